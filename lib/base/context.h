@@ -1,0 +1,56 @@
+/* What every layer may know about a run: its settings, and a place for notes to the user. */
+#ifndef TV_BASE_CONTEXT_H
+#define TV_BASE_CONTEXT_H
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#define TV_VERSION "0.1.0"
+#define TV_MAX_THREADS 256
+#define TV_MAX_BATCH_ROWS ((size_t)1 << 20)
+
+enum tv_simd_level { TV_SIMD_SCALAR, TV_SIMD_NEON, TV_SIMD_AVX2 };
+
+/* None of these changes a result. */
+struct tv_settings {
+    size_t n_threads;
+    size_t memory_limit_bytes;
+    size_t batch_rows;       /* no source gives more rows in one batch */
+    enum tv_simd_level simd; /* AVX2 implies BMI1, BMI2, POPCNT and PCLMUL */
+    const char *temp_dir;
+};
+
+struct tv_note {
+    const struct tv_note *next;
+    const char *text;
+};
+
+struct tv_context {
+    struct tv_settings settings;
+    atomic_bool stop_reading; /* set by the driver, so that a thread waiting on a pipe gives up */
+    const struct tv_note *notes;
+    pthread_mutex_t notes_lock;
+    struct tv_arena notes_arena;
+};
+
+/* Takes settings from the machine and the environment. Release the context even if this fails. */
+TV_MUST_CHECK tv_status tv_context_init(struct tv_context *context, struct tv_error *err);
+void tv_context_release(struct tv_context *context);
+
+/* Sets one setting from text; `from` names the option or variable for the error. */
+TV_MUST_CHECK tv_status tv_settings_threads(struct tv_settings *settings, const char *from, const char *text,
+                                            struct tv_error *err);
+TV_MUST_CHECK tv_status tv_settings_memory(struct tv_settings *settings, const char *from, const char *text,
+                                           struct tv_error *err);
+
+/* Keeps a note for the tool to print. Any thread may call it; a repeated text is kept once. */
+void tv_note(struct tv_context *context, const char *format, ...) TV_PRINTF(2, 3);
+
+bool tv_over_limit(const struct tv_context *context);
+/* The error for work that cannot go on within the limit; `work` is, say, "the sort". */
+tv_status tv_fail_limit(const struct tv_context *context, const char *work, struct tv_error *err);
+
+#endif

@@ -1,0 +1,32 @@
+/* The proleptic Gregorian calendar, without leap seconds. */
+#ifndef TV_COLUMN_CALENDAR_H
+#define TV_COLUMN_CALENDAR_H
+
+#include "base/compiler.h"
+
+#define TV_SECONDS_PER_DAY 86400
+/* Dates and times lie in the years 0 to 9999. */
+#define TV_FIRST_DAY (-719528)
+#define TV_LAST_DAY 2932896
+
+struct tv_civil {
+    int year;
+    int month; /* from 1 */
+    int day;   /* from 1 */
+};
+
+int64_t tv_days_from_civil(struct tv_civil date);
+struct tv_civil tv_civil_from_days(int64_t days);
+int tv_days_in_month(int year, int month);
+
+/* A date or time, apart from any scale. */
+struct tv_moment {
+    int64_t seconds; /* since 1970-01-01T00:00:00, rounded down */
+    uint32_t nanoseconds;
+};
+
+struct tv_moment tv_moment_from_units(int64_t units, unsigned scale);
+/* False if the moment has digits below the scale, or does not fit. */
+bool tv_moment_to_units(struct tv_moment moment, unsigned scale, int64_t *units);
+
+#endif

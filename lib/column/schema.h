@@ -1,0 +1,63 @@
+/* The columns of a table. Schemas and their strings live in an arena and never change once shared. */
+#ifndef TV_COLUMN_SCHEMA_H
+#define TV_COLUMN_SCHEMA_H
+
+#include "base/error.h"
+#include "column/type.h"
+
+#define TV_MAX_COLUMNS ((size_t)1000000)
+#define TV_NO_COLUMN SIZE_MAX
+
+/* How the input wrote a column's values. A zeroed spelling is the default one, which computed columns get. */
+struct tv_spelling {
+    bool kept;              /* dec, float, time: trim trailing zeros down to min_decimals; no exponent */
+    uint8_t min_decimals;   /* equal to the scale for fixed decimals, 0 for `2` beside `2.5` */
+    int16_t offset_minutes; /* a UTC time: the offset that its layout shows */
+    const char *layout;     /* date, time: as in column/layout.h; bool: the word for true, as "TRUE" */
+};
+
+struct tv_field {
+    const char *name;
+    struct tv_type type;
+    bool nullable; /* a statement for users and file formats; operators go by each vector's validity */
+    struct tv_spelling spelling;
+    const char *origin; /* the file or the expression that the column came from, or NULL */
+    /* For text that came close to being a number or a date, else NULL: a phrase such as
+     * `"n/a" on line 7 of t.csv is not a number`, and the option that would settle it, if any. */
+    const char *text_cause;
+    const char *text_hint;
+};
+
+struct tv_schema {
+    size_t n_fields;
+    struct tv_field *fields;
+    size_t capacity;
+};
+
+/* Both return NULL without memory. A new schema has no fields yet. */
+TV_MUST_CHECK struct tv_schema *tv_schema_new(struct tv_arena *arena, size_t capacity);
+TV_MUST_CHECK struct tv_schema *tv_schema_copy(struct tv_arena *arena, const struct tv_schema *schema,
+                                               size_t extra_capacity);
+/* Appends within the capacity, and returns the copy. */
+struct tv_field *tv_schema_add(struct tv_schema *schema, const struct tv_field *field);
+
+/* The column of exactly this name, or TV_NO_COLUMN. */
+size_t tv_schema_index(const struct tv_schema *schema, const char *name);
+/* The column of this name, else the only one in another letter case, else TV_NO_COLUMN. */
+size_t tv_schema_match(const struct tv_schema *schema, const char *name);
+/* As tv_schema_match, but a miss is column-not-found with a suggestion. */
+TV_MUST_CHECK tv_status tv_schema_find(const struct tv_schema *schema, const char *name, size_t *column,
+                                       struct tv_error *err);
+/* Fails with duplicate-column if two fields share a name. Takes O(n log n). */
+TV_MUST_CHECK tv_status tv_schema_check_names(const struct tv_schema *schema, struct tv_error *err);
+
+/* Adds to a type-mismatch just started why this column is text, if it remembers. Returns the status. */
+tv_status tv_field_explain_text(const struct tv_field *field, struct tv_error *err);
+
+/* Columns by index. */
+struct tv_columns {
+    size_t count;
+    const size_t *at;
+};
+
+#endif

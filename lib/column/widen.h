@@ -1,0 +1,21 @@
+/* The conversions that happen unasked, where two types meet. */
+#ifndef TV_COLUMN_WIDEN_H
+#define TV_COLUMN_WIDEN_H
+
+#include "column/schema.h"
+#include "column/vector.h"
+
+/* Converts n_rows unpacked values to a type that tv_type_unify gave for theirs. A value that does not fit
+ * is an overflow, with err->row set. */
+TV_MUST_CHECK tv_status tv_vector_widen(struct tv_vector *vector, size_t n_rows, const struct tv_type *from,
+                                        const struct tv_type *to, struct tv_vector **out,
+                                        struct tv_error *err);
+
+/* Makes *into a field that holds the values of both, keeping a spelling that they share; false if the types
+ * do not meet. */
+bool tv_field_unify(struct tv_field *into, const struct tv_field *other);
+
+/* units * 10^-scale, correctly rounded. */
+double tv_dec_to_float(tv_i128 units, unsigned scale);
+
+#endif

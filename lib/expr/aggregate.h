@@ -1,0 +1,51 @@
+/* Aggregates: update, merge and final over many groups at once. No order of work changes a result. */
+#ifndef TV_EXPR_AGGREGATE_H
+#define TV_EXPR_AGGREGATE_H
+
+#include "expr/bind.h"
+#include "expr/function.h"
+
+struct tv_aggregate;
+
+/* Some rows for an aggregate, and the group of each. */
+struct tv_aggregate_rows {
+    size_t n_rows;
+    const uint32_t *groups;
+    struct tv_vector *const *inputs; /* flat, or the null vector */
+    const uint64_t *positions;       /* distinct, in table order; only for an aggregate that is `ordered` */
+};
+
+/* A `state` holds groups numbered from 0, and belongs to one thread at a time until it is sealed. */
+struct tv_aggregate_class {
+    void *(*create)(const struct tv_aggregate *aggregate); /* with no groups; NULL without memory */
+    void (*destroy)(void *state);
+    /* Makes sure of n_groups groups, the new ones empty, in amortised constant time for each. */
+    bool (*grow)(void *state, size_t n_groups);
+    tv_status (*update)(void *state, const struct tv_aggregate_rows *rows, struct tv_error *err);
+    /* The states of these groups as a flat column of type bytes, the same on every machine. */
+    tv_status (*save)(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
+                      struct tv_error *err);
+    /* Adds each saved state to its group. The bytes may come from a file, so they are checked. */
+    tv_status (*merge)(void *state, const uint32_t *groups, const struct tv_vector *saved, size_t n_rows,
+                       struct tv_error *err);
+    tv_status (*seal)(void *state, struct tv_error *err); /* optional; once, after the last update or merge */
+    /* The results of these groups. Threads may call it at once, for different groups. Sets err->row. */
+    tv_status (*final)(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
+                       struct tv_error *err);
+};
+
+/* The first member of each kind of aggregate. It lives in the arena and never changes. */
+struct tv_aggregate {
+    const struct tv_aggregate_class *class;
+    struct tv_field result;
+    size_t n_inputs; /* so many leading arguments vary by row; the others were constants */
+    bool ordered;    /* it needs positions */
+    bool holds_rows; /* a group's state grows with its rows */
+};
+
+/* `call` is a call of an aggregate function, and `args` are its arguments, bound. */
+TV_MUST_CHECK tv_status tv_aggregate_bind(struct tv_arena *arena, const struct tv_expr *call,
+                                          const struct tv_bound *const *args, const struct tv_aggregate **out,
+                                          struct tv_error *err);
+
+#endif

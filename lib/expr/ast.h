@@ -1,0 +1,70 @@
+/* Expressions as written: immutable trees in an arena, which know columns by name and no types. */
+#ifndef TV_EXPR_AST_H
+#define TV_EXPR_AST_H
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+#define TV_EXPR_MAX_DEPTH 500
+
+enum tv_expr_kind {
+    TV_EXPR_COLUMN,   /* `text` is the name */
+    TV_EXPR_NUMBER,   /* `text` is the literal as written */
+    TV_EXPR_TEXT,     /* `text` is the value */
+    TV_EXPR_BOOL,     /* `text` is "true" or "false" */
+    TV_EXPR_NULL,     /* `text` is "null" */
+    TV_EXPR_ARGUMENT, /* `text` is the name after the @, and `value` what --arg gave */
+    TV_EXPR_CALL, /* also the operators, under names such as "+", "&&", "!" and "in"; "neg" is unary minus */
+};
+
+struct tv_expr {
+    enum tv_expr_kind kind;
+    const char *text;
+    const char *value;
+    const struct tv_function *function;
+    size_t n_args;
+    const struct tv_expr *const *args;
+    size_t depth; /* 1 for a leaf */
+};
+
+/* The values of --arg, each as NAME=VALUE. */
+struct tv_arguments {
+    size_t count;
+    const char *const *at;
+};
+
+/* `arguments` may be NULL. A syntax error shows the text with a caret in its hint. */
+TV_MUST_CHECK tv_status tv_expr_parse(struct tv_arena *arena, const char *text,
+                                      const struct tv_arguments *arguments, const struct tv_expr **out,
+                                      struct tv_error *err);
+/* Appends text that parses to an equal tree. */
+void tv_expr_print(struct tv_bytes *out, const struct tv_expr *expr);
+
+/* Any kind but a call or an argument. The text is borrowed. NULL without memory. */
+TV_MUST_CHECK const struct tv_expr *tv_expr_leaf(struct tv_arena *arena, enum tv_expr_kind kind,
+                                                 const char *text);
+/* Copies `args`. Checks the name, the number of arguments and the depth; a NULL argument means no memory. */
+TV_MUST_CHECK tv_status tv_expr_call(struct tv_arena *arena, const char *name,
+                                     const struct tv_expr *const *args, size_t n_args,
+                                     const struct tv_expr **out, struct tv_error *err);
+
+bool tv_expr_is_call(const struct tv_expr *expr, const char *name);
+bool tv_expr_equal(const struct tv_expr *a, const struct tv_expr *b);
+/* Whether a row's value depends on that row alone: there is no aggregate or window anywhere. */
+bool tv_expr_is_row_local(const struct tv_expr *expr);
+/* Whether some value of some type could make it fail. Mistakes that binding finds do not count. */
+bool tv_expr_can_fail(const struct tv_expr *expr);
+
+/* Calls `visit` for every node, parents first. */
+void tv_expr_walk(const struct tv_expr *expr, void (*visit)(void *state, const struct tv_expr *node),
+                  void *state);
+
+/* Sets *replacement to stand for `node` and all below it, or leaves it NULL to have the arguments visited. */
+typedef tv_status tv_expr_replacer(void *state, const struct tv_expr *node,
+                                   const struct tv_expr **replacement, struct tv_error *err);
+/* A tree with those replacements, parents first. It shares what did not change. */
+TV_MUST_CHECK tv_status tv_expr_rewrite(struct tv_arena *arena, const struct tv_expr *expr,
+                                        tv_expr_replacer *replace, void *state, const struct tv_expr **out,
+                                        struct tv_error *err);
+
+#endif

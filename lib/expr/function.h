@@ -1,0 +1,37 @@
+/* The one table of functions, by family. It drives the binder, "did you mean", completion and tv-expr(7). */
+#ifndef TV_EXPR_FUNCTION_H
+#define TV_EXPR_FUNCTION_H
+
+#include "base/compiler.h"
+
+#define TV_ANY_NUMBER SIZE_MAX
+
+enum tv_function_kind { TV_SCALAR, TV_AGGREGATE, TV_WINDOW };
+
+struct tv_function {
+    const char *name;
+    const char *parameters; /* for the manual, as "x, n" */
+    const char *summary;
+    enum tv_function_kind kind;
+    size_t min_args;
+    size_t max_args;
+    bool can_fail; /* on some value of a type that it takes */
+    /* The struct tv_scalar_class, tv_aggregate_kind or tv_window_kind that goes with `kind`. */
+    const void *implementation;
+    int variant; /* for an implementation that serves several functions */
+};
+
+struct tv_family {
+    const char *title;
+    size_t n_functions;
+    const struct tv_function *functions;
+};
+
+extern const struct tv_family tv_aggregate_family, tv_window_family, tv_factor_family;
+extern const struct tv_family *const tv_families[];
+extern const size_t tv_n_families;
+
+/* The function of this name that takes so many arguments, else any of this name, else NULL. */
+const struct tv_function *tv_function_named(const char *name, size_t n_args);
+
+#endif

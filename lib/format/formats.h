@@ -1,0 +1,29 @@
+/* The table of formats. */
+#ifndef TV_FORMAT_FORMATS_H
+#define TV_FORMAT_FORMATS_H
+
+#include "format/writer.h"
+
+struct tv_format {
+    const char *name;              /* for --from and --to */
+    const char *extensions[3];     /* without the dot */
+    tv_reader_opener *open_reader; /* NULL if it is only written */
+    tv_writer_opener *open_writer;
+    bool typed; /* it stores types, and whether a column can hold nulls */
+};
+
+extern const struct tv_format tv_formats[];
+extern const size_t tv_n_formats;
+
+/* Fails with a usage error that lists the formats. */
+TV_MUST_CHECK tv_status tv_format_named(const char *name, const struct tv_format **out, struct tv_error *err);
+/* By extension, in any letter case and before any .gz or .zst; NULL if it names none. */
+const struct tv_format *tv_format_of_path(const char *path);
+
+tv_reader_opener tv_csv_open_reader, tv_tsv_open_reader, tv_json_open_reader, tv_parquet_open_reader,
+    tv_arrow_open_reader, tv_stream_open_reader;
+tv_writer_opener tv_csv_open_writer, tv_tsv_open_writer, tv_json_open_writer, tv_ndjson_open_writer,
+    tv_markdown_open_writer, tv_html_open_writer, tv_terminal_open_writer, tv_parquet_open_writer,
+    tv_arrow_open_writer, tv_arrow_stream_open_writer, tv_stream_open_writer;
+
+#endif

@@ -1,0 +1,90 @@
+/* Reading a table in any format, in two steps: open to learn the names, then start to get types and rows. */
+#ifndef TV_FORMAT_READER_H
+#define TV_FORMAT_READER_H
+
+#include "base/input.h"
+#include "column/zone.h"
+#include "format/history.h"
+#include "format/source.h"
+
+struct tv_strings {
+    size_t count;
+    const char **at;
+};
+
+/* A count that an option may give. */
+struct tv_count {
+    bool given;
+    uint64_t value;
+};
+
+/* The options of tv-read, as typed. A zeroed one reads a clean file. */
+struct tv_read_options {
+    const char *from;
+    const char *separator;
+    const char *decimal_mark;
+    const char *comment;
+    const char *encoding;
+    const char *schema_path;
+    const char *source_column;
+    bool no_header;
+    bool ragged;
+    struct tv_count skip;
+    struct tv_count skip_after_header;
+    struct tv_count infer;
+    struct tv_count rows; /* text is typed by these rows alone; the plan cuts off any others */
+    struct tv_strings nulls;
+    struct tv_strings types; /* each COLS=TYPE */
+};
+
+/* What the plan will do with the rows. */
+struct tv_read_hints {
+    /* For each column, or NULL for all. One that is not wanted is never parsed or checked: it keeps its place
+     * and name, with type null and the null vector. */
+    const bool *wanted;
+    /* Rows that fail one of these may be left out. They are filled in after `start`, which settles the types,
+     * and before the first piece. */
+    const struct tv_zone_test *tests;
+    size_t n_tests;
+    bool origins;       /* give each batch origins */
+    size_t first_input; /* added to their input numbers */
+    /* The run can be repeated, so text types may be guessed from the first rows. A value that would change
+     * a field, and any other fault in the input, is then TV_WRONG_GUESS. */
+    bool may_guess;
+    bool ignores_nullable; /* no one will see `nullable`, so a null does not make a guess wrong */
+    struct tv_meter *meter;
+};
+
+struct tv_reader;
+
+struct tv_reader_class {
+    /* Sets `schema` to its final types and gives the rows from the top. The hints outlive the source, and the
+     * source lasts until the next start or the close. A rewindable reader can be started again. */
+    tv_status (*start)(struct tv_reader *reader, const struct tv_read_hints *hints, struct tv_source **out,
+                       struct tv_error *err);
+    void (*close)(struct tv_reader *reader);
+};
+
+/* The first member of each kind of reader. */
+struct tv_reader {
+    const struct tv_reader_class *class;
+    const struct tv_schema *schema; /* after opening, the names; a text format's types are still null */
+    struct tv_history history;      /* its inputs, and for the stream the stages so far */
+    bool is_text;
+    bool rewindable;
+    bool guessed; /* the last start guessed its types */
+};
+
+/* Opens a reader on one input. The caller closes the input after the reader; options and arena outlive both.
+ */
+typedef tv_status tv_reader_opener(struct tv_context *context, struct tv_arena *arena, struct tv_input *input,
+                                   const struct tv_read_options *options, struct tv_reader **out,
+                                   struct tv_error *err);
+
+/* Opens one or more paths, each in the format that its content or name shows, as one table stacked by column
+ * name. The reader is closed when the arena is released. */
+TV_MUST_CHECK tv_status tv_reader_open(struct tv_context *context, struct tv_arena *arena,
+                                       const struct tv_strings *paths, const struct tv_read_options *options,
+                                       struct tv_reader **out, struct tv_error *err);
+
+#endif

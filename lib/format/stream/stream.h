@@ -1,0 +1,19 @@
+/* What the rest of the library needs of the stream beyond its reader and writer. See tv-stream(5). */
+#ifndef TV_FORMAT_STREAM_STREAM_H
+#define TV_FORMAT_STREAM_STREAM_H
+
+#include "format/writer.h"
+
+#define TV_STREAM_MAGIC "TidyView"
+
+/* Ends a failed stream, after its opening line if nothing has been written yet. Best effort. */
+void tv_stream_write_abort(struct tv_output *output, int exit_status, const char *message);
+
+/* One batch on its own, for spill files. Encoding appends the selected rows and their origins. */
+TV_MUST_CHECK tv_status tv_stream_encode_batch(const struct tv_schema *schema, struct tv_batch *batch,
+                                               struct tv_bytes *out, struct tv_error *err);
+/* The vectors may be packed, and keep the buffer. The schema outlives them. */
+TV_MUST_CHECK tv_status tv_stream_decode_batch(const struct tv_schema *schema, struct tv_buffer *buffer,
+                                               size_t n_bytes, struct tv_batch *out, struct tv_error *err);
+
+#endif

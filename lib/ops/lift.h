@@ -1,0 +1,19 @@
+/* Expressions in which aggregates and windows nest, lowered to operators. */
+#ifndef TV_OPS_LIFT_H
+#define TV_OPS_LIFT_H
+
+#include "ops/ops.h"
+
+/* Computes the aggregates and windows in each expression within the groups of `by`, as new columns at the end
+ * of the flow, whose rows keep their order. Replaces each expression by a row-local one over the longer flow.
+ * Does nothing if all are row-local. */
+TV_MUST_CHECK tv_status tv_flow_lift(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns by,
+                                     const struct tv_expr **exprs, size_t n_exprs, struct tv_error *err);
+
+/* A row for each group: the keys, then the value of each expression. Outside an aggregate, an expression may
+ * name only keys. The partial phase gives the keys and then saved states, with all that the merge needs. */
+TV_MUST_CHECK tv_status tv_flow_summarise(const struct tv_exec *exec, struct tv_flow **flow,
+                                          struct tv_columns keys, const struct tv_expr *const *exprs,
+                                          size_t n_exprs, enum tv_group_phase phase, struct tv_error *err);
+
+#endif

@@ -1,0 +1,75 @@
+/* Lists of columns and named expressions, kept as written until there is a schema to hold them against. */
+#ifndef TV_PLAN_ITEMS_H
+#define TV_PLAN_ITEMS_H
+
+#include "column/schema.h"
+#include "expr/ast.h"
+#include "ops/flow.h"
+
+enum tv_item_kind {
+    TV_ITEM_COLS,   /* `text` is COLS */
+    TV_ITEM_EXPR,   /* `name` = `expr` */
+    TV_ITEM_KEY,    /* `text` is COLS if that names columns, and else an expression */
+    TV_ITEM_ACROSS, /* `name` = `text`, once for each column of `across`, which stands for {col} */
+};
+
+struct tv_item {
+    enum tv_item_kind kind;
+    const char *text;
+    const char *name;
+    const struct tv_expr *expr;
+    const char *across;
+    const struct tv_arguments *arguments; /* for text that is parsed late */
+    bool descending;                      /* for a sort */
+};
+
+struct tv_items {
+    size_t count;
+    const struct tv_item *at;
+};
+
+/* One column of a resolved list. A bare column is a TV_EXPR_COLUMN with the schema's own spelling. */
+struct tv_term {
+    const char *name;
+    const struct tv_expr *expr;
+    bool descending;
+};
+
+struct tv_terms {
+    size_t count;
+    struct tv_term *at;
+};
+
+/* The text of --by: COLS, in which an item may be NAME=EXPR. NULL text gives no items. */
+TV_MUST_CHECK tv_status tv_items_parse_keys(struct tv_arena *arena, const char *text,
+                                            const struct tv_arguments *arguments, struct tv_items *out,
+                                            struct tv_error *err);
+/* Operands that are each NAME=EXPR. `across` is the text of --across, or NULL. */
+TV_MUST_CHECK tv_status tv_items_parse_assignments(struct tv_arena *arena, const char *const *texts,
+                                                   size_t n_texts, const char *across,
+                                                   const struct tv_arguments *arguments, struct tv_items *out,
+                                                   struct tv_error *err);
+
+TV_MUST_CHECK tv_status tv_items_resolve(struct tv_arena *arena, struct tv_items items,
+                                         const struct tv_schema *schema, struct tv_terms *out,
+                                         struct tv_error *err);
+
+/* Sets needed[c] for each column that the expression, or any of the items, reads. */
+void tv_expr_mark_columns(const struct tv_expr *expr, const struct tv_schema *schema, bool *needed);
+TV_MUST_CHECK tv_status tv_items_mark_columns(struct tv_arena *arena, struct tv_items items,
+                                              const struct tv_schema *schema, bool *needed,
+                                              struct tv_error *err);
+
+/* Finds a column for each term: a bare one where it is, and any other computed at the end of the flow, under
+ * no name. Aggregates and windows work within the groups of `by`. */
+TV_MUST_CHECK tv_status tv_terms_compute(const struct tv_exec *exec, struct tv_flow **flow,
+                                         struct tv_terms terms, struct tv_columns by, struct tv_columns *out,
+                                         struct tv_error *err);
+/* Resolves, then computes without groups: the way to the columns of --by. */
+TV_MUST_CHECK tv_status tv_items_compute(const struct tv_exec *exec, struct tv_flow **flow,
+                                         struct tv_items items, struct tv_columns *out, struct tv_error *err);
+/* Drops the columns that were added after the first n_columns. */
+TV_MUST_CHECK tv_status tv_flow_trim(const struct tv_exec *exec, struct tv_flow **flow, size_t n_columns,
+                                     struct tv_error *err);
+
+#endif

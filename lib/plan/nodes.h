@@ -1,0 +1,86 @@
+/* The nodes that verbs, SQL and rewrite rules share, each with its spec. All have one input unless noted. */
+#ifndef TV_PLAN_NODES_H
+#define TV_PLAN_NODES_H
+
+#include "ops/ops.h"
+#include "plan/items.h"
+#include "plan/node.h"
+
+/* No input. Its reader is opened once for each spec, so a rewritten plan keeps the same spec. */
+struct tv_read_spec {
+    struct tv_strings paths;
+    struct tv_read_options options;
+    struct tv_reader *reader; /* if not NULL, an open reader that stands in for the paths */
+};
+extern const struct tv_node_class tv_read_node;
+
+struct tv_filter_spec {
+    const struct tv_expr *predicate; /* may be NULL */
+    const char *complete;            /* COLS that must not be null, or NULL */
+    struct tv_items by;
+};
+extern const struct tv_node_class tv_filter_node;
+
+/* Exactly these columns, which may be renamed or computed; with `drop`, all but these. */
+struct tv_select_spec {
+    struct tv_items columns;
+    bool drop;
+};
+extern const struct tv_node_class tv_select_node;
+
+struct tv_rename_spec {
+    size_t count;
+    const char *const *new_names;
+    const char *const *old_names;
+};
+extern const struct tv_node_class tv_rename_node;
+
+struct tv_mutate_spec {
+    struct tv_items columns;
+    struct tv_items by;
+};
+extern const struct tv_node_class tv_mutate_node;
+
+struct tv_group_spec {
+    struct tv_items keys;
+    struct tv_items results;
+    enum tv_group_phase phase;
+};
+extern const struct tv_node_class tv_group_node;
+
+struct tv_sort_spec {
+    struct tv_items keys;
+    uint64_t top;       /* or TV_ALL_ROWS */
+    struct tv_items by; /* `top` counts in each group */
+};
+extern const struct tv_node_class tv_sort_node;
+
+/* tv-head and tv-slice. With `by`, nothing is skipped. */
+struct tv_slice_spec {
+    uint64_t n_skipped;
+    uint64_t n_kept; /* or TV_ALL_ROWS */
+    struct tv_items by;
+};
+extern const struct tv_node_class tv_slice_node;
+
+/* Two inputs. Keys pair up in order, and for an as-of join the last pair is the ordered one. A pair of bare
+ * columns appears once, in the left one's place and name; other columns are all kept, left then right. */
+struct tv_join_spec {
+    enum tv_join_kind kind;
+    struct tv_items left_keys;
+    struct tv_items right_keys;
+    bool natural;   /* the keys are the names that the sides share; without keys and this, a cross join */
+    bool keep_keys; /* no pair appears once */
+    bool match_nulls;
+    bool unique_left;
+    bool unique_right;
+    const char *left_suffix; /* for names that clash */
+    const char *right_suffix;
+    const char *side_column; /* or NULL */
+};
+extern const struct tv_node_class tv_join_node;
+
+/* Any number of inputs, one after another, with columns matched by name. No spec. */
+extern const struct tv_node_class tv_stack_node;
+
+#endif
