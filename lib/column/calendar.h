@@ -18,6 +18,13 @@ struct tv_civil {
 int64_t tv_days_from_civil(struct tv_civil date);
 struct tv_civil tv_civil_from_days(int64_t days);
 int tv_days_in_month(int year, int month);
+int tv_weekday(int64_t days); /* Sunday is 0 */
+
+/* Rounds down. The divisor is positive. */
+static inline int64_t tv_floor_divide(int64_t value, int64_t divisor)
+{
+    return value / divisor - (value % divisor < 0);
+}
 
 /* A date or time, apart from any scale. */
 struct tv_moment {

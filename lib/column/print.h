@@ -3,6 +3,7 @@
 #define TV_COLUMN_PRINT_H
 
 #include "base/bytes.h"
+#include "column/float_text.h"
 #include "column/schema.h"
 
 /* No number prints longer, in any spelling. The functions may write anywhere within this room. */
@@ -13,9 +14,6 @@ char *tv_print_int(char *out, int64_t value);
 char *tv_print_dec(char *out, tv_i128 units, unsigned scale, const struct tv_spelling *spelling);
 /* By default the shortest text that reads back the same: 450.0, 0.1, 1e+16, 1e-05, NaN, Inf. */
 char *tv_print_float(char *out, double value, const struct tv_spelling *spelling);
-
-/* A finite value's magnitude as digits * 10^exponent, with the fewest digits that read back the same. */
-void tv_float_shortest(double value, uint64_t *digits, int *exponent);
 
 /* Appends a value of any type as a text file shows it, before any quoting. */
 void tv_print_cell(struct tv_bytes *out, const struct tv_field *field, const union tv_cell *cell);

@@ -1,0 +1,68 @@
+/* Years are counted from March here, which puts the leap day last and the months on a straight line. */
+#include "column/calendar.h"
+
+#define DAYS_PER_400_YEARS 146097
+#define DAYS_PER_4_YEARS 1461
+#define DAYS_FROM_MARCH_OF_YEAR_0_TO_1970 719468
+
+static const uint32_t units_per_second[] = {1,      10,      100,      1000,      10000,
+                                            100000, 1000000, 10000000, 100000000, 1000000000};
+
+int64_t tv_days_from_civil(struct tv_civil date)
+{
+    const bool before_march = date.month <= 2;
+    const int64_t year = (int64_t)date.year - before_march;
+    const int month = date.month + (before_march ? 9 : -3);
+    const int64_t leap_days =
+        tv_floor_divide(year, 4) - tv_floor_divide(year, 100) + tv_floor_divide(year, 400);
+    return year * 365 + leap_days + (153 * month + 2) / 5 + date.day - 1 - DAYS_FROM_MARCH_OF_YEAR_0_TO_1970;
+}
+
+struct tv_civil tv_civil_from_days(int64_t days)
+{
+    /* In quarters of a day, centuries and years each have a whole length. */
+    const int64_t quarters = 4 * (days + DAYS_FROM_MARCH_OF_YEAR_0_TO_1970) + 3;
+    const int64_t century = tv_floor_divide(quarters, DAYS_PER_400_YEARS);
+    const uint32_t quarters_of_century = (uint32_t)(quarters - century * DAYS_PER_400_YEARS) | 3;
+    const uint32_t day_of_year = quarters_of_century % DAYS_PER_4_YEARS / 4;
+    const uint32_t month = (5 * day_of_year + 2) / 153;
+    const bool before_march = month >= 10;
+    return (struct tv_civil){
+        .year = (int)(100 * century + quarters_of_century / DAYS_PER_4_YEARS + before_march),
+        .month = (int)month + (before_march ? -9 : 3),
+        .day = (int)(day_of_year - (153 * month + 2) / 5 + 1),
+    };
+}
+
+int tv_days_in_month(int year, int month)
+{
+    static const uint8_t days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    return days[month - 1] + (month == 2 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
+}
+
+int tv_weekday(int64_t days)
+{
+    const int64_t since_sunday = days + 4; /* 1970 began on a Thursday. */
+    return (int)(since_sunday - 7 * tv_floor_divide(since_sunday, 7));
+}
+
+struct tv_moment tv_moment_from_units(int64_t units, unsigned scale)
+{
+    if (scale == 0) return (struct tv_moment){.seconds = units};
+    const int64_t per_second = units_per_second[scale];
+    const int64_t rest = units % per_second;
+    return (struct tv_moment){
+        .seconds = units / per_second - (rest < 0),
+        .nanoseconds = (uint32_t)(rest < 0 ? rest + per_second : rest) * units_per_second[9 - scale],
+    };
+}
+
+bool tv_moment_to_units(struct tv_moment moment, unsigned scale, int64_t *units)
+{
+    const uint32_t unit_nanoseconds = units_per_second[9 - scale];
+    const tv_i128 wide =
+        (tv_i128)moment.seconds * units_per_second[scale] + moment.nanoseconds / unit_nanoseconds;
+    if (moment.nanoseconds % unit_nanoseconds != 0 || wide < INT64_MIN || wide > INT64_MAX) return false;
+    *units = (int64_t)wide;
+    return true;
+}

@@ -1,0 +1,22 @@
+/* The two C++ libraries that convert floats, as C functions. */
+#ifndef TV_COLUMN_FLOAT_TEXT_H
+#define TV_COLUMN_FLOAT_TEXT_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A finite value's magnitude as digits * 10^exponent, with the fewest digits that read back the same. */
+void tv_float_shortest(double value, uint64_t *digits, int *exponent);
+
+/* Reads the longest float at `text`, correctly rounded, and returns its end: `text` itself if there is none.
+ * It takes no plus sign. A number out of range becomes infinite or zero. */
+const char *tv_float_scan(const char *text, const char *end, double *value);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
