@@ -50,7 +50,8 @@ tv_status tv_fail_memory(struct tv_error *err);
 /* Starts one of the statuses that carry no message. */
 tv_status tv_signal(struct tv_error *err, tv_status status);
 
-/* These add to the error just started, and return its status. */
+/* These add to the error just started, and return its status. A hint replaces an earlier one; a prefix
+ * brings its own separator, as in "line %zu: ". */
 tv_status tv_hint(struct tv_error *err, const char *format, ...) TV_PRINTF(2, 3);
 tv_status tv_error_prefix(struct tv_error *err, const char *format, ...) TV_PRINTF(2, 3);
 

@@ -21,7 +21,11 @@ void tv_free(void *block);
 TV_MUST_CHECK bool tv_reserve(void *array_address, size_t *capacity, size_t needed, size_t size);
 
 size_t tv_memory_used(void);
-size_t tv_memory_peak(void);
+size_t tv_memory_peak(void); /* sampled whenever a block of 32 kB or more is taken */
+
+/* For programs, not for the library's callers: keeps freed memory for reuse, which saves page faults.
+ * Call it before any thread starts. */
+void tv_memory_tune(void);
 
 /* Frees a local pointer at the end of its scope: TV_AUTO_FREE uint32_t *rows = tv_alloc(...); */
 void tv_free_at(void *pointer_address);

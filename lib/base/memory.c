@@ -1,0 +1,218 @@
+#include "base/memory.h"
+
+#include "base/fault.h"
+#include "base/pages.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+/* The sanitizers see only what malloc hands out. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define MAP_FROM_BYTES SIZE_MAX
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define MAP_FROM_BYTES SIZE_MAX
+#endif
+#endif
+#ifndef MAP_FROM_BYTES
+#define MAP_FROM_BYTES TV_HUGE_PAGE_BYTES
+#endif
+
+#define MAX_BLOCK_BYTES ((size_t)1 << 46)
+#define SAMPLE_FROM_BYTES ((size_t)32 << 10)
+#define SPARE_SLACK_BYTES ((size_t)12 << 20)
+#define CACHE_LINE_BYTES 64
+#define N_TALLIES 16
+
+/* Stands just before every block. */
+struct header {
+    size_t n_bytes;
+    size_t mapped_bytes; /* 0 for a block from malloc */
+};
+
+#define OVERHEAD_BYTES (sizeof(struct header) + TV_PADDING)
+
+/* Threads count on separate cache lines. A tally may wrap below zero; only the sum has a meaning. */
+static struct tally {
+    _Alignas(CACHE_LINE_BYTES) atomic_size_t n_bytes;
+} tallies[N_TALLIES];
+static atomic_size_t peak_bytes;
+
+size_t tv_memory_used(void)
+{
+    size_t sum = 0;
+    for (size_t i = 0; i < N_TALLIES; i++)
+        sum += atomic_load_explicit(&tallies[i].n_bytes, memory_order_relaxed);
+    /* A block that changed hands during the loop can be seen freed but not taken. */
+    return sum > SIZE_MAX / 2 ? 0 : sum;
+}
+
+static size_t raise_peak(size_t used)
+{
+    size_t peak = peak_bytes;
+    while (used > peak && !atomic_compare_exchange_weak(&peak_bytes, &peak, used)) {
+    }
+    return TV_MAX(peak, used);
+}
+
+size_t tv_memory_peak(void)
+{
+    return raise_peak(tv_memory_used());
+}
+
+static void count_change(size_t old_bytes, size_t new_bytes)
+{
+    static atomic_size_t n_threads_seen;
+    static _Thread_local struct tally *own;
+    if (TV_UNLIKELY(!own)) own = &tallies[n_threads_seen++ % N_TALLIES];
+    atomic_fetch_add_explicit(&own->n_bytes, new_bytes - old_bytes, memory_order_relaxed);
+    if (new_bytes < SAMPLE_FROM_BYTES) return;
+    /* Spares may fill the room below the peak, so they add next to nothing to the resident size. */
+    const size_t used = tv_memory_used();
+    tv_pages_limit_spares(raise_peak(used) - used + SPARE_SLACK_BYTES);
+}
+
+void tv_memory_tune(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 2 * TV_HUGE_PAGE_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    mallopt(M_TOP_PAD, 1 << 20);
+    tv_pages_keep_spares();
+}
+
+static struct tv_pages pages_of(struct header *header)
+{
+    return (struct tv_pages){(char *)header - (uintptr_t)header % TV_HUGE_PAGE_BYTES, header->mapped_bytes};
+}
+
+static struct header *map_block(size_t n_bytes, bool zeroed)
+{
+    /* Arrays that all began on a huge page's boundary would compete for the same cache sets. */
+    static atomic_size_t n_mapped;
+    const size_t lead = (1 + n_mapped++ * 37 % 256) * CACHE_LINE_BYTES;
+    size_t n_dirty = 0;
+    const struct tv_pages pages = tv_pages_take(lead + n_bytes + TV_PADDING, &n_dirty);
+    if (!pages.start) return NULL;
+    if (zeroed) memset(pages.start, 0, TV_MIN(n_dirty, pages.n_bytes));
+    struct header *header = (struct header *)(pages.start + lead) - 1;
+    header->mapped_bytes = pages.n_bytes;
+    return header;
+}
+
+static struct header *remap_block(struct header *header, size_t n_bytes)
+{
+    const struct tv_pages old = pages_of(header);
+    const size_t offset = (size_t)((char *)header - old.start);
+    const struct tv_pages pages = tv_pages_resize(old, offset + n_bytes + OVERHEAD_BYTES);
+    if (!pages.start) return NULL;
+    header = (struct header *)(pages.start + offset);
+    header->mapped_bytes = pages.n_bytes;
+    return header;
+}
+
+static struct header *new_block(size_t n_bytes, bool zeroed)
+{
+    if (n_bytes >= MAP_FROM_BYTES) return map_block(n_bytes, zeroed);
+    struct header *header = zeroed ? calloc(1, n_bytes + OVERHEAD_BYTES) : malloc(n_bytes + OVERHEAD_BYTES);
+    if (header) header->mapped_bytes = 0;
+    return header;
+}
+
+static struct header *resize_block(struct header *header, size_t n_bytes)
+{
+    if (header->mapped_bytes) return remap_block(header, n_bytes);
+    if (n_bytes < MAP_FROM_BYTES) return realloc(header, n_bytes + OVERHEAD_BYTES);
+    struct header *mapped = map_block(n_bytes, false);
+    if (!mapped) return NULL;
+    memcpy(mapped + 1, header + 1, header->n_bytes);
+    free(header);
+    return mapped;
+}
+
+static void *allocate(void *block, size_t count, size_t size, bool zeroed)
+{
+    size_t n_bytes = 0;
+    if (__builtin_mul_overflow(count, size, &n_bytes) || n_bytes > MAX_BLOCK_BYTES) return NULL;
+    if (tv_fault_strikes(TV_FAULT_ALLOC)) return NULL;
+    struct header *old = block ? (struct header *)block - 1 : NULL;
+    const size_t old_bytes = old ? old->n_bytes + OVERHEAD_BYTES : 0;
+    struct header *header = old ? resize_block(old, n_bytes) : new_block(n_bytes, zeroed);
+    if (!header) return NULL;
+    header->n_bytes = n_bytes;
+    count_change(old_bytes, n_bytes + OVERHEAD_BYTES);
+    return header + 1;
+}
+
+void *tv_alloc(size_t count, size_t size)
+{
+    return allocate(NULL, count, size, false);
+}
+
+void *tv_alloc_zeroed(size_t count, size_t size)
+{
+    return allocate(NULL, count, size, true);
+}
+
+void *tv_realloc(void *block, size_t count, size_t size)
+{
+    return allocate(block, count, size, false);
+}
+
+void tv_free(void *block)
+{
+    if (!block) return;
+    struct header *header = (struct header *)block - 1;
+    count_change(header->n_bytes + OVERHEAD_BYTES, 0);
+    if (header->mapped_bytes)
+        tv_pages_give(pages_of(header));
+    else
+        free(header);
+}
+
+void tv_free_at(void *pointer_address)
+{
+    tv_free(*(void **)pointer_address);
+}
+
+bool tv_reserve(void *array_address, size_t *capacity, size_t needed, size_t size)
+{
+    void **array = (void **)array_address;
+    if (needed <= *capacity && *array) return true;
+    /* Mapped arrays grow without a copy, so smaller steps cost little and keep the count near the truth. */
+    const size_t step = *capacity * size >= TV_HUGE_PAGE_BYTES ? *capacity / 2 : TV_MAX(*capacity, 8);
+    const size_t wanted = TV_MAX(needed, *capacity + step);
+    void *grown = tv_realloc(*array, wanted, size);
+    if (!grown) return false;
+    *array = grown;
+    *capacity = wanted;
+    return true;
+}
+
+void tv_shared_init(struct tv_shared *shared, void (*destroy)(struct tv_shared *))
+{
+    atomic_init(&shared->references, 1);
+    shared->destroy = destroy;
+}
+
+void tv_shared_retain(struct tv_shared *shared)
+{
+    if (shared && shared->destroy) atomic_fetch_add_explicit(&shared->references, 1, memory_order_relaxed);
+}
+
+void tv_shared_release(struct tv_shared *shared)
+{
+    if (!shared || !shared->destroy) return;
+    if (atomic_fetch_sub_explicit(&shared->references, 1, memory_order_acq_rel) == 1) shared->destroy(shared);
+}
+
+static void destroy_buffer(struct tv_shared *shared)
+{
+    tv_free(shared);
+}
+
+struct tv_buffer *tv_buffer_new(size_t n_bytes)
+{
+    struct tv_buffer *buffer = n_bytes <= MAX_BLOCK_BYTES ? tv_alloc(1, sizeof *buffer + n_bytes) : NULL;
+    if (buffer) tv_shared_init(&buffer->shared, destroy_buffer);
+    return buffer;
+}
