@@ -51,6 +51,20 @@ TV_MUST_CHECK tv_status tv_schema_find(const struct tv_schema *schema, const cha
 /* Fails with duplicate-column if two fields share a name. Takes O(n log n). */
 TV_MUST_CHECK tv_status tv_schema_check_names(const struct tv_schema *schema, struct tv_error *err);
 
+/* For many look-ups in one schema: each takes O(log n). */
+struct tv_name_index {
+    const struct tv_schema *schema;
+    const struct tv_field **sorted;
+};
+
+/* Release the index even if this fails. */
+TV_MUST_CHECK bool tv_name_index_init(struct tv_name_index *index, const struct tv_schema *schema);
+void tv_name_index_release(struct tv_name_index *index);
+#define TV_AUTO_NAME_INDEX __attribute__((cleanup(tv_name_index_release)))
+/* As tv_schema_index and tv_schema_match. */
+size_t tv_name_index_exact(const struct tv_name_index *index, const char *name);
+size_t tv_name_index_match(const struct tv_name_index *index, const char *name);
+
 /* Adds to a type-mismatch just started why this column is text, if it remembers. Returns the status. */
 tv_status tv_field_explain_text(const struct tv_field *field, struct tv_error *err);
 

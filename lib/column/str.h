@@ -67,6 +67,8 @@ static inline bool tv_str_equal(const tv_str *a, const tv_str *b)
 /* By bytes: negative, zero or positive. */
 int tv_str_compare(const tv_str *a, const tv_str *b);
 
+bool tv_str_any_long(const tv_str *values, size_t n_values);
+
 /* Moves long text into the arena, so that *s no longer borrows it. */
 TV_MUST_CHECK bool tv_str_own(tv_str *s, struct tv_arena *arena);
 

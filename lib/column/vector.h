@@ -42,7 +42,8 @@ struct tv_vector {
     struct tv_vector *dictionary;
     uint64_t id; /* unique in the process: work on a dictionary can be cached under it */
     struct tv_packed packed;
-    struct tv_arena heap; /* long text, and whatever else lives as long as the vector */
+    struct tv_shared *owner; /* the first thing kept, which so needs no room in the heap */
+    struct tv_arena heap;    /* long text, and whatever else lives as long as the vector */
 };
 
 /* In a list of rows to take, stands for a null. */
@@ -87,6 +88,8 @@ TV_MUST_CHECK bool tv_vector_set_text(struct tv_vector *vector, size_t row, cons
 TV_MUST_CHECK bool tv_vector_set(struct tv_vector *vector, size_t row, const union tv_cell *cell);
 /* Zeroes the values of null rows, and drops `valid` if there are none. */
 void tv_vector_settle_nulls(struct tv_vector *vector);
+/* The first half of that, for bare values of 1, 4, 8 or 16 bytes. */
+void tv_zero_nulls(void *restrict values, size_t width, const uint8_t *restrict valid, size_t n_rows);
 
 /* The functions below take any form but TV_PACKED. */
 
@@ -95,6 +98,10 @@ bool tv_vector_get(const struct tv_vector *vector, size_t row, union tv_cell *ce
 
 /* The same values, flat (a null column stays as it is). */
 TV_MUST_CHECK struct tv_vector *tv_vector_flatten(struct tv_vector *vector);
+/* These rows (NULL for the first n_rows), flat whatever the form, into memory of the caller's. Long text is
+ * borrowed. `valid` is written only if the vector has one. */
+void tv_vector_gather(const struct tv_vector *vector, const uint32_t *rows, size_t n_rows, void *values,
+                      uint8_t *valid);
 /* These rows in this order, in the same form. */
 TV_MUST_CHECK struct tv_vector *tv_vector_take(struct tv_vector *vector, const uint32_t *rows, size_t n_rows);
 /* As tv_vector_take, but a row may be TV_NULL_ROW. */

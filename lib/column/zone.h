@@ -24,7 +24,7 @@ struct tv_zone_test {
     union tv_cell constant;
 };
 
-/* Measures a flat or dictionary vector. Long text in the bounds is borrowed from it. */
+/* Measures an unpacked vector. Long text in the bounds is borrowed from it. */
 void tv_zone_measure(const struct tv_vector *vector, size_t n_rows, struct tv_zone *zone);
 /* False only if the test is true for no row of the zone. */
 bool tv_zone_may_pass(const struct tv_zone *zone, enum tv_storage storage, const struct tv_zone_test *test);

@@ -1,0 +1,195 @@
+#include "column/schema.h"
+
+#include "base/memory.h"
+#include "base/suggest.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+#include <utf8proc.h>
+
+struct tv_schema *tv_schema_new(struct tv_arena *arena, size_t capacity)
+{
+    struct tv_schema *const schema = TV_NEW(arena, struct tv_schema);
+    if (!schema) return NULL;
+    schema->fields = tv_arena_array(arena, capacity, sizeof *schema->fields);
+    schema->capacity = capacity;
+    return schema->fields ? schema : NULL;
+}
+
+struct tv_schema *tv_schema_copy(struct tv_arena *arena, const struct tv_schema *schema,
+                                 size_t extra_capacity)
+{
+    struct tv_schema *const copy = tv_schema_new(arena, schema->n_fields + extra_capacity);
+    for (size_t i = 0; copy && i < schema->n_fields; i++)
+        tv_schema_add(copy, &schema->fields[i]);
+    return copy;
+}
+
+struct tv_field *tv_schema_add(struct tv_schema *schema, const struct tv_field *field)
+{
+    struct tv_field *const copy = &schema->fields[schema->n_fields++];
+    *copy = *field;
+    return copy;
+}
+
+/* Consumes one character and gives it in lower case. A byte that starts no character stands for itself. */
+static int32_t next_folded(const char **text)
+{
+    const uint8_t *const bytes = (const uint8_t *)*text;
+    utf8proc_int32_t character = bytes[0];
+    const utf8proc_ssize_t length = character < 0x80 ? 0 : utf8proc_iterate(bytes, -1, &character);
+    *text += TV_MAX(length, 1);
+    if (length > 0) return utf8proc_tolower(character);
+    return bytes[0] >= 'A' && bytes[0] <= 'Z' ? bytes[0] - 'A' + 'a' : bytes[0];
+}
+
+static int compare_folded(const char *a, const char *b)
+{
+    for (;;) {
+        const int32_t left = next_folded(&a);
+        const int32_t right = next_folded(&b);
+        if (left != right || left == 0) return left - right;
+    }
+}
+
+size_t tv_schema_index(const struct tv_schema *schema, const char *name)
+{
+    for (size_t i = 0; i < schema->n_fields; i++)
+        if (strcmp(schema->fields[i].name, name) == 0) return i;
+    return TV_NO_COLUMN;
+}
+
+size_t tv_schema_match(const struct tv_schema *schema, const char *name)
+{
+    size_t found = tv_schema_index(schema, name);
+    if (found != TV_NO_COLUMN) return found;
+    for (size_t i = 0; i < schema->n_fields; i++) {
+        if (compare_folded(schema->fields[i].name, name) != 0) continue;
+        if (found != TV_NO_COLUMN) return TV_NO_COLUMN;
+        found = i;
+    }
+    return found;
+}
+
+static tv_status hint_columns(const struct tv_schema *schema, struct tv_error *err)
+{
+    enum { N_SHOWN = 7 };
+    char list[N_SHOWN * (sizeof(struct tv_quoted) + 2)];
+    char *end = list;
+    for (size_t i = 0; i < TV_MIN(schema->n_fields, N_SHOWN); i++) {
+        const char *const name = schema->fields[i].name;
+        const struct tv_quoted quoted = tv_quote(name, strlen(name));
+        end = stpcpy(stpcpy(end, i > 0 ? ", " : ""), quoted.text);
+    }
+    if (schema->n_fields == 0) return tv_hint(err, "the table has no columns");
+    if (schema->n_fields <= N_SHOWN) return tv_hint(err, "the columns are %s", list);
+    return tv_hint(err, "the columns are %s and %zu more", list, schema->n_fields - N_SHOWN);
+}
+
+tv_status tv_schema_find(const struct tv_schema *schema, const char *name, size_t *column,
+                         struct tv_error *err)
+{
+    *column = tv_schema_match(schema, name);
+    if (*column != TV_NO_COLUMN) return TV_OK;
+
+    struct tv_suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < schema->n_fields; i++)
+        tv_suggestion_offer(&suggestion, schema->fields[i].name);
+    tv_fail(err, TV_ERR_COLUMN_NOT_FOUND, "no column %s", tv_quote(name, strlen(name)).text);
+    if (suggestion.best)
+        return tv_hint(err, "did you mean %s?", tv_quote(suggestion.best, strlen(suggestion.best)).text);
+    if (access(name, F_OK) == 0)
+        return tv_hint(err, "that is a file: quote a glob, as in 'v*', so that the shell leaves it alone, or "
+                            "give the input with -i FILE");
+    return hint_columns(schema, err);
+}
+
+static int compare_names(const char *a, const char *b)
+{
+    const int order = compare_folded(a, b);
+    return order != 0 ? order : strcmp(a, b);
+}
+
+static int compare_fields(const void *a, const void *b)
+{
+    const struct tv_field *const left = *(const struct tv_field *const *)a;
+    const struct tv_field *const right = *(const struct tv_field *const *)b;
+    const int order = compare_names(left->name, right->name);
+    return order != 0 ? order : (left > right) - (left < right);
+}
+
+bool tv_name_index_init(struct tv_name_index *index, const struct tv_schema *schema)
+{
+    index->schema = schema;
+    index->sorted = tv_alloc(schema->n_fields, sizeof(const struct tv_field *));
+    if (!index->sorted) return false;
+    for (size_t i = 0; i < schema->n_fields; i++)
+        index->sorted[i] = &schema->fields[i];
+    qsort(index->sorted, schema->n_fields, sizeof(const struct tv_field *), compare_fields);
+    return true;
+}
+
+void tv_name_index_release(struct tv_name_index *index)
+{
+    tv_free(index->sorted);
+    index->sorted = NULL;
+}
+
+typedef int name_order(const char *a, const char *b);
+
+static size_t lower_bound(const struct tv_name_index *index, const char *name, name_order *compare)
+{
+    size_t low = 0;
+    size_t high = index->schema->n_fields;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (compare(index->sorted[middle]->name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static size_t column_if_equal(const struct tv_name_index *index, size_t at, const char *name,
+                              name_order *compare)
+{
+    if (at >= index->schema->n_fields || compare(index->sorted[at]->name, name) != 0) return TV_NO_COLUMN;
+    return (size_t)(index->sorted[at] - index->schema->fields);
+}
+
+size_t tv_name_index_exact(const struct tv_name_index *index, const char *name)
+{
+    return column_if_equal(index, lower_bound(index, name, compare_names), name, strcmp);
+}
+
+size_t tv_name_index_match(const struct tv_name_index *index, const char *name)
+{
+    const size_t exact = tv_name_index_exact(index, name);
+    if (exact != TV_NO_COLUMN) return exact;
+    const size_t at = lower_bound(index, name, compare_folded);
+    if (column_if_equal(index, at + 1, name, compare_folded) != TV_NO_COLUMN) return TV_NO_COLUMN;
+    return column_if_equal(index, at, name, compare_folded);
+}
+
+tv_status tv_schema_check_names(const struct tv_schema *schema, struct tv_error *err)
+{
+    TV_AUTO_NAME_INDEX struct tv_name_index index = {0};
+    TV_NEED(tv_name_index_init(&index, schema), err);
+    const struct tv_field *repeat = NULL;
+    for (size_t i = 1; i < schema->n_fields; i++) {
+        const struct tv_field *const field = index.sorted[i];
+        if (strcmp(index.sorted[i - 1]->name, field->name) == 0 && (!repeat || field < repeat))
+            repeat = field;
+    }
+    if (!repeat) return TV_OK;
+    return tv_fail(err, TV_ERR_DUPLICATE_COLUMN, "two columns are named %s",
+                   tv_quote(repeat->name, strlen(repeat->name)).text);
+}
+
+tv_status tv_field_explain_text(const struct tv_field *field, struct tv_error *err)
+{
+    if (field->type.id != TV_STR || !field->text_cause) return err->status;
+    return tv_hint(err, "%s is text because %s%s%s", tv_quote(field->name, strlen(field->name)).text,
+                   field->text_cause, field->text_hint ? "; " : "", field->text_hint ? field->text_hint : "");
+}

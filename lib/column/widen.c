@@ -1,0 +1,145 @@
+#include "column/widen.h"
+
+#include "column/calendar.h"
+
+#include <math.h>
+
+#define EXACT_IN_DOUBLE ((int64_t)1 << 53)
+
+static int leading_zeros(tv_u128 value)
+{
+    const uint64_t high = (uint64_t)(value >> 64);
+    return high ? __builtin_clzll(high) : 64 + __builtin_clzll((uint64_t)value);
+}
+
+double tv_dec_to_float(tv_i128 units, unsigned scale)
+{
+    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    if (units >= -EXACT_IN_DOUBLE && units <= EXACT_IN_DOUBLE && scale < TV_COUNT(powers))
+        return (double)(int64_t)units / powers[scale];
+    if (units == 0) return 0;
+
+    /* Divides by 5^scale to well over 53 bits. A remainder sets the lowest bit, so the one rounding is right.
+     */
+    const tv_u128 magnitude = units < 0 ? -(tv_u128)units : (tv_u128)units;
+    const tv_u128 divisor = (tv_u128)tv_power_of_ten(scale) >> scale;
+    int shift = leading_zeros(magnitude);
+    tv_u128 quotient = (magnitude << shift) / divisor;
+    tv_u128 remainder = (magnitude << shift) % divisor;
+    if (quotient >> 64 == 0) {
+        quotient = quotient << 32 | (remainder << 32) / divisor;
+        remainder = (remainder << 32) % divisor;
+        shift += 32;
+    }
+    const double value = ldexp((double)(quotient | (remainder != 0)), -shift - (int)scale);
+    return units < 0 ? -value : value;
+}
+
+static tv_i128 units_at(const struct tv_vector *vector, size_t row)
+{
+    return vector->storage == TV_STORE_I128 ? vector->i128[row] : vector->i64[row];
+}
+
+static void to_floats(const struct tv_vector *in, size_t n, const struct tv_type *from, double *out)
+{
+    if (from->id == TV_INT) {
+        for (size_t i = 0; i < n; i++)
+            out[i] = (double)in->i64[i];
+    } else {
+        for (size_t i = 0; i < n; i++)
+            out[i] = tv_dec_to_float(units_at(in, i), from->scale);
+    }
+}
+
+static void to_labels(const struct tv_vector *in, size_t n, const struct tv_type *from, tv_str *out)
+{
+    for (size_t i = 0; i < n; i++)
+        out[i] = in->valid && !in->valid[i] ? (tv_str){{0, 0}} : from->levels[in->i64[i]];
+}
+
+/* Multiplies up to the new scale, and returns the first row that does not fit, or n. */
+static size_t rescale(const struct tv_vector *in, size_t n, const struct tv_type *from,
+                      const struct tv_type *to, struct tv_vector *out)
+{
+    const tv_i128 factor =
+        tv_power_of_ten(to->scale - from->scale) * (from->id == TV_DATE ? TV_SECONDS_PER_DAY : 1);
+    const bool wide = out->storage == TV_STORE_I128;
+    const tv_i128 highest = (wide ? tv_power_of_ten(TV_DEC_MAX_DIGITS) - 1 : INT64_MAX) / factor;
+    const tv_i128 lowest = wide ? -highest : INT64_MIN / factor;
+    for (size_t i = 0; i < n; i++) {
+        const tv_i128 units = units_at(in, i);
+        if (units < lowest || units > highest) return i;
+        if (wide)
+            out->i128[i] = units * factor;
+        else
+            out->i64[i] = (int64_t)(units * factor);
+    }
+    return n;
+}
+
+static tv_status fail_misfit(const struct tv_type *from, const struct tv_type *to, size_t row,
+                             struct tv_error *err)
+{
+    tv_fail(err, TV_ERR_OVERFLOW, "a value of type %s does not fit a %s with %d decimals",
+            tv_type_name(from->id), tv_type_name(to->id), to->scale);
+    err->row = row;
+    return TV_ERR_OVERFLOW;
+}
+
+tv_status tv_vector_widen(struct tv_vector *vector, size_t n_rows, const struct tv_type *from,
+                          const struct tv_type *to, struct tv_vector **out, struct tv_error *err)
+{
+    const enum tv_storage storage = tv_type_storage(to);
+    if (vector->storage == TV_STORE_NONE || tv_type_equal(from, to)) {
+        *out = vector->storage == TV_STORE_NONE ? tv_vector_constant(storage, NULL, n_rows)
+                                                : tv_vector_retain(vector);
+        TV_NEED(*out, err);
+        return TV_OK;
+    }
+    /* A dictionary is flattened first, because an entry that no row uses must raise no error. */
+    const bool constant = vector->form == TV_CONSTANT && n_rows > 0;
+    const size_t n = constant ? 1 : n_rows;
+    TV_AUTO_VECTOR struct tv_vector *in = constant ? tv_vector_retain(vector) : tv_vector_flatten(vector);
+    TV_AUTO_VECTOR struct tv_vector *wider = tv_vector_new(storage, n);
+    TV_NEED(in && wider && (!in->valid || tv_vector_validity(wider)), err);
+    if (in->valid) memcpy(wider->valid, in->valid, n);
+    if (to->id == TV_FLOAT) {
+        to_floats(in, n, from, wider->f64);
+    } else if (to->id == TV_STR) {
+        to_labels(in, n, from, wider->str);
+    } else {
+        const size_t misfit = rescale(in, n, from, to, wider);
+        if (misfit < n) return fail_misfit(from, to, misfit, err);
+    }
+    wider->form = constant ? TV_CONSTANT : TV_FLAT;
+    wider->n_rows = n_rows;
+    *out = tv_vector_move(&wider);
+    return TV_OK;
+}
+
+static bool same_spelling(const struct tv_spelling *a, const struct tv_spelling *b)
+{
+    const bool same_layout =
+        a->layout && b->layout ? strcmp(a->layout, b->layout) == 0 : a->layout == b->layout;
+    return same_layout && a->kept == b->kept && a->min_decimals == b->min_decimals &&
+           a->offset_minutes == b->offset_minutes;
+}
+
+bool tv_field_unify(struct tv_field *into, const struct tv_field *other)
+{
+    struct tv_type type;
+    if (!tv_type_unify(&into->type, &other->type, &type)) return false;
+    if (into->type.id == TV_NULL)
+        into->spelling = other->spelling;
+    else if (other->type.id != TV_NULL &&
+             (into->type.id != other->type.id || !same_spelling(&into->spelling, &other->spelling)))
+        into->spelling = (struct tv_spelling){0};
+    if (!into->text_cause) {
+        into->text_cause = other->text_cause;
+        into->text_hint = other->text_hint;
+    }
+    into->type = type;
+    into->nullable |= other->nullable;
+    return true;
+}
