@@ -1,0 +1,15 @@
+/* Plans as text for people. */
+#ifndef TV_PLAN_EXPLAIN_H
+#define TV_PLAN_EXPLAIN_H
+
+#include "plan/rewrite.h"
+
+/* Appends the plan before and after a rewrite, with what each reader is handed, then the rules' events. */
+TV_MUST_CHECK tv_status tv_plan_explain(struct tv_bytes *out, const struct tv_rewrite *rewrite,
+                                        const struct tv_node *before, const struct tv_node *after,
+                                        struct tv_error *err);
+
+/* Appends one node without its inputs, as `sort x:desc, top 2`. */
+void tv_node_describe(struct tv_bytes *out, const struct tv_node *node);
+
+#endif
