@@ -73,7 +73,10 @@ char *tv_print_dec(char *out, tv_i128 units, unsigned scale, const struct tv_spe
 
 static char *put_scientific(char *out, const char *digits, int n_digits, int exponent)
 {
-    out = put_scaled(out, digits, (size_t)n_digits, (size_t)n_digits - 1);
+    out[0] = digits[0];
+    out[1] = '.';
+    memcpy(out + 2, digits + 1, FLOAT_BLOCK_BYTES);
+    out += n_digits + (n_digits > 1);
     *out++ = 'e';
     *out++ = exponent < 0 ? '-' : '+';
     const uint32_t magnitude = (uint32_t)tv_magnitude(exponent);

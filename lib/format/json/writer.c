@@ -1,0 +1,70 @@
+/* JSON and NDJSON out: an object for each row, on a line of its own. */
+#include "format/formats.h"
+#include "format/rows/rows.h"
+
+static void add_string(struct tv_bytes *out, const char *text, size_t n_bytes)
+{
+    static const char letters[] = {
+        ['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f', ['\r'] = 'r', ['"'] = '"', ['\\'] = '\\'};
+    tv_bytes_add_char(out, '"');
+    size_t n_done = 0;
+    for (size_t i = 0; i < n_bytes; i++) {
+        const uint8_t c = (uint8_t)text[i];
+        if (c >= ' ' && c != '"' && c != '\\') continue;
+        tv_bytes_add(out, text + n_done, i - n_done);
+        n_done = i + 1;
+        if (letters[c])
+            tv_bytes_add(out, (const char[]){'\\', letters[c]}, 2);
+        else
+            tv_bytes_printf(out, "\\u%04x", c);
+    }
+    tv_bytes_add(out, text + n_done, n_bytes - n_done);
+    tv_bytes_add_char(out, '"');
+}
+
+/* JSON has no NaN or infinity. As strings, they at least stay apart from null. */
+static void escape(const struct tv_dialect *dialect, struct tv_bytes *out, enum tv_type_id type,
+                   const char *text, size_t n_bytes)
+{
+    (void)dialect;
+    if (type == TV_DEC)
+        tv_bytes_add(out, text, n_bytes);
+    else
+        add_string(out, text, n_bytes);
+}
+
+static tv_status open_writer(const struct tv_write_request *request, struct tv_dialect dialect,
+                             const char *opening, struct tv_writer **out, struct tv_error *err)
+{
+    dialect.escape = escape;
+    dialect.plain_numbers = dialect.plain_bools = true;
+    dialect.null_text = "null";
+    dialect.leads = tv_arena_array(request->arena, request->schema->n_fields, sizeof *dialect.leads);
+    TV_NEED(dialect.leads, err);
+
+    TV_AUTO_BYTES struct tv_bytes text = {0};
+    for (size_t i = 0; i < request->schema->n_fields; i++) {
+        if (i > 0) tv_bytes_add_char(&text, ',');
+        tv_dialect_add_text(&dialect, &text, request->schema->fields[i].name);
+        tv_bytes_add_char(&text, ':');
+        dialect.leads[i] = tv_bytes_keep(&text, request->arena);
+        TV_NEED(dialect.leads[i], err);
+        text.size = 0;
+    }
+    tv_bytes_add_text(&text, opening);
+    return tv_rows_open_writer(request, &dialect, &text, out, err);
+}
+
+tv_status tv_json_open_writer(const struct tv_write_request *request, struct tv_writer **out,
+                              struct tv_error *err)
+{
+    const struct tv_dialect array = {
+        .row_start = ",\n{", .n_joint_bytes = 1, .row_end = "}", .tail = "\n]\n"};
+    return open_writer(request, array, "[", out, err);
+}
+
+tv_status tv_ndjson_open_writer(const struct tv_write_request *request, struct tv_writer **out,
+                                struct tv_error *err)
+{
+    return open_writer(request, (struct tv_dialect){.row_start = "{", .row_end = "}\n"}, "", out, err);
+}

@@ -1,0 +1,309 @@
+#include "format/rows/cells.h"
+
+#include "column/calendar.h"
+#include "column/digits.h"
+#include "column/print.h"
+
+#include <math.h>
+
+#define PAD_FIRST_BYTES ((size_t)4096)
+/* With its sign and point, a number within these bounds fits a short cell. */
+#define SHORT_UNITS_LIMIT UINT64_C(10000000000000)
+#define SHORT_MAX_SCALE 7
+/* A float is tried as a decimal of this many places before the search for its shortest digits. */
+#define FLOAT_TRIAL_SCALE 6
+#define FLOAT_SMALLEST_PLAIN 1e-4
+
+typedef uint8_t byte_lanes __attribute__((vector_size(16)));
+typedef uint64_t word_lanes __attribute__((vector_size(16)));
+
+struct printer {
+    const struct tv_dialect *dialect;
+    const struct tv_field *field;
+    struct tv_pad *pad;
+};
+
+void tv_pad_release(struct tv_pad *pad)
+{
+    tv_arena_release(&pad->arena);
+    tv_bytes_release(&pad->printed);
+    tv_bytes_release(&pad->escaped);
+    *pad = (struct tv_pad){0};
+}
+
+/* Earlier text stays where it is. Each block is larger, so that soon one serves a whole tile. */
+static bool pad_grow(struct tv_pad *pad, size_t n_bytes)
+{
+    const size_t size = n_bytes + TV_MAX(PAD_FIRST_BYTES, (size_t)(pad->end - pad->start) * 2);
+    char *const block = tv_arena_bytes(&pad->arena, size + TV_PADDING);
+    if (!block) return false;
+    pad->start = pad->next = block;
+    pad->end = block + size;
+    return true;
+}
+
+TV_INLINE bool pad_reserve(struct tv_pad *pad, size_t n_bytes)
+{
+    return TV_LIKELY((size_t)(pad->end - pad->next) >= n_bytes) || pad_grow(pad, n_bytes);
+}
+
+/* Makes a cell of what was just written to the pad. */
+TV_INLINE void pad_take(struct tv_pad *pad, char *end, tv_str *cell)
+{
+    cell->pointer = pad->next;
+    cell->words[1] = TV_STR_LONG_FLAG | (uint64_t)(end - pad->next);
+    pad->next = end;
+}
+
+static bool pad_copy(struct tv_pad *pad, const struct tv_bytes *text, tv_str *cell)
+{
+    if (text->failed) return false;
+    if (text->size <= TV_STR_INLINE_BYTES) {
+        *cell = tv_str_view(text->data, text->size);
+        return true;
+    }
+    if (!pad_reserve(pad, text->size)) return false;
+    pad_take(pad, mempcpy(pad->next, text->data, text->size), cell);
+    return true;
+}
+
+static bool escape_into(const struct printer *printer, const char *text, size_t n_bytes, tv_str *cell)
+{
+    struct tv_bytes *const escaped = &printer->pad->escaped;
+    escaped->size = 0;
+    printer->dialect->escape(printer->dialect, escaped, printer->field->type.id, text, n_bytes);
+    return pad_copy(printer->pad, escaped, cell);
+}
+
+/* A dialect's special bytes, each in every lane. */
+struct screen {
+    byte_lanes special[3];
+    const bool *edge;
+};
+
+TV_INLINE struct screen screen_of(const struct tv_dialect *dialect)
+{
+    struct screen screen = {.edge = dialect->edge};
+    for (size_t i = 0; i < TV_COUNT(screen.special); i++)
+        screen.special[i] += (uint8_t)dialect->special[i];
+    return screen;
+}
+
+TV_INLINE word_lanes special_lanes(const struct screen *screen, const char *bytes)
+{
+    byte_lanes text;
+    memcpy(&text, bytes, sizeof text);
+    return (word_lanes)((text < ' ') | (text == screen->special[0]) | (text == screen->special[1]) |
+                        (text == screen->special[2]));
+}
+
+TV_INLINE bool passes(const struct screen *screen, const tv_str *value)
+{
+    const size_t size = tv_str_size(value);
+    const char *const text = tv_str_data(value);
+    word_lanes found;
+    if (TV_LIKELY(!tv_str_is_long(value))) {
+        memcpy(&found, tv_str_masks[size], sizeof found);
+        found &= special_lanes(screen, text);
+    } else {
+        found = special_lanes(screen, text + size - sizeof found);
+        for (size_t at = 0; at + sizeof found < size; at += sizeof found)
+            found |= special_lanes(screen, text + at);
+    }
+    return !(found[0] | found[1] | screen->edge[(uint8_t)text[0]] |
+             screen->edge[(uint8_t)text[size - (size > 0)]]);
+}
+
+/* `values` may be `cells` itself. */
+static bool print_texts(const struct printer *printer, const tv_str *values, size_t n_values, tv_str *cells)
+{
+    const struct screen screen = screen_of(printer->dialect);
+    const bool screens = printer->dialect->screens;
+    for (size_t i = 0; i < n_values; i++) {
+        if (TV_LIKELY(screens && passes(&screen, &values[i])))
+            memmove(&cells[i], &values[i], sizeof *cells);
+        else if (!escape_into(printer, tv_str_data(&values[i]), tv_str_size(&values[i]), &cells[i]))
+            return false;
+    }
+    return true;
+}
+
+/* The way that is right for any value. */
+static bool print_any(const struct printer *printer, const void *values, size_t n_values, tv_str *cells)
+{
+    const size_t width = tv_storage_width(tv_type_storage(&printer->field->type));
+    struct tv_bytes *const printed = &printer->pad->printed;
+    for (size_t i = 0; i < n_values; i++) {
+        union tv_cell value;
+        memcpy(&value, (const char *)values + i * width, width);
+        printed->size = 0;
+        tv_print_cell(printed, printer->field, &value);
+        if (!pad_copy(printer->pad, printed, &cells[i])) return false;
+    }
+    return print_texts(printer, cells, n_values, cells);
+}
+
+static bool print_bools(const struct printer *printer, const uint8_t *values, size_t n_values, tv_str *cells)
+{
+    tv_str words[2] = {tv_str_view("false", 5), tv_str_view("true", 4)};
+    if (!printer->dialect->plain_bools && !print_any(printer, (const uint8_t[]){0, 1}, 2, words))
+        return false;
+    for (size_t i = 0; i < n_values; i++)
+        cells[i] = words[values[i]];
+    return true;
+}
+
+static bool print_levels(const struct printer *printer, const int64_t *values, size_t n_values, tv_str *cells)
+{
+    const struct tv_type *const type = &printer->field->type;
+    for (size_t i = 0; i < n_values; i++) /* A factor without levels has only nulls. */
+        cells[i] = type->n_levels > 0 ? type->levels[values[i]] : tv_str_view("", 0);
+    return print_texts(printer, cells, n_values, cells);
+}
+
+/* Prints units * 10^-scale, less at most max_trimmed zeros at its end. */
+TV_INLINE void put_short_number(tv_str *cell, bool negative, uint64_t units, unsigned scale,
+                                unsigned max_trimmed)
+{
+    char *const start = (char *)cell;
+    *start = '-';
+    char *out = start + negative;
+    const bool large = units >= TV_1E8;
+    if (large) {
+        out = tv_put_small(out, (uint32_t)(units / TV_1E8));
+        units %= TV_1E8;
+    }
+    const uint64_t digits = tv_eight_digits((uint32_t)units);
+    const uint64_t chars = digits + TV_ZERO_CHARS;
+    const unsigned n_zeros = large ? 0 : tv_leading_zero_digits(digits | UINT64_C(1) << (56 - 8 * scale));
+    const uint64_t whole = chars >> (8 * n_zeros);
+    memcpy(out, &whole, sizeof whole);
+    out += 8 - n_zeros - scale;
+    if (scale > 0) {
+        const uint64_t fraction = chars >> (64 - 8 * scale) << 8 | '.';
+        const unsigned n_decimals =
+            scale - (unsigned)__builtin_clzll(digits | UINT64_C(1) << (56 - 8 * max_trimmed)) / 8;
+        memcpy(out, &fraction, sizeof fraction);
+        out += n_decimals + (n_decimals > 0);
+    }
+    cell->bytes[TV_STR_INLINE_BYTES] = (char)(out - start);
+}
+
+TV_INLINE bool print_scaled(const struct printer *printer, const int64_t *values, size_t n_values,
+                            unsigned scale, tv_str *cells)
+{
+    const struct tv_spelling *const spelling = &printer->field->spelling;
+    const unsigned max_trimmed = spelling->kept && scale > 0 ? scale - spelling->min_decimals : 0;
+    for (size_t i = 0; i < n_values; i++) {
+        const uint64_t units = tv_magnitude(values[i]);
+        if (TV_LIKELY(units < SHORT_UNITS_LIMIT)) {
+            put_short_number(&cells[i], values[i] < 0, units, scale, max_trimmed);
+            continue;
+        }
+        if (!pad_reserve(printer->pad, TV_NUMBER_MAX_BYTES)) return false;
+        char *const out = printer->pad->next;
+        pad_take(printer->pad,
+                 scale == 0 ? tv_print_int(out, values[i]) : tv_print_dec(out, values[i], scale, spelling),
+                 &cells[i]);
+    }
+    return true;
+}
+
+/* Codes, counts and scores are mostly this small, and a table beats any arithmetic. */
+#define SMALL_INT_LIMIT 256
+#define SMALL_INT(n)                                                    \
+    ((n) < 10    ? '0' + (n) + (1 << 24)                                \
+     : (n) < 100 ? '0' + (n) / 10 + (('0' + (n) % 10) << 8) + (2 << 24) \
+                 : '0' + (n) / 100 + (('0' + (n) / 10 % 10) << 8) + (('0' + (n) % 10) << 16) + (3 << 24))
+#define SMALL_4(n) SMALL_INT(n), SMALL_INT((n) + 1), SMALL_INT((n) + 2), SMALL_INT((n) + 3)
+#define SMALL_16(n) SMALL_4(n), SMALL_4((n) + 4), SMALL_4((n) + 8), SMALL_4((n) + 12)
+#define SMALL_64(n) SMALL_16(n), SMALL_16((n) + 16), SMALL_16((n) + 32), SMALL_16((n) + 48)
+
+static bool print_ints(const struct printer *printer, const int64_t *values, size_t n_values, tv_str *cells)
+{
+    /* The characters, and in the last byte their number. In every lane of a cell, that is a short cell. */
+    static const uint32_t small[SMALL_INT_LIMIT] = {SMALL_64(0), SMALL_64(64), SMALL_64(128), SMALL_64(192)};
+    uint64_t bits = 0;
+    for (size_t i = 0; i < n_values; i++)
+        bits |= (uint64_t)values[i];
+    if (bits >= SMALL_INT_LIMIT) return print_scaled(printer, values, n_values, 0, cells);
+    for (size_t i = 0; i < n_values; i++) {
+        const uint32_t entry = small[values[i]];
+        const uint32_t lanes[4] = {entry, entry, entry, entry};
+        memcpy(&cells[i], lanes, sizeof lanes);
+    }
+    return true;
+}
+
+static bool print_floats(const struct printer *printer, const double *values, size_t n_values, tv_str *cells)
+{
+    const struct tv_spelling *const spelling = &printer->field->spelling;
+    const unsigned min_decimals = spelling->kept ? spelling->min_decimals : 1;
+    const unsigned scale = TV_MIN(TV_MAX(min_decimals, FLOAT_TRIAL_SCALE), SHORT_MAX_SCALE);
+    const double factor = (double)(int64_t)tv_power_of_ten(scale);
+    const double smallest = spelling->kept ? 0 : FLOAT_SMALLEST_PLAIN;
+    const double limit = min_decimals <= scale ? (double)(SHORT_UNITS_LIMIT - 1) / factor : 0;
+    for (size_t i = 0; i < n_values; i++) {
+        const double magnitude = fabs(values[i]);
+        if (magnitude < limit && (magnitude >= smallest || magnitude == 0)) {
+            /* The division rounds as reading the decimal would, and no two decimals of up to 15 digits read
+             * as the same float. So one that passes is the shortest. */
+            const int64_t units =
+                (int64_t)(magnitude * factor + 0.5); /* NOLINT(bugprone-incorrect-roundings) */
+            if ((double)units / factor == magnitude) {
+                put_short_number(&cells[i], signbit(values[i]) != 0, (uint64_t)units, scale,
+                                 scale - min_decimals);
+                continue;
+            }
+        }
+        if (TV_LIKELY(isfinite(magnitude))) {
+            if (!pad_reserve(printer->pad, TV_NUMBER_MAX_BYTES)) return false;
+            pad_take(printer->pad, tv_print_float(printer->pad->next, values[i], spelling), &cells[i]);
+        } else if (!print_any(printer, &values[i], 1, &cells[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Dates and times often come in runs. */
+static bool print_moments(const struct printer *printer, const int64_t *values, size_t n_values,
+                          tv_str *cells)
+{
+    struct tv_bytes *const printed = &printer->pad->printed;
+    for (size_t i = 0; i < n_values; i++) {
+        if (i > 0 && values[i] == values[i - 1]) {
+            cells[i] = cells[i - 1];
+            continue;
+        }
+        printed->size = 0;
+        tv_print_cell(printed, printer->field, &(union tv_cell){.i64 = values[i]});
+        if (!pad_copy(printer->pad, printed, &cells[i])) return false;
+    }
+    return print_texts(printer, cells, n_values, cells);
+}
+
+static bool is_short_scale(const struct tv_field *field)
+{
+    const unsigned scale = field->type.scale;
+    return !field->type.wide && scale <= SHORT_MAX_SCALE &&
+           (!field->spelling.kept || field->spelling.min_decimals <= scale);
+}
+
+bool tv_cells_print(const struct tv_dialect *dialect, const struct tv_field *field, const void *values,
+                    size_t n_values, struct tv_pad *pad, tv_str *cells)
+{
+    const struct printer printer = {dialect, field, pad};
+    const enum tv_type_id type = field->type.id;
+    if (type == TV_STR) return print_texts(&printer, values, n_values, cells);
+    if (type == TV_BOOL) return print_bools(&printer, values, n_values, cells);
+    if (type == TV_FACTOR) return print_levels(&printer, values, n_values, cells);
+    if (type == TV_DATE || type == TV_TIME) return print_moments(&printer, values, n_values, cells);
+    if (dialect->plain_numbers) {
+        if (type == TV_INT) return print_ints(&printer, values, n_values, cells);
+        if (type == TV_FLOAT) return print_floats(&printer, values, n_values, cells);
+        if (type == TV_DEC && is_short_scale(field))
+            return print_scaled(&printer, values, n_values, field->type.scale, cells);
+    }
+    return print_any(&printer, values, n_values, cells);
+}
