@@ -35,6 +35,7 @@ struct tv_read_options {
     struct tv_count rows; /* text is typed by these rows alone; the plan cuts off any others */
     struct tv_strings nulls;
     struct tv_strings types; /* each COLS=TYPE */
+    bool types_are_shared; /* with other inputs, so `types` and the schema may name columns that this lacks */
 };
 
 /* What the plan will do with the rows. */

@@ -1,0 +1,77 @@
+/* A short run of one column's values, still as text. */
+#ifndef TV_FORMAT_TEXT_CELLS_H
+#define TV_FORMAT_TEXT_CELLS_H
+
+#include "base/compiler.h"
+
+/* Few enough that their rows stay in the first-level cache from one column to the next. */
+#define TV_MAX_CELLS 256
+
+/* A place is the number of an input, from 0, above a line of it, from 1. Places order the values. */
+#define TV_PLACE_LINE_BITS 40
+#define TV_PLACE_LINE(place) ((place) & (((uint64_t)1 << TV_PLACE_LINE_BITS) - 1))
+
+struct tv_span {
+    uint32_t start;
+    uint32_t end;
+};
+
+struct tv_cells {
+    const char *text; /* in a block of base/memory.h */
+    size_t count;
+    uint64_t first_place;
+    const uint32_t *lines; /* each cell's distance from first_place; NULL for 0, 1, 2 and so on */
+    struct tv_span spans[TV_MAX_CELLS];
+};
+
+/* An empty cell is null, unless a closing quote follows it. */
+static inline bool tv_cells_is_null(const struct tv_cells *cells, size_t i)
+{
+    return cells->spans[i].start == cells->spans[i].end && cells->text[cells->spans[i].end] != '"';
+}
+
+static inline uint64_t tv_cells_place(const struct tv_cells *cells, size_t i)
+{
+    return cells->first_place + (cells->lines ? cells->lines[i] : i);
+}
+
+/* Bytes that belong to someone else. */
+struct tv_text {
+    const char *bytes;
+    size_t size;
+};
+
+static inline struct tv_text tv_cells_text(const struct tv_cells *cells, size_t i)
+{
+    return (struct tv_text){cells->text + cells->spans[i].start, cells->spans[i].end - cells->spans[i].start};
+}
+
+static inline struct tv_text tv_text_trim(struct tv_text text)
+{
+    while (text.size > 0 && (text.bytes[text.size - 1] == ' ' || text.bytes[text.size - 1] == '\t'))
+        text.size--;
+    while (text.size > 0 && (text.bytes[0] == ' ' || text.bytes[0] == '\t')) {
+        text.bytes++;
+        text.size--;
+    }
+    return text;
+}
+
+static inline bool tv_text_is(struct tv_text text, const char *word)
+{
+    return text.size == strlen(word) && memcmp(text.bytes, word, text.size) == 0;
+}
+
+/* Whether trimmed text is null among numbers, dates or bools, though not among other text. */
+static inline bool tv_text_is_null_word(struct tv_text text)
+{
+    return text.size == 0 || tv_text_is(text, "NA") || tv_text_is(text, "N/A") || tv_text_is(text, "#N/A") ||
+           tv_text_is(text, "NULL") || tv_text_is(text, "null") || tv_text_is(text, "\\N");
+}
+
+static inline bool tv_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+#endif

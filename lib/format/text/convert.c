@@ -1,0 +1,184 @@
+#include "column/parse.h"
+#include "format/text/reading.h"
+
+static bool parse_number(const struct tv_reading *reading, struct tv_text text, union tv_cell *out)
+{
+    struct tv_number number;
+    const enum tv_number_verdict verdict = tv_number_scan(text, reading->decimal_mark, &number);
+    if (verdict == TV_NOT_A_NUMBER || (number.is_grouped && number.has_mark && !reading->allows_groups))
+        return false;
+    const bool is_rounded = number.float_changes && reading->field.type.id == TV_FLOAT;
+    if ((verdict != TV_SOUND_NUMBER || is_rounded) && !reading->is_declared) return false;
+    return tv_number_value(text, reading->decimal_mark, &number, &reading->field.type, out);
+}
+
+static bool parse_stamp(const struct tv_reading *reading, struct tv_stamp_form *form, struct tv_text text,
+                        union tv_cell *out)
+{
+    const struct tv_type *const type = &reading->field.type;
+    struct tv_parsed_time parsed;
+    if (reading->layout
+            ? !tv_layout_parse(reading->layout, text.bytes, text.size, &parsed)
+            : !tv_stamp_match(text, form) || !tv_stamp_read(text.bytes, form, reading->order, &parsed))
+        return false;
+    if (parsed.has_offset != type->utc) return false;
+    if (type->id == TV_TIME) return tv_moment_to_units(parsed.moment, type->scale, &out->i64);
+    out->i64 = parsed.moment.seconds / TV_SECONDS_PER_DAY;
+    return parsed.moment.seconds % TV_SECONDS_PER_DAY == 0 && parsed.moment.nanoseconds == 0;
+}
+
+static bool parse_bool(const struct tv_reading *reading, struct tv_text text, union tv_cell *out)
+{
+    bool value = tv_text_is(text, "1");
+    const bool fits = (reading->is_declared && (value || tv_text_is(text, "0"))) ||
+                      tv_parse_bool(text.bytes, text.size, &value);
+    out->u8 = value;
+    return fits;
+}
+
+/* For any type but text. `form` carries the last date's form to the next. */
+static enum tv_outcome parse_typed(const struct tv_reading *reading, struct tv_stamp_form *form,
+                                   struct tv_text text, union tv_cell *out)
+{
+    text = tv_text_trim(text);
+    if (tv_text_is_null_word(text)) return TV_IS_NULL;
+    const enum tv_type_id type = reading->field.type.id;
+    bool fits = false;
+    if (type == TV_DATE || type == TV_TIME)
+        fits = parse_stamp(reading, form, text, out);
+    else if (type == TV_BOOL)
+        fits = parse_bool(reading, text, out);
+    else if (type != TV_NULL)
+        fits = parse_number(reading, text, out);
+    return fits ? TV_IS_VALUE : TV_IS_MISFIT;
+}
+
+enum tv_outcome tv_reading_parse(const struct tv_reading *reading, struct tv_text text, union tv_cell *out)
+{
+    if (reading->field.type.id == TV_STR) {
+        out->str = tv_str_view(text.bytes, text.size);
+        return TV_IS_VALUE;
+    }
+    struct tv_stamp_form form;
+    form.size = 0;
+    return parse_typed(reading, &form, text, out);
+}
+
+tv_status tv_reading_fail(const struct tv_reading *reading, const struct tv_text *text, struct tv_error *err)
+{
+    const struct tv_type *const type = &reading->field.type;
+    if (!text) return tv_fail(err, TV_ERR_BAD_INPUT, "a null, which the schema does not allow");
+
+    const struct tv_quoted value = tv_quote(text->bytes, text->size);
+    if (reading->layout)
+        return tv_fail(err, TV_ERR_BAD_INPUT, "%s does not fit %s:%s", value.text, tv_type_name(type->id),
+                       reading->layout);
+    if (type->id == TV_DEC)
+        tv_fail(err, TV_ERR_BAD_INPUT, "%s does not fit dec:%u", value.text, type->scale);
+    else
+        tv_fail(err, TV_ERR_BAD_INPUT, "%s does not fit the type %s", value.text, tv_type_name(type->id));
+
+    if (!reading->is_declared)
+        return tv_hint(err, "the type came from the first rows: raise --infer, or give --type");
+    if (type->id == TV_DATE || type->id == TV_TIME)
+        return tv_hint(err, "give the layout, as in --type 'day=date:%%d/%%m/%%Y'");
+    if (tv_text_likeness(*text) != TV_LIKE_NUMBER) return tv_hint(err, "--null TEXT reads a word as null");
+    return memchr(text->bytes, ',', text->size) ? tv_hint(err, "--decimal names the decimal mark")
+                                                : err->status;
+}
+
+/* Cells on their way into a vector. */
+struct conversion {
+    const struct tv_reading *reading;
+    const struct tv_cells *cells;
+    struct tv_vector *vector;
+    size_t first_row;
+    struct tv_stamp_form form;
+};
+
+static tv_status refuse(const struct conversion *job, size_t i, const struct tv_text *text,
+                        struct tv_error *err)
+{
+    tv_reading_fail(job->reading, text, err);
+    err->row = job->first_row + i;
+    return TV_ERR_BAD_INPUT;
+}
+
+static tv_status set_null(const struct conversion *job, size_t i, struct tv_error *err)
+{
+    struct tv_vector *const vector = job->vector;
+    if (!job->reading->field.nullable) return refuse(job, i, NULL, err);
+    if (vector->storage == TV_STORE_NONE) return TV_OK;
+    TV_NEED(vector->valid || tv_vector_validity(vector), err);
+    vector->valid[job->first_row + i] = 0;
+    return TV_OK;
+}
+
+static tv_status convert_cell(struct conversion *job, size_t i, struct tv_error *err)
+{
+    const struct tv_text text = tv_cells_text(job->cells, i);
+    union tv_cell cell = {.i128 = 0};
+    const enum tv_outcome outcome =
+        text.size ? parse_typed(job->reading, &job->form, text, &cell) : TV_IS_NULL;
+    if (outcome == TV_IS_MISFIT) return refuse(job, i, &text, err);
+
+    struct tv_vector *const vector = job->vector;
+    const size_t row = job->first_row + i;
+    if (vector->storage == TV_STORE_U8)
+        vector->u8[row] = cell.u8;
+    else if (vector->storage == TV_STORE_I128)
+        vector->i128[row] = cell.i128;
+    else if (vector->storage != TV_STORE_NONE)
+        vector->i64[row] = cell.i64;
+    return outcome == TV_IS_NULL ? set_null(job, i, err) : TV_OK;
+}
+
+static tv_status convert_numbers(struct conversion *job, enum tv_simd_level simd, struct tv_profile *profile,
+                                 struct tv_error *err)
+{
+    const struct tv_type *const type = &job->reading->field.type;
+    int64_t narrow[TV_MAX_CELLS];
+    const struct tv_plain_request request = {.decimal_mark = job->reading->decimal_mark,
+                                             .type = type->id,
+                                             .scale = type->scale,
+                                             .values =
+                                                 type->wide ? narrow : job->vector->i64 + job->first_row};
+    struct tv_plain_result plain;
+    tv_plain_read(simd, job->cells, &request, &plain);
+    if (type->wide)
+        for (size_t i = 0; i < job->cells->count; i++)
+            job->vector->i128[job->first_row + i] = narrow[i];
+    if (profile) tv_profile_add_plain(profile, job->cells, request.decimal_mark, &plain);
+
+    for (size_t word = 0; word < TV_COUNT(plain.skipped); word++)
+        for (uint64_t bits = plain.skipped[word]; bits;)
+            TV_TRY(convert_cell(job, tv_plain_next_skipped(&bits, word), err));
+    return TV_OK;
+}
+
+static tv_status convert_text(const struct conversion *job, struct tv_error *err)
+{
+    const struct tv_cells *const cells = job->cells;
+    const char *const text = cells->text;
+    const size_t count = cells->count;
+    tv_str *const values = job->vector->str + job->first_row;
+    for (size_t i = 0; i < count; i++) {
+        const struct tv_span span = cells->spans[i];
+        values[i] = tv_str_view_padded(text + span.start, span.end - span.start);
+        if (TV_UNLIKELY(tv_cells_is_null(cells, i))) TV_TRY(set_null(job, i, err));
+    }
+    return TV_OK;
+}
+
+tv_status tv_reading_convert(const struct tv_reading *reading, const struct tv_cells *cells,
+                             enum tv_simd_level simd, struct tv_profile *profile, struct tv_vector *vector,
+                             size_t first_row, struct tv_error *err)
+{
+    struct conversion job = {.reading = reading, .cells = cells, .vector = vector, .first_row = first_row};
+    if (tv_type_is_number(&reading->field.type)) return convert_numbers(&job, simd, profile, err);
+    if (profile) tv_profile_add_cells(profile, cells, simd);
+    if (reading->field.type.id == TV_STR) return convert_text(&job, err);
+    for (size_t i = 0; i < cells->count; i++)
+        TV_TRY(convert_cell(&job, i, err));
+    return TV_OK;
+}

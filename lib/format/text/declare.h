@@ -1,0 +1,27 @@
+/* The types that the user gives with --type and --schema. */
+#ifndef TV_FORMAT_TEXT_DECLARE_H
+#define TV_FORMAT_TEXT_DECLARE_H
+
+#include "column/layout.h"
+#include "format/reader.h"
+
+/* A zeroed one declares nothing. */
+struct tv_declaration {
+    bool given;
+    enum tv_type_id id;
+    bool has_scale;
+    uint8_t scale;
+    bool never_null;
+    const char *layout; /* or NULL */
+    struct tv_layout_parts parts;
+};
+
+/* Gives a declaration for each of these columns, in the arena. --type overrides --schema. */
+TV_MUST_CHECK tv_status tv_declare(struct tv_context *context, struct tv_arena *arena,
+                                   const struct tv_read_options *options, const struct tv_schema *names,
+                                   const struct tv_declaration **out, struct tv_error *err);
+
+/* Whether it settles the column without a look at any value. */
+bool tv_declaration_is_complete(const struct tv_declaration *declaration);
+
+#endif

@@ -1,0 +1,258 @@
+#include "format/text/profile.h"
+
+#include "column/parse.h"
+
+#define N_SAMPLED_VALUES 32
+
+static void note_witness(struct tv_profile *profile, size_t kind, struct tv_text text, uint64_t place)
+{
+    struct tv_witness *const witness = &profile->witnesses[kind];
+    if (witness->place) return;
+    const bool is_cut = text.size > sizeof witness->text;
+    const size_t n_kept = is_cut ? tv_utf8_valid_prefix(text.bytes, sizeof witness->text - 3) : text.size;
+    memcpy(witness->text, text.bytes, n_kept);
+    if (is_cut) memset(witness->text + n_kept, '.', 3);
+    witness->size = (uint8_t)(n_kept + (is_cut ? 3 : 0));
+    witness->place = place;
+}
+
+bool tv_profile_allows_mark(const struct tv_profile *profile, size_t mark)
+{
+    return !profile->witnesses[TV_NOT_POINT_NUMBER + mark].place &&
+           (!profile->decimal_mark || profile->decimal_mark == TV_DECIMAL_MARKS[mark]);
+}
+
+bool tv_profile_allows_order(const struct tv_profile *profile, enum tv_date_order order)
+{
+    return !profile->witnesses[TV_NOT_DATE + order].place && !profile->witnesses[TV_OTHER_FAMILY].place;
+}
+
+static bool may_be_dates(const struct tv_profile *profile)
+{
+    return tv_profile_allows_order(profile, TV_YMD) || tv_profile_allows_order(profile, TV_DMY) ||
+           tv_profile_allows_order(profile, TV_MDY);
+}
+
+bool tv_profile_is_text(const struct tv_profile *profile)
+{
+    if (profile->declared != TV_NULL) return profile->declared == TV_STR;
+    return (profile->bool_styles & TV_NOT_BOOL) && !tv_profile_allows_mark(profile, 0) &&
+           !tv_profile_allows_mark(profile, 1) && !may_be_dates(profile);
+}
+
+static void add_bool(struct tv_profile *profile, struct tv_text text)
+{
+    bool value = false;
+    if (!tv_parse_bool(text.bytes, text.size, &value))
+        profile->bool_styles |= TV_NOT_BOOL;
+    else if (text.bytes[0] >= 'a')
+        profile->bool_styles |= TV_BOOL_LOWER;
+    else
+        profile->bool_styles |= text.bytes[1] >= 'a' ? TV_BOOL_TITLE : TV_BOOL_UPPER;
+}
+
+static void add_number(struct tv_profile *profile, size_t mark, struct tv_text text, uint64_t place)
+{
+    struct tv_number number;
+    const enum tv_number_verdict verdict = tv_number_scan(text, TV_DECIMAL_MARKS[mark], &number);
+    if (verdict == TV_NOT_A_NUMBER || (verdict != TV_SOUND_NUMBER && profile->declared == TV_NULL)) {
+        note_witness(profile, TV_NOT_POINT_NUMBER + mark, text, place);
+        return;
+    }
+    tv_digits_merge(&profile->numbers[mark], &number.digits);
+    if (number.has_mark) note_witness(profile, TV_FIRST_MARKED, text, place);
+    if (number.float_changes) note_witness(profile, TV_FLOAT_CHANGES, text, place);
+}
+
+static bool same_family(const struct tv_stamp_family *a, const struct tv_stamp_family *b)
+{
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
+static void add_stamp(struct tv_profile *profile, struct tv_stamp_form *form, struct tv_text text,
+                      uint64_t place)
+{
+    const bool has_form = tv_stamp_match(text, form);
+    const bool is_first = !profile->witnesses[TV_FIRST_VALUE].place;
+    if (has_form && is_first) profile->family = form->family;
+    if (has_form && !same_family(&profile->family, &form->family)) {
+        note_witness(profile, TV_OTHER_FAMILY, text, place);
+        return;
+    }
+
+    struct tv_parsed_time parsed = {0};
+    for (enum tv_date_order order = 0; order < TV_N_DATE_ORDERS; order++)
+        if (tv_profile_allows_order(profile, order) &&
+            !(has_form && tv_stamp_read(text.bytes, form, order, &parsed)))
+            note_witness(profile, TV_NOT_DATE + order, text, place);
+    if (!has_form) return;
+
+    if (is_first) profile->offset_minutes = parsed.offset_minutes;
+    profile->offsets_differ |= parsed.offset_minutes != profile->offset_minutes;
+    profile->stamp_style |= form->style;
+    const uint8_t n_decimals = form->fraction.count;
+    const bool is_padded = n_decimals > 0 && text.bytes[form->fraction.at + n_decimals - 1] == '0';
+    tv_digits_merge(&profile->fractions, &(struct tv_digits){.any = true,
+                                                             .fewest_decimals = n_decimals,
+                                                             .most_decimals = n_decimals,
+                                                             .padded_decimals = is_padded ? n_decimals : 0});
+}
+
+/* `form` carries the last date's form to the next. */
+static void add_value(struct tv_profile *profile, struct tv_stamp_form *form, struct tv_text text,
+                      uint64_t place)
+{
+    text = tv_text_trim(text);
+    if (tv_text_is_null_word(text)) {
+        profile->has_null_word = true;
+        return;
+    }
+    if (!(profile->bool_styles & TV_NOT_BOOL)) add_bool(profile, text);
+    for (size_t mark = 0; mark < TV_N_DECIMAL_MARKS; mark++)
+        if (tv_profile_allows_mark(profile, mark)) add_number(profile, mark, text, place);
+    if (may_be_dates(profile)) add_stamp(profile, form, text, place);
+    note_witness(profile, TV_FIRST_VALUE, text, place);
+}
+
+void tv_profile_add(struct tv_profile *profile, struct tv_text text, uint64_t place)
+{
+    struct tv_stamp_form form;
+    form.size = 0;
+    if (!tv_profile_is_text(profile)) add_value(profile, &form, text, place);
+}
+
+static void add_cell(struct tv_profile *profile, struct tv_stamp_form *form, const struct tv_cells *cells,
+                     size_t i)
+{
+    if (tv_cells_is_null(cells, i))
+        profile->has_null = true;
+    else
+        add_value(profile, form, tv_cells_text(cells, i), tv_cells_place(cells, i));
+}
+
+static void add_each_cell(struct tv_profile *profile, const struct tv_cells *cells)
+{
+    struct tv_stamp_form form = {0};
+    for (size_t i = 0; i < cells->count; i++)
+        add_cell(profile, &form, cells, i);
+}
+
+static void find_null(struct tv_profile *profile, const struct tv_cells *cells)
+{
+    unsigned n_empty = 0;
+    for (size_t i = 0; i < cells->count; i++)
+        n_empty += cells->spans[i].start == cells->spans[i].end;
+    for (size_t i = 0; n_empty > 0 && i < cells->count; i++)
+        profile->has_null |= tv_cells_is_null(cells, i);
+}
+
+/* Whether plain numbers could only add to the counts of digits, or else settle the decimal mark. */
+static bool is_only_numbers(const struct tv_profile *profile)
+{
+    return (profile->bool_styles & TV_NOT_BOOL) && !may_be_dates(profile) &&
+           (tv_profile_allows_mark(profile, 0) || tv_profile_allows_mark(profile, 1));
+}
+
+void tv_profile_add_plain(struct tv_profile *profile, const struct tv_cells *cells, char decimal_mark,
+                          const struct tv_plain_result *plain)
+{
+    const size_t mark = decimal_mark == ',', other = !mark;
+    const bool is_open = tv_profile_allows_mark(profile, other);
+    const bool makes_witness =
+        plain->digits.most_decimals > 0 &&
+        (!profile->witnesses[TV_FIRST_MARKED].place || (is_open && plain->mark_is_decimal));
+    if (!is_only_numbers(profile) || makes_witness) {
+        add_each_cell(profile, cells);
+        return;
+    }
+
+    tv_digits_merge(&profile->numbers[mark], &plain->digits);
+    if (is_open)
+        tv_digits_merge(&profile->numbers[other], &(struct tv_digits){.any = plain->digits.any,
+                                                                      .most_whole = plain->digits.most_whole,
+                                                                      .has_quantity = plain->digits.any});
+    for (size_t word = 0; word < TV_COUNT(plain->skipped); word++)
+        for (uint64_t bits = plain->skipped[word]; bits;)
+            add_cell(profile, NULL, cells, tv_plain_next_skipped(&bits, word));
+}
+
+void tv_profile_add_cells(struct tv_profile *profile, const struct tv_cells *cells, enum tv_simd_level simd)
+{
+    if (tv_profile_is_text(profile)) {
+        if (!profile->has_null) find_null(profile, cells);
+    } else if (is_only_numbers(profile)) {
+        const char mark = TV_DECIMAL_MARKS[!tv_profile_allows_mark(profile, 0)];
+        const bool has_marks = profile->witnesses[TV_FIRST_MARKED].place != 0;
+        struct tv_plain_result plain;
+        tv_plain_read(simd, cells, &(struct tv_plain_request){.decimal_mark = has_marks ? mark : (char)0},
+                      &plain);
+        tv_profile_add_plain(profile, cells, mark, &plain);
+    } else {
+        add_each_cell(profile, cells);
+    }
+}
+
+enum tv_likeness tv_text_likeness(struct tv_text text)
+{
+    text = tv_text_trim(text);
+    if (tv_text_is_null_word(text)) return TV_LIKE_NULL;
+    struct tv_number number;
+    for (size_t mark = 0; mark < TV_N_DECIMAL_MARKS; mark++)
+        if (tv_number_scan(text, TV_DECIMAL_MARKS[mark], &number) != TV_NOT_A_NUMBER) return TV_LIKE_NUMBER;
+    struct tv_stamp_form form = {0};
+    return tv_stamp_match(text, &form) ? TV_LIKE_DATE : TV_LIKE_TEXT;
+}
+
+void tv_profile_sample(struct tv_profile *profile, struct tv_text text)
+{
+    struct tv_resemblance *const resemblance = &profile->resemblance;
+    if (resemblance->n_values == N_SAMPLED_VALUES) return;
+    const enum tv_likeness likeness = tv_text_likeness(text);
+    resemblance->n_values += likeness != TV_LIKE_NULL;
+    resemblance->n_numbers += likeness == TV_LIKE_NUMBER;
+    resemblance->n_dates += likeness == TV_LIKE_DATE;
+}
+
+static bool is_earlier(const struct tv_witness *a, const struct tv_witness *b)
+{
+    return a->place && (!b->place || a->place < b->place);
+}
+
+static void keep_earlier(struct tv_witness *into, const struct tv_witness *other)
+{
+    if (is_earlier(other, into)) *into = *other;
+}
+
+/* Some things are measured against the first value, which only one of the two has seen. */
+static void merge_first_values(struct tv_profile *into, const struct tv_profile *other)
+{
+    const struct tv_witness *const ours = &into->witnesses[TV_FIRST_VALUE];
+    const struct tv_witness *const theirs = &other->witnesses[TV_FIRST_VALUE];
+    const bool theirs_is_first = is_earlier(theirs, ours);
+    if (ours->place && theirs->place) {
+        if (!same_family(&into->family, &other->family))
+            keep_earlier(&into->witnesses[TV_OTHER_FAMILY], theirs_is_first ? ours : theirs);
+        into->offsets_differ |= into->offset_minutes != other->offset_minutes;
+    }
+    if (theirs_is_first) {
+        into->family = other->family;
+        into->offset_minutes = other->offset_minutes;
+    }
+    if (theirs_is_first || (ours->place == theirs->place && into->resemblance.n_values == 0))
+        into->resemblance = other->resemblance;
+}
+
+void tv_profile_merge(struct tv_profile *into, const struct tv_profile *other)
+{
+    merge_first_values(into, other);
+    into->has_null |= other->has_null;
+    into->has_null_word |= other->has_null_word;
+    into->bool_styles |= other->bool_styles;
+    into->stamp_style |= other->stamp_style;
+    into->offsets_differ |= other->offsets_differ;
+    tv_digits_merge(&into->fractions, &other->fractions);
+    for (size_t mark = 0; mark < TV_N_DECIMAL_MARKS; mark++)
+        tv_digits_merge(&into->numbers[mark], &other->numbers[mark]);
+    for (size_t kind = 0; kind < TV_N_WITNESSES; kind++)
+        keep_earlier(&into->witnesses[kind], &other->witnesses[kind]);
+}

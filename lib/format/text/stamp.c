@@ -1,0 +1,267 @@
+#include "format/text/stamp.h"
+
+#include "column/type.h"
+
+#define SHORTEST_STAMP 6    /* 1/2/03 */
+#define FIRST_SHORT_YEAR 69 /* 1969, as in POSIX */
+
+enum { HOUR = 3, MINUTE, SECOND };
+
+/* For each order, the parts that hold the year, the month and the day. */
+static const struct roles {
+    uint8_t year, month, day;
+} roles_of[TV_N_DATE_ORDERS] = {[TV_YMD] = {0, 1, 2}, [TV_DMY] = {2, 1, 0}, [TV_MDY] = {2, 0, 1}};
+
+struct cursor {
+    struct tv_text text;
+    size_t at;
+};
+
+static char peek(const struct cursor *cursor)
+{
+    return cursor->at < cursor->text.size ? cursor->text.bytes[cursor->at] : (char)0;
+}
+
+static bool take(struct cursor *cursor, char c)
+{
+    const bool found = peek(cursor) == c;
+    cursor->at += found;
+    return found;
+}
+
+/* Takes the first `size` letters of a lower-case word, in either case. */
+static bool take_letters(struct cursor *cursor, const char *word, size_t size)
+{
+    if (cursor->text.size - cursor->at < size) return false;
+    for (size_t i = 0; i < size; i++)
+        if ((cursor->text.bytes[cursor->at + i] | ' ') != word[i]) return false;
+    cursor->at += size;
+    return true;
+}
+
+static bool take_digits(struct cursor *cursor, size_t fewest, size_t most, struct tv_stamp_digits *out)
+{
+    const size_t start = cursor->at;
+    while (cursor->at - start < most && tv_is_digit(peek(cursor)))
+        cursor->at++;
+    *out = (struct tv_stamp_digits){(uint8_t)start, (uint8_t)(cursor->at - start)};
+    return out->count >= fewest;
+}
+
+static bool take_date_part(struct cursor *cursor, struct tv_stamp_form *form, unsigned part)
+{
+    static const char *const months[] = {"january",   "february", "march",    "april",
+                                         "may",       "june",     "july",     "august",
+                                         "september", "october",  "november", "december"};
+    if (take_digits(cursor, 1, 4, &form->parts[part])) {
+        if (form->parts[part].count == 1) form->style |= TV_STAMP_UNPADDED << part;
+        return true;
+    }
+    for (size_t i = 0; i < TV_COUNT(months) && !form->named_month; i++) {
+        if (!take_letters(cursor, months[i], 3)) continue;
+        if (months[i][3] && take_letters(cursor, months[i] + 3, strlen(months[i]) - 3))
+            form->style |= TV_STAMP_LONG_NAME;
+        form->named_month = (uint8_t)(i + 1);
+        form->family.named_part = (uint8_t)(part + 1);
+        return true;
+    }
+    return false;
+}
+
+static bool allows_order(const struct tv_stamp_form *form, enum tv_date_order order)
+{
+    const struct roles roles = roles_of[order];
+    const struct tv_stamp_family *const family = &form->family;
+    const unsigned year = form->parts[roles.year].count, month = form->parts[roles.month].count,
+                   day = form->parts[roles.day].count;
+    if (family->named_part ? family->named_part != roles.month + 1 : family->gap == ' ' || month > 2)
+        return false;
+    if (day > 2) return false;
+    if (year != 2) return year == 4;
+    /* 1.2.10 and 1-2-10 are more often a version or a score. */
+    if (!family->named_part && family->gap != '/' && (day == 1 || month == 1)) return false;
+    return order != TV_YMD || (family->gap == '-' && !family->named_part);
+}
+
+static bool take_date(struct cursor *cursor, struct tv_stamp_form *form)
+{
+    struct tv_stamp_family *const family = &form->family;
+    if (!take_date_part(cursor, form, 0)) return false;
+    family->gap = peek(cursor);
+    if (!take(cursor, '-') && !take(cursor, '/') && !take(cursor, '.') && !take(cursor, ' ')) return false;
+    if (!take_date_part(cursor, form, 1)) return false;
+    family->has_comma = family->gap == ' ' && take(cursor, ',');
+    if (!take(cursor, family->gap) || !take_date_part(cursor, form, 2)) return false;
+
+    family->short_year = form->parts[0].count != 4 && form->parts[2].count != 4;
+    for (enum tv_date_order order = 0; order < TV_N_DATE_ORDERS; order++)
+        family->orders |= (uint8_t)(allows_order(form, order) << order);
+    return family->orders != 0;
+}
+
+static bool take_clock(struct cursor *cursor, struct tv_stamp_form *form)
+{
+    form->style |= TV_STAMP_CLOCK;
+    if (take(cursor, 'T'))
+        form->style |= TV_STAMP_JOINED_BY_T;
+    else if (!take(cursor, ' '))
+        return false;
+    if (!take_digits(cursor, 1, 2, &form->parts[HOUR]) || !take(cursor, ':') ||
+        !take_digits(cursor, 2, 2, &form->parts[MINUTE]))
+        return false;
+    if (form->parts[HOUR].count == 1) form->style |= TV_STAMP_UNPADDED << HOUR;
+    if (take(cursor, ':')) {
+        form->style |= TV_STAMP_SECONDS;
+        if (!take_digits(cursor, 2, 2, &form->parts[SECOND])) return false;
+        if (take(cursor, '.') && !take_digits(cursor, 1, TV_TIME_MAX_SCALE, &form->fraction)) return false;
+    }
+
+    const size_t after_digits = cursor->at;
+    take(cursor, ' ');
+    form->is_afternoon = take_letters(cursor, "pm", 2);
+    if (form->is_afternoon || take_letters(cursor, "am", 2))
+        form->style |= TV_STAMP_12_HOURS;
+    else
+        cursor->at = after_digits;
+    return true;
+}
+
+static bool take_offset(struct cursor *cursor, struct tv_stamp_form *form)
+{
+    form->family.has_offset = true;
+    if (take(cursor, ' ')) form->style |= TV_STAMP_SPACED_OFFSET;
+    const unsigned named = take(cursor, 'Z') ? TV_STAMP_Z : take_letters(cursor, "utc", 3) ? TV_STAMP_UTC : 0;
+    form->style |= named;
+    if (named) return true;
+
+    form->is_west = take(cursor, '-');
+    if ((!form->is_west && !take(cursor, '+')) || !take_digits(cursor, 2, 2, &form->offset_hours))
+        return false;
+    if (cursor->at == cursor->text.size) return true;
+    form->style |= take(cursor, ':') ? TV_STAMP_OFFSET_COLON : TV_STAMP_OFFSET_MINUTES;
+    return take_digits(cursor, 2, 2, &form->offset_minutes);
+}
+
+static bool has_pattern(struct tv_text text, const struct tv_stamp_form *form)
+{
+    if (text.size != form->size || text.size < 8) return false;
+    uint64_t wrong = 0;
+    for (size_t next = 0; next < text.size; next += 8) {
+        const size_t at = TV_MIN(next, text.size - 8);
+        const uint64_t difference = tv_load_u64(text.bytes + at) ^ tv_load_u64(form->pattern + at);
+        const uint64_t digits = tv_load_u64(form->digit_mask + at);
+        /* A digit differs from '0' by less than 10, and any other byte not at all. */
+        wrong |= (difference & ~(digits & 0x0f0f0f0f0f0f0f0f)) |
+                 ((difference + (digits & 0x0606060606060606)) & 0x1010101010101010);
+    }
+    return wrong == 0;
+}
+
+bool tv_stamp_match(struct tv_text text, struct tv_stamp_form *form)
+{
+    if (has_pattern(text, form)) return true;
+    if (text.size < SHORTEST_STAMP || text.size > TV_STAMP_MAX_BYTES) return false;
+
+    struct cursor cursor = {text, 0};
+    *form = (struct tv_stamp_form){0};
+    if (!take_date(&cursor, form) || (cursor.at < text.size && !take_clock(&cursor, form)) ||
+        (cursor.at < text.size && !take_offset(&cursor, form)) || cursor.at < text.size)
+        return false;
+
+    form->size = text.size;
+    for (size_t i = 0; i < text.size; i++) {
+        const bool is_digit = tv_is_digit(text.bytes[i]);
+        form->pattern[i] = is_digit ? (char)'0' : text.bytes[i];
+        form->digit_mask[i] = is_digit ? 0xff : 0;
+    }
+    return true;
+}
+
+static inline int value_of(const char *text, struct tv_stamp_digits digits)
+{
+    const char *const at = text + digits.at;
+    if (digits.count == 2) return at[0] * 10 + at[1] - '0' * 11;
+    if (digits.count == 4) return at[0] * 1000 + at[1] * 100 + at[2] * 10 + at[3] - '0' * 1111;
+    int value = 0;
+    for (size_t i = 0; i < digits.count; i++)
+        value = value * 10 + (at[i] - '0');
+    return value;
+}
+
+static bool add_clock(const char *text, const struct tv_stamp_form *form, struct tv_parsed_time *out)
+{
+    int hour = value_of(text, form->parts[HOUR]);
+    const int minute = value_of(text, form->parts[MINUTE]), second = value_of(text, form->parts[SECOND]);
+    if (form->style & TV_STAMP_12_HOURS) {
+        if (hour < 1 || hour > 12) return false;
+        hour = hour % 12 + (form->is_afternoon ? 12 : 0);
+    }
+    if (hour > 23 || minute > 59 || second > 59) return false;
+
+    if (form->offset_hours.count) {
+        const int hours = value_of(text, form->offset_hours), minutes = value_of(text, form->offset_minutes);
+        if (hours > 23 || minutes > 59) return false;
+        out->offset_minutes = (int16_t)((hours * 60 + minutes) * (form->is_west ? -1 : 1));
+    }
+    if (form->fraction.count) {
+        out->n_decimals = form->fraction.count;
+        out->moment.nanoseconds = (uint32_t)value_of(text, form->fraction) *
+                                  (uint32_t)tv_power_of_ten(TV_TIME_MAX_SCALE - out->n_decimals);
+    }
+    out->has_clock = true;
+    out->has_offset = form->family.has_offset;
+    out->moment.seconds += (hour * 60 + minute - out->offset_minutes) * 60 + second;
+    return out->moment.seconds >= (int64_t)TV_FIRST_DAY * TV_SECONDS_PER_DAY &&
+           out->moment.seconds < (int64_t)(TV_LAST_DAY + 1) * TV_SECONDS_PER_DAY;
+}
+
+bool tv_stamp_read(const char *text, const struct tv_stamp_form *form, enum tv_date_order order,
+                   struct tv_parsed_time *out)
+{
+    if (!(form->family.orders >> order & 1)) return false;
+    const struct roles roles = roles_of[order];
+    struct tv_civil date = {value_of(text, form->parts[roles.year]),
+                            form->named_month ? form->named_month : value_of(text, form->parts[roles.month]),
+                            value_of(text, form->parts[roles.day])};
+    if (form->family.short_year) date.year += date.year < FIRST_SHORT_YEAR ? 2000 : 1900;
+    if (date.month < 1 || date.month > 12 || date.day < 1 ||
+        (date.day > 28 && date.day > tv_days_in_month(date.year, date.month)))
+        return false;
+    *out = (struct tv_parsed_time){.moment.seconds = tv_days_from_civil(date) * TV_SECONDS_PER_DAY};
+    return !(form->style & TV_STAMP_CLOCK) || add_clock(text, form, out);
+}
+
+static const char *date_directive(const struct tv_stamp_family *family, unsigned style, struct roles roles,
+                                  unsigned part)
+{
+    const bool unpadded = style & TV_STAMP_UNPADDED << part;
+    if (part == roles.year) return family->short_year ? "%y" : "%Y";
+    if (part == roles.day) return unpadded ? "%-d" : "%d";
+    if (family->named_part) return style & TV_STAMP_LONG_NAME ? "%B" : "%b";
+    return unpadded ? "%-m" : "%m";
+}
+
+static const char *offset_directive(unsigned style)
+{
+    if (style & TV_STAMP_UTC) return "UTC";
+    if (style & TV_STAMP_Z) return "%Z";
+    if (style & TV_STAMP_OFFSET_COLON) return "%:z";
+    return style & TV_STAMP_OFFSET_MINUTES ? "%z" : "%:::z";
+}
+
+void tv_stamp_layout(struct tv_bytes *out, const struct tv_stamp_family *family, unsigned style,
+                     enum tv_date_order order, bool has_fraction)
+{
+    for (unsigned part = 0; part < HOUR; part++) {
+        if (part == 2 && family->has_comma) tv_bytes_add_char(out, ',');
+        if (part > 0) tv_bytes_add_char(out, family->gap);
+        tv_bytes_add_text(out, date_directive(family, style, roles_of[order], part));
+    }
+    if (!(style & TV_STAMP_CLOCK)) return;
+    tv_bytes_printf(out, "%c%%%s%c:%%M", style & TV_STAMP_JOINED_BY_T ? 'T' : ' ',
+                    style & TV_STAMP_UNPADDED << HOUR ? "-" : "", style & TV_STAMP_12_HOURS ? 'I' : 'H');
+    if (style & TV_STAMP_SECONDS) tv_bytes_add_text(out, has_fraction ? ":%S%f" : ":%S");
+    if (style & TV_STAMP_12_HOURS) tv_bytes_add_text(out, " %p");
+    if (style & TV_STAMP_SPACED_OFFSET) tv_bytes_add_char(out, ' ');
+    if (family->has_offset) tv_bytes_add_text(out, offset_directive(style));
+}

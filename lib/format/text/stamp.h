@@ -1,0 +1,66 @@
+/* Dates and times whose layout is not given: 2022-04-28T09:30:00Z, 28/04/2022, Apr 28, 2022 9:30 AM. */
+#ifndef TV_FORMAT_TEXT_STAMP_H
+#define TV_FORMAT_TEXT_STAMP_H
+
+#include "column/layout.h"
+#include "format/text/cells.h"
+
+#define TV_STAMP_MAX_BYTES 56
+#define TV_STAMP_N_PARTS 6 /* three of the date as written, then hour, minute and second */
+
+enum tv_date_order { TV_YMD, TV_DMY, TV_MDY, TV_N_DATE_ORDERS };
+
+/* What all the values of a column must share. */
+struct tv_stamp_family {
+    char gap;           /* between the parts of the date */
+    bool has_comma;     /* before the year */
+    bool has_offset;    /* from UTC */
+    bool short_year;    /* of two digits */
+    uint8_t named_part; /* which part is a month's name, from 1; else 0 */
+    uint8_t orders;     /* a bit for each tv_date_order that the widths of the parts allow */
+};
+
+/* What may differ between them. A column's style is the union of its values' styles. */
+enum tv_stamp_style {
+    TV_STAMP_UNPADDED = 1, /* four bits: a part of the date, or the hour, has one digit */
+    TV_STAMP_LONG_NAME = 1 << 4,
+    TV_STAMP_CLOCK = 1 << 5,
+    TV_STAMP_JOINED_BY_T = 1 << 6,
+    TV_STAMP_SECONDS = 1 << 7,
+    TV_STAMP_12_HOURS = 1 << 8,
+    TV_STAMP_SPACED_OFFSET = 1 << 9,
+    TV_STAMP_Z = 1 << 10,
+    TV_STAMP_UTC = 1 << 11,
+    TV_STAMP_OFFSET_COLON = 1 << 12,
+    TV_STAMP_OFFSET_MINUTES = 1 << 13,
+};
+
+/* Where the digits lie in one value. A zeroed form matches nothing. */
+struct tv_stamp_form {
+    struct tv_stamp_family family;
+    unsigned style;
+    struct tv_stamp_digits {
+        uint8_t at;
+        uint8_t count;
+    } parts[TV_STAMP_N_PARTS], fraction, offset_hours, offset_minutes;
+    uint8_t named_month;
+    bool is_afternoon;
+    bool is_west;
+
+    /* The value with its digits as '0', and a mask of them, to recognise the next of its kind. */
+    size_t size;
+    char pattern[TV_STAMP_MAX_BYTES];
+    unsigned char digit_mask[TV_STAMP_MAX_BYTES];
+};
+
+/* Makes *form that of the trimmed text, quickly if it already is; false if the text has none. */
+bool tv_stamp_match(struct tv_text text, struct tv_stamp_form *form);
+/* Reads text of this form; false unless that gives a real date and time. */
+bool tv_stamp_read(const char *text, const struct tv_stamp_form *form, enum tv_date_order order,
+                   struct tv_parsed_time *out);
+
+/* Appends the layout that writes such values. */
+void tv_stamp_layout(struct tv_bytes *out, const struct tv_stamp_family *family, unsigned style,
+                     enum tv_date_order order, bool has_fraction);
+
+#endif
