@@ -12,7 +12,6 @@
 #define TV_BOLD "\033[1m"
 #define TV_FAINT "\033[2m"
 #define TV_PLAIN "\033[0m"
-#define TV_ERASE_RIGHT "\033[K"
 
 struct tv_window {
     bool is_terminal;
