@@ -97,6 +97,34 @@ bool tv_batch_slice(const struct tv_batch *batch, size_t first, size_t n_rows, s
     return cut(batch, NULL, first, n_rows, out);
 }
 
+static size_t count_selected_before(const struct tv_batch *batch, size_t row)
+{
+    size_t low = 0;
+    size_t high = batch->n_selected;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (batch->selection[middle] < row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool tv_batch_part(const struct tv_batch *batch, size_t first, size_t n_rows, struct tv_batch *out)
+{
+    if (!tv_batch_slice(batch, first, n_rows, out)) return false;
+    if (!batch->selection) return true;
+    const size_t n_before = count_selected_before(batch, first);
+    const size_t n_selected = count_selected_before(batch, first + n_rows) - n_before;
+    uint32_t *const rows = tv_alloc(n_selected, sizeof *rows);
+    if (!rows) return false;
+    for (size_t i = 0; i < n_selected; i++)
+        rows[i] = batch->selection[n_before + i] - (uint32_t)first;
+    tv_batch_select(out, rows, n_selected);
+    return true;
+}
+
 bool tv_batch_add_column(struct tv_batch *batch, struct tv_vector *vector)
 {
     if (!vector) return false;

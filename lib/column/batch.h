@@ -5,7 +5,7 @@
 #include "column/schema.h"
 #include "column/vector.h"
 
-/* An origin is the number of an input, from 0, above the row in that input, from 1. */
+/* An origin is the number of an input, from 0, above the row in that input, from 1; 0 is none. */
 #define TV_ORIGIN_ROW_BITS 40
 
 /* A zeroed batch is empty and can be released. */
@@ -54,6 +54,9 @@ TV_MUST_CHECK bool tv_batch_take(const struct tv_batch *batch, const uint32_t *r
                                  struct tv_batch *out);
 TV_MUST_CHECK bool tv_batch_slice(const struct tv_batch *batch, size_t first, size_t n_rows,
                                   struct tv_batch *out);
+/* As tv_batch_slice, but the rows stay selected or not, as they were. */
+TV_MUST_CHECK bool tv_batch_part(const struct tv_batch *batch, size_t first, size_t n_rows,
+                                 struct tv_batch *out);
 /* Adds a column at the end, taking the caller's reference even on failure. A NULL vector says false. */
 TV_MUST_CHECK bool tv_batch_add_column(struct tv_batch *batch, struct tv_vector *vector);
 

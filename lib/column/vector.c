@@ -194,6 +194,16 @@ bool tv_vector_get(const struct tv_vector *vector, size_t row, union tv_cell *ce
     return true;
 }
 
+size_t tv_vector_count_nulls(const struct tv_vector *vector, size_t n_rows)
+{
+    if (!vector->valid) return 0;
+    if (vector->form == TV_CONSTANT) return vector->valid[0] ? 0 : n_rows;
+    size_t n_valid = 0;
+    for (size_t i = 0; i < n_rows; i++)
+        n_valid += vector->valid[i];
+    return n_rows - n_valid;
+}
+
 tv_status tv_vector_unpack(struct tv_vector **vector, struct tv_error *err)
 {
     struct tv_vector *const packed = *vector;

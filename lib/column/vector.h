@@ -96,6 +96,8 @@ void tv_zero_nulls(void *restrict values, size_t width, const uint8_t *restrict 
 /* Reads one row, the slow way; false for a null. Long text is borrowed. */
 bool tv_vector_get(const struct tv_vector *vector, size_t row, union tv_cell *cell);
 
+size_t tv_vector_count_nulls(const struct tv_vector *vector, size_t n_rows);
+
 /* The same values, flat (a null column stays as it is). */
 TV_MUST_CHECK struct tv_vector *tv_vector_flatten(struct tv_vector *vector);
 /* These rows (NULL for the first n_rows), flat whatever the form, into memory of the caller's. Long text is

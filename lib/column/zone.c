@@ -2,73 +2,102 @@
 
 #include <math.h>
 
-static void measure_integers(const int64_t *values, size_t n_rows, struct tv_zone *zone)
+/* Each measures the values where `counts`, if given, is not 0; there is at least one. */
+
+TV_INLINE void measure_integers(const int64_t *values, const uint8_t *counts, size_t n_rows,
+                                struct tv_zone *zone)
+{
+    size_t row = 0;
+    while (counts ? !counts[row] : row + 1 < n_rows && values[row] <= values[row + 1])
+        row++;
+    zone->sorted = !counts && row + 1 == n_rows;
+    const int64_t known = values[row];
+    int64_t min = counts ? known : values[0];
+    int64_t max = known;
+    /* Ordering each pair first halves the chains of comparisons. An odd row out is the known one. */
+    for (row += (n_rows - row) % 2; row < n_rows; row += 2) {
+        const int64_t a = counts ? values[row] ^ ((values[row] ^ known) & (counts[row] - 1)) : values[row];
+        const int64_t b =
+            counts ? values[row + 1] ^ ((values[row + 1] ^ known) & (counts[row + 1] - 1)) : values[row + 1];
+        min = TV_MIN(min, TV_MIN(a, b));
+        max = TV_MAX(max, TV_MAX(a, b));
+    }
+    zone->min.i64 = min;
+    zone->max.i64 = max;
+    zone->has_bounds = true;
+}
+
+TV_INLINE void measure_floats(const double *values, const uint8_t *counts, size_t n_rows,
+                              struct tv_zone *zone)
 {
     size_t n_ascending = 1;
     while (n_ascending < n_rows && values[n_ascending - 1] <= values[n_ascending])
         n_ascending++;
-    int64_t min[2] = {values[0], values[0]};
-    int64_t max[2] = {values[n_ascending - 1], values[n_ascending - 1]};
-    /* Two chains of comparisons run side by side; the second starts from the far end. */
-    for (size_t i = 0; i < (n_rows - n_ascending + 1) / 2; i++) {
-        const int64_t near = values[n_ascending + i];
-        const int64_t far = values[n_rows - 1 - i];
-        min[0] = TV_MIN(min[0], near);
-        max[0] = TV_MAX(max[0], near);
-        min[1] = TV_MIN(min[1], far);
-        max[1] = TV_MAX(max[1], far);
+    double min = INFINITY;
+    double max = -INFINITY;
+    for (size_t row = 0; row < n_rows; row++) {
+        /* After the first few rows, nearly every value lies within the bounds. */
+        if (TV_LIKELY(values[row] >= min && values[row] <= max) || (counts && !counts[row])) continue;
+        zone->may_hold_nan |= isnan(values[row]) != 0;
+        min = TV_MIN(values[row], min);
+        max = TV_MAX(values[row], max);
     }
-    zone->min.i64 = TV_MIN(min[0], min[1]);
-    zone->max.i64 = TV_MAX(max[0], max[1]);
-    zone->has_bounds = true;
+    zone->min.f64 = min;
+    zone->max.f64 = max;
+    zone->has_bounds = min <= max;
     zone->sorted = n_ascending == n_rows;
 }
 
-TV_INLINE int compare(enum tv_storage storage, const union tv_cell *a, const union tv_cell *b)
+static void measure_cells(const struct tv_vector *vector, const uint8_t *counts, size_t n_rows,
+                          struct tv_zone *zone)
 {
-    if (storage == TV_STORE_I64) return (a->i64 > b->i64) - (a->i64 < b->i64);
-    if (storage == TV_STORE_F64) return (a->f64 > b->f64) - (a->f64 < b->f64);
-    return tv_cell_compare(storage, a, b);
-}
-
-/* Bounds and order of the values where `counts`, if given, is not 0. */
-TV_INLINE void measure_loop(const char *values, const uint8_t *counts, size_t n_rows, struct tv_zone *zone,
-                            enum tv_storage storage)
-{
-    const size_t width = tv_storage_width(storage);
-    struct tv_zone found = *zone;
-    for (size_t i = 0; i < n_rows; i++) {
-        if (counts && !counts[i]) continue;
-        union tv_cell cell = {.i128 = 0};
-        memcpy(&cell, values + i * width, width);
-        if (storage == TV_STORE_F64 && isnan(cell.f64)) {
-            found.may_hold_nan = true;
-        } else if (!found.has_bounds) {
-            found.min = found.max = cell;
-            found.has_bounds = found.sorted = true;
-        } else if (compare(storage, &cell, &found.max) >= 0) {
-            found.max = cell;
+    for (size_t row = 0; row < n_rows; row++) {
+        if (counts && !counts[row]) continue;
+        union tv_cell cell;
+        tv_vector_get(vector, row, &cell);
+        if (!zone->has_bounds) {
+            zone->min = zone->max = cell;
+            zone->has_bounds = zone->sorted = true;
+        } else if (tv_cell_compare(vector->storage, &cell, &zone->max) >= 0) {
+            zone->max = cell;
         } else {
-            found.sorted = false;
-            if (compare(storage, &cell, &found.min) < 0) found.min = cell;
+            zone->sorted = false;
+            if (tv_cell_compare(vector->storage, &cell, &zone->min) < 0) zone->min = cell;
         }
     }
-    *zone = found;
+}
+
+TV_INLINE void measure_bools(const uint8_t *values, const uint8_t *counts, size_t n_rows,
+                             struct tv_zone *zone)
+{
+    uint8_t min = 1;
+    uint8_t max = 0;
+    uint8_t falls = 0;
+    for (size_t row = 0; row < n_rows; row++) {
+        min &= values[row] | (counts ? !counts[row] : 0);
+        max |= values[row] & (counts ? counts[row] : 1);
+    }
+    for (size_t row = 1; row < n_rows; row++)
+        falls |= values[row - 1] > values[row];
+    zone->min.u8 = min;
+    zone->max.u8 = max;
+    zone->has_bounds = true;
+    zone->sorted = !falls;
 }
 
 static void measure_flat(const struct tv_vector *vector, const uint8_t *counts, size_t n_rows,
                          struct tv_zone *zone)
 {
     if (vector->storage == TV_STORE_I64 && !counts)
-        measure_integers(vector->i64, n_rows, zone);
+        measure_integers(vector->i64, NULL, n_rows, zone);
     else if (vector->storage == TV_STORE_I64)
-        measure_loop(vector->values, counts, n_rows, zone, TV_STORE_I64);
+        measure_integers(vector->i64, counts, n_rows, zone);
     else if (vector->storage == TV_STORE_F64)
-        measure_loop(vector->values, counts, n_rows, zone, TV_STORE_F64);
-    else if (vector->storage == TV_STORE_STR)
-        measure_loop(vector->values, counts, n_rows, zone, TV_STORE_STR);
+        measure_floats(vector->f64, counts, n_rows, zone);
+    else if (vector->storage == TV_STORE_U8)
+        measure_bools(vector->u8, counts, n_rows, zone);
     else
-        measure_loop(vector->values, counts, n_rows, zone, vector->storage);
+        measure_cells(vector, counts, n_rows, zone);
 }
 
 static bool codes_ascend(const struct tv_vector *vector, size_t n_rows)
@@ -104,19 +133,9 @@ static void measure_coded(const struct tv_vector *vector, size_t n_rows, struct 
     zone->sorted = zone->n_nulls == 0 && codes_ascend(vector, n_rows);
 }
 
-static size_t count_nulls(const struct tv_vector *vector, size_t n_rows)
-{
-    if (!vector->valid) return 0;
-    if (vector->form == TV_CONSTANT) return vector->valid[0] ? 0 : n_rows;
-    size_t n_valid = 0;
-    for (size_t i = 0; i < n_rows; i++)
-        n_valid += vector->valid[i];
-    return n_rows - n_valid;
-}
-
 void tv_zone_measure(const struct tv_vector *vector, size_t n_rows, struct tv_zone *zone)
 {
-    *zone = (struct tv_zone){.n_rows = n_rows, .n_nulls = count_nulls(vector, n_rows)};
+    *zone = (struct tv_zone){.n_rows = n_rows, .n_nulls = tv_vector_count_nulls(vector, n_rows)};
     if (zone->n_nulls == n_rows) return;
     if (vector->form == TV_DICTIONARY)
         measure_coded(vector, n_rows, zone);

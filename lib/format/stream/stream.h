@@ -16,4 +16,16 @@ TV_MUST_CHECK tv_status tv_stream_encode_batch(const struct tv_schema *schema, s
 TV_MUST_CHECK tv_status tv_stream_decode_batch(const struct tv_schema *schema, struct tv_buffer *buffer,
                                                size_t n_bytes, struct tv_batch *out, struct tv_error *err);
 
+/* How the stream carried, or would carry, a batch: for tv-audit. */
+struct tv_stream_column {
+    const char *encoding;
+    size_t width; /* of an offset or a code */
+    size_t n_bytes;
+    struct tv_zone zone; /* a bound of long text is cut short, perhaps within a character */
+};
+
+const char *tv_stream_describe_selection(const struct tv_batch *batch); /* all, none, bitmap or list */
+TV_MUST_CHECK tv_status tv_stream_describe_column(struct tv_batch *batch, size_t column,
+                                                  struct tv_stream_column *out, struct tv_error *err);
+
 #endif

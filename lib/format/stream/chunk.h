@@ -1,0 +1,34 @@
+/* One column of one batch, to and from its bytes. */
+#ifndef TV_FORMAT_STREAM_CHUNK_H
+#define TV_FORMAT_STREAM_CHUNK_H
+
+#include "column/schema.h"
+#include "format/stream/wire.h"
+
+/* Appends an unpacked vector's bytes and describes them, but for their length and checksum. A `thorough`
+ * chunk is for keeping: it has bounds whatever they cost, and no dictionary entry that is not used. */
+TV_MUST_CHECK bool tv_pack_vector(struct tv_vector *vector, size_t n_rows, bool thorough,
+                                  struct tv_chunk *chunk, struct tv_bytes *out);
+/* Appends a bit for each byte of 0 or 1. */
+TV_MUST_CHECK bool tv_pack_bits(const uint8_t *bytes, size_t n_rows, struct tv_bytes *out);
+/* `bytes` may be written up to the next multiple of 8. */
+void tv_unpack_bits(const char *bits, size_t n_rows, uint8_t *bytes);
+
+/* The flat text as a dictionary vector in *out, or NULL there if too few values repeat. It borrows from
+ * `text`. */
+TV_MUST_CHECK bool tv_find_dictionary(const struct tv_vector *text, size_t n_rows, struct tv_vector **out);
+
+/* What a packed vector's `detail` points to. */
+struct tv_packed_detail {
+    struct tv_chunk chunk;
+    size_t n_rows;
+    const struct tv_field *field;
+    const char *input_name;
+    struct tv_shared *memory; /* holds the bytes */
+};
+
+TV_MUST_CHECK tv_status tv_unpack_chunk(const struct tv_packed *packed, struct tv_vector **out,
+                                        struct tv_error *err);
+TV_MUST_CHECK tv_status tv_verify_chunk(const struct tv_packed *packed, struct tv_error *err);
+
+#endif

@@ -1,0 +1,282 @@
+#include "format/stream/records.h"
+
+#include "column/layout.h"
+
+#include <stdlib.h>
+
+#define ABSENT UINT32_MAX
+
+enum field_flags { NULLABLE = 1, WIDE = 2, UTC = 4, SPELLING_KEPT = 8 };
+
+struct field_record {
+    uint8_t type;
+    uint8_t scale;
+    uint8_t flags;
+    uint8_t min_decimals;
+    int32_t offset_minutes;
+    uint32_t n_levels;
+};
+
+static void put_u32(struct tv_bytes *head, size_t value)
+{
+    const uint32_t word = (uint32_t)value;
+    tv_bytes_add(head, &word, sizeof word);
+}
+
+static void put_text(struct tv_bytes *head, const char *text)
+{
+    put_u32(head, text ? strlen(text) : ABSENT);
+    if (text) tv_bytes_add_text(head, text);
+}
+
+static void add_frame(struct tv_bytes *out, enum tv_frame_kind kind, const struct tv_bytes *head)
+{
+    if (head->failed || tv_aligned(head->size) > UINT32_MAX)
+        out->failed = true;
+    else
+        tv_frame_add(out, kind, head->data, head->size);
+}
+
+static void put_field(struct tv_bytes *head, const struct tv_field *field)
+{
+    const struct tv_type *const type = &field->type;
+    const struct field_record record = {
+        .type = type->id,
+        .scale = type->id == TV_DEC || type->id == TV_TIME ? type->scale : 0,
+        .flags = (field->nullable ? NULLABLE : 0) | (type->wide ? WIDE : 0) | (type->utc ? UTC : 0) |
+                 (field->spelling.kept ? SPELLING_KEPT : 0),
+        .min_decimals = field->spelling.min_decimals,
+        .offset_minutes = field->spelling.offset_minutes,
+        .n_levels = type->id == TV_FACTOR ? (uint32_t)type->n_levels : 0,
+    };
+    tv_bytes_add(head, &record, sizeof record);
+    put_text(head, field->name);
+    put_text(head, field->spelling.layout);
+    put_text(head, field->origin);
+    put_text(head, field->text_cause);
+    put_text(head, field->text_hint);
+    for (size_t i = 0; i < record.n_levels; i++) {
+        put_u32(head, tv_str_size(&type->levels[i]));
+        tv_bytes_add(head, tv_str_data(&type->levels[i]), tv_str_size(&type->levels[i]));
+    }
+}
+
+void tv_schema_frame_add(struct tv_bytes *out, const struct tv_schema *schema,
+                         const struct tv_history *history)
+{
+    TV_AUTO_BYTES struct tv_bytes head = {0};
+    put_u32(&head, schema->n_fields);
+    for (size_t i = 0; i < schema->n_fields; i++)
+        put_field(&head, &schema->fields[i]);
+    put_u32(&head, history->n_inputs);
+    for (size_t i = 0; i < history->n_inputs; i++)
+        put_text(&head, history->inputs[i]);
+    put_u32(&head, history->n_stages);
+    for (size_t i = 0; i < history->n_stages; i++)
+        put_text(&head, history->stages[i].command);
+    add_frame(out, TV_FRAME_SCHEMA, &head);
+}
+
+void tv_counts_frame_add(struct tv_bytes *out, const struct tv_history *history)
+{
+    TV_AUTO_BYTES struct tv_bytes head = {0};
+    put_u32(&head, history->n_stages);
+    for (size_t i = 0; i < history->n_stages; i++) {
+        const size_t n_counters = history->stages[i].counted ? TV_N_ROW_COUNTERS : 0;
+        put_u32(&head, n_counters);
+        tv_bytes_add(&head, history->stages[i].counters, n_counters * sizeof(uint64_t));
+    }
+    add_frame(out, TV_FRAME_COUNTS, &head);
+}
+
+void tv_abort_frame_add(struct tv_bytes *out, int exit_status, const char *message)
+{
+    TV_AUTO_BYTES struct tv_bytes head = {0};
+    put_u32(&head, (size_t)exit_status);
+    put_text(&head, message ? message : "");
+    add_frame(out, TV_FRAME_ABORT, &head);
+}
+
+/* After a fault, every read gives nothing: read freely, then check once. */
+struct cursor {
+    const char *next;
+    size_t n_left;
+    struct tv_arena *arena;
+    bool damaged;
+    bool out_of_memory;
+};
+
+static bool is_good(const struct cursor *cursor)
+{
+    return !cursor->damaged && !cursor->out_of_memory;
+}
+
+static const char *get_bytes(struct cursor *cursor, size_t n_bytes)
+{
+    cursor->damaged |= n_bytes > cursor->n_left;
+    if (!is_good(cursor)) return NULL;
+    cursor->n_left -= n_bytes;
+    cursor->next += n_bytes;
+    return cursor->next - n_bytes;
+}
+
+static uint32_t get_u32(struct cursor *cursor)
+{
+    const char *const bytes = get_bytes(cursor, sizeof(uint32_t));
+    return bytes ? tv_load_u32(bytes) : 0;
+}
+
+static char *get_copy(struct cursor *cursor, size_t n_bytes)
+{
+    const char *const bytes = get_bytes(cursor, n_bytes);
+    char *const copy = bytes ? tv_arena_text(cursor->arena, bytes, n_bytes) : NULL;
+    cursor->out_of_memory |= bytes && !copy;
+    return copy;
+}
+
+static const char *get_optional_text(struct cursor *cursor)
+{
+    const uint32_t n_bytes = get_u32(cursor);
+    const char *const text = n_bytes == ABSENT ? NULL : get_copy(cursor, n_bytes);
+    cursor->damaged |= text && strlen(text) != n_bytes;
+    return text;
+}
+
+static const char *get_text(struct cursor *cursor)
+{
+    return get_copy(cursor, get_u32(cursor));
+}
+
+/* Room for items that each take at least a word of what is left, so that a false count costs nothing. */
+static void *make_array(struct cursor *cursor, size_t count, size_t size)
+{
+    cursor->damaged |= count > cursor->n_left / sizeof(uint32_t);
+    void *const array = is_good(cursor) ? tv_arena_array(cursor->arena, count, size) : NULL;
+    cursor->out_of_memory |= !cursor->damaged && !array;
+    return array;
+}
+
+static int compare_levels(const void *a, const void *b)
+{
+    return tv_str_compare(a, b);
+}
+
+static void check_distinct(struct cursor *cursor, const tv_str *levels, size_t n_levels)
+{
+    TV_AUTO_FREE tv_str *sorted = tv_alloc(n_levels, sizeof *sorted);
+    cursor->out_of_memory |= !sorted;
+    if (!sorted) return;
+    qsort(memcpy(sorted, levels, n_levels * sizeof *sorted), n_levels, sizeof *sorted, compare_levels);
+    for (size_t i = 1; i < n_levels; i++)
+        cursor->damaged |= tv_str_equal(&sorted[i - 1], &sorted[i]);
+}
+
+static const tv_str *get_levels(struct cursor *cursor, size_t n_levels)
+{
+    tv_str *const levels = make_array(cursor, n_levels, sizeof *levels);
+    for (size_t i = 0; levels && i < n_levels; i++) {
+        const size_t n_bytes = get_u32(cursor);
+        const char *const text = get_copy(cursor, n_bytes);
+        if (!text) return NULL;
+        cursor->damaged |= n_bytes > TV_STR_MAX_BYTES || tv_utf8_valid_prefix(text, n_bytes) != n_bytes;
+        levels[i] = tv_str_view(text, n_bytes);
+    }
+    if (levels) check_distinct(cursor, levels, n_levels);
+    return levels;
+}
+
+static bool is_possible(const struct field_record *record, const char *layout)
+{
+    const enum tv_type_id id = record->type;
+    unsigned max_scale = 0;
+    if (id == TV_DEC) max_scale = TV_DEC_MAX_DIGITS;
+    if (id == TV_TIME) max_scale = TV_TIME_MAX_SCALE;
+    struct tv_layout_parts parts;
+    struct tv_error ignored;
+    if (layout && (id == TV_DATE || id == TV_TIME) && tv_layout_check(layout, &parts, &ignored) != TV_OK)
+        return false;
+    return id <= TV_BYTES && record->scale <= max_scale && (id == TV_FACTOR || record->n_levels == 0) &&
+           (max_scale == 0 || record->min_decimals <= max_scale) && labs(record->offset_minutes) <= 24L * 60;
+}
+
+static void get_field(struct cursor *cursor, struct tv_field *field)
+{
+    struct field_record record;
+    const char *const bytes = get_bytes(cursor, sizeof record);
+    if (!bytes) return;
+    memcpy(&record, bytes, sizeof record);
+    field->type = (struct tv_type){.id = record.type,
+                                   .scale = record.scale,
+                                   .n_levels = record.n_levels,
+                                   .wide = record.type == TV_DEC && (record.flags & WIDE),
+                                   .utc = record.flags & UTC};
+    field->nullable = record.flags & NULLABLE;
+    field->name = get_text(cursor);
+    field->spelling = (struct tv_spelling){record.flags & SPELLING_KEPT, record.min_decimals,
+                                           (int16_t)record.offset_minutes, get_optional_text(cursor)};
+    field->origin = get_optional_text(cursor);
+    field->text_cause = get_optional_text(cursor);
+    field->text_hint = get_optional_text(cursor);
+    if (!is_good(cursor)) return;
+    cursor->damaged |= !is_possible(&record, field->spelling.layout) ||
+                       field->name[tv_utf8_valid_prefix(field->name, strlen(field->name))] != '\0';
+    if (record.type == TV_FACTOR) field->type.levels = get_levels(cursor, record.n_levels);
+}
+
+tv_status tv_schema_frame_read(struct tv_arena *arena, const struct tv_bytes *head, const char *name,
+                               const struct tv_schema **schema, struct tv_history *history,
+                               struct tv_error *err)
+{
+    struct cursor cursor = {.next = head->data, .n_left = head->size, .arena = arena};
+    struct tv_schema read = {0};
+    read.n_fields = read.capacity = get_u32(&cursor);
+    cursor.damaged |= read.n_fields > TV_MAX_COLUMNS;
+    read.fields = make_array(&cursor, read.n_fields, sizeof *read.fields);
+    for (size_t i = 0; is_good(&cursor) && i < read.n_fields; i++)
+        get_field(&cursor, &read.fields[i]);
+    history->n_inputs = get_u32(&cursor);
+    history->inputs = make_array(&cursor, history->n_inputs, sizeof *history->inputs);
+    for (size_t i = 0; is_good(&cursor) && i < history->n_inputs; i++)
+        history->inputs[i] = get_text(&cursor);
+    history->n_stages = get_u32(&cursor);
+    history->stages = make_array(&cursor, history->n_stages, sizeof *history->stages);
+    for (size_t i = 0; is_good(&cursor) && i < history->n_stages; i++)
+        history->stages[i].command = get_text(&cursor);
+
+    if (cursor.damaged) return tv_fail_damaged(name, "its schema", err);
+    *schema = tv_arena_copy(arena, &read, 1, sizeof read);
+    TV_NEED(*schema && !cursor.out_of_memory, err);
+    return tv_schema_check_names(*schema, err);
+}
+
+tv_status tv_counts_frame_read(const struct tv_bytes *head, const char *name, struct tv_history *history,
+                               struct tv_error *err)
+{
+    struct cursor cursor = {.next = head->data, .n_left = head->size};
+    const bool same_stages = get_u32(&cursor) == history->n_stages;
+    for (size_t i = 0; same_stages && i < history->n_stages; i++) {
+        const size_t n_bytes = get_u32(&cursor) * sizeof(uint64_t);
+        const char *const counters = get_bytes(&cursor, n_bytes);
+        if (!counters) break;
+        struct tv_stage_record *const stage = &history->stages[i];
+        memcpy(stage->counters, counters, TV_MIN(n_bytes, sizeof stage->counters));
+        stage->counted = n_bytes > 0;
+    }
+    return same_stages && !cursor.damaged ? TV_OK : tv_fail_damaged(name, "its stage records", err);
+}
+
+tv_status tv_abort_frame_read(const struct tv_bytes *head, const char *name, bool live, struct tv_error *err)
+{
+    struct cursor cursor = {.next = head->data, .n_left = head->size};
+    const uint32_t exit_status = get_u32(&cursor);
+    const uint32_t n_bytes = get_u32(&cursor);
+    const char *const message = get_bytes(&cursor, n_bytes);
+    if (!message || exit_status == 0 || exit_status > UINT8_MAX)
+        return tv_fail_damaged(name, "its abort frame", err);
+    if (!live)
+        return tv_fail(err, TV_ERR_TRUNCATED, "%s was written by a run that failed: %.*s", name,
+                       (int)TV_MIN(n_bytes, sizeof err->message), message);
+    tv_signal(err, TV_UPSTREAM_FAILED);
+    err->exit_status = (int)exit_status;
+    return TV_UPSTREAM_FAILED;
+}
