@@ -9,7 +9,7 @@
 
 enum tv_expr_kind {
     TV_EXPR_COLUMN,   /* `text` is the name */
-    TV_EXPR_NUMBER,   /* `text` is the literal as written */
+    TV_EXPR_NUMBER,   /* `text` is the literal as written, which may be pi, Inf or NaN */
     TV_EXPR_TEXT,     /* `text` is the value */
     TV_EXPR_BOOL,     /* `text` is "true" or "false" */
     TV_EXPR_NULL,     /* `text` is "null" */
@@ -39,6 +39,8 @@ TV_MUST_CHECK tv_status tv_expr_parse(struct tv_arena *arena, const char *text,
                                       struct tv_error *err);
 /* Appends text that parses to an equal tree. */
 void tv_expr_print(struct tv_bytes *out, const struct tv_expr *expr);
+/* The printed expression, cut to fit a message: tv_expr_brief(expr).text */
+struct tv_quoted tv_expr_brief(const struct tv_expr *expr);
 
 /* Any kind but a call or an argument. The text is borrowed. NULL without memory. */
 TV_MUST_CHECK const struct tv_expr *tv_expr_leaf(struct tv_arena *arena, enum tv_expr_kind kind,
@@ -47,6 +49,14 @@ TV_MUST_CHECK const struct tv_expr *tv_expr_leaf(struct tv_arena *arena, enum tv
 TV_MUST_CHECK tv_status tv_expr_call(struct tv_arena *arena, const char *name,
                                      const struct tv_expr *const *args, size_t n_args,
                                      const struct tv_expr **out, struct tv_error *err);
+
+/* Joins one or more terms by "&&" or "||". A long chain becomes a balanced tree, so it may have any length. */
+TV_MUST_CHECK tv_status tv_expr_chain(struct tv_arena *arena, const char *name,
+                                      const struct tv_expr *const *terms, size_t n_terms,
+                                      const struct tv_expr **out, struct tv_error *err);
+
+/* The error for nesting beyond TV_EXPR_MAX_DEPTH. */
+tv_status tv_expr_fail_depth(struct tv_error *err);
 
 bool tv_expr_is_call(const struct tv_expr *expr, const char *name);
 bool tv_expr_equal(const struct tv_expr *a, const struct tv_expr *b);

@@ -2,7 +2,7 @@
 #ifndef TV_EXPR_FUNCTION_H
 #define TV_EXPR_FUNCTION_H
 
-#include "base/compiler.h"
+#include "base/error.h"
 
 #define TV_ANY_NUMBER SIZE_MAX
 
@@ -10,7 +10,7 @@ enum tv_function_kind { TV_SCALAR, TV_AGGREGATE, TV_WINDOW };
 
 struct tv_function {
     const char *name;
-    const char *parameters; /* for the manual, as "x, n" */
+    const char *parameters; /* for the manual, as "x, n"; for an operator its whole form, as "x + y" */
     const char *summary;
     enum tv_function_kind kind;
     size_t min_args;
@@ -27,11 +27,17 @@ struct tv_family {
     const struct tv_function *functions;
 };
 
-extern const struct tv_family tv_aggregate_family, tv_window_family, tv_factor_family;
+extern const struct tv_family tv_arithmetic_family, tv_comparison_family, tv_logic_family, tv_choice_family,
+    tv_aggregate_family, tv_window_family, tv_factor_family;
 extern const struct tv_family *const tv_families[];
 extern const size_t tv_n_families;
 
 /* The function of this name that takes so many arguments, else any of this name, else NULL. */
 const struct tv_function *tv_function_named(const char *name, size_t n_args);
+/* As tv_function_named, but a wrong name or number of arguments is a syntax error, with advice. */
+TV_MUST_CHECK tv_status tv_function_find(const char *name, size_t n_args, const struct tv_function **out,
+                                         struct tv_error *err);
+/* Whether it is written as an operator, and not as name(parameters). */
+bool tv_function_is_operator(const struct tv_function *function);
 
 #endif

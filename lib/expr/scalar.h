@@ -5,9 +5,11 @@
 #include "expr/bind.h"
 #include "expr/function.h"
 
-/* The rows that an expression is evaluated on. */
+#include <math.h>
+
+/* The rows that an expression is evaluated on. Kernels and the hooks below never get an empty scope. */
 struct tv_scope {
-    struct tv_evaluator *evaluator;
+    struct tv_evaluator *evaluator; /* NULL where nothing is worth caching */
     struct tv_vector **columns;
     struct tv_vector *entries; /* if set, stands for the one column that the expression reads */
     const uint32_t *rows;      /* ascending, or NULL for the first n_rows */
@@ -47,8 +49,7 @@ struct tv_bound {
 
     /* A constant. It is null if field.nullable. */
     union tv_cell cell;
-    const struct tv_expr *literal; /* set while its place may still give it another type */
-    bool negated;                  /* the literal stands after a minus */
+    const char *literal; /* its text, while its place may still give it another type */
 
     /* A call. It has `kernel` or `evaluate`. */
     uint64_t id; /* unique in the process, for caches */
@@ -109,6 +110,8 @@ TV_MUST_CHECK tv_status tv_bound_widen(struct tv_arena *arena, const struct tv_b
 TV_MUST_CHECK tv_status tv_bound_convert(struct tv_arena *arena, const struct tv_bound **arg,
                                          const struct tv_type *type, tv_kernel *kernel, const void *data,
                                          struct tv_error *err);
+/* Converts any value to text, as a file would show it. */
+TV_MUST_CHECK tv_status tv_bound_print(struct tv_arena *arena, const struct tv_bound **arg, struct tv_error *err);
 /* Checks and converts an argument of `call` as one letter of tv_scalar_class.takes asks. */
 TV_MUST_CHECK tv_status tv_bound_expect(struct tv_arena *arena, const struct tv_expr *call,
                                         const struct tv_bound **arg, char letter, struct tv_error *err);
@@ -120,6 +123,12 @@ TV_MUST_CHECK tv_status tv_bound_meet(struct tv_arena *arena, const struct tv_ex
 TV_MUST_CHECK tv_status tv_bind_function(const struct tv_binder *binder, const struct tv_expr *call,
                                          const char *name, const struct tv_bound *const *args, size_t n_args,
                                          const struct tv_bound **out, struct tv_error *err);
+
+/* A call with a copy of these arguments, and nothing else set. Returns NULL without memory. */
+TV_MUST_CHECK struct tv_bound *tv_bound_new_call(struct tv_arena *arena, const struct tv_expr *expr,
+                                                 const struct tv_bound *const *args, size_t n_args);
+/* Completes a new call from its arguments. If those are constant, and it does not fail, it becomes its value. */
+TV_MUST_CHECK tv_status tv_bound_finish(struct tv_arena *arena, struct tv_bound *call, struct tv_error *err);
 
 /* A type-mismatch: `arg` of `call` is not what is `wanted` there, such as "a number". */
 tv_status tv_fail_type(const struct tv_expr *call, const struct tv_bound *arg, const char *wanted,
@@ -134,6 +143,11 @@ tv_status tv_fail_types(const struct tv_expr *call, const struct tv_bound *a, co
 static inline size_t tv_step(const struct tv_vector *vector)
 {
     return vector->form == TV_FLAT;
+}
+
+static inline bool tv_is_constant_null(const struct tv_vector *vector)
+{
+    return vector->storage == TV_STORE_NONE || (vector->form == TV_CONSTANT && vector->valid && !vector->valid[0]);
 }
 
 /* An argument's value in a row, as a member of the vector's union: TV_ARG(call, 0, i64, row). */
@@ -165,6 +179,12 @@ static inline size_t tv_call_next_row(const struct tv_call *call, size_t row)
 tv_status tv_call_fail(const struct tv_call *call, size_t row, size_t n_shown, tv_status status,
                        const char *problem, struct tv_error *err);
 
+/* CPUs differ in the bits of the NaN that they make. */
+static inline double tv_canonical(double value)
+{
+    return value == value ? value : (double)NAN;
+}
+
 /* Evaluation. Here err->row is a row of the batch, as in scope->rows. */
 
 static inline uint32_t tv_scope_row(const struct tv_scope *scope, size_t i)
@@ -179,6 +199,8 @@ TV_MUST_CHECK tv_selection tv_scope_select;
 TV_MUST_CHECK tv_status tv_scope_evaluate_at(const struct tv_bound *bound, const struct tv_scope *scope,
                                              const uint32_t *places, size_t n_places, struct tv_vector **out,
                                              struct tv_error *err);
+/* Selects by finding the values first. */
+TV_MUST_CHECK tv_selection tv_select_by_value;
 /* For a call whose value is its first argument's. */
 TV_MUST_CHECK tv_evaluation tv_evaluate_first_arg;
 

@@ -1,0 +1,189 @@
+/* Fits the arguments of a call to the types that it takes. */
+#include "column/print.h"
+#include "column/widen.h"
+#include "expr/scalar.h"
+
+/* Adds what the reader knows about a text column, or else the usual way out. */
+static void explain_text(const struct tv_bound *arg, enum tv_type_id wanted, struct tv_error *err)
+{
+    const struct tv_type other = {.id = wanted};
+    if (arg->field.type.id == TV_BOOL && tv_type_is_number(&other)) tv_hint(err, "int(x) turns a bool into 0 or 1");
+    if (arg->field.type.id != TV_STR) return;
+    if (arg->kind == TV_BOUND_CONSTANT) {
+        if (wanted == TV_BOOL || tv_type_is_number(&other)) tv_hint(err, "quotes make a value text");
+        return;
+    }
+    if (tv_type_is_number(&other))
+        tv_hint(err, "convert text by int(), float() or parse_number(); try_float() gives null for a misfit");
+    if (wanted == TV_DATE || wanted == TV_TIME)
+        tv_hint(err, "convert text by date(), time(), parse_date() or parse_time()");
+    tv_field_explain_text(&arg->field, err);
+}
+
+tv_status tv_fail_type(const struct tv_expr *call, const struct tv_bound *arg, const char *wanted,
+                       struct tv_error *err)
+{
+    return tv_fail(err, TV_ERR_TYPE_MISMATCH, "in %s, %s is %s, but must be %s", tv_expr_brief(call).text,
+                   tv_expr_brief(arg->expr).text, tv_type_name(arg->field.type.id), wanted);
+}
+
+static const char *type_beside(const struct tv_type *type, const struct tv_type *other)
+{
+    if (type->id != TV_TIME || other->id != TV_TIME) return tv_type_name(type->id);
+    return type->utc ? "a UTC instant" : "a wall-clock time";
+}
+
+tv_status tv_fail_types(const struct tv_expr *call, const struct tv_bound *a, const struct tv_bound *b,
+                        struct tv_error *err)
+{
+    const struct tv_type *const left = &a->field.type, *const right = &b->field.type;
+    tv_fail(err, TV_ERR_TYPE_MISMATCH, "in %s, %s is %s and %s is %s", tv_expr_brief(call).text,
+            tv_expr_brief(a->expr).text, type_beside(left, right), tv_expr_brief(b->expr).text,
+            type_beside(right, left));
+    if (left->id == TV_TIME && right->id == TV_TIME && left->utc != right->utc)
+        tv_hint(err, "with_tz(t, zone) turns an instant into a wall-clock time, and force_tz(t, zone) back");
+    explain_text(a, right->id, err);
+    explain_text(b, left->id, err);
+    return TV_ERR_TYPE_MISMATCH;
+}
+
+static struct tv_bound *new_conversion(struct tv_arena *arena, const struct tv_bound *arg,
+                                       const struct tv_type *type)
+{
+    struct tv_bound *const call = tv_bound_new_call(arena, arg->expr, &arg, 1);
+    if (call) call->field = (struct tv_field){.type = *type, .nullable = arg->field.nullable};
+    return call;
+}
+
+tv_status tv_bound_convert(struct tv_arena *arena, const struct tv_bound **arg, const struct tv_type *type,
+                           tv_kernel *kernel, const void *data, struct tv_error *err)
+{
+    struct tv_bound *const call = new_conversion(arena, *arg, type);
+    TV_NEED(call, err);
+    call->kernel = kernel;
+    call->data = data;
+    *arg = call;
+    return tv_bound_finish(arena, call, err);
+}
+
+static tv_status evaluate_widened(const struct tv_bound *bound, const struct tv_scope *scope,
+                                  struct tv_vector **out, struct tv_error *err)
+{
+    TV_AUTO_VECTOR struct tv_vector *narrow = NULL;
+    TV_TRY(tv_scope_evaluate_plain(bound->args[0], scope, &narrow, err));
+    const tv_status status =
+        tv_vector_widen(narrow, scope->n_rows, tv_arg_type(bound, 0), &bound->field.type, out, err);
+    if (status != TV_ERR_OVERFLOW) return status;
+    if (err->row != TV_NO_ROW) err->row = tv_scope_row(scope, err->row);
+    return tv_error_prefix(err, "in %s, ", tv_expr_brief(bound->expr).text);
+}
+
+tv_status tv_bound_widen(struct tv_arena *arena, const struct tv_bound **arg, const struct tv_type *to,
+                         struct tv_error *err)
+{
+    const struct tv_type *const from = &(*arg)->field.type;
+    if (tv_type_equal(from, to) && from->wide == to->wide) return TV_OK;
+    if (tv_bound_is_null(*arg)) {
+        *arg = tv_bound_new_constant(arena, (*arg)->expr, to, NULL);
+        TV_NEED(*arg, err);
+        return TV_OK;
+    }
+    struct tv_bound *const call = new_conversion(arena, *arg, to);
+    TV_NEED(call, err);
+    call->evaluate = evaluate_widened;
+    call->can_fail = to->id == TV_DEC || to->id == TV_TIME;
+    *arg = call;
+    return tv_bound_finish(arena, call, err);
+}
+
+static tv_status print_values(const struct tv_call *call, struct tv_error *err)
+{
+    TV_AUTO_BYTES struct tv_bytes text = {0};
+    TV_EACH_ROW (call, row) {
+        union tv_cell cell;
+        tv_vector_get(call->args[0], row, &cell);
+        text.size = 0;
+        tv_print_cell(&text, &call->bound->args[0]->field, &cell);
+        TV_NEED(!text.failed && tv_vector_set_text(call->out, row, text.data, text.size), err);
+    }
+    return TV_OK;
+}
+
+tv_status tv_bound_print(struct tv_arena *arena, const struct tv_bound **arg, struct tv_error *err)
+{
+    const struct tv_type text = {.id = TV_STR};
+    TV_TRY(tv_bound_beside(arena, arg, &text, err));
+    const enum tv_type_id id = (*arg)->field.type.id;
+    if (id == TV_STR || id == TV_FACTOR) return tv_bound_widen(arena, arg, &text, err);
+    return tv_bound_convert(arena, arg, &text, print_values, NULL, err);
+}
+
+#define ONE(id) (1U << (id))
+#define NUMBERS (ONE(TV_INT) | ONE(TV_DEC) | ONE(TV_FLOAT))
+
+static const struct parameter {
+    const char *wanted;
+    unsigned types;
+    enum tv_type_id usual; /* what a literal stands beside */
+    char letter;
+    bool converts; /* to the usual type */
+} parameters[] = {
+    {"bool", ONE(TV_BOOL), TV_BOOL, 'b', false},
+    {"an int", ONE(TV_INT), TV_INT, 'i', false},
+    {"a number", NUMBERS, TV_INT, 'n', false},
+    {"a number", NUMBERS, TV_FLOAT, 'f', true},
+    {"a date or time", ONE(TV_DATE) | ONE(TV_TIME), TV_DATE, 't', false},
+    {"text", ONE(TV_STR) | ONE(TV_FACTOR), TV_STR, 's', true},
+};
+
+static tv_status fit(struct tv_arena *arena, const struct tv_expr *call, const struct tv_bound **arg,
+                     const struct parameter *parameter, struct tv_error *err)
+{
+    const struct tv_type usual = {.id = parameter->usual};
+    TV_TRY(tv_bound_beside(arena, arg, &usual, err));
+    if (parameter->types & ONE((*arg)->field.type.id))
+        return parameter->converts ? tv_bound_widen(arena, arg, &usual, err) : TV_OK;
+    tv_fail_type(call, *arg, parameter->wanted, err);
+    if (usual.id == TV_STR) return tv_hint(err, "str(x) turns a value into text");
+    explain_text(*arg, usual.id, err);
+    return TV_ERR_TYPE_MISMATCH;
+}
+
+tv_status tv_bound_expect(struct tv_arena *arena, const struct tv_expr *call, const struct tv_bound **arg,
+                          char letter, struct tv_error *err)
+{
+    if ((*arg)->field.type.id == TV_NULL) return TV_OK;
+    const char small = (char)(letter | 0x20);
+    if (small == 'p') TV_TRY(tv_bound_print(arena, arg, err));
+    for (size_t i = 0; i < TV_COUNT(parameters); i++)
+        if (parameters[i].letter == small) TV_TRY(fit(arena, call, arg, &parameters[i], err));
+    if (letter == small || (*arg)->kind == TV_BOUND_CONSTANT) return TV_OK;
+    return tv_fail(err, TV_ERR_TYPE_MISMATCH, "in %s, %s must be a constant", tv_expr_brief(call).text,
+                   tv_expr_brief((*arg)->expr).text);
+}
+
+/* How strongly an argument's type decides those of the literals beside it. */
+static int authority(const struct tv_bound *arg)
+{
+    if (arg->field.type.id == TV_NULL) return 0;
+    if (arg->literal) return arg->expr->kind == TV_EXPR_ARGUMENT ? 0 : 1;
+    return arg->field.type.id == TV_DEC || arg->field.type.id == TV_TIME ? 3 : 2;
+}
+
+tv_status tv_bound_meet(struct tv_arena *arena, const struct tv_expr *call, const struct tv_bound **args,
+                        size_t n_args, struct tv_type *type, struct tv_error *err)
+{
+    const struct tv_bound *leader = args[0];
+    for (size_t i = 1; i < n_args; i++)
+        if (authority(args[i]) > authority(leader)) leader = args[i];
+
+    *type = (struct tv_type){.id = TV_NULL};
+    const struct tv_bound *first_typed = args[0];
+    for (size_t i = 0; i < n_args; i++) {
+        if (authority(leader) > 0) TV_TRY(tv_bound_beside(arena, &args[i], &leader->field.type, err));
+        if (type->id == TV_NULL) first_typed = args[i];
+        const struct tv_type so_far = *type;
+        if (!tv_type_unify(&so_far, &args[i]->field.type, type)) return tv_fail_types(call, first_typed, args[i], err);
+    }
+    return TV_OK;
+}

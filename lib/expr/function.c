@@ -1,0 +1,88 @@
+#include "expr/function.h"
+
+#include "base/suggest.h"
+#include "expr/grammar.h"
+
+const struct tv_family *const tv_families[] = {
+    &tv_arithmetic_family, &tv_comparison_family, &tv_logic_family, &tv_choice_family,
+    &tv_aggregate_family, &tv_window_family, &tv_factor_family,
+};
+const size_t tv_n_families = TV_COUNT(tv_families);
+
+/* What R and SQL call some of the functions. */
+static const struct {
+    const char *foreign;
+    const char *ours;
+} translations[] = {
+    {"as.Date", "date"},       {"as.character", "str"},   {"as.double", "float"},    {"as.factor", "factor"},
+    {"as.integer", "int"},     {"as.logical", "bool"},    {"as.numeric", "float"},   {"avg", "mean"},
+    {"ceiling", "ceil"},       {"concat", "str_c"},       {"grepl", "str_detect"},   {"gsub", "str_replace_all"},
+    {"if", "if_else"},         {"ifnull", "coalesce"},    {"is.na", "is_null"},      {"is_na", "is_null"},
+    {"len", "str_length"},     {"length", "str_length"},  {"ln", "log"},             {"lower", "str_to_lower"},
+    {"na_if", "null_if"},      {"nchar", "str_length"},   {"paste", "str_c"},        {"paste0", "str_c"},
+    {"replace_na", "coalesce"}, {"sprintf", "format"},    {"stddev", "sd"},          {"strftime", "format_time"},
+    {"strptime", "parse_time"}, {"sub", "str_replace"},   {"substr", "str_sub"},     {"tolower", "str_to_lower"},
+    {"toupper", "str_to_upper"}, {"trim", "str_trim"},    {"trimws", "str_trim"},    {"upper", "str_to_upper"},
+    {"ymd", "date"},
+};
+
+static bool takes(const struct tv_function *function, size_t n_args)
+{
+    return n_args >= function->min_args && n_args <= function->max_args;
+}
+
+const struct tv_function *tv_function_named(const char *name, size_t n_args)
+{
+    const struct tv_function *namesake = NULL;
+    for (size_t f = 0; f < tv_n_families; f++) {
+        for (size_t i = 0; i < tv_families[f]->n_functions; i++) {
+            const struct tv_function *const function = &tv_families[f]->functions[i];
+            if (strcmp(function->name, name) != 0) continue;
+            if (takes(function, n_args)) return function;
+            namesake = function;
+        }
+    }
+    return namesake;
+}
+
+bool tv_function_is_operator(const struct tv_function *function)
+{
+    const char *const name = function->name;
+    return tv_infix_spelled(name, strlen(name)) || strcmp(name, "!") == 0 || strcmp(name, "neg") == 0;
+}
+
+static const char *nearest_name(const char *name)
+{
+    for (size_t i = 0; i < TV_COUNT(translations); i++)
+        if (strcmp(translations[i].foreign, name) == 0) return translations[i].ours;
+    struct tv_suggestion suggestion = {.typed = name};
+    for (size_t f = 0; f < tv_n_families; f++) {
+        for (size_t i = 0; i < tv_families[f]->n_functions; i++) {
+            const struct tv_function *const function = &tv_families[f]->functions[i];
+            if (!tv_function_is_operator(function)) tv_suggestion_offer(&suggestion, function->name);
+        }
+    }
+    return suggestion.best;
+}
+
+static tv_status fail_arity(const struct tv_function *function, size_t n_args, struct tv_error *err)
+{
+    const bool too_few = n_args < function->min_args;
+    const size_t limit = too_few ? function->min_args : function->max_args;
+    const char *const side = too_few ? "at least " : "at most ";
+    tv_fail(err, TV_ERR_SYNTAX, "%s takes %s%zu argument%s, not %zu", function->name,
+            function->min_args == function->max_args ? "" : side, limit, limit == 1 ? "" : "s", n_args);
+    if (tv_function_is_operator(function)) return tv_hint(err, "write %s", function->parameters);
+    return tv_hint(err, "write %s(%s)", function->name, function->parameters);
+}
+
+tv_status tv_function_find(const char *name, size_t n_args, const struct tv_function **out,
+                           struct tv_error *err)
+{
+    *out = tv_function_named(name, n_args);
+    if (*out) return takes(*out, n_args) ? TV_OK : fail_arity(*out, n_args, err);
+    tv_fail(err, TV_ERR_SYNTAX, "no function %s", tv_quote(name, strlen(name)).text);
+    const char *const nearest = nearest_name(name);
+    if (nearest) return tv_hint(err, "did you mean \"%s\"?", nearest);
+    return tv_hint(err, "`man 7 tv-expr` lists the functions");
+}
