@@ -21,8 +21,12 @@ static tv_status new_call(struct tv_arena *arena, const struct tv_function *func
                           const struct tv_expr *const *args, size_t n_args, const struct tv_expr **out,
                           struct tv_error *err)
 {
-    struct tv_expr call = {
-        .kind = TV_EXPR_CALL, .text = function->name, .function = function, .n_args = n_args, .args = args, .depth = 1};
+    struct tv_expr call = {.kind = TV_EXPR_CALL,
+                           .text = function->name,
+                           .function = function,
+                           .n_args = n_args,
+                           .args = args,
+                           .depth = 1};
     for (size_t i = 0; i < n_args; i++) {
         TV_NEED(args[i], err);
         call.depth = TV_MAX(call.depth, args[i]->depth + 1);
@@ -39,7 +43,8 @@ tv_status tv_expr_call(struct tv_arena *arena, const char *name, const struct tv
     const struct tv_function *function = NULL;
     TV_TRY(tv_function_find(name, n_args, &function, err));
     const struct tv_expr *const *const copy =
-        n_args ? (const struct tv_expr *const *)tv_arena_copy(arena, (const void *)args, n_args, sizeof *args) : NULL;
+        n_args ? (const struct tv_expr *const *)tv_arena_copy(arena, (const void *)args, n_args, sizeof *args)
+               : NULL;
     TV_NEED(copy || n_args == 0, err);
     return new_call(arena, function, copy, n_args, out, err);
 }
@@ -112,7 +117,9 @@ tv_status tv_expr_rewrite(struct tv_arena *arena, const struct tv_expr *expr, tv
         const struct tv_expr *arg = NULL;
         TV_TRY(tv_expr_rewrite(arena, expr->args[i], replace, state, &arg, err));
         if (arg == expr->args[i]) continue;
-        if (!args) args = (const struct tv_expr **)tv_arena_copy(arena, (const void *)expr->args, expr->n_args, sizeof *args);
+        if (!args)
+            args = (const struct tv_expr **)tv_arena_copy(arena, (const void *)expr->args, expr->n_args,
+                                                          sizeof *args);
         TV_NEED(args, err);
         args[i] = arg;
     }

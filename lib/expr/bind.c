@@ -99,11 +99,11 @@ static tv_status raise_mismatch(const struct tv_bound *bound, const struct tv_sc
     return err->status;
 }
 
-/* A column of type null may stand for one of any type, and then a type found with its help is only a guess, as
- * in coalesce(day, "2024-01-01") + 1. So a mismatch with such a type waits for a row. */
+/* A column of type null may stand for one of any type, and then a type found with its help is only a guess,
+ * as in coalesce(day, "2024-01-01") + 1. So a mismatch with such a type waits for a row. */
 static tv_status defer_mismatch(struct tv_arena *arena, const struct tv_expr *expr,
-                                const struct tv_bound *const *args, size_t n_args, const struct tv_bound **out,
-                                struct tv_error *err)
+                                const struct tv_bound *const *args, size_t n_args,
+                                const struct tv_bound **out, struct tv_error *err)
 {
     bool guessed = false;
     for (size_t i = 0; i < n_args; i++)
@@ -121,8 +121,9 @@ static tv_status defer_mismatch(struct tv_arena *arena, const struct tv_expr *ex
     return TV_OK;
 }
 
-static tv_status bind_column(struct tv_arena *arena, const struct tv_expr *expr, const struct tv_schema *schema,
-                             const struct tv_bound **out, struct tv_error *err)
+static tv_status bind_column(struct tv_arena *arena, const struct tv_expr *expr,
+                             const struct tv_schema *schema, const struct tv_bound **out,
+                             struct tv_error *err)
 {
     struct tv_bound column = {.kind = TV_BOUND_COLUMN, .expr = expr, .n_nodes = 1};
     const tv_status status = tv_schema_find(schema, expr->text, &column.column, err);
@@ -152,7 +153,8 @@ static tv_status bind_tree(const struct tv_binder *binder, const struct tv_expr 
         return tv_bind_literal(binder->arena, expr, out, err);
     if (expr->function->kind != TV_SCALAR) return fail_not_scalar(expr, err);
 
-    TV_AUTO_FREE const struct tv_bound **args = (const struct tv_bound **)tv_alloc(expr->n_args, sizeof *args);
+    TV_AUTO_FREE const struct tv_bound **args =
+        (const struct tv_bound **)tv_alloc(expr->n_args, sizeof *args);
     TV_NEED(args, err);
     const struct tv_bound *deferred = NULL;
     for (size_t i = 0; i < expr->n_args; i++) {
@@ -194,7 +196,9 @@ tv_status tv_bind_predicate(struct tv_context *context, struct tv_arena *arena, 
     tv_fail(err, TV_ERR_PREDICATE_NOT_BOOL, "the condition %s is %s, not bool", tv_expr_brief(expr).text,
             tv_type_name(id));
     if (expr->kind == TV_EXPR_TEXT) return tv_hint(err, "the condition has one pair of quotes too many");
-    return tv_hint(err, "compare it with something, and quote the whole condition so that the shell leaves < and > alone");
+    return tv_hint(
+        err,
+        "compare it with something, and quote the whole condition so that the shell leaves < and > alone");
 }
 
 const struct tv_field *tv_bound_field(const struct tv_bound *bound)

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 
-/* Sets the hint of the error just started: the advice, if not NULL, then the text around `offset` with a caret
- * under that byte. Returns the error's status. */
+/* Sets the hint of the error just started: the advice, if not NULL, then the text around `offset` with a
+ * caret under that byte. Returns the error's status. */
 tv_status tv_hint_caret(struct tv_error *err, const char *advice, const char *text, size_t offset);
 
 #endif

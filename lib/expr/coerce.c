@@ -7,7 +7,8 @@
 static void explain_text(const struct tv_bound *arg, enum tv_type_id wanted, struct tv_error *err)
 {
     const struct tv_type other = {.id = wanted};
-    if (arg->field.type.id == TV_BOOL && tv_type_is_number(&other)) tv_hint(err, "int(x) turns a bool into 0 or 1");
+    if (arg->field.type.id == TV_BOOL && tv_type_is_number(&other))
+        tv_hint(err, "int(x) turns a bool into 0 or 1");
     if (arg->field.type.id != TV_STR) return;
     if (arg->kind == TV_BOUND_CONSTANT) {
         if (wanted == TV_BOOL || tv_type_is_number(&other)) tv_hint(err, "quotes make a value text");
@@ -183,7 +184,8 @@ tv_status tv_bound_meet(struct tv_arena *arena, const struct tv_expr *call, cons
         if (authority(leader) > 0) TV_TRY(tv_bound_beside(arena, &args[i], &leader->field.type, err));
         if (type->id == TV_NULL) first_typed = args[i];
         const struct tv_type so_far = *type;
-        if (!tv_type_unify(&so_far, &args[i]->field.type, type)) return tv_fail_types(call, first_typed, args[i], err);
+        if (!tv_type_unify(&so_far, &args[i]->field.type, type))
+            return tv_fail_types(call, first_typed, args[i], err);
     }
     return TV_OK;
 }

@@ -46,7 +46,8 @@ static bool make_room(struct tv_evaluator *evaluator)
     struct tv_evaluator_state *const old = evaluator->state;
     if (old && 2 * old->n_used < old->n_slots) return true;
     const size_t n_slots = old ? 2 * old->n_slots : 8;
-    struct tv_evaluator_state *const state = tv_alloc_zeroed(1, sizeof *state + n_slots * sizeof(struct memo));
+    struct tv_evaluator_state *const state =
+        tv_alloc_zeroed(1, sizeof *state + n_slots * sizeof(struct memo));
     if (!state) return false;
     state->n_slots = n_slots;
     state->n_used = old ? old->n_used : 0;
@@ -132,7 +133,8 @@ tv_status tv_answers_find(const struct tv_bound *call, const struct tv_scope *sc
     const size_t n_entries = is_coded ? column->dictionary->n_rows : type_of_only_column(call)->n_levels;
     if (n_entries == 0) return TV_OK;
 
-    struct memo *const memo = find_memo(scope->evaluator, call->id, is_coded ? column->dictionary->id : UINT64_MAX);
+    struct memo *const memo =
+        find_memo(scope->evaluator, call->id, is_coded ? column->dictionary->id : UINT64_MAX);
     TV_NEED(memo, err);
     /* Waiting until the rows have cost as much as the entries will, at most doubles the work. */
     memo->n_rows_seen += scope->n_rows;
@@ -142,7 +144,8 @@ tv_status tv_answers_find(const struct tv_bound *call, const struct tv_scope *sc
 }
 
 /* The place of each row's answer. */
-static void find_places(const struct tv_answers *answers, const struct tv_scope *scope, uint32_t *restrict places)
+static void find_places(const struct tv_answers *answers, const struct tv_scope *scope,
+                        uint32_t *restrict places)
 {
     const struct tv_vector column = {.form = answers->column->form, .values = answers->column->values};
     const uint8_t *const valid = answers->column->valid;
@@ -177,7 +180,8 @@ static struct tv_vector *expand_text(const struct tv_answers *answers, const str
 struct tv_vector *tv_answers_expand(const struct tv_answers *answers, const struct tv_scope *scope)
 {
     if (answers->dictionary) return expand_text(answers, scope);
-    if (has_plain_codes(answers, scope)) return tv_vector_take(answers->values, answers->column->codes, scope->n_rows);
+    if (has_plain_codes(answers, scope))
+        return tv_vector_take(answers->values, answers->column->codes, scope->n_rows);
     TV_AUTO_FREE uint32_t *places = tv_alloc(scope->n_rows, sizeof *places);
     if (!places) return NULL;
     find_places(answers, scope, places);

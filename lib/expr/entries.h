@@ -4,7 +4,8 @@
 
 #include "expr/scalar.h"
 
-/* A call's value for each entry of a column, and then for null. It is valid until the next tv_answers_find. */
+/* A call's value for each entry of a column, and then for null. It is valid until the next tv_answers_find.
+ */
 struct tv_answers {
     struct tv_vector *values;     /* flat */
     struct tv_vector *dictionary; /* for text: the same values, with none null */
@@ -15,7 +16,8 @@ struct tv_answers {
 TV_MUST_CHECK tv_status tv_answers_find(const struct tv_bound *call, const struct tv_scope *scope,
                                         struct tv_answers *answers, struct tv_error *err);
 /* A value for each row in scope, or NULL without memory. */
-TV_MUST_CHECK struct tv_vector *tv_answers_expand(const struct tv_answers *answers, const struct tv_scope *scope);
+TV_MUST_CHECK struct tv_vector *tv_answers_expand(const struct tv_answers *answers,
+                                                  const struct tv_scope *scope);
 /* Lists the rows in scope whose answer is true, and returns their number. */
 size_t tv_answers_select(const struct tv_answers *answers, const struct tv_scope *scope, uint32_t *kept);
 

@@ -17,14 +17,15 @@ static tv_status give_constant(const struct tv_bound *bound, const union tv_cell
     return give(tv_vector_constant(storage, cell, n_rows), out, err);
 }
 
-static tv_status read_column(const struct tv_bound *bound, const struct tv_scope *scope, struct tv_vector **out,
-                             struct tv_error *err)
+static tv_status read_column(const struct tv_bound *bound, const struct tv_scope *scope,
+                             struct tv_vector **out, struct tv_error *err)
 {
     if (bound->field.type.id == TV_NULL) return give_constant(bound, NULL, scope->n_rows, out, err);
     if (!scope->entries) TV_TRY(tv_vector_unpack(&scope->columns[bound->column], err));
     struct tv_vector *const column = scope->entries ? scope->entries : scope->columns[bound->column];
     if (column->storage == TV_STORE_NONE) return give_constant(bound, NULL, scope->n_rows, out, err);
-    return give(scope->rows ? tv_vector_take(column, scope->rows, scope->n_rows) : tv_vector_retain(column), out, err);
+    return give(scope->rows ? tv_vector_take(column, scope->rows, scope->n_rows) : tv_vector_retain(column),
+                out, err);
 }
 
 tv_status tv_call_fail(const struct tv_call *call, size_t row, size_t n_shown, tv_status status,
@@ -60,8 +61,8 @@ static bool inherit_nulls(struct tv_vector *out, const struct tv_vector *arg)
 }
 
 /* Leaves the arguments' values in `args`. */
-static tv_status run_kernel(const struct tv_bound *bound, const struct tv_scope *scope, struct tv_vector **args,
-                            struct tv_vector **out, struct tv_error *err)
+static tv_status run_kernel(const struct tv_bound *bound, const struct tv_scope *scope,
+                            struct tv_vector **args, struct tv_vector **out, struct tv_error *err)
 {
     bool varies = false, is_null = false;
     for (size_t i = 0; i < bound->n_args; i++) {
@@ -99,14 +100,15 @@ static tv_status evaluate_rows(const struct tv_bound *bound, const struct tv_sco
     return status;
 }
 
-tv_status tv_scope_evaluate(const struct tv_bound *bound, const struct tv_scope *scope, struct tv_vector **out,
-                            struct tv_error *err)
+tv_status tv_scope_evaluate(const struct tv_bound *bound, const struct tv_scope *scope,
+                            struct tv_vector **out, struct tv_error *err)
 {
     /* With no rows, nothing may fail. */
     if (scope->n_rows == 0) return give(tv_vector_new(tv_type_storage(&bound->field.type), 0), out, err);
     struct tv_answers answers;
     TV_TRY(tv_answers_find(bound, scope, &answers, err));
-    return answers.values ? give(tv_answers_expand(&answers, scope), out, err) : evaluate_rows(bound, scope, out, err);
+    return answers.values ? give(tv_answers_expand(&answers, scope), out, err)
+                          : evaluate_rows(bound, scope, out, err);
 }
 
 tv_status tv_scope_evaluate_plain(const struct tv_bound *bound, const struct tv_scope *scope,
@@ -114,7 +116,8 @@ tv_status tv_scope_evaluate_plain(const struct tv_bound *bound, const struct tv_
 {
     TV_AUTO_VECTOR struct tv_vector *values = NULL;
     TV_TRY(tv_scope_evaluate(bound, scope, &values, err));
-    return give(values->form == TV_DICTIONARY ? tv_vector_flatten(values) : tv_vector_move(&values), out, err);
+    return give(values->form == TV_DICTIONARY ? tv_vector_flatten(values) : tv_vector_move(&values), out,
+                err);
 }
 
 tv_status tv_scope_evaluate_at(const struct tv_bound *bound, const struct tv_scope *scope,
@@ -125,7 +128,8 @@ tv_status tv_scope_evaluate_at(const struct tv_bound *bound, const struct tv_sco
     struct tv_scope part = *scope;
     part.rows = places;
     part.n_rows = n_places;
-    if (!scope->rows || bound->kind == TV_BOUND_CONSTANT) return tv_scope_evaluate_plain(bound, &part, out, err);
+    if (!scope->rows || bound->kind == TV_BOUND_CONSTANT)
+        return tv_scope_evaluate_plain(bound, &part, out, err);
 
     TV_AUTO_FREE uint32_t *rows = tv_alloc(n_places, sizeof *rows);
     TV_NEED(rows, err);
@@ -172,7 +176,8 @@ tv_status tv_scope_select(const struct tv_bound *bound, const struct tv_scope *s
     if (scope->n_rows == 0) return TV_OK;
     struct tv_answers answers;
     TV_TRY(tv_answers_find(bound, scope, &answers, err));
-    if (!answers.values) return (bound->select ? bound->select : tv_select_by_value)(bound, scope, kept, n_kept, err);
+    if (!answers.values)
+        return (bound->select ? bound->select : tv_select_by_value)(bound, scope, kept, n_kept, err);
     *n_kept = tv_answers_select(&answers, scope, kept);
     return TV_OK;
 }
@@ -180,7 +185,8 @@ tv_status tv_scope_select(const struct tv_bound *bound, const struct tv_scope *s
 static struct tv_scope scope_of(struct tv_evaluator *evaluator, const struct tv_batch *batch)
 {
     const bool selects_all = batch->n_selected == batch->n_rows;
-    return (struct tv_scope){evaluator, batch->columns, NULL, selects_all ? NULL : batch->selection, batch->n_selected};
+    return (struct tv_scope){evaluator, batch->columns, NULL, selects_all ? NULL : batch->selection,
+                             batch->n_selected};
 }
 
 /* Turns the row at fault into its place among the selected rows. */
@@ -201,8 +207,8 @@ tv_status tv_evaluate(const struct tv_bound *bound, struct tv_evaluator *evaluat
     return place_failure(tv_scope_evaluate(bound, &scope, out, err), &scope, err);
 }
 
-static tv_status select_and_count(const struct tv_bound *predicate, const struct tv_scope *scope, uint32_t *kept,
-                                  size_t *n_kept, size_t *n_null, struct tv_error *err)
+static tv_status select_and_count(const struct tv_bound *predicate, const struct tv_scope *scope,
+                                  uint32_t *kept, size_t *n_kept, size_t *n_null, struct tv_error *err)
 {
     TV_AUTO_VECTOR struct tv_vector *values = NULL;
     TV_TRY(tv_evaluate_condition(predicate, scope, &values, err));

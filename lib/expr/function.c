@@ -4,8 +4,8 @@
 #include "expr/grammar.h"
 
 const struct tv_family *const tv_families[] = {
-    &tv_arithmetic_family, &tv_comparison_family, &tv_logic_family, &tv_choice_family,
-    &tv_aggregate_family, &tv_window_family, &tv_factor_family,
+    &tv_arithmetic_family, &tv_comparison_family, &tv_logic_family,  &tv_choice_family,
+    &tv_aggregate_family,  &tv_window_family,     &tv_factor_family,
 };
 const size_t tv_n_families = TV_COUNT(tv_families);
 
@@ -14,15 +14,42 @@ static const struct {
     const char *foreign;
     const char *ours;
 } translations[] = {
-    {"as.Date", "date"},       {"as.character", "str"},   {"as.double", "float"},    {"as.factor", "factor"},
-    {"as.integer", "int"},     {"as.logical", "bool"},    {"as.numeric", "float"},   {"avg", "mean"},
-    {"ceiling", "ceil"},       {"concat", "str_c"},       {"grepl", "str_detect"},   {"gsub", "str_replace_all"},
-    {"if", "if_else"},         {"ifnull", "coalesce"},    {"is.na", "is_null"},      {"is_na", "is_null"},
-    {"len", "str_length"},     {"length", "str_length"},  {"ln", "log"},             {"lower", "str_to_lower"},
-    {"na_if", "null_if"},      {"nchar", "str_length"},   {"paste", "str_c"},        {"paste0", "str_c"},
-    {"replace_na", "coalesce"}, {"sprintf", "format"},    {"stddev", "sd"},          {"strftime", "format_time"},
-    {"strptime", "parse_time"}, {"sub", "str_replace"},   {"substr", "str_sub"},     {"tolower", "str_to_lower"},
-    {"toupper", "str_to_upper"}, {"trim", "str_trim"},    {"trimws", "str_trim"},    {"upper", "str_to_upper"},
+    {"as.Date", "date"},
+    {"as.character", "str"},
+    {"as.double", "float"},
+    {"as.factor", "factor"},
+    {"as.integer", "int"},
+    {"as.logical", "bool"},
+    {"as.numeric", "float"},
+    {"avg", "mean"},
+    {"ceiling", "ceil"},
+    {"concat", "str_c"},
+    {"grepl", "str_detect"},
+    {"gsub", "str_replace_all"},
+    {"if", "if_else"},
+    {"ifnull", "coalesce"},
+    {"is.na", "is_null"},
+    {"is_na", "is_null"},
+    {"len", "str_length"},
+    {"length", "str_length"},
+    {"ln", "log"},
+    {"lower", "str_to_lower"},
+    {"na_if", "null_if"},
+    {"nchar", "str_length"},
+    {"paste", "str_c"},
+    {"paste0", "str_c"},
+    {"replace_na", "coalesce"},
+    {"sprintf", "format"},
+    {"stddev", "sd"},
+    {"strftime", "format_time"},
+    {"strptime", "parse_time"},
+    {"sub", "str_replace"},
+    {"substr", "str_sub"},
+    {"tolower", "str_to_lower"},
+    {"toupper", "str_to_upper"},
+    {"trim", "str_trim"},
+    {"trimws", "str_trim"},
+    {"upper", "str_to_upper"},
     {"ymd", "date"},
 };
 

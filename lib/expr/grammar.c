@@ -38,7 +38,8 @@ const struct tv_keyword *tv_keyword_spelled(const char *text, size_t n_bytes)
 static bool is_word_byte(char c)
 {
     const char lower = (char)(c | 0x20);
-    return (lower >= 'a' && lower <= 'z') || tv_is_digit(c) || c == '_' || c == '.' || (unsigned char)c >= 0x80;
+    return (lower >= 'a' && lower <= 'z') || tv_is_digit(c) || c == '_' || c == '.' ||
+           (unsigned char)c >= 0x80;
 }
 
 size_t tv_word_span(const char *text)

@@ -58,7 +58,8 @@ static bool read_moment(const char *text, bool utc, struct value *value)
         *value = (struct value){{.id = TV_DATE}, {.i64 = parsed.moment.seconds / TV_SECONDS_PER_DAY}};
         return true;
     }
-    value->type = (struct tv_type){.id = TV_TIME, .scale = parsed.n_decimals, .utc = utc || parsed.has_offset};
+    value->type =
+        (struct tv_type){.id = TV_TIME, .scale = parsed.n_decimals, .utc = utc || parsed.has_offset};
     return tv_moment_to_units(parsed.moment, parsed.n_decimals, &value->cell.i64);
 }
 
@@ -73,7 +74,8 @@ static bool read_level(const char *text, const struct tv_type *factor, struct va
     return false;
 }
 
-static tv_status read_text(struct tv_arena *arena, const char *text, struct value *value, struct tv_error *err)
+static tv_status read_text(struct tv_arena *arena, const char *text, struct value *value,
+                           struct tv_error *err)
 {
     const size_t n_bytes = strlen(text);
     if (tv_utf8_valid_prefix(text, n_bytes) != n_bytes)
@@ -149,13 +151,15 @@ static tv_status fail_reading(const struct tv_bound *literal, const char *wanted
     const struct tv_quoted text = tv_quote(literal->literal, strlen(literal->literal));
     if (literal->expr->kind != TV_EXPR_ARGUMENT)
         return tv_fail(err, TV_ERR_TYPE_MISMATCH, "%s is not %s", text.text, wanted);
-    return tv_fail(err, TV_ERR_TYPE_MISMATCH, "@%s is %s, which is not %s", literal->expr->text, text.text, wanted);
+    return tv_fail(err, TV_ERR_TYPE_MISMATCH, "@%s is %s, which is not %s", literal->expr->text, text.text,
+                   wanted);
 }
 
 static bool gives_way(const struct tv_bound *literal, enum tv_type_id other)
 {
     if (literal->expr->kind == TV_EXPR_ARGUMENT) return other != TV_NULL;
-    if (literal->expr->kind == TV_EXPR_TEXT) return other == TV_DATE || other == TV_TIME || other == TV_FACTOR;
+    if (literal->expr->kind == TV_EXPR_TEXT)
+        return other == TV_DATE || other == TV_TIME || other == TV_FACTOR;
     return other == TV_DEC;
 }
 

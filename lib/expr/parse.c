@@ -55,7 +55,8 @@ static tv_status fail_after_value(const struct parser *p, const char *wanted)
 
 static tv_status push(struct parser *p, const struct tv_expr *expr)
 {
-    TV_NEED(expr && tv_reserve((void *)&p->stack, &p->stack_capacity, p->n_stacked + 1, sizeof *p->stack), p->err);
+    TV_NEED(expr && tv_reserve((void *)&p->stack, &p->stack_capacity, p->n_stacked + 1, sizeof *p->stack),
+            p->err);
     p->stack[p->n_stacked++] = expr;
     return TV_OK;
 }
@@ -204,7 +205,8 @@ static tv_status parse_level(struct parser *p, enum tv_precedence level)
     if (++p->depth > (size_t)2 * TV_EXPR_MAX_DEPTH) return tv_expr_fail_depth(p->err);
     TV_TRY(parse_operand(p));
     bool compared = false;
-    for (const struct tv_infix *infix = next_infix(p); infix && infix->level >= level; infix = next_infix(p)) {
+    for (const struct tv_infix *infix = next_infix(p); infix && infix->level >= level;
+         infix = next_infix(p)) {
         if (compared && infix->level == TV_LEVEL_COMPARE) {
             tv_fail(p->err, TV_ERR_SYNTAX, "comparisons do not chain");
             return point_at(p, p->token.start, "write a < x && x < b, or between(x, a, b)");

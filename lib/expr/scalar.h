@@ -111,7 +111,8 @@ TV_MUST_CHECK tv_status tv_bound_convert(struct tv_arena *arena, const struct tv
                                          const struct tv_type *type, tv_kernel *kernel, const void *data,
                                          struct tv_error *err);
 /* Converts any value to text, as a file would show it. */
-TV_MUST_CHECK tv_status tv_bound_print(struct tv_arena *arena, const struct tv_bound **arg, struct tv_error *err);
+TV_MUST_CHECK tv_status tv_bound_print(struct tv_arena *arena, const struct tv_bound **arg,
+                                       struct tv_error *err);
 /* Checks and converts an argument of `call` as one letter of tv_scalar_class.takes asks. */
 TV_MUST_CHECK tv_status tv_bound_expect(struct tv_arena *arena, const struct tv_expr *call,
                                         const struct tv_bound **arg, char letter, struct tv_error *err);
@@ -127,7 +128,8 @@ TV_MUST_CHECK tv_status tv_bind_function(const struct tv_binder *binder, const s
 /* A call with a copy of these arguments, and nothing else set. Returns NULL without memory. */
 TV_MUST_CHECK struct tv_bound *tv_bound_new_call(struct tv_arena *arena, const struct tv_expr *expr,
                                                  const struct tv_bound *const *args, size_t n_args);
-/* Completes a new call from its arguments. If those are constant, and it does not fail, it becomes its value. */
+/* Completes a new call from its arguments. If those are constant, and it does not fail, it becomes its value.
+ */
 TV_MUST_CHECK tv_status tv_bound_finish(struct tv_arena *arena, struct tv_bound *call, struct tv_error *err);
 
 /* A type-mismatch: `arg` of `call` is not what is `wanted` there, such as "a number". */
@@ -147,7 +149,8 @@ static inline size_t tv_step(const struct tv_vector *vector)
 
 static inline bool tv_is_constant_null(const struct tv_vector *vector)
 {
-    return vector->storage == TV_STORE_NONE || (vector->form == TV_CONSTANT && vector->valid && !vector->valid[0]);
+    return vector->storage == TV_STORE_NONE ||
+           (vector->form == TV_CONSTANT && vector->valid && !vector->valid[0]);
 }
 
 /* An argument's value in a row, as a member of the vector's union: TV_ARG(call, 0, i64, row). */

@@ -80,7 +80,8 @@ static tv_status read_value(const char *text, struct tv_token *token, struct tv_
     const bool is_argument = *at == '@';
     const size_t n_word_bytes = tv_word_span(at + is_argument);
     if (n_word_bytes) {
-        *token = (struct tv_token){is_argument ? TV_TOKEN_ARGUMENT : TV_TOKEN_WORD, at, is_argument + n_word_bytes};
+        *token = (struct tv_token){is_argument ? TV_TOKEN_ARGUMENT : TV_TOKEN_WORD, at,
+                                   is_argument + n_word_bytes};
         return TV_OK;
     }
     if (!tv_is_digit(*at) && *at != '.') return fail_at(text, at, 1, NULL, err);
@@ -88,7 +89,8 @@ static tv_status read_value(const char *text, struct tv_token *token, struct tv_
     *token = (struct tv_token){TV_TOKEN_NUMBER, at, number_span(at)};
     const size_t n_stuck = tv_word_span(at + token->n_bytes);
     if (n_stuck == 0) return TV_OK;
-    return fail_at(text, at, token->n_bytes + n_stuck, "put a name that starts with a digit in backticks", err);
+    return fail_at(text, at, token->n_bytes + n_stuck, "put a name that starts with a digit in backticks",
+                   err);
 }
 
 tv_status tv_token_next(const char *text, struct tv_token *token, struct tv_error *err)

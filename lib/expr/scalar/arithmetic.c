@@ -16,9 +16,9 @@ tv_status tv_call_overflow(const struct tv_call *call, size_t row, size_t n_show
 }
 
 /* Calls a loop with its steps as constants, so that each of its three shapes is vectorised. */
-#define BY_SHAPE(loop, call, operation)                            \
-    (!tv_step((call)->args[1])   ? loop(call, operation, 1, 0)     \
-     : !tv_step((call)->args[0]) ? loop(call, operation, 0, 1)     \
+#define BY_SHAPE(loop, call, operation)                        \
+    (!tv_step((call)->args[1])   ? loop(call, operation, 1, 0) \
+     : !tv_step((call)->args[0]) ? loop(call, operation, 0, 1) \
                                  : loop(call, operation, 1, 1))
 
 /* Sets the top bit of *overflows if the result has wrapped. */
@@ -59,7 +59,8 @@ static tv_status compute_ints(const struct tv_call *call, struct tv_error *err)
     return TV_OK;
 }
 
-TV_INLINE tv_status combine_floats(const struct tv_call *call, enum tv_operation operation, size_t x_step, size_t y_step)
+TV_INLINE tv_status combine_floats(const struct tv_call *call, enum tv_operation operation, size_t x_step,
+                                   size_t y_step)
 {
     const double *const x = call->args[0]->f64, *const y = call->args[1]->f64;
     double *restrict const out = call->out->f64;
@@ -92,7 +93,8 @@ struct operand {
 
 static struct operand operand_of(const struct tv_call *call, size_t arg)
 {
-    const unsigned own = tv_arg_type(call->bound, arg)->scale, other = tv_arg_type(call->bound, 1 - arg)->scale;
+    const unsigned own = tv_arg_type(call->bound, arg)->scale,
+                   other = tv_arg_type(call->bound, 1 - arg)->scale;
     const struct tv_vector *const vector = call->args[arg];
     return (struct operand){vector->values, tv_step(vector), vector->storage == TV_STORE_I128,
                             tv_power_of_ten(own < other ? other - own : 0)};
@@ -136,7 +138,8 @@ static tv_status multiply_decs(const struct tv_call *call, struct tv_error *err)
     const struct operand x = operand_of(call, 0), y = operand_of(call, 1);
     tv_i128 *restrict const out = call->out->i128;
     for (size_t i = 0, n_rows = call->n_rows; i < n_rows; i++)
-        if (!tv_units_multiply(units_at(&x, i), units_at(&y, i), &out[i])) return tv_call_overflow(call, i, 2, err);
+        if (!tv_units_multiply(units_at(&x, i), units_at(&y, i), &out[i]))
+            return tv_call_overflow(call, i, 2, err);
     return TV_OK;
 }
 
@@ -145,7 +148,8 @@ TV_INLINE double as_float(tv_i128 units)
     return TV_LIKELY(tv_fits_64(units)) ? (double)(int64_t)units : (double)units;
 }
 
-/* At a common scale, operands of up to 53 bits are exact floats, so that the quotient is rounded only once. */
+/* At a common scale, operands of up to 53 bits are exact floats, so that the quotient is rounded only once.
+ */
 static tv_status divide_decs(const struct tv_call *call, struct tv_error *err)
 {
     (void)err;
@@ -229,13 +233,15 @@ static tv_status bind_floats(struct tv_arena *arena, struct tv_bound *call, stru
     return tv_bound_widen(arena, &call->args[1], &call->field.type, err);
 }
 
-static tv_status expect_numbers(struct tv_arena *arena, struct tv_bound *call, struct tv_type *met, struct tv_error *err)
+static tv_status expect_numbers(struct tv_arena *arena, struct tv_bound *call, struct tv_type *met,
+                                struct tv_error *err)
 {
     for (size_t i = 0; i < 2; i++) {
         const struct tv_type *const other = tv_arg_type(call, 1 - i);
         if (other->id == TV_DEC) TV_TRY(tv_bound_beside(arena, &call->args[i], other, err));
         const tv_status status = tv_bound_expect(arena, call->expr, &call->args[i], 'n', err);
-        const bool joins_text = call->variant == TV_ADD && tv_arg_type(call, 0)->id == TV_STR && tv_arg_type(call, 1)->id == TV_STR;
+        const bool joins_text = call->variant == TV_ADD && tv_arg_type(call, 0)->id == TV_STR &&
+                                tv_arg_type(call, 1)->id == TV_STR;
         if (status == TV_ERR_TYPE_MISMATCH && joins_text) return tv_hint(err, "str_c(a, b) joins text");
         TV_TRY(status);
     }
@@ -250,7 +256,8 @@ static tv_status bind_arithmetic(const struct tv_binder *binder, struct tv_bound
     TV_TRY(expect_numbers(binder->arena, call, type, err));
     if (call->variant >= TV_FLOOR_DIVIDE && !is_nonzero_constant(call->args[1])) call->field.nullable = true;
     if (type->id == TV_DEC) type->wide = true;
-    if (call->variant == TV_MULTIPLY) type->scale = (uint8_t)(tv_arg_type(call, 0)->scale + tv_arg_type(call, 1)->scale);
+    if (call->variant == TV_MULTIPLY)
+        type->scale = (uint8_t)(tv_arg_type(call, 0)->scale + tv_arg_type(call, 1)->scale);
     if (type->id == TV_FLOAT || (call->variant == TV_MULTIPLY && type->scale > MAX_PRODUCT_SCALE))
         return bind_floats(binder->arena, call, err);
 
@@ -305,19 +312,26 @@ tv_status tv_bind_same_number(const struct tv_binder *binder, struct tv_bound *c
 
 static const struct tv_scalar_class arithmetic_class = {"a", TV_NULL, .bind = bind_arithmetic};
 static const struct tv_scalar_class power_class = {"f", TV_FLOAT, .kernel = power};
-static const struct tv_scalar_class negation_class = {"n", TV_NULL, .bind = tv_bind_same_number, .kernel = negate};
+static const struct tv_scalar_class negation_class = {"n", TV_NULL, .bind = tv_bind_same_number,
+                                                      .kernel = negate};
 
 static const struct tv_function functions[] = {
-    {"+", "x + y", "the sum; a date plus an int adds days, and a time plus a number seconds", TV_SCALAR, 2, 2, true, &arithmetic_class, TV_ADD},
-    {"-", "x - y", "the difference; between dates in days, and between times in seconds", TV_SCALAR, 2, 2, true, &arithmetic_class, TV_SUBTRACT},
-    {"*", "x * y", "the product; that of decs adds their scales, and is a float past 12", TV_SCALAR, 2, 2, true, &arithmetic_class, TV_MULTIPLY},
+    {"+", "x + y", "the sum; a date plus an int adds days, and a time plus a number seconds", TV_SCALAR, 2, 2,
+     true, &arithmetic_class, TV_ADD},
+    {"-", "x - y", "the difference; between dates in days, and between times in seconds", TV_SCALAR, 2, 2,
+     true, &arithmetic_class, TV_SUBTRACT},
+    {"*", "x * y", "the product; that of decs adds their scales, and is a float past 12", TV_SCALAR, 2, 2,
+     true, &arithmetic_class, TV_MULTIPLY},
     {"/", "x / y", "the quotient, as a float", TV_SCALAR, 2, 2, false, &arithmetic_class, TV_DIVIDE},
-    {"//", "x // y", "the quotient rounded down; null if y is zero", TV_SCALAR, 2, 2, true, &arithmetic_class, TV_FLOOR_DIVIDE},
+    {"//", "x // y", "the quotient rounded down; null if y is zero", TV_SCALAR, 2, 2, true, &arithmetic_class,
+     TV_FLOOR_DIVIDE},
     {"%", "x % y", "what // leaves, with the sign of y", TV_SCALAR, 2, 2, true, &arithmetic_class, TV_MODULO},
     {"^", "x ^ y", "the power, as a float", TV_SCALAR, 2, 2, false, &power_class, 0},
     {"neg", "-x", "the negative", TV_SCALAR, 1, 1, true, &negation_class, 0},
-    {"quotient", "x, y", "the quotient rounded toward zero, as in SQL; null if y is zero", TV_SCALAR, 2, 2, true, &arithmetic_class, TV_QUOTIENT},
-    {"remainder", "x, y", "what quotient leaves, with the sign of x", TV_SCALAR, 2, 2, true, &arithmetic_class, TV_REMAINDER},
+    {"quotient", "x, y", "the quotient rounded toward zero, as in SQL; null if y is zero", TV_SCALAR, 2, 2,
+     true, &arithmetic_class, TV_QUOTIENT},
+    {"remainder", "x, y", "what quotient leaves, with the sign of x", TV_SCALAR, 2, 2, true,
+     &arithmetic_class, TV_REMAINDER},
 };
 
 const struct tv_family tv_arithmetic_family = {"Arithmetic", TV_COUNT(functions), functions};

@@ -10,7 +10,8 @@ struct choosing {
     uint32_t *taken; /* room for as many more */
 };
 
-TV_INLINE void copy_values(void *out, const void *values, size_t step, const uint32_t *places, size_t n_places, size_t width)
+TV_INLINE void copy_values(void *out, const void *values, size_t step, const uint32_t *places,
+                           size_t n_places, size_t width)
 {
     for (size_t i = 0; i < n_places; i++)
         memcpy((char *)out + places[i] * width, (const char *)values + i * step * width, width);
@@ -34,11 +35,14 @@ static tv_status fill(const struct choosing *choosing, const struct tv_bound *br
 
     static const uint8_t present = 1;
     if (values->valid) TV_NEED(tv_vector_validity(out), err);
-    if (out->valid) copy_values(out->valid, values->valid ? values->valid : &present, values->valid ? step : 0, places, n_places, 1);
+    if (out->valid)
+        copy_values(out->valid, values->valid ? values->valid : &present, values->valid ? step : 0, places,
+                    n_places, 1);
     return TV_OK;
 }
 
-static tv_status choose_coalesce(const struct tv_bound *bound, struct choosing *choosing, struct tv_error *err)
+static tv_status choose_coalesce(const struct tv_bound *bound, struct choosing *choosing,
+                                 struct tv_error *err)
 {
     for (size_t arg = 0; arg < bound->n_args && choosing->n_open > 0; arg++) {
         TV_TRY(fill(choosing, bound->args[arg], choosing->open, choosing->n_open, err));
@@ -75,7 +79,8 @@ static tv_status choose_case(const struct tv_bound *bound, struct choosing *choo
 {
     for (size_t arg = 0; arg + 1 < bound->n_args && choosing->n_open > 0; arg += 2) {
         TV_AUTO_VECTOR struct tv_vector *truths = NULL;
-        TV_TRY(tv_scope_evaluate_at(bound->args[arg], choosing->scope, choosing->open, choosing->n_open, &truths, err));
+        TV_TRY(tv_scope_evaluate_at(bound->args[arg], choosing->scope, choosing->open, choosing->n_open,
+                                    &truths, err));
         const size_t n_taken = take_marked(choosing, truths->u8, tv_step(truths), 1);
         TV_TRY(fill(choosing, bound->args[arg + 1], choosing->taken, n_taken, err));
     }
@@ -103,8 +108,8 @@ static tv_status choose_if(const struct tv_bound *bound, struct choosing *choosi
 
 enum chooser { COALESCE, CASE_WHEN, IF_ELSE };
 
-static tv_status evaluate_choice(const struct tv_bound *bound, const struct tv_scope *scope, struct tv_vector **out,
-                                 struct tv_error *err)
+static tv_status evaluate_choice(const struct tv_bound *bound, const struct tv_scope *scope,
+                                 struct tv_vector **out, struct tv_error *err)
 {
     const size_t n_rows = scope->n_rows;
     TV_AUTO_VECTOR struct tv_vector *values = tv_vector_new(tv_type_storage(&bound->field.type), n_rows);
@@ -130,7 +135,8 @@ static bool is_condition(const struct tv_bound *call, size_t arg)
 /* Adds the last value of a case_when or if_else that has none. Only a null condition reaches if_else's. */
 static tv_status add_null_value(struct tv_arena *arena, struct tv_bound *call, struct tv_error *err)
 {
-    const struct tv_bound **const args = (const struct tv_bound **)tv_arena_array(arena, call->n_args + 1, sizeof *args);
+    const struct tv_bound **const args =
+        (const struct tv_bound **)tv_arena_array(arena, call->n_args + 1, sizeof *args);
     TV_NEED(args, err);
     memcpy((void *)args, (const void *)call->args, call->n_args * sizeof *args);
     args[call->n_args] = tv_bound_new_constant(arena, call->expr, &(struct tv_type){.id = TV_NULL}, NULL);
@@ -144,7 +150,8 @@ static bool may_be_null(const struct tv_bound *call)
 {
     bool all = true, any = false;
     for (size_t i = 0; i < call->n_args; i++) {
-        if (is_condition(call, i) || (call->variant == IF_ELSE && i == 3 && !call->args[0]->field.nullable)) continue;
+        if (is_condition(call, i) || (call->variant == IF_ELSE && i == 3 && !call->args[0]->field.nullable))
+            continue;
         all &= call->args[i]->field.nullable;
         any |= call->args[i]->field.nullable;
     }
@@ -156,7 +163,8 @@ static tv_status bind_choice(const struct tv_binder *binder, struct tv_bound *ca
     struct tv_arena *const arena = binder->arena;
     if (call->variant == CASE_WHEN ? call->n_args % 2 == 0 : call->variant == IF_ELSE && call->n_args == 3)
         TV_TRY(add_null_value(arena, call, err));
-    TV_AUTO_FREE const struct tv_bound **values = (const struct tv_bound **)tv_alloc(call->n_args, sizeof *values);
+    TV_AUTO_FREE const struct tv_bound **values =
+        (const struct tv_bound **)tv_alloc(call->n_args, sizeof *values);
     TV_NEED(values, err);
     size_t n_values = 0;
     for (size_t i = 0; i < call->n_args; i++) {
@@ -171,7 +179,8 @@ static tv_status bind_choice(const struct tv_binder *binder, struct tv_bound *ca
     for (size_t i = call->n_args; i-- > 0;) {
         if (!is_condition(call, i)) call->args[i] = values[--n_values];
         call->reads_void |= call->args[i]->reads_void;
-        TV_TRY(tv_bound_widen(arena, &call->args[i], is_condition(call, i) ? &truth : &call->field.type, err));
+        TV_TRY(
+            tv_bound_widen(arena, &call->args[i], is_condition(call, i) ? &truth : &call->field.type, err));
     }
     call->field.nullable = may_be_null(call);
     call->can_fail = false; /* but its conversions may */
@@ -180,8 +189,9 @@ static tv_status bind_choice(const struct tv_binder *binder, struct tv_bound *ca
 
 static tv_status bind_null_if(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
 {
-    const struct tv_bound *args[] = {NULL, tv_bound_new_constant(binder->arena, call->expr, &(struct tv_type){.id = TV_NULL}, NULL),
-                                     call->args[0]};
+    const struct tv_bound *args[] = {
+        NULL, tv_bound_new_constant(binder->arena, call->expr, &(struct tv_type){.id = TV_NULL}, NULL),
+        call->args[0]};
     TV_NEED(args[1], err);
     TV_TRY(tv_bind_function(binder, call->expr, "==", call->args, 2, &args[0], err));
     const struct tv_bound *choice = NULL;
@@ -190,8 +200,8 @@ static tv_status bind_null_if(const struct tv_binder *binder, struct tv_bound *c
     return TV_OK;
 }
 
-static tv_status evaluate_is_null(const struct tv_bound *bound, const struct tv_scope *scope, struct tv_vector **out,
-                                  struct tv_error *err)
+static tv_status evaluate_is_null(const struct tv_bound *bound, const struct tv_scope *scope,
+                                  struct tv_vector **out, struct tv_error *err)
 {
     TV_AUTO_VECTOR struct tv_vector *values = NULL;
     TV_TRY(tv_scope_evaluate(bound->args[0], scope, &values, err));
@@ -221,19 +231,27 @@ static tv_status is_nan(const struct tv_call *call, struct tv_error *err)
     return TV_OK;
 }
 
-static const struct tv_scalar_class choice_class = {"a", TV_NULL, .bind = bind_choice, .evaluate = evaluate_choice};
-static const struct tv_scalar_class null_if_class = {"a", TV_NULL, .bind = bind_null_if, .evaluate = evaluate_choice};
-static const struct tv_scalar_class is_null_class = {"a", TV_BOOL, .bind = bind_is_null, .evaluate = evaluate_is_null};
+static const struct tv_scalar_class choice_class = {"a", TV_NULL, .bind = bind_choice,
+                                                    .evaluate = evaluate_choice};
+static const struct tv_scalar_class null_if_class = {"a", TV_NULL, .bind = bind_null_if,
+                                                     .evaluate = evaluate_choice};
+static const struct tv_scalar_class is_null_class = {"a", TV_BOOL, .bind = bind_is_null,
+                                                     .evaluate = evaluate_is_null};
 static const struct tv_scalar_class is_nan_class = {"f", TV_BOOL, .kernel = is_nan};
 
 /* A choice can fail where a value does not fit the type in which the branches meet. */
 static const struct tv_function functions[] = {
     {"is_null", "x", "whether x is null; never null itself", TV_SCALAR, 1, 1, false, &is_null_class, 0},
     {"is_nan", "x", "whether x is NaN", TV_SCALAR, 1, 1, false, &is_nan_class, 0},
-    {"coalesce", "x, ...", "the first that is not null", TV_SCALAR, 1, TV_ANY_NUMBER, true, &choice_class, COALESCE},
+    {"coalesce", "x, ...", "the first that is not null", TV_SCALAR, 1, TV_ANY_NUMBER, true, &choice_class,
+     COALESCE},
     {"null_if", "x, y", "null where x == y, and else x", TV_SCALAR, 2, 2, false, &null_if_class, 0},
-    {"if_else", "condition, yes, no, missing", "yes or no; for a null condition, missing, which is null unless given", TV_SCALAR, 3, 4, true, &choice_class, IF_ELSE},
-    {"case_when", "c1, v1, c2, v2, ..., default", "the value after the first true condition; else default, which is null unless given", TV_SCALAR, 2, TV_ANY_NUMBER, true, &choice_class, CASE_WHEN},
+    {"if_else", "condition, yes, no, missing",
+     "yes or no; for a null condition, missing, which is null unless given", TV_SCALAR, 3, 4, true,
+     &choice_class, IF_ELSE},
+    {"case_when", "c1, v1, c2, v2, ..., default",
+     "the value after the first true condition; else default, which is null unless given", TV_SCALAR, 2,
+     TV_ANY_NUMBER, true, &choice_class, CASE_WHEN},
 };
 
 const struct tv_family tv_choice_family = {"Null and choice", TV_COUNT(functions), functions};

@@ -22,8 +22,10 @@ static const enum tv_comparison mirrored[] = {
     [TV_EQ] = TV_EQ, [TV_NE] = TV_NE, [TV_LT] = TV_GT, [TV_LE] = TV_GE, [TV_GT] = TV_LT, [TV_GE] = TV_LE,
 };
 
-#define JUDGE(wanted, a, b) \
-    ((uint8_t)(((((a) < (b)) & (wanted).less) | (((a) == (b)) & (wanted).equal) | (((a) > (b)) & (wanted).greater)) ^ (wanted).opposite))
+#define JUDGE(wanted, a, b)                                                       \
+    ((uint8_t)(((((a) < (b)) & (wanted).less) | (((a) == (b)) & (wanted).equal) | \
+                (((a) > (b)) & (wanted).greater)) ^                               \
+               (wanted).opposite))
 
 /* `x` is the int. Rounding it cannot carry it past the float, so only a tie needs a closer look. */
 static uint8_t judge_int_and_float(struct wanted wanted, int64_t x, double y)
@@ -49,7 +51,9 @@ static tv_status compare(const struct tv_call *call, struct tv_error *err)
     uint8_t *restrict const out = call->out->u8;
 #define X(type) ((const type *)xs)[i * x_step]
 #define Y(type) ((const type *)ys)[i * y_step]
-#define FOR_ALL(verdict) for (size_t i = 0; i < n_rows; i++) out[i] = (verdict)
+#define FOR_ALL(verdict)                \
+    for (size_t i = 0; i < n_rows; i++) \
+    out[i] = (verdict)
     if (x->storage != y->storage)
         FOR_ALL(judge_int_and_float(wanted, X(int64_t), Y(double)));
     else if (x->storage == TV_STORE_U8)
@@ -154,8 +158,8 @@ static void restate_int_for_floats(int64_t constant, struct tv_zone_test *test)
         restate_between(test, &(union tv_cell){.f64 = -INFINITY});
 }
 
-bool tv_comparison_restate(const struct tv_type *x, const struct tv_type *met, const struct tv_bound *constant,
-                           struct tv_zone_test *test)
+bool tv_comparison_restate(const struct tv_type *x, const struct tv_type *met,
+                           const struct tv_bound *constant, struct tv_zone_test *test)
 {
     const struct tv_type *const type = &constant->field.type;
     const tv_i128 units = type->wide ? constant->cell.i128 : constant->cell.i64;
@@ -171,13 +175,14 @@ bool tv_comparison_restate(const struct tv_type *x, const struct tv_type *met, c
     } else if (type->id == TV_DEC) {
         test->constant.f64 = tv_dec_to_float(units, type->scale);
     } else {
-        test->constant = type->id == met->id ? constant->cell : (union tv_cell){.str = type->levels[constant->cell.i64]};
+        test->constant =
+            type->id == met->id ? constant->cell : (union tv_cell){.str = type->levels[constant->cell.i64]};
     }
     return true;
 }
 
-static tv_status bind_to_constant(const struct tv_binder *binder, struct tv_bound *call, const struct tv_type *met,
-                                  struct tv_error *err)
+static tv_status bind_to_constant(const struct tv_binder *binder, struct tv_bound *call,
+                                  const struct tv_type *met, struct tv_error *err)
 {
     struct tv_zone_test test = {.comparison = (enum tv_comparison)call->variant};
     if (!tv_comparison_restate(tv_arg_type(call, 0), met, call->args[1], &test)) {
@@ -191,7 +196,8 @@ static tv_status bind_to_constant(const struct tv_binder *binder, struct tv_boun
     if (call->args[0]->kind != TV_BOUND_COLUMN) return TV_OK;
 
     struct tv_range range;
-    if (tv_range_init(&range, tv_type_storage(type), test.comparison, &test.constant, binder->context->settings.simd)) {
+    if (tv_range_init(&range, tv_type_storage(type), test.comparison, &test.constant,
+                      binder->context->settings.simd)) {
         call->select = select_in_range;
         call->data = tv_arena_copy(binder->arena, &range, 1, sizeof range);
         TV_NEED(call->data, err);
@@ -238,14 +244,15 @@ static tv_status bind_comparison(const struct tv_binder *binder, struct tv_bound
 {
     struct tv_type met;
     TV_TRY(tv_bound_meet(binder->arena, call->expr, call->args, 2, &met, err));
-    if (call->args[0]->kind == TV_BOUND_CONSTANT && (call->args[1]->kind != TV_BOUND_CONSTANT || tv_arg_type(call, 1)->id == TV_FACTOR))
+    if (call->args[0]->kind == TV_BOUND_CONSTANT &&
+        (call->args[1]->kind != TV_BOUND_CONSTANT || tv_arg_type(call, 1)->id == TV_FACTOR))
         swap_sides(call);
     if (call->args[1]->kind != TV_BOUND_CONSTANT) return bind_to_column(binder->arena, call, &met, err);
 
     const bool orders = call->variant != TV_EQ && call->variant != TV_NE;
     if (orders && tv_arg_type(call, 0)->id == TV_FACTOR && met.id != TV_FACTOR) {
-        tv_fail(err, TV_ERR_TYPE_MISMATCH, "in %s, %s is not a level of the factor", tv_expr_brief(call->expr).text,
-                tv_expr_brief(call->args[1]->expr).text);
+        tv_fail(err, TV_ERR_TYPE_MISMATCH, "in %s, %s is not a level of the factor",
+                tv_expr_brief(call->expr).text, tv_expr_brief(call->args[1]->expr).text);
         return tv_hint(err, "factors are ordered by level; str(f) compares as text");
     }
     return bind_to_constant(binder, call, &met, err);
@@ -253,7 +260,8 @@ static tv_status bind_comparison(const struct tv_binder *binder, struct tv_bound
 
 static tv_status bind_between(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
 {
-    const struct tv_bound *const low[] = {call->args[0], call->args[1]}, *const high[] = {call->args[0], call->args[2]};
+    const struct tv_bound *const low[] = {call->args[0], call->args[1]}, *const high[] = {call->args[0],
+                                                                                          call->args[2]};
     const struct tv_bound *sides[2] = {NULL, NULL}, *both = NULL;
     TV_TRY(tv_bind_function(binder, call->expr, ">=", low, 2, &sides[0], err));
     TV_TRY(tv_bind_function(binder, call->expr, "<=", high, 2, &sides[1], err));
@@ -262,18 +270,22 @@ static tv_status bind_between(const struct tv_binder *binder, struct tv_bound *c
     return TV_OK;
 }
 
-static const struct tv_scalar_class comparison_class = {"a", TV_BOOL, .bind = bind_comparison, .kernel = compare};
+static const struct tv_scalar_class comparison_class = {"a", TV_BOOL, .bind = bind_comparison,
+                                                        .kernel = compare};
 /* It has `evaluate` so that it is bound even beside a null: between(5, null, 1) is false. */
-static const struct tv_scalar_class between_class = {"a", TV_BOOL, .bind = bind_between, .evaluate = tv_evaluate_first_arg};
+static const struct tv_scalar_class between_class = {"a", TV_BOOL, .bind = bind_between,
+                                                     .evaluate = tv_evaluate_first_arg};
 
 static const struct tv_function functions[] = {
     {"==", "x == y", "is equal to", TV_SCALAR, 2, 2, false, &comparison_class, TV_EQ},
     {"!=", "x != y", "is not equal to", TV_SCALAR, 2, 2, false, &comparison_class, TV_NE},
-    {"<", "x < y", "is less than; text is ordered by bytes, and a factor by level", TV_SCALAR, 2, 2, false, &comparison_class, TV_LT},
+    {"<", "x < y", "is less than; text is ordered by bytes, and a factor by level", TV_SCALAR, 2, 2, false,
+     &comparison_class, TV_LT},
     {"<=", "x <= y", "is at most", TV_SCALAR, 2, 2, false, &comparison_class, TV_LE},
     {">", "x > y", "is greater than", TV_SCALAR, 2, 2, false, &comparison_class, TV_GT},
     {">=", "x >= y", "is at least", TV_SCALAR, 2, 2, false, &comparison_class, TV_GE},
-    {"in", "x in (a, b, ...)", "x == a || x == b || ...; x not in (...) is its opposite", TV_SCALAR, 1, TV_ANY_NUMBER, false, &tv_membership_class, 0},
+    {"in", "x in (a, b, ...)", "x == a || x == b || ...; x not in (...) is its opposite", TV_SCALAR, 1,
+     TV_ANY_NUMBER, false, &tv_membership_class, 0},
     {"between", "x, low, high", "x >= low && x <= high", TV_SCALAR, 3, 3, false, &between_class, 0},
 };
 

@@ -5,10 +5,10 @@
 #include "expr/scalar.h"
 
 /* Restates `x comparison constant` as a test with a constant of x's own type. `met` is the type in which the
- * two meet, and the constant is not null. If no value of that type equals the constant, the test is not TV_EQ.
- * False if x itself has to be widened to `met`. */
-bool tv_comparison_restate(const struct tv_type *x, const struct tv_type *met, const struct tv_bound *constant,
-                           struct tv_zone_test *test);
+ * two meet, and the constant is not null. If no value of that type equals the constant, the test is not
+ * TV_EQ. False if x itself has to be widened to `met`. */
+bool tv_comparison_restate(const struct tv_type *x, const struct tv_type *met,
+                           const struct tv_bound *constant, struct tv_zone_test *test);
 
 extern const struct tv_scalar_class tv_membership_class;
 

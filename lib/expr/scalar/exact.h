@@ -69,6 +69,7 @@ static inline bool tv_store_units(struct tv_vector *out, size_t row, tv_i128 uni
 /* The overflow error for a row, showing the first n_shown arguments. */
 tv_status tv_call_overflow(const struct tv_call *call, size_t row, size_t n_shown, struct tv_error *err);
 /* Binds a call whose result has the type of its first argument, a number. */
-TV_MUST_CHECK tv_status tv_bind_same_number(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err);
+TV_MUST_CHECK tv_status tv_bind_same_number(const struct tv_binder *binder, struct tv_bound *call,
+                                            struct tv_error *err);
 
 #endif

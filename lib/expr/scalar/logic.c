@@ -35,8 +35,9 @@ static void absorb(struct verdicts verdicts, const struct tv_vector *term, uint8
     }
 }
 
-static tv_status absorb_term(struct verdicts verdicts, const struct tv_bound *term, const struct tv_scope *scope,
-                             uint8_t decisive, bool null_stops, struct tv_error *err)
+static tv_status absorb_term(struct verdicts verdicts, const struct tv_bound *term,
+                             const struct tv_scope *scope, uint8_t decisive, bool null_stops,
+                             struct tv_error *err)
 {
     TV_AUTO_FREE uint32_t *places = NULL;
     size_t n_places = scope->n_rows;
@@ -93,8 +94,8 @@ tv_status tv_evaluate_condition(const struct tv_bound *bound, const struct tv_sc
 }
 
 /* Each term sees only the rows that the terms before it kept. */
-static tv_status select_conjunction(const struct tv_bound *bound, const struct tv_scope *scope, uint32_t *kept,
-                                    size_t *n_kept, struct tv_error *err)
+static tv_status select_conjunction(const struct tv_bound *bound, const struct tv_scope *scope,
+                                    uint32_t *kept, size_t *n_kept, struct tv_error *err)
 {
     TV_AUTO_FREE uint32_t *spare = tv_alloc(scope->n_rows, sizeof *spare);
     TV_NEED(spare, err);
@@ -127,7 +128,8 @@ static tv_status bind_chain(const struct tv_binder *binder, struct tv_bound *cal
     size_t n_terms = 0;
     for (size_t i = 0; i < call->n_args; i++)
         n_terms += is_chain(call->args[i], call->variant) ? call->args[i]->n_args : 1;
-    const struct tv_bound **const terms = (const struct tv_bound **)tv_arena_array(binder->arena, n_terms, sizeof *terms);
+    const struct tv_bound **const terms =
+        (const struct tv_bound **)tv_arena_array(binder->arena, n_terms, sizeof *terms);
     TV_NEED(terms, err);
     n_terms = 0;
     for (size_t i = 0; i < call->n_args; i++) {
@@ -153,12 +155,15 @@ static tv_status negate(const struct tv_call *call, struct tv_error *err)
     return TV_OK;
 }
 
-static const struct tv_scalar_class chain_class = {"b", TV_BOOL, .bind = bind_chain, .evaluate = evaluate_chain};
+static const struct tv_scalar_class chain_class = {"b", TV_BOOL, .bind = bind_chain,
+                                                   .evaluate = evaluate_chain};
 static const struct tv_scalar_class not_class = {"b", TV_BOOL, .kernel = negate};
 
 static const struct tv_function functions[] = {
-    {"&&", "a && b", "false if either is false, else null if either is null; also written a and b", TV_SCALAR, 2, 2, false, &chain_class, AND},
-    {"||", "a || b", "true if either is true, else null if either is null; also written a or b", TV_SCALAR, 2, 2, false, &chain_class, OR},
+    {"&&", "a && b", "false if either is false, else null if either is null; also written a and b", TV_SCALAR,
+     2, 2, false, &chain_class, AND},
+    {"||", "a || b", "true if either is true, else null if either is null; also written a or b", TV_SCALAR, 2,
+     2, false, &chain_class, OR},
     {"!", "!a", "the opposite; also written not a", TV_SCALAR, 1, 1, false, &not_class, 0},
 };
 

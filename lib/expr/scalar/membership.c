@@ -20,8 +20,8 @@ static void free_set(void *set)
 }
 
 /* The least and greatest of the constants bound the rows that can pass. */
-static tv_status add_zone_tests(struct tv_arena *arena, struct tv_bound *lookup, const struct tv_vector *constants,
-                                struct tv_error *err)
+static tv_status add_zone_tests(struct tv_arena *arena, struct tv_bound *lookup,
+                                const struct tv_vector *constants, struct tv_error *err)
 {
     struct tv_zone zone;
     tv_zone_measure(constants, constants->n_rows, &zone);
@@ -60,7 +60,8 @@ static tv_status take_constant(struct tv_arena *arena, const struct tv_expr *cal
     const struct tv_bound *pair[] = {x, item};
     struct tv_type met;
     *taken = false;
-    if (item->kind != TV_BOUND_CONSTANT || tv_bound_is_null(item) || x->kind == TV_BOUND_CONSTANT) return TV_OK;
+    if (item->kind != TV_BOUND_CONSTANT || tv_bound_is_null(item) || x->kind == TV_BOUND_CONSTANT)
+        return TV_OK;
     TV_TRY(tv_bound_meet(arena, call, pair, 2, &met, err));
     struct tv_zone_test test = {.comparison = TV_EQ};
     *taken = tv_comparison_restate(&x->field.type, &met, pair[1], &test);
@@ -79,7 +80,8 @@ static tv_status bind_membership(const struct tv_binder *binder, struct tv_bound
         return TV_OK;
     }
     TV_AUTO_VECTOR struct tv_vector *constants = tv_vector_new(tv_type_storage(&x->field.type), call->n_args);
-    TV_AUTO_FREE const struct tv_bound **terms = (const struct tv_bound **)tv_alloc(call->n_args, sizeof *terms);
+    TV_AUTO_FREE const struct tv_bound **terms =
+        (const struct tv_bound **)tv_alloc(call->n_args, sizeof *terms);
     TV_NEED(constants && terms, err);
     constants->n_rows = 0;
     size_t n_terms = 1;
@@ -97,4 +99,5 @@ static tv_status bind_membership(const struct tv_binder *binder, struct tv_bound
 }
 
 /* It has `evaluate` so that it is bound even with a null in the list. */
-const struct tv_scalar_class tv_membership_class = {"a", TV_BOOL, .bind = bind_membership, .evaluate = tv_evaluate_first_arg};
+const struct tv_scalar_class tv_membership_class = {"a", TV_BOOL, .bind = bind_membership,
+                                                    .evaluate = tv_evaluate_first_arg};

@@ -35,7 +35,8 @@ tv_status tv_bound_seconds(const struct tv_binder *binder, const struct tv_expr 
     const struct tv_type *const type = &(*arg)->field.type;
     if (type->id != TV_FLOAT && type->scale <= TV_TIME_MAX_SCALE) return TV_OK;
     const union tv_cell scale = {.i64 = type->id == TV_FLOAT ? TV_FLOAT_TIME_SCALE : TV_TIME_MAX_SCALE};
-    const struct tv_bound *const args[] = {*arg, tv_bound_new_constant(binder->arena, call, &(struct tv_type){.id = TV_INT}, &scale)};
+    const struct tv_bound *const args[] = {
+        *arg, tv_bound_new_constant(binder->arena, call, &(struct tv_type){.id = TV_INT}, &scale)};
     TV_NEED(args[1], err);
     return tv_bind_function(binder, call, "dec", args, TV_COUNT(args), arg, err);
 }
@@ -53,11 +54,13 @@ static tv_status shift(const struct tv_call *call, struct tv_error *err)
     const bool is_date = type->id == TV_DATE;
     const tv_i128 per_day = is_date ? 1 : TV_SECONDS_PER_DAY * tv_power_of_ten(type->scale);
     const tv_i128 start_factor = is_date ? 1 : factor_of(call, 0, type->scale);
-    const tv_i128 step_factor = factor_of(call, 1, type->scale) * (call->bound->variant == TV_SUBTRACT ? -1 : 1);
+    const tv_i128 step_factor =
+        factor_of(call, 1, type->scale) * (call->bound->variant == TV_SUBTRACT ? -1 : 1);
     const tv_i128 first = TV_FIRST_DAY * per_day, end = (TV_LAST_DAY + 1) * per_day;
     TV_EACH_ROW (call, row) {
         tv_i128 step = 0;
-        if (!tv_units_multiply(tv_arg_units(call, 1, row), step_factor, &step)) return tv_call_out_of_time(call, row, 2, err);
+        if (!tv_units_multiply(tv_arg_units(call, 1, row), step_factor, &step))
+            return tv_call_out_of_time(call, row, 2, err);
         const tv_i128 units = TV_ARG(call, 0, i64, row) * start_factor + step;
         if (units < first || units >= end || !tv_store_units(call->out, row, units))
             return tv_call_out_of_time(call, row, 2, err);

@@ -22,7 +22,8 @@ static inline int64_t tv_moment_day(struct tv_moment moment)
     return moment.seconds / TV_SECONDS_PER_DAY - (moment.seconds % TV_SECONDS_PER_DAY < 0);
 }
 
-/* Stores a moment as the call's result, a date or a time, dropping what is finer. False if it is out of range. */
+/* Stores a moment as the call's result, a date or a time, dropping what is finer. False if it is out of
+ * range. */
 bool tv_store_moment(const struct tv_call *call, size_t row, struct tv_moment moment);
 /* The error for that, showing the first n_shown arguments. */
 tv_status tv_call_out_of_time(const struct tv_call *call, size_t row, size_t n_shown, struct tv_error *err);

@@ -38,7 +38,8 @@ TV_INLINE bool passes(const struct tv_range *range, enum tv_storage storage, con
         return ((value >= range->low.f64) & (value <= range->high.f64)) != range->outside;
     }
     const uint64_t *const words = ((const tv_str *)values)[row].words;
-    return (((words[0] ^ range->low.str.words[0]) | (words[1] ^ range->low.str.words[1])) == 0) != range->outside;
+    return (((words[0] ^ range->low.str.words[0]) | (words[1] ^ range->low.str.words[1])) == 0) !=
+           range->outside;
 }
 
 TV_INLINE size_t select_from(struct tv_range range, enum tv_storage storage, const void *values,
@@ -64,8 +65,8 @@ static size_t drop_nulls(const uint8_t *valid, uint32_t *rows, size_t n_rows)
     return n_kept;
 }
 
-size_t tv_range_select(const struct tv_range *range, const struct tv_vector *column, const struct tv_scope *scope,
-                       uint32_t *kept)
+size_t tv_range_select(const struct tv_range *range, const struct tv_vector *column,
+                       const struct tv_scope *scope, uint32_t *kept)
 {
     size_t n_done = 0, n_kept = 0;
 #if defined(__x86_64__)
@@ -83,5 +84,6 @@ size_t tv_range_select(const struct tv_range *range, const struct tv_vector *col
 
     /* A null row holds zero, so it is among those kept only if zero passes. */
     const union tv_cell zero = {.i128 = 0};
-    return column->valid && passes(range, range->storage, &zero, 0) ? drop_nulls(column->valid, kept, n_kept) : n_kept;
+    return column->valid && passes(range, range->storage, &zero, 0) ? drop_nulls(column->valid, kept, n_kept)
+                                                                    : n_kept;
 }

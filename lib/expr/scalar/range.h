@@ -17,8 +17,8 @@ struct tv_range {
 bool tv_range_init(struct tv_range *range, enum tv_storage storage, enum tv_comparison comparison,
                    const union tv_cell *constant, enum tv_simd_level simd);
 /* Lists the rows in scope that pass and are not null, and returns their number. */
-size_t tv_range_select(const struct tv_range *range, const struct tv_vector *column, const struct tv_scope *scope,
-                       uint32_t *kept);
+size_t tv_range_select(const struct tv_range *range, const struct tv_vector *column,
+                       const struct tv_scope *scope, uint32_t *kept);
 
 #if defined(__x86_64__)
 /* For the first n_rows values, a multiple of four, without regard to nulls. */
