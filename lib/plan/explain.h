@@ -12,4 +12,13 @@ TV_MUST_CHECK tv_status tv_plan_explain(struct tv_bytes *out, const struct tv_re
 /* Appends one node without its inputs, as `sort x:desc, top 2`. */
 void tv_node_describe(struct tv_bytes *out, const struct tv_node *node);
 
+/* Appends an item as it would be typed in COLS or as NAME=EXPR. */
+void tv_item_print(struct tv_bytes *out, const struct tv_item *item);
+/* Appends it as a key to sort or join by, which has no name. */
+void tv_item_print_key(struct tv_bytes *out, const struct tv_item *item);
+/* Whether the item only names columns, and so computes and renames none. */
+bool tv_item_is_bare(const struct tv_item *item);
+
+const char *tv_join_kind_name(const struct tv_join_spec *join); /* as its option, without the dashes */
+
 #endif

@@ -27,6 +27,7 @@ struct tv_rewrite {
     /* The result will be printed as commands, so it must itself drop the columns that a run would not read,
      * and stages are worth merging. */
     bool for_pipes;
+    bool for_plain_sh; /* which has no `<(...)`, so a join's right side stays a file */
 
     struct tv_rule_event *events; /* in order */
     size_t n_fired;
@@ -39,5 +40,8 @@ TV_MUST_CHECK tv_status tv_plan_rewrite(struct tv_rewrite *rewrite, const struct
 /* As tv_plan_names, but *out is NULL where the names depend on rows or on an input that is out of sight. */
 TV_MUST_CHECK tv_status tv_rewrite_names(const struct tv_rewrite *rewrite, const struct tv_node *node,
                                          const struct tv_schema **out, struct tv_error *err);
+
+/* Whether every input below a node is a regular file. */
+bool tv_node_reads_files(const struct tv_node *node);
 
 #endif

@@ -240,7 +240,8 @@ static tv_status scan_list(struct tv_scanner *scanner, struct tv_shell_pipeline 
         struct tv_shell_pipeline *pipeline = NULL;
         if (tv_scan_take(scanner, ";;&") || tv_scan_take(scanner, ";;") || tv_scan_take(scanner, ";&"))
             TV_TRY(skip_patterns(scanner));
-        else if (!tv_scan_take(scanner, ";") && !tv_scan_take(scanner, "||") && !tv_scan_take(scanner, "&"))
+        else if (!tv_scan_take(scanner, ";") && !tv_scan_take(scanner, "||") &&
+                 (scanner->at[1] == '>' || !tv_scan_take(scanner, "&")))
             TV_TRY(scan_pipeline(scanner, &pipeline));
         *only = first ? pipeline : NULL;
     }

@@ -33,6 +33,7 @@ struct tv_shell_command {
 struct tv_shell_pipeline {
     struct tv_shell_pipeline *next; /* in the order of their first bytes, nested ones too */
     struct tv_shell_command *commands;
+    bool absorbed; /* set by tv_script_runs: it is a side in a run */
 };
 
 struct tv_script {

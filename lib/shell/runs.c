@@ -1,0 +1,237 @@
+#include "shell/runs.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+struct tv_edit {
+    struct tv_edit *next;
+    struct tv_text_span span;
+    const char *text;
+};
+
+static const char *doubt_command(const struct tv_shell_command *command)
+{
+    static const char *const definers[] = {"alias", "source", ".", "eval", "enable", "hash"};
+    for (size_t i = 0; i < TV_COUNT(definers); i++)
+        if (strcmp(tv_shell_command_name(command), definers[i]) == 0)
+            return "it could give a tool's name another meaning";
+    return NULL;
+}
+
+const char *tv_script_doubt(const struct tv_script *script)
+{
+    static const char exported[] = "BASH_FUNC_tv-";
+    if (script->defines_tool) return "it has a function named like a tool";
+    for (char *const *variable = environ; *variable; variable++)
+        if (strncmp(*variable, exported, sizeof exported - 1) == 0) return "a function is named like a tool";
+    if (getenv("BASH_ENV")) return "BASH_ENV could give a tool's name another meaning";
+    if (strstr(script->text, "PIPESTATUS")) return "it looks at the status of each stage";
+    for (const struct tv_shell_pipeline *pipeline = script->pipelines; pipeline; pipeline = pipeline->next)
+        for (const struct tv_shell_command *command = pipeline->commands; command; command = command->next) {
+            if (strcmp(tv_shell_command_name(command), "tv-audit") == 0)
+                return "tv-audit reports on the stages as they are written";
+            if (doubt_command(command)) return doubt_command(command);
+        }
+    return NULL;
+}
+
+static bool is_verb(const struct tv_shell_command *command)
+{
+    return command->simple && tv_verb_named(tv_shell_command_name(command));
+}
+
+static bool is_all_verbs(const struct tv_shell_pipeline *side)
+{
+    for (const struct tv_shell_command *command = side->commands; command; command = command->next)
+        if (!is_verb(command) || command->input || command->output) return false;
+    return true;
+}
+
+static bool absorb_sides(const struct tv_shell_command *command)
+{
+    bool any = false;
+    for (const struct tv_shell_word *word = command->words; word; word = word->next) {
+        if (!word->side || !is_all_verbs(word->side)) continue;
+        word->side->absorbed = any = true;
+        for (const struct tv_shell_command *inner = word->side->commands; inner; inner = inner->next)
+            absorb_sides(inner);
+    }
+    return any;
+}
+
+/* Returns the command after the run. */
+static const struct tv_shell_command *extend_run(struct tv_run *run)
+{
+    for (const struct tv_shell_command *command = run->first;; command = command->next) {
+        run->n_commands++;
+        run->span = (struct tv_text_span){run->first->span.start, command->span.end};
+        run->has_sides |= absorb_sides(command);
+        if (!command->next || command->output || command->next->input || !is_verb(command->next))
+            return command->next;
+    }
+}
+
+tv_status tv_script_runs(struct tv_arena *arena, struct tv_script *script, struct tv_run **out,
+                         struct tv_error *err)
+{
+    *out = NULL;
+    bool comes_first = true;
+    for (const struct tv_shell_pipeline *pipeline = script->pipelines; pipeline; pipeline = pipeline->next) {
+        if (pipeline->absorbed) continue;
+        size_t n_before = 0;
+        for (const struct tv_shell_command *command = pipeline->commands; command;) {
+            if (!is_verb(command)) {
+                command = command->next;
+                n_before++;
+                continue;
+            }
+            struct tv_run *const run = *out = TV_NEW(arena, struct tv_run);
+            TV_NEED(run, err);
+            *run = (struct tv_run){.first = command, .n_before = n_before, .comes_first = comes_first};
+            command = extend_run(run);
+            n_before += run->n_commands;
+            out = &run->next;
+        }
+        comes_first &= strcmp(tv_shell_command_name(pipeline->commands), "set") == 0;
+    }
+    return TV_OK;
+}
+
+/* The list is kept with the last edit first, since most come in the order of the text. */
+tv_status tv_edits_add(struct tv_arena *arena, struct tv_edits *edits, struct tv_text_span span,
+                       const char *text, struct tv_error *err)
+{
+    struct tv_edit *const edit = TV_NEW(arena, struct tv_edit), **place = &edits->first;
+    TV_NEED(edit && text, err);
+    while (*place && (*place)->span.start > span.start)
+        place = &(*place)->next;
+    *edit = (struct tv_edit){.next = *place, .span = span, .text = text};
+    *place = edit;
+    return TV_OK;
+}
+
+void tv_edits_apply(struct tv_bytes *out, const char *text, const struct tv_edits *edits)
+{
+    size_t end = strlen(text), size = end;
+    for (const struct tv_edit *edit = edits->first; edit; edit = edit->next)
+        size += strlen(edit->text) - (edit->span.end - edit->span.start);
+    char *const room = tv_bytes_room(out, size);
+    if (!room) return;
+    out->size += size;
+    for (const struct tv_edit *edit = edits->first; edit; end = edit->span.start, edit = edit->next) {
+        const size_t n_kept = end - edit->span.end, n_new = strlen(edit->text);
+        size -= n_new + n_kept;
+        memcpy(mempcpy(room + size, edit->text, n_new), text + edit->span.end, n_kept);
+    }
+    memcpy(room, text, end);
+}
+
+struct fuser {
+    struct tv_arena *arena;
+    const char *text;
+    const char *mark;
+    struct tv_edits *edits;
+    struct tv_error *err;
+};
+
+static const char pipe_suffix[] = "", open_suffix[] = "-open", close_suffix[] = "-close";
+
+static tv_status put_mark(const struct fuser *fuser, size_t start, size_t end, const char *suffix)
+{
+    TV_AUTO_BYTES struct tv_bytes word = {0};
+    tv_bytes_printf(&word, " %s%s ", fuser->mark, suffix);
+    for (size_t i = start; i < end; i++)
+        if (fuser->text[i] == '\n') tv_bytes_add_text(&word, "\\\n");
+    return tv_edits_add(fuser->arena, fuser->edits, (struct tv_text_span){start, end},
+                        tv_bytes_keep(&word, fuser->arena), fuser->err);
+}
+
+/* Sets *end to the end of the last of so many commands, or of all if there are fewer. */
+static tv_status mark_commands(const struct fuser *fuser, const struct tv_shell_command *command,
+                               size_t n_commands, size_t *end)
+{
+    for (size_t i = 0; command && i < n_commands; i++, command = command->next) {
+        if (i > 0) TV_TRY(put_mark(fuser, *end, command->span.start, pipe_suffix));
+        for (const struct tv_shell_word *word = command->words; word; word = word->next) {
+            if (!word->side || !word->side->absorbed) continue;
+            TV_TRY(put_mark(fuser, word->span.start, word->side->commands->span.start, open_suffix));
+            TV_TRY(mark_commands(fuser, word->side->commands, SIZE_MAX, end));
+            TV_TRY(put_mark(fuser, *end, word->span.end, close_suffix));
+        }
+        *end = command->span.end;
+    }
+    return TV_OK;
+}
+
+tv_status tv_run_fuse(struct tv_arena *arena, const struct tv_script *script, const struct tv_run *run,
+                      const char *opening, const char *mark, struct tv_edits *edits, struct tv_error *err)
+{
+    /* The stages of a pipeline are expanded in subshells, where $((i++)) leaves no trace. */
+    const bool subshell = run->n_before > 0 || run->first->next;
+    size_t end = run->span.start;
+    TV_TRY(tv_edits_add(arena, edits, (struct tv_text_span){end, end},
+                        tv_arena_printf(arena, "%s%s ", subshell ? " ( " : "", opening), err));
+    TV_TRY(mark_commands(&(struct fuser){arena, script->text, mark, edits, err}, run->first, run->n_commands,
+                         &end));
+    return subshell ? tv_edits_add(arena, edits, (struct tv_text_span){end, end}, " )", err) : TV_OK;
+}
+
+struct word_reader {
+    struct tv_arena *arena;
+    const char *mark;
+    const char **at;
+    const char **end;
+    struct tv_error *err;
+};
+
+static bool is_mark(const struct word_reader *reader, const char *word, const char *suffix)
+{
+    const size_t length = strlen(reader->mark);
+    return strncmp(word, reader->mark, length) == 0 && strcmp(word + length, suffix) == 0;
+}
+
+/* Counts up to the mark that closes the pipeline, or to a pipe if that is not the thing counted. A side
+ * counts as one word. */
+static size_t count_ahead(const struct word_reader *reader, bool pipes)
+{
+    size_t count = 0, depth = 0;
+    for (const char **word = reader->at; word < reader->end; word++) {
+        const bool closes = is_mark(reader, *word, close_suffix),
+                   is_pipe = is_mark(reader, *word, pipe_suffix);
+        if (depth == 0 && (closes || (is_pipe && !pipes))) break;
+        count += depth == 0 && is_pipe == pipes;
+        depth = depth + is_mark(reader, *word, open_suffix) - closes;
+    }
+    return count;
+}
+
+static tv_status read_stages(struct word_reader *reader, size_t depth, struct tv_pipeline *out)
+{
+    *out = (struct tv_pipeline){.n_stages = count_ahead(reader, true) + 1};
+    out->stages = tv_arena_array(reader->arena, out->n_stages, sizeof *out->stages);
+    TV_NEED(out->stages, reader->err);
+    for (struct tv_stage *stage = out->stages; stage < out->stages + out->n_stages; stage++) {
+        stage->verb = reader->at < reader->end ? tv_verb_named(*reader->at++) : NULL;
+        if (!stage->verb || depth > TV_SHELL_MAX_DEPTH)
+            return tv_fail(reader->err, TV_ERR_USAGE, "the words after --stages are not a pipeline of verbs");
+        stage->words.count = count_ahead(reader, false);
+        stage->words.at = tv_arena_array(reader->arena, stage->words.count, sizeof(char *));
+        stage->sides = tv_arena_array(reader->arena, stage->words.count, sizeof(struct tv_pipeline *));
+        TV_NEED(stage->words.at && stage->sides, reader->err);
+        for (size_t w = 0; w < stage->words.count; w++) {
+            stage->words.at[w] = *reader->at++;
+            if (!is_mark(reader, stage->words.at[w], open_suffix)) continue;
+            stage->sides[w] = TV_NEW(reader->arena, struct tv_pipeline);
+            TV_NEED(stage->sides[w], reader->err);
+            TV_TRY(read_stages(reader, depth + 1, stage->sides[w]));
+        }
+        if (reader->at < reader->end) reader->at++;
+    }
+    return TV_OK;
+}
+
+tv_status tv_pipeline_from_words(struct tv_arena *arena, struct tv_strings words, const char *mark,
+                                 struct tv_pipeline *out, struct tv_error *err)
+{
+    return read_stages(&(struct word_reader){arena, mark, words.at, words.at + words.count, err}, 0, out);
+}
