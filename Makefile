@@ -1,6 +1,14 @@
-# TidyView. `make` builds into $(BUILD); README.md lists the other targets.
+# TidyView. `make` builds the tools and the library into $(BUILD). The other targets:
+#   deps              install the Debian packages that are missing
+#   demo, test        build, then run a small pipeline or the tests
+#   test-cluster      the tests that start GNU parallel, sshd and Slurm
+#   lint              the formatter and the static checks
+#   bench             see bench/README.md
+#   docs              the manual and the completions
+#   install, uninstall, dist, deb
 
 BUILD ?= build
+PREFIX ?= /usr/local
 CFLAGS ?= -O3 -g1
 CXXFLAGS ?= $(CFLAGS)
 
@@ -21,11 +29,18 @@ LIB_SOURCES = $(sort $(wildcard lib/*/*.c lib/*/*/*.c lib/*/*.cc))
 LIB_OBJECTS = $(patsubst %,$(BUILD)/obj/%.o,$(LIB_SOURCES))
 LIBRARY = $(BUILD)/libtidyview.a
 TOOLS = $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/tv-*.c))
-UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
+UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(sort $(wildcard tests/unit/*.c)))
+BENCH_PROGRAMS = $(patsubst bench/%.c,$(BUILD)/bench/%,$(wildcard bench/*.c))
+DOCS = $(addprefix $(BUILD)/,$(wildcard man/*.[1-7] completions/*))
 VERB_SOURCES = $(sort $(wildcard lib/verbs/*.c))
 LINK = $(CC) $(CFLAGS) $(TV_LDFLAGS) $(LDFLAGS) -o $@ $^ $(TV_LIBS) $(LDLIBS)
 
-.PHONY: all unit-tests test clean
+VERSION = $(shell sed -n 's/^.define TV_VERSION "\(.*\)"/\1/p' lib/base/context.h)
+# Targets that build and then run use every core, unless -j says otherwise.
+JOBS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+AFTER_DEPS = $(filter deps,$(MAKECMDGOALS))
+
+.PHONY: all deps demo docs testable test test-cluster lint bench install uninstall dist deb clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -57,10 +72,72 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
 
-unit-tests: $(UNIT_TESTS)
+$(BUILD)/bench/%: $(BUILD)/obj/bench/%.c.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK)
 
-test: all unit-tests
-	TV_BUILD=$(abspath $(BUILD)) bats tests
+$(BUILD)/docgen: $(patsubst %,$(BUILD)/obj/%.o,$(wildcard tools/docgen/*.c)) $(LIBRARY)
+	$(LINK)
+
+docs: $(DOCS)
+$(DOCS): $(BUILD)/%: % $(BUILD)/docgen
+	@mkdir -p $(@D)
+	$(BUILD)/docgen $< > $@
+
+deps:
+	@tools/package/deps $(DEPS)
+
+demo: | $(AFTER_DEPS)
+	@$(MAKE) $(JOBS) -s all
+	@cd tests/data/examples && PATH='$(abspath $(BUILD))/bin':"$$PATH" bash -ev ../../../tools/package/demo
+
+# bats cannot make tests from a list, so each C program gets its line here.
+$(BUILD)/unit.bats: $(UNIT_TESTS)
+	@{ echo "load '$(CURDIR)/tests/helper'"; \
+	$(foreach name,$(^F),echo '@test "tests/unit/$(name).c" { "$$TV_BUILD/unit/$(name)"; }';) } > $@
+
+testable: all docs $(BUILD)/unit.bats $(BUILD)/bench/generate
+
+TESTS ?= $(BUILD)/unit.bats tests
+test: | $(AFTER_DEPS)
+	@$(MAKE) $(JOBS) -s testable
+	TV_BUILD='$(abspath $(BUILD))' bats $(TESTS)
+
+test-cluster: all
+	TV_BUILD='$(abspath $(BUILD))' bats tests/cluster
+
+C_FILES = $(shell find lib include tools tests bench -name '*.[ch]' -o -name '*.cc')
+SHELL_FILES = $(shell find tests completions -name '*.bats' -o -name '*.bash'; grep -rlx '..*/env bash' .ci tools)
+lint: docs
+	clang-format --dry-run -Werror $(C_FILES)
+	shellcheck -x $(SHELL_FILES)
+	flake8 --max-line-length 110 bench tests
+	mypy --strict --cache-dir $(BUILD)/mypy bench
+	mandoc -Tlint -Wwarning $(filter $(BUILD)/man/%,$(DOCS))
+	clang-tidy --quiet $(filter %.c,$(C_FILES)) -- $(TV_CPPFLAGS) $(TV_CFLAGS) -Werror
+
+bench: | $(AFTER_DEPS)
+	@$(MAKE) $(JOBS) -s all $(BENCH_PROGRAMS)
+	@bench/run.py --build $(BUILD) $(addprefix --peers=,$(PEERS)) $(BENCH)
+
+INSTALLER = BUILD='$(BUILD)' PREFIX='$(PREFIX)' DESTDIR='$(DESTDIR)' VERSION=$(VERSION) LIBS='$(TV_LIBS)' \
+	tools/package/install
+install: all docs
+	$(INSTALLER)
+
+uninstall:
+	$(INSTALLER) --remove
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=tidyview-$(VERSION)/ -o $(BUILD)/tidyview-$(VERSION).tar.gz HEAD
+
+deb:
+	rm -rf $(BUILD)/deb/root
+	$(MAKE) $(JOBS) install BUILD=$(BUILD)/deb PREFIX=/usr DESTDIR='$(abspath $(BUILD))/deb/root' \
+		CPPFLAGS="$$(dpkg-buildflags --get CPPFLAGS)" CFLAGS="$$(dpkg-buildflags --get CFLAGS) -O3 -g0" \
+		LDFLAGS="$$(dpkg-buildflags --get LDFLAGS) -Wl,-z,now"
+	tools/package/deb $(BUILD)/deb/root $(VERSION) $(BUILD)
 
 clean:
 	rm -rf $(BUILD)

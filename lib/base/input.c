@@ -4,6 +4,7 @@
 #include "base/decoder.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/progress.h"
 #include "base/spool.h"
 
 #include <errno.h>
@@ -87,6 +88,7 @@ tv_status tv_input_read_at(struct tv_input *input, uint64_t offset, void *buffer
     TV_TRY(wake(input, err));
     const ssize_t n_read = tv_file_read_at(input->fd, input->first_byte + offset, buffer, n_bytes);
     if (n_read < 0) return fail_read(input, err);
+    tv_progress_advance((uint64_t)n_read);
     if ((size_t)n_read == n_bytes) return TV_OK;
     return tv_fail(err, TV_ERR_TRUNCATED, "\"%s\" shrank while it was being read", input->name);
 }
@@ -116,6 +118,7 @@ static tv_status read_lowest(struct tv_input *input, char *buffer, size_t capaci
         if (n_bytes < 0) return fail_read(input, err);
         if (n_bytes == 0) input->failure_mark = tv_file_mark(input->fd);
         *n_read = (size_t)n_bytes;
+        tv_progress_advance(*n_read);
         tv_file_grow_pipe(input->fd, input->position, input->position + *n_read);
     }
     input->position += *n_read;
@@ -313,6 +316,7 @@ static tv_status attach(struct tv_input *input, const char *encoding, struct tv_
     if (input->stored) {
         input->first_byte = (uint64_t)start;
         input->size = (uint64_t)(input->info.st_size - start);
+        tv_progress_expect(input->size);
     }
     TV_TRY(sniff(input, err));
     input->stored |= input->position == 0;

@@ -4,6 +4,7 @@
 #include "base/draft.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/progress.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -140,6 +141,7 @@ static tv_status write_compressed(struct tv_output *output, struct tv_error *err
 
 tv_status tv_output_write(struct tv_output *output, const void *bytes, size_t n_bytes, struct tv_error *err)
 {
+    if (!output->is_file && output->size == 0) tv_progress_give_way(output->fd);
     if (!output->is_file) tv_file_grow_pipe(output->fd, output->size, output->size + n_bytes);
     output->size += n_bytes;
     if (output->compressor.kind == TV_UNCOMPRESSED) return write_plain(output, bytes, n_bytes, err);

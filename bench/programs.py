@@ -1,0 +1,53 @@
+"""Where the programs under test and their peers are."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+CONDA_PACKAGES = {"peers": ["duckdb-cli", "polars"], "peers-r": ["r-nycflights13"]}
+
+
+class Failure(Exception):
+    """A command failed, or an answer is wrong."""
+
+
+def run(command: list[str], folder: Path | None = None) -> str:
+    try:
+        done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    except FileNotFoundError as error:
+        raise Failure(f"{command[0]} is not installed") from error
+    if done.returncode:
+        raise Failure(done.stderr.strip() or f"{command[0]} exited with status {done.returncode}")
+    return done.stdout
+
+
+@dataclass(frozen=True)
+class Programs:
+    build: Path
+    peers: Path | None
+    r_home: Path | None
+
+    def _in_environment(self, given: Path | None, name: str, program: str) -> str:
+        home = given or self.build / name
+        if not given and not home.exists():
+            run(["micromamba", "create", "-qy", "-p", str(home), "-c", "conda-forge", *CONDA_PACKAGES[name]])
+        return str(home / "bin" / program)
+
+    @property
+    def duckdb(self) -> str:
+        return self._in_environment(self.peers, "peers", "duckdb")
+
+    @property
+    def python(self) -> str:
+        return self._in_environment(self.peers, "peers", "python")
+
+    @property
+    def rscript(self) -> str:
+        return self._in_environment(self.r_home, "peers-r", "Rscript")
+
+    def query(self, sql: str, folder: Path) -> str:
+        """Runs statements in DuckDB, and gives the rows with | between fields."""
+        return run(
+            [self.duckdb, "-init", os.devnull, "-bail", "-list", "-noheader", "-c", sql], folder
+        ).strip()

@@ -1,0 +1,104 @@
+"""The ways to run a case. Each gives the stages of a shell pipeline that writes the answer to ANSWER."""
+
+import os
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from cases import Case
+from programs import Programs
+from tables import DATABASE
+
+ANSWER = "answer.csv"
+LIMIT_MEGABYTES = 128
+
+
+@dataclass(frozen=True)
+class Work:
+    programs: Programs
+    case: Case
+    extension: str
+
+    @property
+    def files(self) -> dict[str, str]:
+        return {table: f"{table}.{self.extension}" for table in self.case.tables}
+
+    def over_files(self, sql: str) -> str:
+        return " ".join(
+            sql.format(**{name: f"'{file}' AS {name}" for name, file in self.files.items()}).split()
+        )
+
+    @property
+    def duckdb_query(self) -> str:
+        return self.over_files(self.case.duckdb or self.case.sql)
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    stages: Callable[[Work], list[str]]
+    is_peer: bool = False
+    same_bytes: bool = False  # as every other such side
+    extension: str = ""  # where it differs from the suite's
+    scale: float = 1  # of the suite's row count
+
+
+def pipes(work: Work) -> list[str]:
+    stages = work.case.pipeline.format(**work.files).split(" | ")
+    return [f"tv-read {work.files[work.case.tables[0]]}", *stages[:-1], f"{stages[-1]} -o {ANSWER}"]
+
+
+def direct(work: Work) -> list[str]:
+    read, first, *rest = pipes(work)
+    return [f"{first} -i {read.split()[1]}", *rest]
+
+
+def planned(work: Work, setting: str = "") -> list[str]:
+    command = shlex.join(["tv-plan", "--run", " | ".join(pipes(work))])
+    return [f"env {setting} {command}" if setting else command]
+
+
+def sql(work: Work) -> list[str]:
+    return [shlex.join(["tv-sql", work.over_files(work.case.sql), "-o", ANSWER])]
+
+
+def duckdb(work: Work, setup: str = "") -> list[str]:
+    query = work.duckdb_query
+    if work.extension == DATABASE:
+        for name, file in work.files.items():
+            setup += f"ATTACH '{file}' AS {name}_db (READ_ONLY); "
+            query = query.replace(f"'{file}'", f"{name}_db.{name}")
+    script = f"SET preserve_insertion_order = false; {setup}COPY ({query}) TO '{ANSWER}'"
+    return [shlex.join([work.programs.duckdb, "-init", os.devnull, "-c", script])]
+
+
+def polars(work: Work, streaming: bool) -> list[str]:
+    scans = [f"{name} = pl.scan_{work.extension}('{file}')" for name, file in work.files.items()]
+    sink = f"sink_csv('{ANSWER}', maintain_order={bool(work.case.ordered_by)})"
+    ending = sink if streaming else f"collect(engine='in-memory').write_csv('{ANSWER}')"
+    lines = ["import polars as pl", "c = pl.col", *scans, f"({work.case.polars}).{ending}"]
+    return [shlex.join([work.programs.python, "-c", "\n".join(lines)])]
+
+
+PLANNED = Side("planned", planned, same_bytes=True)
+PIPES = Side("pipes", pipes, same_bytes=True)
+DIRECT = Side("direct", direct, same_bytes=True)
+SQL = Side("sql", sql)
+ONE_THREAD = Side("one-thread", partial(planned, setting="TV_THREADS=1"), same_bytes=True)
+TWO_THREADS = Side("two-threads", partial(planned, setting="TV_THREADS=2"), same_bytes=True)
+LIMITED = Side("limited", partial(planned, setting=f"TV_MEMORY={LIMIT_MEGABYTES}M"), same_bytes=True)
+STORED = Side("tv-file", planned, extension="tv")
+TENTH = Side("tenth", planned, scale=0.1)
+TENFOLD = Side("tenfold", planned, scale=10)
+
+DUCKDB = Side("duckdb", duckdb, is_peer=True)
+DUCKDB_LIMITED = Side(
+    "duckdb-limited", partial(duckdb, setup=f"SET memory_limit = '{LIMIT_MEGABYTES}MiB'; "), True
+)
+DUCKDB_STORED = Side("duckdb-file", duckdb, is_peer=True, extension=DATABASE)
+PEERS = (
+    DUCKDB,
+    Side("polars", partial(polars, streaming=True), is_peer=True),
+    Side("polars-collect", partial(polars, streaming=False), is_peer=True),
+)
