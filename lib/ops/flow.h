@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "base/context.h"
 #include "base/meter.h"
+#include "format/history.h"
 #include "format/source.h"
 
 /* What one node of a plan builds with. It lives in the arena. */
@@ -17,6 +18,8 @@ struct tv_exec {
     bool rehearsal;         /* there are no rows and all types are null: only the names matter */
     bool keep_hidden;       /* unselected rows are wanted in the output */
     bool *said_no;          /* set by a check that gives a whole table and yet exit status 1 */
+    bool profile; /* measure time and memory */
+    const struct tv_history *history; /* names the inputs of origins; may be NULL */
 };
 
 struct tv_flow;
@@ -80,8 +83,6 @@ struct tv_flow {
     struct tv_op *op;
     size_t n_inputs;
     struct tv_flow **inputs;
-    struct tv_meter *counted; /* see tv_flow_count */
-    enum tv_counter counter;
 };
 
 /* All that take `struct tv_flow **flow` replace it with the longer flow. */

@@ -7,6 +7,11 @@
 #include "format/writer.h"
 #include "ops/flow.h"
 
+/* The numbers 0 to count - 1, with room for more; NULL without memory. */
+TV_MUST_CHECK size_t *tv_first_columns(struct tv_arena *arena, size_t count, size_t extra_capacity);
+/* The schema with one more column, a nameless int; NULL without memory. */
+TV_MUST_CHECK const struct tv_schema *tv_schema_numbered(struct tv_arena *arena, const struct tv_schema *schema);
+
 /* Streaming */
 
 TV_MUST_CHECK tv_status tv_flow_filter(const struct tv_exec *exec, struct tv_flow **flow,
@@ -19,6 +24,9 @@ TV_MUST_CHECK tv_status tv_flow_extend(const struct tv_exec *exec, struct tv_flo
  * widened to its types; if it is NULL, the fields stay as they are. */
 TV_MUST_CHECK tv_status tv_flow_pick(const struct tv_exec *exec, struct tv_flow **flow,
                                      struct tv_columns columns, const struct tv_schema *schema,
+                                     struct tv_error *err);
+/* Drops the columns after the first n_columns. */
+TV_MUST_CHECK tv_status tv_flow_trim(const struct tv_exec *exec, struct tv_flow **flow, size_t n_columns,
                                      struct tv_error *err);
 /* Skips rows, then keeps up to n_kept. */
 TV_MUST_CHECK tv_status tv_flow_slice(const struct tv_exec *exec, struct tv_flow **flow, uint64_t n_skipped,
@@ -75,6 +83,9 @@ struct tv_sort_request {
 TV_MUST_CHECK tv_status tv_flow_sort(const struct tv_exec *exec, struct tv_flow **flow,
                                      const struct tv_sort_request *request, struct tv_error *err);
 
+/* Adds an int column at the end that numbers the rows of each group from 1, and drops rows past n_kept. */
+TV_MUST_CHECK tv_status tv_flow_number_by(const struct tv_exec *exec, struct tv_flow **flow,
+                                          struct tv_columns by, uint64_t n_kept, struct tv_error *err);
 /* Of each group, the first n_kept rows, in input order. */
 TV_MUST_CHECK tv_status tv_flow_head_by(const struct tv_exec *exec, struct tv_flow **flow,
                                         struct tv_columns by, uint64_t n_kept, struct tv_error *err);
@@ -118,10 +129,11 @@ struct tv_join_request {
     bool match_nulls;
     bool unique_left; /* a key that repeats on that side is an error */
     bool unique_right;
+    const bool *wanted_right; /* NULL for all; the other right columns come as the null vector */
 };
 
 /* Gives all left columns, then all right ones unless the kind is semi or anti. The keys of each pair have
- * equal types. Rows keep their left origins. */
+ * equal types. Rows keep their left origins. An unmatched right row has its keys in the left key columns. */
 TV_MUST_CHECK tv_status tv_flow_join(const struct tv_exec *exec, struct tv_flow **left, struct tv_flow *right,
                                      const struct tv_join_request *request, struct tv_error *err);
 

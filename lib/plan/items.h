@@ -4,7 +4,7 @@
 
 #include "column/schema.h"
 #include "expr/ast.h"
-#include "ops/flow.h"
+#include "ops/ops.h"
 
 enum tv_item_kind {
     TV_ITEM_COLS,   /* `text` is COLS */
@@ -33,6 +33,7 @@ struct tv_term {
     const char *name;
     const struct tv_expr *expr;
     bool descending;
+    size_t column; /* of a bare column in the schema that it was resolved with, else TV_NO_COLUMN */
 };
 
 struct tv_terms {
@@ -53,8 +54,12 @@ TV_MUST_CHECK tv_status tv_items_parse_assignments(struct tv_arena *arena, const
 TV_MUST_CHECK tv_status tv_items_resolve(struct tv_arena *arena, struct tv_items items,
                                          const struct tv_schema *schema, struct tv_terms *out,
                                          struct tv_error *err);
+/* Every column as a term, with room for more. */
+TV_MUST_CHECK tv_status tv_terms_of_schema(struct tv_arena *arena, const struct tv_schema *schema,
+                                           size_t extra_capacity, struct tv_terms *out, struct tv_error *err);
 
-/* Sets needed[c] for each column that the expression, or any of the items, reads. */
+/* Sets needed[c] for each column that the expression, or any of the terms or items, reads. */
+void tv_terms_mark_columns(struct tv_terms terms, const struct tv_schema *schema, bool *needed);
 void tv_expr_mark_columns(const struct tv_expr *expr, const struct tv_schema *schema, bool *needed);
 TV_MUST_CHECK tv_status tv_items_mark_columns(struct tv_arena *arena, struct tv_items items,
                                               const struct tv_schema *schema, bool *needed,
@@ -68,8 +73,10 @@ TV_MUST_CHECK tv_status tv_terms_compute(const struct tv_exec *exec, struct tv_f
 /* Resolves, then computes without groups: the way to the columns of --by. */
 TV_MUST_CHECK tv_status tv_items_compute(const struct tv_exec *exec, struct tv_flow **flow,
                                          struct tv_items items, struct tv_columns *out, struct tv_error *err);
-/* Drops the columns that were added after the first n_columns. */
-TV_MUST_CHECK tv_status tv_flow_trim(const struct tv_exec *exec, struct tv_flow **flow, size_t n_columns,
-                                     struct tv_error *err);
+/* Computes the terms, and makes them the flow's only columns, under their names. */
+TV_MUST_CHECK tv_status tv_terms_project(const struct tv_exec *exec, struct tv_flow **flow, struct tv_terms terms,
+                                         struct tv_columns by, struct tv_error *err);
+/* Makes the terms that are not wanted null, so that they are not computed. `wanted` may be NULL for all. */
+void tv_terms_prune(struct tv_terms terms, const bool *wanted);
 
 #endif

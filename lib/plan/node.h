@@ -15,6 +15,9 @@ struct tv_needs {
     bool *const *needed; /* for each input; all false at first */
 };
 
+/* For a node whose first columns are those of its first input: the wanted ones are needed. */
+void tv_needs_pass_through(const struct tv_needs *needs);
+
 /* What `build` is given. */
 struct tv_build {
     const struct tv_exec *exec;
@@ -31,6 +34,9 @@ struct tv_node_class {
                        struct tv_error *err);
     /* Optional. Without it a node needs every column, which is always safe. */
     tv_status (*needs)(const struct tv_node *node, const struct tv_needs *needs, struct tv_error *err);
+    /* Optional promises that make a run cheaper, with a bit for each input. */
+    unsigned reads_first;   /* `build` reads this input to its end */
+    unsigned drops_origins; /* no row of the result has this input's origins */
 };
 
 struct tv_node {

@@ -20,6 +20,10 @@ struct tv_filter_spec {
     struct tv_items by;
 };
 extern const struct tv_node_class tv_filter_node;
+/* The predicate together with the tests of `complete`. */
+TV_MUST_CHECK tv_status tv_filter_predicate(struct tv_arena *arena, const struct tv_filter_spec *spec,
+                                            const struct tv_schema *schema, const struct tv_expr **out,
+                                            struct tv_error *err);
 
 /* Exactly these columns, which may be renamed or computed; with `drop`, all but these. */
 struct tv_select_spec {
@@ -40,6 +44,10 @@ struct tv_mutate_spec {
     struct tv_items by;
 };
 extern const struct tv_node_class tv_mutate_node;
+/* Every output column of a select, rename or mutate, as a term over its input. */
+TV_MUST_CHECK tv_status tv_projection_terms(struct tv_arena *arena, const struct tv_node *node,
+                                            const struct tv_schema *input, struct tv_terms *out,
+                                            struct tv_error *err);
 
 struct tv_group_spec {
     struct tv_items keys;

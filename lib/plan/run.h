@@ -27,6 +27,7 @@ struct tv_plan {
     bool said_no; /* see struct tv_exec */
     size_t n_reports;
     struct tv_node_report **reports; /* inputs before the nodes that read them */
+    struct tv_meter drain_meter;
     struct tv_plan_state *state;
 };
 
@@ -42,7 +43,8 @@ TV_MUST_CHECK tv_status tv_plan_needs(struct tv_plan *plan, const struct tv_node
 
 /* Where a plan's rows end. */
 struct tv_drain {
-    /* Runs the flow. The history's counts are final once the flow has ended. */
+    /* Runs the flow. The counts of the history are final once the flow has ended. The flow, its schema and the
+     * history are in the arena of `exec`, which is released when the run returns. */
     tv_status (*run)(struct tv_drain *drain, const struct tv_exec *exec, struct tv_flow *flow,
                      const struct tv_history *history, struct tv_error *err);
     /* Optional: takes back all that `run` did. With it, text types can be guessed for any plan. */
@@ -60,6 +62,7 @@ TV_MUST_CHECK tv_status tv_plan_run(struct tv_plan *plan, const struct tv_node *
 struct tv_destination {
     const char *path;   /* NULL for standard output */
     const char *format; /* NULL to go by the path or the terminal */
+    const char *default_format; /* in place of the stream or the table, where the path shows none */
     struct tv_write_options options;
 };
 

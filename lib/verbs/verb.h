@@ -23,6 +23,7 @@ struct tv_lowering {
 
 struct tv_verb {
     struct tv_command command;
+    /* *out is NULL at first. */
     tv_status (*lower)(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err);
     /* Optional: runs the plan in place of tv_plan_write. Such a verb gives no table, so it ends a plan. */
     tv_status (*run)(const struct tv_lowering *lowering, const struct tv_node *root, struct tv_error *err);
@@ -33,6 +34,9 @@ extern const struct tv_verb *const tv_verbs[];
 extern const size_t tv_n_verbs;
 const struct tv_verb *tv_verb_named(const char *name); /* as "tv-sort"; NULL if there is none */
 
+/* A read node for these paths, typed together and stacked. */
+TV_MUST_CHECK tv_status tv_lower_paths(const struct tv_lowering *lowering, struct tv_strings paths,
+                                       const struct tv_node **out, struct tv_error *err);
 /* The node for a file operand, read with the invocation's options; "-" is standard input. */
 TV_MUST_CHECK tv_status tv_lower_file(const struct tv_lowering *lowering, const char *path,
                                       const struct tv_node **out, struct tv_error *err);
@@ -46,6 +50,9 @@ TV_MUST_CHECK tv_status tv_lower_step(const struct tv_lowering *lowering, const 
 /* The text of --by, or NULL, with the invocation's --arg values. */
 TV_MUST_CHECK tv_status tv_lower_keys(const struct tv_lowering *lowering, const char *text,
                                       struct tv_items *out, struct tv_error *err);
+/* The operands as one such list. */
+TV_MUST_CHECK tv_status tv_lower_columns(const struct tv_lowering *lowering, struct tv_items *out,
+                                         struct tv_error *err);
 /* The operands as expressions joined by &&; NULL if there are none. */
 TV_MUST_CHECK tv_status tv_lower_predicate(const struct tv_lowering *lowering, const struct tv_expr **out,
                                            struct tv_error *err);

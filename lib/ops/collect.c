@@ -1,0 +1,73 @@
+#include "ops/collect.h"
+
+#include "column/table.h"
+
+tv_status tv_consume_as_parcel(struct tv_sink *sink, void *local, struct tv_batch *batch,
+                               struct tv_parcel *parcel, struct tv_error *err)
+{
+    (void)sink, (void)local, (void)err;
+    parcel->batch = tv_batch_move(batch);
+    return TV_OK;
+}
+
+/* From a sample of the rows. */
+static size_t mean_long_text_bytes(const struct tv_vector *vector, size_t n_rows)
+{
+    const size_t n_samples = TV_MIN(n_rows, 16);
+    size_t total = 0;
+    for (size_t i = 0; i < n_samples; i++) {
+        union tv_cell cell;
+        if (tv_vector_get(vector, i * n_rows / n_samples, &cell) && tv_str_is_long(&cell.str))
+            total += tv_str_size(&cell.str);
+    }
+    return n_samples > 0 ? total / n_samples : 0;
+}
+
+size_t tv_batch_flat_bytes(const struct tv_batch *batch)
+{
+    size_t row_bytes = batch->origins ? sizeof(int64_t) : 1;
+    for (size_t i = 0; i < batch->n_columns; i++) {
+        const struct tv_vector *const column = batch->columns[i];
+        row_bytes += tv_storage_width(column->storage);
+        if (column->storage == TV_STORE_STR) row_bytes += mean_long_text_bytes(column, batch->n_rows);
+    }
+    return row_bytes * batch->n_selected;
+}
+
+bool tv_should_spill(const struct tv_context *context, size_t held_bytes)
+{
+    return held_bytes > context->settings.memory_limit_bytes / 8 && tv_over_limit(context);
+}
+
+struct collector {
+    struct tv_sink sink;
+    const struct tv_context *context;
+    const char *work;
+    struct tv_table table;
+    size_t n_bytes;
+};
+
+/* Below this, what is collected is no more than the batches in flight. */
+#define ALWAYS_ALLOWED_BYTES ((size_t)1 << 20)
+
+static tv_status append(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+{
+    struct collector *const collector = (struct collector *)sink;
+    collector->n_bytes += tv_batch_flat_bytes(&parcel->batch);
+    if (collector->n_bytes > TV_MAX(ALWAYS_ALLOWED_BYTES, collector->context->settings.memory_limit_bytes))
+        return tv_fail_limit(collector->context, collector->work, err);
+    return tv_table_append(&collector->table, &parcel->batch, err);
+}
+
+tv_status tv_flow_collect(const struct tv_exec *exec, struct tv_flow *flow, const char *work,
+                          struct tv_batch *out, struct tv_error *err)
+{
+    static const struct tv_sink_class class = {
+        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = append};
+    struct collector collector = {.sink = {&class}, .context = exec->context, .work = work};
+    tv_status status = tv_table_init(&collector.table, flow->schema) ? TV_OK : tv_fail_memory(err);
+    if (status == TV_OK) status = tv_flow_run(exec, flow, &collector.sink, err);
+    if (status == TV_OK) status = tv_table_finish(&collector.table, out, err);
+    tv_table_release(&collector.table);
+    return status;
+}

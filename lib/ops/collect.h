@@ -1,0 +1,18 @@
+/* For sinks that do their work in `deliver`, on batches in table order. */
+#ifndef TV_OPS_COLLECT_H
+#define TV_OPS_COLLECT_H
+
+#include "ops/ops.h"
+
+/* A `consume` that makes the batch the parcel. */
+tv_status tv_consume_as_parcel(struct tv_sink *sink, void *local, struct tv_batch *batch,
+                               struct tv_parcel *parcel, struct tv_error *err);
+
+/* About what the selected rows of an unpacked batch take when they are flat, long text included. */
+size_t tv_batch_flat_bytes(const struct tv_batch *batch);
+
+/* Whether an operator that holds so much should spill. One that holds little gains nothing by it, whoever
+ * else has used up the limit. */
+bool tv_should_spill(const struct tv_context *context, size_t held_bytes);
+
+#endif

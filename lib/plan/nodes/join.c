@@ -1,0 +1,241 @@
+/* A join's keys, and the names and places of its columns. */
+#include "column/widen.h"
+#include "plan/nodes.h"
+
+enum { LEFT, RIGHT };
+
+static bool gives_right_columns(const struct tv_join_spec *spec)
+{
+    return spec->kind != TV_JOIN_SEMI && spec->kind != TV_JOIN_ANTI;
+}
+
+static bool keeps_all_right(const struct tv_join_spec *spec)
+{
+    return spec->kind == TV_JOIN_RIGHT || spec->kind == TV_JOIN_FULL;
+}
+
+static tv_status natural_keys(struct tv_arena *arena, const struct tv_schema *const *inputs,
+                              struct tv_terms *keys, struct tv_error *err)
+{
+    TV_TRY(tv_terms_of_schema(arena, inputs[LEFT], 0, &keys[LEFT], err));
+    TV_TRY(tv_terms_of_schema(arena, inputs[LEFT], 0, &keys[RIGHT], err));
+    size_t n_keys = 0;
+    for (size_t i = 0; i < inputs[LEFT]->n_fields; i++) {
+        const size_t column = tv_schema_index(inputs[RIGHT], inputs[LEFT]->fields[i].name);
+        if (column == TV_NO_COLUMN) continue;
+        keys[LEFT].at[n_keys] = keys[RIGHT].at[n_keys] = keys[LEFT].at[i];
+        keys[RIGHT].at[n_keys++].column = column;
+    }
+    keys[LEFT].count = keys[RIGHT].count = n_keys;
+    if (n_keys > 0) return TV_OK;
+    tv_fail(err, TV_ERR_USAGE, "the two sides share no column name");
+    return tv_hint(err, "name the keys with --by LEFT=RIGHT, or use --cross");
+}
+
+static tv_status resolve_keys(struct tv_arena *arena, const struct tv_join_spec *spec,
+                              const struct tv_schema *const *inputs, struct tv_terms *keys, struct tv_error *err)
+{
+    if (spec->natural) return natural_keys(arena, inputs, keys, err);
+    if (tv_items_resolve(arena, spec->left_keys, inputs[LEFT], &keys[LEFT], err) != TV_OK)
+        return tv_error_prefix(err, "on the left: ");
+    if (tv_items_resolve(arena, spec->right_keys, inputs[RIGHT], &keys[RIGHT], err) != TV_OK)
+        return tv_error_prefix(err, "on the right: ");
+    if (keys[LEFT].count == keys[RIGHT].count) return TV_OK;
+    return tv_fail(err, TV_ERR_LENGTH_MISMATCH, "there are %zu keys on the left and %zu on the right",
+                   keys[LEFT].count, keys[RIGHT].count);
+}
+
+/* Where the output's columns come from: all left ones, then these right ones. */
+struct layout {
+    struct tv_terms keys[2];
+    size_t *key_of_left; /* by left column: the pair of keys that appears once there, or TV_NO_COLUMN */
+    size_t n_right;
+    size_t *right;
+};
+
+static tv_status lay_out(struct tv_arena *arena, const struct tv_join_spec *spec,
+                         const struct tv_schema *const *inputs, struct layout *layout, struct tv_error *err)
+{
+    TV_TRY(resolve_keys(arena, spec, inputs, layout->keys, err));
+    layout->key_of_left = tv_arena_array(arena, inputs[LEFT]->n_fields, sizeof(size_t));
+    layout->right = tv_first_columns(arena, inputs[RIGHT]->n_fields, 0);
+    TV_NEED(layout->key_of_left && layout->right, err);
+    for (size_t i = 0; i < inputs[LEFT]->n_fields; i++) layout->key_of_left[i] = TV_NO_COLUMN;
+    for (size_t k = 0; !spec->keep_keys && k < layout->keys[LEFT].count; k++) {
+        const size_t left = layout->keys[LEFT].at[k].column;
+        const size_t right = layout->keys[RIGHT].at[k].column;
+        if (left == TV_NO_COLUMN || right == TV_NO_COLUMN || layout->key_of_left[left] != TV_NO_COLUMN) continue;
+        layout->key_of_left[left] = k;
+        layout->right[right] = TV_NO_COLUMN;
+    }
+    layout->n_right = 0;
+    for (size_t i = 0; gives_right_columns(spec) && i < inputs[RIGHT]->n_fields; i++)
+        if (layout->right[i] != TV_NO_COLUMN) layout->right[layout->n_right++] = i;
+    return TV_OK;
+}
+
+static tv_status unify_keys(const char *name, const struct tv_field *left, const struct tv_field *right,
+                            struct tv_field *out, struct tv_error *err)
+{
+    *out = *left;
+    const bool unified = tv_field_unify(out, right);
+    out->name = name;
+    if (unified) return TV_OK;
+    tv_fail(err, TV_ERR_TYPE_MISMATCH, "key \"%s\" is %s on the left and %s on the right", name,
+            tv_type_name(left->type.id), tv_type_name(right->type.id));
+    tv_hint(err, "read both as text with --type '%s=str'", name);
+    return tv_field_explain_text(left->type.id == TV_STR ? left : right, err);
+}
+
+/* Leaves a side with its own columns and then its keys, in their common types. An own column that is not
+ * wanted, such as one that was read to be a key, becomes null. */
+static tv_status append_keys(const struct tv_exec *exec, struct tv_flow **flow, size_t n_own, const bool *wanted,
+                             struct tv_columns keys, const struct tv_field *common, struct tv_columns *out,
+                             struct tv_error *err)
+{
+    size_t *const picked = tv_first_columns(exec->arena, n_own, keys.count);
+    size_t *const places = tv_first_columns(exec->arena, n_own + keys.count, 0);
+    struct tv_schema *const schema = tv_schema_copy(exec->arena, (*flow)->schema, keys.count);
+    TV_NEED(picked && places && schema, err);
+    schema->n_fields = n_own;
+    for (size_t i = 0; wanted && i < n_own; i++) {
+        if (wanted[i]) continue;
+        picked[i] = TV_NO_COLUMN;
+        schema->fields[i].type = (struct tv_type){.id = TV_NULL};
+    }
+    for (size_t k = 0; k < keys.count; k++) {
+        picked[n_own + k] = keys.at[k];
+        tv_schema_add(schema, &common[k]);
+    }
+    *out = (struct tv_columns){keys.count, places + n_own};
+    return tv_flow_pick(exec, flow, (struct tv_columns){schema->n_fields, picked}, schema, err);
+}
+
+static tv_status prepare_sides(const struct tv_exec *exec, struct tv_flow **sides, const struct layout *layout,
+                               const bool *wanted_right, struct tv_join_request *request, struct tv_error *err)
+{
+    const size_t n_own[] = {sides[LEFT]->schema->n_fields, sides[RIGHT]->schema->n_fields};
+    struct tv_columns keys[2];
+    for (int side = LEFT; side <= RIGHT; side++)
+        TV_TRY(tv_terms_compute(exec, &sides[side], layout->keys[side], (struct tv_columns){0}, &keys[side], err));
+    struct tv_field *const common = tv_arena_array(exec->arena, keys[LEFT].count, sizeof *common);
+    TV_NEED(common, err);
+    for (size_t k = 0; k < keys[LEFT].count; k++)
+        TV_TRY(unify_keys(layout->keys[LEFT].at[k].name, &sides[LEFT]->schema->fields[keys[LEFT].at[k]],
+                          &sides[RIGHT]->schema->fields[keys[RIGHT].at[k]], &common[k], err));
+    TV_TRY(append_keys(exec, &sides[LEFT], n_own[LEFT], NULL, keys[LEFT], common, &request->left_keys, err));
+    return append_keys(exec, &sides[RIGHT], n_own[RIGHT], wanted_right, keys[RIGHT], common, &request->right_keys, err);
+}
+
+/* For --side-column: each side gets a column of true, which is null where the side has no row. */
+static tv_status add_expr(const struct tv_exec *exec, struct tv_flow **flow, const char *text, const char *name,
+                          struct tv_error *err)
+{
+    const struct tv_expr *expr = NULL;
+    const struct tv_bound **const bound = TV_NEW(exec->arena, const struct tv_bound *);
+    TV_NEED(bound, err);
+    TV_TRY(tv_expr_parse(exec->arena, text, NULL, &expr, err));
+    TV_TRY(tv_bind(exec->context, exec->arena, expr, (*flow)->schema, bound, err));
+    TV_TRY(tv_flow_extend(exec, flow, bound, 1, err));
+    (*flow)->schema->fields[(*flow)->schema->n_fields - 1].name = name;
+    return TV_OK;
+}
+
+static tv_status add_suffixes(struct tv_arena *arena, const struct tv_join_spec *spec, struct tv_schema *schema,
+                              size_t n_left, const size_t *key_of_left, struct tv_error *err)
+{
+    const struct tv_schema left = {n_left, tv_arena_copy(arena, schema->fields, n_left, sizeof *left.fields), n_left};
+    TV_NEED(left.fields, err);
+    for (size_t i = n_left; i < schema->n_fields; i++) {
+        const char *const name = schema->fields[i].name;
+        const size_t clash = tv_schema_index(&left, name);
+        if (clash == TV_NO_COLUMN) continue;
+        TV_NEED(schema->fields[i].name = tv_arena_printf(arena, "%s%s", name, spec->right_suffix ? spec->right_suffix : ".y"), err);
+        if (key_of_left[clash] != TV_NO_COLUMN) continue;
+        TV_NEED(schema->fields[clash].name = tv_arena_printf(arena, "%s%s", name, spec->left_suffix ? spec->left_suffix : ".x"), err);
+    }
+    return TV_OK;
+}
+
+static tv_status pick_output(const struct tv_exec *exec, const struct tv_join_spec *spec,
+                             const struct layout *layout, size_t n_left, size_t first_right, struct tv_flow **flow,
+                             struct tv_error *err)
+{
+    const struct tv_schema *const joined = (*flow)->schema;
+    size_t *const picked = tv_first_columns(exec->arena, n_left, layout->n_right + 1);
+    struct tv_schema *const schema = tv_schema_new(exec->arena, n_left + layout->n_right + 1);
+    TV_NEED(picked && schema, err);
+    for (size_t i = 0; i < n_left; i++) {
+        if (keeps_all_right(spec) && layout->key_of_left[i] != TV_NO_COLUMN) picked[i] = n_left + layout->key_of_left[i];
+        tv_schema_add(schema, &joined->fields[picked[i]])->name = joined->fields[i].name;
+    }
+    for (size_t i = 0; i < layout->n_right; i++) {
+        picked[n_left + i] = first_right + layout->right[i];
+        tv_schema_add(schema, &joined->fields[picked[n_left + i]]);
+    }
+    TV_TRY(add_suffixes(exec->arena, spec, schema, n_left, layout->key_of_left, err));
+    if (spec->side_column) {
+        picked[schema->n_fields] = joined->n_fields - 1;
+        tv_schema_add(schema, &joined->fields[joined->n_fields - 1])->origin = "the side of the join";
+    }
+    if (tv_schema_check_names(schema, err) != TV_OK) return tv_hint(err, "choose other suffixes with --suffix L,R");
+    return tv_flow_pick(exec, flow, (struct tv_columns){schema->n_fields, picked}, schema, err);
+}
+
+static void note_natural_keys(struct tv_context *context, struct tv_terms keys)
+{
+    TV_AUTO_BYTES struct tv_bytes names = {0};
+    for (size_t k = 0; k < keys.count; k++) tv_bytes_printf(&names, "%s%s", k > 0 ? "," : "", keys.at[k].name);
+    if (!names.failed) tv_note(context, "joining by %.*s", (int)names.size, names.data);
+}
+
+static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
+                       struct tv_error *err)
+{
+    const struct tv_join_spec *const spec = node->spec;
+    const struct tv_exec *const exec = build->exec;
+    struct tv_flow **const sides = build->inputs;
+    const struct tv_schema *const inputs[] = {sides[LEFT]->schema, sides[RIGHT]->schema};
+    const size_t n_left = inputs[LEFT]->n_fields;
+    struct layout layout;
+    TV_TRY(lay_out(exec->arena, spec, inputs, &layout, err));
+    if (spec->natural) note_natural_keys(exec->context, layout.keys[LEFT]);
+
+    const size_t right_mark = inputs[RIGHT]->n_fields + layout.keys[RIGHT].count;
+    bool *const wanted_right = tv_arena_array(exec->arena, right_mark + 1, sizeof *wanted_right);
+    TV_NEED(wanted_right, err);
+    for (size_t i = 0; i < layout.n_right; i++) wanted_right[layout.right[i]] = !build->wanted || build->wanted[n_left + i];
+    wanted_right[right_mark] = true;
+    struct tv_join_request request = {.kind = spec->kind,
+                                      .match_nulls = spec->match_nulls,
+                                      .unique_left = spec->unique_left,
+                                      .unique_right = spec->unique_right,
+                                      .wanted_right = wanted_right};
+    TV_TRY(prepare_sides(exec, sides, &layout, wanted_right, &request, err));
+    if (spec->side_column) {
+        TV_TRY(add_expr(exec, &sides[LEFT], "true", "\1left", err));
+        TV_TRY(add_expr(exec, &sides[RIGHT], "true", "\1right", err));
+    }
+    const size_t first_right = sides[LEFT]->schema->n_fields;
+    *out = sides[LEFT];
+    TV_TRY(tv_flow_join(exec, out, sides[RIGHT], &request, err));
+    if (spec->side_column)
+        TV_TRY(add_expr(exec, out, "case_when(is_null(`\1right`), 'left', is_null(`\1left`), 'right', 'both')",
+                        spec->side_column, err));
+    return pick_output(exec, spec, &layout, n_left, first_right, out, err);
+}
+
+static tv_status needs(const struct tv_node *node, const struct tv_needs *needs, struct tv_error *err)
+{
+    struct layout layout;
+    TV_TRY(lay_out(needs->arena, node->spec, needs->inputs, &layout, err));
+    tv_needs_pass_through(needs);
+    for (size_t i = 0; i < layout.n_right; i++)
+        needs->needed[RIGHT][layout.right[i]] = needs->wanted[needs->inputs[LEFT]->n_fields + i];
+    for (int side = LEFT; side <= RIGHT; side++)
+        tv_terms_mark_columns(layout.keys[side], needs->inputs[side], needs->needed[side]);
+    return TV_OK;
+}
+
+const struct tv_node_class tv_join_node = {
+    .name = "join", .build = build, .needs = needs, .reads_first = 1U << RIGHT, .drops_origins = 1U << RIGHT};

@@ -1,0 +1,47 @@
+#include "plan/nodes.h"
+
+static void note_text_key(struct tv_context *context, const struct tv_field *key)
+{
+    if (key->type.id == TV_STR && key->text_cause)
+        tv_note(context, "\"%s\" is sorted as text, because %s", key->name, key->text_cause);
+}
+
+static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
+                       struct tv_error *err)
+{
+    const struct tv_sort_spec *const spec = node->spec;
+    const struct tv_exec *const exec = build->exec;
+    *out = build->inputs[0];
+    const size_t n_columns = (*out)->schema->n_fields;
+
+    struct tv_terms terms;
+    struct tv_terms groups;
+    TV_TRY(tv_items_resolve(exec->arena, spec->keys, (*out)->schema, &terms, err));
+    TV_TRY(tv_items_resolve(exec->arena, spec->by, (*out)->schema, &groups, err));
+    for (struct tv_term *term = terms.at; term < terms.at + terms.count; term++) {
+        if (!tv_expr_is_call(term->expr, "desc")) continue;
+        *term = (struct tv_term){term->name, term->expr->args[0], !term->descending, TV_NO_COLUMN};
+    }
+    struct tv_sort_column *const keys = tv_arena_array(exec->arena, terms.count, sizeof *keys);
+    TV_NEED(keys, err);
+    struct tv_sort_request request = {.n_keys = terms.count, .keys = keys, .top = spec->top};
+    struct tv_columns columns;
+    TV_TRY(tv_terms_compute(exec, out, terms, (struct tv_columns){0}, &columns, err));
+    TV_TRY(tv_terms_compute(exec, out, groups, (struct tv_columns){0}, &request.by, err));
+    for (size_t i = 0; i < terms.count; i++) {
+        keys[i] = (struct tv_sort_column){columns.at[i], terms.at[i].descending};
+        if (columns.at[i] < n_columns) note_text_key(exec->context, &(*out)->schema->fields[columns.at[i]]);
+    }
+    TV_TRY(tv_flow_sort(exec, out, &request, err));
+    return tv_flow_trim(exec, out, n_columns, err);
+}
+
+static tv_status needs(const struct tv_node *node, const struct tv_needs *needs, struct tv_error *err)
+{
+    const struct tv_sort_spec *const spec = node->spec;
+    tv_needs_pass_through(needs);
+    TV_TRY(tv_items_mark_columns(needs->arena, spec->keys, needs->inputs[0], needs->needed[0], err));
+    return tv_items_mark_columns(needs->arena, spec->by, needs->inputs[0], needs->needed[0], err);
+}
+
+const struct tv_node_class tv_sort_node = {.name = "sort", .build = build, .needs = needs, .reads_first = 1};

@@ -1,0 +1,34 @@
+#include "verbs/verb.h"
+
+struct filter_args {
+    const char *by;
+    const char *complete;
+};
+
+static const struct tv_option options[] = {
+    {'b', "by", TV_OPT_COLUMNS, offsetof(struct filter_args, by), "COLS", "compute aggregates and windows by group"},
+    {0, "complete", TV_OPT_COLUMNS, offsetof(struct filter_args, complete), "COLS", "drop rows with a null in these columns"},
+    {0},
+};
+
+static tv_status lower(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err)
+{
+    const struct filter_args *const args = lowering->invocation->args;
+    struct tv_filter_spec spec = {.complete = args->complete};
+    TV_TRY(tv_lower_operands(lowering, !args->complete, SIZE_MAX, "a condition", err));
+    TV_TRY(tv_lower_predicate(lowering, &spec.predicate, err));
+    TV_TRY(tv_lower_keys(lowering, args->by, &spec.by, err));
+    return tv_lower_step(lowering, &tv_filter_node, &spec, sizeof spec, out, err);
+}
+
+const struct tv_verb tv_verb_filter = {
+    .command = {.name = "tv-filter",
+                .summary = "keep the rows where conditions are true",
+                .usage = "[--by COLS] [--complete COLS] EXPR...",
+                .example = "tv-filter 'region == \"West\" && units > 10' -i sales.csv",
+                .options = options,
+                .args_size = sizeof(struct filter_args),
+                .shared = TV_TAKES_TABLE | TV_TAKES_ARGS,
+                .operands = TV_EXPR_OPERANDS},
+    .lower = lower,
+};

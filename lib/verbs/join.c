@@ -1,0 +1,126 @@
+#include "column/cols.h"
+#include "verbs/verb.h"
+
+struct join_args {
+    bool kinds[TV_JOIN_ASOF];
+    bool cross;
+    const char *asof;
+    const char *by;
+    const char *expect;
+    const char *suffix;
+    struct tv_join_spec spec;
+};
+
+#define JOIN(member) offsetof(struct join_args, member)
+
+static const struct tv_option options[] = {
+    {'b', "by", TV_OPT_COLUMNS, JOIN(by), "KEYS", "each a name or LEFT=RIGHT; else the shared names"},
+    {0, "inner", TV_OPT_FLAG, JOIN(kinds[TV_JOIN_INNER]), NULL, "keep rows that match (the default)"},
+    {0, "left", TV_OPT_FLAG, JOIN(kinds[TV_JOIN_LEFT]), NULL, "also keep unmatched rows of the input"},
+    {0, "right", TV_OPT_FLAG, JOIN(kinds[TV_JOIN_RIGHT]), NULL, "also keep unmatched rows of FILE"},
+    {0, "full", TV_OPT_FLAG, JOIN(kinds[TV_JOIN_FULL]), NULL, "keep unmatched rows of both"},
+    {0, "semi", TV_OPT_FLAG, JOIN(kinds[TV_JOIN_SEMI]), NULL, "keep input rows that have a match"},
+    {0, "anti", TV_OPT_FLAG, JOIN(kinds[TV_JOIN_ANTI]), NULL, "keep input rows that have none"},
+    {0, "cross", TV_OPT_FLAG, JOIN(cross), NULL, "pair every row with every row"},
+    {0, "asof", TV_OPT_COLUMNS, JOIN(asof), "KEY", "match the last row of FILE at or before KEY"},
+    {0, "expect", TV_OPT_TEXT, JOIN(expect), "1:1|m:1|1:m", "fail if a key repeats on a side marked 1"},
+    {0, "match-nulls", TV_OPT_FLAG, JOIN(spec.match_nulls), NULL, "let a null key match a null key"},
+    {0, "suffix", TV_OPT_TEXT, JOIN(suffix), "L,R", "endings for clashing names, not .x,.y"},
+    {0, "side-column", TV_OPT_TEXT, JOIN(spec.side_column), "NAME", "add a column of left, right or both"},
+    {0},
+};
+
+static tv_status choose_kind(struct join_args *args, struct tv_error *err)
+{
+    size_t n_chosen = args->cross;
+    for (enum tv_join_kind kind = TV_JOIN_INNER; kind < TV_JOIN_ASOF; kind++) {
+        if (args->kinds[kind]) args->spec.kind = kind;
+        n_chosen += args->kinds[kind];
+    }
+    if (args->asof) {
+        n_chosen += !args->kinds[TV_JOIN_LEFT];
+        args->spec.kind = TV_JOIN_ASOF;
+    }
+    if (n_chosen > 1) return tv_fail(err, TV_ERR_USAGE, "give only one kind of join");
+    if (args->cross && args->by) return tv_fail(err, TV_ERR_USAGE, "--cross takes no --by");
+    if (args->spec.side_column && (args->kinds[TV_JOIN_SEMI] || args->kinds[TV_JOIN_ANTI]))
+        return tv_fail(err, TV_ERR_USAGE, "--semi and --anti add no columns, so they take no --side-column");
+    args->spec.natural = !args->by && !args->cross && !args->asof;
+    return TV_OK;
+}
+
+static tv_status parse_details(struct tv_arena *arena, struct join_args *args, struct tv_error *err)
+{
+    const char *const expect = args->expect ? args->expect : "m:m";
+    if (strlen(expect) != 3 || !strchr("1m", expect[0]) || expect[1] != ':' || !strchr("1m", expect[2]))
+        return tv_fail(err, TV_ERR_USAGE, "--expect takes 1:1, m:1 or 1:m, not %s", tv_quote(expect, strlen(expect)).text);
+    args->spec.unique_left = expect[0] == '1';
+    args->spec.unique_right = expect[2] == '1';
+
+    const char *const suffix = args->suffix ? args->suffix : ".x,.y";
+    const char *const comma = strchr(suffix, ',');
+    if (!comma) return tv_fail(err, TV_ERR_USAGE, "--suffix takes two endings with a comma between them, as _old,_new");
+    args->spec.right_suffix = comma + 1;
+    TV_NEED(args->spec.left_suffix = tv_arena_text(arena, suffix, (size_t)(comma - suffix)), err);
+    return TV_OK;
+}
+
+static tv_status add_key(const struct tv_lowering *lowering, const char *text, size_t length, struct tv_item *key,
+                         struct tv_error *err)
+{
+    *key = (struct tv_item){.kind = TV_ITEM_KEY, .arguments = &lowering->invocation->arguments};
+    TV_NEED(key->text = tv_arena_text(lowering->arena, text, length), err);
+    return TV_OK;
+}
+
+static tv_status parse_keys(const struct tv_lowering *lowering, struct join_args *args, struct tv_error *err)
+{
+    if (!args->by && !args->asof) return TV_OK;
+    if (args->asof && args->asof[tv_cols_span(args->asof, ",")]) return tv_fail(err, TV_ERR_USAGE, "--asof takes one key");
+    const char *text = args->by ? args->by : args->asof;
+    if (args->by && args->asof) TV_NEED(text = tv_arena_printf(lowering->arena, "%s,%s", args->by, args->asof), err);
+    struct tv_item *const left = tv_arena_array(lowering->arena, strlen(text) + 1, sizeof *left);
+    struct tv_item *const right = tv_arena_array(lowering->arena, strlen(text) + 1, sizeof *right);
+    TV_NEED(left && right, err);
+    size_t n_keys = 0;
+    for (; text; n_keys++) {
+        const size_t length = tv_cols_span(text, ",");
+        const size_t left_length = tv_cols_span(text, ",=");
+        const size_t right_start = left_length < length ? left_length + strspn(text + left_length, "=") : 0;
+        TV_TRY(add_key(lowering, text, left_length, &left[n_keys], err));
+        TV_TRY(add_key(lowering, text + right_start, length - right_start, &right[n_keys], err));
+        text = text[length] ? text + length + 1 : NULL;
+    }
+    args->spec.left_keys = (struct tv_items){n_keys, left};
+    args->spec.right_keys = (struct tv_items){n_keys, right};
+    return TV_OK;
+}
+
+static tv_status lower(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err)
+{
+    const struct tv_invocation *const invocation = lowering->invocation;
+    struct join_args *const args = invocation->args;
+    TV_TRY(tv_lower_operands(lowering, 1, 1, "a file to join", err));
+    TV_TRY(choose_kind(args, err));
+    TV_TRY(parse_details(lowering->arena, args, err));
+    TV_TRY(parse_keys(lowering, args, err));
+    if (strcmp(invocation->operands.at[0], "-") == 0 && strcmp(invocation->common.input ? invocation->common.input : "-", "-") == 0)
+        return tv_fail(err, TV_ERR_USAGE, "standard input cannot be both sides");
+    const struct tv_node *sides[2];
+    TV_TRY(tv_lower_input(lowering, &sides[0], err));
+    TV_TRY(tv_lower_file(lowering, invocation->operands.at[0], &sides[1], err));
+    TV_NEED(*out = tv_node_new(lowering->arena, &tv_join_node, &args->spec, lowering->stage, sides, 2), err);
+    return TV_OK;
+}
+
+const struct tv_verb tv_verb_join = {
+    .command = {.name = "tv-join",
+                .summary = "combine the input with a file by keys",
+                .usage = "[KIND] [--by KEYS] FILE",
+                .example = "tv-join --left --by product prices.csv -i sales.csv",
+                .options = options,
+                .args_size = sizeof(struct join_args),
+                .shared = TV_TAKES_TABLE | TV_TAKES_ARGS,
+                .operands = TV_FILE_OPERANDS},
+    .lower = lower,
+};

@@ -1,0 +1,72 @@
+#include "column/cols.h"
+#include "verbs/verb.h"
+
+#include <strings.h>
+
+struct sort_args {
+    struct tv_count top;
+    const char *by;
+};
+
+static const struct tv_option options[] = {
+    {0, "top", TV_OPT_COUNT, offsetof(struct sort_args, top), "N", "keep only the first N rows"},
+    {'b', "by", TV_OPT_COLUMNS, offsetof(struct sort_args, by), "COLS", "with --top, keep N rows of each group"},
+    {0},
+};
+
+static bool strip_suffix(char *text, const char *suffix)
+{
+    const size_t length = strlen(text);
+    if (length <= strlen(suffix) || strcasecmp(text + length - strlen(suffix), suffix) != 0) return false;
+    text[length - strlen(suffix)] = '\0';
+    return true;
+}
+
+/* An operand may list several keys, as a,b:desc. */
+static tv_status parse_keys(const struct tv_lowering *lowering, struct tv_items *out, struct tv_error *err)
+{
+    const struct tv_strings *const operands = &lowering->invocation->operands;
+    size_t capacity = 0;
+    for (size_t i = 0; i < operands->count; i++) capacity += strlen(operands->at[i]) + 1;
+    struct tv_item *const keys = tv_arena_array(lowering->arena, capacity, sizeof *keys);
+    TV_NEED(keys, err);
+    *out = (struct tv_items){0, keys};
+    for (size_t i = 0; i < operands->count; i++) {
+        for (const char *rest = operands->at[i]; rest;) {
+            const size_t length = tv_cols_span(rest, ",");
+            char *const text = tv_arena_text(lowering->arena, rest, length);
+            TV_NEED(text, err);
+            const bool descending = !strip_suffix(text, ":asc") && strip_suffix(text, ":desc");
+            keys[out->count++] = (struct tv_item){
+                .kind = TV_ITEM_KEY, .text = text, .arguments = &lowering->invocation->arguments, .descending = descending};
+            rest = rest[length] ? rest + length + 1 : NULL;
+        }
+    }
+    return TV_OK;
+}
+
+static tv_status lower(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err)
+{
+    const struct sort_args *const args = lowering->invocation->args;
+    if (args->by && !args->top.given) {
+        tv_fail(err, TV_ERR_USAGE, "--by needs --top");
+        return tv_hint(err, "the keys are operands: tv-sort %s", args->by);
+    }
+    struct tv_sort_spec spec = {.top = args->top.given ? args->top.value : TV_ALL_ROWS};
+    TV_TRY(tv_lower_operands(lowering, 1, SIZE_MAX, "a key", err));
+    TV_TRY(parse_keys(lowering, &spec.keys, err));
+    TV_TRY(tv_lower_keys(lowering, args->by, &spec.by, err));
+    return tv_lower_step(lowering, &tv_sort_node, &spec, sizeof spec, out, err);
+}
+
+const struct tv_verb tv_verb_sort = {
+    .command = {.name = "tv-sort",
+                .summary = "order rows, stably",
+                .usage = "[--top N [--by COLS]] KEY[:desc]...",
+                .example = "tv-sort region units:desc -i sales.csv",
+                .options = options,
+                .args_size = sizeof(struct sort_args),
+                .shared = TV_TAKES_TABLE | TV_TAKES_ARGS,
+                .operands = TV_COLUMN_OPERANDS},
+    .lower = lower,
+};
