@@ -16,12 +16,13 @@ static struct tv_vector *spread(struct tv_vector *values, const struct tv_batch 
     TV_AUTO_FREE uint32_t *rows = tv_alloc(batch->n_rows, sizeof *rows);
     if (!rows) return NULL;
     memset(rows, 0xff, batch->n_rows * sizeof *rows);
-    for (size_t i = 0; i < batch->n_selected; i++) rows[batch->selection[i]] = (uint32_t)i;
+    for (size_t i = 0; i < batch->n_selected; i++)
+        rows[batch->selection[i]] = (uint32_t)i;
     return tv_vector_take_or_null(values, rows, batch->n_rows);
 }
 
-static tv_status add_column(const struct tv_bound *bound, struct tv_evaluator *evaluator, struct tv_batch *batch,
-                            struct tv_error *err)
+static tv_status add_column(const struct tv_bound *bound, struct tv_evaluator *evaluator,
+                            struct tv_batch *batch, struct tv_error *err)
 {
     TV_AUTO_VECTOR struct tv_vector *values = NULL;
     if (tv_bound_column(bound) != TV_NO_COLUMN) {
@@ -39,8 +40,10 @@ static tv_status add_column(const struct tv_bound *bound, struct tv_evaluator *e
 static tv_status add_columns(struct tv_op *op, void *evaluator, struct tv_batch *batch, struct tv_error *err)
 {
     const struct extend *const extend = (const struct extend *)op;
-    while (batch->n_columns > extend->input->n_fields) tv_vector_release(batch->columns[--batch->n_columns]);
-    for (size_t i = 0; i < extend->n_bounds; i++) TV_TRY(add_column(extend->bounds[i], evaluator, batch, err));
+    while (batch->n_columns > extend->input->n_fields)
+        tv_vector_release(batch->columns[--batch->n_columns]);
+    for (size_t i = 0; i < extend->n_bounds; i++)
+        TV_TRY(add_column(extend->bounds[i], evaluator, batch, err));
     return TV_OK;
 }
 
@@ -55,8 +58,8 @@ static void release_local(void *evaluator)
     tv_evaluator_release(evaluator);
 }
 
-tv_status tv_flow_extend(const struct tv_exec *exec, struct tv_flow **flow, const struct tv_bound *const *bounds,
-                         size_t n_bounds, struct tv_error *err)
+tv_status tv_flow_extend(const struct tv_exec *exec, struct tv_flow **flow,
+                         const struct tv_bound *const *bounds, size_t n_bounds, struct tv_error *err)
 {
     static const struct tv_op_class class = {.accepts = TV_ACCEPTS_ANY,
                                              .local_size = sizeof(struct tv_evaluator),
@@ -66,7 +69,8 @@ tv_status tv_flow_extend(const struct tv_exec *exec, struct tv_flow **flow, cons
     struct extend *const extend = TV_NEW(exec->arena, struct extend);
     struct tv_schema *const schema = tv_schema_copy(exec->arena, (*flow)->schema, n_bounds);
     TV_NEED(extend && schema, err);
-    for (size_t i = 0; i < n_bounds; i++) tv_schema_add(schema, tv_bound_field(bounds[i]));
+    for (size_t i = 0; i < n_bounds; i++)
+        tv_schema_add(schema, tv_bound_field(bounds[i]));
     *extend = (struct extend){{&class}, exec, (*flow)->schema, bounds, n_bounds};
     return tv_flow_step(exec, flow, &extend->op, schema, err);
 }

@@ -14,8 +14,9 @@ void tv_error_name_origin(const struct tv_exec *exec, struct tv_batch *batch, st
         tv_error_prefix(err, "row %" PRIu64 " of %s: ", row, exec->history->inputs[input]);
 }
 
-tv_status tv_change_and_push(const struct tv_exec *exec, tv_batch_change *change, struct tv_op *op, void *local,
-                             struct tv_batch *batch, struct tv_receiver *next, struct tv_error *err)
+tv_status tv_change_and_push(const struct tv_exec *exec, tv_batch_change *change, struct tv_op *op,
+                             void *local, struct tv_batch *batch, struct tv_receiver *next,
+                             struct tv_error *err)
 {
     if (TV_LIKELY(change(op, local, batch, err) == TV_OK)) return next->push(next, batch, err);
 

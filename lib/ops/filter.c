@@ -12,7 +12,8 @@ static tv_status narrow(struct tv_op *op, void *evaluator, struct tv_batch *batc
     const struct filter *const filter = (const struct filter *)op;
     if (batch->n_selected == 0) return TV_OK;
     size_t n_null = 0;
-    TV_TRY(tv_evaluate_filter(filter->predicate, evaluator, batch, filter->exec->meter ? &n_null : NULL, err));
+    TV_TRY(
+        tv_evaluate_filter(filter->predicate, evaluator, batch, filter->exec->meter ? &n_null : NULL, err));
     if (n_null > 0) tv_meter_add(filter->exec->meter, TV_ROWS_NULL_PREDICATE, n_null);
     return TV_OK;
 }

@@ -1,14 +1,16 @@
 #include "ops/flow.h"
 
 static struct tv_flow *new_flow(const struct tv_exec *exec, enum tv_flow_kind kind,
-                                const struct tv_schema *schema, struct tv_flow *const *inputs, size_t n_inputs)
+                                const struct tv_schema *schema, struct tv_flow *const *inputs,
+                                size_t n_inputs)
 {
     struct tv_flow *const flow = TV_NEW(exec->arena, struct tv_flow);
     struct tv_flow **const copies = tv_arena_array(exec->arena, n_inputs, sizeof(struct tv_flow *));
     if (!flow || !copies) return NULL;
-    for (size_t i = 0; i < n_inputs; i++) copies[i] = inputs[i];
-    *flow =
-        (struct tv_flow){.schema = schema, .kind = kind, .exec = exec, .n_inputs = n_inputs, .inputs = copies};
+    for (size_t i = 0; i < n_inputs; i++)
+        copies[i] = inputs[i];
+    *flow = (struct tv_flow){
+        .schema = schema, .kind = kind, .exec = exec, .n_inputs = n_inputs, .inputs = copies};
     return flow;
 }
 

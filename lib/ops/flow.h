@@ -12,13 +12,13 @@
 /* What one node of a plan builds with. It lives in the arena. */
 struct tv_exec {
     struct tv_context *context;
-    struct tv_arena *arena; /* lasts until the run ends; for the thread that builds */
-    struct tv_meter *meter; /* may be NULL */
-    size_t stage;           /* for errors */
-    bool rehearsal;         /* there are no rows and all types are null: only the names matter */
-    bool keep_hidden;       /* unselected rows are wanted in the output */
-    bool *said_no;          /* set by a check that gives a whole table and yet exit status 1 */
-    bool profile; /* measure time and memory */
+    struct tv_arena *arena;           /* lasts until the run ends; for the thread that builds */
+    struct tv_meter *meter;           /* may be NULL */
+    size_t stage;                     /* for errors */
+    bool rehearsal;                   /* there are no rows and all types are null: only the names matter */
+    bool keep_hidden;                 /* unselected rows are wanted in the output */
+    bool *said_no;                    /* set by a check that gives a whole table and yet exit status 1 */
+    bool profile;                     /* measure time and memory */
     const struct tv_history *history; /* names the inputs of origins; may be NULL */
 };
 

@@ -10,7 +10,8 @@
 /* The numbers 0 to count - 1, with room for more; NULL without memory. */
 TV_MUST_CHECK size_t *tv_first_columns(struct tv_arena *arena, size_t count, size_t extra_capacity);
 /* The schema with one more column, a nameless int; NULL without memory. */
-TV_MUST_CHECK const struct tv_schema *tv_schema_numbered(struct tv_arena *arena, const struct tv_schema *schema);
+TV_MUST_CHECK const struct tv_schema *tv_schema_numbered(struct tv_arena *arena,
+                                                         const struct tv_schema *schema);
 
 /* Streaming */
 

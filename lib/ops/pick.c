@@ -22,8 +22,8 @@ static tv_status pick_column(const struct pick *pick, size_t i, const struct tv_
         return TV_OK;
     }
     if (pick->widened && pick->widened[i])
-        return tv_vector_widen(batch->columns[column], batch->n_rows, &pick->input->fields[column].type, type, out,
-                               err);
+        return tv_vector_widen(batch->columns[column], batch->n_rows, &pick->input->fields[column].type, type,
+                               out, err);
     *out = tv_vector_retain(batch->columns[column]);
     return TV_OK;
 }
@@ -36,7 +36,8 @@ static tv_status pick_columns(struct tv_op *op, void *local, struct tv_batch *ba
     if (pick->widened) TV_TRY(tv_batch_conform(batch, TV_ACCEPTS_ENCODED, err));
     TV_AUTO_BATCH struct tv_batch other = {0};
     TV_NEED(tv_batch_init(&other, pick->columns.count, batch->n_rows), err);
-    for (size_t i = 0; i < pick->columns.count; i++) TV_TRY(pick_column(pick, i, batch, &other.columns[i], err));
+    for (size_t i = 0; i < pick->columns.count; i++)
+        TV_TRY(pick_column(pick, i, batch, &other.columns[i], err));
 
     struct tv_vector **const picked = other.columns;
     other.columns = batch->columns;
@@ -73,7 +74,8 @@ tv_status tv_flow_pick(const struct tv_exec *exec, struct tv_flow **flow, struct
         const struct tv_type *const from = &input->fields[columns.at[i]].type;
         const struct tv_type *const to = &schema->fields[i].type;
         if (tv_type_equal(from, to) && tv_type_storage(from) == tv_type_storage(to)) continue;
-        if (!pick->widened) TV_NEED(pick->widened = tv_arena_array(exec->arena, columns.count, sizeof(bool)), err);
+        if (!pick->widened)
+            TV_NEED(pick->widened = tv_arena_array(exec->arena, columns.count, sizeof(bool)), err);
         pick->widened[i] = true;
     }
     return tv_flow_step(exec, flow, &pick->op, schema, err);
@@ -82,11 +84,13 @@ tv_status tv_flow_pick(const struct tv_exec *exec, struct tv_flow **flow, struct
 size_t *tv_first_columns(struct tv_arena *arena, size_t count, size_t extra_capacity)
 {
     size_t *const columns = tv_arena_array(arena, count + extra_capacity, sizeof *columns);
-    for (size_t i = 0; columns && i < count; i++) columns[i] = i;
+    for (size_t i = 0; columns && i < count; i++)
+        columns[i] = i;
     return columns;
 }
 
-tv_status tv_flow_trim(const struct tv_exec *exec, struct tv_flow **flow, size_t n_columns, struct tv_error *err)
+tv_status tv_flow_trim(const struct tv_exec *exec, struct tv_flow **flow, size_t n_columns,
+                       struct tv_error *err)
 {
     if (n_columns == (*flow)->schema->n_fields) return TV_OK;
     const size_t *const columns = tv_first_columns(exec->arena, n_columns, 0);

@@ -17,21 +17,23 @@ static tv_status next_range(struct tv_source *base, void *local, bool *found, st
     (void)err;
     struct range_source *const source = (struct range_source *)base;
     struct range *const range = local;
-    *range =
-        (struct range){source->next, TV_MIN(source->ranges.items_per_batch, source->ranges.n_items - source->next)};
+    *range = (struct range){source->next,
+                            TV_MIN(source->ranges.items_per_batch, source->ranges.n_items - source->next)};
     source->next += range->n_items;
     *found = range->n_items > 0;
     return TV_OK;
 }
 
-static tv_status fetch_range(struct tv_source *base, void *local, struct tv_receiver *next, struct tv_error *err)
+static tv_status fetch_range(struct tv_source *base, void *local, struct tv_receiver *next,
+                             struct tv_error *err)
 {
     struct range_source *const source = (struct range_source *)base;
     const struct tv_ranges *const ranges = &source->ranges;
     const struct range *const range = local;
     TV_AUTO_BATCH struct tv_batch batch = {0};
     TV_TRY(ranges->fetch(ranges->state, range->first, range->n_items, &batch, err));
-    const bool last = atomic_fetch_add(&source->n_fetched, range->n_items) + range->n_items == ranges->n_items;
+    const bool last =
+        atomic_fetch_add(&source->n_fetched, range->n_items) + range->n_items == ranges->n_items;
     if (last && ranges->release) ranges->release(ranges->state);
     return next->push(next, &batch, err);
 }
@@ -55,7 +57,8 @@ struct held_rows {
     uint32_t *rows; /* NULL for all */
 };
 
-static tv_status fetch_rows(void *state, size_t first, size_t n_rows, struct tv_batch *out, struct tv_error *err)
+static tv_status fetch_rows(void *state, size_t first, size_t n_rows, struct tv_batch *out,
+                            struct tv_error *err)
 {
     const struct held_rows *const held = state;
     TV_NEED(held->rows ? tv_batch_take(&held->batch, held->rows + first, n_rows, out)
@@ -79,12 +82,12 @@ tv_status tv_flow_from_rows(const struct tv_exec *exec, struct tv_batch *batch, 
     if (!held) tv_free(rows);
     TV_NEED(held, err);
     *held = (struct held_rows){tv_batch_move(batch), rows};
-    return tv_flow_from_ranges(exec, &(struct tv_ranges){n_rows, 0, fetch_rows, release_rows, held}, schema, out,
-                               err);
+    return tv_flow_from_ranges(exec, &(struct tv_ranges){n_rows, 0, fetch_rows, release_rows, held}, schema,
+                               out, err);
 }
 
-tv_status tv_flow_from_batch(const struct tv_exec *exec, struct tv_batch *batch, const struct tv_schema *schema,
-                             struct tv_flow **out, struct tv_error *err)
+tv_status tv_flow_from_batch(const struct tv_exec *exec, struct tv_batch *batch,
+                             const struct tv_schema *schema, struct tv_flow **out, struct tv_error *err)
 {
     return tv_flow_from_rows(exec, batch, NULL, batch->n_rows, schema, out, err);
 }

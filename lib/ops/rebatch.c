@@ -33,7 +33,8 @@ static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, 
     return TV_OK;
 }
 
-static tv_status give_last(void *state, size_t first, size_t n_rows, struct tv_batch *out, struct tv_error *err)
+static tv_status give_last(void *state, size_t first, size_t n_rows, struct tv_batch *out,
+                           struct tv_error *err)
 {
     (void)first, (void)n_rows;
     return tv_table_finish(&((struct rebatch *)state)->table, out, err);
@@ -51,7 +52,8 @@ static void release(struct tv_op *op)
     tv_table_release(&((struct rebatch *)op)->table);
 }
 
-tv_status tv_flow_rebatch(const struct tv_exec *exec, struct tv_flow **flow, size_t n_rows, struct tv_error *err)
+tv_status tv_flow_rebatch(const struct tv_exec *exec, struct tv_flow **flow, size_t n_rows,
+                          struct tv_error *err)
 {
     static const struct tv_op_class class = {
         .accepts = TV_ACCEPTS_ENCODED, .ordered = true, .process = process, .rest = rest, .release = release};

@@ -21,10 +21,11 @@ static tv_status slice_rows(struct tv_op *op, void *local, struct tv_batch *batc
     return slice->n_to_keep == 0 ? tv_signal(err, TV_ENOUGH) : TV_OK;
 }
 
-tv_status tv_flow_slice(const struct tv_exec *exec, struct tv_flow **flow, uint64_t n_skipped, uint64_t n_kept,
-                        struct tv_error *err)
+tv_status tv_flow_slice(const struct tv_exec *exec, struct tv_flow **flow, uint64_t n_skipped,
+                        uint64_t n_kept, struct tv_error *err)
 {
-    static const struct tv_op_class class = {.accepts = TV_ACCEPTS_ANY, .ordered = true, .process = slice_rows};
+    static const struct tv_op_class class = {
+        .accepts = TV_ACCEPTS_ANY, .ordered = true, .process = slice_rows};
     if (n_skipped == 0 && n_kept == TV_ALL_ROWS) return TV_OK;
     struct slice *const slice = TV_NEW(exec->arena, struct slice);
     TV_NEED(slice, err);
@@ -46,7 +47,8 @@ static tv_status number_rows(struct tv_op *op, void *local, struct tv_batch *bat
     TV_NEED(tv_batch_add_column(batch, numbers), err);
     if (batch->selection) memset(numbers->i64, 0, batch->n_rows * sizeof *numbers->i64);
     const int64_t first = numbering->last + 1;
-    for (size_t i = 0; i < batch->n_selected; i++) numbers->i64[tv_batch_row(batch, i)] = first + (int64_t)i;
+    for (size_t i = 0; i < batch->n_selected; i++)
+        numbers->i64[tv_batch_row(batch, i)] = first + (int64_t)i;
     numbering->last += (int64_t)batch->n_selected;
     return next->push(next, batch, err);
 }
@@ -60,7 +62,8 @@ const struct tv_schema *tv_schema_numbered(struct tv_arena *arena, const struct 
 
 tv_status tv_flow_number(const struct tv_exec *exec, struct tv_flow **flow, struct tv_error *err)
 {
-    static const struct tv_op_class class = {.accepts = TV_ACCEPTS_ANY, .ordered = true, .process = number_rows};
+    static const struct tv_op_class class = {
+        .accepts = TV_ACCEPTS_ANY, .ordered = true, .process = number_rows};
     struct numbering *const numbering = TV_NEW(exec->arena, struct numbering);
     const struct tv_schema *const schema = tv_schema_numbered(exec->arena, (*flow)->schema);
     TV_NEED(numbering && schema, err);

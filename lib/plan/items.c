@@ -14,7 +14,8 @@ static size_t assignment_at(const char *text)
 }
 
 static tv_status parse_assignment(struct tv_arena *arena, const char *text, const char *across,
-                                  const struct tv_arguments *arguments, struct tv_item *item, struct tv_error *err)
+                                  const struct tv_arguments *arguments, struct tv_item *item,
+                                  struct tv_error *err)
 {
     const size_t at = assignment_at(text);
     if (at == 0) {
@@ -23,8 +24,10 @@ static tv_status parse_assignment(struct tv_arena *arena, const char *text, cons
     }
     *item = (struct tv_item){.kind = TV_ITEM_EXPR, .text = text + at + 1, .arguments = arguments};
     TV_NEED(item->name = tv_cols_unquote(arena, text, at), err);
-    if (item->name[0] == '\0') return tv_fail(err, TV_ERR_SYNTAX, "%s has no name", tv_quote(text, strlen(text)).text);
-    if (!across || !strstr(text, PLACEHOLDER)) return tv_expr_parse(arena, item->text, arguments, &item->expr, err);
+    if (item->name[0] == '\0')
+        return tv_fail(err, TV_ERR_SYNTAX, "%s has no name", tv_quote(text, strlen(text)).text);
+    if (!across || !strstr(text, PLACEHOLDER))
+        return tv_expr_parse(arena, item->text, arguments, &item->expr, err);
     item->kind = TV_ITEM_ACROSS;
     item->across = across;
     return TV_OK;
@@ -55,7 +58,8 @@ tv_status tv_items_parse_keys(struct tv_arena *arena, const char *text, const st
     *out = (struct tv_items){0};
     if (!text) return TV_OK;
     size_t capacity = 1;
-    for (const char *comma = text; (comma = strchr(comma, ',')); comma++) capacity++;
+    for (const char *comma = text; (comma = strchr(comma, ',')); comma++)
+        capacity++;
     struct tv_item *const items = tv_arena_array(arena, capacity, sizeof *items);
     TV_NEED(items, err);
     out->at = items;
@@ -64,7 +68,8 @@ tv_status tv_items_parse_keys(struct tv_arena *arena, const char *text, const st
         const char *const one = tv_arena_text(arena, text, length);
         TV_NEED(one, err);
         items[out->count] = (struct tv_item){.kind = TV_ITEM_COLS, .text = one};
-        if (assignment_at(one)) TV_TRY(parse_assignment(arena, one, NULL, arguments, &items[out->count], err));
+        if (assignment_at(one))
+            TV_TRY(parse_assignment(arena, one, NULL, arguments, &items[out->count], err));
         more = text[length] == ',';
         text += length + more;
     }
@@ -82,7 +87,8 @@ struct resolving {
 
 static tv_status add_term(struct resolving *to, struct tv_term term, struct tv_error *err)
 {
-    TV_NEED(term.name && term.expr && tv_reserve(&to->terms, &to->capacity, to->n_terms + 1, sizeof term), err);
+    TV_NEED(term.name && term.expr && tv_reserve(&to->terms, &to->capacity, to->n_terms + 1, sizeof term),
+            err);
     to->terms[to->n_terms++] = term;
     return TV_OK;
 }
@@ -90,14 +96,16 @@ static tv_status add_term(struct resolving *to, struct tv_term term, struct tv_e
 static tv_status add_column(struct resolving *to, const char *name, size_t column, bool descending,
                             struct tv_error *err)
 {
-    const struct tv_expr *const leaf = tv_expr_leaf(to->arena, TV_EXPR_COLUMN, to->schema->fields[column].name);
+    const struct tv_expr *const leaf =
+        tv_expr_leaf(to->arena, TV_EXPR_COLUMN, to->schema->fields[column].name);
     return add_term(to, (struct tv_term){name, leaf, descending, column}, err);
 }
 
 static tv_status add_expr(struct resolving *to, const char *name, const struct tv_expr *expr, bool descending,
                           struct tv_error *err)
 {
-    const size_t column = expr->kind == TV_EXPR_COLUMN ? tv_schema_match(to->schema, expr->text) : TV_NO_COLUMN;
+    const size_t column =
+        expr->kind == TV_EXPR_COLUMN ? tv_schema_match(to->schema, expr->text) : TV_NO_COLUMN;
     if (column != TV_NO_COLUMN) return add_column(to, name, column, descending, err);
     return add_term(to, (struct tv_term){name, expr, descending, TV_NO_COLUMN}, err);
 }
@@ -185,7 +193,8 @@ tv_status tv_items_resolve(struct tv_arena *arena, struct tv_items items, const 
     TV_NEED(listed, err);
     struct resolving to = {.arena = arena, .schema = schema, .listed = listed};
     tv_status status = TV_OK;
-    for (size_t i = 0; status == TV_OK && i < items.count; i++) status = add_item(&to, &items.at[i], err);
+    for (size_t i = 0; status == TV_OK && i < items.count; i++)
+        status = add_item(&to, &items.at[i], err);
     *out = (struct tv_terms){to.n_terms, tv_arena_copy(arena, to.terms, to.n_terms, sizeof *to.terms)};
     tv_free(to.terms);
     TV_TRY(status);

@@ -74,8 +74,8 @@ TV_MUST_CHECK tv_status tv_terms_compute(const struct tv_exec *exec, struct tv_f
 TV_MUST_CHECK tv_status tv_items_compute(const struct tv_exec *exec, struct tv_flow **flow,
                                          struct tv_items items, struct tv_columns *out, struct tv_error *err);
 /* Computes the terms, and makes them the flow's only columns, under their names. */
-TV_MUST_CHECK tv_status tv_terms_project(const struct tv_exec *exec, struct tv_flow **flow, struct tv_terms terms,
-                                         struct tv_columns by, struct tv_error *err);
+TV_MUST_CHECK tv_status tv_terms_project(const struct tv_exec *exec, struct tv_flow **flow,
+                                         struct tv_terms terms, struct tv_columns by, struct tv_error *err);
 /* Makes the terms that are not wanted null, so that they are not computed. `wanted` may be NULL for all. */
 void tv_terms_prune(struct tv_terms terms, const bool *wanted);
 

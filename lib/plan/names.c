@@ -3,8 +3,8 @@
 #include "plan/run.h"
 
 struct known {
-    const void *key;          /* a node, or a read node's spec */
-    struct tv_reader *reader; /* of a spec */
+    const void *key;               /* a node, or a read node's spec */
+    struct tv_reader *reader;      /* of a spec */
     const struct tv_schema *names; /* of a node; NULL if they depend on the rows */
     struct known *next;
 };
@@ -16,7 +16,8 @@ struct tv_plan_state {
 static const struct known *recall(const struct tv_plan *plan, const void *key)
 {
     const struct known *known = plan->state ? plan->state->known : NULL;
-    while (known && known->key != key) known = known->next;
+    while (known && known->key != key)
+        known = known->next;
     return known;
 }
 
@@ -46,8 +47,8 @@ tv_status tv_plan_reader(struct tv_plan *plan, const struct tv_node *read, struc
     return remember(plan, (struct known){.key = spec, .reader = *out}, err);
 }
 
-static tv_status without_types(struct tv_arena *arena, const struct tv_schema *schema, const struct tv_schema **out,
-                               struct tv_error *err)
+static tv_status without_types(struct tv_arena *arena, const struct tv_schema *schema,
+                               const struct tv_schema **out, struct tv_error *err)
 {
     struct tv_schema *const names = tv_schema_new(arena, schema->n_fields);
     TV_NEED(names, err);
@@ -64,16 +65,21 @@ static tv_status rehearse(struct tv_plan *plan, const struct tv_node *node, cons
     struct tv_flow **const inputs = tv_arena_array(plan->arena, node->n_inputs, sizeof(struct tv_flow *));
     bool *const said_no = TV_NEW(plan->arena, bool);
     TV_NEED(exec && inputs && said_no, err);
-    *exec = (struct tv_exec){
-        .context = plan->context, .arena = plan->arena, .stage = node->stage, .rehearsal = true, .said_no = said_no};
+    *exec = (struct tv_exec){.context = plan->context,
+                             .arena = plan->arena,
+                             .stage = node->stage,
+                             .rehearsal = true,
+                             .said_no = said_no};
 
     /* Every input is opened even if one is unknown, so that a missing file is found at once. */
     bool known = true;
     for (size_t i = 0; i < node->n_inputs; i++) {
         const struct tv_schema *names = NULL;
         const tv_status status = tv_plan_names(plan, node->inputs[i], &names, err);
-        if (status == TV_SCHEMA_UNKNOWN) known = false;
-        else TV_TRY(status == TV_OK ? tv_flow_concat(exec, NULL, 0, names, &inputs[i], err) : status);
+        if (status == TV_SCHEMA_UNKNOWN)
+            known = false;
+        else
+            TV_TRY(status == TV_OK ? tv_flow_concat(exec, NULL, 0, names, &inputs[i], err) : status);
     }
     if (!known) return tv_signal(err, TV_SCHEMA_UNKNOWN);
 
@@ -81,7 +87,8 @@ static tv_status rehearse(struct tv_plan *plan, const struct tv_node *node, cons
     const tv_status status = node->class->build(node, &(struct tv_build){exec, inputs, NULL}, &flow, err);
     if (status == TV_OK) return without_types(plan->arena, flow->schema, out, err);
     /* Only the real types can tell whether they fit. */
-    if (status == TV_ERR_TYPE_MISMATCH || status == TV_ERR_PREDICATE_NOT_BOOL) return tv_signal(err, TV_SCHEMA_UNKNOWN);
+    if (status == TV_ERR_TYPE_MISMATCH || status == TV_ERR_PREDICATE_NOT_BOOL)
+        return tv_signal(err, TV_SCHEMA_UNKNOWN);
     if (err->stage == 0) err->stage = node->stage;
     return status;
 }
@@ -115,7 +122,8 @@ static bool *flags(struct tv_arena *arena, size_t count, bool value)
 tv_status tv_plan_needs(struct tv_plan *plan, const struct tv_node *node, const bool *wanted, bool ***needed,
                         struct tv_error *err)
 {
-    const struct tv_schema **const inputs = tv_arena_array(plan->arena, node->n_inputs, sizeof(struct tv_schema *));
+    const struct tv_schema **const inputs =
+        tv_arena_array(plan->arena, node->n_inputs, sizeof(struct tv_schema *));
     TV_NEED(inputs && (*needed = tv_arena_array(plan->arena, node->n_inputs, sizeof(bool *))), err);
     for (size_t i = 0; i < node->n_inputs; i++) {
         TV_TRY(tv_plan_names(plan, node->inputs[i], &inputs[i], err));

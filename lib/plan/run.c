@@ -23,13 +23,14 @@ struct attempt {
 struct demand {
     const bool *wanted;
     bool origins;
-    bool repeatable; /* it is read to its end while the run can still start again */
-    bool held;       /* some node above holds its rows */
+    bool repeatable;                 /* it is read to its end while the run can still start again */
+    bool held;                       /* some node above holds its rows */
     const struct tv_expr *predicate; /* rows that fail it will be dropped at once */
 };
 
 static tv_status push_zone_tests(const struct tv_exec *exec, const struct tv_expr *predicate,
-                                 const struct tv_schema *schema, struct tv_read_hints *hints, struct tv_error *err)
+                                 const struct tv_schema *schema, struct tv_read_hints *hints,
+                                 struct tv_error *err)
 {
     const struct tv_bound *bound = NULL;
     /* The filter reports its own mistakes. */
@@ -51,13 +52,13 @@ static tv_status start_reader(struct attempt *attempt, const struct tv_node *nod
     struct tv_read_hints *const hints = TV_NEW(attempt->plan->arena, struct tv_read_hints);
     TV_NEED(hints, err);
     const bool may_guess = attempt->may_guess && demand->repeatable && !demand->origins && reader->is_text;
-    *hints = (struct tv_read_hints){
-        .wanted = demand->wanted,
-        .origins = demand->origins || (!may_guess && (attempt->names_rows || !demand->held)),
-        .first_input = attempt->n_inputs_started,
-        .may_guess = may_guess,
-        .ignores_nullable = attempt->drain->ignores_nullable,
-        .meter = exec->meter};
+    *hints = (struct tv_read_hints){.wanted = demand->wanted,
+                                    .origins = demand->origins ||
+                                               (!may_guess && (attempt->names_rows || !demand->held)),
+                                    .first_input = attempt->n_inputs_started,
+                                    .may_guess = may_guess,
+                                    .ignores_nullable = attempt->drain->ignores_nullable,
+                                    .meter = exec->meter};
     attempt->n_inputs_started += reader->history.n_inputs;
 
     struct tv_source *source = NULL;
@@ -66,16 +67,22 @@ static tv_status start_reader(struct attempt *attempt, const struct tv_node *nod
     TV_TRY(status);
     if (demand->predicate) TV_TRY(push_zone_tests(exec, demand->predicate, reader->schema, hints, err));
     TV_NEED(*out = TV_NEW(exec->arena, struct tv_flow), err);
-    **out = (struct tv_flow){.schema = reader->schema, .kind = TV_FLOW_SOURCE, .exec = exec, .source = source};
+    **out =
+        (struct tv_flow){.schema = reader->schema, .kind = TV_FLOW_SOURCE, .exec = exec, .source = source};
     return TV_OK;
 }
 
-/* A skipped row raises no error, so only a predicate that cannot fail is handed down. */
-static const struct tv_expr *pushed_predicate(const struct attempt *attempt, const struct tv_node *node)
+/* Gathers a chain of filters. A skipped row raises no error, so one that can fail ends the chain. */
+static const struct tv_expr *pushed_predicate(struct attempt *attempt, const struct tv_node *node,
+                                              const struct tv_expr *above)
 {
     if (node->class != &tv_filter_node || attempt->plan->observe || attempt->drain->keep_hidden) return NULL;
     const struct tv_expr *const predicate = ((const struct tv_filter_spec *)node->spec)->predicate;
-    return predicate && tv_expr_is_row_local(predicate) && !tv_expr_can_fail(predicate) ? predicate : NULL;
+    if (!predicate || !tv_expr_is_row_local(predicate) || tv_expr_can_fail(predicate)) return NULL;
+    const struct tv_expr *const args[] = {predicate, above};
+    const struct tv_expr *both = NULL;
+    struct tv_error ignored;
+    return above && tv_expr_call(&attempt->arena, "&&", args, 2, &both, &ignored) == TV_OK ? both : predicate;
 }
 
 static bool has_bit(unsigned mask, size_t input)
@@ -91,8 +98,8 @@ static bool may_stop_early(const struct tv_node *node)
 static tv_status build_node(struct attempt *attempt, const struct tv_node *node, const struct demand *demand,
                             struct tv_flow **out, struct tv_error *err);
 
-static tv_status build_inputs(struct attempt *attempt, const struct tv_node *node, const struct demand *demand,
-                              struct tv_flow **inputs, struct tv_error *err)
+static tv_status build_inputs(struct attempt *attempt, const struct tv_node *node,
+                              const struct demand *demand, struct tv_flow **inputs, struct tv_error *err)
 {
     bool **needed = NULL;
     const struct tv_schema *names = NULL;
@@ -102,9 +109,10 @@ static tv_status build_inputs(struct attempt *attempt, const struct tv_node *nod
         const bool read_first = has_bit(node->class->reads_first, i);
         const struct demand of_input = {.wanted = needed ? needed[i] : NULL,
                                         .origins = demand->origins && !has_bit(node->class->drops_origins, i),
-                                        .repeatable = read_first || (demand->repeatable && !may_stop_early(node)),
+                                        .repeatable =
+                                            read_first || (demand->repeatable && !may_stop_early(node)),
                                         .held = read_first || demand->held,
-                                        .predicate = pushed_predicate(attempt, node)};
+                                        .predicate = pushed_predicate(attempt, node, demand->predicate)};
         TV_TRY(build_node(attempt, node->inputs[i], &of_input, &inputs[i], err));
     }
     return TV_OK;
@@ -169,7 +177,8 @@ static tv_status build_and_drain(struct attempt *attempt, const struct tv_node *
     const struct demand demand = {.origins = drain->origins, .repeatable = drain->restart != NULL};
     TV_TRY(build_node(attempt, root, &demand, &flow, err));
 
-    const struct tv_exec *const exec = new_exec(attempt, TV_MAX(plan->commands.count, root->stage), &plan->drain_meter);
+    const struct tv_exec *const exec =
+        new_exec(attempt, TV_MAX(plan->commands.count, root->stage), &plan->drain_meter);
     TV_NEED(exec, err);
     TV_TRY(tv_story_count(plan, root, exec, &flow, &attempt->history, err));
     attempt->draining = true;
@@ -179,11 +188,12 @@ static tv_status build_and_drain(struct attempt *attempt, const struct tv_node *
 }
 
 /* Counts the nodes, and clears *rewindable unless every reader is. */
-static tv_status survey_nodes(struct tv_plan *plan, const struct tv_node *node, size_t *n_nodes, bool *rewindable,
-                              struct tv_error *err)
+static tv_status survey_nodes(struct tv_plan *plan, const struct tv_node *node, size_t *n_nodes,
+                              bool *rewindable, struct tv_error *err)
 {
     ++*n_nodes;
-    for (size_t i = 0; i < node->n_inputs; i++) TV_TRY(survey_nodes(plan, node->inputs[i], n_nodes, rewindable, err));
+    for (size_t i = 0; i < node->n_inputs; i++)
+        TV_TRY(survey_nodes(plan, node->inputs[i], n_nodes, rewindable, err));
     if (node->class != &tv_read_node) return TV_OK;
     struct tv_reader *reader = NULL;
     TV_TRY(tv_plan_reader(plan, node, &reader, err));
@@ -199,7 +209,8 @@ static bool left_rows_unread(const struct tv_plan *plan)
     return false;
 }
 
-/* Wrong types can cause any error about values. Once a drain that cannot restart has begun, they are right. */
+/* Wrong types can cause any error about values. Once a drain that cannot restart has begun, they are right.
+ */
 static bool must_repeat(const struct attempt *attempt, tv_status status)
 {
     if (!attempt->guessed || (attempt->draining && !attempt->drain->restart)) return false;
@@ -207,10 +218,12 @@ static bool must_repeat(const struct attempt *attempt, tv_status status)
     return status != TV_OUTPUT_CLOSED && status != TV_UPSTREAM_FAILED && status != TV_ERR_IO;
 }
 
-tv_status tv_plan_run(struct tv_plan *plan, const struct tv_node *root, struct tv_drain *drain, struct tv_error *err)
+tv_status tv_plan_run(struct tv_plan *plan, const struct tv_node *root, struct tv_drain *drain,
+                      struct tv_error *err)
 {
     const struct tv_schema *names = NULL;
-    if (tv_plan_names(plan, root, &names, err) != TV_OK && err->status != TV_SCHEMA_UNKNOWN) return err->status;
+    if (tv_plan_names(plan, root, &names, err) != TV_OK && err->status != TV_SCHEMA_UNKNOWN)
+        return err->status;
     struct attempt attempt = {.plan = plan, .drain = drain, .may_guess = true};
     size_t n_nodes = 0;
     TV_TRY(survey_nodes(plan, root, &n_nodes, &attempt.may_guess, err));
@@ -221,7 +234,8 @@ tv_status tv_plan_run(struct tv_plan *plan, const struct tv_node *root, struct t
     if (!must_repeat(&attempt, status)) return status;
 
     if (attempt.draining) TV_TRY(drain->restart(drain, err));
-    attempt = (struct attempt){.plan = plan, .drain = drain, .names_rows = status != TV_OK && status != TV_WRONG_GUESS};
+    attempt = (struct attempt){
+        .plan = plan, .drain = drain, .names_rows = status != TV_OK && status != TV_WRONG_GUESS};
     status = build_and_drain(&attempt, root, err);
     tv_arena_release(&attempt.arena);
     return status;

@@ -43,8 +43,8 @@ TV_MUST_CHECK tv_status tv_plan_needs(struct tv_plan *plan, const struct tv_node
 
 /* Where a plan's rows end. */
 struct tv_drain {
-    /* Runs the flow. The counts of the history are final once the flow has ended. The flow, its schema and the
-     * history are in the arena of `exec`, which is released when the run returns. */
+    /* Runs the flow. The counts of the history are final once the flow has ended. The flow, its schema and
+     * the history are in the arena of `exec`, which is released when the run returns. */
     tv_status (*run)(struct tv_drain *drain, const struct tv_exec *exec, struct tv_flow *flow,
                      const struct tv_history *history, struct tv_error *err);
     /* Optional: takes back all that `run` did. With it, text types can be guessed for any plan. */
@@ -60,8 +60,8 @@ TV_MUST_CHECK tv_status tv_plan_run(struct tv_plan *plan, const struct tv_node *
 
 /* -o, --to and the options of tv-write. */
 struct tv_destination {
-    const char *path;   /* NULL for standard output */
-    const char *format; /* NULL to go by the path or the terminal */
+    const char *path;           /* NULL for standard output */
+    const char *format;         /* NULL to go by the path or the terminal */
     const char *default_format; /* in place of the stream or the table, where the path shows none */
     struct tv_write_options options;
 };

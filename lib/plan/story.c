@@ -6,7 +6,8 @@
 static tv_status list_inputs(struct tv_plan *plan, const struct tv_node *node, struct tv_history *history,
                              struct tv_error *err)
 {
-    for (size_t i = 0; i < node->n_inputs; i++) TV_TRY(list_inputs(plan, node->inputs[i], history, err));
+    for (size_t i = 0; i < node->n_inputs; i++)
+        TV_TRY(list_inputs(plan, node->inputs[i], history, err));
     if (node->class != &tv_read_node) return TV_OK;
     struct tv_reader *reader = NULL;
     TV_TRY(tv_plan_reader(plan, node, &reader, err));
@@ -17,11 +18,12 @@ static tv_status list_inputs(struct tv_plan *plan, const struct tv_node *node, s
 }
 
 /* The stages so far are those of the leftmost input. */
-static tv_status earlier_history(struct tv_plan *plan, const struct tv_node *node, const struct tv_history **out,
-                                 struct tv_error *err)
+static tv_status earlier_history(struct tv_plan *plan, const struct tv_node *node,
+                                 const struct tv_history **out, struct tv_error *err)
 {
     static const struct tv_history none = {0};
-    while (node->n_inputs > 0) node = node->inputs[0];
+    while (node->n_inputs > 0)
+        node = node->inputs[0];
     struct tv_reader *reader = NULL;
     if (node->class == &tv_read_node) TV_TRY(tv_plan_reader(plan, node, &reader, err));
     *out = reader ? &reader->history : &none;
@@ -45,7 +47,8 @@ tv_status tv_story_begin(struct tv_plan *plan, const struct tv_node *root, struc
     return list_inputs(plan, root, history, err);
 }
 
-/* A stage's rows come in at its first node and go out at its last; one that only reads has the same in both. */
+/* A stage's rows come in at its first node and go out at its last; one that only reads has the same in both.
+ */
 static void count_stage(const struct tv_plan *plan, size_t stage, struct tv_stage_record *record)
 {
     bool has_step = false;
@@ -54,9 +57,11 @@ static void count_stage(const struct tv_plan *plan, size_t stage, struct tv_stag
         const struct tv_node_report *const report = plan->reports[i];
         if (report->node->stage != stage) continue;
         const bool reads = report->node->n_inputs == 0;
-        if (!has_step) record->counters[TV_ROWS_IN] = report->meter.counters[reads ? TV_ROWS_OUT : TV_ROWS_IN];
+        if (!has_step)
+            record->counters[TV_ROWS_IN] = report->meter.counters[reads ? TV_ROWS_OUT : TV_ROWS_IN];
         record->counters[TV_ROWS_OUT] = report->meter.counters[TV_ROWS_OUT];
-        for (size_t c = TV_ROWS_OUT + 1; c < TV_N_ROW_COUNTERS; c++) record->counters[c] += report->meter.counters[c];
+        for (size_t c = TV_ROWS_OUT + 1; c < TV_N_ROW_COUNTERS; c++)
+            record->counters[c] += report->meter.counters[c];
         has_step |= !reads;
         cut_short |= report->meter.cut_short;
         record->counted = !cut_short;
@@ -84,8 +89,10 @@ static tv_status fill_counts(struct tv_op *op, struct tv_flow **out, struct tv_e
     const struct ending *const ending = (const struct ending *)op;
     const size_t n_earlier = ending->history->n_stages - ending->plan->commands.count;
     struct tv_stage_record *const stages = ending->history->stages;
-    for (size_t i = 0; i < n_earlier; i++) stages[i] = ending->earlier->stages[i];
-    for (size_t i = 0; i < ending->plan->commands.count; i++) count_stage(ending->plan, i + 1, &stages[n_earlier + i]);
+    for (size_t i = 0; i < n_earlier; i++)
+        stages[i] = ending->earlier->stages[i];
+    for (size_t i = 0; i < ending->plan->commands.count; i++)
+        count_stage(ending->plan, i + 1, &stages[n_earlier + i]);
     return TV_OK;
 }
 

@@ -25,8 +25,10 @@ void tv_expr_mark_columns(const struct tv_expr *expr, const struct tv_schema *sc
 void tv_terms_mark_columns(struct tv_terms terms, const struct tv_schema *schema, bool *needed)
 {
     for (size_t i = 0; i < terms.count; i++) {
-        if (terms.at[i].column != TV_NO_COLUMN) needed[terms.at[i].column] = true;
-        else tv_expr_mark_columns(terms.at[i].expr, schema, needed);
+        if (terms.at[i].column != TV_NO_COLUMN)
+            needed[terms.at[i].column] = true;
+        else
+            tv_expr_mark_columns(terms.at[i].expr, schema, needed);
     }
 }
 
@@ -47,8 +49,8 @@ void tv_terms_prune(struct tv_terms terms, const bool *wanted)
 }
 
 /* Computed columns lose their names, so that a later expression cannot mean one by accident. */
-static tv_status extend_nameless(const struct tv_exec *exec, struct tv_flow **flow, const struct tv_expr **exprs,
-                                 size_t n_exprs, struct tv_error *err)
+static tv_status extend_nameless(const struct tv_exec *exec, struct tv_flow **flow,
+                                 const struct tv_expr **exprs, size_t n_exprs, struct tv_error *err)
 {
     const struct tv_bound **const bounds = tv_arena_array(exec->arena, n_exprs, sizeof(struct tv_bound *));
     TV_NEED(bounds, err);
@@ -56,7 +58,8 @@ static tv_status extend_nameless(const struct tv_exec *exec, struct tv_flow **fl
         TV_TRY(tv_bind(exec->context, exec->arena, exprs[i], (*flow)->schema, &bounds[i], err));
     TV_TRY(tv_flow_extend(exec, flow, bounds, n_exprs, err));
     const struct tv_schema *const schema = (*flow)->schema;
-    for (size_t i = schema->n_fields - n_exprs; i < schema->n_fields; i++) schema->fields[i].name = "";
+    for (size_t i = schema->n_fields - n_exprs; i < schema->n_fields; i++)
+        schema->fields[i].name = "";
     return TV_OK;
 }
 
@@ -118,7 +121,8 @@ tv_status tv_terms_project(const struct tv_exec *exec, struct tv_flow **flow, st
 tv_status tv_terms_of_schema(struct tv_arena *arena, const struct tv_schema *schema, size_t extra_capacity,
                              struct tv_terms *out, struct tv_error *err)
 {
-    *out = (struct tv_terms){schema->n_fields, tv_arena_array(arena, schema->n_fields + extra_capacity, sizeof *out->at)};
+    *out = (struct tv_terms){schema->n_fields,
+                             tv_arena_array(arena, schema->n_fields + extra_capacity, sizeof *out->at)};
     TV_NEED(out->at, err);
     for (size_t i = 0; i < schema->n_fields; i++) {
         const char *const name = schema->fields[i].name;

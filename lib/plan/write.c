@@ -13,14 +13,16 @@ static tv_status format_of_stdout(const struct tv_output *output, struct tv_aren
     const struct tv_format *const named = name ? tv_format_of_path(name) : NULL;
     if (!named || named == *out) return TV_OK;
     const char *const base = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
-    tv_fail(err, TV_ERR_USAGE, "the output is the binary stream, but \"%s\" is named like %s", base, named->name);
+    tv_fail(err, TV_ERR_USAGE, "the output is the binary stream, but \"%s\" is named like %s", base,
+            named->name);
     return tv_hint(err, "use -o %s in place of >, or add --to %s", base, named->name);
 }
 
 tv_status tv_destination_format(const struct tv_destination *destination, const struct tv_output *output,
                                 struct tv_arena *arena, const struct tv_format **out, struct tv_error *err)
 {
-    const char *const path = destination->path && strcmp(destination->path, "-") != 0 ? destination->path : NULL;
+    const char *const path =
+        destination->path && strcmp(destination->path, "-") != 0 ? destination->path : NULL;
     if (destination->format) return tv_format_named(destination->format, out, err);
     *out = path ? tv_format_of_path(path) : NULL;
     if (*out) return TV_OK;
@@ -49,7 +51,8 @@ static tv_status write_flow(struct tv_drain *drain, const struct tv_exec *exec, 
                                              .options = &destination->options,
                                              .history = history,
                                              .output = writing->output,
-                                             .stored = destination->format || tv_output_is_file(writing->output)};
+                                             .stored =
+                                                 destination->format || tv_output_is_file(writing->output)};
     /* The table counts the rows that it does not show. */
     if (destination->options.max_rows.given && writing->format->open_writer != tv_terminal_open_writer)
         TV_TRY(tv_flow_slice(exec, &flow, 0, destination->options.max_rows.value, err));
@@ -79,8 +82,8 @@ static tv_status write_plan(struct tv_plan *plan, const struct tv_node *root, st
     return status;
 }
 
-tv_status tv_plan_write(struct tv_plan *plan, const struct tv_node *root, const struct tv_destination *destination,
-                        struct tv_error *err)
+tv_status tv_plan_write(struct tv_plan *plan, const struct tv_node *root,
+                        const struct tv_destination *destination, struct tv_error *err)
 {
     struct writing writing = {.destination = destination};
     tv_status status = tv_output_open(plan->context, destination->path, &writing.output, err);

@@ -8,15 +8,28 @@ static const struct {
     unsigned takers;
     struct tv_option option;
 } shared_options[] = {
-    {TV_TAKES_INPUT, {'i', "input", TV_OPT_FILE, COMMON(input), "FILE", "read FILE in place of standard input"}},
-    {TV_TAKES_OUTPUT, {'o', "output", TV_OPT_FILE, COMMON(destination.path), "FILE", "write FILE, in the format that its name shows"}},
-    {TV_TAKES_OUTPUT, {0, "to", TV_OPT_TEXT, COMMON(destination.format), "csv|tsv|json|ndjson|markdown|html|table|parquet|arrow|tv", "write this format"}},
-    {TV_TAKES_OUTPUT, {0, "keep-hidden", TV_OPT_FLAG, COMMON(destination.options.keep_hidden), NULL, "keep filtered-out rows in a stored stream"}},
-    {TV_TAKES_ARGS, {0, "arg", TV_OPT_LIST, COMMON(arguments), "NAME=VALUE", "give @NAME a value, which is never code"}},
-    {TV_TAKES_TYPES, {0, "null", TV_OPT_LIST, COMMON(read.nulls), "TEXT", "read TEXT as null in every column"}},
-    {TV_TAKES_TYPES, {0, "type", TV_OPT_LIST, COMMON(read.types), "COLS=TYPE", "read these columns of text as TYPE"}},
-    {TV_TAKES_TYPES, {0, "schema", TV_OPT_FILE, COMMON(read.schema_path), "FILE", "take types from a table that tv-audit schema wrote"}},
-    {TV_TAKES_TYPES, {0, "infer", TV_OPT_COUNT, COMMON(read.infer), "N", "decide types from the first N rows"}},
+    {TV_TAKES_INPUT,
+     {'i', "input", TV_OPT_FILE, COMMON(input), "FILE", "read FILE in place of standard input"}},
+    {TV_TAKES_OUTPUT,
+     {'o', "output", TV_OPT_FILE, COMMON(destination.path), "FILE",
+      "write FILE, in the format that its name shows"}},
+    {TV_TAKES_OUTPUT,
+     {0, "to", TV_OPT_TEXT, COMMON(destination.format),
+      "csv|tsv|json|ndjson|markdown|html|table|parquet|arrow|tv", "write this format"}},
+    {TV_TAKES_OUTPUT,
+     {0, "keep-hidden", TV_OPT_FLAG, COMMON(destination.options.keep_hidden), NULL,
+      "keep filtered-out rows in a stored stream"}},
+    {TV_TAKES_ARGS,
+     {0, "arg", TV_OPT_LIST, COMMON(arguments), "NAME=VALUE", "give @NAME a value, which is never code"}},
+    {TV_TAKES_TYPES,
+     {0, "null", TV_OPT_LIST, COMMON(read.nulls), "TEXT", "read TEXT as null in every column"}},
+    {TV_TAKES_TYPES,
+     {0, "type", TV_OPT_LIST, COMMON(read.types), "COLS=TYPE", "read these columns of text as TYPE"}},
+    {TV_TAKES_TYPES,
+     {0, "schema", TV_OPT_FILE, COMMON(read.schema_path), "FILE",
+      "take types from a table that tv-audit schema wrote"}},
+    {TV_TAKES_TYPES,
+     {0, "infer", TV_OPT_COUNT, COMMON(read.infer), "N", "decide types from the first N rows"}},
     {ALWAYS, {'j', "threads", TV_OPT_TEXT, COMMON(threads), "N", "use N threads"}},
     {ALWAYS, {0, "memory", TV_OPT_TEXT, COMMON(memory), "SIZE", "spill to disk beyond SIZE, such as 512M"}},
     {ALWAYS, {'q', "quiet", TV_OPT_FLAG, COMMON(quiet), NULL, "print no notes and no progress"}},
@@ -38,7 +51,8 @@ void tv_command_options(const struct tv_command *command,
         visit(state, option, false);
     for (size_t i = 0; i < TV_COUNT(shared_options); i++) {
         const bool taken = shared_options[i].takers == ALWAYS || (shared_options[i].takers & command->shared);
-        if (taken && !has_own(command, shared_options[i].option.name)) visit(state, &shared_options[i].option, true);
+        if (taken && !has_own(command, shared_options[i].option.name))
+            visit(state, &shared_options[i].option, true);
     }
 }
 
@@ -56,7 +70,8 @@ static void add_spelling(struct tv_bytes *out, const struct tv_option *option)
 {
     tv_bytes_printf(out, "--%s", option->name);
     if (option->value_name)
-        tv_bytes_printf(out, " %s", strlen(option->value_name) > LONGEST_VALUE_NAME ? "FORMAT" : option->value_name);
+        tv_bytes_printf(out, " %s",
+                        strlen(option->value_name) > LONGEST_VALUE_NAME ? "FORMAT" : option->value_name);
 }
 
 /* Shared options are only named, so that the help fits a screen. */
@@ -66,10 +81,13 @@ static void add_option(void *state, const struct tv_option *option, bool shared)
     struct tv_bytes *const out = help->out;
     if (!shared) {
         const size_t start = out->size;
-        if (option->letter) tv_bytes_printf(out, "  -%c, ", option->letter);
-        else tv_bytes_add_text(out, "      ");
+        if (option->letter)
+            tv_bytes_printf(out, "  -%c, ", option->letter);
+        else
+            tv_bytes_add_text(out, "      ");
         add_spelling(out, option);
-        tv_bytes_printf(out, "%*s %s\n", (int)(HELP_COLUMN - TV_MIN(HELP_COLUMN, out->size - start)), "", option->help);
+        tv_bytes_printf(out, "%*s %s\n", (int)(HELP_COLUMN - TV_MIN(HELP_COLUMN, out->size - start)), "",
+                        option->help);
         return;
     }
     TV_AUTO_BYTES struct tv_bytes word = {0};

@@ -6,8 +6,10 @@ struct filter_args {
 };
 
 static const struct tv_option options[] = {
-    {'b', "by", TV_OPT_COLUMNS, offsetof(struct filter_args, by), "COLS", "compute aggregates and windows by group"},
-    {0, "complete", TV_OPT_COLUMNS, offsetof(struct filter_args, complete), "COLS", "drop rows with a null in these columns"},
+    {'b', "by", TV_OPT_COLUMNS, offsetof(struct filter_args, by), "COLS",
+     "compute aggregates and windows by group"},
+    {0, "complete", TV_OPT_COLUMNS, offsetof(struct filter_args, complete), "COLS",
+     "drop rows with a null in these columns"},
     {0},
 };
 

@@ -9,9 +9,12 @@ struct group_args {
 
 static const struct tv_option options[] = {
     {'b', "by", TV_OPT_COLUMNS, offsetof(struct group_args, by), "COLS", "the keys; a key may be NAME=EXPR"},
-    {0, "across", TV_OPT_COLUMNS, offsetof(struct group_args, across), "COLS", "repeat what holds {col} for these columns"},
-    {0, "partial", TV_OPT_FLAG, offsetof(struct group_args, partial), NULL, "give the states of one shard, for --merge"},
-    {0, "merge", TV_OPT_FLAG, offsetof(struct group_args, merge), NULL, "finish from the shards' states, stacked in order"},
+    {0, "across", TV_OPT_COLUMNS, offsetof(struct group_args, across), "COLS",
+     "repeat what holds {col} for these columns"},
+    {0, "partial", TV_OPT_FLAG, offsetof(struct group_args, partial), NULL,
+     "give the states of one shard, for --merge"},
+    {0, "merge", TV_OPT_FLAG, offsetof(struct group_args, merge), NULL,
+     "finish from the shards' states, stacked in order"},
     {0},
 };
 
@@ -20,12 +23,14 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     static const char *const count[] = {"n=n()"};
     const struct tv_invocation *const invocation = lowering->invocation;
     const struct group_args *const args = invocation->args;
-    if (args->partial && args->merge) return tv_fail(err, TV_ERR_USAGE, "give --partial or --merge, not both");
+    if (args->partial && args->merge)
+        return tv_fail(err, TV_ERR_USAGE, "give --partial or --merge, not both");
     struct tv_group_spec spec = {.phase = args->partial ? TV_GROUP_PARTIAL : TV_GROUP_WHOLE};
     if (args->merge) spec.phase = TV_GROUP_MERGE;
     const size_t n_results = invocation->operands.count;
     TV_TRY(tv_items_parse_assignments(lowering->arena, n_results > 0 ? invocation->operands.at : count,
-                                      TV_MAX(n_results, 1), args->across, &invocation->arguments, &spec.results, err));
+                                      TV_MAX(n_results, 1), args->across, &invocation->arguments,
+                                      &spec.results, err));
     TV_TRY(tv_lower_keys(lowering, args->by, &spec.keys, err));
     return tv_lower_step(lowering, &tv_group_node, &spec, sizeof spec, out, err);
 }

@@ -27,16 +27,18 @@ static void add_option(void *state, const struct tv_option *option, bool shared)
     const size_t i = parser->n_options++;
     const bool has_value = option->kind != TV_OPT_FLAG;
     parser->options[i] = option;
-    parser->targets[i] = (shared ? (char *)&parser->invocation->common : (char *)parser->invocation->args) + option->offset;
-    parser->longs[i] =
-        (struct option){option->name, has_value ? required_argument : no_argument, NULL, FIRST_LONG_CODE + (int)i};
+    parser->targets[i] =
+        (shared ? (char *)&parser->invocation->common : (char *)parser->invocation->args) + option->offset;
+    parser->longs[i] = (struct option){option->name, has_value ? required_argument : no_argument, NULL,
+                                       FIRST_LONG_CODE + (int)i};
     if (!option->letter) return;
     char *const end = parser->shorts + strlen(parser->shorts);
     end[0] = option->letter;
     end[1] = has_value ? ':' : '\0';
 }
 
-static tv_status add_to_list(struct parser *parser, struct tv_strings *list, const char *text, struct tv_error *err)
+static tv_status add_to_list(struct parser *parser, struct tv_strings *list, const char *text,
+                             struct tv_error *err)
 {
     if (!list->at) TV_NEED(list->at = tv_arena_array(parser->arena, parser->n_words, sizeof *list->at), err);
     list->at[list->count++] = text;
@@ -103,11 +105,13 @@ static tv_status take(struct parser *parser, int code, const char *word, struct 
     if (code == OPERAND) return add_to_list(parser, &parser->invocation->operands, optarg, err);
     if (code == ':') return tv_fail(err, TV_ERR_USAGE, "%s needs a value", word);
     if (code == '?' && optopt >= FIRST_LONG_CODE)
-        return tv_fail(err, TV_ERR_USAGE, "--%s takes no value", parser->options[optopt - FIRST_LONG_CODE]->name);
+        return tv_fail(err, TV_ERR_USAGE, "--%s takes no value",
+                       parser->options[optopt - FIRST_LONG_CODE]->name);
     for (size_t i = 0; i < parser->n_options; i++) {
         const struct tv_option *const option = parser->options[i];
         /* An abbreviation would stop working when an option is added. */
-        const bool spelled_out = code == FIRST_LONG_CODE + (int)i && strcspn(word + 2, "=") == strlen(option->name);
+        const bool spelled_out =
+            code == FIRST_LONG_CODE + (int)i && strcspn(word + 2, "=") == strlen(option->name);
         if (spelled_out || code == option->letter) return store(parser, i, optarg, err);
     }
     return fail_unknown(parser, word, err);
@@ -128,12 +132,13 @@ static tv_status take_words(struct parser *parser, struct tv_strings words, stru
         if (code == -1) break;
         TV_TRY(take(parser, code, word, err));
     }
-    for (int i = optind; i < argc; i++) TV_TRY(add_to_list(parser, &parser->invocation->operands, argv[i], err));
+    for (int i = optind; i < argc; i++)
+        TV_TRY(add_to_list(parser, &parser->invocation->operands, argv[i], err));
     return TV_OK;
 }
 
-tv_status tv_invocation_parse(struct tv_arena *arena, const struct tv_command *command, struct tv_strings words,
-                              struct tv_invocation *out, struct tv_error *err)
+tv_status tv_invocation_parse(struct tv_arena *arena, const struct tv_command *command,
+                              struct tv_strings words, struct tv_invocation *out, struct tv_error *err)
 {
     *out = (struct tv_invocation){.command = command, .args = tv_arena_array(arena, 1, command->args_size)};
     TV_AUTO_BYTES struct tv_bytes text = {0};
@@ -153,7 +158,8 @@ tv_status tv_invocation_parse(struct tv_arena *arena, const struct tv_command *c
     for (size_t i = 0; i < out->arguments.count; i++) {
         const char *const argument = out->arguments.at[i];
         if (argument[0] == '=' || !strchr(argument, '='))
-            return tv_fail(err, TV_ERR_USAGE, "--arg takes NAME=VALUE, not %s", tv_quote(argument, strlen(argument)).text);
+            return tv_fail(err, TV_ERR_USAGE, "--arg takes NAME=VALUE, not %s",
+                           tv_quote(argument, strlen(argument)).text);
     }
     return TV_OK;
 }
@@ -175,8 +181,10 @@ void tv_shell_quote(struct tv_bytes *out, const char *word)
     }
     tv_bytes_add_char(out, '\'');
     for (; *word; word++) {
-        if (*word == '\'') tv_bytes_add_text(out, "'\\''");
-        else tv_bytes_add_char(out, *word);
+        if (*word == '\'')
+            tv_bytes_add_text(out, "'\\''");
+        else
+            tv_bytes_add_char(out, *word);
     }
     tv_bytes_add_char(out, '\'');
 }

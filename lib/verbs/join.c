@@ -53,20 +53,23 @@ static tv_status parse_details(struct tv_arena *arena, struct join_args *args, s
 {
     const char *const expect = args->expect ? args->expect : "m:m";
     if (strlen(expect) != 3 || !strchr("1m", expect[0]) || expect[1] != ':' || !strchr("1m", expect[2]))
-        return tv_fail(err, TV_ERR_USAGE, "--expect takes 1:1, m:1 or 1:m, not %s", tv_quote(expect, strlen(expect)).text);
+        return tv_fail(err, TV_ERR_USAGE, "--expect takes 1:1, m:1 or 1:m, not %s",
+                       tv_quote(expect, strlen(expect)).text);
     args->spec.unique_left = expect[0] == '1';
     args->spec.unique_right = expect[2] == '1';
 
     const char *const suffix = args->suffix ? args->suffix : ".x,.y";
     const char *const comma = strchr(suffix, ',');
-    if (!comma) return tv_fail(err, TV_ERR_USAGE, "--suffix takes two endings with a comma between them, as _old,_new");
+    if (!comma)
+        return tv_fail(err, TV_ERR_USAGE,
+                       "--suffix takes two endings with a comma between them, as _old,_new");
     args->spec.right_suffix = comma + 1;
     TV_NEED(args->spec.left_suffix = tv_arena_text(arena, suffix, (size_t)(comma - suffix)), err);
     return TV_OK;
 }
 
-static tv_status add_key(const struct tv_lowering *lowering, const char *text, size_t length, struct tv_item *key,
-                         struct tv_error *err)
+static tv_status add_key(const struct tv_lowering *lowering, const char *text, size_t length,
+                         struct tv_item *key, struct tv_error *err)
 {
     *key = (struct tv_item){.kind = TV_ITEM_KEY, .arguments = &lowering->invocation->arguments};
     TV_NEED(key->text = tv_arena_text(lowering->arena, text, length), err);
@@ -76,9 +79,11 @@ static tv_status add_key(const struct tv_lowering *lowering, const char *text, s
 static tv_status parse_keys(const struct tv_lowering *lowering, struct join_args *args, struct tv_error *err)
 {
     if (!args->by && !args->asof) return TV_OK;
-    if (args->asof && args->asof[tv_cols_span(args->asof, ",")]) return tv_fail(err, TV_ERR_USAGE, "--asof takes one key");
+    if (args->asof && args->asof[tv_cols_span(args->asof, ",")])
+        return tv_fail(err, TV_ERR_USAGE, "--asof takes one key");
     const char *text = args->by ? args->by : args->asof;
-    if (args->by && args->asof) TV_NEED(text = tv_arena_printf(lowering->arena, "%s,%s", args->by, args->asof), err);
+    if (args->by && args->asof)
+        TV_NEED(text = tv_arena_printf(lowering->arena, "%s,%s", args->by, args->asof), err);
     struct tv_item *const left = tv_arena_array(lowering->arena, strlen(text) + 1, sizeof *left);
     struct tv_item *const right = tv_arena_array(lowering->arena, strlen(text) + 1, sizeof *right);
     TV_NEED(left && right, err);
@@ -104,8 +109,10 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     TV_TRY(choose_kind(args, err));
     TV_TRY(parse_details(lowering->arena, args, err));
     TV_TRY(parse_keys(lowering, args, err));
-    if (strcmp(invocation->operands.at[0], "-") == 0 && strcmp(invocation->common.input ? invocation->common.input : "-", "-") == 0)
+    if (strcmp(invocation->operands.at[0], "-") == 0 &&
+        strcmp(invocation->common.input ? invocation->common.input : "-", "-") == 0)
         return tv_fail(err, TV_ERR_USAGE, "standard input cannot be both sides");
+    lowering->invocation->common.read.types_are_shared = true;
     const struct tv_node *sides[2];
     TV_TRY(tv_lower_input(lowering, &sides[0], err));
     TV_TRY(tv_lower_file(lowering, invocation->operands.at[0], &sides[1], err));

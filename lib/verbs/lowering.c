@@ -3,14 +3,17 @@
 
 #include <unistd.h>
 
-tv_status tv_lower_paths(const struct tv_lowering *lowering, struct tv_strings paths, const struct tv_node **out,
-                         struct tv_error *err)
+tv_status tv_lower_paths(const struct tv_lowering *lowering, struct tv_strings paths,
+                         const struct tv_node **out, struct tv_error *err)
 {
     struct tv_read_spec *const spec = TV_NEW(lowering->arena, struct tv_read_spec);
     TV_NEED(spec, err);
-    spec->paths = (struct tv_strings){paths.count, tv_arena_copy(lowering->arena, paths.at, paths.count, sizeof(char *))};
+    spec->paths = (struct tv_strings){paths.count,
+                                      tv_arena_copy(lowering->arena, paths.at, paths.count, sizeof(char *))};
     spec->options = lowering->invocation->common.read;
-    TV_NEED(spec->paths.at && (*out = tv_node_new(lowering->arena, &tv_read_node, spec, lowering->stage, NULL, 0)), err);
+    TV_NEED(spec->paths.at &&
+                (*out = tv_node_new(lowering->arena, &tv_read_node, spec, lowering->stage, NULL, 0)),
+            err);
     return TV_OK;
 }
 
@@ -29,8 +32,8 @@ tv_status tv_lower_input(const struct tv_lowering *lowering, const struct tv_nod
     return tv_lower_file(lowering, path ? path : "-", out, err);
 }
 
-tv_status tv_lower_step(const struct tv_lowering *lowering, const struct tv_node_class *class, const void *spec,
-                        size_t spec_size, const struct tv_node **node, struct tv_error *err)
+tv_status tv_lower_step(const struct tv_lowering *lowering, const struct tv_node_class *class,
+                        const void *spec, size_t spec_size, const struct tv_node **node, struct tv_error *err)
 {
     if (!*node) TV_TRY(tv_lower_input(lowering, node, err));
     const void *const copy = tv_arena_copy(lowering->arena, spec, 1, spec_size);
@@ -48,27 +51,32 @@ tv_status tv_lower_columns(const struct tv_lowering *lowering, struct tv_items *
 {
     const struct tv_strings *const operands = &lowering->invocation->operands;
     TV_AUTO_BYTES struct tv_bytes joined = {0};
-    for (size_t i = 0; i < operands->count; i++) tv_bytes_printf(&joined, "%s%s", i > 0 ? "," : "", operands->at[i]);
+    for (size_t i = 0; i < operands->count; i++)
+        tv_bytes_printf(&joined, "%s%s", i > 0 ? "," : "", operands->at[i]);
     const char *const text = tv_bytes_keep(&joined, lowering->arena);
     TV_NEED(text, err);
     return tv_lower_keys(lowering, operands->count > 0 ? text : NULL, out, err);
 }
 
-tv_status tv_lower_predicate(const struct tv_lowering *lowering, const struct tv_expr **out, struct tv_error *err)
+tv_status tv_lower_predicate(const struct tv_lowering *lowering, const struct tv_expr **out,
+                             struct tv_error *err)
 {
     const struct tv_invocation *const invocation = lowering->invocation;
     *out = NULL;
     for (size_t i = 0; i < invocation->operands.count; i++) {
         const struct tv_expr *args[2] = {*out};
-        TV_TRY(tv_expr_parse(lowering->arena, invocation->operands.at[i], &invocation->arguments, &args[1], err));
-        if (args[0]) TV_TRY(tv_expr_call(lowering->arena, "&&", args, 2, out, err));
-        else *out = args[1];
+        TV_TRY(tv_expr_parse(lowering->arena, invocation->operands.at[i], &invocation->arguments, &args[1],
+                             err));
+        if (args[0])
+            TV_TRY(tv_expr_call(lowering->arena, "&&", args, 2, out, err));
+        else
+            *out = args[1];
     }
     return TV_OK;
 }
 
-tv_status tv_lower_operands(const struct tv_lowering *lowering, size_t at_least, size_t at_most, const char *what,
-                            struct tv_error *err)
+tv_status tv_lower_operands(const struct tv_lowering *lowering, size_t at_least, size_t at_most,
+                            const char *what, struct tv_error *err)
 {
     const struct tv_invocation *const invocation = lowering->invocation;
     if (invocation->operands.count < at_least) {
@@ -83,8 +91,8 @@ tv_status tv_lower_operands(const struct tv_lowering *lowering, size_t at_least,
     return tv_hint(err, "for example: %s", invocation->command->example);
 }
 
-tv_status tv_verb_run(const struct tv_verb *verb, const struct tv_lowering *lowering, const struct tv_node *root,
-                      struct tv_error *err)
+tv_status tv_verb_run(const struct tv_verb *verb, const struct tv_lowering *lowering,
+                      const struct tv_node *root, struct tv_error *err)
 {
     if (verb->run) return verb->run(lowering, root, err);
     return tv_plan_write(lowering->plan, root, &lowering->invocation->common.destination, err);

@@ -6,8 +6,10 @@ struct mutate_args {
 };
 
 static const struct tv_option options[] = {
-    {'b', "by", TV_OPT_COLUMNS, offsetof(struct mutate_args, by), "COLS", "compute aggregates and windows by group"},
-    {0, "across", TV_OPT_COLUMNS, offsetof(struct mutate_args, across), "COLS", "repeat what holds {col} for these columns"},
+    {'b', "by", TV_OPT_COLUMNS, offsetof(struct mutate_args, by), "COLS",
+     "compute aggregates and windows by group"},
+    {0, "across", TV_OPT_COLUMNS, offsetof(struct mutate_args, across), "COLS",
+     "repeat what holds {col} for these columns"},
     {0},
 };
 

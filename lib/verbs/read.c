@@ -9,7 +9,8 @@ struct read_args {
 #define READ(member) offsetof(struct read_args, read.member)
 
 static const struct tv_option options[] = {
-    {0, "from", TV_OPT_TEXT, READ(from), "csv|tsv|json|ndjson|parquet|arrow|tv", "read this format, whatever the name"},
+    {0, "from", TV_OPT_TEXT, READ(from), "csv|tsv|json|ndjson|parquet|arrow|tv",
+     "read this format, whatever the name"},
     {0, "sep", TV_OPT_TEXT, READ(separator), "C", "fields are separated by C, or by tab"},
     {0, "decimal", TV_OPT_TEXT, READ(decimal_mark), "C", "the decimal mark is C, a point or a comma"},
     {0, "no-header", TV_OPT_FLAG, READ(no_header), NULL, "the first line is a row"},
@@ -25,7 +26,8 @@ static const struct tv_option options[] = {
     {0},
 };
 
-static tv_status lower_files(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err)
+static tv_status lower_files(const struct tv_lowering *lowering, const struct tv_node **out,
+                             struct tv_error *err)
 {
     struct tv_invocation *const invocation = lowering->invocation;
     struct tv_read_options read = ((const struct read_args *)invocation->args)->read;
@@ -36,7 +38,8 @@ static tv_status lower_files(const struct tv_lowering *lowering, const struct tv
     invocation->common.read = read;
 
     if (invocation->operands.count == 0) return tv_lower_input(lowering, out, err);
-    if (invocation->common.input) return tv_fail(err, TV_ERR_USAGE, "give files as operands or with -i, not both");
+    if (invocation->common.input)
+        return tv_fail(err, TV_ERR_USAGE, "give files as operands or with -i, not both");
     if (invocation->operands.count == 1) return tv_lower_file(lowering, invocation->operands.at[0], out, err);
     return tv_lower_paths(lowering, invocation->operands, out, err);
 }
@@ -51,7 +54,8 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     }
     for (size_t i = 0; i < args->where.count; i++) {
         struct tv_filter_spec filter = {0};
-        TV_TRY(tv_expr_parse(lowering->arena, args->where.at[i], &lowering->invocation->arguments, &filter.predicate, err));
+        TV_TRY(tv_expr_parse(lowering->arena, args->where.at[i], &lowering->invocation->arguments,
+                             &filter.predicate, err));
         TV_TRY(tv_lower_step(lowering, &tv_filter_node, &filter, sizeof filter, out, err));
     }
     if (!args->columns) return TV_OK;

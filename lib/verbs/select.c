@@ -1,7 +1,8 @@
 #include "verbs/verb.h"
 
 static const struct tv_option options[] = {
-    {0, "drop", TV_OPT_FLAG, offsetof(struct tv_select_spec, drop), NULL, "remove these columns, and keep the others"},
+    {0, "drop", TV_OPT_FLAG, offsetof(struct tv_select_spec, drop), NULL,
+     "remove these columns, and keep the others"},
     {0},
 };
 

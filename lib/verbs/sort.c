@@ -10,7 +10,8 @@ struct sort_args {
 
 static const struct tv_option options[] = {
     {0, "top", TV_OPT_COUNT, offsetof(struct sort_args, top), "N", "keep only the first N rows"},
-    {'b', "by", TV_OPT_COLUMNS, offsetof(struct sort_args, by), "COLS", "with --top, keep N rows of each group"},
+    {'b', "by", TV_OPT_COLUMNS, offsetof(struct sort_args, by), "COLS",
+     "with --top, keep N rows of each group"},
     {0},
 };
 
@@ -27,7 +28,8 @@ static tv_status parse_keys(const struct tv_lowering *lowering, struct tv_items 
 {
     const struct tv_strings *const operands = &lowering->invocation->operands;
     size_t capacity = 0;
-    for (size_t i = 0; i < operands->count; i++) capacity += strlen(operands->at[i]) + 1;
+    for (size_t i = 0; i < operands->count; i++)
+        capacity += strlen(operands->at[i]) + 1;
     struct tv_item *const keys = tv_arena_array(lowering->arena, capacity, sizeof *keys);
     TV_NEED(keys, err);
     *out = (struct tv_items){0, keys};
@@ -37,8 +39,10 @@ static tv_status parse_keys(const struct tv_lowering *lowering, struct tv_items 
             char *const text = tv_arena_text(lowering->arena, rest, length);
             TV_NEED(text, err);
             const bool descending = !strip_suffix(text, ":asc") && strip_suffix(text, ":desc");
-            keys[out->count++] = (struct tv_item){
-                .kind = TV_ITEM_KEY, .text = text, .arguments = &lowering->invocation->arguments, .descending = descending};
+            keys[out->count++] = (struct tv_item){.kind = TV_ITEM_KEY,
+                                                  .text = text,
+                                                  .arguments = &lowering->invocation->arguments,
+                                                  .descending = descending};
             rest = rest[length] ? rest + length + 1 : NULL;
         }
     }

@@ -24,7 +24,8 @@ struct pipeline {
     struct tv_crew crew;
 };
 
-/* What an ordered step gives waits here until the piece has passed it, so that later steps run in parallel. */
+/* What an ordered step gives waits here until the piece has passed it, so that later steps run in parallel.
+ */
 struct holder {
     struct tv_receiver receiver;
     struct port *next;
@@ -107,7 +108,8 @@ static tv_status enter_step(struct port *port, void *local, struct tv_batch *bat
     return op->class->process(op, local, batch, &port->holder.receiver, err);
 }
 
-static tv_status enter_sink(const struct port *port, void *local, struct tv_batch *batch, struct tv_error *err)
+static tv_status enter_sink(const struct port *port, void *local, struct tv_batch *batch,
+                            struct tv_error *err)
 {
     struct tv_sink *const sink = port->link->sink;
     if (!sink->class->deliver) return sink->class->consume(sink, local, batch, NULL, err);
@@ -132,7 +134,8 @@ static tv_status enter(struct port *port, struct tv_batch *batch, struct tv_erro
     port->n_rows += batch->n_rows;
 
     void **const local = &link->locals[port->worker->index];
-    if (!*local) *local = tv_alloc_zeroed(1, link->op ? link->op->class->local_size : link->sink->class->local_size);
+    if (!*local)
+        *local = tv_alloc_zeroed(1, link->op ? link->op->class->local_size : link->sink->class->local_size);
     TV_NEED(*local, err);
     return link->op ? enter_step(port, *local, batch, err) : enter_sink(port, *local, batch, err);
 }
@@ -191,7 +194,8 @@ static void run_piece(struct worker *worker, void *local)
     /* Held rows come before any failure, so they go on even after one. */
     for (struct port *port = worker->ports; port < worker->ports + pipeline->n_links; port++) {
         if (port->link->op && port->link->op->class->ordered) {
-            tv_schedule_move(&pipeline->schedule, worker->index, (struct tv_place){worker->piece, port->step + 1});
+            tv_schedule_move(&pipeline->schedule, worker->index,
+                             (struct tv_place){worker->piece, port->step + 1});
             if (pass_on_held(&port->holder, &err) != TV_OK) fail(worker, &err);
         }
         port->n_rows = 0;
@@ -236,7 +240,8 @@ static tv_status outcome(struct pipeline *pipeline, struct tv_error *err)
     schedule->context->stop_reading = false;
     *err = schedule->failure;
     struct tv_link *link = pipeline->chain;
-    for (size_t step = 1; step < schedule->failed_step && link->next; step++) link = link->next;
+    for (size_t step = 1; step < schedule->failed_step && link->next; step++)
+        link = link->next;
     link->satisfied = err->status == TV_ENOUGH;
     if (err->stage == 0) err->stage = link->exec->stage;
     return err->status;
@@ -252,7 +257,8 @@ tv_status tv_pipeline_run(const struct tv_flow *source, struct tv_link *chain, u
                                 .next_piece = *n_pieces,
                                 .start_time = tv_clock_nanoseconds()};
     const struct tv_link *last = chain;
-    for (; last->next; last = last->next) pipeline.n_links++;
+    for (; last->next; last = last->next)
+        pipeline.n_links++;
     if (tv_schedule_init(&pipeline.schedule, source->exec->context, last->sink)) work(&pipeline, 0);
     tv_crew_join(&pipeline.crew);
     *n_pieces = pipeline.next_piece;

@@ -15,7 +15,7 @@ struct tv_link {
 };
 
 /* *n_pieces numbers the pieces across all the pipelines of one run. */
-TV_MUST_CHECK tv_status tv_pipeline_run(const struct tv_flow *source, struct tv_link *chain, uint64_t *n_pieces,
-                                        struct tv_error *err);
+TV_MUST_CHECK tv_status tv_pipeline_run(const struct tv_flow *source, struct tv_link *chain,
+                                        uint64_t *n_pieces, struct tv_error *err);
 
 #endif

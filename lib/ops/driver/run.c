@@ -4,7 +4,8 @@
 
 static void release_locals(struct tv_link *link)
 {
-    void (*const release)(void *) = link->op ? link->op->class->release_local : link->sink->class->release_local;
+    void (*const release)(void *) =
+        link->op ? link->op->class->release_local : link->sink->class->release_local;
     for (size_t i = 0; i < link->exec->context->settings.n_threads; i++) {
         if (link->locals[i] && release) release(link->locals[i]);
         tv_free(link->locals[i]);
@@ -39,7 +40,8 @@ static tv_status feed(const struct tv_flow *flow, struct tv_link *chain, uint64_
 {
     if (flow->kind == TV_FLOW_SOURCE) return tv_pipeline_run(flow, chain, n_pieces, err);
     if (flow->kind == TV_FLOW_STEP) return feed_step(flow, chain, n_pieces, err);
-    for (size_t i = 0; i < flow->n_inputs; i++) TV_TRY(feed(flow->inputs[i], chain, n_pieces, err));
+    for (size_t i = 0; i < flow->n_inputs; i++)
+        TV_TRY(feed(flow->inputs[i], chain, n_pieces, err));
     return TV_OK;
 }
 
@@ -64,7 +66,8 @@ tv_status tv_flow_run(const struct tv_exec *exec, struct tv_flow *flow, struct t
     if (exec->profile) tv_meter_add(exec->meter, TV_NANOSECONDS, start - tv_clock_nanoseconds());
     if (link.satisfied) status = TV_OK;
 
-    while (n_locals > 0 && !link.locals[n_locals - 1]) n_locals--;
+    while (n_locals > 0 && !link.locals[n_locals - 1])
+        n_locals--;
     if (status == TV_OK && sink->class->finish_local)
         status = tv_parallel_for(exec->context, n_locals, finish_local, &link, err);
     release_locals(&link);

@@ -171,14 +171,16 @@ bool tv_schedule_post(struct tv_schedule *schedule, size_t worker, struct tv_que
     pthread_mutex_lock(&schedule->lock);
     const uint64_t piece = parcel->piece = schedule->places[worker].piece;
     struct tv_queued_parcel **slot = &schedule->queue;
-    while (*slot && (*slot)->piece <= piece) slot = &(*slot)->next;
+    while (*slot && (*slot)->piece <= piece)
+        slot = &(*slot)->next;
     parcel->next = *slot;
     *slot = parcel;
     schedule->n_queued++;
     schedule->queued_bytes += parcel->n_bytes;
 
     deliver_ready(schedule);
-    while (must_wait(schedule, piece)) pthread_cond_wait(&schedule->changed, &schedule->lock);
+    while (must_wait(schedule, piece))
+        pthread_cond_wait(&schedule->changed, &schedule->lock);
     const bool wanted = is_wanted(schedule, piece);
     pthread_mutex_unlock(&schedule->lock);
     return wanted;

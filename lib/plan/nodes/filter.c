@@ -13,12 +13,14 @@ static tv_status none_null(struct tv_arena *arena, const struct tv_schema *schem
     }
     const size_t half = columns.count / 2;
     TV_TRY(none_null(arena, schema, (struct tv_columns){half, columns.at}, &args[0], err));
-    TV_TRY(none_null(arena, schema, (struct tv_columns){columns.count - half, columns.at + half}, &args[1], err));
+    TV_TRY(none_null(arena, schema, (struct tv_columns){columns.count - half, columns.at + half}, &args[1],
+                     err));
     return tv_expr_call(arena, "&&", args, 2, out, err);
 }
 
 tv_status tv_filter_predicate(struct tv_arena *arena, const struct tv_filter_spec *spec,
-                              const struct tv_schema *schema, const struct tv_expr **out, struct tv_error *err)
+                              const struct tv_schema *schema, const struct tv_expr **out,
+                              struct tv_error *err)
 {
     const struct tv_expr *args[2] = {NULL, spec->predicate};
     struct tv_columns complete = {0};

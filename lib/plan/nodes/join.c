@@ -33,7 +33,8 @@ static tv_status natural_keys(struct tv_arena *arena, const struct tv_schema *co
 }
 
 static tv_status resolve_keys(struct tv_arena *arena, const struct tv_join_spec *spec,
-                              const struct tv_schema *const *inputs, struct tv_terms *keys, struct tv_error *err)
+                              const struct tv_schema *const *inputs, struct tv_terms *keys,
+                              struct tv_error *err)
 {
     if (spec->natural) return natural_keys(arena, inputs, keys, err);
     if (tv_items_resolve(arena, spec->left_keys, inputs[LEFT], &keys[LEFT], err) != TV_OK)
@@ -60,11 +61,13 @@ static tv_status lay_out(struct tv_arena *arena, const struct tv_join_spec *spec
     layout->key_of_left = tv_arena_array(arena, inputs[LEFT]->n_fields, sizeof(size_t));
     layout->right = tv_first_columns(arena, inputs[RIGHT]->n_fields, 0);
     TV_NEED(layout->key_of_left && layout->right, err);
-    for (size_t i = 0; i < inputs[LEFT]->n_fields; i++) layout->key_of_left[i] = TV_NO_COLUMN;
+    for (size_t i = 0; i < inputs[LEFT]->n_fields; i++)
+        layout->key_of_left[i] = TV_NO_COLUMN;
     for (size_t k = 0; !spec->keep_keys && k < layout->keys[LEFT].count; k++) {
         const size_t left = layout->keys[LEFT].at[k].column;
         const size_t right = layout->keys[RIGHT].at[k].column;
-        if (left == TV_NO_COLUMN || right == TV_NO_COLUMN || layout->key_of_left[left] != TV_NO_COLUMN) continue;
+        if (left == TV_NO_COLUMN || right == TV_NO_COLUMN || layout->key_of_left[left] != TV_NO_COLUMN)
+            continue;
         layout->key_of_left[left] = k;
         layout->right[right] = TV_NO_COLUMN;
     }
@@ -89,9 +92,9 @@ static tv_status unify_keys(const char *name, const struct tv_field *left, const
 
 /* Leaves a side with its own columns and then its keys, in their common types. An own column that is not
  * wanted, such as one that was read to be a key, becomes null. */
-static tv_status append_keys(const struct tv_exec *exec, struct tv_flow **flow, size_t n_own, const bool *wanted,
-                             struct tv_columns keys, const struct tv_field *common, struct tv_columns *out,
-                             struct tv_error *err)
+static tv_status append_keys(const struct tv_exec *exec, struct tv_flow **flow, size_t n_own,
+                             const bool *wanted, struct tv_columns keys, const struct tv_field *common,
+                             struct tv_columns *out, struct tv_error *err)
 {
     size_t *const picked = tv_first_columns(exec->arena, n_own, keys.count);
     size_t *const places = tv_first_columns(exec->arena, n_own + keys.count, 0);
@@ -111,25 +114,28 @@ static tv_status append_keys(const struct tv_exec *exec, struct tv_flow **flow, 
     return tv_flow_pick(exec, flow, (struct tv_columns){schema->n_fields, picked}, schema, err);
 }
 
-static tv_status prepare_sides(const struct tv_exec *exec, struct tv_flow **sides, const struct layout *layout,
-                               const bool *wanted_right, struct tv_join_request *request, struct tv_error *err)
+static tv_status prepare_sides(const struct tv_exec *exec, struct tv_flow **sides,
+                               const struct layout *layout, const bool *wanted_right,
+                               struct tv_join_request *request, struct tv_error *err)
 {
     const size_t n_own[] = {sides[LEFT]->schema->n_fields, sides[RIGHT]->schema->n_fields};
     struct tv_columns keys[2];
     for (int side = LEFT; side <= RIGHT; side++)
-        TV_TRY(tv_terms_compute(exec, &sides[side], layout->keys[side], (struct tv_columns){0}, &keys[side], err));
+        TV_TRY(tv_terms_compute(exec, &sides[side], layout->keys[side], (struct tv_columns){0}, &keys[side],
+                                err));
     struct tv_field *const common = tv_arena_array(exec->arena, keys[LEFT].count, sizeof *common);
     TV_NEED(common, err);
     for (size_t k = 0; k < keys[LEFT].count; k++)
         TV_TRY(unify_keys(layout->keys[LEFT].at[k].name, &sides[LEFT]->schema->fields[keys[LEFT].at[k]],
                           &sides[RIGHT]->schema->fields[keys[RIGHT].at[k]], &common[k], err));
     TV_TRY(append_keys(exec, &sides[LEFT], n_own[LEFT], NULL, keys[LEFT], common, &request->left_keys, err));
-    return append_keys(exec, &sides[RIGHT], n_own[RIGHT], wanted_right, keys[RIGHT], common, &request->right_keys, err);
+    return append_keys(exec, &sides[RIGHT], n_own[RIGHT], wanted_right, keys[RIGHT], common,
+                       &request->right_keys, err);
 }
 
 /* For --side-column: each side gets a column of true, which is null where the side has no row. */
-static tv_status add_expr(const struct tv_exec *exec, struct tv_flow **flow, const char *text, const char *name,
-                          struct tv_error *err)
+static tv_status add_expr(const struct tv_exec *exec, struct tv_flow **flow, const char *text,
+                          const char *name, struct tv_error *err)
 {
     const struct tv_expr *expr = NULL;
     const struct tv_bound **const bound = TV_NEW(exec->arena, const struct tv_bound *);
@@ -141,32 +147,39 @@ static tv_status add_expr(const struct tv_exec *exec, struct tv_flow **flow, con
     return TV_OK;
 }
 
-static tv_status add_suffixes(struct tv_arena *arena, const struct tv_join_spec *spec, struct tv_schema *schema,
-                              size_t n_left, const size_t *key_of_left, struct tv_error *err)
+static tv_status add_suffixes(struct tv_arena *arena, const struct tv_join_spec *spec,
+                              struct tv_schema *schema, size_t n_left, const size_t *key_of_left,
+                              struct tv_error *err)
 {
-    const struct tv_schema left = {n_left, tv_arena_copy(arena, schema->fields, n_left, sizeof *left.fields), n_left};
+    const struct tv_schema left = {n_left, tv_arena_copy(arena, schema->fields, n_left, sizeof *left.fields),
+                                   n_left};
     TV_NEED(left.fields, err);
     for (size_t i = n_left; i < schema->n_fields; i++) {
         const char *const name = schema->fields[i].name;
         const size_t clash = tv_schema_index(&left, name);
         if (clash == TV_NO_COLUMN) continue;
-        TV_NEED(schema->fields[i].name = tv_arena_printf(arena, "%s%s", name, spec->right_suffix ? spec->right_suffix : ".y"), err);
+        TV_NEED(schema->fields[i].name =
+                    tv_arena_printf(arena, "%s%s", name, spec->right_suffix ? spec->right_suffix : ".y"),
+                err);
         if (key_of_left[clash] != TV_NO_COLUMN) continue;
-        TV_NEED(schema->fields[clash].name = tv_arena_printf(arena, "%s%s", name, spec->left_suffix ? spec->left_suffix : ".x"), err);
+        TV_NEED(schema->fields[clash].name =
+                    tv_arena_printf(arena, "%s%s", name, spec->left_suffix ? spec->left_suffix : ".x"),
+                err);
     }
     return TV_OK;
 }
 
 static tv_status pick_output(const struct tv_exec *exec, const struct tv_join_spec *spec,
-                             const struct layout *layout, size_t n_left, size_t first_right, struct tv_flow **flow,
-                             struct tv_error *err)
+                             const struct layout *layout, size_t n_left, size_t first_right,
+                             struct tv_flow **flow, struct tv_error *err)
 {
     const struct tv_schema *const joined = (*flow)->schema;
     size_t *const picked = tv_first_columns(exec->arena, n_left, layout->n_right + 1);
     struct tv_schema *const schema = tv_schema_new(exec->arena, n_left + layout->n_right + 1);
     TV_NEED(picked && schema, err);
     for (size_t i = 0; i < n_left; i++) {
-        if (keeps_all_right(spec) && layout->key_of_left[i] != TV_NO_COLUMN) picked[i] = n_left + layout->key_of_left[i];
+        if (keeps_all_right(spec) && layout->key_of_left[i] != TV_NO_COLUMN)
+            picked[i] = n_left + layout->key_of_left[i];
         tv_schema_add(schema, &joined->fields[picked[i]])->name = joined->fields[i].name;
     }
     for (size_t i = 0; i < layout->n_right; i++) {
@@ -178,14 +191,16 @@ static tv_status pick_output(const struct tv_exec *exec, const struct tv_join_sp
         picked[schema->n_fields] = joined->n_fields - 1;
         tv_schema_add(schema, &joined->fields[joined->n_fields - 1])->origin = "the side of the join";
     }
-    if (tv_schema_check_names(schema, err) != TV_OK) return tv_hint(err, "choose other suffixes with --suffix L,R");
+    if (tv_schema_check_names(schema, err) != TV_OK)
+        return tv_hint(err, "choose other suffixes with --suffix L,R");
     return tv_flow_pick(exec, flow, (struct tv_columns){schema->n_fields, picked}, schema, err);
 }
 
 static void note_natural_keys(struct tv_context *context, struct tv_terms keys)
 {
     TV_AUTO_BYTES struct tv_bytes names = {0};
-    for (size_t k = 0; k < keys.count; k++) tv_bytes_printf(&names, "%s%s", k > 0 ? "," : "", keys.at[k].name);
+    for (size_t k = 0; k < keys.count; k++)
+        tv_bytes_printf(&names, "%s%s", k > 0 ? "," : "", keys.at[k].name);
     if (!names.failed) tv_note(context, "joining by %.*s", (int)names.size, names.data);
 }
 
@@ -204,7 +219,8 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     const size_t right_mark = inputs[RIGHT]->n_fields + layout.keys[RIGHT].count;
     bool *const wanted_right = tv_arena_array(exec->arena, right_mark + 1, sizeof *wanted_right);
     TV_NEED(wanted_right, err);
-    for (size_t i = 0; i < layout.n_right; i++) wanted_right[layout.right[i]] = !build->wanted || build->wanted[n_left + i];
+    for (size_t i = 0; i < layout.n_right; i++)
+        wanted_right[layout.right[i]] = !build->wanted || build->wanted[n_left + i];
     wanted_right[right_mark] = true;
     struct tv_join_request request = {.kind = spec->kind,
                                       .match_nulls = spec->match_nulls,
@@ -220,7 +236,8 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     *out = sides[LEFT];
     TV_TRY(tv_flow_join(exec, out, sides[RIGHT], &request, err));
     if (spec->side_column)
-        TV_TRY(add_expr(exec, out, "case_when(is_null(`\1right`), 'left', is_null(`\1left`), 'right', 'both')",
+        TV_TRY(add_expr(exec, out,
+                        "case_when(is_null(`\1right`), 'left', is_null(`\1left`), 'right', 'both')",
                         spec->side_column, err));
     return pick_output(exec, spec, &layout, n_left, first_right, out, err);
 }

@@ -27,7 +27,8 @@ static tv_status rename_terms(struct tv_arena *arena, const struct tv_rename_spe
             return err->status;
         }
         if (out->at[column].name != input->fields[column].name)
-            return tv_fail(err, TV_ERR_DUPLICATE_COLUMN, "column \"%s\" is renamed twice", spec->old_names[i]);
+            return tv_fail(err, TV_ERR_DUPLICATE_COLUMN, "column \"%s\" is renamed twice",
+                           spec->old_names[i]);
         out->at[column].name = spec->new_names[i];
     }
     return TV_OK;
@@ -51,8 +52,8 @@ static tv_status mutate_terms(struct tv_arena *arena, const struct tv_mutate_spe
     return TV_OK;
 }
 
-tv_status tv_projection_terms(struct tv_arena *arena, const struct tv_node *node, const struct tv_schema *input,
-                              struct tv_terms *out, struct tv_error *err)
+tv_status tv_projection_terms(struct tv_arena *arena, const struct tv_node *node,
+                              const struct tv_schema *input, struct tv_terms *out, struct tv_error *err)
 {
     if (node->class == &tv_select_node) return select_terms(arena, node->spec, input, out, err);
     if (node->class == &tv_rename_node) return rename_terms(arena, node->spec, input, out, err);
@@ -61,7 +62,8 @@ tv_status tv_projection_terms(struct tv_arena *arena, const struct tv_node *node
 
 static struct tv_items groups_of(const struct tv_node *node)
 {
-    return node->class == &tv_mutate_node ? ((const struct tv_mutate_spec *)node->spec)->by : (struct tv_items){0};
+    return node->class == &tv_mutate_node ? ((const struct tv_mutate_spec *)node->spec)->by
+                                          : (struct tv_items){0};
 }
 
 struct reading {
@@ -88,7 +90,8 @@ static tv_status explain_simultaneous(const struct tv_exec *exec, const struct t
         if (!reading.name) continue;
         if (tv_schema_match(input, reading.name) == TV_NO_COLUMN) {
             tv_fail(err, TV_ERR_COLUMN_NOT_FOUND, "no column \"%s\"", reading.name);
-            return tv_hint(err, "every expression sees the input only; use \"%s\" in a second tv-mutate", reading.name);
+            return tv_hint(err, "every expression sees the input only; use \"%s\" in a second tv-mutate",
+                           reading.name);
         }
         tv_note(exec->context, "\"%s\" reads the old values of \"%s\": every expression sees the input only",
                 terms.at[i].name, reading.name);

@@ -8,7 +8,8 @@ static size_t find_column(const struct tv_schema *schema, const char *name, size
     return tv_schema_index(schema, name);
 }
 
-static tv_status add_fields(struct tv_schema *all, const struct tv_schema *schema, size_t input, struct tv_error *err)
+static tv_status add_fields(struct tv_schema *all, const struct tv_schema *schema, size_t input,
+                            struct tv_error *err)
 {
     for (size_t i = 0; i < schema->n_fields; i++) {
         const struct tv_field *const field = &schema->fields[i];
@@ -17,8 +18,8 @@ static tv_status add_fields(struct tv_schema *all, const struct tv_schema *schem
             tv_schema_add(all, field);
         } else if (!tv_field_unify(&all->fields[column], field)) {
             const struct tv_field *const earlier = &all->fields[column];
-            tv_fail(err, TV_ERR_TYPE_MISMATCH, "column \"%s\" is %s in table %zu and %s before it", field->name,
-                    tv_type_name(field->type.id), input + 1, tv_type_name(earlier->type.id));
+            tv_fail(err, TV_ERR_TYPE_MISMATCH, "column \"%s\" is %s in table %zu and %s before it",
+                    field->name, tv_type_name(field->type.id), input + 1, tv_type_name(earlier->type.id));
             return tv_field_explain_text(field->type.id == TV_STR ? field : earlier, err);
         }
     }
@@ -30,10 +31,12 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
 {
     const struct tv_exec *const exec = build->exec;
     size_t capacity = 0;
-    for (size_t i = 0; i < node->n_inputs; i++) capacity += build->inputs[i]->schema->n_fields;
+    for (size_t i = 0; i < node->n_inputs; i++)
+        capacity += build->inputs[i]->schema->n_fields;
     struct tv_schema *const all = tv_schema_new(exec->arena, capacity);
     TV_NEED(all, err);
-    for (size_t i = 0; i < node->n_inputs; i++) TV_TRY(add_fields(all, build->inputs[i]->schema, i, err));
+    for (size_t i = 0; i < node->n_inputs; i++)
+        TV_TRY(add_fields(all, build->inputs[i]->schema, i, err));
 
     for (size_t i = 0; i < node->n_inputs; i++) {
         size_t *const columns = tv_arena_array(exec->arena, all->n_fields, sizeof *columns);
@@ -52,7 +55,8 @@ static tv_status needs(const struct tv_node *node, const struct tv_needs *needs,
     (void)err;
     for (size_t i = 0; i < node->n_inputs; i++)
         for (size_t c = 0; c < needs->inputs[i]->n_fields; c++)
-            needs->needed[i][c] = needs->wanted[find_column(needs->output, needs->inputs[i]->fields[c].name, c)];
+            needs->needed[i][c] =
+                needs->wanted[find_column(needs->output, needs->inputs[i]->fields[c].name, c)];
     return TV_OK;
 }
 
