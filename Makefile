@@ -89,7 +89,7 @@ deps:
 
 demo: | $(AFTER_DEPS)
 	@$(MAKE) $(JOBS) -s all
-	@cd tests/data/examples && PATH='$(abspath $(BUILD))/bin':"$$PATH" bash -ev ../../../tools/package/demo
+	@cd tests/data/examples && PATH='$(abspath $(BUILD))/bin':"$$PATH" bash -ev ../../../tools/demo.sh
 
 # bats cannot make tests from a list, so each C program gets its line here.
 $(BUILD)/unit.bats: $(UNIT_TESTS)

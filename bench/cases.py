@@ -63,7 +63,8 @@ def orders_joined(name: str, orders: str) -> Case:
     return Case(
         name,
         "tv-join --by user_id=id {users}",
-        f"SELECT order_id, user_id, amount, status, name, age, city FROM {{{orders}}} JOIN {{users}} ON user_id = id",
+        f"""SELECT order_id, user_id, amount, status, name, age, city
+            FROM {{{orders}}} JOIN {{users}} ON user_id = id""",
         f"{orders}.join(users, left_on='user_id', right_on='id')",
     )
 

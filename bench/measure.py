@@ -33,7 +33,7 @@ def median_seconds(stages: list[str], folder: Path, n_runs: int) -> float:
 
 
 def check_once(side: Side, work: Work, folder: Path, digest: str) -> None:
-    """A check can take longer than the work, so a pass is remembered: ours by its bytes, a peer's by its code."""
+    """A check is slow, so a pass is remembered: ours by its bytes, a peer's by its command."""
     identity = f"{work.duckdb_query} {side.stages(work) if side.is_peer else digest}"
     passed = folder / "checked" / hashlib.sha256(identity.encode()).hexdigest()
     if not passed.exists():

@@ -64,7 +64,8 @@ def suite_table(suite: Suite, rows: dict[str, Row]) -> str:
 def setting(programs: Programs, n_rows: int, n_runs: int, with_peers: bool) -> str:
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     gigabytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") / 2**30
-    text = f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, {gigabytes:.0f} GB. "
+    processor = model[1] if model else platform.machine()
+    text = f"{processor}, {len(os.sched_getaffinity(0))} cores, {gigabytes:.0f} GB. "
     if with_peers:
         polars = run([programs.python, "-c", "import polars; print(polars.__version__)"]).strip()
         text += f"DuckDB {run([programs.duckdb, '--version']).split()[0].lstrip('v')}, Polars {polars}. "

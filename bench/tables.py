@@ -142,8 +142,8 @@ def other_tables(n_rows: int) -> dict[str, Table]:
             n_rows,
             [serial("id", n_rows), uniform("shop", 100), uniform("who", 100000), uniform("stars", 5)],
             """SELECT id, 'Shop ' || shop || ', Main Street' AS shop, stars,
-               'Customer ' || who || ' said "fine, thanks"' || if(stars = 1, chr(10) || 'and left', '') AS note
-               FROM drawn""",
+               'Customer ' || who || ' said "fine, thanks"'
+               || if(stars = 1, chr(10) || 'and left', '') AS note FROM drawn""",
         ),
         "users": Table(
             n_users,

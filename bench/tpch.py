@@ -117,7 +117,8 @@ CASES = [
             WHERE c_mktsegment = 'BUILDING' AND c_custkey = o_custkey AND l_orderkey = o_orderkey
             AND o_orderdate < DATE '1995-03-15' AND l_shipdate > DATE '1995-03-15'
             GROUP BY l_orderkey, o_orderdate, o_shippriority ORDER BY revenue DESC, o_orderdate LIMIT 10""",
-        f"""customer.filter(c.c_mktsegment == 'BUILDING').join(purchase, left_on='c_custkey', right_on='o_custkey')
+        f"""customer.filter(c.c_mktsegment == 'BUILDING')
+            .join(purchase, left_on='c_custkey', right_on='o_custkey')
             .join(lineitem, left_on='o_orderkey', right_on='l_orderkey')
             .filter(c.o_orderdate < pl.date(1995, 3, 15), c.l_shipdate > pl.date(1995, 3, 15))
             .group_by('o_orderkey', 'o_orderdate', 'o_shippriority').agg(revenue={POLARS_NET}.sum())
@@ -136,7 +137,7 @@ CASES = [
         f"""region.filter(c.r_name == 'ASIA').join(nation, left_on='r_regionkey', right_on='n_regionkey')
             .join(customer, left_on='n_nationkey', right_on='c_nationkey')
             .join(purchase, left_on='c_custkey', right_on='o_custkey')
-            .filter(c.o_orderdate.is_between(pl.date(1994, 1, 1), pl.date(1995, 1, 1), closed='left'))
+            .filter(c.o_orderdate.is_between(pl.date(1994, 1, 1), pl.date(1994, 12, 31)))
             .join(lineitem, left_on='o_orderkey', right_on='l_orderkey')
             .join(supplier, left_on=['l_suppkey', 'n_nationkey'], right_on=['s_suppkey', 's_nationkey'])
             .group_by('n_name').agg(revenue={POLARS_NET}.sum()).sort('revenue', descending=True)""",
@@ -148,7 +149,7 @@ CASES = [
         """SELECT sum(l_extendedprice * l_discount) AS revenue FROM {lineitem}
            WHERE l_shipdate >= DATE '1994-01-01' AND l_shipdate < DATE '1995-01-01'
            AND l_discount BETWEEN 0.05 AND 0.07 AND l_quantity < 24""",
-        """lineitem.filter(c.l_shipdate.is_between(pl.date(1994, 1, 1), pl.date(1995, 1, 1), closed='left'),
+        """lineitem.filter(c.l_shipdate.is_between(pl.date(1994, 1, 1), pl.date(1994, 12, 31)),
                            c.l_discount.is_between(0.05, 0.07), c.l_quantity < 24)
            .select((c.l_extendedprice.cast(float) * c.l_discount.cast(float)).sum())""",
     ),
@@ -160,7 +161,7 @@ CASES = [
             AND o_orderdate >= DATE '1993-10-01' AND o_orderdate < DATE '1994-01-01' AND l_returnflag = 'R'
             GROUP BY {CUSTOMER} ORDER BY revenue DESC LIMIT 20""",
         f"""customer.join(purchase, left_on='c_custkey', right_on='o_custkey')
-            .filter(c.o_orderdate.is_between(pl.date(1993, 10, 1), pl.date(1994, 1, 1), closed='left'))
+            .filter(c.o_orderdate.is_between(pl.date(1993, 10, 1), pl.date(1993, 12, 31)))
             .join(lineitem.filter(c.l_returnflag == 'R'), left_on='o_orderkey', right_on='l_orderkey')
             .join(nation, left_on='c_nationkey', right_on='n_nationkey')
             .group_by({CUSTOMER.split(", ")}).agg(revenue={POLARS_NET}.sum())
