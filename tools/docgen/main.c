@@ -2,11 +2,11 @@
  */
 #include "docgen.h"
 
-#include "audit/command.h"
-#include "planner/planner.h"
 #include "verbs/verb.h"
 
 #include <stdio.h>
+
+extern const struct tv_command tv_plan_command, tv_audit_command;
 
 const struct tv_command *command_at(size_t index)
 {
