@@ -1,0 +1,81 @@
+/* The keys that one thread has met, by their flattened names, each with its values in the current piece. */
+#ifndef TV_FORMAT_JSON_KEYS_H
+#define TV_FORMAT_JSON_KEYS_H
+
+#include "base/arena.h"
+#include "format/json/token.h"
+#include "format/text/profile.h"
+
+#define TV_JSON_MAX_KEYS ((size_t)100000)
+#define TV_JSON_MAX_NAME_BYTES ((size_t)1024)
+#define TV_JSON_LEAD_WORDS (TV_JSON_END_BYTES / 8)
+
+enum tv_json_kind {
+    TV_JSON_NUMBER = 1,
+    TV_JSON_STRING = 2,
+    TV_JSON_BOOL = 4,
+    TV_JSON_ARRAY = 8,
+    TV_JSON_ANY = 15
+};
+
+/* A value that is not null. Its row is counted within the piece. */
+struct tv_json_value {
+    struct tv_span span;
+    uint32_t row;
+};
+
+/* What a survey learns of a key. */
+struct tv_json_facts {
+    uint64_t first_offset; /* in the input */
+    uint64_t n_values;
+    uint32_t first_string_row;   /* in its piece */
+    uint64_t first_string_place; /* or 0 */
+    unsigned kinds;              /* of enum tv_json_kind */
+    bool has_members;
+    struct tv_profile profile;
+};
+
+struct tv_json_key {
+    /* Records mostly repeat their keys in order, so the next key is guessed and compared as it was last
+     * written, from its opening quote to the start of its value. */
+    uint64_t lead[TV_JSON_LEAD_WORDS];
+    uint64_t lead_mask[TV_JSON_LEAD_WORDS];
+    size_t lead_bytes;
+    const struct tv_json_key *parent; /* that it then had; NULL if there is no lead */
+    struct tv_json_key *next;
+
+    uint64_t last_record; /* in which it was met, to find a repeat */
+    bool wanted;
+    unsigned allowed_kinds;
+    struct tv_json_value *values;
+    size_t n_values;
+    size_t capacity;
+    struct tv_json_key *next_filled;
+
+    const char *name;
+    size_t name_bytes;
+    size_t column; /* or TV_NO_COLUMN */
+    struct tv_json_facts facts;
+};
+
+/* A zeroed one is empty and ready. */
+struct tv_json_keys {
+    struct tv_arena arena;
+    size_t count;
+    struct tv_json_key **at; /* in order of addition */
+    size_t n_slots;
+    struct tv_json_key **slots;
+    uint64_t seed;
+};
+
+struct tv_json_key *tv_json_keys_find(const struct tv_json_keys *keys, const char *name, size_t n_bytes);
+/* Adds a name that is not there yet. NULL without memory. */
+TV_MUST_CHECK struct tv_json_key *tv_json_keys_add(struct tv_json_keys *keys, const char *name,
+                                                   size_t n_bytes);
+/* Leaves them empty. */
+void tv_json_keys_release(struct tv_json_keys *keys);
+
+/* The error for a key beyond TV_JSON_MAX_KEYS. */
+tv_status tv_json_fail_keys(struct tv_error *err);
+
+#endif

@@ -1,0 +1,304 @@
+#include "format/json/scan.h"
+
+#include <inttypes.h>
+
+#define SHOWN_BYTES 24
+#define MAX_KEYS_KEEPING_ROOM 256
+
+/* One scan. Its functions return NULL on a failure, which is in `err` if `status` is set and else in the
+ * lexer. */
+struct scan {
+    struct tv_json_scanner *scanner;
+    struct tv_json_lexer *lexer;
+    const struct tv_json_pass *pass;
+    const struct tv_json_piece *piece;
+    char *text;
+    const char *end; /* of what is UTF-8 */
+    struct tv_json_key *last_key;
+    tv_status status;
+    struct tv_error *err;
+};
+
+static char *failed(struct scan *scan, tv_status status)
+{
+    scan->status = status;
+    return NULL;
+}
+
+static tv_status find_key(struct scan *scan, const struct tv_json_key *parent, struct tv_text text,
+                          struct tv_json_key **out)
+{
+    struct tv_json_keys *const keys = &scan->scanner->keys;
+    const size_t prefix_bytes = parent->name ? parent->name_bytes + 1 : 0;
+    const size_t n_bytes = prefix_bytes + text.size;
+    if (n_bytes > TV_JSON_MAX_NAME_BYTES)
+        return tv_fail(scan->err, TV_ERR_CAPACITY, "the key %s makes a name of more than %zu bytes",
+                       tv_quote(text.bytes, text.size).text, TV_JSON_MAX_NAME_BYTES);
+    char name[TV_JSON_MAX_NAME_BYTES];
+    if (parent->name) *(char *)mempcpy(name, parent->name, parent->name_bytes) = '.';
+    memcpy(name + prefix_bytes, text.bytes, text.size);
+    *out = tv_json_keys_find(keys, name, n_bytes);
+    if (*out) return TV_OK;
+
+    if (memchr(text.bytes, '\0', text.size))
+        return tv_fail(scan->err, TV_ERR_BAD_INPUT, "the key %s holds a NUL",
+                       tv_quote(text.bytes, text.size).text);
+    if (keys->count == TV_JSON_MAX_KEYS) return tv_json_fail_keys(scan->err);
+    *out = tv_json_keys_add(keys, name, n_bytes);
+    TV_NEED(*out, scan->err);
+    (*out)->facts.first_offset = scan->piece->offset + (uint64_t)(text.bytes - scan->text);
+    scan->pass->admit(scan->pass, *out);
+    return TV_OK;
+}
+
+static char *take_unforeseen_key(struct scan *scan, char *start, struct tv_json_key *parent,
+                                 struct tv_json_key **out)
+{
+    if (*start != '"') return tv_json_expected(scan->lexer, start, "a key in double quotes");
+    char lead[TV_JSON_END_BYTES];
+    memcpy(lead, start, sizeof lead);
+    const uint32_t line = scan->lexer->line;
+    char *content_end = NULL;
+    char *at = tv_json_string(scan->lexer, start, &content_end);
+    if (!at) return NULL;
+    at = tv_json_space(scan->lexer, at);
+    if (*at++ != ':') return tv_json_expected(scan->lexer, at - 1, "a colon");
+    at += *at == ' ';
+    const tv_status status =
+        find_key(scan, parent, (struct tv_text){start + 1, (size_t)(content_end - start - 1)}, out);
+    if (status != TV_OK) return failed(scan, status);
+
+    struct tv_json_key *const key = scan->last_key->next = *out;
+    parent->facts.has_members = true;
+    key->lead_bytes = (size_t)(at - start);
+    key->parent = key->lead_bytes <= sizeof lead && scan->lexer->line == line ? parent : NULL;
+    memcpy(key->lead, lead, sizeof lead);
+    memset(key->lead_mask, 0, sizeof lead);
+    memset(key->lead_mask, 0xff, TV_MIN(key->lead_bytes, sizeof lead));
+    return at;
+}
+
+TV_INLINE char *take_key(struct scan *scan, char *at, struct tv_json_key *parent, struct tv_json_key **out)
+{
+    struct tv_json_key *const guess = scan->last_key->next;
+    if (TV_LIKELY(guess && guess->parent == parent)) {
+        uint64_t differences = 0;
+        for (size_t i = 0; i < TV_JSON_LEAD_WORDS; i++)
+            differences |= (tv_load_u64(at + 8 * i) ^ guess->lead[i]) & guess->lead_mask[i];
+        *out = guess;
+        if (TV_LIKELY(differences == 0)) return at + guess->lead_bytes;
+    }
+    return take_unforeseen_key(scan, at, parent, out);
+}
+
+static bool is_null_text(const struct tv_strings *nulls, struct tv_text text)
+{
+    for (size_t i = 0; i < nulls->count; i++)
+        if (tv_text_is(text, nulls->at[i])) return true;
+    return false;
+}
+
+/* The first value of a key in a piece, the first of a kind, and one that needs more room all pass here. */
+static tv_status prepare_for_value(struct scan *scan, struct tv_json_key *key, enum tv_json_kind kind,
+                                   struct tv_text text)
+{
+    if (!(key->allowed_kinds & kind)) {
+        tv_fail(scan->err, TV_ERR_BAD_INPUT, "the key %s has the value %s, and none %sin the first rows",
+                tv_quote(key->name, key->name_bytes).text, tv_quote(text.bytes, text.size).text,
+                key->allowed_kinds ? "of that kind " : "");
+        return tv_hint(scan->err, "names and types came from the first rows: raise --infer");
+    }
+    TV_NEED(tv_reserve(&key->values, &key->capacity, key->n_values + 1, sizeof *key->values), scan->err);
+    if (key->n_values == 0) {
+        key->next_filled = scan->scanner->filled;
+        scan->scanner->filled = key;
+    }
+    if (kind == TV_JSON_STRING && !(key->facts.kinds & kind))
+        key->facts.first_string_row = (uint32_t)scan->scanner->n_rows;
+    key->facts.kinds |= kind;
+    return TV_OK;
+}
+
+TV_INLINE bool list_value(struct scan *scan, struct tv_json_key *key, enum tv_json_kind kind,
+                          const char *start, const char *end)
+{
+    const struct tv_text text = {start, (size_t)(end - start)};
+    if (TV_UNLIKELY(scan->pass->nulls.count > 0) && is_null_text(&scan->pass->nulls, text)) return true;
+    if (TV_UNLIKELY(key->n_values == 0 || key->n_values == key->capacity || !(key->facts.kinds & kind))) {
+        scan->status = prepare_for_value(scan, key, kind, text);
+        if (scan->status != TV_OK) return false;
+    }
+    key->values[key->n_values++] = (struct tv_json_value){
+        .span = {(uint32_t)(start - scan->text), (uint32_t)(end - scan->text)},
+        .row = (uint32_t)scan->scanner->n_rows,
+    };
+    return true;
+}
+
+static char *take_object(struct scan *scan, char *at, struct tv_json_key *parent, unsigned depth);
+
+static char *take_other_value(struct scan *scan, char *at, struct tv_json_key *key, unsigned depth)
+{
+    if (*at == '{') return take_object(scan, at, key, depth);
+    char *const end = tv_json_skip(scan->lexer, at, depth);
+    if (!end || !key->wanted || *at == 'n') return end;
+    const bool is_array = *at == '[';
+    return list_value(scan, key, is_array ? TV_JSON_ARRAY : TV_JSON_BOOL, at,
+                      is_array ? tv_json_compact(at, end) : end)
+               ? end
+               : NULL;
+}
+
+TV_INLINE char *take_value(struct scan *scan, char *at, struct tv_json_key *key, unsigned depth)
+{
+    if (*at == '"') {
+        if (!key->wanted) return tv_json_string(scan->lexer, at, NULL);
+        char *content_end = NULL;
+        char *const end = tv_json_string(scan->lexer, at, &content_end);
+        return end && list_value(scan, key, TV_JSON_STRING, at + 1, content_end) ? end : NULL;
+    }
+    if (*at >= '[') return take_other_value(scan, at, key, depth);
+    char *const end = tv_json_number(scan->lexer, at);
+    return end && (!key->wanted || list_value(scan, key, TV_JSON_NUMBER, at, end)) ? end : NULL;
+}
+
+static char *fail_repeated(struct scan *scan, const struct tv_json_key *key)
+{
+    return failed(scan, tv_fail(scan->err, TV_ERR_BAD_INPUT, "the key %s comes twice in one record",
+                                tv_quote(key->name, key->name_bytes).text));
+}
+
+static char *take_object(struct scan *scan, char *at, struct tv_json_key *parent, unsigned depth)
+{
+    struct tv_json_lexer *const lexer = scan->lexer;
+    const uint64_t record = scan->scanner->n_records;
+    if (depth == TV_JSON_MAX_DEPTH) return tv_json_expected(lexer, at, NULL);
+    at = tv_json_space(lexer, at + 1);
+    if (*at == '}') return at + 1;
+    for (;; at = tv_json_space(lexer, at + 1)) {
+        struct tv_json_key *key = NULL;
+        at = take_key(scan, at, parent, &key);
+        if (!at) return NULL;
+        if (TV_UNLIKELY(key->last_record == record)) return fail_repeated(scan, key);
+        key->last_record = record;
+        scan->last_key = key;
+        at = take_value(scan, tv_json_space(lexer, at), key, depth + 1);
+        if (!at) return NULL;
+        if (TV_LIKELY(*at == ',')) continue;
+        at = tv_json_space(lexer, at);
+        if (*at == '}') return at + 1;
+        if (*at != ',') return tv_json_expected(lexer, at, "a comma or }");
+    }
+}
+
+static char *take_record(struct scan *scan, char *at)
+{
+    if (*at != '{') return tv_json_expected(scan->lexer, at, "an object");
+    struct tv_json_scanner *const scanner = scan->scanner;
+    if (scanner->n_rows == scanner->row_capacity &&
+        !tv_reserve(&scanner->row_lines, &scanner->row_capacity, scanner->n_rows + 1,
+                    sizeof *scanner->row_lines))
+        return failed(scan, tv_fail_memory(scan->err));
+    scanner->row_lines[scanner->n_rows] = scan->lexer->line;
+    scanner->n_records++;
+    scan->last_key = &scanner->root;
+    at = take_object(scan, at, scan->last_key, 0);
+    if (!at) return NULL;
+    scanner->n_rows++;
+    return tv_json_space(scan->lexer, at);
+}
+
+static char *take_sequence(struct scan *scan, char *at)
+{
+    while (at && at < scan->end)
+        at = take_record(scan, at);
+    return at;
+}
+
+/* Several arrays may follow each other, as the pages of an answer do. */
+static char *take_arrays(struct scan *scan, char *at)
+{
+    struct tv_json_lexer *const lexer = scan->lexer;
+    bool is_open = !scan->piece->is_first;
+    while (at && (at < scan->end || (is_open && scan->piece->is_last))) {
+        const char mark = *at;
+        if (is_open ? mark != ',' && mark != ']' : mark != '[')
+            return tv_json_expected(lexer, at, is_open ? "a comma or ]" : "the end, or another array");
+        at = tv_json_space(lexer, at + 1);
+        is_open = mark != ']';
+        if (mark == ',' || (mark == '[' && *at != ']')) at = take_record(scan, at);
+    }
+    return at;
+}
+
+static tv_status explain_fault(const struct scan *scan)
+{
+    const char *const at = scan->lexer->fault_at;
+    const char *const expected = scan->lexer->expected;
+    if (!expected)
+        return tv_fail(scan->err, TV_ERR_CAPACITY, "values nest more than %d deep", TV_JSON_MAX_DEPTH);
+    if (at == scan->end)
+        return scan->piece->is_last
+                   ? tv_fail(scan->err, TV_ERR_TRUNCATED, "the input ends where %s should be", expected)
+                   : tv_fail(scan->err, TV_ERR_BAD_INPUT, "the record ends where %s should be", expected);
+    const size_t n_left = (size_t)(scan->end - at);
+    const size_t n_shown =
+        tv_utf8_valid_prefix(at, TV_MIN(1 + strcspn(at + 1, "\r\n"), TV_MIN(n_left, SHOWN_BYTES)));
+    return tv_fail(scan->err, TV_ERR_BAD_INPUT, "expected %s at %s (byte %" PRIu64 ")", expected,
+                   tv_quote(at, n_shown).text, scan->piece->offset + (uint64_t)(at - scan->text) + 1);
+}
+
+static void forget_values(struct tv_json_scanner *scanner)
+{
+    for (; scanner->filled; scanner->filled = scanner->filled->next_filled) {
+        struct tv_json_key *const key = scanner->filled;
+        /* Were any number of keys to keep the room that they once needed, memory would follow the whole
+         * input. */
+        if (scanner->keys.count > MAX_KEYS_KEEPING_ROOM) {
+            tv_free(key->values);
+            key->values = NULL;
+            key->capacity = 0;
+        }
+        key->n_values = 0;
+    }
+    scanner->n_rows = 0;
+    scanner->lexer = (struct tv_json_lexer){.line = 1};
+}
+
+tv_status tv_json_scan(struct tv_json_scanner *scanner, const struct tv_json_pass *pass,
+                       const struct tv_json_piece *piece, char *text, struct tv_error *err)
+{
+    forget_values(scanner);
+    if (piece->is_endless)
+        return tv_fail(err, TV_ERR_CAPACITY, "the next record is longer than %zu MiB, or never closed",
+                       TV_JSON_MAX_RECORD_BYTES >> 20);
+    const size_t n_valid = tv_utf8_valid_prefix(text, piece->n_bytes);
+    memset(text + n_valid, 0, TV_JSON_END_BYTES);
+    struct scan scan = {.scanner = scanner,
+                        .lexer = &scanner->lexer,
+                        .pass = pass,
+                        .piece = piece,
+                        .text = text,
+                        .end = text + n_valid,
+                        .err = err};
+    char *const start = tv_json_space(scan.lexer, text);
+    const bool is_sound = pass->in_array ? take_arrays(&scan, start) : take_sequence(&scan, start);
+    if (scan.status != TV_OK) return scan.status;
+    if (n_valid < piece->n_bytes && (is_sound || scan.lexer->fault_at == scan.end)) {
+        tv_fail(err, TV_ERR_BAD_INPUT, "the text is not UTF-8");
+        return tv_hint(err, "name its encoding, as in --encoding latin1");
+    }
+    return is_sound ? TV_OK : explain_fault(&scan);
+}
+
+void tv_json_scanner_release(struct tv_json_scanner *scanner)
+{
+    tv_json_keys_release(&scanner->keys);
+    tv_free(scanner->row_lines);
+}
+
+tv_status tv_json_locate(const struct tv_input *input, uint64_t line, struct tv_error *err)
+{
+    if (err->status == TV_ERR_MEMORY) return err->status;
+    return tv_error_prefix(err, "%s, line %" PRIu64 ": ", tv_input_name(input), line);
+}
