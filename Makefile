@@ -30,7 +30,7 @@ LIB_OBJECTS = $(patsubst %,$(BUILD)/obj/%.o,$(LIB_SOURCES))
 LIBRARY = $(BUILD)/libtidyview.a
 TOOLS = $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/tv-*.c))
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(sort $(wildcard tests/unit/*.c)))
-BENCH_PROGRAMS = $(patsubst bench/%.c,$(BUILD)/bench/%,$(wildcard bench/*.c))
+BENCH_PROGRAMS = $(BUILD)/bench/generate $(BUILD)/bench/operators
 DOCS = $(addprefix $(BUILD)/,$(wildcard man/*.[1-7] completions/*))
 VERB_SOURCES = $(sort $(wildcard lib/verbs/*.c))
 LINK = $(CC) $(CFLAGS) $(TV_LDFLAGS) $(LDFLAGS) -o $@ $^ $(TV_LIBS) $(LDLIBS)
@@ -72,11 +72,11 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
 
-$(BUILD)/bench/%: $(BUILD)/obj/bench/%.c.o $(LIBRARY)
-	@mkdir -p $(@D)
-	$(LINK)
-
+$(BUILD)/bench/generate: $(BUILD)/obj/bench/generate.c.o
+$(BUILD)/bench/operators: $(patsubst %,$(BUILD)/obj/%.o,$(wildcard bench/operators/*.c)) $(LIBRARY)
 $(BUILD)/docgen: $(patsubst %,$(BUILD)/obj/%.o,$(wildcard tools/docgen/*.c)) $(LIBRARY)
+$(BENCH_PROGRAMS) $(BUILD)/docgen:
+	@mkdir -p $(@D)
 	$(LINK)
 
 docs: $(DOCS)
@@ -96,7 +96,7 @@ $(BUILD)/unit.bats: $(UNIT_TESTS)
 	@{ echo "load '$(CURDIR)/tests/helper'"; \
 	$(foreach name,$(^F),echo '@test "tests/unit/$(name).c" { "$$TV_BUILD/unit/$(name)"; }';) } > $@
 
-testable: all docs $(BUILD)/unit.bats $(BUILD)/bench/generate
+testable: all docs $(BUILD)/unit.bats $(BENCH_PROGRAMS)
 
 TESTS ?= $(BUILD)/unit.bats tests
 test: | $(AFTER_DEPS)

@@ -10,13 +10,14 @@ from pathlib import Path
 from cases import Case
 from chart import race_chart
 from measure import measure
-from programs import Failure, Programs
+from programs import Failure, Programs, run
 from report import Row, setting, suite_table
 from sides import Side, Work
 from suites import Suite, all_suites, all_tables
 from tables import Store
 
 FEWEST_ROWS = 10_000
+OPERATORS = "operators"
 
 
 def folder_path(text: str) -> Path:
@@ -28,7 +29,7 @@ def name_list(text: str) -> list[str]:
 
 
 def parse_options() -> argparse.Namespace:
-    suite_names = [suite.name for suite in all_suites(FEWEST_ROWS)]
+    suite_names = [suite.name for suite in all_suites(FEWEST_ROWS)] + [OPERATORS]
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--suites", type=name_list, default=["race"], help=f"all, or some of: {', '.join(suite_names)}")
@@ -118,6 +119,9 @@ def main() -> int:
     for suite in all_suites(options.rows):
         if suite.name in options.suites:
             bench.run_suite(suite)
+    if OPERATORS in options.suites and not options.show:
+        print(run([str(options.build / "bench" / OPERATORS)]))
+        bench.n_passed += 1
     if not options.show:
         print(f"{bench.n_passed} passed, {bench.n_failed} failed", file=sys.stderr)
     return 1 if bench.n_failed or not bench.n_passed else 0

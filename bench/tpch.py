@@ -8,6 +8,7 @@ NATIONS = (
     "KENYA,MOROCCO,MOZAMBIQUE,PERU,CHINA,ROMANIA,SAUDI ARABIA,VIETNAM,RUSSIA,UNITED KINGDOM,UNITED STATES"
 )
 REGION_OF_NATION = [0, 1, 1, 1, 4, 0, 3, 3, 2, 2, 4, 4, 2, 4, 0, 0, 0, 1, 2, 3, 4, 2, 3, 3, 1]
+REGIONS = "AFRICA,AMERICA,ASIA,EUROPE,MIDDLE EAST"
 SEGMENTS = "AUTOMOBILE,BUILDING,FURNITURE,HOUSEHOLD,MACHINERY"
 
 
@@ -83,7 +84,7 @@ def tables(n_items: int) -> dict[str, Table]:
         "region": Table(
             5,
             [serial("r_regionkey", 5, 0)],
-            f"SELECT *, {pick('r_regionkey + 1', 'AFRICA,AMERICA,ASIA,EUROPE,MIDDLE EAST')} AS r_name FROM drawn",
+            f"SELECT *, {pick('r_regionkey + 1', REGIONS)} AS r_name FROM drawn",
         ),
     }
 
