@@ -1,0 +1,140 @@
+#include "format/arrow/fields.h"
+
+#include <stdlib.h>
+
+#define TIME_UNITS "smun"
+
+struct meaning {
+    enum tv_arrow_layout layout;
+    struct tv_wire wire;
+};
+
+static struct meaning fixed(struct tv_wire wire)
+{
+    return (struct meaning){wire.kind == TV_WIRE_UNSUPPORTED ? TV_ARROW_OPAQUE : TV_ARROW_FIXED, wire};
+}
+
+static struct meaning text(enum tv_arrow_layout layout)
+{
+    return (struct meaning){layout, tv_wire_of(TV_WIRE_TEXT, 0, TV_STR)};
+}
+
+static struct meaning unsupported(const char *type_name)
+{
+    return fixed(tv_wire_unsupported(type_name));
+}
+
+static struct meaning of_letter(char letter)
+{
+    static const char integers[] = "cCsSiIlL", floats[] = "efg";
+    const char *integer = strchr(integers, letter), *floating = strchr(floats, letter);
+    if (integer)
+        return fixed(tv_wire_integer((size_t)1 << (integer - integers) / 2, (integer - integers) % 2 == 0));
+    if (floating) return fixed(tv_wire_of(TV_WIRE_FLOAT, (size_t)2 << (floating - floats), TV_FLOAT));
+    if (letter == 'n') return (struct meaning){TV_ARROW_OPAQUE, tv_wire_of(TV_WIRE_NULL, 0, TV_NULL)};
+    if (letter == 'b') return (struct meaning){TV_ARROW_BITS, tv_wire_of(TV_WIRE_BOOL, 0, TV_BOOL)};
+    if (letter == 'u' || letter == 'z') return text(TV_ARROW_OFFSETS);
+    if (letter == 'U' || letter == 'Z') return text(TV_ARROW_LONG_OFFSETS);
+    return unsupported("unknown");
+}
+
+/* Precision, scale and an optional number of bits. */
+static struct meaning of_decimal(const char *parameters)
+{
+    char *rest = NULL;
+    const long precision = strtol(parameters, &rest, 10);
+    const long scale = *rest == ',' ? strtol(rest + 1, &rest, 10) : -1;
+    const long n_bits = *rest == ',' ? strtol(rest + 1, &rest, 10) : 128;
+    if (n_bits != 32 && n_bits != 64 && n_bits != 128 && n_bits != 256) return unsupported("unknown");
+    return fixed(tv_wire_decimal(TV_WIRE_SIGNED, (size_t)n_bits / 8, precision, scale));
+}
+
+static struct meaning of_temporal(const char *format)
+{
+    if (strcmp(format, "tdD") == 0) return fixed(tv_wire_of(TV_WIRE_SIGNED, sizeof(int32_t), TV_DATE));
+    if (strcmp(format, "tdm") == 0)
+        return fixed(tv_wire_of(TV_WIRE_DATE_MILLISECONDS, sizeof(int64_t), TV_DATE));
+    if (format[1] == 'i') return unsupported("interval");
+    const size_t unit = strcspn(TIME_UNITS, (char[]){format[2], '\0'});
+    if (unit == strlen(TIME_UNITS)) return unsupported("unknown");
+    const uint8_t scale = (uint8_t)(3 * unit);
+    if (format[1] == 't') return fixed(tv_wire_clock(scale <= 3 ? sizeof(int32_t) : sizeof(int64_t), scale));
+    if (format[1] == 'D')
+        return fixed(tv_wire_decimal(TV_WIRE_SIGNED, sizeof(int64_t), TV_NARROW_DIGITS, scale));
+    if (format[1] == 's' && format[3] == ':') return fixed(tv_wire_time(scale, format[4] != '\0'));
+    return unsupported("unknown");
+}
+
+static struct meaning of_format(const char *format)
+{
+    if (format[0] == '\0') return unsupported("unknown");
+    if (format[1] == '\0') return of_letter(format[0]);
+    if (format[0] == 't') return of_temporal(format);
+    if (strcmp(format, "vu") == 0 || strcmp(format, "vz") == 0) return text(TV_ARROW_VIEWS);
+    if (strncmp(format, "d:", 2) == 0) return of_decimal(format + 2);
+    if (strncmp(format, "w:", 2) == 0) {
+        const long width = strtol(format + 2, NULL, 10);
+        if (width > 0 && width <= INT32_MAX)
+            return fixed(tv_wire_of(TV_WIRE_FIXED_TEXT, (size_t)width, TV_STR));
+    }
+    if (format[0] != '+') return unsupported("unknown");
+    if (format[1] == 's') return (struct meaning){TV_ARROW_STRUCT, tv_wire_unsupported("struct")};
+    if (format[1] == 'r') return unsupported("run-end encoded");
+    return unsupported(format[1] == 'm' ? "map" : format[1] == 'u' ? "union" : "list");
+}
+
+tv_status tv_arrow_fields_add(struct tv_arena *arena, struct tv_arrow_fields *fields,
+                              const struct tv_arrow_declaration *field, struct tv_error *err)
+{
+    if (fields->n_nodes == TV_MAX_COLUMNS)
+        return tv_fail(err, TV_ERR_CAPACITY, "there are more than %zu columns", TV_MAX_COLUMNS);
+    TV_NEED(tv_reserve(&fields->nodes, &fields->node_capacity, fields->n_nodes + 1, sizeof *fields->nodes),
+            err);
+    TV_NEED(tv_reserve(&fields->columns, &fields->column_capacity, fields->n_columns + 1,
+                       sizeof *fields->columns),
+            err);
+    const struct tv_arrow_node *parent = field->parent == TV_ARROW_TOP ? NULL : &fields->nodes[field->parent];
+    struct tv_arrow_node node = {.parent = field->parent,
+                                 .depth = parent ? parent->depth + 1 : 0,
+                                 .column = TV_NO_COLUMN,
+                                 .nullable = field->nullable || (parent && parent->nullable),
+                                 .coded = field->index_format != NULL};
+    TV_TRY(tv_stored_name(arena, parent ? parent->name : NULL, node.depth, field->name, field->n_name_bytes,
+                          &node.name, err));
+    struct meaning meaning = of_format(field->format);
+    if (node.coded) {
+        node.indices = of_format(field->index_format).wire;
+        node.indices.type = (struct tv_type){.id = TV_INT};
+        node.needs_levels = field->ordered && meaning.wire.kind == TV_WIRE_TEXT;
+        if (node.indices.kind != TV_WIRE_SIGNED && node.indices.kind != TV_WIRE_UNSIGNED)
+            return tv_fail_corrupt(err, "a dictionary's indices are not integers");
+        if (meaning.layout == TV_ARROW_STRUCT) meaning = unsupported("dictionary of structs");
+    }
+    node.layout = meaning.layout;
+    if (node.layout != TV_ARROW_STRUCT) {
+        node.column = fields->n_columns++;
+        fields->columns[node.column] =
+            (struct tv_stored){.name = node.name, .wire = meaning.wire, .nullable = node.nullable};
+    }
+    fields->nodes[fields->n_nodes++] = node;
+    return TV_OK;
+}
+
+void tv_arrow_fields_release(struct tv_arrow_fields *fields)
+{
+    tv_free(fields->nodes);
+    tv_free(fields->columns);
+    *fields = (struct tv_arrow_fields){0};
+}
+
+void tv_arrow_fields_needed(const struct tv_arrow_fields *fields, const struct tv_schema *schema,
+                            bool *needed)
+{
+    for (size_t i = 0; i < fields->n_nodes; i++) {
+        const size_t column = fields->nodes[i].column;
+        needed[i] = false;
+        if (column == TV_NO_COLUMN || schema->fields[column].type.id == TV_NULL) continue;
+        for (size_t node = i; node != TV_ARROW_TOP; node = fields->nodes[node].parent)
+            needed[node] = true;
+    }
+}

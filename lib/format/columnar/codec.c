@@ -1,0 +1,125 @@
+#include "format/columnar/codec.h"
+
+#include "base/zlib_memory.h"
+#include "format/columnar/stored.h"
+
+#include <lz4.h>
+#include <lz4frame.h>
+#include <snappy-c.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+/* The most that one byte can stand for. */
+static const uint64_t greatest_ratios[] = {
+    [TV_CODEC_NONE] = 1,       [TV_CODEC_SNAPPY] = 22,     [TV_CODEC_GZIP] = 1032,
+    [TV_CODEC_ZSTD] = 32768,   [TV_CODEC_LZ4_BLOCK] = 255, [TV_CODEC_LZ4_HADOOP] = 255,
+    [TV_CODEC_LZ4_FRAME] = 255};
+
+static bool could_expand(enum tv_codec codec, const char *bytes, size_t n_bytes, uint64_t n_plain)
+{
+    if (n_plain > n_bytes * greatest_ratios[codec]) return false;
+    if (n_plain == 0) return true;
+    size_t n_stated = 0;
+    if (codec == TV_CODEC_SNAPPY)
+        return snappy_uncompressed_length(bytes, n_bytes, &n_stated) == SNAPPY_OK && n_stated == n_plain;
+    if (codec != TV_CODEC_ZSTD || ZSTD_findFrameCompressedSize(bytes, n_bytes) < n_bytes) return true;
+    const unsigned long long n_content = ZSTD_getFrameContentSize(bytes, n_bytes);
+    return n_content == n_plain || n_content == ZSTD_CONTENTSIZE_UNKNOWN;
+}
+
+tv_status tv_codec_check_size(enum tv_codec codec, const char *bytes, size_t n_bytes, uint64_t n_plain,
+                              struct tv_error *err)
+{
+    if (could_expand(codec, bytes, n_bytes, n_plain)) return TV_OK;
+    return tv_fail_corrupt(err, "a block claims a size that its bytes cannot have");
+}
+
+static tv_status expanded(bool fully, struct tv_error *err)
+{
+    return fully ? TV_OK : tv_fail_corrupt(err, "a block cannot be decompressed");
+}
+
+/* Takes several members in a row, and a zlib header as well as gzip's. */
+static tv_status expand_gzip(const char *bytes, size_t n_bytes, char *plain, size_t n_plain,
+                             struct tv_error *err)
+{
+    z_stream stream = TV_ZLIB_STREAM;
+    stream.next_in = (const Bytef *)bytes;
+    stream.avail_in = (uInt)n_bytes;
+    stream.next_out = (Bytef *)plain;
+    stream.avail_out = (uInt)n_plain;
+    TV_NEED(inflateInit2(&stream, MAX_WBITS + 32) == Z_OK, err);
+    int status = inflate(&stream, Z_FINISH);
+    while (status == Z_STREAM_END && stream.avail_out > 0 && inflateReset(&stream) == Z_OK)
+        status = inflate(&stream, Z_FINISH);
+    inflateEnd(&stream);
+    TV_NEED(status != Z_MEM_ERROR, err);
+    return expanded(status == Z_STREAM_END && stream.avail_out == 0, err);
+}
+
+static bool expand_lz4_block(const char *bytes, size_t n_bytes, char *plain, size_t n_plain)
+{
+    return LZ4_decompress_safe(bytes, plain, (int)n_bytes, (int)n_plain) == (int)n_plain;
+}
+
+/* Blocks, each after its plain and its compressed size, big-endian. */
+static bool expand_lz4_hadoop(const char *bytes, size_t n_bytes, char *plain, size_t n_plain)
+{
+    while (n_bytes >= 8) {
+        const size_t n_out = __builtin_bswap32(tv_load_u32(bytes));
+        const size_t n_in = __builtin_bswap32(tv_load_u32(bytes + 4));
+        if (n_in > n_bytes - 8 || n_out > n_plain || !expand_lz4_block(bytes + 8, n_in, plain, n_out))
+            return false;
+        bytes += 8 + n_in;
+        n_bytes -= 8 + n_in;
+        plain += n_out;
+        n_plain -= n_out;
+    }
+    return n_bytes == 0 && n_plain == 0;
+}
+
+static tv_status expand_lz4_frame(const char *bytes, size_t n_bytes, char *plain, size_t n_plain,
+                                  struct tv_error *err)
+{
+    LZ4F_dctx *context = NULL;
+    TV_NEED(!LZ4F_isError(LZ4F_createDecompressionContext(&context, LZ4F_VERSION)), err);
+    size_t n_out = n_plain;
+    const size_t n_missing = LZ4F_decompress(context, plain, &n_out, bytes, &n_bytes, NULL);
+    LZ4F_freeDecompressionContext(context);
+    return expanded(n_missing == 0 && n_out == n_plain, err);
+}
+
+static tv_status expand_zstd(const char *bytes, size_t n_bytes, char *plain, size_t n_plain,
+                             struct tv_error *err)
+{
+    const size_t n_out = ZSTD_decompress(plain, n_plain, bytes, n_bytes);
+    TV_NEED(ZSTD_getErrorCode(n_out) != ZSTD_error_memory_allocation, err);
+    return expanded(n_out == n_plain, err);
+}
+
+tv_status tv_codec_expand(enum tv_codec codec, const char *bytes, size_t n_bytes, char *plain, size_t n_plain,
+                          struct tv_error *err)
+{
+    if (n_plain == 0) return TV_OK;
+    size_t n_out = n_plain;
+    switch (codec) {
+    case TV_CODEC_SNAPPY:
+        return expanded(snappy_uncompress(bytes, n_bytes, plain, &n_out) == SNAPPY_OK && n_out == n_plain,
+                        err);
+    case TV_CODEC_GZIP:
+        return expand_gzip(bytes, n_bytes, plain, n_plain, err);
+    case TV_CODEC_ZSTD:
+        return expand_zstd(bytes, n_bytes, plain, n_plain, err);
+    case TV_CODEC_LZ4_BLOCK:
+        return expanded(expand_lz4_block(bytes, n_bytes, plain, n_plain), err);
+    case TV_CODEC_LZ4_HADOOP: /* some writers gave this name to a bare block */
+        return expanded(expand_lz4_hadoop(bytes, n_bytes, plain, n_plain) ||
+                            expand_lz4_block(bytes, n_bytes, plain, n_plain),
+                        err);
+    case TV_CODEC_LZ4_FRAME:
+        return expand_lz4_frame(bytes, n_bytes, plain, n_plain, err);
+    default:
+        memcpy(plain, bytes, TV_MIN(n_bytes, n_plain));
+        return expanded(n_bytes == n_plain, err);
+    }
+}

@@ -1,0 +1,50 @@
+#include "format/columnar/outgoing.h"
+
+#include "column/widen.h"
+#include "format/columnar/wire.h"
+
+#include <math.h>
+
+#define BLOCK_CELLS ((size_t)1 << 22)
+#define LEAST_BLOCK_ROWS ((size_t)1024)
+
+size_t tv_block_rows(const struct tv_schema *schema, size_t most)
+{
+    size_t n_rows = most;
+    while (n_rows > LEAST_BLOCK_ROWS && n_rows * schema->n_fields > BLOCK_CELLS)
+        n_rows /= 2;
+    return n_rows;
+}
+
+static bool unify_nans(struct tv_vector **vector, size_t n_rows)
+{
+    const struct tv_vector *in = *vector;
+    size_t n_nans = 0;
+    for (size_t i = 0; i < n_rows; i++)
+        n_nans += isnan(in->f64[i]) != 0;
+    if (n_nans == 0) return true;
+    TV_AUTO_VECTOR struct tv_vector *out = tv_vector_new(TV_STORE_F64, n_rows);
+    if (!out || (in->valid && !tv_vector_validity(out))) return false;
+    if (in->valid) memcpy(out->valid, in->valid, n_rows);
+    for (size_t i = 0; i < n_rows; i++)
+        out->f64[i] = isnan(in->f64[i]) ? NAN : in->f64[i];
+    return tv_vector_replace(vector, tv_vector_move(&out));
+}
+
+tv_status tv_outgoing_values(const struct tv_field *field, uint8_t time_scale, struct tv_vector **vector,
+                             size_t n_rows, struct tv_error *err)
+{
+    if (field->type.id == TV_NULL) return TV_OK;
+    if (!field->nullable && tv_count_valid((*vector)->valid, n_rows) < n_rows)
+        return tv_fail(err, TV_ERR_BAD_INPUT, "column %s holds a null, though its schema allows none",
+                       tv_quote(field->name, strlen(field->name)).text);
+    if (field->type.id == TV_FLOAT) TV_NEED(unify_nans(vector, n_rows), err);
+    if (field->type.id != TV_TIME || field->type.scale == time_scale) return TV_OK;
+
+    struct tv_type stored = field->type;
+    stored.scale = time_scale;
+    struct tv_vector *scaled = NULL;
+    TV_TRY(tv_vector_widen(*vector, n_rows, &field->type, &stored, &scaled, err));
+    TV_NEED(tv_vector_replace(vector, scaled), err);
+    return TV_OK;
+}

@@ -1,0 +1,27 @@
+/* What the Parquet and Arrow writers share. */
+#ifndef TV_FORMAT_COLUMNAR_OUTGOING_H
+#define TV_FORMAT_COLUMNAR_OUTGOING_H
+
+#include "column/schema.h"
+#include "column/vector.h"
+
+/* The rows in a block: `most`, or fewer for a wide table. It depends on the schema alone. */
+size_t tv_block_rows(const struct tv_schema *schema, size_t most);
+
+/* Both formats count time in seconds, or their thousandths, millionths or billionths. */
+static inline uint8_t tv_time_unit_scale(uint8_t scale)
+{
+    return (uint8_t)((scale + 2) / 3 * 3);
+}
+
+static inline bool tv_outgoing_nullable(const struct tv_field *field)
+{
+    return field->nullable || field->type.id == TV_NULL;
+}
+
+/* Readies a flat vector for a file: every NaN gets the same bits, which differ between CPUs, and times are
+ * counted in 10^-time_scale seconds. Fails if a time does not fit, or a null is where none may be. */
+TV_MUST_CHECK tv_status tv_outgoing_values(const struct tv_field *field, uint8_t time_scale,
+                                           struct tv_vector **vector, size_t n_rows, struct tv_error *err);
+
+#endif

@@ -1,0 +1,135 @@
+#include "format/columnar/traits.h"
+
+#include "column/layout.h"
+#include "column/parse.h"
+
+#define KEY_PREFIX "tidyview:"
+#define MINUTES_PER_DAY (24 * 60)
+
+static void add_text(struct tv_bytes *out, const char *text, size_t n_bytes)
+{
+    tv_bytes_printf(out, "%zu ", n_bytes);
+    tv_bytes_add(out, text, n_bytes);
+}
+
+static bool needs_trait(const struct tv_field *field, bool with_levels)
+{
+    const struct tv_spelling *spelling = &field->spelling;
+    return spelling->kept || spelling->layout || spelling->offset_minutes != 0 || field->type.id == TV_TIME ||
+           (field->type.id == TV_FACTOR && with_levels);
+}
+
+static void print_trait(struct tv_bytes *out, const struct tv_field *field, bool with_levels)
+{
+    const struct tv_spelling *spelling = &field->spelling;
+    const struct tv_type *type = &field->type;
+    const char *layout = spelling->layout ? spelling->layout : "";
+    tv_bytes_printf(out, "%d %d %d ", type->scale, spelling->kept ? spelling->min_decimals : -1,
+                    spelling->offset_minutes);
+    add_text(out, layout, strlen(layout));
+    if (type->id != TV_FACTOR || !with_levels) return;
+    tv_bytes_printf(out, "%zu ", type->n_levels);
+    for (size_t i = 0; i < type->n_levels; i++)
+        add_text(out, tv_str_data(&type->levels[i]), tv_str_size(&type->levels[i]));
+}
+
+tv_status tv_traits_of(struct tv_arena *arena, const struct tv_schema *schema, bool with_levels,
+                       struct tv_traits *out, struct tv_error *err)
+{
+    *out = (struct tv_traits){.at = tv_arena_array(arena, schema->n_fields, sizeof *out->at)};
+    TV_NEED(out->at, err);
+    TV_AUTO_BYTES struct tv_bytes text = {0};
+    for (size_t c = 0; c < schema->n_fields; c++) {
+        if (!needs_trait(&schema->fields[c], with_levels)) continue;
+        text.size = 0;
+        print_trait(&text, &schema->fields[c], with_levels);
+        const char *key = tv_arena_printf(arena, KEY_PREFIX "%zu", c), *value = tv_bytes_keep(&text, arena);
+        TV_NEED(key && value, err);
+        out->at[out->count++] = (struct tv_trait){key, strlen(key), value, text.size};
+    }
+    return TV_OK;
+}
+
+struct scanner {
+    const char *at;
+    const char *end;
+    bool failed;
+};
+
+static int64_t scan_number(struct scanner *in, int64_t least, int64_t most)
+{
+    const char *space = memchr(in->at, ' ', (size_t)(in->end - in->at));
+    int64_t value = 0;
+    if (!space || !tv_parse_int(in->at, (size_t)(space - in->at), &value) || value < least || value > most) {
+        in->failed = true;
+        return 0;
+    }
+    in->at = space + 1;
+    return value;
+}
+
+static tv_str scan_text(struct scanner *in)
+{
+    const size_t n_bytes = (size_t)scan_number(in, 0, TV_STR_MAX_BYTES);
+    if (n_bytes > (size_t)(in->end - in->at) || tv_utf8_valid_prefix(in->at, n_bytes) != n_bytes)
+        in->failed = true;
+    if (in->failed) return tv_str_view("", 0);
+    in->at += n_bytes;
+    return tv_str_view(in->at - n_bytes, n_bytes);
+}
+
+static bool layout_suits(const char *layout, enum tv_type_id id)
+{
+    if (id == TV_BOOL) return !strcmp(layout, "true") || !strcmp(layout, "True") || !strcmp(layout, "TRUE");
+    struct tv_layout_parts parts;
+    struct tv_error ignored;
+    return (id == TV_DATE || id == TV_TIME) && tv_layout_check(layout, &parts, &ignored) == TV_OK;
+}
+
+static tv_status apply_levels(struct tv_arena *arena, struct scanner *in, struct tv_stored *column,
+                              struct tv_error *err)
+{
+    const size_t n_levels = (size_t)scan_number(in, 0, in->end - in->at);
+    TV_AUTO_VECTOR struct tv_vector *levels = tv_vector_new(TV_STORE_STR, n_levels);
+    TV_NEED(levels, err);
+    for (size_t i = 0; i < n_levels && !in->failed; i++)
+        levels->str[i] = scan_text(in);
+    if (in->failed) return tv_fail_corrupt(err, "a factor's levels cannot be read");
+    return tv_stored_set_levels(arena, column, levels, err);
+}
+
+static struct tv_stored *named_column(const struct tv_trait *trait, struct tv_stored *columns,
+                                      size_t n_columns)
+{
+    const size_t n_prefix = strlen(KEY_PREFIX);
+    int64_t index = 0;
+    if (trait->n_key_bytes <= n_prefix || memcmp(trait->key, KEY_PREFIX, n_prefix) != 0 ||
+        !tv_parse_int(trait->key + n_prefix, trait->n_key_bytes - n_prefix, &index))
+        return NULL;
+    return (uint64_t)index < n_columns ? &columns[index] : NULL;
+}
+
+tv_status tv_trait_apply(struct tv_arena *arena, const struct tv_trait *trait, struct tv_stored *columns,
+                         size_t n_columns, struct tv_error *err)
+{
+    struct tv_stored *column = named_column(trait, columns, n_columns);
+    if (!column || trait->n_value_bytes == 0) return TV_OK;
+    struct tv_type *type = &column->wire.type;
+    struct scanner in = {trait->value, trait->value + trait->n_value_bytes, false};
+    const int64_t scale = scan_number(&in, 0, type->scale);
+    const int64_t min_decimals = scan_number(&in, -1, type->id == TV_FLOAT ? UINT8_MAX : scale);
+    const int64_t offset = scan_number(&in, -MINUTES_PER_DAY, MINUTES_PER_DAY);
+    const tv_str layout_text = scan_text(&in);
+    if (in.failed) return TV_OK;
+
+    const char *layout = tv_arena_text(arena, tv_str_data(&layout_text), tv_str_size(&layout_text));
+    TV_NEED(layout, err);
+    column->spelling =
+        (struct tv_spelling){.kept = min_decimals >= 0,
+                             .min_decimals = (uint8_t)TV_MAX(min_decimals, 0),
+                             .offset_minutes = (int16_t)offset,
+                             .layout = *layout && layout_suits(layout, type->id) ? layout : NULL};
+    if (type->id == TV_TIME) type->scale = (uint8_t)scale;
+    if (in.at == in.end || column->wire.kind != TV_WIRE_TEXT || type->id != TV_STR) return TV_OK;
+    return apply_levels(arena, &in, column, err);
+}

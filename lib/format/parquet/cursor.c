@@ -1,0 +1,330 @@
+#include "format/parquet/cursor.h"
+
+#include "format/parquet/transcode.h"
+
+#define STEP ((size_t)1024)
+#define SKIPPED_AT_ONCE ((size_t)8192)
+/* Numbers stay coded only where each entry serves so many rows that work on the entries pays. */
+#define LEAST_ROWS_PER_NUMBER 16
+
+static const struct tv_stored *stored_of(const struct tv_pq_cursor *cursor)
+{
+    return &cursor->file->columns[cursor->column];
+}
+
+static tv_status fail_values(struct tv_error *err)
+{
+    return tv_fail_corrupt(err, "a page does not hold the values that its header counts");
+}
+
+/* The bytes after their length in 32 bits. */
+static struct tv_scan take_counted(struct tv_scan *in)
+{
+    const char *length = tv_scan_take(in, sizeof(uint32_t));
+    const char *bytes = length ? tv_scan_take(in, tv_load_u32(length)) : NULL;
+    return bytes ? (struct tv_scan){bytes, in->at, false} : *in;
+}
+
+static bool decode_texts(struct tv_scan *in, size_t n, tv_str *restrict texts, bool *borrows)
+{
+    const char *at = in->at, *const end = in->end;
+    size_t sizes = 0;
+    for (size_t i = 0; i < n; i++) {
+        const size_t size = tv_load_u32(at);
+        if (TV_UNLIKELY(size + sizeof(uint32_t) > (size_t)(end - at))) return false;
+        texts[i] = tv_str_view_padded(at + sizeof(uint32_t), size);
+        at += sizeof(uint32_t) + size;
+        sizes |= size;
+    }
+    in->at = at;
+    *borrows = sizes > TV_STR_INLINE_BYTES;
+    return true;
+}
+
+static bool decode_counted_decimals(struct tv_wire wire, struct tv_scan *in, size_t n, char *values)
+{
+    const size_t width = tv_storage_width(tv_wire_storage(&wire));
+    for (size_t i = 0; i < n; i++) {
+        const struct tv_scan value = take_counted(in);
+        if (in->failed) return false;
+        wire.width = tv_scan_left(&value);
+        tv_wire_decode(&wire, value.at, 1, values + i * width);
+    }
+    return true;
+}
+
+/* Fills n values of a flat vector, from `first` on. */
+static tv_status decode_plain(const struct tv_wire *wire, struct tv_scan *in, struct tv_shared *owner,
+                              size_t n, struct tv_vector *vector, size_t first, struct tv_error *err)
+{
+    void *values = (char *)vector->values + first * tv_storage_width(vector->storage);
+    bool borrows = wire->kind == TV_WIRE_FIXED_TEXT;
+    if (wire->kind == TV_WIRE_TEXT) {
+        if (!decode_texts(in, n, values, &borrows)) return fail_values(err);
+    } else if (wire->width == 0) {
+        if (!decode_counted_decimals(*wire, in, n, values)) return fail_values(err);
+    } else {
+        const char *bytes = tv_scan_take(in, n * wire->width);
+        if (!bytes) return fail_values(err);
+        tv_wire_decode(wire, bytes, n, values);
+    }
+    TV_NEED(!borrows || tv_vector_keep(vector, owner), err);
+    return TV_OK;
+}
+
+static tv_status load(struct tv_pq_cursor *cursor, const struct tv_pq_page *page, struct tv_scan *out,
+                      struct tv_error *err)
+{
+    TV_TRY(tv_pq_load_page(cursor->file->input, page, cursor->scratch, &cursor->page, err));
+    tv_meter_add(cursor->meter, TV_BYTES_READ, page->n_bytes);
+    const char *bytes = cursor->page.buffer->bytes;
+    *out = (struct tv_scan){bytes, bytes + page->n_plain_bytes, false};
+    cursor->owner = &cursor->page.buffer->shared;
+    return TV_OK;
+}
+
+static tv_status decode_dictionary(struct tv_pq_cursor *cursor, struct tv_error *err)
+{
+    const struct tv_pq_page *page = &cursor->chunk->pages.dictionary;
+    const struct tv_stored *stored = stored_of(cursor);
+    const bool is_bool = stored->wire.kind == TV_WIRE_BOOL;
+    if (page->offset == 0 || (page->encoding != PQ_PLAIN && page->encoding != PQ_PLAIN_DICTIONARY))
+        return tv_fail_corrupt(err, "a page has codes but no dictionary");
+    struct tv_scan in;
+    TV_TRY(load(cursor, page, &in, err));
+    if (page->n_values > tv_scan_left(&in) * (is_bool ? 8 : 1)) return fail_values(err);
+
+    TV_AUTO_VECTOR struct tv_vector *entries = NULL;
+    if (page->n_values == 0) { /* the rows are all null, but their codes need an entry */
+        entries = tv_vector_new(tv_type_storage(&stored->wire.type), 1);
+        TV_NEED(entries, err);
+        memset(entries->values, 0, tv_storage_width(entries->storage));
+    } else {
+        entries = tv_vector_new(tv_wire_storage(&stored->wire), page->n_values);
+        TV_NEED(entries, err);
+        if (is_bool)
+            tv_bits_to_bytes(in.at, 0, page->n_values, entries->u8);
+        else
+            TV_TRY(decode_plain(&stored->wire, &in, cursor->owner, page->n_values, entries, 0, err));
+        TV_TRY(tv_stored_finish_dictionary(stored, &entries, err));
+    }
+    cursor->chunk->dictionary = tv_vector_move(&entries);
+    return TV_OK;
+}
+
+static tv_status fetch_dictionary(struct tv_pq_cursor *cursor, struct tv_error *err)
+{
+    pthread_mutex_lock(cursor->chunk->lock);
+    const tv_status status = cursor->chunk->dictionary ? TV_OK : decode_dictionary(cursor, err);
+    cursor->dictionary = cursor->chunk->dictionary;
+    pthread_mutex_unlock(cursor->chunk->lock);
+    return status;
+}
+
+static struct tv_hybrid hybrid_of(const struct tv_pq_cursor *cursor, struct tv_scan in, unsigned width)
+{
+    return (struct tv_hybrid){.in = in, .width = width, .simd = cursor->simd};
+}
+
+static tv_status open_levels(struct tv_pq_cursor *cursor, const struct tv_pq_page *page, struct tv_scan *in,
+                             struct tv_error *err)
+{
+    const unsigned width = tv_bit_width(cursor->file->leaves[cursor->column].max_level);
+    if (page->type == PQ_DATA_PAGE_V2) {
+        const char *levels = in->at + page->n_repetition_bytes;
+        in->at = levels + page->n_level_bytes;
+        cursor->levels = hybrid_of(cursor, (struct tv_scan){levels, in->at, false}, width);
+    } else if (width > 0) {
+        if (page->level_encoding != PQ_RLE)
+            return tv_fail(err, TV_ERR_UNSUPPORTED,
+                           "nulls in the obsolete bit-packed encoding cannot be read");
+        cursor->levels = hybrid_of(cursor, take_counted(in), width);
+    }
+    return in->failed ? fail_values(err) : TV_OK;
+}
+
+static tv_status transcode(struct tv_pq_cursor *cursor, const struct tv_pq_page *page, struct tv_error *err)
+{
+    struct tv_pq_encoded encoded = {page->encoding, cursor->file->leaves[cursor->column].type,
+                                    stored_of(cursor)->wire.width, page->n_values, cursor->plain};
+    struct tv_pq_room *room = &cursor->transcoded;
+    tv_pq_room_release(room);
+    TV_TRY(tv_pq_transcode(&encoded, &room->buffer, &room->capacity, err));
+    cursor->plain = (struct tv_scan){room->buffer->bytes, room->buffer->bytes + room->capacity, false};
+    cursor->owner = &room->buffer->shared;
+    return TV_OK;
+}
+
+/* A page of nulls may have no bytes for its values, so a lack of them shows only when one is read. */
+static tv_status open_values(struct tv_pq_cursor *cursor, const struct tv_pq_page *page, struct tv_scan in,
+                             struct tv_error *err)
+{
+    const bool is_bool = stored_of(cursor)->wire.kind == TV_WIRE_BOOL;
+    cursor->plain = in;
+    cursor->codes = hybrid_of(cursor, in, 1);
+    if (tv_scan_left(&in) == 0) return TV_OK;
+    if (tv_pq_page_is_coded(page)) {
+        cursor->codes.width = (uint8_t)*cursor->codes.in.at++;
+        return cursor->codes.width > TV_HYBRID_MAX_WIDTH ? fail_values(err) : TV_OK;
+    }
+    if (is_bool && page->encoding == PQ_RLE)
+        cursor->codes.in = take_counted(&in);
+    else if (page->encoding != PQ_PLAIN)
+        return transcode(cursor, page, err);
+    else if (is_bool)
+        tv_hybrid_all_packed(&cursor->codes);
+    return TV_OK;
+}
+
+static const struct tv_pq_page *current_page(const struct tv_pq_cursor *cursor)
+{
+    return &cursor->chunk->pages.at[cursor->next_page - (cursor->n_left > 0)];
+}
+
+static tv_status have_page(struct tv_pq_cursor *cursor, struct tv_error *err)
+{
+    if (cursor->n_left > 0) return TV_OK;
+    const struct tv_pq_page *page = &cursor->chunk->pages.at[cursor->next_page++];
+    if (tv_pq_page_is_coded(page) && !cursor->dictionary) TV_TRY(fetch_dictionary(cursor, err));
+    struct tv_scan in;
+    TV_TRY(load(cursor, page, &in, err));
+    TV_TRY(open_levels(cursor, page, &in, err));
+    cursor->n_left = page->n_values;
+    return open_values(cursor, page, in, err);
+}
+
+/* Sets a byte for each of n values: whether it equals `wanted`. */
+static bool read_flags(struct tv_hybrid *hybrid, size_t n, uint32_t wanted, uint8_t *restrict flags)
+{
+    uint32_t values[STEP];
+    for (size_t done = 0; done < n; done += STEP) {
+        const size_t count = TV_MIN(STEP, n - done);
+        if (!tv_hybrid_read(hybrid, count, values)) return false;
+        for (size_t i = 0; i < count; i++)
+            flags[done + i] = values[i] == wanted;
+    }
+    return true;
+}
+
+static tv_status read_codes(struct tv_pq_cursor *cursor, size_t n, uint32_t *codes, struct tv_error *err)
+{
+    if (!tv_hybrid_read(&cursor->codes, n, codes)) return fail_values(err);
+    const size_t n_entries = cursor->chunk->pages.dictionary.n_values;
+    if (n_entries >> cursor->codes.width > 0) return TV_OK;
+    const uint32_t last = (uint32_t)n_entries - 1;
+    uint32_t signs = 0;
+    for (size_t i = 0; i < n; i++)
+        signs |= codes[i] | (last - codes[i]);
+    return signs >> 31 ? tv_fail_corrupt(err, "a code lies outside its dictionary") : TV_OK;
+}
+
+/* Moves the first n_valid values to the rows that are valid, from the back, and zeroes the others. */
+TV_INLINE void spread_as(char *values, size_t width, const uint8_t *restrict valid, size_t n, size_t n_valid)
+{
+    for (size_t row = n; row > n_valid;) {
+        const uint64_t mask = -(uint64_t)valid[--row];
+        n_valid -= valid[row];
+        uint64_t words[2] = {0, 0};
+        memcpy(words, values + n_valid * width, width);
+        words[0] &= mask;
+        words[1] &= mask;
+        memcpy(values + row * width, words, width);
+    }
+}
+
+static void spread(struct tv_vector *vector, size_t first, size_t n, size_t n_valid)
+{
+    const uint8_t *valid = vector->valid + first;
+    if (vector->form == TV_DICTIONARY)
+        spread_as((char *)(vector->codes + first), sizeof *vector->codes, valid, n, n_valid);
+    else if (vector->storage == TV_STORE_U8)
+        spread_as((char *)(vector->u8 + first), sizeof *vector->u8, valid, n, n_valid);
+    else if (tv_storage_width(vector->storage) == sizeof(int64_t))
+        spread_as((char *)(vector->i64 + first), sizeof *vector->i64, valid, n, n_valid);
+    else
+        spread_as((char *)(vector->str + first), sizeof *vector->str, valid, n, n_valid);
+}
+
+/* Fills n rows from `first` on, all from the loaded page. */
+static tv_status read_rows(struct tv_pq_cursor *cursor, struct tv_vector *vector, size_t first, size_t n,
+                           struct tv_error *err)
+{
+    const uint32_t max_level = cursor->file->leaves[cursor->column].max_level;
+    size_t n_valid = n;
+    if (max_level > 0 && !tv_hybrid_skip_repeats(&cursor->levels, n, max_level)) {
+        TV_NEED(tv_vector_validity(vector), err);
+        if (!read_flags(&cursor->levels, n, max_level, vector->valid + first)) return fail_values(err);
+        n_valid = tv_count_valid(vector->valid + first, n);
+    }
+    if (vector->form == TV_DICTIONARY)
+        TV_TRY(read_codes(cursor, n_valid, vector->codes + first, err));
+    else if (vector->storage != TV_STORE_U8)
+        TV_TRY(decode_plain(&stored_of(cursor)->wire, &cursor->plain, cursor->owner, n_valid, vector, first,
+                            err));
+    else if (!read_flags(&cursor->codes, n_valid, 1, vector->u8 + first))
+        return fail_values(err);
+    if (n_valid < n) spread(vector, first, n, n_valid);
+    cursor->n_left -= n;
+    return TV_OK;
+}
+
+static bool stays_coded(const struct tv_pq_cursor *cursor)
+{
+    const struct tv_pq_pages *pages = &cursor->chunk->pages;
+    const struct tv_pq_page *last = &pages->at[pages->count - 1];
+    return cursor->dictionary->storage == TV_STORE_STR ||
+           pages->dictionary.n_values * LEAST_ROWS_PER_NUMBER <= last->n_before + last->n_values;
+}
+
+tv_status tv_pq_cursor_read(struct tv_pq_cursor *cursor, size_t n_rows, struct tv_vector **out,
+                            struct tv_misfit *misfit, struct tv_error *err)
+{
+    TV_TRY(have_page(cursor, err));
+    const bool coded = tv_pq_page_is_coded(current_page(cursor));
+    struct tv_vector *vector = coded ? tv_vector_coded(cursor->dictionary, n_rows)
+                                     : tv_vector_new(tv_wire_storage(&stored_of(cursor)->wire), n_rows);
+    TV_NEED(vector, err);
+    *out = vector;
+    for (size_t done = 0; done < n_rows;) {
+        TV_TRY(have_page(cursor, err));
+        const size_t count = TV_MIN(n_rows - done, cursor->n_left);
+        TV_TRY(read_rows(cursor, vector, done, count, err));
+        done += count;
+    }
+    if (tv_count_valid(vector->valid, n_rows) == n_rows) tv_vector_settle_nulls(vector);
+    if (!coded) return tv_stored_finish(stored_of(cursor), out, misfit, err);
+    TV_NEED(stays_coded(cursor) || tv_vector_replace(out, tv_vector_flatten(vector)), err);
+    return TV_OK;
+}
+
+size_t tv_pq_cursor_reach(const struct tv_pq_cursor *cursor, size_t n_rows)
+{
+    const bool coded = tv_pq_page_is_coded(current_page(cursor));
+    size_t reach = cursor->n_left;
+    for (const struct tv_pq_page *page = &cursor->chunk->pages.at[cursor->next_page];
+         reach < n_rows && tv_pq_page_is_coded(page) == coded; page++)
+        reach += page->n_values;
+    return TV_MIN(reach, n_rows);
+}
+
+tv_status tv_pq_cursor_seek(struct tv_pq_cursor *cursor, struct tv_pq_open_chunk *chunk, uint64_t row,
+                            struct tv_error *err)
+{
+    cursor->chunk = chunk;
+    cursor->dictionary = NULL;
+    cursor->n_left = 0;
+    cursor->next_page = tv_pq_page_of_row(&chunk->pages, row);
+    for (size_t n_skipped = row - current_page(cursor)->n_before; n_skipped > 0;) {
+        const size_t count = TV_MIN(n_skipped, SKIPPED_AT_ONCE);
+        TV_AUTO_VECTOR struct tv_vector *skipped = NULL;
+        TV_TRY(tv_pq_cursor_read(cursor, count, &skipped, &(struct tv_misfit){0}, err));
+        n_skipped -= count;
+    }
+    return TV_OK;
+}
+
+void tv_pq_cursor_release(struct tv_pq_cursor *cursor)
+{
+    tv_pq_room_release(&cursor->page);
+    tv_pq_room_release(&cursor->transcoded);
+}

@@ -1,0 +1,69 @@
+/* A Parquet file's footer: its columns, and where each row group keeps them. */
+#ifndef TV_FORMAT_PARQUET_FOOTER_H
+#define TV_FORMAT_PARQUET_FOOTER_H
+
+#include "format/columnar/stored.h"
+#include "format/parquet/spec.h"
+#include "format/parquet/thrift.h"
+
+#define TV_PQ_UNKNOWN UINT64_MAX
+
+/* What Parquet knows of a column beyond its tv_stored. A list or map is one column of several leaves. */
+struct tv_pq_leaf {
+    size_t index;
+    enum pq_type type;
+    uint32_t max_level; /* the definition level of a value that is not null */
+    bool ordered;       /* the footer vouches for the order of its statistics */
+};
+
+/* One column of one row group. */
+struct tv_pq_chunk {
+    uint64_t offset;
+    uint64_t n_bytes;
+    uint64_t codec;
+    uint64_t n_nulls; /* this and n_nans may be TV_PQ_UNKNOWN */
+    uint64_t n_nans;
+    uint32_t encodings; /* a bit for each */
+    bool elsewhere;     /* in another file, or encrypted */
+    struct tv_binary min, max;
+    struct tv_binary old_min, old_max; /* by signed comparison, whatever the type */
+};
+
+struct tv_pq_group {
+    uint64_t n_before; /* rows in the groups before */
+    uint64_t n_rows;
+    struct tv_pq_chunk *chunks; /* by leaf */
+};
+
+struct tv_pq_file {
+    struct tv_input *input;
+    uint64_t footer_offset;
+    size_t n_columns;
+    struct tv_stored *columns;
+    struct tv_pq_leaf *leaves; /* by column */
+    size_t n_leaves;
+    size_t n_groups;
+    struct tv_pq_group *groups;
+};
+
+/* The input is seekable. Everything lives in the arena. */
+TV_MUST_CHECK tv_status tv_pq_read_footer(struct tv_arena *arena, struct tv_input *input,
+                                          struct tv_pq_file *file, struct tv_error *err);
+/* Reads the footer's list of schema elements into the file's columns. */
+TV_MUST_CHECK tv_status tv_pq_read_schema(struct tv_arena *arena, struct tv_scan *in, size_t n_elements,
+                                          struct tv_pq_file *file, struct tv_error *err);
+
+static inline const struct tv_pq_chunk *tv_pq_chunk(const struct tv_pq_file *file, size_t group,
+                                                    size_t column)
+{
+    return &file->groups[group].chunks[file->leaves[column].index];
+}
+
+/* What the statistics say. Long text in the bounds lives in *holder, which the caller releases. */
+TV_MUST_CHECK tv_status tv_pq_zone(const struct tv_pq_file *file, size_t group, size_t column,
+                                   struct tv_zone *zone, struct tv_vector **holder, struct tv_error *err);
+
+/* In lower case, or "unknown". */
+const char *tv_pq_codec_name(uint64_t codec);
+
+#endif

@@ -1,0 +1,53 @@
+/* The pages of a column chunk: where they lie, and their bytes. */
+#ifndef TV_FORMAT_PARQUET_PAGES_H
+#define TV_FORMAT_PARQUET_PAGES_H
+
+#include "format/columnar/codec.h"
+#include "format/parquet/footer.h"
+
+struct tv_pq_page {
+    int64_t type;
+    uint64_t offset;   /* of the bytes after the header */
+    uint64_t n_before; /* rows of the group in earlier pages */
+    size_t n_values;
+    size_t n_bytes;
+    size_t n_plain_bytes;
+    int64_t encoding;
+    int64_t level_encoding;
+    size_t n_repetition_bytes; /* version 2: these and the levels come first, and are never compressed */
+    size_t n_level_bytes;
+    enum tv_codec codec;
+    bool has_crc;
+    uint32_t crc;
+};
+
+static inline bool tv_pq_page_is_coded(const struct tv_pq_page *page)
+{
+    return page->encoding == PQ_RLE_DICTIONARY || page->encoding == PQ_PLAIN_DICTIONARY;
+}
+
+struct tv_pq_pages {
+    size_t count;
+    struct tv_pq_page *at;        /* from tv_alloc: the data pages that have rows */
+    struct tv_pq_page dictionary; /* its offset is 0 if there is none */
+};
+
+/* Reads the headers alone, into zeroed `pages`. Free pages->at even if this fails. */
+TV_MUST_CHECK tv_status tv_pq_list_pages(const struct tv_pq_file *file, size_t group, size_t column,
+                                         struct tv_pq_pages *pages, struct tv_error *err);
+/* The page that holds this row of the group. */
+size_t tv_pq_page_of_row(const struct tv_pq_pages *pages, uint64_t row);
+
+/* A buffer that is used again once no vector keeps it. A zeroed one is ready. */
+struct tv_pq_room {
+    struct tv_buffer *buffer;
+    size_t capacity;
+};
+
+void tv_pq_room_release(struct tv_pq_room *room);
+/* Reads, checks and decompresses a page into the room. */
+TV_MUST_CHECK tv_status tv_pq_load_page(struct tv_input *input, const struct tv_pq_page *page,
+                                        struct tv_bytes *scratch, struct tv_pq_room *room,
+                                        struct tv_error *err);
+
+#endif
