@@ -154,10 +154,22 @@ static char *put_directive(char *out, struct tv_directive directive, const struc
     }
 }
 
+/* Files mostly spell out what %F and %T stand for, and one directive is quicker than three. */
+static struct tv_directive take_longest(const char **layout, const char *end)
+{
+    const size_t n_bytes = strlen("Y-%m-%d");
+    if ((size_t)(end - *layout) < n_bytes) return tv_directive_take(layout);
+    const bool is_date = memcmp(*layout, "Y-%m-%d", n_bytes) == 0;
+    if (!is_date && memcmp(*layout, "H:%M:%S", n_bytes) != 0) return tv_directive_take(layout);
+    *layout += n_bytes;
+    return (struct tv_directive){.letter = is_date ? 'F' : 'T'};
+}
+
 void tv_layout_print(struct tv_bytes *out, const char *layout, struct tv_moment moment, int offset_minutes,
                      unsigned min_decimals)
 {
-    char *const start = tv_bytes_room(out, MAX_GROWTH * strlen(layout));
+    const size_t layout_bytes = strlen(layout);
+    char *const start = tv_bytes_room(out, MAX_GROWTH * layout_bytes);
     if (!start) return;
     const int64_t seconds = moment.seconds + (int64_t)offset_minutes * 60;
     const int64_t days = tv_floor_divide(seconds, TV_SECONDS_PER_DAY);
@@ -173,10 +185,10 @@ void tv_layout_print(struct tv_bytes *out, const char *layout, struct tv_moment 
         .offset_minutes = offset_minutes,
     };
     char *end = start;
-    while (*layout) {
+    for (const char *const layout_end = layout + layout_bytes; layout < layout_end;) {
         const char c = *layout++;
         if (c == '%')
-            end = put_directive(end, tv_directive_take(&layout), &reading);
+            end = put_directive(end, take_longest(&layout, layout_end), &reading);
         else
             *end++ = c;
     }
