@@ -2,8 +2,7 @@
 #ifndef TV_EXPR_AGGREGATE_H
 #define TV_EXPR_AGGREGATE_H
 
-#include "expr/bind.h"
-#include "expr/function.h"
+#include "expr/group_call.h"
 
 struct tv_aggregate;
 
@@ -22,7 +21,7 @@ struct tv_aggregate_class {
     /* Makes sure of n_groups groups, the new ones empty, in amortised constant time for each. */
     bool (*grow)(void *state, size_t n_groups);
     tv_status (*update)(void *state, const struct tv_aggregate_rows *rows, struct tv_error *err);
-    /* The states of these groups as a flat column of type bytes, the same on every machine. */
+    /* The states of these groups as a flat column of type bytes. */
     tv_status (*save)(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
                       struct tv_error *err);
     /* Adds each saved state to its group. The bytes may come from a file, so they are checked. */
@@ -32,6 +31,10 @@ struct tv_aggregate_class {
     /* The results of these groups. Threads may call it at once, for different groups. Sets err->row. */
     tv_status (*final)(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
                        struct tv_error *err);
+    /* Called as `final` is, this saves states for another process, in bytes that depend on the rows alone.
+     * It is NULL where results can stand for states: aggregating them again, in order, merges them. */
+    tv_status (*publish)(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
+                         struct tv_error *err);
 };
 
 /* The first member of each kind of aggregate. It lives in the arena and never changes. */
@@ -43,9 +46,23 @@ struct tv_aggregate {
     bool holds_rows; /* a group's state grows with its rows */
 };
 
-/* `call` is a call of an aggregate function, and `args` are its arguments, bound. */
-TV_MUST_CHECK tv_status tv_aggregate_bind(struct tv_arena *arena, const struct tv_expr *call,
-                                          const struct tv_bound *const *args, const struct tv_aggregate **out,
+/* The implementation of an aggregate in the table of functions. */
+struct tv_aggregate_kind {
+    const struct tv_aggregate_class *class;
+    size_t n_inputs;
+    size_t size; /* of the struct that starts with a tv_aggregate */
+    /* Checks the arguments, and sets the result's type and whatever is the kind's own. */
+    tv_status (*bind)(const struct tv_group_call *call, struct tv_aggregate *aggregate, struct tv_error *err);
+};
+
+TV_MUST_CHECK tv_status tv_aggregate_bind(const struct tv_group_call *call, const struct tv_aggregate **out,
                                           struct tv_error *err);
+
+/* For an aggregate whose class can publish. The first gives its states as results, and the second takes a
+ * column of those as its input. Each state is stamped with the call's input types, which must agree. */
+TV_MUST_CHECK tv_status tv_aggregate_bind_partial(const struct tv_group_call *call,
+                                                  const struct tv_aggregate **out, struct tv_error *err);
+TV_MUST_CHECK tv_status tv_aggregate_bind_merge(const struct tv_group_call *call,
+                                                const struct tv_aggregate **out, struct tv_error *err);
 
 #endif

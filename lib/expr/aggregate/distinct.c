@@ -1,0 +1,142 @@
+/* n_distinct. A key table drops most repeats as rows arrive, and sorting each group finds the rest. */
+#include "expr/aggregate/held.h"
+#include "keys/key_table.h"
+
+enum { MAX_REMEMBERED = 1 << 18, MIN_REMEMBERED = 1 << 12 };
+
+struct state {
+    struct tv_held held;
+    struct tv_key_table *recent; /* pairs of group and value */
+    size_t n_filtered;           /* rows that it has seen */
+    size_t n_to_pass;            /* rows to hold unfiltered, since it found few repeats */
+};
+
+static void *create(const struct tv_aggregate *aggregate)
+{
+    struct state *const state = tv_alloc_zeroed(1, sizeof *state);
+    if (state) state->held.holder = (const struct tv_holder *)aggregate;
+    return state;
+}
+
+static void destroy(void *state)
+{
+    if (state) tv_key_table_free(((struct state *)state)->recent);
+    tv_held_destroy(state);
+}
+
+/* Clears `wanted` for each row whose value its group has had lately. */
+static tv_status drop_repeats(struct state *state, const struct tv_aggregate_rows *rows, uint8_t *wanted,
+                              struct tv_error *err)
+{
+    if (!state->recent)
+        state->recent = tv_key_table_new((const enum tv_storage[]){rows->inputs[0]->storage, TV_STORE_I64}, 2);
+    TV_AUTO_VECTOR struct tv_vector *groups = tv_vector_new(TV_STORE_I64, rows->n_rows);
+    TV_AUTO_FREE uint32_t *ids = tv_alloc(rows->n_rows, sizeof *ids);
+    TV_NEED(state->recent && groups && ids, err);
+    for (size_t i = 0; i < rows->n_rows; i++)
+        groups->i64[i] = rows->groups[i];
+    size_t n_known = tv_key_table_size(state->recent);
+    TV_TRY(tv_key_table_insert(state->recent, (struct tv_vector *[]){rows->inputs[0], groups}, rows->n_rows, ids,
+                               err));
+    for (size_t i = 0; i < rows->n_rows; i++) {
+        wanted[i] &= ids[i] == n_known;
+        n_known += ids[i] == n_known;
+    }
+    state->n_filtered += rows->n_rows;
+    if (n_known > (tv_holder_is_tight(state->held.holder) ? MIN_REMEMBERED : MAX_REMEMBERED)) {
+        state->n_to_pass = state->n_filtered < 2 * n_known ? 16 * state->n_filtered : 0;
+        state->n_filtered = 0;
+        tv_key_table_free(state->recent);
+        state->recent = NULL;
+    }
+    return TV_OK;
+}
+
+/* Records sort by their bytes, and the lowest bytes of a number tell values apart soonest. */
+static void add_record(struct tv_bytes *log, const struct tv_vector *input, size_t row)
+{
+    if (input->storage == TV_STORE_STR) {
+        const uint32_t n_bytes = (uint32_t)tv_str_size(&input->str[row]);
+        tv_bytes_add(log, &n_bytes, sizeof n_bytes);
+        tv_bytes_add(log, tv_str_data(&input->str[row]), n_bytes);
+    } else if (input->storage == TV_STORE_I128) {
+        tv_bytes_add(log, &input->i128[row], sizeof *input->i128);
+    } else {
+        const bool is_zero = input->storage == TV_STORE_F64 && input->f64[row] == 0; /* of either sign */
+        const uint64_t word = is_zero ? TV_SIGN_BIT : tv_order_word(input->storage, input->values, row);
+        tv_bytes_add(log, &word, sizeof word);
+    }
+}
+
+static tv_status update(void *opaque, const struct tv_aggregate_rows *rows, struct tv_error *err)
+{
+    struct state *const state = opaque;
+    const struct tv_vector *const input = rows->inputs[0];
+    if (input->storage == TV_STORE_NONE) return TV_OK;
+    TV_AUTO_FREE uint8_t *wanted = tv_alloc(rows->n_rows, 1);
+    TV_NEED(wanted, err);
+    for (size_t i = 0; i < rows->n_rows; i++)
+        wanted[i] = input->valid ? input->valid[i] : 1;
+    if (state->n_to_pass > 0)
+        state->n_to_pass -= TV_MIN(state->n_to_pass, rows->n_rows);
+    else
+        TV_TRY(drop_repeats(state, rows, wanted, err));
+    for (size_t i = 0; i < rows->n_rows; i++) {
+        if (wanted[i]) add_record(&state->held.log, input, i);
+    }
+    return tv_held_log(&state->held, rows->groups, wanted, rows->n_rows, err);
+}
+
+static tv_status count_changes(void *visitor, const tv_str *records, const uint32_t *order, size_t n_records,
+                               struct tv_error *err)
+{
+    (void)err;
+    int64_t *const count = visitor;
+    for (size_t i = 0; i < n_records; i++)
+        *count += i == 0 || !tv_str_equal(&records[order[i]], &records[order[i - 1]]);
+    return TV_OK;
+}
+
+static tv_status final(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
+                       struct tv_error *err)
+{
+    __attribute__((cleanup(tv_held_scratch_release))) struct tv_held_scratch scratch = {0};
+    TV_AUTO_VECTOR struct tv_vector *counts = tv_vector_new(TV_STORE_I64, n_groups);
+    TV_NEED(counts, err);
+    for (size_t i = 0; i < n_groups; i++) {
+        const struct tv_held_visit visit = {TV_HELD_BY_HASH, count_changes, &counts->i64[i], &scratch};
+        counts->i64[i] = 0;
+        TV_TRY(tv_held_visit_sorted(state, groups[i], &visit, err));
+    }
+    *out = tv_vector_move(&counts);
+    return TV_OK;
+}
+
+static tv_status publish(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
+                         struct tv_error *err)
+{
+    return tv_held_publish(state, groups, n_groups, false, out, err);
+}
+
+static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *aggregate, struct tv_error *err)
+{
+    const enum tv_storage storage = tv_type_storage(&tv_group_call_field(call, 0)->type);
+    aggregate->result = tv_group_call_result(call, (struct tv_type){.id = TV_INT});
+    aggregate->result.nullable = false;
+    const size_t record_size = storage == TV_STORE_STR ? 0 : TV_MAX(sizeof(uint64_t), tv_storage_width(storage));
+    return tv_holder_init(call, (struct tv_holder *)aggregate, record_size, err);
+}
+
+static const struct tv_aggregate_class class = {
+    .create = create,
+    .destroy = destroy,
+    .grow = tv_held_grow,
+    .update = update,
+    .save = tv_held_save,
+    .merge = tv_held_merge,
+    .seal = tv_held_seal,
+    .final = final,
+    .publish = publish,
+};
+
+const struct tv_aggregate_kind tv_distinct_kind = {&class, 1, sizeof(struct tv_holder), bind};

@@ -1,0 +1,128 @@
+/* str_flatten. A record is a row's position, highest byte first so that it sorts, and then its text. */
+#include "column/print.h"
+#include "expr/aggregate/held.h"
+
+struct flatten {
+    struct tv_holder holder;
+    struct tv_field input;
+    tv_str separator;
+};
+
+static tv_status update(void *state, const struct tv_aggregate_rows *rows, struct tv_error *err)
+{
+    struct tv_held *const held = state;
+    const struct flatten *const flatten = (const struct flatten *)held->holder;
+    const struct tv_vector *const input = rows->inputs[0];
+    if (input->storage == TV_STORE_NONE) return TV_OK;
+    for (size_t i = 0; i < rows->n_rows; i++) {
+        union tv_cell cell;
+        if (!tv_vector_get(input, i, &cell)) continue;
+        const size_t start = held->log.size;
+        const uint64_t position = __builtin_bswap64(rows->positions[i]);
+        uint32_t n_bytes = 0;
+        tv_bytes_add(&held->log, &n_bytes, sizeof n_bytes);
+        tv_bytes_add(&held->log, &position, sizeof position);
+        tv_print_cell(&held->log, &flatten->input, &cell);
+        TV_NEED(!held->log.failed, err);
+        n_bytes = (uint32_t)(held->log.size - start - sizeof n_bytes);
+        memcpy(held->log.data + start, &n_bytes, sizeof n_bytes);
+    }
+    return tv_held_log(held, rows->groups, input->valid, rows->n_rows, err);
+}
+
+struct joiner {
+    const tv_str *separator;
+    char *end;
+    bool started;
+};
+
+static tv_status join_records(void *visitor, const tv_str *records, const uint32_t *order, size_t n_records,
+                              struct tv_error *err)
+{
+    (void)err;
+    struct joiner *const joiner = visitor;
+    for (size_t i = 0; i < n_records; i++) {
+        const tv_str *const record = &records[order[i]];
+        if (joiner->started)
+            joiner->end = mempcpy(joiner->end, tv_str_data(joiner->separator), tv_str_size(joiner->separator));
+        joiner->end =
+            mempcpy(joiner->end, tv_str_data(record) + sizeof(uint64_t), tv_str_size(record) - sizeof(uint64_t));
+        joiner->started = true;
+    }
+    return TV_OK;
+}
+
+static tv_status measure(struct tv_held_cursor cursor, size_t separator_size, uint64_t *n_bytes,
+                         struct tv_error *err)
+{
+    *n_bytes = 0;
+    while (cursor.run) {
+        TV_TRY(tv_held_next(&cursor, err));
+        for (size_t at = 0; at < cursor.n_bytes; at += tv_held_record_size(0, cursor.piece + at))
+            *n_bytes += tv_load_u32(cursor.piece + at) - sizeof(uint64_t) + separator_size;
+    }
+    *n_bytes -= separator_size;
+    return TV_OK;
+}
+
+/* The text is measured first and written in place, because it may be most of the memory allowed. */
+static tv_status join_group(const struct tv_held *held, uint32_t group, struct tv_held_scratch *scratch,
+                            struct tv_vector *results, size_t row, struct tv_error *err)
+{
+    const struct flatten *const flatten = (const struct flatten *)held->holder;
+    uint64_t n_bytes;
+    TV_TRY(measure(tv_held_open(held, group, &scratch->piece), tv_str_size(&flatten->separator), &n_bytes, err));
+    if (n_bytes > TV_STR_MAX_BYTES) {
+        tv_fail(err, TV_ERR_CAPACITY, "%s gives a text of over 2 GiB", flatten->holder.base.result.name);
+        err->row = row;
+        return TV_ERR_CAPACITY;
+    }
+    char small[sizeof(tv_str)] = {0};
+    char *const text = n_bytes <= TV_STR_INLINE_BYTES ? small : tv_arena_bytes(&results->heap, n_bytes);
+    TV_NEED(text, err);
+    struct joiner joiner = {.separator = &flatten->separator, .end = text};
+    const struct tv_held_visit visit = {TV_HELD_BY_WORD, join_records, &joiner, scratch};
+    TV_TRY(tv_held_visit_sorted(held, group, &visit, err));
+    results->str[row] = tv_str_view_padded(text, n_bytes);
+    return TV_OK;
+}
+
+static tv_status final(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
+                       struct tv_error *err)
+{
+    const struct tv_held *const held = state;
+    __attribute__((cleanup(tv_held_scratch_release))) struct tv_held_scratch scratch = {0};
+    TV_AUTO_VECTOR struct tv_vector *results = tv_vector_new(TV_STORE_STR, n_groups);
+    TV_NEED(results, err);
+    for (size_t i = 0; i < n_groups; i++) {
+        if (held->groups[groups[i]].n_bytes == 0)
+            TV_NEED(tv_vector_set_null(results, i), err);
+        else
+            TV_TRY(join_group(held, groups[i], &scratch, results, i, err));
+    }
+    *out = tv_vector_move(&results);
+    return TV_OK;
+}
+
+static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *aggregate, struct tv_error *err)
+{
+    struct flatten *const flatten = (struct flatten *)aggregate;
+    if (call->expr->n_args > 1) TV_TRY(tv_group_call_text(call, 1, &flatten->separator, err));
+    flatten->input = *tv_group_call_field(call, 0);
+    aggregate->result = tv_group_call_result(call, (struct tv_type){.id = TV_STR});
+    aggregate->ordered = true;
+    return tv_holder_init(call, &flatten->holder, 0, err);
+}
+
+static const struct tv_aggregate_class class = {
+    .create = tv_held_create,
+    .destroy = tv_held_destroy,
+    .grow = tv_held_grow,
+    .update = update,
+    .save = tv_held_save,
+    .merge = tv_held_merge,
+    .seal = tv_held_seal,
+    .final = final,
+};
+
+const struct tv_aggregate_kind tv_flatten_kind = {&class, 1, sizeof(struct flatten), bind};

@@ -1,0 +1,94 @@
+/* The kinds of aggregate, and what their implementations share. */
+#ifndef TV_EXPR_AGGREGATE_KINDS_H
+#define TV_EXPR_AGGREGATE_KINDS_H
+
+#include "column/exact_sum.h"
+#include "expr/aggregate.h"
+
+/* Variants. The moments have theirs in moments.h. */
+enum tv_extreme { TV_LEAST, TV_GREATEST, TV_ALL, TV_ANY };
+enum tv_end { TV_FIRST, TV_LAST };
+enum tv_quantile { TV_MEDIAN, TV_QUANTILE, TV_IQR };
+
+extern const struct tv_aggregate_kind tv_count_rows_kind, tv_count_values_kind, tv_moments_kind,
+    tv_paired_moments_kind, tv_extreme_kind, tv_end_kind, tv_quantile_kind, tv_distinct_kind, tv_flatten_kind;
+
+/* The start of an aggregate that keeps a slot of fixed size for each group, zeroed at first. */
+struct tv_slotted {
+    struct tv_aggregate base;
+    size_t slot_size;
+};
+
+/* The state of such an aggregate. */
+struct tv_slots {
+    const void *aggregate;
+    char *at;
+    size_t slot_size;
+    size_t n_groups;
+    size_t capacity;
+    struct tv_sum_pool pool;
+    struct tv_arena text;
+};
+
+void *tv_slots_create(const struct tv_aggregate *aggregate);
+void tv_slots_destroy(void *state);
+bool tv_slots_grow(void *state, size_t n_groups);
+
+/* A loop's own copy of what it needs, which stores into slots cannot alias. */
+struct tv_slot_walk {
+    char *at;
+    size_t slot_size;
+    const uint32_t *groups;
+    size_t n_prefetching; /* so many leading rows fetch a later row's slot */
+};
+
+#define TV_SLOTS_AHEAD 24
+#define TV_SLOTS_CACHED_BYTES ((size_t)256 << 10)
+
+static inline struct tv_slot_walk tv_slots_walk(const struct tv_slots *slots, const uint32_t *groups,
+                                                size_t n_rows)
+{
+    const bool prefetch = slots->n_groups * slots->slot_size > TV_SLOTS_CACHED_BYTES && n_rows > TV_SLOTS_AHEAD;
+    return (struct tv_slot_walk){slots->at, slots->slot_size, groups, prefetch ? n_rows - TV_SLOTS_AHEAD : 0};
+}
+
+TV_INLINE void *tv_slot(const struct tv_slot_walk *walk, size_t row)
+{
+    if (row < walk->n_prefetching) {
+        const char *const later = walk->at + walk->groups[row + TV_SLOTS_AHEAD] * walk->slot_size;
+        __builtin_prefetch(later, 1);
+        if (walk->slot_size > 16) __builtin_prefetch(later + walk->slot_size - 1, 1);
+    }
+    return walk->at + walk->groups[row] * walk->slot_size;
+}
+
+/* Stores a saved state from a buffer of at least 16 bytes. */
+static inline bool tv_saved_set(struct tv_vector *saved, size_t row, const char *bytes, size_t n_bytes)
+{
+    saved->str[row] = tv_str_view_padded(bytes, n_bytes);
+    return n_bytes <= TV_STR_INLINE_BYTES || tv_str_own(&saved->str[row], &saved->heap);
+}
+
+tv_status tv_saved_damaged(const struct tv_aggregate *aggregate, struct tv_error *err);
+
+#define TV_SIGN_BIT ((uint64_t)1 << 63)
+
+/* A word that orders as the value does, with -0.0 below 0.0 and every NaN as UINT64_MAX. */
+TV_INLINE uint64_t tv_order_word(enum tv_storage storage, const void *values, size_t row)
+{
+    if (storage == TV_STORE_U8) return ((const uint8_t *)values)[row] ^ TV_SIGN_BIT;
+    const uint64_t bits = ((const uint64_t *)values)[row];
+    if (storage == TV_STORE_I64) return bits ^ TV_SIGN_BIT;
+    if (bits << 1 > (uint64_t)0x7ff << 53) return UINT64_MAX;
+    return bits ^ ((uint64_t)((int64_t)bits >> 63) | TV_SIGN_BIT);
+}
+
+/* The bits of the int or the double that has this word. */
+static inline uint64_t tv_order_word_bits(enum tv_storage storage, uint64_t word)
+{
+    if (storage != TV_STORE_F64) return word ^ TV_SIGN_BIT;
+    if (word == UINT64_MAX) return (uint64_t)0xfff << 51;
+    return word & TV_SIGN_BIT ? word ^ TV_SIGN_BIT : ~word;
+}
+
+#endif

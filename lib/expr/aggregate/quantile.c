@@ -1,0 +1,188 @@
+/* median, quantile and iqr. A record is a value's order word. Interpolation is exact, and rounded once. */
+#include "column/print.h"
+#include "expr/aggregate/held.h"
+
+enum { MAX_BUCKET_BITS = 11, MAX_KEPT = 1 << 15, FEW_WORDS = 12 };
+
+struct fraction {
+    tv_i128 numerator;
+    tv_i128 denominator;
+};
+
+struct quantile {
+    struct tv_holder holder;
+    enum tv_storage storage;
+    unsigned scale;
+    struct fraction probability;
+    bool is_range; /* less the first quartile */
+};
+
+struct search {
+    struct tv_held_cursor start;
+    uint64_t count;
+    struct tv_bytes *scratch;
+};
+
+struct neighbours {
+    tv_u128 word; /* at the rank */
+    tv_u128 next; /* at the following rank, if there is one */
+    tv_u128 greatest;
+};
+
+#define WORD uint64_t
+#define NAMED(name) name##_narrow
+#include "expr/aggregate/select_template.h"
+#define WORD tv_u128
+#define NAMED(name) name##_wide
+#include "expr/aggregate/select_template.h"
+
+static const tv_u128 wide_sign_bit = (tv_u128)1 << 127;
+
+TV_INLINE size_t write_words(const struct tv_vector *input, size_t n_rows, enum tv_storage storage, char *out)
+{
+    const void *const values = input->values;
+    const uint8_t *const valid = input->valid;
+    size_t n_words = 0;
+    for (size_t i = 0; i < n_rows; i++) {
+        if (storage == TV_STORE_I128)
+            ((tv_u128 *)out)[n_words] = (tv_u128)input->i128[i] ^ wide_sign_bit;
+        else
+            ((uint64_t *)out)[n_words] = tv_order_word(storage, values, i);
+        n_words += valid ? valid[i] : 1;
+    }
+    return n_words;
+}
+
+static tv_status update(void *state, const struct tv_aggregate_rows *rows, struct tv_error *err)
+{
+    struct tv_held *const held = state;
+    const struct tv_vector *const input = rows->inputs[0];
+    const size_t n_rows = rows->n_rows;
+    if (input->storage == TV_STORE_NONE) return TV_OK;
+    char *const room = tv_bytes_room(&held->log, n_rows * held->holder->record_size);
+    TV_NEED(room, err);
+    const size_t n_words = input->storage == TV_STORE_F64   ? write_words(input, n_rows, TV_STORE_F64, room)
+                           : input->storage == TV_STORE_I64 ? write_words(input, n_rows, TV_STORE_I64, room)
+                                                            : write_words(input, n_rows, input->storage, room);
+    held->log.size += n_words * held->holder->record_size;
+    return tv_held_log(held, rows->groups, input->valid, n_rows, err);
+}
+
+/* Values times their weights, which add up to the probability's denominator. */
+struct blend {
+    struct tv_exact total;
+    unsigned special; /* of enum tv_sum_special */
+};
+
+static void blend_in(const struct quantile *quantile, tv_u128 word, tv_i128 weight, struct blend *blend)
+{
+    if (weight == 0) return;
+    const uint64_t bits = tv_order_word_bits(quantile->storage, (uint64_t)word);
+    struct tv_exact value;
+    if (quantile->storage == TV_STORE_F64) {
+        double number;
+        struct tv_term term;
+        memcpy(&number, &bits, sizeof number);
+        blend->special |= tv_term_of_float(weight < 0 ? -number : number, &term);
+        tv_exact_set(&value, weight < 0 ? -term.mantissa : term.mantissa, term.exponent);
+    } else {
+        tv_exact_set(&value, quantile->storage == TV_STORE_I128 ? (tv_i128)(word ^ wide_sign_bit) : (int64_t)bits, 0);
+    }
+    tv_exact_times(&value, weight);
+    tv_exact_add(&blend->total, &value);
+}
+
+static tv_status add_quantile(const struct quantile *quantile, const struct search *search, tv_i128 numerator,
+                              int sign, struct blend *blend, struct tv_error *err)
+{
+    const tv_i128 denominator = quantile->probability.denominator;
+    const tv_i128 place = numerator * (search->count - 1);
+    const tv_i128 beyond = place % denominator;
+    struct neighbours found;
+    TV_TRY((quantile->storage == TV_STORE_I128 ? select_wide : select_narrow)(
+        search, (uint64_t)(place / denominator), &found, err));
+    if (quantile->storage == TV_STORE_F64 && found.greatest == UINT64_MAX) blend->special = TV_SUM_NAN;
+    blend_in(quantile, found.word, sign * (denominator - beyond), blend);
+    blend_in(quantile, found.next, sign * beyond, blend);
+    return TV_OK;
+}
+
+static tv_status final(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
+                       struct tv_error *err)
+{
+    const struct tv_held *const held = state;
+    const struct quantile *const quantile = (const struct quantile *)held->holder;
+    TV_AUTO_BYTES struct tv_bytes piece = {0};
+    TV_AUTO_BYTES struct tv_bytes scratch = {0};
+    TV_AUTO_VECTOR struct tv_vector *results = tv_vector_new(TV_STORE_F64, n_groups);
+    TV_NEED(results, err);
+    struct tv_exact divisor;
+    tv_exact_set(&divisor, quantile->probability.denominator, 0);
+    tv_exact_times(&divisor, tv_power_of_ten(quantile->scale));
+    for (size_t i = 0; i < n_groups; i++) {
+        const struct search search = {tv_held_open(held, groups[i], &piece),
+                                      held->groups[groups[i]].n_bytes / held->holder->record_size, &scratch};
+        if (search.count == 0) {
+            TV_NEED(tv_vector_set_null(results, i), err);
+            continue;
+        }
+        struct blend blend;
+        blend.special = 0;
+        tv_exact_set(&blend.total, 0, 0);
+        TV_TRY(add_quantile(quantile, &search, quantile->probability.numerator, 1, &blend, err));
+        if (quantile->is_range) TV_TRY(add_quantile(quantile, &search, 1, -1, &blend, err));
+        results->f64[i] = blend.special ? tv_sum_special_value(blend.special) : tv_exact_ratio(&blend.total, &divisor);
+    }
+    *out = tv_vector_move(&results);
+    return TV_OK;
+}
+
+static tv_status publish(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
+                         struct tv_error *err)
+{
+    return tv_held_publish(state, groups, n_groups, true, out, err);
+}
+
+/* A probability counts as it prints, so that 0.9 is nine tenths. */
+static struct fraction as_printed(double probability)
+{
+    if (probability == 0) return (struct fraction){0, 1};
+    uint64_t digits;
+    int exponent;
+    tv_float_shortest(probability, &digits, &exponent);
+    for (; exponent < -TV_DEC_MAX_DIGITS; exponent++)
+        digits /= 10;
+    return (struct fraction){digits, tv_power_of_ten((unsigned)-exponent)};
+}
+
+static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *aggregate, struct tv_error *err)
+{
+    struct quantile *const quantile = (struct quantile *)aggregate;
+    const struct tv_type *const type = &tv_group_call_field(call, 0)->type;
+    TV_TRY(tv_group_call_number(call, 0, err));
+    quantile->storage = tv_type_storage(type);
+    quantile->scale = type->scale;
+    quantile->is_range = call->expr->function->variant == TV_IQR;
+    quantile->probability = quantile->is_range ? (struct fraction){3, 4} : (struct fraction){1, 2};
+    if (call->expr->function->variant == TV_QUANTILE) {
+        double probability;
+        TV_TRY(tv_group_call_fraction(call, 1, &probability, err));
+        quantile->probability = as_printed(probability);
+    }
+    aggregate->result = tv_group_call_result(call, (struct tv_type){.id = TV_FLOAT});
+    return tv_holder_init(call, &quantile->holder, TV_MAX(sizeof(uint64_t), tv_storage_width(quantile->storage)), err);
+}
+
+static const struct tv_aggregate_class class = {
+    .create = tv_held_create,
+    .destroy = tv_held_destroy,
+    .grow = tv_held_grow,
+    .update = update,
+    .save = tv_held_save,
+    .merge = tv_held_merge,
+    .seal = tv_held_seal,
+    .final = final,
+    .publish = publish,
+};
+
+const struct tv_aggregate_kind tv_quantile_kind = {&class, 1, sizeof(struct quantile), bind};
