@@ -1,4 +1,5 @@
-/* Binary numbers of any precision that sums of products of doubles can need, and their rounding to doubles. */
+/* Binary numbers of any precision that sums of products of doubles can need, and their rounding to doubles.
+ */
 #ifndef TV_COLUMN_EXACT_H
 #define TV_COLUMN_EXACT_H
 

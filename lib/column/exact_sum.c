@@ -161,8 +161,9 @@ double tv_sum_divide(const struct tv_sum *sum, const struct tv_sum_pool *pool, u
 {
     if (sum->special) return tv_sum_special_value(sum->special);
     uint64_t divisor = count;
-    if (!sum->wide && (scale == 0 || (scale < 19 && !__builtin_mul_overflow(
-                                                        count, (uint64_t)tv_power_of_ten(scale), &divisor)))) {
+    if (!sum->wide &&
+        (scale == 0 ||
+         (scale < 19 && !__builtin_mul_overflow(count, (uint64_t)tv_power_of_ten(scale), &divisor)))) {
         const int64_t exact_below = (int64_t)1 << 53;
         if (sum->exponent == 0 && sum->units < exact_below && sum->units > -exact_below &&
             divisor < (uint64_t)exact_below)
@@ -213,7 +214,8 @@ char *tv_sum_save(const struct tv_sum *sum, const struct tv_sum_pool *pool, char
     return out + 3 + n_bytes;
 }
 
-static const char *merge_wide(struct tv_sum *sum, struct tv_sum_pool *pool, const char *saved, const char *end)
+static const char *merge_wide(struct tv_sum *sum, struct tv_sum_pool *pool, const char *saved,
+                              const char *end)
 {
     const int first = (uint8_t)saved[1];
     struct tv_exact value;

@@ -31,23 +31,23 @@ struct tv_sum_pool {
 void tv_sum_pool_release(struct tv_sum_pool *pool);
 
 /* A finite number as mantissa * 2^exponent. */
-struct tv_term {
+struct tv_binary {
     int64_t mantissa;
     int exponent;
 };
 
 /* Gives 0 for a finite value, and else its enum tv_sum_special and a term of zero. */
-static inline unsigned tv_term_of_float(double value, struct tv_term *term)
+static inline unsigned tv_binary_of_float(double value, struct tv_binary *term)
 {
     const uint64_t bits = tv_load_u64(&value);
     const int biased = (int)(bits >> 52 & 0x7ff);
     const int64_t fraction = (int64_t)(bits & (((uint64_t)1 << 52) - 1));
     if (TV_UNLIKELY(biased == 0 || biased == 0x7ff)) {
-        *term = (struct tv_term){biased ? 0 : value < 0 ? -fraction : fraction, -1074};
+        *term = (struct tv_binary){biased ? 0 : value < 0 ? -fraction : fraction, -1074};
         return !biased ? 0 : fraction ? TV_SUM_NAN : value < 0 ? TV_SUM_BELOW : TV_SUM_ABOVE;
     }
     const int64_t sign = (int64_t)bits >> 63;
-    *term = (struct tv_term){((fraction | (int64_t)1 << 52) ^ sign) - sign, biased - 1075};
+    *term = (struct tv_binary){((fraction | (int64_t)1 << 52) ^ sign) - sign, biased - 1075};
     return 0;
 }
 
@@ -64,12 +64,12 @@ TV_INLINE void tv_sum_add_whole(struct tv_sum *sum, struct tv_sum_pool *pool, tv
         tv_sum_add(sum, pool, value, 0);
 }
 
-TV_INLINE void tv_sum_add_term(struct tv_sum *sum, struct tv_sum_pool *pool, struct tv_term term)
+TV_INLINE void tv_sum_add_term(struct tv_sum *sum, struct tv_sum_pool *pool, struct tv_binary term)
 {
     const unsigned shift = (unsigned)(term.exponent - sum->exponent);
     tv_i128 total;
-    if (TV_LIKELY(shift < 63 &&
-                  !__builtin_add_overflow(sum->units, (tv_i128)term.mantissa * ((int64_t)1 << shift), &total)))
+    if (TV_LIKELY(shift < 63 && !__builtin_add_overflow(
+                                    sum->units, (tv_i128)term.mantissa * ((int64_t)1 << shift), &total)))
         sum->units = total;
     else if (term.mantissa != 0)
         tv_sum_add(sum, pool, term.mantissa, term.exponent);
@@ -80,7 +80,8 @@ void tv_sum_total(const struct tv_sum *sum, const struct tv_sum_pool *pool, stru
 /* Whether the sum is a whole number of fewer than 128 bits. */
 bool tv_sum_whole(const struct tv_sum *sum, const struct tv_sum_pool *pool, tv_i128 *value);
 /* sum / (count * 10^scale), rounded once. Zero has no sign, and neither has NaN. */
-double tv_sum_divide(const struct tv_sum *sum, const struct tv_sum_pool *pool, uint64_t count, unsigned scale);
+double tv_sum_divide(const struct tv_sum *sum, const struct tv_sum_pool *pool, uint64_t count,
+                     unsigned scale);
 
 /* Writes bytes that depend on the value alone, anywhere within TV_SUM_MAX_SAVED_BYTES; returns their end. */
 char *tv_sum_save(const struct tv_sum *sum, const struct tv_sum_pool *pool, char *out);

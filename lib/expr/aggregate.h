@@ -4,6 +4,8 @@
 
 #include "expr/group_call.h"
 
+#define TV_AGGREGATE_MAX_INPUTS 2
+
 struct tv_aggregate;
 
 /* Some rows for an aggregate, and the group of each. */

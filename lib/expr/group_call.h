@@ -7,11 +7,12 @@
 #include "expr/function.h"
 
 struct tv_group_call {
-    const struct tv_context *context;
+    struct tv_context *context;
     struct tv_arena *arena;
     struct tv_meter *meter;
     const struct tv_expr *expr;
     const struct tv_bound *const *args;
+    bool descending;  /* the argument that orders the rows stood in desc(), and `args` has it bare */
     const char *name; /* of the result */
 };
 

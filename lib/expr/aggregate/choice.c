@@ -101,7 +101,8 @@ static bool offer(struct tv_slots *slots, uint64_t *slot, uint64_t rank, union t
     return true;
 }
 
-static tv_status update_cells(struct tv_slots *slots, const struct tv_aggregate_rows *rows, struct tv_error *err)
+static tv_status update_cells(struct tv_slots *slots, const struct tv_aggregate_rows *rows,
+                              struct tv_error *err)
 {
     const struct choice *const choice = choice_of(slots);
     const struct tv_vector *const input = rows->inputs[0];
@@ -239,7 +240,8 @@ static tv_status bind_extreme(const struct tv_group_call *call, struct tv_aggreg
     return TV_OK;
 }
 
-static tv_status bind_end(const struct tv_group_call *call, struct tv_aggregate *aggregate, struct tv_error *err)
+static tv_status bind_end(const struct tv_group_call *call, struct tv_aggregate *aggregate,
+                          struct tv_error *err)
 {
     (void)err;
     lay_out(call, (struct choice *)aggregate, true, call->expr->function->variant == TV_FIRST);

@@ -29,15 +29,16 @@ static tv_status drop_repeats(struct state *state, const struct tv_aggregate_row
                               struct tv_error *err)
 {
     if (!state->recent)
-        state->recent = tv_key_table_new((const enum tv_storage[]){rows->inputs[0]->storage, TV_STORE_I64}, 2);
+        state->recent =
+            tv_key_table_new((const enum tv_storage[]){rows->inputs[0]->storage, TV_STORE_I64}, 2);
     TV_AUTO_VECTOR struct tv_vector *groups = tv_vector_new(TV_STORE_I64, rows->n_rows);
     TV_AUTO_FREE uint32_t *ids = tv_alloc(rows->n_rows, sizeof *ids);
     TV_NEED(state->recent && groups && ids, err);
     for (size_t i = 0; i < rows->n_rows; i++)
         groups->i64[i] = rows->groups[i];
     size_t n_known = tv_key_table_size(state->recent);
-    TV_TRY(tv_key_table_insert(state->recent, (struct tv_vector *[]){rows->inputs[0], groups}, rows->n_rows, ids,
-                               err));
+    TV_TRY(tv_key_table_insert(state->recent, (struct tv_vector *[]){rows->inputs[0], groups}, rows->n_rows,
+                               ids, err));
     for (size_t i = 0; i < rows->n_rows; i++) {
         wanted[i] &= ids[i] == n_known;
         n_known += ids[i] == n_known;
@@ -123,7 +124,8 @@ static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *agg
     const enum tv_storage storage = tv_type_storage(&tv_group_call_field(call, 0)->type);
     aggregate->result = tv_group_call_result(call, (struct tv_type){.id = TV_INT});
     aggregate->result.nullable = false;
-    const size_t record_size = storage == TV_STORE_STR ? 0 : TV_MAX(sizeof(uint64_t), tv_storage_width(storage));
+    const size_t record_size =
+        storage == TV_STORE_STR ? 0 : TV_MAX(sizeof(uint64_t), tv_storage_width(storage));
     return tv_holder_init(call, (struct tv_holder *)aggregate, record_size, err);
 }
 

@@ -44,9 +44,10 @@ static tv_status join_records(void *visitor, const tv_str *records, const uint32
     for (size_t i = 0; i < n_records; i++) {
         const tv_str *const record = &records[order[i]];
         if (joiner->started)
-            joiner->end = mempcpy(joiner->end, tv_str_data(joiner->separator), tv_str_size(joiner->separator));
-        joiner->end =
-            mempcpy(joiner->end, tv_str_data(record) + sizeof(uint64_t), tv_str_size(record) - sizeof(uint64_t));
+            joiner->end =
+                mempcpy(joiner->end, tv_str_data(joiner->separator), tv_str_size(joiner->separator));
+        joiner->end = mempcpy(joiner->end, tv_str_data(record) + sizeof(uint64_t),
+                              tv_str_size(record) - sizeof(uint64_t));
         joiner->started = true;
     }
     return TV_OK;
@@ -71,7 +72,8 @@ static tv_status join_group(const struct tv_held *held, uint32_t group, struct t
 {
     const struct flatten *const flatten = (const struct flatten *)held->holder;
     uint64_t n_bytes;
-    TV_TRY(measure(tv_held_open(held, group, &scratch->piece), tv_str_size(&flatten->separator), &n_bytes, err));
+    TV_TRY(
+        measure(tv_held_open(held, group, &scratch->piece), tv_str_size(&flatten->separator), &n_bytes, err));
     if (n_bytes > TV_STR_MAX_BYTES) {
         tv_fail(err, TV_ERR_CAPACITY, "%s gives a text of over 2 GiB", flatten->holder.base.result.name);
         err->row = row;

@@ -83,8 +83,8 @@ static bool add_run(struct tv_held *held, size_t group, const char *bytes, struc
     return true;
 }
 
-static tv_status spool(const struct tv_holder *holder, const char *bytes, size_t n_bytes, struct extent *extent,
-                       struct tv_error *err)
+static tv_status spool(const struct tv_holder *holder, const char *bytes, size_t n_bytes,
+                       struct extent *extent, struct tv_error *err)
 {
     extent->n_bytes = n_bytes;
     tv_meter_add(holder->meter, TV_BYTES_SPILLED, n_bytes);
@@ -260,7 +260,8 @@ static size_t whole_records(size_t record_size, const char *bytes, size_t n_byte
 {
     if (record_size) return n_bytes & ~(record_size - 1);
     size_t n_whole = 0;
-    while (n_bytes - n_whole >= sizeof(uint32_t) && tv_held_record_size(0, bytes + n_whole) <= n_bytes - n_whole)
+    while (n_bytes - n_whole >= sizeof(uint32_t) &&
+           tv_held_record_size(0, bytes + n_whole) <= n_bytes - n_whole)
         n_whole += tv_held_record_size(0, bytes + n_whole);
     return n_whole;
 }
@@ -272,7 +273,8 @@ static tv_status merge_spooled(struct tv_held *held, uint32_t group, const char 
     struct extent extent;
     for (; n_bytes >= sizeof extent; bytes += sizeof extent, n_bytes -= sizeof extent) {
         memcpy(&extent, bytes, sizeof extent);
-        if (extent.n_bytes == 0 || extent.offset > n_spooled || extent.n_bytes > n_spooled - extent.offset) break;
+        if (extent.n_bytes == 0 || extent.offset > n_spooled || extent.n_bytes > n_spooled - extent.offset)
+            break;
         TV_NEED(add_run(held, group, NULL, extent), err);
     }
     return n_bytes == 0 ? TV_OK : tv_saved_damaged(&held->holder->base, err);

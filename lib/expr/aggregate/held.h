@@ -26,7 +26,7 @@ struct tv_held {
     struct tv_held_group {
         uint64_t n_bytes;
         size_t last_run; /* from 1 */
-    } *groups;
+    } * groups;
     size_t n_groups;
     size_t groups_capacity;
     struct tv_held_run *runs;
@@ -75,9 +75,10 @@ static inline size_t tv_held_record_size(size_t record_size, const char *at)
     return record_size ? record_size : sizeof(uint32_t) + (size_t)tv_load_u32(at);
 }
 
-/* Receives some of a group's records, without their lengths, in the order records[order[i]] of their bytes. */
-typedef tv_status tv_held_visitor(void *visitor, const tv_str *records, const uint32_t *order, size_t n_records,
-                                  struct tv_error *err);
+/* Receives some of a group's records, without their lengths, in the order records[order[i]] of their bytes.
+ */
+typedef tv_status tv_held_visitor(void *visitor, const tv_str *records, const uint32_t *order,
+                                  size_t n_records, struct tv_error *err);
 
 /* How a group too large to sort at once is divided. */
 enum tv_held_division {

@@ -5,7 +5,13 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { MIN_PART_BYTES = 32 << 10, MAX_PART_BYTES = 1 << 20, MAX_PARTS = 1024, MAX_DEPTH = 8, FEW_RECORDS = 24 };
+enum {
+    MIN_PART_BYTES = 32 << 10,
+    MAX_PART_BYTES = 1 << 20,
+    MAX_PARTS = 1024,
+    MAX_DEPTH = 8,
+    FEW_RECORDS = 24
+};
 
 void tv_held_scratch_release(struct tv_held_scratch *scratch)
 {
@@ -25,8 +31,8 @@ static tv_str take_record(size_t record_size, const char **at)
     return record;
 }
 
-static tv_status sort_records(const struct tv_holder *holder, tv_str *records, size_t n_records, uint32_t *order,
-                              struct tv_error *err)
+static tv_status sort_records(const struct tv_holder *holder, tv_str *records, size_t n_records,
+                              uint32_t *order, struct tv_error *err)
 {
     if (n_records > FEW_RECORDS) {
         const struct tv_vector column = {.storage = TV_STORE_STR, .n_rows = n_records, .str = records};
@@ -186,7 +192,8 @@ tv_status tv_held_publish(const struct tv_held *held, const uint32_t *groups, si
     TV_NEED(saved, err);
     for (size_t i = 0; i < n_groups; i++) {
         if (held->groups[groups[i]].n_bytes > TV_STR_MAX_BYTES / 2) {
-            tv_fail(err, TV_ERR_CAPACITY, "one group's state of %s is over 1 GiB", held->holder->base.result.name);
+            tv_fail(err, TV_ERR_CAPACITY, "one group's state of %s is over 1 GiB",
+                    held->holder->base.result.name);
             return tv_hint(err, "use more shards");
         }
         bytes.size = 0;

@@ -48,7 +48,8 @@ struct tv_slot_walk {
 static inline struct tv_slot_walk tv_slots_walk(const struct tv_slots *slots, const uint32_t *groups,
                                                 size_t n_rows)
 {
-    const bool prefetch = slots->n_groups * slots->slot_size > TV_SLOTS_CACHED_BYTES && n_rows > TV_SLOTS_AHEAD;
+    const bool prefetch =
+        slots->n_groups * slots->slot_size > TV_SLOTS_CACHED_BYTES && n_rows > TV_SLOTS_AHEAD;
     return (struct tv_slot_walk){slots->at, slots->slot_size, groups, prefetch ? n_rows - TV_SLOTS_AHEAD : 0};
 }
 

@@ -25,10 +25,12 @@ tv_status tv_moments_bind(const struct tv_group_call *call, enum tv_statistic st
         shape->scales[i] = type->scale;
     }
     shape->statistic = statistic;
-    shape->n_sums = paired ? 2 + 3 * sums_per_product(shape) : statistic >= TV_VAR ? 1 + sums_per_product(shape) : 1;
+    shape->n_sums = paired                ? 2 + 3 * sums_per_product(shape)
+                    : statistic >= TV_VAR ? 1 + sums_per_product(shape)
+                                          : 1;
     const struct tv_type *const input = &tv_group_call_field(call, 0)->type;
-    shape->result =
-        tv_group_call_result(call, statistic == TV_SUM ? type_of_sum(input) : (struct tv_type){.id = TV_FLOAT});
+    shape->result = tv_group_call_result(call, statistic == TV_SUM ? type_of_sum(input)
+                                                                   : (struct tv_type){.id = TV_FLOAT});
     return TV_OK;
 }
 
@@ -72,7 +74,8 @@ static double covariance(const struct tv_moments_shape *shape, const struct tv_m
 {
     struct tv_exact spread;
     struct tv_exact divisor;
-    comoment(shape, moments, pool, shape->statistic == TV_COV ? (const size_t[]){0, 1, 2} : (const size_t[]){0, 0, 1}, &spread);
+    comoment(shape, moments, pool,
+             shape->statistic == TV_COV ? (const size_t[]){0, 1, 2} : (const size_t[]){0, 0, 1}, &spread);
     tv_exact_set(&divisor, (tv_i128)moments->count * (moments->count - 1), 0);
     tv_exact_times(&divisor, tv_power_of_ten(shape->scales[0]));
     tv_exact_times(&divisor, tv_power_of_ten(shape->scales[1]));
@@ -127,7 +130,8 @@ tv_status tv_moments_result(const struct tv_moments_shape *shape, const struct t
     if (has_value) {
         if (out->storage != TV_STORE_F64) return whole_sum(shape, sums, pool, out, row, err);
         if (statistic <= TV_MEAN)
-            out->f64[row] = tv_sum_divide(sums, pool, statistic == TV_MEAN ? moments->count : 1, shape->scales[0]);
+            out->f64[row] =
+                tv_sum_divide(sums, pool, statistic == TV_MEAN ? moments->count : 1, shape->scales[0]);
         else if (sums[0].special || sums[1].special)
             out->f64[row] = NAN;
         else if (statistic == TV_COR)

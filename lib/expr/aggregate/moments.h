@@ -40,7 +40,7 @@ TV_MUST_CHECK tv_status tv_moments_result(const struct tv_moments_shape *shape,
 struct tv_addend {
     enum tv_storage storage;
     tv_i128 whole;
-    struct tv_term term; /* not for a wide dec */
+    struct tv_binary term; /* not for a wide dec */
     unsigned special;
 };
 
@@ -48,11 +48,12 @@ TV_INLINE struct tv_addend tv_addend_at(enum tv_storage storage, const void *val
 {
     struct tv_addend addend = {.storage = storage};
     if (storage == TV_STORE_F64) {
-        addend.special = tv_term_of_float(((const double *)values)[row], &addend.term);
+        addend.special = tv_binary_of_float(((const double *)values)[row], &addend.term);
     } else if (storage == TV_STORE_I128) {
         memcpy(&addend.whole, (const char *)values + row * sizeof addend.whole, sizeof addend.whole);
     } else {
-        addend.term.mantissa = storage == TV_STORE_U8 ? ((const uint8_t *)values)[row] : ((const int64_t *)values)[row];
+        addend.term.mantissa =
+            storage == TV_STORE_U8 ? ((const uint8_t *)values)[row] : ((const int64_t *)values)[row];
         addend.whole = addend.term.mantissa;
     }
     return addend;
@@ -62,10 +63,11 @@ void tv_moments_add_wide_product(struct tv_sum *sum, struct tv_sum_pool *pool, s
                                  struct tv_addend y, int sign);
 
 /* A `sign` of -1 takes out what 1 put in. The caller notes infinities and NaN. */
-TV_INLINE void tv_moments_add_value(struct tv_sum *sum, struct tv_sum_pool *pool, struct tv_addend x, int sign)
+TV_INLINE void tv_moments_add_value(struct tv_sum *sum, struct tv_sum_pool *pool, struct tv_addend x,
+                                    int sign)
 {
     if (x.storage == TV_STORE_F64)
-        tv_sum_add_term(sum, pool, (struct tv_term){sign * x.term.mantissa, x.term.exponent});
+        tv_sum_add_term(sum, pool, (struct tv_binary){sign * x.term.mantissa, x.term.exponent});
     else
         tv_sum_add_whole(sum, pool, sign * x.whole);
 }
@@ -80,8 +82,8 @@ TV_INLINE void tv_moments_add_product(struct tv_sum *sums, struct tv_sum_pool *p
         /* In halves, so that each leaves its sum as much room as a double does. */
         const int exponent = x.term.exponent + y.term.exponent;
         const int64_t low = (int64_t)((uint64_t)product & (((uint64_t)1 << 53) - 1));
-        tv_sum_add_term(&sums[0], pool, (struct tv_term){sign * low, exponent});
-        tv_sum_add_term(&sums[1], pool, (struct tv_term){sign * (int64_t)(product >> 53), exponent + 53});
+        tv_sum_add_term(&sums[0], pool, (struct tv_binary){sign * low, exponent});
+        tv_sum_add_term(&sums[1], pool, (struct tv_binary){sign * (int64_t)(product >> 53), exponent + 53});
     } else {
         tv_sum_add_whole(sums, pool, sign * product);
     }

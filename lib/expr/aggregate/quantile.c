@@ -61,9 +61,10 @@ static tv_status update(void *state, const struct tv_aggregate_rows *rows, struc
     if (input->storage == TV_STORE_NONE) return TV_OK;
     char *const room = tv_bytes_room(&held->log, n_rows * held->holder->record_size);
     TV_NEED(room, err);
-    const size_t n_words = input->storage == TV_STORE_F64   ? write_words(input, n_rows, TV_STORE_F64, room)
-                           : input->storage == TV_STORE_I64 ? write_words(input, n_rows, TV_STORE_I64, room)
-                                                            : write_words(input, n_rows, input->storage, room);
+    const size_t n_words = input->storage == TV_STORE_F64 ? write_words(input, n_rows, TV_STORE_F64, room)
+                           : input->storage == TV_STORE_I64
+                               ? write_words(input, n_rows, TV_STORE_I64, room)
+                               : write_words(input, n_rows, input->storage, room);
     held->log.size += n_words * held->holder->record_size;
     return tv_held_log(held, rows->groups, input->valid, n_rows, err);
 }
@@ -81,12 +82,13 @@ static void blend_in(const struct quantile *quantile, tv_u128 word, tv_i128 weig
     struct tv_exact value;
     if (quantile->storage == TV_STORE_F64) {
         double number;
-        struct tv_term term;
+        struct tv_binary term;
         memcpy(&number, &bits, sizeof number);
-        blend->special |= tv_term_of_float(weight < 0 ? -number : number, &term);
+        blend->special |= tv_binary_of_float(weight < 0 ? -number : number, &term);
         tv_exact_set(&value, weight < 0 ? -term.mantissa : term.mantissa, term.exponent);
     } else {
-        tv_exact_set(&value, quantile->storage == TV_STORE_I128 ? (tv_i128)(word ^ wide_sign_bit) : (int64_t)bits, 0);
+        tv_exact_set(&value,
+                     quantile->storage == TV_STORE_I128 ? (tv_i128)(word ^ wide_sign_bit) : (int64_t)bits, 0);
     }
     tv_exact_times(&value, weight);
     tv_exact_add(&blend->total, &value);
@@ -131,7 +133,8 @@ static tv_status final(void *state, const uint32_t *groups, size_t n_groups, str
         tv_exact_set(&blend.total, 0, 0);
         TV_TRY(add_quantile(quantile, &search, quantile->probability.numerator, 1, &blend, err));
         if (quantile->is_range) TV_TRY(add_quantile(quantile, &search, 1, -1, &blend, err));
-        results->f64[i] = blend.special ? tv_sum_special_value(blend.special) : tv_exact_ratio(&blend.total, &divisor);
+        results->f64[i] =
+            blend.special ? tv_sum_special_value(blend.special) : tv_exact_ratio(&blend.total, &divisor);
     }
     *out = tv_vector_move(&results);
     return TV_OK;
@@ -170,7 +173,8 @@ static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *agg
         quantile->probability = as_printed(probability);
     }
     aggregate->result = tv_group_call_result(call, (struct tv_type){.id = TV_FLOAT});
-    return tv_holder_init(call, &quantile->holder, TV_MAX(sizeof(uint64_t), tv_storage_width(quantile->storage)), err);
+    return tv_holder_init(call, &quantile->holder,
+                          TV_MAX(sizeof(uint64_t), tv_storage_width(quantile->storage)), err);
 }
 
 static const struct tv_aggregate_class class = {

@@ -1,6 +1,7 @@
 /* Finds a rank among a group's words by histograms over a narrowing range: linear time for any values, no
  * branch that depends on them, and no need to have the group in memory.
- * Define WORD (an unsigned type) and NAMED(name), then include. It uses struct search and struct neighbours. */
+ * Define WORD (an unsigned type) and NAMED(name), then include. It uses struct search and struct neighbours.
+ */
 
 /* The candidates are the words from `low` to `high`: in `kept` if they fit, and until then in the group. */
 struct NAMED(candidates) {
@@ -70,7 +71,8 @@ static tv_status NAMED(tally)(const struct search *search, const struct NAMED(ca
     return TV_OK;
 }
 
-/* Narrows the candidates to the bucket of *rank. If that is the bucket's last rank, sets the word after it. */
+/* Narrows the candidates to the bucket of *rank. If that is the bucket's last rank, sets the word after it.
+ */
 static tv_status NAMED(narrow)(const struct search *search, struct NAMED(candidates) * among, uint64_t *rank,
                                struct neighbours *found, struct tv_error *err)
 {

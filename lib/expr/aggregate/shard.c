@@ -111,7 +111,8 @@ static tv_status take_states(void *opaque, const struct tv_aggregate_rows *rows,
             if (n_bytes <= sizeof(uint32_t)) return tv_saved_damaged(inner, err);
             n_bytes -= sizeof(uint32_t);
             if (tv_load_u32(bytes + n_bytes) != state->wrapper->stamp) {
-                tv_fail(err, TV_ERR_TYPE_MISMATCH, "the shards computed %s from different types", inner->result.name);
+                tv_fail(err, TV_ERR_TYPE_MISMATCH, "the shards computed %s from different types",
+                        inner->result.name);
                 return tv_hint(err, "read every shard with the same --schema");
             }
         }
@@ -124,7 +125,8 @@ static uint32_t stamp_of(const struct tv_group_call *call, const struct tv_aggre
 {
     uint64_t hash = 0;
     /* A count is the same for any type. */
-    const size_t n_typed = call->expr->function->implementation == &tv_count_values_kind ? 0 : inner->n_inputs;
+    const size_t n_typed =
+        call->expr->function->implementation == &tv_count_values_kind ? 0 : inner->n_inputs;
     for (size_t i = 0; i < n_typed; i++) {
         const struct tv_type *const type = &tv_group_call_field(call, i)->type;
         /* Sums are saved alike for both widths of dec, and held values are not. */
@@ -141,7 +143,8 @@ static tv_status wrap(const struct tv_group_call *call, struct wrapper **out, st
     struct wrapper *const wrapper = TV_NEW(call->arena, struct wrapper);
     TV_NEED(wrapper, err);
     TV_TRY(tv_aggregate_bind(call, &wrapper->inner, err));
-    wrapper->class = (struct tv_aggregate_class){create, destroy, grow, update, save, merge, seal, final, NULL};
+    wrapper->class =
+        (struct tv_aggregate_class){create, destroy, grow, update, save, merge, seal, final, NULL};
     wrapper->base = *wrapper->inner;
     wrapper->base.class = &wrapper->class;
     wrapper->stamp = stamp_of(call, wrapper->inner);

@@ -24,7 +24,8 @@ bool tv_slots_grow(void *state, size_t n_groups)
     struct tv_slots *const slots = state;
     if (n_groups <= slots->n_groups) return true;
     if (!tv_reserve(&slots->at, &slots->capacity, n_groups, slots->slot_size)) return false;
-    memset(slots->at + slots->n_groups * slots->slot_size, 0, (n_groups - slots->n_groups) * slots->slot_size);
+    memset(slots->at + slots->n_groups * slots->slot_size, 0,
+           (n_groups - slots->n_groups) * slots->slot_size);
     slots->n_groups = n_groups;
     return true;
 }

@@ -148,7 +148,8 @@ static tv_status save(void *state, const uint32_t *groups, size_t n_groups, stru
     return TV_OK;
 }
 
-static bool merge_one(struct tv_moments *moments, size_t n_sums, struct tv_sum_pool *pool, const tv_str *saved)
+static bool merge_one(struct tv_moments *moments, size_t n_sums, struct tv_sum_pool *pool,
+                      const tv_str *saved)
 {
     const char *at = tv_str_data(saved);
     const char *const end = at + tv_str_size(saved);

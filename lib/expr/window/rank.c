@@ -1,0 +1,130 @@
+/* row_number, the ranks and ntile. */
+#include "expr/window/kinds.h"
+
+#include <math.h>
+
+struct rank {
+    struct tv_window base;
+    enum tv_rank kind;
+    int64_t n_tiles;
+};
+
+struct slot {
+    struct tv_entry last; /* its row is its min_rank */
+    int64_t n_values;
+    int64_t n_distinct;
+};
+
+static tv_status number_rows(struct tv_window_state *state, const struct tv_window_rows *rows,
+                             struct tv_error *err)
+{
+    (void)err;
+    for (size_t i = rows->first; i < rows->end; i++)
+        rows->out->i64[i] = ++*(int64_t *)tv_window_slot(state, rows, i);
+    return TV_OK;
+}
+
+static bool same_key(enum tv_storage storage, const union tv_cell *a, const union tv_cell *b)
+{
+    if (storage == TV_STORE_STR) return tv_str_equal(&a->str, &b->str);
+    if (storage == TV_STORE_F64) return a->f64 == b->f64 || (a->f64 != a->f64 && b->f64 != b->f64);
+    return a->i128 == b->i128;
+}
+
+static int64_t tile(int64_t place, int64_t n_values, int64_t n_tiles)
+{
+    const int64_t size = n_values / n_tiles;
+    const int64_t n_larger = n_values % n_tiles;
+    const int64_t in_larger = n_larger * (size + 1);
+    return 1 + (place <= in_larger ? (place - 1) / (size + 1) : n_larger + (place - 1 - in_larger) / size);
+}
+
+/* Turns the min_ranks in `out` into mean ranks. Going backwards, a group's next min_rank ends a tie. */
+static void average_ties(struct tv_window_state *state, const struct tv_window_rows *rows, size_t end)
+{
+    for (size_t i = end; i-- > rows->first;) {
+        struct slot *const slot = tv_window_slot(state, rows, i);
+        const int64_t low = rows->out->i64[i];
+        if (!rows->foreseen && low != (int64_t)slot->last.row) {
+            slot->n_values = (int64_t)slot->last.row - 1;
+            slot->last.row = (uint64_t)low;
+        }
+        const int64_t high = rows->foreseen ? low + rows->foreseen[i] - 1 : slot->n_values;
+        rows->out->f64[i] = (double)(low + high) / 2;
+    }
+}
+
+/* Turns the ranks in `out` into their share of the group's count. */
+static void scale_ranks(const struct tv_window_state *state, const struct tv_window_rows *rows, size_t end)
+{
+    const struct rank *const rank = (const struct rank *)state->window;
+    for (size_t i = rows->first; i < end; i++) {
+        const struct slot *const slot = tv_window_slot(state, rows, i);
+        const int64_t n_values = rows->foreseen ? rows->foreseen[i] : slot->n_values;
+        if (rank->kind == TV_NTILE)
+            rows->out->i64[i] = tile(rows->out->i64[i], n_values, rank->n_tiles);
+        else
+            rows->out->f64[i] = n_values > 1 ? (double)(rows->out->i64[i] - 1) / (double)(n_values - 1) : NAN;
+    }
+}
+
+static tv_status rank_rows(struct tv_window_state *state, const struct tv_window_rows *rows,
+                           struct tv_error *err)
+{
+    const enum tv_rank kind = ((const struct rank *)state->window)->kind;
+    const struct tv_vector *const input = rows->inputs[0];
+    size_t end = rows->end;
+    for (; end > rows->first && input->valid && !input->valid[end - 1]; end--)
+        TV_NEED(tv_vector_set_null(rows->out, end - 1), err);
+    for (size_t i = rows->first; i < end; i++) {
+        struct slot *const slot = tv_window_slot(state, rows, i);
+        const struct tv_entry entry = tv_entry_at(input, i);
+        if (++slot->n_values == 1 || !same_key(input->storage, &slot->last.cell, &entry.cell)) {
+            tv_entry_release(&slot->last, input->storage);
+            slot->last.cell = entry.cell;
+            slot->last.row = (uint64_t)slot->n_values;
+            slot->n_distinct++;
+            TV_NEED(tv_entry_own(&slot->last, input->storage), err);
+        }
+        rows->out->i64[i] = kind == TV_ROW_NUMBER || kind == TV_NTILE ? slot->n_values
+                            : kind == TV_DENSE_RANK                   ? slot->n_distinct
+                                                                      : (int64_t)slot->last.row;
+    }
+    if (state->window->foresight == TV_FORESEES_TIES) average_ties(state, rows, end);
+    if (state->window->foresight == TV_FORESEES_COUNT) scale_ranks(state, rows, end);
+    return TV_OK;
+}
+
+static void release_slot(const struct tv_window *window, void *slot)
+{
+    tv_entry_release(&((struct slot *)slot)->last, tv_type_storage(&tv_bound_field(window->inputs[0])->type));
+}
+
+static tv_status bind(const struct tv_group_call *call, struct tv_window *window, struct tv_error *err)
+{
+    struct rank *const rank = (struct rank *)window;
+    const enum tv_rank kind = (enum tv_rank)call->expr->function->variant;
+    const bool is_float = kind == TV_MEAN_RANK || kind == TV_PERCENT_RANK;
+    window->result = tv_group_call_result(call, (struct tv_type){.id = is_float ? TV_FLOAT : TV_INT});
+    window->result.nullable = window->n_inputs > 0 && tv_group_call_field(call, 0)->nullable;
+    if (window->n_inputs == 0) {
+        window->slot_size = sizeof(int64_t);
+        window->run = number_rows;
+        return TV_OK;
+    }
+    rank->kind = kind == TV_DESC ? TV_DENSE_RANK : kind;
+    window->order = TV_VALUE_ORDER;
+    window->descending = call->descending != (kind == TV_DESC);
+    window->foresight = kind == TV_MEAN_RANK                          ? TV_FORESEES_TIES
+                        : kind == TV_PERCENT_RANK || kind == TV_NTILE ? TV_FORESEES_COUNT
+                                                                      : TV_FORESEES_NOTHING;
+    window->slot_size = sizeof(struct slot);
+    window->run = rank_rows;
+    window->release_slot = release_slot;
+    uint64_t n_tiles = 0;
+    if (kind == TV_NTILE) TV_TRY(tv_group_call_count(call, 1, 1, &n_tiles, err));
+    rank->n_tiles = (int64_t)n_tiles;
+    return TV_OK;
+}
+
+const struct tv_window_kind tv_rank_kind = {sizeof(struct rank), bind, 1};
