@@ -90,6 +90,15 @@ tv_status tv_bind_function(const struct tv_binder *binder, const struct tv_expr 
     return apply(binder, call, tv_function_named(name, n_args), args, n_args, out, err);
 }
 
+tv_status tv_bind_as(const struct tv_binder *binder, struct tv_bound *call, const char *name,
+                     const struct tv_bound *const *args, size_t n_args, struct tv_error *err)
+{
+    const struct tv_bound *other = NULL;
+    TV_TRY(tv_bind_function(binder, call->expr, name, args, n_args, &other, err));
+    *call = *other;
+    return TV_OK;
+}
+
 static tv_status raise_mismatch(const struct tv_bound *bound, const struct tv_scope *scope,
                                 struct tv_vector **out, struct tv_error *err)
 {

@@ -28,6 +28,12 @@ tv_status tv_fail_type(const struct tv_expr *call, const struct tv_bound *arg, c
                    tv_expr_brief(arg->expr).text, tv_type_name(arg->field.type.id), wanted);
 }
 
+tv_status tv_fail_constant(const struct tv_bound *call, size_t arg, const char *wanted, struct tv_error *err)
+{
+    return tv_fail(err, TV_ERR_USAGE, "in %s, %s must be %s", tv_expr_brief(call->expr).text,
+                   tv_expr_brief(call->args[arg]->expr).text, wanted);
+}
+
 static const char *type_beside(const struct tv_type *type, const struct tv_type *other)
 {
     if (type->id != TV_TIME || other->id != TV_TIME) return tv_type_name(type->id);
@@ -83,7 +89,7 @@ tv_status tv_bound_widen(struct tv_arena *arena, const struct tv_bound **arg, co
                          struct tv_error *err)
 {
     const struct tv_type *const from = &(*arg)->field.type;
-    if (tv_type_equal(from, to) && from->wide == to->wide) return TV_OK;
+    if (tv_type_equal(from, to)) return TV_OK;
     if (tv_bound_is_null(*arg)) {
         *arg = tv_bound_new_constant(arena, (*arg)->expr, to, NULL);
         TV_NEED(*arg, err);

@@ -125,6 +125,10 @@ TV_MUST_CHECK tv_status tv_bind_function(const struct tv_binder *binder, const s
                                          const char *name, const struct tv_bound *const *args, size_t n_args,
                                          const struct tv_bound **out, struct tv_error *err);
 
+/* Makes a call that is being bound into a call of another function. */
+TV_MUST_CHECK tv_status tv_bind_as(const struct tv_binder *binder, struct tv_bound *call, const char *name,
+                                   const struct tv_bound *const *args, size_t n_args, struct tv_error *err);
+
 /* A call with a copy of these arguments, and nothing else set. Returns NULL without memory. */
 TV_MUST_CHECK struct tv_bound *tv_bound_new_call(struct tv_arena *arena, const struct tv_expr *expr,
                                                  const struct tv_bound *const *args, size_t n_args);
@@ -135,6 +139,8 @@ TV_MUST_CHECK tv_status tv_bound_finish(struct tv_arena *arena, struct tv_bound 
 /* A type-mismatch: `arg` of `call` is not what is `wanted` there, such as "a number". */
 tv_status tv_fail_type(const struct tv_expr *call, const struct tv_bound *arg, const char *wanted,
                        struct tv_error *err);
+/* A usage error: the value of a constant argument is not what is `wanted`, such as "one character". */
+tv_status tv_fail_constant(const struct tv_bound *call, size_t arg, const char *wanted, struct tv_error *err);
 /* A type-mismatch: two arguments of `call` do not go together. */
 tv_status tv_fail_types(const struct tv_expr *call, const struct tv_bound *a, const struct tv_bound *b,
                         struct tv_error *err);

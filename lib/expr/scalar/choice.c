@@ -194,10 +194,7 @@ static tv_status bind_null_if(const struct tv_binder *binder, struct tv_bound *c
         call->args[0]};
     TV_NEED(args[1], err);
     TV_TRY(tv_bind_function(binder, call->expr, "==", call->args, 2, &args[0], err));
-    const struct tv_bound *choice = NULL;
-    TV_TRY(tv_bind_function(binder, call->expr, "case_when", args, TV_COUNT(args), &choice, err));
-    *call = *choice;
-    return TV_OK;
+    return tv_bind_as(binder, call, "case_when", args, TV_COUNT(args), err);
 }
 
 static tv_status evaluate_is_null(const struct tv_bound *bound, const struct tv_scope *scope,

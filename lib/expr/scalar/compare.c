@@ -262,12 +262,10 @@ static tv_status bind_between(const struct tv_binder *binder, struct tv_bound *c
 {
     const struct tv_bound *const low[] = {call->args[0], call->args[1]}, *const high[] = {call->args[0],
                                                                                           call->args[2]};
-    const struct tv_bound *sides[2] = {NULL, NULL}, *both = NULL;
+    const struct tv_bound *sides[2] = {NULL, NULL};
     TV_TRY(tv_bind_function(binder, call->expr, ">=", low, 2, &sides[0], err));
     TV_TRY(tv_bind_function(binder, call->expr, "<=", high, 2, &sides[1], err));
-    TV_TRY(tv_bind_function(binder, call->expr, "&&", sides, 2, &both, err));
-    *call = *both;
-    return TV_OK;
+    return tv_bind_as(binder, call, "&&", sides, 2, err);
 }
 
 static const struct tv_scalar_class comparison_class = {"a", TV_BOOL, .bind = bind_comparison,

@@ -92,9 +92,8 @@ static tv_status bind_membership(const struct tv_binder *binder, struct tv_bound
         if (!taken) TV_TRY(tv_bind_function(binder, call->expr, "==", pair, 2, &terms[n_terms++], err));
     }
     TV_TRY(bind_lookup(binder->arena, call, constants, &terms[0], err));
-    const struct tv_bound *any = terms[0];
-    if (n_terms > 1) TV_TRY(tv_bind_function(binder, call->expr, "||", terms, n_terms, &any, err));
-    *call = *any;
+    if (n_terms > 1) return tv_bind_as(binder, call, "||", terms, n_terms, err);
+    *call = *terms[0];
     return TV_OK;
 }
 

@@ -4,9 +4,12 @@
 #include "column/widen.h"
 #include "expr/scalar/arithmetic.h"
 
-static bool day_exists(tv_i128 day)
+bool tv_store_since_epoch(const struct tv_call *call, size_t row, tv_i128 units)
 {
-    return day >= TV_FIRST_DAY && day <= TV_LAST_DAY;
+    const struct tv_type *const type = &call->bound->field.type;
+    const tv_i128 per_day = type->id == TV_DATE ? 1 : TV_SECONDS_PER_DAY * tv_power_of_ten(type->scale);
+    return units >= TV_FIRST_DAY * per_day && units < (TV_LAST_DAY + 1) * per_day &&
+           tv_store_units(call->out, row, units);
 }
 
 bool tv_store_moment(const struct tv_call *call, size_t row, struct tv_moment moment)
@@ -14,7 +17,7 @@ bool tv_store_moment(const struct tv_call *call, size_t row, struct tv_moment mo
     const struct tv_type *const type = &call->bound->field.type;
     const int64_t day = tv_moment_day(moment);
     call->out->i64[row] = type->id == TV_DATE ? day : moment.seconds;
-    if (!day_exists(day)) return false;
+    if (day < TV_FIRST_DAY || day > TV_LAST_DAY) return false;
     if (type->scale == 0) return true;
     moment.nanoseconds -= moment.nanoseconds % (uint32_t)tv_power_of_ten(TV_TIME_MAX_SCALE - type->scale);
     return tv_moment_to_units(moment, type->scale, &call->out->i64[row]);
@@ -51,18 +54,13 @@ static tv_i128 factor_of(const struct tv_call *call, size_t arg, unsigned scale)
 static tv_status shift(const struct tv_call *call, struct tv_error *err)
 {
     const struct tv_type *const type = &call->bound->field.type;
-    const bool is_date = type->id == TV_DATE;
-    const tv_i128 per_day = is_date ? 1 : TV_SECONDS_PER_DAY * tv_power_of_ten(type->scale);
-    const tv_i128 start_factor = is_date ? 1 : factor_of(call, 0, type->scale);
+    const tv_i128 start_factor = tv_power_of_ten(type->scale - tv_arg_type(call->bound, 0)->scale);
     const tv_i128 step_factor =
         factor_of(call, 1, type->scale) * (call->bound->variant == TV_SUBTRACT ? -1 : 1);
-    const tv_i128 first = TV_FIRST_DAY * per_day, end = (TV_LAST_DAY + 1) * per_day;
     TV_EACH_ROW (call, row) {
         tv_i128 step = 0;
-        if (!tv_units_multiply(tv_arg_units(call, 1, row), step_factor, &step))
-            return tv_call_out_of_time(call, row, 2, err);
-        const tv_i128 units = TV_ARG(call, 0, i64, row) * start_factor + step;
-        if (units < first || units >= end || !tv_store_units(call->out, row, units))
+        if (!tv_units_multiply(tv_arg_units(call, 1, row), step_factor, &step) ||
+            !tv_store_since_epoch(call, row, TV_ARG(call, 0, i64, row) * start_factor + step))
             return tv_call_out_of_time(call, row, 2, err);
     }
     return TV_OK;

@@ -22,6 +22,14 @@ static inline int64_t tv_moment_day(struct tv_moment moment)
     return moment.seconds / TV_SECONDS_PER_DAY - (moment.seconds % TV_SECONDS_PER_DAY < 0);
 }
 
+/* Sunday is 0. Day 0 was a Thursday. */
+static inline int tv_weekday(int64_t day)
+{
+    return (int)((day % 7 + 11) % 7);
+}
+
+/* Stores a count of days or of a time's units as the call's result. False if it is out of range. */
+bool tv_store_since_epoch(const struct tv_call *call, size_t row, tv_i128 units);
 /* Stores a moment as the call's result, a date or a time, dropping what is finer. False if it is out of
  * range. */
 bool tv_store_moment(const struct tv_call *call, size_t row, struct tv_moment moment);

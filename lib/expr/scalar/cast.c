@@ -1,0 +1,227 @@
+#include "expr/scalar/cast.h"
+
+#include "column/parse.h"
+#include "column/widen.h"
+#include "expr/scalar/decimal.h"
+#include "expr/scalar/money.h"
+
+tv_status tv_call_misfit(const struct tv_call *call, size_t row, const char *problem, struct tv_error *err)
+{
+    if (call->bound->variant == TV_MISFIT_IS_NULL) {
+        TV_NEED(tv_vector_set_null(call->out, row), err);
+        return TV_OK;
+    }
+    tv_call_fail(call, row, 1, TV_ERR_BAD_INPUT, problem, err);
+    return tv_hint(err, "the try_ form of a cast, such as try_int or try_date, gives null for such a value");
+}
+
+/* A value of any type as a number. */
+struct number {
+    bool is_float;
+    unsigned scale;
+    tv_i128 units;
+    double real;
+};
+
+static bool parse(struct tv_span text, struct number *number)
+{
+    text = tv_span_trim(text);
+    number->is_float = !tv_parse_dec(text.data, text.size, &number->units, &number->scale);
+    return !number->is_float || tv_parse_float(text.data, text.size, &number->real);
+}
+
+/* As in R, a factor counts as its level's number, a date as days and a time as seconds since 1970. */
+static bool read_number(const struct tv_call *call, size_t row, struct number *number)
+{
+    const struct tv_type *const type = tv_arg_type(call->bound, 0);
+    *number = (struct number){.is_float = type->id == TV_FLOAT, .scale = type->scale};
+    if (type->id == TV_STR) return parse(tv_arg_text(call, 0, row), number);
+    if (type->id == TV_FLOAT)
+        number->real = TV_ARG(call, 0, f64, row);
+    else if (type->id == TV_BOOL)
+        number->units = TV_ARG(call, 0, u8, row);
+    else
+        number->units = tv_arg_units(call, 0, row) + (type->id == TV_FACTOR);
+    return true;
+}
+
+static bool store_int(const struct tv_call *call, size_t row, const struct number *number)
+{
+    if (!number->is_float)
+        return tv_store_units(call->out, row,
+                              number->scale
+                                  ? tv_divide(number->units, tv_power_of_ten(number->scale)).quotient
+                                  : number->units);
+    if (!(number->real >= -0x1p63 && number->real < 0x1p63)) return false;
+    call->out->i64[row] = (int64_t)number->real;
+    return true;
+}
+
+static bool store_number(const struct tv_call *call, size_t row, const struct number *number)
+{
+    const struct tv_type *const type = &call->bound->field.type;
+    if (type->id == TV_INT) return store_int(call, row, number);
+    if (type->id == TV_DEC && number->is_float)
+        return tv_float_to_units(number->real, type->scale, &call->out->i128[row]);
+    if (type->id == TV_DEC)
+        return tv_units_shift(number->units, (int64_t)type->scale - number->scale, &call->out->i128[row]);
+    call->out->f64[row] =
+        number->is_float ? tv_canonical(number->real) : tv_dec_to_float(number->units, number->scale);
+    return true;
+}
+
+static tv_status cast_to_number(const struct tv_call *call, struct tv_error *err)
+{
+    const char *const too_large =
+        call->out->storage == TV_STORE_I64 ? "does not fit an int" : "does not fit a dec";
+    TV_EACH_ROW (call, row) {
+        struct number number;
+        if (!read_number(call, row, &number)) {
+            TV_TRY(tv_call_misfit(call, row, "is not a number", err));
+        } else if (!store_number(call, row, &number)) {
+            const tv_status status = tv_call_misfit(call, row, too_large, err);
+            if (status == TV_ERR_BAD_INPUT) return err->status = TV_ERR_OVERFLOW;
+            TV_TRY(status);
+        }
+    }
+    return TV_OK;
+}
+
+/* `may_misfit` is about the types at hand. */
+static void declare_misfits(struct tv_bound *call, bool may_misfit)
+{
+    call->can_fail &= may_misfit;
+    call->field.nullable |= may_misfit && call->variant == TV_MISFIT_IS_NULL;
+}
+
+static tv_status bind_number(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    struct tv_type *const type = &call->field.type;
+    const enum tv_type_id from = tv_arg_type(call, 0)->id;
+    if (from == type->id && from != TV_DEC) call->evaluate = tv_evaluate_first_arg;
+    declare_misfits(call, from == TV_STR || type->id == TV_DEC ||
+                              (type->id == TV_INT && (from == TV_FLOAT || from == TV_DEC)));
+    if (type->id != TV_DEC) return TV_OK;
+
+    const int64_t scale = call->args[1]->cell.i64;
+    if (scale < 0 || scale > TV_DEC_MAX_DIGITS) return tv_fail_constant(call, 1, "from 0 to 38", err);
+    *type = (struct tv_type){.id = TV_DEC, .scale = (uint8_t)scale, .wide = true};
+    return tv_arg_type(call, 0)->id == TV_FLOAT ? tv_bound_beside(binder->arena, &call->args[0], type, err)
+                                                : TV_OK;
+}
+
+static bool parse_truth(struct tv_span text, bool *truth)
+{
+    text = tv_span_trim(text);
+    if (text.size != 1) return tv_parse_bool(text.data, text.size, truth);
+    *truth = text.data[0] == 'T' || text.data[0] == '1';
+    return *truth || text.data[0] == 'F' || text.data[0] == '0';
+}
+
+static tv_status cast_to_bool(const struct tv_call *call, struct tv_error *err)
+{
+    TV_EACH_ROW (call, row) {
+        bool truth = false, fits = false;
+        if (call->args[0]->storage == TV_STORE_STR) {
+            fits = parse_truth(tv_arg_text(call, 0, row), &truth);
+        } else {
+            truth = call->args[0]->f64[row] != 0;
+            fits = !isnan(call->args[0]->f64[row]);
+        }
+        call->out->u8[row] = truth;
+        if (!fits) TV_TRY(tv_call_misfit(call, row, "is not true or false", err));
+    }
+    return TV_OK;
+}
+
+static tv_status bind_bool(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    const enum tv_type_id from = tv_arg_type(call, 0)->id;
+    const bool is_text = from == TV_STR || from == TV_FACTOR;
+    declare_misfits(call, is_text || from == TV_FLOAT);
+    if (from != TV_BOOL)
+        return tv_bound_expect(binder->arena, call->expr, &call->args[0], is_text ? 's' : 'f', err);
+    call->evaluate = tv_evaluate_first_arg;
+    return TV_OK;
+}
+
+static tv_status bind_str(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    (void)binder, (void)err;
+    call->evaluate = tv_evaluate_first_arg;
+    return TV_OK;
+}
+
+static char decimal_mark_of(const struct tv_bound *call)
+{
+    if (call->n_args < 2) return '.';
+    return (char)(tv_str_size(&call->args[1]->cell.str) == 1 ? call->args[1]->cell.str.bytes[0] : 0);
+}
+
+static tv_status parse_numbers(const struct tv_call *call, struct tv_error *err)
+{
+    const char decimal_mark = decimal_mark_of(call->bound);
+    TV_AUTO_BYTES struct tv_bytes plain = {0};
+    TV_EACH_ROW (call, row) {
+        plain.size = 0;
+        const bool is_money = tv_money_simplify(tv_arg_text(call, 0, row), decimal_mark, &plain);
+        TV_NEED(!plain.failed, err);
+        if (is_money && tv_parse_float(plain.data, plain.size, &call->out->f64[row])) continue;
+        TV_TRY(tv_call_misfit(call, row,
+                              decimal_mark == '.' ? "is not a number with a decimal point"
+                                                  : "is not a number with a decimal comma",
+                              err));
+    }
+    return TV_OK;
+}
+
+static tv_status bind_parse_number(const struct tv_binder *binder, struct tv_bound *call,
+                                   struct tv_error *err)
+{
+    if (decimal_mark_of(call) != '.' && decimal_mark_of(call) != ',')
+        return tv_fail_constant(call, 1, "\".\" or \",\"", err);
+    /* A file may happen to hold only plain numbers. */
+    if (tv_type_is_number(tv_arg_type(call, 0)) && !call->args[0]->literal)
+        return tv_bind_as(binder, call, "float", call->args, 1, err);
+    declare_misfits(call, true);
+    return tv_bound_expect(binder->arena, call->expr, &call->args[0], 'p', err);
+}
+
+static const struct tv_scalar_class int_class = {"a", TV_INT, .bind = bind_number, .kernel = cast_to_number};
+static const struct tv_scalar_class float_class = {"a", TV_FLOAT, .bind = bind_number,
+                                                   .kernel = cast_to_number};
+static const struct tv_scalar_class dec_class = {"aI", TV_DEC, .bind = bind_number, .kernel = cast_to_number};
+static const struct tv_scalar_class bool_class = {"a", TV_BOOL, .bind = bind_bool, .kernel = cast_to_bool};
+static const struct tv_scalar_class str_class = {"p", TV_STR, .bind = bind_str};
+static const struct tv_scalar_class parse_number_class = {"aS", TV_FLOAT, .bind = bind_parse_number,
+                                                          .kernel = parse_numbers};
+
+#define CAST(name, parameters, summary, min_args, max_args, class)                                           \
+    {name, parameters, summary, TV_SCALAR, min_args, max_args, true, class, TV_MISFIT_FAILS},                \
+    {                                                                                                        \
+        "try_" name, parameters, "as " name ", but null for a value that does not fit", TV_SCALAR, min_args, \
+            max_args, false, class, TV_MISFIT_IS_NULL                                                        \
+    }
+
+static const struct tv_function functions[] = {
+    CAST("int", "x", "x as an int, toward zero; for a factor, its level's number", 1, 1, &int_class),
+    CAST("float", "x", "x as a float", 1, 1, &float_class),
+    CAST("dec", "x, scale", "x as a dec with so many decimals, half away from zero", 2, 2, &dec_class),
+    CAST("bool", "x", "whether a number is other than zero, or text is true, T or 1 and not false, F or 0", 1,
+         1, &bool_class),
+    CAST("date", "x", "the date of a time, of ISO 8601 text, or of so many days since 1970", 1, 1,
+         &tv_date_cast_class),
+    CAST("time", "x, decimals", "the time of a date, of ISO 8601 text, or of so many seconds since 1970", 1,
+         2, &tv_time_cast_class),
+    CAST("parse_number", "x, decimal_mark",
+         "the float in text such as $1,234.50, 12%, (5) or 5-; the mark is \".\" unless given", 1, 2,
+         &parse_number_class),
+    CAST("parse_date", "x, layout", "the date in text with a layout such as \"%d/%m/%Y\"", 2, 2,
+         &tv_parse_date_class),
+    CAST("parse_time", "x, layout", "the time in text with that layout; an instant if it has an offset", 2, 2,
+         &tv_parse_time_class),
+    {"str", "x", "x as text, spelled as its column would be written", TV_SCALAR, 1, 1, false, &str_class, 0},
+    {"try_str", "x", "the same, since every value fits", TV_SCALAR, 1, 1, false, &str_class, 0},
+};
+
+const struct tv_family tv_cast_family = {"Cast", TV_COUNT(functions), functions};

@@ -1,0 +1,17 @@
+/* What the functions that convert a value share. Each has a try_ form. */
+#ifndef TV_EXPR_SCALAR_CAST_H
+#define TV_EXPR_SCALAR_CAST_H
+
+#include "expr/scalar.h"
+
+/* The variant of such a function: what becomes of a value that does not fit. */
+enum tv_misfit { TV_MISFIT_FAILS, TV_MISFIT_IS_NULL };
+
+/* Makes the row null, or fails with a `problem` such as "is not an int". */
+TV_MUST_CHECK tv_status tv_call_misfit(const struct tv_call *call, size_t row, const char *problem,
+                                       struct tv_error *err);
+
+extern const struct tv_scalar_class tv_date_cast_class, tv_time_cast_class, tv_parse_date_class,
+    tv_parse_time_class;
+
+#endif

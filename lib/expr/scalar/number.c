@@ -1,0 +1,277 @@
+/* SLEEF's cinz functions give the same bits on every CPU, as the C library's need not. */
+#include "column/print.h"
+#include "expr/scalar/decimal.h"
+
+#include <sleef.h>
+
+enum real_function { SQRT, EXP, LOG, LOG2, LOG10, SIN, COS, TAN, ASIN, ACOS, ATAN };
+
+static tv_status apply_real(const struct tv_call *call, struct tv_error *err)
+{
+    (void)err;
+    static double (*const functions[])(double) = {
+        [SQRT] = sqrt,
+        [EXP] = Sleef_cinz_expd1_u10purec,
+        [LOG] = Sleef_cinz_logd1_u10purec,
+        [LOG2] = Sleef_cinz_log2d1_u10purec,
+        [LOG10] = Sleef_cinz_log10d1_u10purec,
+        [SIN] = Sleef_cinz_sind1_u10purec,
+        [COS] = Sleef_cinz_cosd1_u10purec,
+        [TAN] = Sleef_cinz_tand1_u10purec,
+        [ASIN] = Sleef_cinz_asind1_u10purec,
+        [ACOS] = Sleef_cinz_acosd1_u10purec,
+        [ATAN] = Sleef_cinz_atand1_u10purec,
+    };
+    double (*const function)(double) = functions[call->bound->variant];
+    TV_EACH_ROW (call, row)
+        call->out->f64[row] = tv_canonical(function(call->args[0]->f64[row]));
+    return TV_OK;
+}
+
+static double log_to_base(double x, double base)
+{
+    if (base == 2) return Sleef_cinz_log2d1_u10purec(x);
+    if (base == 10) return Sleef_cinz_log10d1_u10purec(x);
+    return Sleef_cinz_logd1_u10purec(x) / Sleef_cinz_logd1_u10purec(base);
+}
+
+static tv_status apply_log(const struct tv_call *call, struct tv_error *err)
+{
+    if (call->bound->n_args == 1) return apply_real(call, err);
+    TV_EACH_ROW (call, row)
+        call->out->f64[row] = tv_canonical(log_to_base(TV_ARG(call, 0, f64, row), TV_ARG(call, 1, f64, row)));
+    return TV_OK;
+}
+
+static tv_status apply_atan2(const struct tv_call *call, struct tv_error *err)
+{
+    (void)err;
+    TV_EACH_ROW (call, row)
+        call->out->f64[row] =
+            tv_canonical(Sleef_cinz_atan2d1_u10purec(TV_ARG(call, 0, f64, row), TV_ARG(call, 1, f64, row)));
+    return TV_OK;
+}
+
+static tv_status absolute(const struct tv_call *call, struct tv_error *err)
+{
+    for (size_t i = 0; i < call->n_rows; i++) {
+        if (call->out->storage == TV_STORE_F64) {
+            call->out->f64[i] = tv_canonical(fabs(call->args[0]->f64[i]));
+            continue;
+        }
+        const tv_i128 units = tv_arg_units(call, 0, i);
+        if (!tv_store_units(call->out, i, units < 0 ? -units : units))
+            return tv_call_overflow(call, i, 1, err);
+    }
+    return TV_OK;
+}
+
+static tv_status sign(const struct tv_call *call, struct tv_error *err)
+{
+    TV_EACH_ROW (call, row) {
+        const double x = call->args[0]->f64[row];
+        call->out->i64[row] = (x > 0) - (x < 0);
+        if (isnan(x)) TV_NEED(tv_vector_set_null(call->out, row), err);
+    }
+    return TV_OK;
+}
+
+static tv_status bind_sign(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    call->field.nullable |= tv_arg_type(call, 0)->id == TV_FLOAT;
+    return tv_bound_expect(binder->arena, call->expr, &call->args[0], 'f', err);
+}
+
+enum rounding { ROUND, FLOOR, CEIL };
+
+/* No float has digits further from the point than this. */
+enum { MAX_DECIMALS = 400 };
+
+static int64_t decimals_of(const struct tv_bound *call)
+{
+    return call->n_args > 1 ? TV_MAX(-MAX_DECIMALS, TV_MIN(call->args[1]->cell.i64, MAX_DECIMALS)) : 0;
+}
+
+static tv_status round_floats(const struct tv_call *call, struct tv_error *err)
+{
+    (void)err;
+    const int64_t n_decimals = decimals_of(call->bound);
+    const int rounding = call->bound->variant;
+    for (size_t i = 0; i < call->n_rows; i++) {
+        const double x = call->args[0]->f64[i];
+        /* Adding zero turns -0.0 into 0.0. */
+        call->out->f64[i] = rounding == ROUND ? tv_round_float(x, n_decimals)
+                                              : tv_canonical((rounding == FLOOR ? floor(x) : ceil(x)) + 0.0);
+    }
+    return TV_OK;
+}
+
+static tv_status round_units(const struct tv_call *call, struct tv_error *err)
+{
+    const int64_t from = tv_arg_type(call->bound, 0)->scale, to = call->bound->field.type.scale;
+    const int64_t kept = TV_MIN(decimals_of(call->bound), to);
+    const tv_i128 one = tv_power_of_ten((unsigned)from);
+    for (size_t i = 0; i < call->n_rows; i++) {
+        tv_i128 units = tv_arg_units(call, 0, i);
+        bool fits = true;
+        if (call->bound->variant == FLOOR)
+            units = tv_divide_down(units, one).quotient;
+        else if (call->bound->variant == CEIL)
+            units = -tv_divide_down(-units, one).quotient;
+        else
+            fits = tv_units_shift(units, kept - from, &units) &&
+                   (kept == to || tv_units_shift(units, to - kept, &units));
+        if (!fits || !tv_store_units(call->out, i, units)) return tv_call_overflow(call, i, 1, err);
+    }
+    return TV_OK;
+}
+
+static tv_status bind_rounding(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    TV_TRY(tv_bind_same_number(binder, call, err));
+    call->kernel = call->field.type.id == TV_FLOAT ? round_floats : round_units;
+    if (call->field.type.id != TV_DEC) return TV_OK;
+    if (decimals_of(call) > TV_DEC_MAX_DIGITS) return tv_fail_constant(call, 1, "at most 38 for a dec", err);
+    call->field.type.scale = (uint8_t)TV_MAX(decimals_of(call), 0);
+    return TV_OK;
+}
+
+static union tv_cell cell_at(const struct tv_call *call, size_t arg, size_t row)
+{
+    union tv_cell cell;
+    tv_vector_get(call->args[arg], row, &cell);
+    return cell;
+}
+
+/* The variant is 1 for the greatest and -1 for the least. */
+static tv_status pick_extreme(const struct tv_call *call, struct tv_error *err)
+{
+    const enum tv_storage storage = call->out->storage;
+    TV_EACH_ROW (call, row) {
+        union tv_cell best = cell_at(call, 0, row);
+        bool has_nan = storage == TV_STORE_F64 && isnan(best.f64);
+        for (size_t arg = 1; arg < call->bound->n_args; arg++) {
+            const union tv_cell cell = cell_at(call, arg, row);
+            has_nan |= storage == TV_STORE_F64 && isnan(cell.f64);
+            const int order = tv_cell_compare(storage, &cell, &best);
+            if (call->bound->variant > 0 ? order > 0 : order < 0) best = cell;
+        }
+        if (has_nan) best.f64 = NAN;
+        TV_NEED(tv_vector_set(call->out, row, &best), err);
+    }
+    return TV_OK;
+}
+
+static tv_status widen_all(struct tv_arena *arena, struct tv_bound *call, const struct tv_type *type,
+                           struct tv_error *err)
+{
+    for (size_t i = 0; i < call->n_args; i++)
+        TV_TRY(tv_bound_widen(arena, &call->args[i], type, err));
+    call->can_fail = false; /* but its conversions may */
+    return TV_OK;
+}
+
+static tv_status bind_extreme(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    TV_TRY(tv_bound_meet(binder->arena, call->expr, call->args, call->n_args, &call->field.type, err));
+    return widen_all(binder->arena, call, &call->field.type, err);
+}
+
+static tv_status find_intervals(const struct tv_call *call, struct tv_error *err)
+{
+    const struct tv_bound *const *const breaks = call->bound->args + 1;
+    const size_t n_breaks = call->bound->n_args - 1;
+    TV_EACH_ROW (call, row) {
+        const union tv_cell x = cell_at(call, 0, row);
+        size_t n_below = 0;
+        for (size_t end = n_breaks; n_below < end;) {
+            const size_t middle = n_below + (end - n_below) / 2;
+            if (tv_cell_compare(call->args[0]->storage, &breaks[middle]->cell, &x) < 0)
+                n_below = middle + 1;
+            else
+                end = middle;
+        }
+        call->out->i64[row] = (int64_t)n_below - 1;
+        if (n_below == 0 || n_below == n_breaks) TV_NEED(tv_vector_set_null(call->out, row), err);
+    }
+    return TV_OK;
+}
+
+static tv_status label_intervals(struct tv_arena *arena, struct tv_bound *call, struct tv_error *err)
+{
+    const size_t n_levels = call->n_args - 2;
+    tv_str *const levels = tv_arena_array(arena, n_levels, sizeof *levels);
+    TV_NEED(levels, err);
+    TV_AUTO_BYTES struct tv_bytes label = {0};
+    for (size_t i = 0; i < n_levels; i++) {
+        label.size = 0;
+        for (size_t side = 0; side < 2; side++) {
+            const struct tv_bound *const limit = call->args[1 + i + side];
+            tv_bytes_add_char(&label, side ? ',' : '(');
+            tv_print_cell(&label, &limit->field, &limit->cell);
+        }
+        tv_bytes_add_char(&label, ']');
+        TV_NEED(!label.failed, err);
+        levels[i] = tv_str_view(label.data, label.size);
+        TV_NEED(tv_str_own(&levels[i], arena), err);
+    }
+    call->field.type = (struct tv_type){.id = TV_FACTOR, .n_levels = n_levels, .levels = levels};
+    return TV_OK;
+}
+
+static tv_status bind_cut(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    struct tv_type met;
+    TV_TRY(tv_bound_meet(binder->arena, call->expr, call->args, call->n_args, &met, err));
+    TV_TRY(label_intervals(binder->arena, call, err));
+    TV_TRY(widen_all(binder->arena, call, &met, err));
+    for (size_t i = 1; i < call->n_args; i++) {
+        const struct tv_bound *const limit = call->args[i];
+        if (limit->kind != TV_BOUND_CONSTANT || (met.id == TV_FLOAT && isnan(limit->cell.f64)))
+            return tv_fail_constant(call, i, "a number that fits the type of x", err);
+        if (i > 1 && tv_cell_compare(tv_type_storage(&met), &call->args[i - 1]->cell, &limit->cell) >= 0)
+            return tv_fail_constant(call, i, "greater than the break before it", err);
+    }
+    return TV_OK;
+}
+
+static const struct tv_scalar_class real_class = {"f", TV_FLOAT, .kernel = apply_real};
+static const struct tv_scalar_class log_class = {"f", TV_FLOAT, .kernel = apply_log};
+static const struct tv_scalar_class atan2_class = {"f", TV_FLOAT, .kernel = apply_atan2};
+static const struct tv_scalar_class abs_class = {"n", TV_NULL, .bind = tv_bind_same_number,
+                                                 .kernel = absolute};
+static const struct tv_scalar_class sign_class = {"n", TV_INT, .bind = bind_sign, .kernel = sign};
+static const struct tv_scalar_class rounding_class = {"nI", TV_NULL, .bind = bind_rounding};
+static const struct tv_scalar_class extreme_class = {"a", TV_NULL, .bind = bind_extreme,
+                                                     .kernel = pick_extreme};
+static const struct tv_scalar_class cut_class = {"nN", TV_NULL, .makes_nulls = true, .bind = bind_cut,
+                                                 .kernel = find_intervals};
+
+static const struct tv_function functions[] = {
+    {"abs", "x", "the magnitude", TV_SCALAR, 1, 1, true, &abs_class, 0},
+    {"sign", "x", "-1, 0 or 1, as an int; null for NaN", TV_SCALAR, 1, 1, false, &sign_class, 0},
+    {"round", "x, n", "x as it is printed, to n decimals (0 unless given), half away from zero", TV_SCALAR, 1,
+     2, true, &rounding_class, ROUND},
+    {"floor", "x", "the whole number at or below x", TV_SCALAR, 1, 1, false, &rounding_class, FLOOR},
+    {"ceil", "x", "the whole number at or above x", TV_SCALAR, 1, 1, false, &rounding_class, CEIL},
+    {"sqrt", "x", "the square root", TV_SCALAR, 1, 1, false, &real_class, SQRT},
+    {"exp", "x", "e to the power of x", TV_SCALAR, 1, 1, false, &real_class, EXP},
+    {"log", "x, base", "the logarithm, to base e unless given", TV_SCALAR, 1, 2, false, &log_class, LOG},
+    {"log2", "x", "the logarithm to base 2", TV_SCALAR, 1, 1, false, &real_class, LOG2},
+    {"log10", "x", "the logarithm to base 10", TV_SCALAR, 1, 1, false, &real_class, LOG10},
+    {"sin", "x", "the sine of an angle in radians", TV_SCALAR, 1, 1, false, &real_class, SIN},
+    {"cos", "x", "the cosine", TV_SCALAR, 1, 1, false, &real_class, COS},
+    {"tan", "x", "the tangent", TV_SCALAR, 1, 1, false, &real_class, TAN},
+    {"asin", "x", "the angle with this sine", TV_SCALAR, 1, 1, false, &real_class, ASIN},
+    {"acos", "x", "the angle with this cosine", TV_SCALAR, 1, 1, false, &real_class, ACOS},
+    {"atan", "x", "the angle with this tangent", TV_SCALAR, 1, 1, false, &real_class, ATAN},
+    {"atan2", "y, x", "the angle of the point (x, y)", TV_SCALAR, 2, 2, false, &atan2_class, 0},
+    {"pmin", "x, ...", "the least in each row; null if any is", TV_SCALAR, 1, TV_ANY_NUMBER, true,
+     &extreme_class, -1},
+    {"pmax", "x, ...", "the greatest in each row; null if any is", TV_SCALAR, 1, TV_ANY_NUMBER, true,
+     &extreme_class, 1},
+    {"cut", "x, b1, b2, ...", "the interval (b1,b2], ... that holds x, as a factor; null outside them",
+     TV_SCALAR, 3, TV_ANY_NUMBER, true, &cut_class, 0},
+};
+
+const struct tv_family tv_number_family = {"Number", TV_COUNT(functions), functions};

@@ -1,0 +1,45 @@
+/* Patterns, by PCRE2 in its Unicode mode. One that is plain text is searched for directly. */
+#ifndef TV_EXPR_SCALAR_REGEX_H
+#define TV_EXPR_SCALAR_REGEX_H
+
+#include "expr/scalar/text.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+/* The characters that do not stand for themselves. */
+#define TV_REGEX_SIGNS "\\^$.[|()?*+{"
+
+enum tv_anchors { TV_ANYWHERE, TV_AT_START, TV_AT_END, TV_AT_BOTH };
+
+/* Lives in the arena, never changes, and serves all threads. */
+struct tv_regex {
+    struct tv_span pattern;
+    enum tv_anchors anchors;
+    pcre2_general_context *memory;
+    pcre2_code *code; /* NULL for plain text */
+    bool has_machine_code;
+    uint32_t n_groups;
+};
+
+/* Machine code is worth its cost for a pattern that `will_repeat`. A syntax error points into the pattern. */
+TV_MUST_CHECK tv_status tv_regex_compile(struct tv_arena *arena, struct tv_span pattern,
+                                         enum tv_anchors anchors, bool will_repeat,
+                                         const struct tv_regex **out, struct tv_error *err);
+
+/* One thread's room for matching a pattern. */
+struct tv_matcher {
+    const struct tv_regex *regex;
+    pcre2_match_data *data;
+    pcre2_match_context *limits;
+    size_t *offsets; /* the start and end of the last match, then of each group, or PCRE2_UNSET */
+};
+
+/* The matcher lives as long as the arena. */
+TV_MUST_CHECK tv_status tv_matcher_init(struct tv_matcher *matcher, struct tv_arena *arena,
+                                        const struct tv_regex *regex, struct tv_error *err);
+
+/* Looks for a match at or after an offset. Returns 1 or 0, or a negative error code of PCRE2. */
+int tv_matcher_find(const struct tv_matcher *matcher, struct tv_span text, size_t from);
+
+#endif
