@@ -19,13 +19,7 @@ static inline struct tv_moment tv_arg_moment(const struct tv_call *call, size_t 
 
 static inline int64_t tv_moment_day(struct tv_moment moment)
 {
-    return moment.seconds / TV_SECONDS_PER_DAY - (moment.seconds % TV_SECONDS_PER_DAY < 0);
-}
-
-/* Sunday is 0. Day 0 was a Thursday. */
-static inline int tv_weekday(int64_t day)
-{
-    return (int)((day % 7 + 11) % 7);
+    return tv_floor_divide(moment.seconds, TV_SECONDS_PER_DAY);
 }
 
 /* Stores a count of days or of a time's units as the call's result. False if it is out of range. */
