@@ -87,6 +87,18 @@ static bool cut(const struct tv_batch *batch, const uint32_t *rows, size_t first
     return true;
 }
 
+struct tv_vector **tv_batch_unpack_columns(struct tv_batch *batch, struct tv_columns columns,
+                                           struct tv_error *err)
+{
+    for (size_t i = 0; i < columns.count; i++)
+        if (tv_vector_unpack(&batch->columns[columns.at[i]], err) != TV_OK) return NULL;
+    struct tv_vector **const list = tv_alloc(columns.count, sizeof(struct tv_vector *));
+    if (!list) tv_fail_memory(err);
+    for (size_t i = 0; list && i < columns.count; i++)
+        list[i] = batch->columns[columns.at[i]];
+    return list;
+}
+
 bool tv_batch_take(const struct tv_batch *batch, const uint32_t *rows, size_t n_rows, struct tv_batch *out)
 {
     return cut(batch, rows, 0, n_rows, out);

@@ -49,6 +49,10 @@ TV_MUST_CHECK bool tv_batch_narrow(struct tv_batch *batch, size_t n_skipped, siz
 /* Unpacks, compacts and flattens in place, as far as `accepts` (of enum tv_accepts) requires. */
 TV_MUST_CHECK tv_status tv_batch_conform(struct tv_batch *batch, unsigned accepts, struct tv_error *err);
 
+/* Unpacks these columns in place and lends them in a list from tv_alloc. On failure it gives NULL. */
+TV_MUST_CHECK struct tv_vector **tv_batch_unpack_columns(struct tv_batch *batch, struct tv_columns columns,
+                                                         struct tv_error *err);
+
 /* These ignore the selection, carry origins along, and need unpacked vectors. Release `out` either way. */
 TV_MUST_CHECK bool tv_batch_take(const struct tv_batch *batch, const uint32_t *rows, size_t n_rows,
                                  struct tv_batch *out);

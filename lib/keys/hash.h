@@ -2,12 +2,12 @@
 #ifndef TV_KEYS_HASH_H
 #define TV_KEYS_HASH_H
 
-#include "column/vector.h"
+#include "column/batch.h"
 
-/* For dividing rows among partitions; independent of the hash inside a key table. Each `round` gives another
- * hash, so that a partition can be divided again. */
-TV_MUST_CHECK tv_status tv_hash_rows(struct tv_vector *const *keys, size_t n_keys, size_t n_rows,
-                                     unsigned round, uint64_t *hashes, struct tv_error *err);
+/* Gives each row of an unpacked batch a bucket, independently of the hash inside a key table. Each `round`
+ * divides the rows in another way, so that a bucket can be divided again. */
+void tv_hash_buckets(const struct tv_batch *batch, struct tv_columns keys, unsigned round, uint32_t n_buckets,
+                     uint32_t *buckets);
 
 /* Lists the rows of each bucket together, in row order: those of bucket b are
  * rows[starts[b]] to rows[starts[b + 1] - 1]. `starts` has room for n_buckets + 1. */

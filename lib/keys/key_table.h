@@ -4,6 +4,7 @@
 #define TV_KEYS_KEY_TABLE_H
 
 #include "base/meter.h"
+#include "column/schema.h"
 #include "column/vector.h"
 
 struct tv_key_table;
@@ -11,6 +12,8 @@ struct tv_key_table;
 /* With no keys, every row has id 0. Returns NULL without memory. */
 TV_MUST_CHECK struct tv_key_table *tv_key_table_new(const enum tv_storage *storages, size_t n_keys);
 void tv_key_table_free(struct tv_key_table *table); /* takes NULL */
+/* A table for these columns of a schema. */
+TV_MUST_CHECK struct tv_key_table *tv_key_table_for(const struct tv_schema *schema, struct tv_columns keys);
 size_t tv_key_table_size(const struct tv_key_table *table);
 
 /* `keys` are unpacked vectors of the table's storages, in any form. */
@@ -24,8 +27,12 @@ TV_MUST_CHECK tv_status tv_key_table_find(const struct tv_key_table *table, stru
 /* One key column for these ids, flat, with text of its own; NULL without memory. */
 TV_MUST_CHECK struct tv_vector *tv_key_table_column(const struct tv_key_table *table, size_t key,
                                                     const uint32_t *ids, size_t n_ids);
+/* The same from several tables of equal storages: ids[i] is in tables[table_of[i]]. */
+TV_MUST_CHECK struct tv_vector *tv_key_tables_column(const struct tv_key_table *const *tables,
+                                                     const uint8_t *table_of, size_t key, const uint32_t *ids,
+                                                     size_t n_ids);
 
-/* Adds the strategies used, the collision counters and the layout hash to a meter. */
+/* Adds the strategies used, the collision counters and the layout hash to a meter. It reads every slot. */
 void tv_key_table_report(const struct tv_key_table *table, struct tv_meter *meter);
 
 #endif

@@ -10,7 +10,8 @@ struct tv_sort_key {
     bool descending;
 };
 
-/* Fills `order` with the rows 0 to n_rows - 1 in sorted order. Large inputs use all threads. */
+/* Fills `order` with the rows 0 to n_rows - 1 in sorted order. Large inputs use all threads,
+ * unless the context is NULL. */
 TV_MUST_CHECK tv_status tv_sort_rows(const struct tv_context *context, const struct tv_sort_key *keys,
                                      size_t n_keys, size_t n_rows, uint32_t *order, struct tv_error *err);
 

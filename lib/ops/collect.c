@@ -39,35 +39,82 @@ bool tv_should_spill(const struct tv_context *context, size_t held_bytes)
     return held_bytes > context->settings.memory_limit_bytes / 8 && tv_over_limit(context);
 }
 
-struct collector {
+struct gatherer {
     struct tv_sink sink;
     const struct tv_context *context;
-    const char *work;
+    struct tv_gathering *gathering;
     struct tv_table table;
     size_t n_bytes;
+};
+
+static bool is_full(const struct gatherer *gatherer)
+{
+    const struct tv_gathering *const gathering = gatherer->gathering;
+    const size_t limit = gatherer->context->settings.memory_limit_bytes;
+    const size_t work_bytes = gatherer->table.n_rows * gathering->work_row_bytes;
+    if (gathering->max_bytes > 0 && gatherer->n_bytes > gathering->max_bytes) return true;
+    if (gatherer->table.n_rows > TV_TABLE_MAX_ROWS / 2) return true;
+    return gatherer->n_bytes + work_bytes > limit / 8 && tv_memory_used() + work_bytes > limit;
+}
+
+static tv_status append(struct gatherer *gatherer, const struct tv_batch *batch, struct tv_error *err)
+{
+    gatherer->n_bytes += tv_batch_flat_bytes(batch);
+    return tv_table_append(&gatherer->table, batch, err);
+}
+
+static tv_status gather(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+{
+    struct gatherer *const gatherer = (struct gatherer *)sink;
+    TV_TRY(append(gatherer, &parcel->batch, err));
+    if (!is_full(gatherer)) return TV_OK;
+    TV_AUTO_BATCH struct tv_batch rows = {0};
+    TV_TRY(tv_table_finish(&gatherer->table, &rows, err));
+    gatherer->n_bytes = 0;
+    TV_TRY(gatherer->gathering->overflow(gatherer->gathering, &rows, err));
+    return append(gatherer, &rows, err);
+}
+
+static tv_status run_gatherer(const struct tv_exec *exec, struct tv_flow *flow, struct gatherer *gatherer,
+                              struct tv_batch *out, struct tv_error *err)
+{
+    tv_status status = tv_table_init(&gatherer->table, flow->schema) ? TV_OK : tv_fail_memory(err);
+    if (status == TV_OK) status = tv_flow_run(exec, flow, &gatherer->sink, err);
+    if (status == TV_OK) status = tv_table_finish(&gatherer->table, out, err);
+    tv_table_release(&gatherer->table);
+    return status;
+}
+
+tv_status tv_flow_gather(const struct tv_exec *exec, struct tv_flow *flow, struct tv_gathering *gathering,
+                         struct tv_batch *out, struct tv_error *err)
+{
+    static const struct tv_sink_class class = {
+        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = gather};
+    struct gatherer gatherer = {.sink = {&class}, .context = exec->context, .gathering = gathering};
+    return run_gatherer(exec, flow, &gatherer, out, err);
+}
+
+struct collector {
+    struct gatherer gatherer;
+    const char *work;
 };
 
 /* Below this, what is collected is no more than the batches in flight. */
 #define ALWAYS_ALLOWED_BYTES ((size_t)1 << 20)
 
-static tv_status append(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+static tv_status collect(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
 {
-    struct collector *const collector = (struct collector *)sink;
-    collector->n_bytes += tv_batch_flat_bytes(&parcel->batch);
-    if (collector->n_bytes > TV_MAX(ALWAYS_ALLOWED_BYTES, collector->context->settings.memory_limit_bytes))
-        return tv_fail_limit(collector->context, collector->work, err);
-    return tv_table_append(&collector->table, &parcel->batch, err);
+    struct gatherer *const gatherer = (struct gatherer *)sink;
+    if (gatherer->n_bytes > TV_MAX(ALWAYS_ALLOWED_BYTES, gatherer->context->settings.memory_limit_bytes))
+        return tv_fail_limit(gatherer->context, ((const struct collector *)sink)->work, err);
+    return append(gatherer, &parcel->batch, err);
 }
 
 tv_status tv_flow_collect(const struct tv_exec *exec, struct tv_flow *flow, const char *work,
                           struct tv_batch *out, struct tv_error *err)
 {
     static const struct tv_sink_class class = {
-        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = append};
-    struct collector collector = {.sink = {&class}, .context = exec->context, .work = work};
-    tv_status status = tv_table_init(&collector.table, flow->schema) ? TV_OK : tv_fail_memory(err);
-    if (status == TV_OK) status = tv_flow_run(exec, flow, &collector.sink, err);
-    if (status == TV_OK) status = tv_table_finish(&collector.table, out, err);
-    tv_table_release(&collector.table);
-    return status;
+        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = collect};
+    struct collector collector = {{.sink = {&class}, .context = exec->context}, work};
+    return run_gatherer(exec, flow, &collector.gatherer, out, err);
 }

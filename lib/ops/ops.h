@@ -106,7 +106,6 @@ struct tv_group_request {
     struct tv_columns keys;
     size_t n_aggregates;
     const struct tv_group_aggregate *aggregates;
-    enum tv_group_phase phase;
 };
 
 /* A row for each group in order of first occurrence: keys, then aggregates. With no keys, always one row. */

@@ -1,0 +1,211 @@
+/* The index for any keys: linear probing, a chunk of rows at a time so that cache misses overlap. */
+#include "keys/table/table.h"
+
+#define MAX_PROBES 48
+#define CHUNK_ROWS 256
+#define CHUNK_WORDS 4096
+#define FEWEST_BITS 10
+/* An index of up to so many bits stays in the cache, where an empty slot costs less than a second probe. */
+#define CACHED_BITS 15
+
+TV_INLINE uint32_t tag_of(const uint64_t *row, size_t n_words)
+{
+    uint64_t hash = TV_MIX_SEED;
+    for (size_t w = 0; w < n_words; w += 2)
+        hash = tv_mix(hash, row[w], w + 1 < n_words ? row[w + 1] : 0);
+    return (uint32_t)(hash * TV_MIX_SPREAD >> 32) | 1;
+}
+
+/* Long text counts by its content, where short text counts by its words. */
+static uint32_t tag_with_long_text(const struct tv_key_table *table, const uint64_t *row, uint64_t *scratch)
+{
+    memcpy(scratch, row, table->n_value_words * sizeof *row);
+    for (size_t k = 0; k < table->n_keys; k++) {
+        tv_str *const text = (tv_str *)(scratch + table->offsets[k]);
+        if (table->storages[k] == TV_STORE_STR && tv_str_is_long(text))
+            text->words[0] = tv_hash_long_text(text);
+    }
+    return tag_of(scratch, table->n_value_words);
+}
+
+TV_INLINE bool same_words(const uint64_t *a, const uint64_t *b, size_t n_words)
+{
+    uint64_t difference = 0;
+    for (size_t w = 0; w < n_words; w++)
+        difference |= a[w] ^ b[w];
+    return difference == 0;
+}
+
+static uint64_t *home_of(const struct tv_hashed_index *index, uint32_t tag)
+{
+    return index->slots + (tag >> (32 - index->n_bits));
+}
+
+static bool place(struct tv_key_table *table, uint32_t tag, uint32_t id)
+{
+    uint64_t *const home = home_of(&table->hashed, tag);
+    for (size_t probe = 0; probe < MAX_PROBES; probe++) {
+        if (home[probe] != 0) continue;
+        home[probe] = (uint64_t)tag << 32 | id;
+        return true;
+    }
+    return tv_overflow_insert(table, id);
+}
+
+void tv_hashed_release(struct tv_hashed_index *index)
+{
+    tv_free(index->slots);
+    tv_free(index->overflow.nodes);
+    *index = (struct tv_hashed_index){.n_collisions = index->n_collisions};
+}
+
+static bool make_room(struct tv_key_table *table, size_t n_entries, uint64_t *scratch)
+{
+    unsigned n_bits = TV_MAX(table->hashed.n_bits, FEWEST_BITS);
+    while (n_bits < 32 && n_entries > (size_t)1 << (n_bits - (n_bits < CACHED_BITS ? 3 : 1)))
+        n_bits++;
+    if (n_bits == table->hashed.n_bits) return true;
+
+    struct tv_hashed_index old = table->hashed;
+    table->hashed = (struct tv_hashed_index){
+        .slots = tv_alloc_zeroed(((size_t)1 << n_bits) + MAX_PROBES, sizeof(uint64_t)),
+        .n_bits = n_bits,
+        .n_collisions = old.n_collisions};
+    bool placed = table->hashed.slots != NULL;
+    /* Slots lie in the order of their tags, so this writes the new ones nearly in sequence. */
+    for (size_t i = 0; placed && old.slots && i < ((size_t)1 << old.n_bits) + MAX_PROBES; i++)
+        if (old.slots[i] != 0) placed = place(table, (uint32_t)(old.slots[i] >> 32), (uint32_t)old.slots[i]);
+    for (size_t i = 0; placed && i < (old.slots ? old.overflow.n_nodes : table->size); i++) {
+        const uint32_t id = old.slots ? old.overflow.nodes[i + 1].id : (uint32_t)i;
+        placed = place(table, tag_with_long_text(table, tv_key_entry(table, id), scratch), id);
+    }
+    tv_hashed_release(&old);
+    return placed;
+}
+
+/* Gives the row's id, or TV_NULL_ROW and in *vacant the slot for it, if there is one. */
+TV_INLINE uint32_t search(const struct tv_key_table *table, const uint64_t *row, uint32_t tag, size_t n_words,
+                          uint64_t **vacant)
+{
+    uint64_t *const home = home_of(&table->hashed, tag);
+    for (uint64_t *slot = home; slot < home + MAX_PROBES; slot++) {
+        if (TV_LIKELY(*slot >> 32 == tag)) {
+            const uint64_t *const entry = table->entries + (uint32_t)*slot * n_words;
+            if (TV_LIKELY(same_words(entry, row, n_words))) return (uint32_t)*slot;
+            if (table->has_long_text && tv_entry_compare(table, entry, row) == 0) return (uint32_t)*slot;
+        } else if (*slot == 0) {
+            *vacant = slot;
+            return TV_NULL_ROW;
+        }
+    }
+    *vacant = NULL;
+    return tv_overflow_find(table, row);
+}
+
+struct chunk {
+    const uint64_t *rows;
+    size_t n_rows;
+    bool has_long_text;
+    uint64_t *scratch;
+    uint32_t *ids;
+};
+
+TV_INLINE void prefetch(const struct tv_key_table *table, const uint32_t *tags, size_t n_rows, size_t n_words)
+{
+    for (size_t i = 0; i < n_rows; i++)
+        __builtin_prefetch(home_of(&table->hashed, tags[i]));
+    for (size_t i = 0; i < n_rows; i++) {
+        const uint64_t *const home = home_of(&table->hashed, tags[i]);
+        const uint64_t slot = home[home[0] >> 32 != tags[i]];
+        __builtin_prefetch(table->entries + (slot >> 32 == tags[i] ? (uint32_t)slot : 0) * n_words);
+    }
+}
+
+/* Adds new keys to `growing`, which is the table or NULL, and has room for them. */
+TV_INLINE bool look_up(const struct tv_key_table *table, struct tv_key_table *growing,
+                       const struct chunk *chunk, size_t n_value_words, size_t n_words)
+{
+    uint32_t tags[CHUNK_ROWS];
+    const size_t n_rows = chunk->n_rows;
+    const uint64_t *const rows = chunk->rows;
+    uint32_t *const ids = chunk->ids;
+    for (size_t i = 0; i < n_rows; i++)
+        tags[i] = TV_UNLIKELY(chunk->has_long_text)
+                      ? tag_with_long_text(table, rows + i * n_words, chunk->scratch)
+                      : tag_of(rows + i * n_words, n_value_words);
+    if (table->hashed.n_bits > CACHED_BITS) prefetch(table, tags, n_rows, n_words);
+    for (size_t i = 0; i < n_rows; i++) {
+        const uint64_t *const row = rows + i * n_words;
+        uint64_t *vacant = NULL;
+        uint32_t id = search(table, row, tags[i], n_words, &vacant);
+        if (id == TV_NULL_ROW && growing) {
+            id = (uint32_t)growing->size++;
+            uint64_t *const entry = growing->entries + id * n_words;
+            for (size_t w = 0; w < n_words; w++)
+                entry[w] = row[w];
+            if (chunk->has_long_text && !tv_entry_own_text(growing, entry)) return false;
+            growing->hashed.n_collisions += vacant != home_of(&table->hashed, tags[i]);
+            if (vacant)
+                *vacant = (uint64_t)tags[i] << 32 | id;
+            else if (!tv_overflow_insert(growing, id))
+                return false;
+        }
+        ids[i] = id;
+    }
+    return true;
+}
+
+static bool look_up_chunk(const struct tv_key_table *table, struct tv_key_table *growing,
+                          const struct chunk *chunk)
+{
+    const size_t n_words = table->n_words;
+    if (n_words > table->n_value_words) {
+        if (n_words == 3 && table->n_value_words == 2) return look_up(table, growing, chunk, 2, 3);
+    } else {
+        if (n_words == 1) return look_up(table, growing, chunk, 1, 1);
+        if (n_words == 2) return look_up(table, growing, chunk, 2, 2);
+        if (n_words == 3) return look_up(table, growing, chunk, 3, 3);
+        if (n_words == 4) return look_up(table, growing, chunk, 4, 4);
+    }
+    return look_up(table, growing, chunk, table->n_value_words, n_words);
+}
+
+static tv_status look_up_rows(const struct tv_key_table *table, struct tv_key_table *growing,
+                              struct tv_vector *const *keys, size_t n_rows, uint32_t *ids,
+                              struct tv_error *err)
+{
+    const size_t n_words = TV_MAX(table->n_words, 1);
+    const size_t chunk_rows = TV_MAX(1, TV_MIN(TV_MIN(CHUNK_ROWS, n_rows), CHUNK_WORDS / n_words));
+    TV_AUTO_FREE uint64_t *rows = tv_alloc(chunk_rows + 1, n_words * sizeof *rows);
+    TV_NEED(rows, err);
+    struct chunk chunk = {.rows = rows, .scratch = rows + chunk_rows * n_words};
+    for (size_t first = 0; first < n_rows; first += chunk_rows) {
+        chunk.n_rows = TV_MIN(chunk_rows, n_rows - first);
+        chunk.ids = ids + first;
+        chunk.has_long_text = tv_entries_pack(table, keys, first, chunk.n_rows, rows);
+        if (growing) {
+            growing->has_long_text |= chunk.has_long_text;
+            TV_TRY(tv_entries_reserve(growing, chunk.n_rows, err));
+            TV_NEED(make_room(growing, table->size + chunk.n_rows, chunk.scratch), err);
+        }
+        TV_NEED(look_up_chunk(table, growing, &chunk), err);
+    }
+    return TV_OK;
+}
+
+tv_status tv_hashed_insert(struct tv_key_table *table, struct tv_vector *const *keys, size_t n_rows,
+                           uint32_t *ids, struct tv_error *err)
+{
+    return look_up_rows(table, table, keys, n_rows, ids, err);
+}
+
+tv_status tv_hashed_find(const struct tv_key_table *table, struct tv_vector *const *keys, size_t n_rows,
+                         uint32_t *ids, struct tv_error *err)
+{
+    TV_TRY(look_up_rows(table, NULL, keys, n_rows, ids, err));
+    /* Where entries have no bits for nulls, a null was looked up as a zero. */
+    for (size_t k = 0; table->n_words == table->n_value_words && k < table->n_keys; k++)
+        for (size_t i = 0; keys[k]->valid && i < n_rows; i++)
+            if (tv_key_is_null(keys[k], i)) ids[i] = TV_NULL_ROW;
+    return TV_OK;
+}

@@ -1,0 +1,48 @@
+/* An AA tree: a left child is one level below its parent, and no two right links in a row keep the level. */
+#include "keys/table/table.h"
+
+enum { LEFT, RIGHT };
+
+static uint32_t rotate(struct tv_overflow_node *nodes, uint32_t parent, int side)
+{
+    const uint32_t child = nodes[parent].children[side];
+    nodes[parent].children[side] = nodes[child].children[!side];
+    nodes[child].children[!side] = parent;
+    return child;
+}
+
+static uint32_t insert_below(const struct tv_key_table *table, uint32_t at, uint32_t fresh)
+{
+    struct tv_overflow_node *const nodes = table->hashed.overflow.nodes;
+    if (at == 0) return fresh;
+    const int side =
+        tv_entry_compare(table, tv_key_entry(table, nodes[fresh].id), tv_key_entry(table, nodes[at].id)) > 0;
+    nodes[at].children[side] = insert_below(table, nodes[at].children[side], fresh);
+    if (nodes[nodes[at].children[LEFT]].level == nodes[at].level) at = rotate(nodes, at, LEFT);
+    if (nodes[nodes[nodes[at].children[RIGHT]].children[RIGHT]].level == nodes[at].level) {
+        at = rotate(nodes, at, RIGHT);
+        nodes[at].level++;
+    }
+    return at;
+}
+
+bool tv_overflow_insert(struct tv_key_table *table, uint32_t id)
+{
+    struct tv_overflow *const tree = &table->hashed.overflow;
+    if (!tv_reserve(&tree->nodes, &tree->capacity, tree->n_nodes + 2, sizeof *tree->nodes)) return false;
+    tree->nodes[0] = (struct tv_overflow_node){0};
+    tree->nodes[++tree->n_nodes] = (struct tv_overflow_node){.level = 1, .id = id};
+    tree->root = insert_below(table, tree->root, (uint32_t)tree->n_nodes);
+    return true;
+}
+
+uint32_t tv_overflow_find(const struct tv_key_table *table, const uint64_t *row)
+{
+    const struct tv_overflow *const tree = &table->hashed.overflow;
+    for (uint32_t at = tree->root; at != 0;) {
+        const int order = tv_entry_compare(table, row, tv_key_entry(table, tree->nodes[at].id));
+        if (order == 0) return tree->nodes[at].id;
+        at = tree->nodes[at].children[order > 0];
+    }
+    return TV_NULL_ROW;
+}

@@ -1,0 +1,197 @@
+/* Chooses an index for each batch of keys, and looks dictionaries up once for each entry. */
+#include "keys/table/table.h"
+
+#include "column/batch.h"
+
+#define MAX_CODES ((size_t)1 << 22)
+#define UNSEEN UINT32_MAX
+#define PENDING (UINT32_MAX - 1)
+
+struct tv_key_table *tv_key_table_new(const enum tv_storage *storages, size_t n_keys)
+{
+    struct tv_key_table *const table = tv_alloc_zeroed(1, sizeof *table);
+    if (!table) return NULL;
+    table->n_keys = n_keys;
+    table->storages = tv_arena_copy(&table->arena, storages, n_keys, sizeof *storages);
+    table->offsets = tv_arena_array(&table->arena, n_keys, sizeof *table->offsets);
+    table->coded.dictionaries = tv_arena_array(&table->arena, n_keys, sizeof *table->coded.dictionaries);
+    table->direct = (struct tv_direct_index){.least = INT64_MAX, .greatest = INT64_MIN};
+    if (!table->storages || !table->offsets || !table->coded.dictionaries) {
+        tv_key_table_free(table);
+        return NULL;
+    }
+    for (size_t k = 0; k < n_keys; k++) {
+        table->offsets[k] = table->n_words;
+        table->n_words = table->n_value_words += tv_storage_words(storages[k]);
+    }
+    return table;
+}
+
+struct tv_key_table *tv_key_table_for(const struct tv_schema *schema, struct tv_columns keys)
+{
+    TV_AUTO_FREE enum tv_storage *storages = tv_alloc(keys.count, sizeof *storages);
+    if (!storages) return NULL;
+    for (size_t k = 0; k < keys.count; k++)
+        storages[k] = tv_type_storage(&schema->fields[keys.at[k]].type);
+    return tv_key_table_new(storages, keys.count);
+}
+
+void tv_key_table_free(struct tv_key_table *table)
+{
+    if (!table) return;
+    tv_hashed_release(&table->hashed);
+    tv_free(table->direct.ids);
+    tv_free(table->coded.ids);
+    tv_free(table->entries);
+    tv_arena_release(&table->arena);
+    tv_free(table);
+}
+
+size_t tv_key_table_size(const struct tv_key_table *table)
+{
+    return table->size;
+}
+
+/* The null vector has no flat form of the key's storage, so a constant stands in. */
+static struct tv_vector *flat_integers(struct tv_vector *key, size_t n_rows)
+{
+    if (key->storage != TV_STORE_NONE) return tv_vector_flatten(key);
+    TV_AUTO_VECTOR struct tv_vector *nulls = tv_vector_constant(TV_STORE_I64, NULL, n_rows);
+    return nulls ? tv_vector_flatten(nulls) : NULL;
+}
+
+static tv_status insert_values(struct tv_key_table *table, struct tv_vector *const *keys, size_t n_rows,
+                               uint32_t *ids, struct tv_error *err)
+{
+    for (size_t k = 0; k < table->n_keys; k++)
+        if (keys[k]->valid) TV_NEED(tv_entries_allow_nulls(table), err);
+    if (table->n_keys != 1 || table->storages[0] != TV_STORE_I64)
+        return tv_hashed_insert(table, keys, n_rows, ids, err);
+    TV_AUTO_VECTOR struct tv_vector *key = flat_integers(keys[0], n_rows);
+    TV_NEED(key && tv_direct_prepare(table, key, n_rows), err);
+    return table->direct.ids ? tv_direct_insert(table, key, n_rows, ids, err)
+                             : tv_hashed_insert(table, &key, n_rows, ids, err);
+}
+
+/* The number of combinations of codes, a null being one more; 0 unless all keys have codes and few enough. */
+static size_t count_codes(struct tv_vector *const *keys, size_t n_keys)
+{
+    size_t n_codes = 1;
+    for (size_t k = 0; k < n_keys; k++) {
+        if (keys[k]->form != TV_DICTIONARY) return 0;
+        n_codes *= keys[k]->dictionary->n_rows + 1;
+        if (n_codes > MAX_CODES) return 0;
+    }
+    return n_codes;
+}
+
+static void combine_codes(struct tv_vector *const *keys, size_t n_keys, size_t n_rows,
+                          uint32_t *restrict codes)
+{
+    memset(codes, 0, n_rows * sizeof *codes);
+    for (size_t k = 0; k < n_keys; k++) {
+        const uint32_t null = (uint32_t)keys[k]->dictionary->n_rows;
+        const uint32_t *const own = keys[k]->codes;
+        const uint8_t *const valid = keys[k]->valid;
+        for (size_t i = 0; i < n_rows; i++)
+            codes[i] = codes[i] * (null + 1) + (valid && !valid[i] ? null : own[i]);
+    }
+}
+
+/* Inserts the first row with each code that has no id yet. */
+static tv_status insert_unseen(struct tv_key_table *table, struct tv_vector *const *keys, size_t n_rows,
+                               const uint32_t *codes, struct tv_error *err)
+{
+    uint32_t *const known = table->coded.ids;
+    TV_AUTO_FREE uint32_t *rows = tv_alloc(n_rows, 2 * sizeof *rows);
+    TV_NEED(rows, err);
+    size_t n_unseen = 0;
+    for (size_t i = 0; i < n_rows; i++) {
+        if (TV_LIKELY(known[codes[i]] != UNSEEN)) continue;
+        known[codes[i]] = PENDING;
+        rows[n_unseen++] = (uint32_t)i;
+    }
+    if (n_unseen == 0) return TV_OK;
+    TV_AUTO_BATCH struct tv_batch unseen = {0};
+    TV_NEED(tv_batch_init(&unseen, table->n_keys, n_unseen), err);
+    for (size_t k = 0; k < table->n_keys; k++)
+        TV_NEED(unseen.columns[k] = tv_vector_take(keys[k], rows, n_unseen), err);
+    uint32_t *const ids = rows + n_rows;
+    TV_TRY(insert_values(table, unseen.columns, n_unseen, ids, err));
+    for (size_t i = 0; i < n_unseen; i++)
+        known[codes[rows[i]]] = ids[i];
+    return TV_OK;
+}
+
+tv_status tv_key_table_insert(struct tv_key_table *table, struct tv_vector *const *keys, size_t n_rows,
+                              uint32_t *ids, struct tv_error *err)
+{
+    if (table->n_keys == 0 || n_rows == 0) {
+        table->size |= n_rows > 0;
+        memset(ids, 0, n_rows * sizeof *ids);
+        return TV_OK;
+    }
+    const size_t n_codes = count_codes(keys, table->n_keys);
+    if (n_codes == 0) return insert_values(table, keys, n_rows, ids, err);
+
+    struct tv_code_index *const coded = &table->coded;
+    bool same = true;
+    for (size_t k = 0; k < table->n_keys; k++) {
+        same &= coded->dictionaries[k] == keys[k]->dictionary->id;
+        coded->dictionaries[k] = keys[k]->dictionary->id;
+    }
+    if (!same) {
+        tv_free(coded->ids);
+        coded->ids = NULL;
+    }
+    /* Large dictionaries are worth an index only once they turn out to last. */
+    if (!same && n_codes > n_rows / 2) return insert_values(table, keys, n_rows, ids, err);
+    if (!coded->ids) {
+        TV_NEED(coded->ids = tv_alloc(n_codes, sizeof *coded->ids), err);
+        memset(coded->ids, 0xff, n_codes * sizeof *coded->ids);
+    }
+    combine_codes(keys, table->n_keys, n_rows, ids);
+    TV_TRY(insert_unseen(table, keys, n_rows, ids, err));
+    for (size_t i = 0; i < n_rows; i++)
+        ids[i] = coded->ids[ids[i]];
+    return TV_OK;
+}
+
+tv_status tv_key_table_find(const struct tv_key_table *table, struct tv_vector *const *keys, size_t n_rows,
+                            uint32_t *ids, struct tv_error *err)
+{
+    if (table->size == 0 || table->n_keys == 0) {
+        memset(ids, table->size == 0 ? 0xff : 0, n_rows * sizeof *ids);
+        return TV_OK;
+    }
+    const struct tv_vector *const key = keys[0];
+    if (table->n_keys == 1 && key->form == TV_DICTIONARY && !key->valid &&
+        key->dictionary->n_rows <= n_rows / 2) {
+        TV_AUTO_FREE uint32_t *of_code = tv_alloc(key->dictionary->n_rows, sizeof *of_code);
+        TV_NEED(of_code, err);
+        TV_TRY(tv_key_table_find(table, &key->dictionary, key->dictionary->n_rows, of_code, err));
+        for (size_t i = 0; i < n_rows; i++)
+            ids[i] = of_code[key->codes[i]];
+        return TV_OK;
+    }
+    if (!table->direct.ids) return tv_hashed_find(table, keys, n_rows, ids, err);
+    TV_AUTO_VECTOR struct tv_vector *flat = flat_integers(keys[0], n_rows);
+    TV_NEED(flat, err);
+    tv_direct_find(table, flat, n_rows, ids);
+    return TV_OK;
+}
+
+void tv_key_table_report(const struct tv_key_table *table, struct tv_meter *meter)
+{
+    const struct tv_hashed_index *const hashed = &table->hashed;
+    if (table->coded.ids) tv_meter_strategy(meter, "dictionary codes");
+    if (table->direct.ids) tv_meter_strategy(meter, "direct addressing");
+    if (!hashed->slots) return;
+    tv_meter_strategy(meter, "hashed keys");
+    tv_meter_add(meter, TV_KEY_COLLISIONS, hashed->n_collisions);
+    tv_meter_add(meter, TV_KEY_OVERFLOWS, hashed->overflow.n_nodes);
+    uint64_t layout = 0;
+    for (size_t i = 0; i < (size_t)1 << hashed->n_bits; i++)
+        if (hashed->slots[i] != 0) layout += tv_mix(TV_MIX_SEED, hashed->slots[i], i);
+    tv_meter_add(meter, TV_KEY_LAYOUT_HASH, layout);
+}

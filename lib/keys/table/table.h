@@ -1,0 +1,97 @@
+/* Inside a key table: the entries, and three indexes over them. */
+#ifndef TV_KEYS_TABLE_TABLE_H
+#define TV_KEYS_TABLE_TABLE_H
+
+#include "keys/key_table.h"
+#include "keys/mix.h"
+
+/* A balanced tree of the entries that found no slot, so that colliding keys cost O(log n). */
+struct tv_overflow {
+    struct tv_overflow_node {
+        uint32_t children[2];
+        uint32_t level;
+        uint32_t id;
+    } * nodes; /* node 0 stands for none */
+    size_t n_nodes;
+    size_t capacity;
+    uint32_t root;
+};
+
+/* Open addressing. A slot is a hash's top half above an id, or 0; the hash's top bits choose the slot. */
+struct tv_hashed_index {
+    uint64_t *slots;
+    unsigned n_bits;
+    uint64_t n_collisions;
+    struct tv_overflow overflow;
+};
+
+/* For one integer key whose values lie close: an id, plus 1, for each value from `base` on. */
+struct tv_direct_index {
+    uint32_t *ids;
+    int64_t base;
+    size_t span;
+    uint32_t null_id; /* plus 1 */
+    int64_t least;    /* of all keys so far */
+    int64_t greatest;
+    size_t given_up_at; /* the number of entries then */
+};
+
+/* For keys that are all dictionaries: an id for each combination of their codes, while they stay the same. */
+struct tv_code_index {
+    uint64_t *dictionaries;
+    uint32_t *ids;
+};
+
+/* An entry is each key's words, and then, once there has been a null, a bit for each key that is null. */
+struct tv_key_table {
+    struct tv_arena arena;
+    size_t n_keys;
+    const enum tv_storage *storages;
+    size_t *offsets;
+    size_t n_value_words;
+    size_t n_words;
+    bool has_long_text;
+    uint64_t *entries;
+    size_t size;
+    size_t capacity_words;
+
+    struct tv_hashed_index hashed; /* only one of these two is in use */
+    struct tv_direct_index direct;
+    struct tv_code_index coded;
+};
+
+static inline uint64_t *tv_key_entry(const struct tv_key_table *table, size_t id)
+{
+    return table->entries + id * table->n_words;
+}
+
+/* entries.c */
+TV_MUST_CHECK tv_status tv_entries_reserve(struct tv_key_table *table, size_t n_more, struct tv_error *err);
+TV_MUST_CHECK bool tv_entries_allow_nulls(struct tv_key_table *table);
+/* Lays out some rows as entries, and says whether any has long text. */
+bool tv_entries_pack(const struct tv_key_table *table, struct tv_vector *const *keys, size_t first,
+                     size_t n_rows, uint64_t *rows);
+/* Makes the table own the long text of an entry. */
+TV_MUST_CHECK bool tv_entry_own_text(struct tv_key_table *table, uint64_t *entry);
+int tv_entry_compare(const struct tv_key_table *table, const uint64_t *a, const uint64_t *b);
+
+/* overflow.c */
+TV_MUST_CHECK bool tv_overflow_insert(struct tv_key_table *table, uint32_t id);
+uint32_t tv_overflow_find(const struct tv_key_table *table, const uint64_t *row);
+
+/* hashed.c */
+TV_MUST_CHECK tv_status tv_hashed_insert(struct tv_key_table *table, struct tv_vector *const *keys,
+                                         size_t n_rows, uint32_t *ids, struct tv_error *err);
+TV_MUST_CHECK tv_status tv_hashed_find(const struct tv_key_table *table, struct tv_vector *const *keys,
+                                       size_t n_rows, uint32_t *ids, struct tv_error *err);
+void tv_hashed_release(struct tv_hashed_index *index);
+
+/* direct.c: for a flat key */
+/* Makes the index cover these rows, or gives it up if the values lie too far apart. */
+TV_MUST_CHECK bool tv_direct_prepare(struct tv_key_table *table, const struct tv_vector *key, size_t n_rows);
+TV_MUST_CHECK tv_status tv_direct_insert(struct tv_key_table *table, const struct tv_vector *key,
+                                         size_t n_rows, uint32_t *ids, struct tv_error *err);
+void tv_direct_find(const struct tv_key_table *table, const struct tv_vector *key, size_t n_rows,
+                    uint32_t *ids);
+
+#endif

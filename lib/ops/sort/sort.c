@@ -1,0 +1,95 @@
+/* Sorts in memory, or writes each memory's worth as a sorted run and merges those. */
+#include "base/parallel.h"
+#include "ops/collect.h"
+#include "ops/ranges.h"
+#include "ops/spill/runs.h"
+
+#define SORT_ROW_BYTES 20
+#define TOP_GATHER_BYTES ((size_t)4 << 20)
+
+struct sort {
+    struct tv_gathering gathering;
+    const struct tv_exec *exec;
+    const struct tv_schema *schema;
+    struct tv_sort_columns keys;
+    uint64_t n_kept; /* of all rows, and so of each run */
+    struct tv_runs *runs;
+    bool spilled;
+};
+
+struct run_writer {
+    struct tv_runs *runs;
+    size_t run;
+    const struct tv_batch *rows;
+    const uint32_t *order;
+    size_t n_rows;
+    size_t step;
+};
+
+static tv_status write_part(void *argument, size_t task, size_t worker, struct tv_error *err)
+{
+    (void)worker;
+    const struct run_writer *const writer = argument;
+    const size_t first = task * writer->step;
+    TV_AUTO_BATCH struct tv_batch part = {0};
+    TV_NEED(tv_batch_take(writer->rows, writer->order + first, TV_MIN(writer->step, writer->n_rows - first),
+                          &part),
+            err);
+    part.position = first;
+    return tv_runs_add(writer->runs, writer->run, &part, err);
+}
+
+static tv_status write_run(struct sort *sort, struct tv_batch *batch, struct tv_error *err)
+{
+    const struct tv_context *const context = sort->exec->context;
+    TV_AUTO_BATCH struct tv_batch rows = tv_batch_move(batch);
+    TV_AUTO_FREE uint32_t *order = NULL;
+    TV_TRY(tv_batch_order(context, &rows, sort->keys, &order, err));
+    sort->spilled = true;
+    struct run_writer writer = {sort->runs, tv_runs_start(sort->runs),         &rows,
+                                order,      TV_MIN(rows.n_rows, sort->n_kept), context->settings.batch_rows};
+    return tv_parallel_for(context, (writer.n_rows + writer.step - 1) / writer.step, write_part, &writer,
+                           err);
+}
+
+static tv_status overflow(struct tv_gathering *gathering, struct tv_batch *rows, struct tv_error *err)
+{
+    struct sort *const sort = (struct sort *)gathering;
+    if (sort->n_kept < rows->n_rows / 2)
+        return tv_batch_sort(sort->exec->context, rows, sort->keys, sort->n_kept, err);
+    const bool early = gathering->max_bytes > 0 && gathering->max_bytes < tv_batch_flat_bytes(rows);
+    if (early) gathering->max_bytes *= 4;
+    return early ? TV_OK : write_run(sort, rows, err);
+}
+
+static tv_status sort_all(struct sort *sort, struct tv_flow **flow, struct tv_error *err)
+{
+    const struct tv_exec *const exec = sort->exec;
+    TV_AUTO_BATCH struct tv_batch rows = {0};
+    TV_TRY(tv_runs_new(exec, sort->schema, sort->keys, &sort->runs, err));
+    TV_TRY(tv_flow_gather(exec, *flow, &sort->gathering, &rows, err));
+    tv_meter_strategy(exec->meter, "radix sort");
+    if (sort->spilled) {
+        TV_TRY(write_run(sort, &rows, err));
+        return tv_runs_merge(sort->runs, flow, err);
+    }
+    uint32_t *order = NULL;
+    TV_TRY(tv_batch_order(exec->context, &rows, sort->keys, &order, err));
+    return tv_flow_from_rows(exec, &rows, order, TV_MIN(rows.n_rows, sort->n_kept), sort->schema, flow, err);
+}
+
+tv_status tv_flow_sort(const struct tv_exec *exec, struct tv_flow **flow,
+                       const struct tv_sort_request *request, struct tv_error *err)
+{
+    const bool grouped = request->by.count > 0 && request->top != TV_ALL_ROWS;
+    struct sort sort = {.gathering = {.work_row_bytes = SORT_ROW_BYTES, .overflow = overflow},
+                        .exec = exec,
+                        .schema = (*flow)->schema,
+                        .keys = {request->n_keys, request->keys},
+                        .n_kept = grouped ? TV_ALL_ROWS : request->top};
+    if (sort.n_kept != TV_ALL_ROWS) sort.gathering.max_bytes = TOP_GATHER_BYTES;
+    TV_TRY(tv_flow_sift(exec, flow, request, err));
+    TV_TRY(sort_all(&sort, flow, err));
+    if (grouped) return tv_flow_head_by(exec, flow, request->by, request->top, err);
+    return sort.spilled ? tv_flow_slice(exec, flow, 0, request->top, err) : TV_OK;
+}
