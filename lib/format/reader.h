@@ -36,6 +36,7 @@ struct tv_read_options {
     struct tv_strings nulls;
     struct tv_strings types; /* each COLS=TYPE */
     bool types_are_shared; /* with other inputs, so `types` and the schema may name columns that this lacks */
+    const struct tv_schema_file *schema_file; /* what schema_path holds; set by tv_reader_open */
 };
 
 /* What the plan will do with the rows. */

@@ -28,4 +28,10 @@ struct tv_source {
     const struct tv_source_class *class;
 };
 
+/* Pushes all of a source's batches, on this thread. */
+TV_MUST_CHECK tv_status tv_source_drain(struct tv_source *source, struct tv_receiver *next,
+                                        struct tv_error *err);
+/* Releases and frees a source's `local` that came from tv_alloc_zeroed. Takes a NULL local. */
+void tv_source_free_local(const struct tv_source_class *class, void *local);
+
 #endif

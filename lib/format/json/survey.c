@@ -238,7 +238,7 @@ tv_status tv_json_survey(struct tv_context *context, struct tv_arena *arena, str
                         .cutter = cutter,
                         .survey = out};
     TV_TRY(run_pass(&pass, arena, err));
-    TV_TRY(tv_declare(context, arena, options, out->schema, &pass.declarations, err));
+    TV_TRY(tv_declare(arena, options, out->schema, &pass.declarations, err));
     const size_t n_columns = out->schema->n_fields;
     if (lacks_digits(&pass)) TV_TRY(run_pass(&pass, arena, err));
     if (out->schema->n_fields != n_columns)

@@ -16,10 +16,23 @@ struct tv_declaration {
     struct tv_layout_parts parts;
 };
 
+/* With --schema, this many rows decide what it leaves open. */
+#define TV_SCHEMA_GAP_ROWS 1000
+
+/* The table that --schema names. */
+struct tv_schema_file {
+    const struct tv_schema *names;
+    const struct tv_declaration *declarations;
+};
+
+/* Takes a type as users write it: int, dec:2, date:%d/%m/%Y. The text outlives the declaration. */
+TV_MUST_CHECK tv_status tv_declaration_parse(const char *text, struct tv_declaration *out,
+                                             struct tv_error *err);
+
 /* Gives a declaration for each of these columns, in the arena. --type overrides --schema. */
-TV_MUST_CHECK tv_status tv_declare(struct tv_context *context, struct tv_arena *arena,
-                                   const struct tv_read_options *options, const struct tv_schema *names,
-                                   const struct tv_declaration **out, struct tv_error *err);
+TV_MUST_CHECK tv_status tv_declare(struct tv_arena *arena, const struct tv_read_options *options,
+                                   const struct tv_schema *names, const struct tv_declaration **out,
+                                   struct tv_error *err);
 
 /* Whether it settles the column without a look at any value. */
 bool tv_declaration_is_complete(const struct tv_declaration *declaration);

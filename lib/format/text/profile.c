@@ -203,14 +203,15 @@ enum tv_likeness tv_text_likeness(struct tv_text text)
     return tv_stamp_match(text, &form) ? TV_LIKE_DATE : TV_LIKE_TEXT;
 }
 
-void tv_profile_sample(struct tv_profile *profile, struct tv_text text)
+bool tv_profile_sample(struct tv_profile *profile, struct tv_text text)
 {
     struct tv_resemblance *const resemblance = &profile->resemblance;
-    if (resemblance->n_values == N_SAMPLED_VALUES) return;
+    if (resemblance->n_values == N_SAMPLED_VALUES) return false;
     const enum tv_likeness likeness = tv_text_likeness(text);
     resemblance->n_values += likeness != TV_LIKE_NULL;
     resemblance->n_numbers += likeness == TV_LIKE_NUMBER;
     resemblance->n_dates += likeness == TV_LIKE_DATE;
+    return true;
 }
 
 static bool is_earlier(const struct tv_witness *a, const struct tv_witness *b)

@@ -57,8 +57,9 @@ void tv_profile_add_cells(struct tv_profile *profile, const struct tv_cells *cel
 /* The same, for cells that tv_plain_read has just read with this decimal mark. */
 void tv_profile_add_plain(struct tv_profile *profile, const struct tv_cells *cells, char decimal_mark,
                           const struct tv_plain_result *plain);
-/* Optional: counts a value towards `resemblance`. Give it the first values of an input, in order. */
-void tv_profile_sample(struct tv_profile *profile, struct tv_text text);
+/* Optional: counts a value towards `resemblance`. Give it the first values of an input, in order, until it
+ * says false. */
+bool tv_profile_sample(struct tv_profile *profile, struct tv_text text);
 void tv_profile_merge(struct tv_profile *into, const struct tv_profile *other);
 
 /* Whether the column is text whatever else it holds, so that only nulls still matter. */

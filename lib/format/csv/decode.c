@@ -1,0 +1,199 @@
+#include "format/csv/decode.h"
+
+#include <inttypes.h>
+
+struct local {
+    struct tv_csv_piece piece;
+    /* For each guessed column, the sample and this thread's rows; then the same as it was last checked. */
+    struct tv_profile *profiles;
+};
+
+/* One batch in the making. */
+struct job {
+    const struct tv_csv_source *source;
+    struct local *local;
+    size_t first_row; /* in the piece */
+    size_t n_good;    /* rows before the first that does not fit */
+    struct tv_batch *batch;
+};
+
+static tv_status doubt(const struct tv_csv_source *source, tv_status status, struct tv_error *err)
+{
+    const bool is_in_text = status == TV_ERR_BAD_INPUT || status == TV_ERR_CAPACITY;
+    return source->may_be_wrong && is_in_text ? tv_signal(err, TV_WRONG_GUESS) : status;
+}
+
+static tv_status next_piece(struct tv_source *base, void *local, bool *found, struct tv_error *err)
+{
+    struct tv_csv_source *const source = (struct tv_csv_source *)base;
+    return doubt(source, tv_csv_next_piece(&source->cursor, &((struct local *)local)->piece, found, err),
+                 err);
+}
+
+static bool has_long_text(const struct tv_cells *cells)
+{
+    uint32_t sizes = 0;
+    for (size_t i = 0; i < cells->count; i++)
+        sizes |= cells->spans[i].end - cells->spans[i].start;
+    return sizes > TV_STR_INLINE_BYTES;
+}
+
+/* Converts the i-th wanted column, for the rows of the batch from `first` on that fit one run of cells. */
+static tv_status convert_cells(const struct job *job, size_t i, size_t first, struct tv_error *err)
+{
+    const struct tv_csv_source *const source = job->source;
+    const struct tv_csv_file *const file = source->cursor.file;
+    const struct tv_csv_piece *const piece = &job->local->piece;
+    const size_t column = source->columns.at[i];
+    const struct tv_reading *const reading = &source->readings[column];
+    struct tv_vector *const vector = job->batch->columns[column];
+    const bool is_text = reading->field.type.id == TV_STR;
+
+    struct tv_cells cells;
+    cells.count = TV_MIN(job->n_good - first, TV_MAX_CELLS);
+    cells.first_place = piece->extent.first_line;
+    tv_csv_take_cells(&piece->rows, job->first_row + first, column, &file->options->nulls, &cells);
+    if (is_text && !vector->owner && has_long_text(&cells)) {
+        const struct tv_csv_buffer *const buffer =
+            piece->rows.is_rebuilt ? &piece->rows.rebuilt : &piece->buffer;
+        TV_NEED(tv_vector_keep(vector, &buffer->memory->shared), err);
+    }
+    struct tv_profile *const profile = source->guesses && !is_text ? &job->local->profiles[i] : NULL;
+    const tv_status status =
+        tv_reading_convert(reading, &cells, file->context->settings.simd, profile, vector, first, err);
+    if (status != TV_ERR_BAD_INPUT) return status;
+
+    const char *const name = file->head.names->fields[column].name;
+    return tv_error_prefix(err, "%s, line %" PRIu64 ", column %s: ", tv_input_name(file->input),
+                           tv_cells_place(&cells, err->row - first), tv_quote(name, strlen(name)).text);
+}
+
+/* After a misfit, later columns are converted only up to its row, so the last fault is the first in the file.
+ */
+static tv_status convert_rows(struct job *job, struct tv_error *fault)
+{
+    for (size_t first = 0; first < job->n_good; first += TV_MAX_CELLS) {
+        for (size_t i = 0; i < job->source->columns.count && first < job->n_good; i++) {
+            const tv_status status = convert_cells(job, i, first, fault);
+            if (status == TV_ERR_BAD_INPUT)
+                job->n_good = fault->row;
+            else
+                TV_TRY(status);
+        }
+    }
+    return TV_OK;
+}
+
+static tv_status check_guesses(const struct tv_csv_source *source, struct tv_profile *profiles,
+                               struct tv_error *err)
+{
+    struct tv_profile *const checked = profiles + source->columns.count;
+    for (size_t i = 0; i < source->columns.count; i++) {
+        if (memcmp((const char *)&profiles[i], (const char *)&checked[i], sizeof *profiles) == 0) continue;
+        memcpy(&checked[i], &profiles[i], sizeof *profiles);
+
+        TV_AUTO_ARENA struct tv_arena scratch = {0};
+        struct tv_evidence evidence = source->guesses[i];
+        struct tv_reading reading;
+        evidence.profile = &profiles[i];
+        evidence.inputs = NULL;
+        TV_NEED(tv_reading_decide(&scratch, &evidence, &reading), err);
+        if (!tv_reading_equal(&reading, &source->readings[source->columns.at[i]]))
+            return tv_signal(err, TV_WRONG_GUESS);
+    }
+    return TV_OK;
+}
+
+static bool make_vectors(const struct job *job)
+{
+    const struct tv_csv_source *const source = job->source;
+    const struct tv_csv_piece *const piece = &job->local->piece;
+    struct tv_batch *const batch = job->batch;
+    if (!tv_batch_init(batch, piece->rows.n_columns, job->n_good)) return false;
+    for (size_t column = 0; column < batch->n_columns; column++) {
+        const struct tv_type *const type = &source->readings[column].field.type;
+        batch->columns[column] = tv_vector_new(
+            source->cursor.wanted[column] ? tv_type_storage(type) : TV_STORE_NONE, batch->n_rows);
+        if (!batch->columns[column]) return false;
+    }
+    if (!source->hints->origins) return true;
+    batch->origins = tv_origins_new(source->hints->first_input, piece->extent.first_row + job->first_row + 1,
+                                    batch->n_rows);
+    return batch->origins != NULL;
+}
+
+static tv_status push_batch(struct job *job, struct tv_receiver *next, struct tv_error *err)
+{
+    const struct tv_csv_source *const source = job->source;
+    TV_NEED(make_vectors(job), err);
+    TV_TRY(convert_rows(job, err));
+    if (job->n_good == job->batch->n_rows) {
+        if (source->guesses) TV_TRY(check_guesses(source, job->local->profiles, err));
+        return next->push(next, job->batch, err);
+    }
+    if (source->may_be_wrong) return tv_signal(err, TV_WRONG_GUESS);
+
+    const struct tv_error fault = *err;
+    if (job->n_good > 0) {
+        TV_AUTO_BATCH struct tv_batch good = {0};
+        TV_NEED(tv_batch_slice(job->batch, 0, job->n_good, &good), err);
+        TV_TRY(next->push(next, &good, err));
+    }
+    *err = fault;
+    err->row = TV_NO_ROW;
+    return fault.status;
+}
+
+static bool copy_guesses(const struct tv_csv_source *source, struct local *local)
+{
+    const size_t count = source->columns.count;
+    local->profiles = tv_alloc(2 * count, sizeof *local->profiles);
+    for (size_t i = 0; local->profiles && i < 2 * count; i++)
+        memcpy(&local->profiles[i], source->guesses[i % count].profile, sizeof *local->profiles);
+    return local->profiles != NULL;
+}
+
+static void report(const struct tv_csv_source *source, const struct tv_csv_rows *rows)
+{
+    static const char *const scanners[] = {[TV_SIMD_SCALAR] = "csv scan: scalar",
+                                           [TV_SIMD_NEON] = "csv scan: neon",
+                                           [TV_SIMD_AVX2] = "csv scan: avx2"};
+    const struct tv_csv_file *const file = source->cursor.file;
+    struct tv_meter *const meter = source->hints->meter;
+    tv_meter_add(meter, TV_BYTES_READ, rows->n_bytes);
+    tv_meter_add(meter, TV_BATCHES_READ, 1);
+    tv_meter_strategy(meter, rows->is_rebuilt ? "csv scan: libcsv" : scanners[file->context->settings.simd]);
+    if (rows->was_cut)
+        tv_note(file->context, "%s has rows of more than %zu fields, and --ragged drops the rest",
+                tv_input_name(file->input), rows->n_columns);
+}
+
+static tv_status decode(struct tv_source *base, void *state, struct tv_receiver *next, struct tv_error *err)
+{
+    const struct tv_csv_source *const source = (struct tv_csv_source *)base;
+    struct local *const local = state;
+    TV_TRY(doubt(source, tv_csv_load_piece(&source->cursor, &local->piece, err), err));
+    TV_NEED(!source->guesses || local->profiles || copy_guesses(source, local), err);
+    report(source, &local->piece.rows);
+
+    const size_t n_rows = local->piece.rows.n_rows,
+                 batch_rows = source->cursor.file->context->settings.batch_rows;
+    for (size_t first = 0; first < n_rows; first += batch_rows) {
+        TV_AUTO_BATCH struct tv_batch batch = {0};
+        struct job job = {source, local, first, TV_MIN(n_rows - first, batch_rows), &batch};
+        TV_TRY(push_batch(&job, next, err));
+    }
+    return TV_OK;
+}
+
+static void release_local(void *state)
+{
+    struct local *const local = state;
+    tv_csv_piece_release(&local->piece);
+    tv_free(local->profiles);
+}
+
+const struct tv_source_class tv_csv_source_class = {.local_size = sizeof(struct local),
+                                                    .next_piece = next_piece,
+                                                    .decode = decode,
+                                                    .release_local = release_local};

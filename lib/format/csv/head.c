@@ -1,0 +1,264 @@
+#include "format/csv/head.h"
+
+#include "format/csv/outline.h"
+
+#include <inttypes.h>
+
+#define HEAD_BYTES ((size_t)1 << 20)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct finder {
+    struct tv_context *context;
+    struct tv_input *input;
+    const struct tv_read_options *options;
+    struct tv_csv_dialect dialect;
+    bool separator_is_known;
+
+    /* What has been peeked at, and how much of that is passed over. */
+    const char *bytes;
+    size_t n_bytes;
+    bool is_all;
+    size_t offset;
+    uint64_t line;
+
+    struct tv_bytes copy; /* of some lines from `offset` on */
+    struct tv_csv_text text;
+    struct tv_csv_rows rows;
+    struct tv_csv_outline outline;
+};
+
+static tv_status peek_more(struct finder *finder, struct tv_error *err)
+{
+    const size_t n_wanted = finder->n_bytes + 1 + (finder->n_bytes > HEAD_BYTES ? finder->n_bytes / 2 : 0);
+    TV_TRY(tv_input_peek(finder->input, n_wanted, &finder->bytes, &finder->n_bytes, err));
+    finder->is_all = finder->n_bytes < n_wanted;
+    return TV_OK;
+}
+
+/* Moves *at over up to n_lines lines, but no further than `limit`. */
+static tv_status pass_lines(struct finder *finder, uint64_t n_lines, size_t limit, size_t *at,
+                            struct tv_error *err)
+{
+    while (n_lines > 0 && *at < limit) {
+        const size_t n_there = TV_MIN(finder->n_bytes, limit);
+        const size_t size = *at < n_there ? tv_csv_line_size(finder->bytes + *at, n_there - *at) : 0;
+        if (size > 0) {
+            *at += size;
+            n_lines--;
+        } else if (finder->is_all || n_there == limit) {
+            *at = n_there;
+            break;
+        } else {
+            TV_TRY(peek_more(finder, err));
+        }
+    }
+    return TV_OK;
+}
+
+static tv_status skip_lines(struct finder *finder, uint64_t n_lines, struct tv_error *err)
+{
+    finder->line += n_lines;
+    return pass_lines(finder, n_lines, SIZE_MAX, &finder->offset, err);
+}
+
+/* Passes a byte order mark, Excel's sep= line and the lines of --skip. */
+static tv_status skip_preamble(struct finder *finder, struct tv_error *err)
+{
+    size_t end = 0;
+    TV_TRY(pass_lines(finder, 1, HEAD_BYTES, &end, err));
+    const size_t mark_size = strlen(BYTE_ORDER_MARK);
+    if (end >= mark_size && memcmp(finder->bytes, BYTE_ORDER_MARK, mark_size) == 0)
+        finder->offset = mark_size;
+
+    struct tv_text line = {finder->bytes + finder->offset, end - finder->offset};
+    while (line.size > 0 && (line.bytes[line.size - 1] == '\n' || line.bytes[line.size - 1] == '\r'))
+        line.size--;
+    if (line.size == strlen("\"sep=;\"") && line.bytes[0] == '"')
+        line = (struct tv_text){line.bytes + 1, line.size - 2};
+    const bool names_separator = line.size == strlen("sep=;") && strncasecmp(line.bytes, "sep=", 4) == 0 &&
+                                 line.bytes[4] != '\0' && strchr(",;\t|:^~ ", line.bytes[4]);
+    if (names_separator && !finder->options->separator) {
+        finder->dialect.separator = line.bytes[4];
+        finder->separator_is_known = true;
+    }
+    return skip_lines(finder, TV_MAX(finder->options->skip.value, (uint64_t)names_separator), err);
+}
+
+static tv_status outline_lines(struct finder *finder, uint64_t n_lines, size_t max_bytes,
+                               struct tv_error *err)
+{
+    size_t end = finder->offset;
+    TV_TRY(pass_lines(finder, n_lines, finder->offset + max_bytes, &end, err));
+    const bool ends_input = finder->is_all && end == finder->n_bytes;
+    struct tv_bytes *const copy = &finder->copy;
+    copy->size = 0;
+    tv_bytes_add(copy, finder->bytes + finder->offset, end - finder->offset);
+    TV_NEED(tv_bytes_room(copy, 1), err);
+    if (ends_input && copy->size > 0 && copy->data[copy->size - 1] != '\n') copy->data[copy->size++] = '\n';
+
+    finder->text = (struct tv_csv_text){.dialect = &finder->dialect,
+                                        .name = tv_input_name(finder->input),
+                                        .first_line = finder->line,
+                                        .bytes = copy->data,
+                                        .size = copy->size,
+                                        .ends_input = ends_input};
+    if (!finder->separator_is_known)
+        TV_TRY(tv_csv_find_separator(&finder->text, &finder->dialect.separator, &finder->rows, err));
+    return tv_csv_outline(&finder->text, &finder->rows, &finder->outline, err);
+}
+
+/* Whether these few lines leave no room for a title. */
+static bool starts_plainly(const struct tv_csv_outline *outline)
+{
+    const struct tv_csv_record *const records = outline->records;
+    return outline->n_records > 1 && outline->n_usual == outline->n_records &&
+           records[0].n_filled == records[0].width && (records[0].width > 1 || records[1].n_words == 0);
+}
+
+/* An input that may never end must not be kept waiting for more lines than its reader needs. */
+static tv_status outline_head(struct finder *finder, struct tv_error *err)
+{
+    const struct tv_read_options *const options = finder->options;
+    if (options->rows.given || options->infer.given || options->schema_path) {
+        const uint64_t n_rows = options->rows.given ? options->rows.value : options->infer.value;
+        TV_TRY(outline_lines(finder, 1 + TV_MAX(TV_MIN(n_rows, TV_CSV_HEAD_LINES), 1), HEAD_BYTES, err));
+        if (starts_plainly(&finder->outline)) return TV_OK;
+    }
+    for (size_t factor = 1; factor * HEAD_BYTES <= TV_CSV_MAX_ROW_BYTES; factor *= 2) {
+        TV_TRY(outline_lines(finder, factor * TV_CSV_HEAD_LINES, factor * HEAD_BYTES, err));
+        if (finder->outline.n_records > 0 || finder->text.ends_input) break;
+    }
+    if (finder->outline.n_records > 0) return TV_OK;
+    return tv_fail(err, TV_ERR_BAD_INPUT, "%s has no header%s", finder->text.name,
+                   options->skip.value ? " after the lines of --skip" : "");
+}
+
+static tv_status check_name(const struct finder *finder, struct tv_text name, struct tv_error *err)
+{
+    if (tv_utf8_valid_prefix(name.bytes, name.size) == name.size && !memchr(name.bytes, '\0', name.size))
+        return TV_OK;
+    tv_fail(err, TV_ERR_BAD_INPUT, "%s, line %" PRIu64 ": the name %s is not UTF-8 text", finder->text.name,
+            finder->line, tv_quote(name.bytes, name.size).text);
+    return tv_hint(err, "name the encoding, as in --encoding windows-1252 or --encoding utf-16le");
+}
+
+/* Repeats become a_2, a_3 and so on. Two such names never clash, since each shows what it was made from. */
+static bool rename_repeats(struct tv_arena *arena, struct tv_schema *names, const char **example)
+{
+    TV_AUTO_ARENA struct tv_arena scratch = {0};
+    const struct tv_schema *const given = tv_schema_copy(&scratch, names, 0);
+    size_t *const n_repeats = tv_arena_array(&scratch, names->n_fields, sizeof *n_repeats);
+    struct tv_name_index index = {0};
+    bool ok = given && n_repeats && tv_name_index_init(&index, given);
+    for (size_t i = 0; ok && i < names->n_fields; i++) {
+        const char **const name = &names->fields[i].name;
+        const size_t first = tv_name_index_exact(&index, *name);
+        if (first == i) continue;
+        do
+            *name = tv_arena_printf(arena, "%s_%zu", given->fields[i].name, ++n_repeats[first] + 1);
+        while (*name && tv_name_index_exact(&index, *name) != TV_NO_COLUMN);
+        ok = *name != NULL;
+        if (!*example) *example = *name;
+    }
+    tv_name_index_release(&index);
+    return ok;
+}
+
+static tv_status take_names(struct finder *finder, struct tv_arena *arena, struct tv_csv_head *out,
+                            struct tv_error *err)
+{
+    const char *const origin = tv_arena_text(arena, finder->text.name, strlen(finder->text.name));
+    const char *example = NULL;
+    out->names = tv_schema_new(arena, out->dialect.n_columns);
+    TV_NEED(origin && out->names, err);
+    for (size_t i = 0; i < out->dialect.n_columns; i++) {
+        const struct tv_text given =
+            finder->options->no_header ? (struct tv_text){"", 0} : tv_csv_record_field(&finder->rows, i);
+        TV_TRY(check_name(finder, given, err));
+        const char *const name = given.size ? tv_arena_text(arena, given.bytes, given.size)
+                                            : tv_arena_printf(arena, "X%zu", i + 1);
+        TV_NEED(name, err);
+        if (!given.size && !example) example = name;
+        tv_schema_add(out->names, &(struct tv_field){.name = name, .nullable = true, .origin = origin});
+    }
+    TV_NEED(rename_repeats(arena, out->names, &example), err);
+    if (example && !finder->options->no_header)
+        tv_note(finder->context, "%s has empty or repeated names, so some columns are named like %s", origin,
+                tv_quote(example, strlen(example)).text);
+    return TV_OK;
+}
+
+/* Whether a space follows every separator outside quotes. */
+static bool is_padded(const char *line, size_t size, char separator)
+{
+    bool in_quotes = false, any = false;
+    for (size_t i = 0; separator != ' ' && i + 1 < size; i++) {
+        in_quotes ^= line[i] == '"';
+        if (in_quotes || line[i] != separator) continue;
+        if (line[i + 1] != ' ') return false;
+        any = true;
+    }
+    return any;
+}
+
+static enum tv_point_doubt doubt_of(const struct finder *finder)
+{
+    if (finder->outline.has_decimal_point) return TV_POINT_IS_DECIMAL;
+    if (finder->outline.has_decimal_comma) return TV_POINT_DOUBTFUL;
+    return finder->dialect.separator == ';' ? TV_POINT_DOUBTFUL_BESIDE_INTS : TV_POINT_IS_DECIMAL;
+}
+
+static void pass_bytes(struct finder *finder, const char *bytes, size_t n_bytes)
+{
+    finder->line += tv_csv_count_lines(bytes, n_bytes);
+    finder->offset = TV_MIN(finder->offset + n_bytes, finder->n_bytes); /* the last line feed may be ours */
+}
+
+static tv_status find_head(struct finder *finder, struct tv_arena *arena, struct tv_csv_head *out,
+                           struct tv_error *err)
+{
+    const struct tv_read_options *const options = finder->options;
+    const struct tv_csv_outline *const outline = &finder->outline;
+    TV_TRY(skip_preamble(finder, err));
+    TV_TRY(outline_head(finder, err));
+    size_t header = 0;
+    if (!options->no_header && !options->skip.given)
+        TV_TRY(tv_csv_find_header(&finder->text, outline, &finder->rows, &header, err));
+
+    const struct tv_csv_record *const record = &outline->records[header];
+    const char *const line = finder->text.bytes + record->offset;
+    const bool starts_with_nulls = options->no_header && record->width == 1;
+    if (!starts_with_nulls) pass_bytes(finder, finder->text.bytes, record->offset);
+    if (header > 0)
+        tv_note(finder->context, "%s: the header is on line %" PRIu64 ", and the title above it is skipped",
+                finder->text.name, finder->line);
+    *out = (struct tv_csv_head){
+        .dialect = finder->dialect, .doubt = doubt_of(finder), .rows_span_lines = outline->spans_lines};
+    out->dialect.n_columns = record->width;
+    out->dialect.is_padded = is_padded(line, record->n_bytes, finder->dialect.separator);
+    TV_TRY(tv_csv_split_record(&finder->text, record, &finder->rows, err));
+    TV_TRY(take_names(finder, arena, out, err));
+
+    if (!options->no_header) pass_bytes(finder, line, record->n_bytes);
+    TV_TRY(skip_lines(finder, options->skip_after_header.value, err));
+    out->data_offset = finder->offset;
+    out->first_data_line = finder->line;
+    return TV_OK;
+}
+
+tv_status tv_csv_read_head(struct tv_context *context, struct tv_arena *arena, struct tv_input *input,
+                           const struct tv_read_options *options, char separator, struct tv_csv_head *out,
+                           struct tv_error *err)
+{
+    struct finder finder = {
+        .context = context,
+        .input = input,
+        .options = options,
+        .dialect = {.separator = separator, .is_ragged = options->ragged, .comment = options->comment},
+        .separator_is_known = separator != 0,
+        .line = 1};
+    const tv_status status = find_head(&finder, arena, out, err);
+    tv_bytes_release(&finder.copy);
+    tv_csv_rows_release(&finder.rows);
+    return status;
+}

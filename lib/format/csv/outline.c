@@ -1,0 +1,192 @@
+#include "format/csv/outline.h"
+
+#include "format/text/profile.h"
+
+#include <inttypes.h>
+
+tv_status tv_csv_split_record(const struct tv_csv_text *text, const struct tv_csv_record *record,
+                              struct tv_csv_rows *rows, struct tv_error *err)
+{
+    struct tv_csv_text rest = *text;
+    rest.bytes += record->offset;
+    rest.size -= record->offset;
+    rest.max_rows = 1;
+    return tv_csv_split_irregular(&rest, rows, err);
+}
+
+struct tv_text tv_csv_record_field(const struct tv_csv_rows *rows, size_t column)
+{
+    struct tv_text text = tv_csv_raw_field(rows, 0, column);
+    if (text.size > 0 && text.bytes[0] == '"') text = (struct tv_text){text.bytes + 1, text.size - 2};
+    return tv_text_trim(text);
+}
+
+static void describe_fields(const struct tv_csv_rows *rows, struct tv_csv_record *record,
+                            struct tv_csv_outline *outline)
+{
+    for (size_t column = 0; column < rows->n_columns; column++) {
+        const struct tv_text field = tv_csv_record_field(rows, column);
+        const enum tv_likeness likeness = tv_text_likeness(field);
+        record->n_filled += field.size > 0;
+        record->n_words += likeness == TV_LIKE_TEXT;
+        record->ends_empty = field.size == 0;
+        if (likeness != TV_LIKE_NUMBER) continue;
+        struct tv_number number;
+        outline->has_decimal_point |= tv_number_scan(field, ',', &number) == TV_NOT_A_NUMBER;
+        outline->has_decimal_comma |= tv_number_scan(field, '.', &number) == TV_NOT_A_NUMBER;
+    }
+    record->width =
+        rows->n_columns == 1 && tv_text_trim(tv_csv_raw_field(rows, 0, 0)).size == 0 ? 0 : rows->n_columns;
+}
+
+static void find_usual_width(struct tv_csv_outline *outline)
+{
+    const struct tv_csv_record *const records = outline->records;
+    for (size_t i = 0; i < outline->n_records; i++) {
+        size_t count = 0;
+        for (size_t j = i; j < outline->n_records; j++)
+            count += records[j].width == records[i].width;
+        if (records[i].width == 0 || count <= outline->n_usual) continue;
+        outline->n_usual = count;
+        outline->usual_width = records[i].width;
+    }
+}
+
+tv_status tv_csv_outline(const struct tv_csv_text *text, struct tv_csv_rows *rows, struct tv_csv_outline *out,
+                         struct tv_error *err)
+{
+    *out = (struct tv_csv_outline){0};
+    struct tv_csv_text numbered = *text;
+    for (size_t offset = 0; out->n_records < TV_CSV_HEAD_LINES; offset += rows->n_bytes) {
+        struct tv_csv_record record = {.offset = offset};
+        const tv_status status = tv_csv_split_record(&numbered, &record, rows, err);
+        if (status == TV_ERR_BAD_INPUT && out->n_records > 0) break;
+        TV_TRY(status);
+        if (rows->n_bytes == 0) break;
+        numbered.first_line += rows->n_lines;
+        if (rows->n_rows == 0) continue;
+
+        record.n_bytes = rows->n_bytes;
+        describe_fields(rows, &record, out);
+        out->spans_lines |=
+            rows->n_lines > rows->lines[0] + 1 || text->bytes[offset + rows->n_bytes - 1] == '\r';
+        if (out->n_records > 0 || record.width > 0) out->records[out->n_records++] = record;
+    }
+    find_usual_width(out);
+    return TV_OK;
+}
+
+/* How many rows speak for the separator: those of the commonest width that it splits. */
+static size_t score(const struct tv_csv_outline *outline)
+{
+    if (outline->n_records == 0) return 0;
+    const struct tv_csv_record *const first = &outline->records[0];
+    if (outline->usual_width < 2) return first->width > 1;
+    /* Below a header of one name, the rows may be one column that holds this character. */
+    return first->width > 1 || outline->n_usual > 1
+               ? outline->n_usual + (first->width == outline->usual_width)
+               : 0;
+}
+
+tv_status tv_csv_find_separator(const struct tv_csv_text *text, char *separator, struct tv_csv_rows *rows,
+                                struct tv_error *err)
+{
+    /* In a tie the earlier wins, being the less likely to stand inside a value. */
+    static const char candidates[] = {'\t', ';', ',', '|'};
+    size_t n_present = 0, best_score = 0;
+    char best = ',';
+    for (size_t i = 0; i < sizeof candidates; i++)
+        n_present += candidates[i] != ',' && memchr(text->bytes, candidates[i], text->size);
+    for (size_t i = 0; n_present > 0 && i < sizeof candidates; i++) {
+        if (!memchr(text->bytes, candidates[i], text->size)) continue;
+        struct tv_csv_outline outline;
+        *separator = candidates[i];
+        const tv_status status = tv_csv_outline(text, rows, &outline, err);
+        if (status == TV_ERR_BAD_INPUT) continue;
+        TV_TRY(status);
+        if (score(&outline) <= best_score) continue;
+        best_score = score(&outline);
+        best = candidates[i];
+    }
+    *separator = best;
+    return TV_OK;
+}
+
+/* Whether the record is all words, and in some column only numbers or dates follow it, but none come before.
+ */
+static tv_status types_show_header(const struct tv_csv_text *text, const struct tv_csv_outline *outline,
+                                   size_t header, struct tv_csv_rows *rows, bool *shown, struct tv_error *err)
+{
+    enum { TYPED_BELOW = 1, RULED_OUT = 2 };
+    const struct tv_csv_record *const candidate = &outline->records[header];
+    *shown = false;
+    if (candidate->n_words < candidate->n_filled || candidate->n_filled + 1 < candidate->width) return TV_OK;
+    TV_AUTO_FREE uint8_t *signs = tv_alloc_zeroed(candidate->width, 1);
+    TV_NEED(signs, err);
+
+    for (size_t i = 0; i < outline->n_records; i++) {
+        const struct tv_csv_record *const record = &outline->records[i];
+        if (record->width != candidate->width || (i < header && record->n_filled < record->width)) continue;
+        TV_TRY(tv_csv_split_record(text, record, rows, err));
+        for (size_t column = 0; column < record->width; column++) {
+            const enum tv_likeness likeness = tv_text_likeness(tv_csv_record_field(rows, column));
+            const bool is_typed = likeness == TV_LIKE_NUMBER || likeness == TV_LIKE_DATE;
+            if (i > header && is_typed) signs[column] |= TYPED_BELOW;
+            if (i < header ? is_typed : (likeness == TV_LIKE_TEXT) != (i == header))
+                signs[column] |= RULED_OUT;
+        }
+    }
+    *shown = memchr(signs, TYPED_BELOW, candidate->width) != NULL;
+    return TV_OK;
+}
+
+/* A spreadsheet pads a title with separators, to the width of the table. */
+static bool could_be_title(const struct tv_csv_record *record, size_t usual_width)
+{
+    return record->width != usual_width || (record->ends_empty && 2 * record->n_filled <= record->width);
+}
+
+/* A title can have the table's width by chance, as "Stock report, March" has. It takes both signs to show it.
+ */
+static tv_status find_header_after_blank(const struct tv_csv_text *text, const struct tv_csv_outline *outline,
+                                         struct tv_csv_rows *rows, size_t *header, struct tv_error *err)
+{
+    const struct tv_csv_record *const records = outline->records;
+    size_t next = 1;
+    while (next < outline->n_records && (records[next - 1].n_filled > 0 || records[next].n_filled == 0))
+        next++;
+    if (next == outline->n_records || records[next].width != outline->usual_width) return TV_OK;
+    bool shown = false;
+    TV_TRY(types_show_header(text, outline, next, rows, &shown, err));
+    if (shown) *header = next;
+    return TV_OK;
+}
+
+tv_status tv_csv_find_header(const struct tv_csv_text *text, const struct tv_csv_outline *outline,
+                             struct tv_csv_rows *rows, size_t *header, struct tv_error *err)
+{
+    const struct tv_csv_record *const records = outline->records;
+    const size_t width = outline->usual_width;
+    *header = 0;
+    if (width < 2) return TV_OK;
+    size_t next = 0;
+    while (next < outline->n_records && could_be_title(&records[next], width))
+        next++;
+    TV_TRY(find_header_after_blank(text, outline, rows, header, err));
+    if (*header > 0 || next == 0 || next == outline->n_records || records[next].n_words == 0) return TV_OK;
+
+    bool shown = records[next - 1].n_filled == 0;
+    if (!shown && records[0].width <= width && !(text->dialect->is_ragged && records[0].n_filled > 1))
+        TV_TRY(types_show_header(text, outline, next, rows, &shown, err));
+    if (shown) *header = next;
+    if (shown || records[0].width != width || records[0].n_filled > 1 || width < 3 ||
+        records[next].n_words < width)
+        return TV_OK;
+
+    const size_t n_lines = tv_csv_count_lines(text->bytes, records[next].offset);
+    tv_fail(err, TV_ERR_BAD_INPUT,
+            "%s, line %" PRIu64 ": the first row may be a title or a header with one name", text->name,
+            text->first_line + tv_csv_count_lines(text->bytes, records[0].offset));
+    return tv_hint(err, "--skip %" PRIu64 " passes over a title, and --skip 0 takes it as the header",
+                   text->first_line - 1 + n_lines);
+}

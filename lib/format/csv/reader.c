@@ -1,0 +1,408 @@
+/* Chooses how a file's types are found: from a sample that is all of it, by a guess, or by a survey. */
+#include "format/csv/reader.h"
+
+#include "base/parallel.h"
+#include "format/csv/decode.h"
+#include "format/csv/separator.h"
+#include "format/csv/survey.h"
+#include "format/formats.h"
+
+#include <inttypes.h>
+
+#define SAMPLE_ROWS 2048
+#define SAMPLE_FIELDS ((size_t)1 << 17)
+#define MAX_GUESSED_COLUMNS 1024
+
+struct csv_reader {
+    struct tv_reader reader;
+    struct tv_arena *arena;
+    struct tv_csv_file file;
+    const struct tv_declaration *declarations;
+    char decimal_mark;
+
+    struct tv_reading *readings;
+    bool *is_settled; /* the column's reading is certain */
+    struct tv_csv_survey survey;
+    struct tv_csv_ending ending;
+    struct tv_csv_source source;
+};
+
+static size_t count_columns(const struct csv_reader *csv)
+{
+    return csv->file.head.dialect.n_columns;
+}
+
+static bool may_never_end(const struct tv_read_options *options)
+{
+    return options->rows.given || options->infer.given || options->schema_path;
+}
+
+static bool needs_no_values(const struct csv_reader *csv, size_t column)
+{
+    return csv->file.options->schema_path && tv_declaration_is_complete(&csv->declarations[column]);
+}
+
+/* How many rows decide the types. */
+static uint64_t deciding_rows(const struct csv_reader *csv)
+{
+    const struct tv_read_options *const options = csv->file.options;
+    const uint64_t n_taken = options->rows.given ? options->rows.value : UINT64_MAX;
+    if (options->infer.given) return TV_MIN(n_taken, options->infer.value);
+    if (!options->schema_path) return n_taken;
+    for (size_t i = 0; i < csv->survey.columns.count; i++)
+        if (!needs_no_values(csv, csv->survey.columns.at[i])) return TV_MIN(n_taken, TV_SCHEMA_GAP_ROWS);
+    return 0;
+}
+
+static uint64_t sampled_rows(const struct csv_reader *csv)
+{
+    return TV_MIN(deciding_rows(csv), TV_MIN(SAMPLE_ROWS, 1 + SAMPLE_FIELDS / count_columns(csv)));
+}
+
+static void end_survey(struct csv_reader *csv)
+{
+    tv_free(csv->survey.profiles);
+    csv->survey.profiles = NULL;
+}
+
+static tv_status choose_columns(struct csv_reader *csv, const bool *wanted, struct tv_error *err)
+{
+    bool *const flags = tv_arena_array(csv->arena, count_columns(csv), sizeof *flags);
+    size_t *const at = tv_arena_array(csv->arena, count_columns(csv), sizeof *at);
+    TV_NEED(flags && at, err);
+    size_t count = 0;
+    for (size_t column = 0; column < count_columns(csv); column++) {
+        flags[column] = !wanted || wanted[column];
+        if (flags[column]) at[count++] = column;
+    }
+    end_survey(csv);
+    csv->survey = (struct tv_csv_survey){.file = &csv->file, .wanted = flags, .columns = {count, at}};
+    return TV_OK;
+}
+
+/* Whether the last pass, of at most max_rows, saw every row that will be given. */
+static bool saw_all(const struct csv_reader *csv, uint64_t max_rows)
+{
+    const struct tv_count taken = csv->file.options->rows;
+    return csv->survey.n_rows < max_rows || (taken.given && csv->survey.n_rows == taken.value);
+}
+
+static tv_status sample(struct csv_reader *csv, struct tv_error *err)
+{
+    struct tv_csv_survey *const survey = &csv->survey;
+    survey->profiles = tv_alloc(survey->columns.count, sizeof *survey->profiles);
+    TV_NEED(survey->profiles, err);
+    for (size_t i = 0; i < survey->columns.count; i++)
+        survey->profiles[i] = tv_profile_for(&csv->declarations[survey->columns.at[i]], csv->decimal_mark);
+
+    csv->file.is_listed = false;
+    if (!may_never_end(csv->file.options)) {
+        TV_TRY(tv_input_hold(csv->file.input, err));
+        TV_TRY(tv_csv_find_ending(&csv->file, &csv->ending, err));
+    }
+    if (csv->ending.is_bare)
+        tv_note(csv->file.context, "%s ends with rows of bare separators, which are read as rows of nulls",
+                tv_input_name(csv->file.input));
+    TV_TRY(tv_csv_sample(survey, sampled_rows(csv), err));
+    csv->file.is_listed = saw_all(csv, sampled_rows(csv));
+    return TV_OK;
+}
+
+static tv_status survey_rest(struct csv_reader *csv, struct tv_error *err)
+{
+    struct tv_csv_file *const file = &csv->file;
+    if (!file->is_listed && sampled_rows(csv) < deciding_rows(csv)) {
+        TV_TRY(tv_csv_survey(&csv->survey, deciding_rows(csv), err));
+        file->is_listed = saw_all(csv, deciding_rows(csv));
+    }
+    if (csv->ending.total.text[0] && csv->survey.n_rows > 1) {
+        const struct tv_csv_extent *const last = &file->extents[file->n_extents - 1];
+        tv_note(file->context,
+                "%s on line %" PRIu64 " of %s looks like a row of totals, and is read as any other row",
+                csv->ending.total.text, last->first_line + last->n_lines - csv->ending.n_lines,
+                tv_input_name(file->input));
+    }
+    return TV_OK;
+}
+
+static struct tv_evidence evidence_for(const struct csv_reader *csv, size_t column,
+                                       const struct tv_profile *profile)
+{
+    return (struct tv_evidence){.profile = profile,
+                                .declaration = &csv->declarations[column],
+                                .inputs = csv->reader.history.inputs,
+                                .doubt = csv->file.head.doubt,
+                                .is_partial = !csv->file.is_listed};
+}
+
+/* A column that --schema describes in full is read alike whichever other columns needed a look. */
+static bool decide(const struct csv_reader *csv, size_t column, struct tv_evidence evidence,
+                   struct tv_reading *out)
+{
+    const struct tv_profile empty = tv_profile_for(evidence.declaration, csv->decimal_mark);
+    if (needs_no_values(csv, column)) {
+        evidence.profile = &empty;
+        evidence.is_partial = true;
+    }
+    return tv_reading_decide(csv->arena, &evidence, out);
+}
+
+static tv_status settle(struct csv_reader *csv, struct tv_error *err)
+{
+    TV_TRY(survey_rest(csv, err));
+    for (size_t i = 0; i < csv->survey.columns.count; i++) {
+        const size_t column = csv->survey.columns.at[i];
+        TV_NEED(
+            decide(csv, column, evidence_for(csv, column, &csv->survey.profiles[i]), &csv->readings[column]),
+            err);
+        csv->is_settled[column] = true;
+    }
+    end_survey(csv);
+    return TV_OK;
+}
+
+/* Leaves source.guesses NULL if the sample leaves some column too open for a guess to pay. */
+static tv_status guess(struct csv_reader *csv, bool ignores_nullable, struct tv_error *err)
+{
+    const struct tv_csv_survey *const survey = &csv->survey;
+    struct tv_evidence *const guesses = tv_arena_array(csv->arena, survey->columns.count, sizeof *guesses);
+    TV_NEED(guesses, err);
+    for (size_t i = 0; i < survey->columns.count; i++) {
+        const size_t column = survey->columns.at[i];
+        struct tv_field *const field = &csv->readings[column].field;
+        guesses[i] = evidence_for(csv, column, &survey->profiles[i]);
+        guesses[i].is_partial = false;
+        csv->is_settled[column] = false;
+        TV_NEED(tv_reading_decide(csv->arena, &guesses[i], &csv->readings[column]), err);
+        if (field->type.id == TV_NULL ||
+            (field->type.id == TV_STR && !tv_profile_is_text(&survey->profiles[i])))
+            return TV_OK;
+        field->nullable |= ignores_nullable;
+    }
+    csv->source.guesses = guesses;
+    return TV_OK;
+}
+
+static bool is_settled(const struct csv_reader *csv)
+{
+    for (size_t i = 0; i < csv->survey.columns.count; i++)
+        if (!csv->is_settled[csv->survey.columns.at[i]]) return false;
+    return csv->file.is_listed || csv->survey.columns.count > 0;
+}
+
+static tv_status find_types(struct csv_reader *csv, const struct tv_read_hints *hints, struct tv_error *err)
+{
+    if (is_settled(csv)) return TV_OK;
+    TV_TRY(sample(csv, err));
+    /* Origins need each piece's first row, which a survey finds faster than a walk does. */
+    if (hints->may_guess && !hints->origins && !csv->file.is_listed && !may_never_end(csv->file.options) &&
+        !csv->ending.total.text[0] && csv->survey.columns.count <= MAX_GUESSED_COLUMNS)
+        TV_TRY(guess(csv, hints->ignores_nullable, err));
+    return csv->source.guesses ? TV_OK : settle(csv, err);
+}
+
+static tv_status publish_schema(struct csv_reader *csv, struct tv_error *err)
+{
+    struct tv_schema *const schema = tv_schema_copy(csv->arena, csv->file.head.names, 0);
+    TV_NEED(schema, err);
+    for (size_t i = 0; i < csv->survey.columns.count; i++) {
+        const size_t column = csv->survey.columns.at[i];
+        struct tv_field field = csv->readings[column].field;
+        field.name = schema->fields[column].name;
+        field.origin = schema->fields[column].origin;
+        schema->fields[column] = field;
+    }
+    csv->reader.schema = schema;
+    return TV_OK;
+}
+
+static enum tv_csv_route choose_route(const struct csv_reader *csv, const struct tv_read_hints *hints)
+{
+    const struct tv_csv_file *const file = &csv->file;
+    if (file->is_listed) return TV_CSV_LISTED;
+    return hints->may_guess && !hints->origins && tv_input_is_seekable(file->input) &&
+                   !file->head.rows_span_lines && !file->options->rows.given
+               ? TV_CSV_BLIND
+               : TV_CSV_WALK;
+}
+
+static tv_status start(struct tv_reader *reader, const struct tv_read_hints *hints, struct tv_source **out,
+                       struct tv_error *err)
+{
+    struct csv_reader *const csv = (struct csv_reader *)reader;
+    struct tv_csv_source *const source = &csv->source;
+    tv_bytes_release(&source->cursor.rest);
+    *source =
+        (struct tv_csv_source){.source = {&tv_csv_source_class}, .hints = hints, .readings = csv->readings};
+    TV_TRY(choose_columns(csv, hints->wanted, err));
+    TV_TRY(find_types(csv, hints, err));
+    TV_TRY(publish_schema(csv, err));
+
+    const struct tv_count taken = csv->file.options->rows;
+    source->columns = csv->survey.columns;
+    source->cursor = (struct tv_csv_cursor){.file = &csv->file,
+                                            .route = choose_route(csv, hints),
+                                            .wanted = csv->survey.wanted,
+                                            .max_rows = taken.given ? taken.value : UINT64_MAX,
+                                            .keeps_text = taken.given};
+    reader->guessed = source->may_be_wrong = source->guesses || source->cursor.route == TV_CSV_BLIND;
+    tv_meter_strategy(hints->meter, source->guesses ? "types guessed" : "types surveyed");
+    *out = &source->source;
+    return TV_OK;
+}
+
+static void close_reader(struct tv_reader *reader)
+{
+    struct csv_reader *const csv = (struct csv_reader *)reader;
+    end_survey(csv);
+    tv_bytes_release(&csv->source.cursor.rest);
+    tv_free(csv->file.extents);
+    tv_spool_free(csv->file.kept);
+}
+
+static const struct tv_reader_class csv_class = {.start = start, .close = close_reader};
+
+bool tv_reader_is_csv(const struct tv_reader *reader)
+{
+    return reader->class == &csv_class;
+}
+
+/* One column of a stack. */
+struct joint_column {
+    struct tv_profile profile;
+    enum tv_point_doubt doubt;
+    bool is_partial;
+    bool is_seen;
+    const struct tv_reading *reading;
+};
+
+struct joint_survey {
+    const struct tv_csv_member *members;
+    struct joint_column *columns;
+    pthread_mutex_t columns_lock;
+};
+
+static tv_status survey_member(void *argument, size_t index, size_t worker, struct tv_error *err)
+{
+    (void)worker;
+    struct joint_survey *const joint = argument;
+    struct csv_reader *const csv = (struct csv_reader *)joint->members[index].reader;
+    csv->survey.input = index;
+    TV_TRY(sample(csv, err));
+    TV_TRY(survey_rest(csv, err));
+    tv_input_rest(csv->file.input);
+
+    pthread_mutex_lock(&joint->columns_lock);
+    for (size_t i = 0; i < csv->survey.columns.count; i++) {
+        struct joint_column *const column =
+            &joint->columns[joint->members[index].position[csv->survey.columns.at[i]]];
+        if (column->is_seen)
+            tv_profile_merge(&column->profile, &csv->survey.profiles[i]);
+        else
+            column->profile = csv->survey.profiles[i];
+        column->is_seen = true;
+        column->is_partial |= !csv->file.is_listed;
+        column->doubt = TV_MAX(column->doubt, csv->file.head.doubt);
+    }
+    pthread_mutex_unlock(&joint->columns_lock);
+    end_survey(csv);
+    return TV_OK;
+}
+
+static tv_status settle_member(const struct tv_csv_member *member, struct joint_column *columns,
+                               const char *const *inputs, struct tv_error *err)
+{
+    struct csv_reader *const csv = (struct csv_reader *)member->reader;
+    for (size_t i = 0; i < csv->survey.columns.count; i++) {
+        const size_t column = csv->survey.columns.at[i];
+        struct joint_column *const joint = &columns[member->position[column]];
+        const struct tv_evidence evidence = {&joint->profile, &csv->declarations[column], inputs,
+                                             joint->doubt, joint->is_partial};
+        if (joint->reading)
+            csv->readings[column] = *joint->reading;
+        else
+            TV_NEED(decide(csv, column, evidence, &csv->readings[column]), err);
+        joint->reading = &csv->readings[column];
+        csv->is_settled[column] = true;
+    }
+    return TV_OK;
+}
+
+tv_status tv_csv_type_together(const struct tv_csv_member *members, size_t n_members, size_t n_positions,
+                               struct tv_error *err)
+{
+    TV_AUTO_FREE struct joint_column *columns = tv_alloc_zeroed(n_positions, sizeof *columns);
+    TV_AUTO_FREE const char **inputs = tv_alloc(n_members, sizeof *inputs);
+    TV_NEED(columns && inputs, err);
+    bool all_settled = true;
+    for (size_t i = 0; i < n_members; i++) {
+        struct csv_reader *const csv = (struct csv_reader *)members[i].reader;
+        TV_TRY(choose_columns(csv, members[i].wanted, err));
+        all_settled = all_settled && is_settled(csv);
+        inputs[i] = tv_input_name(csv->file.input);
+    }
+    if (all_settled) return TV_OK;
+
+    struct joint_survey joint = {members, columns, PTHREAD_MUTEX_INITIALIZER};
+    const struct tv_context *const context = ((struct csv_reader *)members[0].reader)->file.context;
+    const tv_status status = tv_parallel_for(context, n_members, survey_member, &joint, err);
+    pthread_mutex_destroy(&joint.columns_lock);
+    TV_TRY(status);
+    for (size_t i = 0; i < n_members; i++)
+        TV_TRY(settle_member(&members[i], columns, inputs, err));
+    return TV_OK;
+}
+
+static tv_status parse_marks(const struct tv_read_options *options, char *separator, char *decimal_mark,
+                             struct tv_error *err)
+{
+    if (options->separator) TV_TRY(tv_separator_parse(options->separator, separator, err));
+    if (options->comment && !options->comment[0])
+        return tv_fail(err, TV_ERR_USAGE, "--comment needs a character");
+    const char *const mark = options->decimal_mark;
+    if (!mark) return TV_OK;
+    *decimal_mark = mark[0];
+    if (strcmp(mark, ".") == 0 || strcmp(mark, ",") == 0) return TV_OK;
+    return tv_fail(err, TV_ERR_USAGE, "--decimal takes . or , and not %s", tv_quote(mark, strlen(mark)).text);
+}
+
+static tv_status open_reader(struct tv_context *context, struct tv_arena *arena, struct tv_input *input,
+                             const struct tv_read_options *options, char separator, struct tv_reader **out,
+                             struct tv_error *err)
+{
+    struct csv_reader *const csv = TV_NEW(arena, struct csv_reader);
+    TV_NEED(csv, err);
+    struct tv_csv_file *const file = &csv->file;
+    *file = (struct tv_csv_file){.context = context, .input = input, .options = options};
+    csv->arena = arena;
+    TV_TRY(parse_marks(options, &separator, &csv->decimal_mark, err));
+    TV_TRY(tv_csv_read_head(context, arena, input, options, separator, &file->head, err));
+    TV_TRY(tv_declare(arena, options, file->head.names, &csv->declarations, err));
+    file->piece_bytes = tv_csv_piece_bytes(&context->settings, count_columns(csv));
+
+    csv->readings = tv_arena_array(arena, count_columns(csv), sizeof *csv->readings);
+    csv->is_settled = tv_arena_array(arena, count_columns(csv), sizeof *csv->is_settled);
+    TV_NEED(csv->readings && csv->is_settled, err);
+    csv->reader = (struct tv_reader){
+        .class = &csv_class,
+        .schema = file->head.names,
+        .history = {.n_inputs = 1, .inputs = &file->head.names->fields[0].origin},
+        .is_text = true,
+        .rewindable = tv_input_is_seekable(input) || options->rows.given || !may_never_end(options)};
+    *out = &csv->reader;
+    return TV_OK;
+}
+
+tv_status tv_csv_open_reader(struct tv_context *context, struct tv_arena *arena, struct tv_input *input,
+                             const struct tv_read_options *options, struct tv_reader **out,
+                             struct tv_error *err)
+{
+    return open_reader(context, arena, input, options, 0, out, err);
+}
+
+tv_status tv_tsv_open_reader(struct tv_context *context, struct tv_arena *arena, struct tv_input *input,
+                             const struct tv_read_options *options, struct tv_reader **out,
+                             struct tv_error *err)
+{
+    return open_reader(context, arena, input, options, '\t', out, err);
+}

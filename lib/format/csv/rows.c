@@ -1,0 +1,209 @@
+#include "format/csv/rows.h"
+
+#include "format/csv/scan.h"
+
+/* The list of ends grows by stretches, so that one huge field needs no huge list. */
+#define STRETCH_BYTES ((size_t)32 << 10)
+
+char *tv_csv_buffer_fit(struct tv_csv_buffer *buffer, size_t n_bytes, size_t n_kept)
+{
+    struct tv_buffer *const old = buffer->memory;
+    if (old && buffer->capacity >= n_bytes && old->shared.references == 1) return old->bytes;
+    n_bytes += n_bytes / 64; /* the next piece may be a little larger */
+    struct tv_buffer *const fresh = tv_buffer_new(n_bytes);
+    if (!fresh) return NULL;
+    if (old) memcpy(fresh->bytes, old->bytes, n_kept);
+    tv_csv_buffer_release(buffer);
+    *buffer = (struct tv_csv_buffer){fresh, n_bytes};
+    return fresh->bytes;
+}
+
+void tv_csv_buffer_release(struct tv_csv_buffer *buffer)
+{
+    if (buffer->memory) tv_shared_release(&buffer->memory->shared);
+    *buffer = (struct tv_csv_buffer){0};
+}
+
+void tv_csv_rows_release(struct tv_csv_rows *rows)
+{
+    tv_free(rows->ends);
+    tv_free(rows->lines);
+    tv_csv_buffer_release(&rows->rebuilt);
+    *rows = (struct tv_csv_rows){0};
+}
+
+size_t tv_csv_count_lines(const char *bytes, size_t n_bytes)
+{
+    if (n_bytes == 0) return 0;
+    unsigned count = bytes[n_bytes - 1] == '\n' || bytes[n_bytes - 1] == '\r';
+    for (size_t i = 0; i + 1 < n_bytes; i++)
+        count += (bytes[i] == '\n') | ((bytes[i] == '\r') & (bytes[i + 1] != '\n'));
+    return count;
+}
+
+size_t tv_csv_line_size(const char *bytes, size_t n_bytes)
+{
+    for (size_t i = 0; i < n_bytes; i++) {
+        if (bytes[i] == '\n') return i + 1;
+        if (bytes[i] == '\r') return i + 1 == n_bytes ? 0 : i + 1 + (bytes[i + 1] == '\n');
+    }
+    return 0;
+}
+
+static tv_csv_scanner *scanner_for(enum tv_simd_level simd)
+{
+#if defined(__x86_64__)
+    return simd == TV_SIMD_AVX2 ? tv_csv_scan_avx2 : tv_csv_scan_scalar;
+#elif defined(__aarch64__)
+    return simd == TV_SIMD_NEON ? tv_csv_scan_neon : tv_csv_scan_scalar;
+#else
+    (void)simd;
+    return tv_csv_scan_scalar;
+#endif
+}
+
+static bool scan_text(const struct tv_csv_text *text, enum tv_simd_level simd, struct tv_csv_scan *scan,
+                      struct tv_csv_rows *rows)
+{
+    size_t at = 0;
+    do {
+        const size_t n_bytes = TV_MIN(text->size - at, STRETCH_BYTES);
+        if (!tv_reserve(&rows->ends, &rows->ends_capacity, 1 + scan->n_ends + n_bytes + TV_CSV_BLOCK_BYTES,
+                        sizeof *rows->ends))
+            return false;
+        scanner_for(simd)(scan, text->bytes, at, at + n_bytes, rows->ends + 1);
+        at += n_bytes;
+    } while (at < text->size && !scan->is_irregular && scan->n_rows < text->max_rows);
+    rows->ends[0] = UINT32_MAX;
+    return true;
+}
+
+/* Whether the scanned lines are all rows of the right width. A line feed ends each, and there is no other. */
+static bool has_even_rows(const struct tv_csv_text *text, const struct tv_csv_scan *scan,
+                          const uint32_t *ends)
+{
+    const size_t n_columns = text->dialect->n_columns;
+    if (scan->n_ends / n_columns < scan->n_rows) return false;
+    unsigned wrong = 0;
+    for (size_t row = 1; row <= scan->n_rows; row++)
+        wrong |= (uint8_t)(text->bytes[ends[row * n_columns]] ^ '\n');
+    if (wrong) return false;
+
+    const char *const comment = text->dialect->comment;
+    for (size_t row = 0; comment && row < scan->n_rows; row++)
+        if (text->bytes[(uint32_t)(ends[row * n_columns] + 1)] == comment[0]) return false;
+    return true;
+}
+
+static bool number_lines(struct tv_csv_rows *rows)
+{
+    if (!tv_reserve(&rows->lines, &rows->lines_capacity, rows->n_rows, sizeof *rows->lines)) return false;
+    rows->n_lines = 0;
+    for (size_t row = 0; row < rows->n_rows; row++) {
+        const uint32_t start = rows->ends[row * rows->n_columns] + 1;
+        rows->lines[row] = (uint32_t)rows->n_lines;
+        rows->n_lines +=
+            tv_csv_count_lines(rows->fields + start, rows->ends[(row + 1) * rows->n_columns] + 1 - start);
+    }
+    return true;
+}
+
+tv_status tv_csv_split(const struct tv_csv_text *text, enum tv_simd_level simd, struct tv_csv_rows *rows,
+                       struct tv_error *err)
+{
+    const struct tv_csv_dialect *const dialect = text->dialect;
+    struct tv_csv_scan scan = {.separator = dialect->separator};
+    TV_NEED(scan_text(text, simd, &scan, rows), err);
+    /* What looks like an open quote may be in a comment; if not, it needs a message. */
+    const bool seems_open = scan.carry.in_quotes && (text->ends_input || dialect->comment);
+    if (scan.is_irregular || seems_open || !has_even_rows(text, &scan, rows->ends))
+        return tv_csv_split_irregular(text, rows, err);
+
+    rows->n_rows = rows->n_lines = TV_MIN(scan.n_rows, text->max_rows);
+    rows->n_columns = dialect->n_columns;
+    rows->n_bytes = (uint32_t)(rows->ends[rows->n_rows * rows->n_columns] + 1);
+    rows->is_rebuilt = rows->was_cut = false;
+    rows->stopped_early = rows->n_rows == text->max_rows;
+    rows->has_quotes = scan.has_quotes;
+    rows->has_escapes = scan.has_escapes;
+    rows->has_returns = scan.has_returns;
+    rows->has_padding = dialect->is_padded;
+    rows->has_high_bytes = scan.has_high_bytes;
+    rows->has_lines = scan.has_breaks;
+    rows->fields = text->bytes;
+    TV_NEED(!rows->has_lines || number_lines(rows), err);
+    return TV_OK;
+}
+
+TV_INLINE void take_spans(const struct tv_csv_rows *rows, const uint32_t *ends, struct tv_cells *cells,
+                          bool has_returns, bool has_quotes)
+{
+    const char *const text = rows->fields;
+    const size_t stride = rows->n_columns, count = cells->count;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++, ends += stride) {
+        struct tv_span span = {ends[0] + 1, ends[1]};
+        if (has_returns) span.end -= text[span.end - (span.end > 0)] == '\r';
+        if (has_quotes) {
+            const bool is_quoted = text[span.start] == '"';
+            span.start += is_quoted;
+            span.end -= is_quoted;
+        }
+        cells->spans[i] = span;
+    }
+}
+
+static void drop_padding(const char *text, struct tv_span *span)
+{
+    if (text[span->end] == '"') return;
+    while (span->start < span->end && text[span->start] == ' ')
+        span->start++;
+    while (span->start < span->end && text[span->end - 1] == ' ')
+        span->end--;
+}
+
+static void undo_escapes(char *text, struct tv_span *span)
+{
+    const char *const end = text + span->end;
+    char *to = memchr(text + span->start, '"', span->end - span->start);
+    if (!to) return;
+    for (const char *from = to; from < end; from++) {
+        from += *from == '"';
+        *to++ = *from;
+    }
+    span->end = (uint32_t)(to - text);
+}
+
+static void blank_word(const char *word, const uint32_t *ends, size_t stride, struct tv_cells *cells)
+{
+    const size_t size = strlen(word);
+    for (size_t i = 0; i < cells->count; i++) {
+        const struct tv_text text = tv_cells_text(cells, i), trimmed = tv_text_trim(text);
+        if ((trimmed.size == size && tv_text_is(trimmed, word)) ||
+            (text.size == size && tv_text_is(text, word)))
+            cells->spans[i].start = cells->spans[i].end = ends[i * stride + 1];
+    }
+}
+
+void tv_csv_take_cells(const struct tv_csv_rows *rows, size_t first_row, size_t column,
+                       const struct tv_strings *nulls, struct tv_cells *cells)
+{
+    cells->text = rows->fields;
+    cells->lines = rows->has_lines ? rows->lines + first_row : NULL;
+    if (!rows->has_lines) cells->first_place += first_row;
+
+    const uint32_t *const ends = rows->ends + first_row * rows->n_columns + column;
+    if (rows->has_returns && column + 1 == rows->n_columns)
+        take_spans(rows, ends, cells, true, true);
+    else if (rows->has_quotes)
+        take_spans(rows, ends, cells, false, true);
+    else
+        take_spans(rows, ends, cells, false, false);
+
+    for (size_t i = 0; rows->has_padding && i < cells->count; i++)
+        drop_padding(rows->fields, &cells->spans[i]);
+    for (size_t i = 0; rows->has_escapes && i < cells->count; i++)
+        undo_escapes(rows->fields, &cells->spans[i]);
+    for (size_t i = 0; i < nulls->count; i++)
+        blank_word(nulls->at[i], ends, rows->n_columns, cells);
+}

@@ -1,0 +1,216 @@
+#include "format/csv/survey.h"
+
+#include "base/parallel.h"
+
+#define N_RESEMBLING_ROWS 1024
+#define TAIL_BYTES 4096
+
+/* A blind piece does not know its line, so until all are counted a place is a piece and a line in it. */
+#define BLIND_PLACE ((uint64_t)1 << 63)
+#define BLIND_LINE_BITS 31
+
+struct worker {
+    struct tv_csv_piece piece;
+    struct tv_profile *profiles;
+};
+
+struct pass {
+    struct tv_csv_survey *survey;
+    struct tv_csv_cursor cursor;
+    pthread_mutex_t cursor_lock;
+    bool has_failed;
+    bool is_sample;
+    struct worker *workers;
+};
+
+static void profile_piece(const struct pass *pass, const struct tv_csv_piece *piece, uint64_t first_place,
+                          struct tv_profile *profiles)
+{
+    const struct tv_csv_survey *const survey = pass->survey;
+    const struct tv_csv_file *const file = survey->file;
+    struct tv_cells cells;
+    for (size_t first = 0; first < piece->rows.n_rows; first += TV_MAX_CELLS) {
+        const uint64_t row = piece->extent.first_row + first;
+        cells.count = TV_MIN(piece->rows.n_rows - first, TV_MAX_CELLS);
+        for (size_t i = 0; i < survey->columns.count; i++) {
+            if (!pass->is_sample && profiles[i].has_null && tv_profile_is_text(&profiles[i])) continue;
+            cells.first_place = first_place;
+            tv_csv_take_cells(&piece->rows, first, survey->columns.at[i], &file->options->nulls, &cells);
+            tv_profile_add_cells(&profiles[i], &cells, file->context->settings.simd);
+            for (size_t k = 0; pass->is_sample && k < cells.count && row + k < N_RESEMBLING_ROWS; k++)
+                if (!tv_profile_sample(&profiles[i], tv_cells_text(&cells, k))) break;
+        }
+    }
+}
+
+/* A worker starts from the sample's profiles, which already rule out most readings. */
+static bool hire(const struct pass *pass, struct worker *worker)
+{
+    const struct tv_csv_survey *const survey = pass->survey;
+    if (worker->profiles) return true;
+    worker->profiles = tv_alloc(survey->columns.count, sizeof *worker->profiles);
+    if (worker->profiles)
+        memcpy(worker->profiles, survey->profiles, survey->columns.count * sizeof *worker->profiles);
+    return worker->profiles != NULL;
+}
+
+static tv_status survey_blind_piece(void *argument, size_t index, size_t thread, struct tv_error *err)
+{
+    struct pass *const pass = argument;
+    struct worker *const worker = &pass->workers[thread];
+    TV_NEED(hire(pass, worker), err);
+    worker->piece.index = index;
+    TV_TRY(tv_csv_load_piece(&pass->cursor, &worker->piece, err));
+    pass->survey->file->extents[index] = worker->piece.extent;
+    profile_piece(pass, &worker->piece, BLIND_PLACE | (uint64_t)index << BLIND_LINE_BITS, worker->profiles);
+    return TV_OK;
+}
+
+static uint64_t place_of(const struct tv_csv_survey *survey, const struct tv_csv_extent *extent)
+{
+    return (uint64_t)survey->input << TV_PLACE_LINE_BITS | extent->first_line;
+}
+
+static void settle_places(const struct tv_csv_survey *survey, struct tv_profile *profile)
+{
+    for (size_t kind = 0; kind < TV_N_WITNESSES; kind++) {
+        uint64_t *const place = &profile->witnesses[kind].place;
+        if (!(*place & BLIND_PLACE)) continue;
+        const struct tv_csv_extent *const extent =
+            &survey->file->extents[(*place ^ BLIND_PLACE) >> BLIND_LINE_BITS];
+        *place = place_of(survey, extent) + *place % ((uint64_t)1 << BLIND_LINE_BITS);
+    }
+}
+
+static tv_status survey_blind(struct pass *pass, struct tv_error *err)
+{
+    struct tv_csv_file *const file = pass->survey->file;
+    const size_t n_pieces = tv_csv_count_blind_pieces(file);
+    TV_NEED(tv_reserve(&file->extents, &file->extents_capacity, n_pieces, sizeof *file->extents), err);
+    TV_TRY(tv_parallel_for(file->context, n_pieces, survey_blind_piece, pass, err));
+    file->n_extents = n_pieces;
+    for (size_t i = 0; i < n_pieces; i++) {
+        struct tv_csv_extent *const extent = &file->extents[i];
+        extent->first_line = file->head.first_data_line + pass->cursor.n_lines;
+        extent->first_row = pass->cursor.n_rows;
+        pass->cursor.n_lines += extent->n_lines;
+        pass->cursor.n_rows += extent->n_rows;
+    }
+    return TV_OK;
+}
+
+static tv_status take_piece(struct pass *pass, struct tv_csv_piece *piece, bool *found, struct tv_error *err)
+{
+    struct tv_csv_file *const file = pass->survey->file;
+    TV_TRY(tv_csv_next_piece(&pass->cursor, piece, found, err));
+    if (!*found) return TV_OK;
+    TV_NEED(tv_reserve(&file->extents, &file->extents_capacity, file->n_extents + 1, sizeof *file->extents),
+            err);
+    file->extents[file->n_extents++] = piece->extent;
+    return TV_OK;
+}
+
+/* Every fault in the text shows under the lock, so the first to show is the first in the file. */
+static tv_status survey_walking(void *argument, size_t task, size_t thread, struct tv_error *err)
+{
+    (void)task;
+    struct pass *const pass = argument;
+    struct worker *const worker = &pass->workers[thread];
+    for (;;) {
+        bool found = false;
+        pthread_mutex_lock(&pass->cursor_lock);
+        const tv_status status = pass->has_failed ? TV_OK : take_piece(pass, &worker->piece, &found, err);
+        pass->has_failed |= status != TV_OK;
+        pthread_mutex_unlock(&pass->cursor_lock);
+        if (status != TV_OK || !found) return status;
+        TV_NEED(pass->is_sample || hire(pass, worker), err);
+        profile_piece(pass, &worker->piece, place_of(pass->survey, &worker->piece.extent),
+                      pass->is_sample ? pass->survey->profiles : worker->profiles);
+    }
+}
+
+static tv_status run_pass(struct tv_csv_survey *survey, enum tv_csv_route route, uint64_t max_rows,
+                          bool is_sample, struct tv_error *err)
+{
+    struct tv_csv_file *const file = survey->file;
+    const size_t n_workers = is_sample ? 1 : file->context->settings.n_threads;
+    TV_AUTO_FREE struct worker *workers = tv_alloc_zeroed(n_workers, sizeof *workers);
+    TV_NEED(workers, err);
+    struct pass pass = {.survey = survey,
+                        .cursor = {.file = file,
+                                   .route = route,
+                                   .wanted = survey->wanted,
+                                   .max_rows = max_rows,
+                                   .keeps_text = true},
+                        .cursor_lock = PTHREAD_MUTEX_INITIALIZER,
+                        .is_sample = is_sample,
+                        .workers = workers};
+    file->n_extents = 0;
+    const tv_status status = route == TV_CSV_BLIND
+                                 ? survey_blind(&pass, err)
+                                 : tv_parallel_for(file->context, n_workers, survey_walking, &pass, err);
+    survey->n_rows = pass.cursor.n_rows;
+
+    for (struct worker *worker = workers; worker < workers + n_workers; worker++) {
+        for (size_t i = 0; status == TV_OK && worker->profiles && i < survey->columns.count; i++) {
+            settle_places(survey, &worker->profiles[i]);
+            tv_profile_merge(&survey->profiles[i], &worker->profiles[i]);
+        }
+        tv_free(worker->profiles);
+        tv_csv_piece_release(&worker->piece);
+    }
+    tv_bytes_release(&pass.cursor.rest);
+    pthread_mutex_destroy(&pass.cursor_lock);
+    return status;
+}
+
+tv_status tv_csv_sample(struct tv_csv_survey *survey, uint64_t max_rows, struct tv_error *err)
+{
+    return run_pass(survey, TV_CSV_WALK, max_rows, true, err);
+}
+
+tv_status tv_csv_survey(struct tv_csv_survey *survey, uint64_t max_rows, struct tv_error *err)
+{
+    if (max_rows == UINT64_MAX && !survey->file->head.rows_span_lines) {
+        /* Only a walk can tell a fault from a row that spans two pieces, and name its line. */
+        const tv_status status = run_pass(survey, TV_CSV_BLIND, max_rows, false, err);
+        if (status != TV_WRONG_GUESS && status != TV_ERR_BAD_INPUT && status != TV_ERR_CAPACITY)
+            return status;
+    }
+    return run_pass(survey, TV_CSV_WALK, max_rows, false, err);
+}
+
+static bool is_total(struct tv_text word)
+{
+    static const char *const words[] = {"total", "totals", "grand total", "sum"};
+    if (word.size > 0 && word.bytes[word.size - 1] == ':') word.size--;
+    for (size_t i = 0; i < TV_COUNT(words); i++)
+        if (word.size == strlen(words[i]) && strncasecmp(word.bytes, words[i], word.size) == 0) return true;
+    return false;
+}
+
+tv_status tv_csv_find_ending(const struct tv_csv_file *file, struct tv_csv_ending *out, struct tv_error *err)
+{
+    *out = (struct tv_csv_ending){0};
+    char tail[TAIL_BYTES + 1];
+    const uint64_t size = tv_input_size(file->input);
+    const size_t n_bytes = TV_MIN(size - file->head.data_offset, TAIL_BYTES);
+    TV_TRY(tv_input_read_at(file->input, size - n_bytes, tail, n_bytes, err));
+
+    size_t end = n_bytes;
+    while (end > 0 && (tail[end - 1] == '\n' || tail[end - 1] == '\r'))
+        end--;
+    size_t start = end;
+    while (start > 0 && tail[start - 1] != '\n' && tail[start - 1] != '\r')
+        start--;
+    if (start == end || file->head.dialect.n_columns == 1) return TV_OK;
+    out->n_lines = tv_csv_count_lines(tail + end, n_bytes - end) + (end == n_bytes);
+
+    const char between_words[] = {' ', file->head.dialect.separator, '"', '\0'};
+    tail[end] = '\0';
+    out->is_bare = strspn(tail + start, (const char[]){between_words[1], '\0'}) == end - start;
+    const char *const word = tail + start + strspn(tail + start, between_words);
+    const struct tv_text first = tv_text_trim((struct tv_text){word, strcspn(word, between_words + 1)});
+    if (is_total(first)) out->total = tv_quote(first.bytes, first.size);
+    return TV_OK;
+}

@@ -1,0 +1,32 @@
+/* A pass over a file that profiles the wanted columns, checks the rows, and lists the pieces. */
+#ifndef TV_FORMAT_CSV_SURVEY_H
+#define TV_FORMAT_CSV_SURVEY_H
+
+#include "format/csv/pieces.h"
+
+struct tv_csv_survey {
+    struct tv_csv_file *file;
+    size_t input; /* the file's number in places */
+    const bool *wanted;
+    struct tv_columns columns;   /* the wanted ones */
+    struct tv_profile *profiles; /* for each of `columns` */
+    uint64_t n_rows;             /* seen by the last pass */
+};
+
+/* Profiles the first max_rows rows, on this thread. */
+TV_MUST_CHECK tv_status tv_csv_sample(struct tv_csv_survey *survey, uint64_t max_rows, struct tv_error *err);
+/* Goes on after the sample, with all threads. Without a limit (UINT64_MAX), the input must be seekable. */
+TV_MUST_CHECK tv_status tv_csv_survey(struct tv_csv_survey *survey, uint64_t max_rows, struct tv_error *err);
+
+/* How a file ends, where that deserves a note. */
+struct tv_csv_ending {
+    bool is_bare;           /* the last row is only separators */
+    struct tv_quoted total; /* the word that makes it look like a total, or empty */
+    size_t n_lines;         /* from that row to the end */
+};
+
+/* The input must be seekable. */
+TV_MUST_CHECK tv_status tv_csv_find_ending(const struct tv_csv_file *file, struct tv_csv_ending *out,
+                                           struct tv_error *err);
+
+#endif

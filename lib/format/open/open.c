@@ -1,0 +1,77 @@
+/* Opens each input in its format, and puts on top what the options ask for. */
+#include "base/parallel.h"
+#include "format/open/detect.h"
+#include "format/open/schema_file.h"
+#include "format/open/stack.h"
+
+struct inputs {
+    struct tv_context *context;
+    const struct tv_strings *paths; /* only while opening */
+    size_t count;
+    struct tv_read_options options;
+    struct tv_opened *opened;
+    struct tv_arena *arenas; /* one each, so that threads can open them at once */
+};
+
+static void close_inputs(void *argument)
+{
+    const struct inputs *const inputs = argument;
+    for (size_t i = 0; i < inputs->count; i++) {
+        struct tv_reader *const reader = inputs->opened[i].reader;
+        if (reader) reader->class->close(reader);
+        tv_arena_release(&inputs->arenas[i]);
+        tv_input_close(inputs->opened[i].input);
+    }
+}
+
+static tv_status open_input(void *argument, size_t index, size_t worker, struct tv_error *err)
+{
+    (void)worker;
+    struct inputs *const inputs = argument;
+    const struct tv_read_options *const options = &inputs->options;
+    struct tv_opened *const opened = &inputs->opened[index];
+    const struct tv_format *format = NULL;
+    struct tv_reader *reader = NULL;
+    TV_TRY(tv_input_open(inputs->context, inputs->paths->at[index], options->encoding, &opened->input, err));
+    TV_TRY(tv_detect_format(opened->input, options->from, &format, err));
+    TV_TRY(
+        format->open_reader(inputs->context, &inputs->arenas[index], opened->input, options, &reader, err));
+    opened->reader = reader;
+    if (inputs->count > 1) tv_input_rest(opened->input);
+    return TV_OK;
+}
+
+static tv_status check_paths(const struct tv_strings *paths, struct tv_error *err)
+{
+    size_t n_standard = 0;
+    for (size_t i = 0; i < paths->count; i++)
+        n_standard += strcmp(paths->at[i], "-") == 0;
+    return n_standard > 1 ? tv_fail(err, TV_ERR_USAGE, "standard input can be read only once") : TV_OK;
+}
+
+tv_status tv_reader_open(struct tv_context *context, struct tv_arena *arena, const struct tv_strings *paths,
+                         const struct tv_read_options *options, struct tv_reader **out, struct tv_error *err)
+{
+    TV_TRY(check_paths(paths, err));
+    struct inputs *const inputs = TV_NEW(arena, struct inputs);
+    TV_NEED(inputs, err);
+    *inputs = (struct inputs){.context = context,
+                              .paths = paths,
+                              .count = paths->count,
+                              .options = *options,
+                              .opened = tv_arena_array(arena, paths->count, sizeof *inputs->opened),
+                              .arenas = tv_arena_array(arena, paths->count, sizeof *inputs->arenas)};
+    TV_NEED(inputs->opened && inputs->arenas && tv_arena_defer(arena, close_inputs, inputs), err);
+    if (options->schema_path)
+        TV_TRY(tv_schema_file_read(context, arena, options->schema_path, &inputs->options.schema_file, err));
+    struct tv_read_options of_all = inputs->options;
+    inputs->options.types_are_shared |= paths->count > 1;
+    TV_TRY(tv_parallel_for(context, paths->count, open_input, inputs, err));
+
+    *out = inputs->opened[0].reader;
+    if (paths->count > 1 || options->source_column)
+        TV_TRY(tv_stack_open(arena, inputs->opened, paths->count, options->source_column, out, err));
+    if (!(*out)->is_text || (options->types.count == 0 && !options->schema_path)) return TV_OK;
+    const struct tv_declaration *declarations = NULL;
+    return tv_declare(arena, &of_all, (*out)->schema, &declarations, err);
+}

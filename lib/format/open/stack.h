@@ -1,0 +1,18 @@
+/* Several inputs as one table, stacked by column name. */
+#ifndef TV_FORMAT_OPEN_STACK_H
+#define TV_FORMAT_OPEN_STACK_H
+
+#include "format/reader.h"
+
+struct tv_opened {
+    struct tv_input *input;
+    struct tv_reader *reader;
+};
+
+/* Adds the column `source_column` unless that is NULL. The inputs outlive the stack, which needs no closing.
+ */
+TV_MUST_CHECK tv_status tv_stack_open(struct tv_arena *arena, const struct tv_opened *opened, size_t n_opened,
+                                      const char *source_column, struct tv_reader **out,
+                                      struct tv_error *err);
+
+#endif

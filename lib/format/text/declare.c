@@ -1,0 +1,99 @@
+#include "format/text/declare.h"
+
+#include "column/cols.h"
+#include "column/parse.h"
+
+static tv_status parse_detail(const char *detail, struct tv_declaration *out, struct tv_error *err)
+{
+    if (out->id == TV_DATE || out->id == TV_TIME) {
+        out->layout = detail;
+        return tv_layout_check(detail, &out->parts, err);
+    }
+    if (out->id != TV_DEC)
+        return tv_fail(err, TV_ERR_USAGE, "the type %s takes nothing after a colon", tv_type_name(out->id));
+    int64_t scale = 0;
+    if (!tv_parse_int(detail, strlen(detail), &scale) || scale < 0 || scale > TV_DEC_MAX_DIGITS)
+        return tv_fail(err, TV_ERR_USAGE, "a dec has 0 to %d decimals, and not %s", TV_DEC_MAX_DIGITS,
+                       tv_quote(detail, strlen(detail)).text);
+    out->has_scale = true;
+    out->scale = (uint8_t)scale;
+    return TV_OK;
+}
+
+tv_status tv_declaration_parse(const char *text, struct tv_declaration *out, struct tv_error *err)
+{
+    const size_t size = strcspn(text, ":");
+    for (enum tv_type_id id = TV_NULL; id <= TV_FACTOR; id++) {
+        if (size != strlen(tv_type_name(id)) || memcmp(text, tv_type_name(id), size) != 0) continue;
+        *out = (struct tv_declaration){.given = true, .id = id};
+        return text[size] ? parse_detail(text + size + 1, out, err) : TV_OK;
+    }
+    tv_fail(err, TV_ERR_USAGE, "there is no type %s", tv_quote(text, size).text);
+    return tv_hint(err,
+                   "the types are bool, int, dec, dec:SCALE, float, str, factor, date, date:LAYOUT, time and "
+                   "time:LAYOUT");
+}
+
+static tv_status apply_schema_file(const struct tv_read_options *options, const struct tv_schema *names,
+                                   struct tv_declaration *declarations, struct tv_error *err)
+{
+    const struct tv_schema_file *const file = options->schema_file;
+    TV_AUTO_NAME_INDEX struct tv_name_index index = {0};
+    TV_NEED(tv_name_index_init(&index, names), err);
+    for (size_t i = 0; i < file->names->n_fields; i++) {
+        const char *const name = file->names->fields[i].name;
+        size_t column = tv_name_index_match(&index, name);
+        if (column == TV_NO_COLUMN && options->types_are_shared) continue;
+        if (column == TV_NO_COLUMN && tv_schema_find(names, name, &column, err) != TV_OK)
+            return tv_error_prefix(err, "--schema: ");
+        declarations[column] = file->declarations[i];
+    }
+    return TV_OK;
+}
+
+/* Item by item, so that one input of several takes the part of the list that it has. */
+static tv_status apply_type(const char *option, bool is_shared, const struct tv_schema *names,
+                            struct tv_declaration *declarations, struct tv_error *err)
+{
+    const size_t cols_size = tv_cols_span(option, "=");
+    if (cols_size == 0 || !option[cols_size]) {
+        tv_fail(err, TV_ERR_USAGE, "%s is not COLS=TYPE", tv_quote(option, strlen(option)).text);
+        return tv_hint(err, "write it as in --type zip=str");
+    }
+    struct tv_declaration declaration;
+    TV_TRY(tv_declaration_parse(option + cols_size + 1, &declaration, err));
+
+    TV_AUTO_ARENA struct tv_arena scratch = {0};
+    for (size_t at = 0, size = 0; at < cols_size; at += size + 1) {
+        size = tv_cols_span(option + at, ",=");
+        const char *const item = tv_arena_text(&scratch, option + at, size);
+        TV_NEED(item, err);
+        struct tv_columns columns = {0};
+        const tv_status status = tv_cols_resolve(&scratch, item, names, &columns, err);
+        if (status == TV_ERR_COLUMN_NOT_FOUND && is_shared) continue;
+        TV_TRY(status);
+        for (size_t i = 0; i < columns.count; i++)
+            declarations[columns.at[i]] = declaration;
+    }
+    return TV_OK;
+}
+
+tv_status tv_declare(struct tv_arena *arena, const struct tv_read_options *options,
+                     const struct tv_schema *names, const struct tv_declaration **out, struct tv_error *err)
+{
+    struct tv_declaration *const declarations = tv_arena_array(arena, names->n_fields, sizeof *declarations);
+    TV_NEED(declarations, err);
+    if (options->schema_file) TV_TRY(apply_schema_file(options, names, declarations, err));
+    for (size_t i = 0; i < options->types.count; i++)
+        if (apply_type(options->types.at[i], options->types_are_shared, names, declarations, err) != TV_OK)
+            return tv_error_prefix(err, "--type: ");
+    *out = declarations;
+    return TV_OK;
+}
+
+bool tv_declaration_is_complete(const struct tv_declaration *declaration)
+{
+    if (declaration->id == TV_DEC) return declaration->has_scale;
+    if (declaration->id == TV_TIME) return declaration->layout != NULL;
+    return declaration->given;
+}
