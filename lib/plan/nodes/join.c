@@ -91,10 +91,11 @@ static tv_status unify_keys(const char *name, const struct tv_field *left, const
 }
 
 /* Leaves a side with its own columns and then its keys, in their common types. An own column that is not
- * wanted, such as one that was read to be a key, becomes null. */
+ * wanted, such as one that was read to be a key, becomes null. `out` lists the keys, with last_key at the
+ * end. */
 static tv_status append_keys(const struct tv_exec *exec, struct tv_flow **flow, size_t n_own,
                              const bool *wanted, struct tv_columns keys, const struct tv_field *common,
-                             struct tv_columns *out, struct tv_error *err)
+                             size_t last_key, struct tv_columns *out, struct tv_error *err)
 {
     size_t *const picked = tv_first_columns(exec->arena, n_own, keys.count);
     size_t *const places = tv_first_columns(exec->arena, n_own + keys.count, 0);
@@ -109,9 +110,53 @@ static tv_status append_keys(const struct tv_exec *exec, struct tv_flow **flow, 
     for (size_t k = 0; k < keys.count; k++) {
         picked[n_own + k] = keys.at[k];
         tv_schema_add(schema, &common[k]);
+        places[n_own + k] = n_own + (k + 1 == keys.count ? last_key : k + (k >= last_key));
     }
     *out = (struct tv_columns){keys.count, places + n_own};
     return tv_flow_pick(exec, flow, (struct tv_columns){schema->n_fields, picked}, schema, err);
+}
+
+/* Adds a column. Any `key` is known to the text as \1key. */
+static tv_status add_expr(const struct tv_exec *exec, struct tv_flow **flow, const char *text, size_t key,
+                          const char *name, struct tv_error *err)
+{
+    const struct tv_expr *expr = NULL;
+    const struct tv_bound **const bound = TV_NEW(exec->arena, const struct tv_bound *);
+    struct tv_schema *const names = tv_schema_copy(exec->arena, (*flow)->schema, 0);
+    TV_NEED(bound && names, err);
+    if (key != TV_NO_COLUMN) names->fields[key].name = "\1key";
+    TV_TRY(tv_expr_parse(exec->arena, text, NULL, &expr, err));
+    TV_TRY(tv_bind(exec->context, exec->arena, expr, names, bound, err));
+    TV_TRY(tv_flow_extend(exec, flow, bound, 1, err));
+    (*flow)->schema->fields[(*flow)->schema->n_fields - 1].name = name;
+    return TV_OK;
+}
+
+/* An int that no float equals must not match the float that it rounds to, so whether it is exact is a key
+ * too. */
+static tv_status add_exactness_keys(const struct tv_exec *exec, struct tv_flow **sides, size_t n_equal_keys,
+                                    struct tv_columns *keys, struct tv_error *err)
+{
+    size_t *lists[2];
+    for (int side = LEFT; side <= RIGHT; side++) {
+        TV_NEED(lists[side] = tv_arena_array(exec->arena, 2 * keys[side].count, sizeof(size_t)), err);
+        for (size_t k = 0; k < keys[side].count; k++)
+            lists[side][k] = keys[side].at[k];
+        keys[side].at = lists[side];
+    }
+    for (size_t k = 0; k < n_equal_keys; k++) {
+        const enum tv_type_id types[] = {sides[LEFT]->schema->fields[lists[LEFT][k]].type.id,
+                                         sides[RIGHT]->schema->fields[lists[RIGHT][k]].type.id};
+        if (TV_MIN(types[LEFT], types[RIGHT]) != TV_INT || TV_MAX(types[LEFT], types[RIGHT]) != TV_FLOAT)
+            continue;
+        for (int side = LEFT; side <= RIGHT; side++) {
+            lists[side][keys[side].count++] = sides[side]->schema->n_fields;
+            const char *const text =
+                types[side] == TV_INT ? "coalesce(`\1key` == float(`\1key`), true)" : "true";
+            TV_TRY(add_expr(exec, &sides[side], text, lists[side][k], "exact", err));
+        }
+    }
+    return TV_OK;
 }
 
 static tv_status prepare_sides(const struct tv_exec *exec, struct tv_flow **sides,
@@ -119,32 +164,25 @@ static tv_status prepare_sides(const struct tv_exec *exec, struct tv_flow **side
                                struct tv_join_request *request, struct tv_error *err)
 {
     const size_t n_own[] = {sides[LEFT]->schema->n_fields, sides[RIGHT]->schema->n_fields};
+    const size_t n_given = layout->keys[LEFT].count;
+    const size_t n_equal = n_given - (request->kind == TV_JOIN_ASOF);
     struct tv_columns keys[2];
     for (int side = LEFT; side <= RIGHT; side++)
         TV_TRY(tv_terms_compute(exec, &sides[side], layout->keys[side], (struct tv_columns){0}, &keys[side],
                                 err));
+    TV_TRY(add_exactness_keys(exec, sides, n_equal, keys, err));
     struct tv_field *const common = tv_arena_array(exec->arena, keys[LEFT].count, sizeof *common);
     TV_NEED(common, err);
-    for (size_t k = 0; k < keys[LEFT].count; k++)
-        TV_TRY(unify_keys(layout->keys[LEFT].at[k].name, &sides[LEFT]->schema->fields[keys[LEFT].at[k]],
+    for (size_t k = 0; k < keys[LEFT].count; k++) {
+        const struct tv_field *const left = &sides[LEFT]->schema->fields[keys[LEFT].at[k]];
+        TV_TRY(unify_keys(k < n_given ? layout->keys[LEFT].at[k].name : left->name, left,
                           &sides[RIGHT]->schema->fields[keys[RIGHT].at[k]], &common[k], err));
-    TV_TRY(append_keys(exec, &sides[LEFT], n_own[LEFT], NULL, keys[LEFT], common, &request->left_keys, err));
-    return append_keys(exec, &sides[RIGHT], n_own[RIGHT], wanted_right, keys[RIGHT], common,
+    }
+    const size_t last = n_equal < n_given ? n_equal : keys[LEFT].count - 1;
+    TV_TRY(append_keys(exec, &sides[LEFT], n_own[LEFT], NULL, keys[LEFT], common, last, &request->left_keys,
+                       err));
+    return append_keys(exec, &sides[RIGHT], n_own[RIGHT], wanted_right, keys[RIGHT], common, last,
                        &request->right_keys, err);
-}
-
-/* For --side-column: each side gets a column of true, which is null where the side has no row. */
-static tv_status add_expr(const struct tv_exec *exec, struct tv_flow **flow, const char *text,
-                          const char *name, struct tv_error *err)
-{
-    const struct tv_expr *expr = NULL;
-    const struct tv_bound **const bound = TV_NEW(exec->arena, const struct tv_bound *);
-    TV_NEED(bound, err);
-    TV_TRY(tv_expr_parse(exec->arena, text, NULL, &expr, err));
-    TV_TRY(tv_bind(exec->context, exec->arena, expr, (*flow)->schema, bound, err));
-    TV_TRY(tv_flow_extend(exec, flow, bound, 1, err));
-    (*flow)->schema->fields[(*flow)->schema->n_fields - 1].name = name;
-    return TV_OK;
 }
 
 static tv_status add_suffixes(struct tv_arena *arena, const struct tv_join_spec *spec,
@@ -216,12 +254,11 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     TV_TRY(lay_out(exec->arena, spec, inputs, &layout, err));
     if (spec->natural) note_natural_keys(exec->context, layout.keys[LEFT]);
 
-    const size_t right_mark = inputs[RIGHT]->n_fields + layout.keys[RIGHT].count;
-    bool *const wanted_right = tv_arena_array(exec->arena, right_mark + 1, sizeof *wanted_right);
+    const size_t most_right = inputs[RIGHT]->n_fields + 2 * layout.keys[RIGHT].count + 1;
+    bool *const wanted_right = tv_arena_array(exec->arena, most_right, sizeof *wanted_right);
     TV_NEED(wanted_right, err);
     for (size_t i = 0; i < layout.n_right; i++)
         wanted_right[layout.right[i]] = !build->wanted || build->wanted[n_left + i];
-    wanted_right[right_mark] = true;
     struct tv_join_request request = {.kind = spec->kind,
                                       .match_nulls = spec->match_nulls,
                                       .unique_left = spec->unique_left,
@@ -229,8 +266,10 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
                                       .wanted_right = wanted_right};
     TV_TRY(prepare_sides(exec, sides, &layout, wanted_right, &request, err));
     if (spec->side_column) {
-        TV_TRY(add_expr(exec, &sides[LEFT], "true", "\1left", err));
-        TV_TRY(add_expr(exec, &sides[RIGHT], "true", "\1right", err));
+        /* Each side gets a column of true, which is null where the side has no row. */
+        wanted_right[sides[RIGHT]->schema->n_fields] = true;
+        TV_TRY(add_expr(exec, &sides[LEFT], "true", TV_NO_COLUMN, "\1left", err));
+        TV_TRY(add_expr(exec, &sides[RIGHT], "true", TV_NO_COLUMN, "\1right", err));
     }
     const size_t first_right = sides[LEFT]->schema->n_fields;
     *out = sides[LEFT];
@@ -238,7 +277,7 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     if (spec->side_column)
         TV_TRY(add_expr(exec, out,
                         "case_when(is_null(`\1right`), 'left', is_null(`\1left`), 'right', 'both')",
-                        spec->side_column, err));
+                        TV_NO_COLUMN, spec->side_column, err));
     return pick_output(exec, spec, &layout, n_left, first_right, out, err);
 }
 
