@@ -226,10 +226,18 @@ static void die_cleanly(int number)
     raise(number);
 }
 
+static sighandler_t inherited_pipe_action, inherited_size_action;
+
+void tv_output_restore_signals(void)
+{
+    signal(SIGPIPE, inherited_pipe_action);
+    signal(SIGXFSZ, inherited_size_action);
+}
+
 void tv_output_handle_signals(void)
 {
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    inherited_pipe_action = signal(SIGPIPE, SIG_IGN);
+    inherited_size_action = signal(SIGXFSZ, SIG_IGN);
     static const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
     struct sigaction action = {.sa_handler = die_cleanly}, before;
     sigfillset(&action.sa_mask);

@@ -57,7 +57,7 @@ static bool takes_table(const struct tv_stage *stage, const struct tv_node *node
            count_uses(stage->node, stage->lowering.stage, node) == 1;
 }
 
-static const struct tv_stage *find_barrier(const struct tv_pipeline *pipeline)
+const struct tv_stage *tv_pipeline_barrier(const struct tv_pipeline *pipeline)
 {
     for (size_t i = 0; i < pipeline->n_stages; i++)
         if (pipeline->stages[i].why_not_fused || pipeline->stages[i].why_not_connected)
@@ -65,12 +65,19 @@ static const struct tv_stage *find_barrier(const struct tv_pipeline *pipeline)
     return NULL;
 }
 
+struct tv_pipeline tv_pipeline_fusable_part(const struct tv_pipeline *pipeline, size_t first)
+{
+    const struct tv_pipeline rest = tv_pipeline_part(pipeline, first + 1, pipeline->n_stages - first - 1);
+    const struct tv_stage *const barrier = tv_pipeline_barrier(&rest);
+    return tv_pipeline_part(pipeline, first, 1 + (barrier ? (size_t)(barrier - rest.stages) : rest.n_stages));
+}
+
 static const char *why_not_fused(const struct tv_stage *stage)
 {
     for (size_t w = 0; w < stage->words.count; w++) {
         const struct tv_pipeline *const side = stage->sides[w];
         if (!side) continue;
-        if (find_barrier(side) || !gives_stream(tv_pipeline_last(side)))
+        if (tv_pipeline_barrier(side) || !gives_stream(tv_pipeline_last(side)))
             return "its side does not pass one table from stage to stage";
         if (reads_standard_input(side->stages[0].node, side->stages[0].lowering.stage))
             return "its side reads standard input";
@@ -201,7 +208,7 @@ tv_status tv_pipeline_lower(struct tv_plan *plan, struct tv_pipeline *pipeline,
                             const struct tv_node *standard_input, struct tv_error *err)
 {
     TV_TRY(tv_pipeline_survey(plan, pipeline, standard_input, err));
-    const struct tv_stage *const stage = find_barrier(pipeline);
+    const struct tv_stage *const stage = tv_pipeline_barrier(pipeline);
     if (!stage) return TV_OK;
     return tv_fail(err, TV_ERR_UNSUPPORTED, "%s cannot run in one plan with the others: %s", stage->label,
                    stage->why_not_fused ? stage->why_not_fused : stage->why_not_connected);

@@ -176,6 +176,25 @@ tv_status tv_run_fuse(struct tv_arena *arena, const struct tv_script *script, co
     return subshell ? tv_edits_add(arena, edits, (struct tv_text_span){end, end}, " )", err) : TV_OK;
 }
 
+void tv_pipeline_print_marked(struct tv_bytes *out, const struct tv_pipeline *pipeline, const char *mark)
+{
+    for (size_t i = 0; i < pipeline->n_stages; i++) {
+        const struct tv_stage *const stage = &pipeline->stages[i];
+        if (i > 0) tv_bytes_printf(out, " %s%s ", mark, pipe_suffix);
+        tv_bytes_add_text(out, stage->verb->command.name);
+        for (size_t w = 0; w < stage->words.count; w++) {
+            tv_bytes_add_char(out, ' ');
+            if (!stage->sides[w]) {
+                tv_shell_quote(out, stage->words.at[w]);
+                continue;
+            }
+            tv_bytes_printf(out, "%s%s ", mark, open_suffix);
+            tv_pipeline_print_marked(out, stage->sides[w], mark);
+            tv_bytes_printf(out, " %s%s", mark, close_suffix);
+        }
+    }
+}
+
 struct word_reader {
     struct tv_arena *arena;
     const char *mark;

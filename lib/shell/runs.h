@@ -37,6 +37,8 @@ void tv_edits_apply(struct tv_bytes *out, const char *text, const struct tv_edit
 TV_MUST_CHECK tv_status tv_run_fuse(struct tv_arena *arena, const struct tv_script *script,
                                     const struct tv_run *run, const char *opening, const char *mark,
                                     struct tv_edits *edits, struct tv_error *err);
+/* Appends a pipeline as such words, quoted. */
+void tv_pipeline_print_marked(struct tv_bytes *out, const struct tv_pipeline *pipeline, const char *mark);
 /* Reads those words back, once they are expanded. */
 TV_MUST_CHECK tv_status tv_pipeline_from_words(struct tv_arena *arena, struct tv_strings words,
                                                const char *mark, struct tv_pipeline *out,

@@ -84,5 +84,7 @@ TV_MUST_CHECK tv_status tv_invocation_settings(const struct tv_invocation *invoc
 
 /* Appends a word so that a POSIX shell reads it back as that one word. */
 void tv_shell_quote(struct tv_bytes *out, const char *word);
+/* Appends a space, the option and its quoted value, or nothing if the value is NULL. */
+void tv_shell_option(struct tv_bytes *out, const char *option, const char *value);
 
 #endif

@@ -188,3 +188,10 @@ void tv_shell_quote(struct tv_bytes *out, const char *word)
     }
     tv_bytes_add_char(out, '\'');
 }
+
+void tv_shell_option(struct tv_bytes *out, const char *option, const char *value)
+{
+    if (!value) return;
+    tv_bytes_printf(out, " %s ", option);
+    tv_shell_quote(out, value);
+}

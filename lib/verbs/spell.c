@@ -48,13 +48,6 @@ static void end_operand(struct speller *speller)
     end_word(speller);
 }
 
-static void add_option(struct speller *speller, const char *option, const char *value)
-{
-    if (!value) return;
-    tv_bytes_printf(speller->out, " %s ", option);
-    tv_shell_quote(speller->out, value);
-}
-
 static void add_flag(struct speller *speller, const char *option, bool set)
 {
     if (set) tv_bytes_printf(speller->out, " %s", option);
@@ -101,7 +94,7 @@ static void note_arguments(struct speller *speller, const struct tv_item *item)
 static void begin_command(struct speller *speller, const char *name)
 {
     tv_bytes_printf(speller->out, "%s%s", speller->piped ? " | " : "", name);
-    add_option(speller, "-i", speller->input);
+    tv_shell_option(speller->out, "-i", speller->input);
     speller->input = NULL;
     speller->piped = true;
 }
@@ -109,7 +102,7 @@ static void begin_command(struct speller *speller, const char *name)
 static void end_command(struct speller *speller, const struct tv_node *node)
 {
     for (size_t i = 0; i < speller->arguments.count; i++)
-        add_option(speller, "--arg", speller->arguments.at[i]);
+        tv_shell_option(speller->out, "--arg", speller->arguments.at[i]);
     speller->arguments.count = 0;
     if (speller->options && node->stage > 0)
         tv_bytes_add_text(speller->out, speller->options[node->stage - 1]);
@@ -152,7 +145,7 @@ static void add_assignments(struct speller *speller, struct tv_items items)
         add_assignment(speller, &items.at[i]);
         if (items.at[i].kind == TV_ITEM_ACROSS) across = items.at[i].across;
     }
-    add_option(speller, "--across", across);
+    tv_shell_option(speller->out, "--across", across);
 }
 
 static void add_condition(struct speller *speller, const struct tv_expr *condition)
@@ -171,21 +164,21 @@ static void add_condition(struct speller *speller, const struct tv_expr *conditi
 static void add_typing_options(struct speller *speller, const struct tv_read_options *options)
 {
     for (size_t i = 0; i < options->nulls.count; i++)
-        add_option(speller, "--null", options->nulls.at[i]);
+        tv_shell_option(speller->out, "--null", options->nulls.at[i]);
     for (size_t i = 0; i < options->types.count; i++)
-        add_option(speller, "--type", options->types.at[i]);
-    add_option(speller, "--schema", options->schema_path);
+        tv_shell_option(speller->out, "--type", options->types.at[i]);
+    tv_shell_option(speller->out, "--schema", options->schema_path);
     add_count(speller, "--infer", options->infer);
 }
 
 static void add_layout_options(struct speller *speller, const struct tv_read_options *options)
 {
-    add_option(speller, "--from", options->from);
-    add_option(speller, "--sep", options->separator);
-    add_option(speller, "--decimal", options->decimal_mark);
-    add_option(speller, "--comment", options->comment);
-    add_option(speller, "--encoding", options->encoding);
-    add_option(speller, "--source-column", options->source_column);
+    tv_shell_option(speller->out, "--from", options->from);
+    tv_shell_option(speller->out, "--sep", options->separator);
+    tv_shell_option(speller->out, "--decimal", options->decimal_mark);
+    tv_shell_option(speller->out, "--comment", options->comment);
+    tv_shell_option(speller->out, "--encoding", options->encoding);
+    tv_shell_option(speller->out, "--source-column", options->source_column);
     add_flag(speller, "--no-header", options->no_header);
     add_flag(speller, "--ragged", options->ragged);
     add_count(speller, "--skip", options->skip);
@@ -215,6 +208,8 @@ static void spell_scan(struct speller *speller, const struct tv_scan *scan, stru
 {
     const struct tv_read_spec *const read = scan->read->spec;
     if (read->reader) speller->unspelled = "a table in memory";
+    if (read->options.types_are_shared && (read->options.types.count > 0 || read->options.schema_path))
+        speller->unspelled = "types that two inputs share";
     begin_command(speller, "tv-read");
     if (speller->depth > 0 || read->paths.count != 1 || strcmp(read->paths.at[0], "-") != 0)
         for (size_t i = 0; i < read->paths.count; i++)
@@ -233,9 +228,9 @@ static void begin_step(struct speller *speller, const struct tv_node *node, cons
     const struct tv_node *const input = node->inputs[0];
     const struct tv_read_spec *const read = reads_without(input, add_layout_options);
     if (!read || !reads_without(input, add_typing_options) || input->stage != node->stage ||
-        node->class == &tv_slice_node || node->n_inputs > 1 || strcmp(read->paths.at[0], "-") == 0)
+        node->class == &tv_slice_node || node->n_inputs > 1 || speller->depth > 0)
         spell(speller, input);
-    else
+    else if (strcmp(read->paths.at[0], "-") != 0)
         speller->input = read->paths.at[0];
     begin_command(speller, name);
 }
@@ -297,7 +292,7 @@ static void spell_filter(struct speller *speller, const struct tv_node *node)
     const struct tv_filter_spec *const filter = node->spec;
     begin_step(speller, node, "tv-filter");
     add_list(speller, "--by", filter->by, false);
-    add_option(speller, "--complete", filter->complete);
+    tv_shell_option(speller->out, "--complete", filter->complete);
     if (filter->predicate) add_condition(speller, filter->predicate);
     end_command(speller, node);
 }
@@ -384,6 +379,11 @@ static void print_key_pair(struct speller *speller, const struct tv_join_spec *j
         tv_item_print(&speller->word, left);
         return;
     }
+    if (left->kind == TV_ITEM_KEY && right->kind == TV_ITEM_KEY && !join->keep_keys &&
+        strcmp(left->text, right->text) == 0) {
+        tv_item_print_key(&speller->word, left);
+        return;
+    }
     /* tv-join shows a pair of bare columns once, and keeps both of any other. */
     tv_bytes_add_text(&speller->word, join->keep_keys ? "coalesce(" : "");
     tv_item_print_key(&speller->word, left);
@@ -424,7 +424,7 @@ static void spell_join(struct speller *speller, const struct tv_node *node)
         add_flag(speller, "--suffix", true);
         end_word(speller);
     }
-    add_option(speller, "--side-column", join->side_column);
+    tv_shell_option(speller->out, "--side-column", join->side_column);
     end_command(speller, node);
 }
 
@@ -438,28 +438,41 @@ static void spell_stack(struct speller *speller, const struct tv_node *node)
     }
 }
 
-static void spell(struct speller *speller, const struct tv_node *node)
+typedef void node_speller(struct speller *speller, const struct tv_node *node);
+
+static node_speller *speller_of(const struct tv_node_class *class)
 {
     static const struct {
         const struct tv_node_class *class;
-        void (*spell)(struct speller *speller, const struct tv_node *node);
+        node_speller *spell;
     } spellings[] = {
         {&tv_filter_node, spell_filter}, {&tv_select_node, spell_select}, {&tv_rename_node, spell_rename},
         {&tv_mutate_node, spell_mutate}, {&tv_group_node, spell_group},   {&tv_sort_node, spell_sort},
         {&tv_slice_node, spell_slice},   {&tv_join_node, spell_join},     {&tv_stack_node, spell_stack},
     };
+    for (size_t i = 0; i < TV_COUNT(spellings); i++)
+        if (spellings[i].class == class) return spellings[i].spell;
+    return NULL;
+}
+
+static void spell(struct speller *speller, const struct tv_node *node)
+{
     struct tv_scan scan;
     if (node->class == &tv_piped_node && speller->depth == 0) return;
-    if (tv_node_as_scan(node, &scan)) {
+    if (tv_node_as_scan(node, &scan))
         spell_scan(speller, &scan, (struct tv_items){0});
-        return;
-    }
-    for (size_t i = 0; i < TV_COUNT(spellings); i++) {
-        if (spellings[i].class != node->class) continue;
-        spellings[i].spell(speller, node);
-        return;
-    }
-    speller->unspelled = node->class->name;
+    else if (speller_of(node->class))
+        speller_of(node->class)(speller, node);
+    else
+        speller->unspelled = node->class->name;
+}
+
+bool tv_stage_has_spelling(const struct tv_node *node, size_t stage)
+{
+    if (node->stage != stage || node->class == &tv_read_node) return true;
+    for (size_t i = 0; i < node->n_inputs; i++)
+        if (!tv_stage_has_spelling(node->inputs[i], stage)) return false;
+    return speller_of(node->class) != NULL;
 }
 
 tv_status tv_plan_spell(struct tv_bytes *out, const struct tv_node *root, const char *const *options,

@@ -43,8 +43,7 @@ static int report_failure(const struct tv_tool *tool, const char *name, struct t
     return exit_status;
 }
 
-static tv_status print_text(const struct tv_context *context, const struct tv_bytes *text,
-                            struct tv_error *err)
+tv_status tv_tool_print(const struct tv_context *context, const struct tv_bytes *text, struct tv_error *err)
 {
     TV_NEED(!text->failed, err);
     struct tv_output *output = NULL;
@@ -67,7 +66,7 @@ static tv_status run_tool(struct tv_tool *tool, const struct tv_command *command
             tv_command_help(&text, command);
         else
             tv_bytes_printf(&text, "%s (TidyView) %s\n", command->name, TV_VERSION);
-        return print_text(&tool->context, &text, err);
+        return tv_tool_print(&tool->context, &text, err);
     }
     TV_TRY(tv_invocation_settings(&tool->invocation, &tool->context.settings, err));
     if (!common->quiet) tv_progress_start(command->name);

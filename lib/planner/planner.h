@@ -1,0 +1,45 @@
+/* The program tv-plan. */
+#ifndef TV_PLANNER_PLANNER_H
+#define TV_PLANNER_PLANNER_H
+
+#include "shell/runs.h"
+#include "verbs/tool.h"
+
+int tv_plan_main(int argc, char **argv);
+
+/* The rest is what the files of this folder share. */
+
+/* Options that tv-plan hands to bash as they are. */
+#define TV_SHELL_FLAGS "eux"
+
+struct tv_planner_args {
+    const char *file;
+    bool explain;
+    bool run;
+    bool commands;
+    bool profile;
+    const char *receipt;
+    bool shell_flags[sizeof TV_SHELL_FLAGS - 1];
+    struct tv_strings shell_options;
+    struct tv_count stages;
+};
+
+/* Appends the text with its runs of verbs rewritten, or with --explain their plans. Executes nothing. */
+TV_MUST_CHECK tv_status tv_planner_preview(struct tv_tool *tool, const char *text, struct tv_bytes *out,
+                                           struct tv_error *err);
+
+/* Runs shell text. `names` are its $0, $1 and so on. It returns only if no shell was needed, or on failure.
+ */
+TV_MUST_CHECK tv_status tv_planner_run_text(struct tv_tool *tool, const char *text, struct tv_strings names,
+                                            struct tv_error *err);
+/* Runs the expanded words that a script hands back with --stages. */
+TV_MUST_CHECK tv_status tv_planner_run_words(struct tv_tool *tool, struct tv_strings words,
+                                             struct tv_error *err);
+/* Runs a pipeline that has been lowered into the plan, in this process. */
+TV_MUST_CHECK tv_status tv_planner_run_fused(struct tv_tool *tool, struct tv_plan *plan,
+                                             struct tv_pipeline *pipeline, struct tv_error *err);
+
+/* Appends what each node of the last run did. */
+void tv_planner_profile(struct tv_bytes *out, const struct tv_plan *plan, const struct tv_pipeline *pipeline);
+
+#endif
