@@ -4,12 +4,27 @@
 
 #include <math.h>
 
+#define MAX_WORD_SCALE 27
 #define EXACT_IN_DOUBLE ((int64_t)1 << 53)
 
 static int leading_zeros(tv_u128 value)
 {
     const uint64_t high = (uint64_t)(value >> 64);
     return high ? __builtin_clzll(high) : 64 + __builtin_clzll((uint64_t)value);
+}
+
+/* As below, in one division, where the units and 5^scale each fit a word. */
+static double word_to_float(uint64_t units, unsigned scale)
+{
+    const uint64_t divisor = (uint64_t)(tv_power_of_ten(scale) >> scale);
+    const int up = __builtin_clzll(units), down = __builtin_clzll(divisor);
+    const tv_u128 dividend = (tv_u128)(units << up) << 62;
+    const uint64_t quotient = (uint64_t)(dividend / (divisor << down));
+    const bool is_inexact = quotient * (divisor << down) != (uint64_t)dividend;
+    const uint64_t bits = (uint64_t)(1023 - 62 - up + down - (int)scale) << 52;
+    double power_of_two;
+    memcpy(&power_of_two, &bits, sizeof bits);
+    return (double)(int64_t)(quotient | is_inexact) * power_of_two;
 }
 
 double tv_dec_to_float(tv_i128 units, unsigned scale)
@@ -19,10 +34,14 @@ double tv_dec_to_float(tv_i128 units, unsigned scale)
     if (units >= -EXACT_IN_DOUBLE && units <= EXACT_IN_DOUBLE && scale < TV_COUNT(powers))
         return (double)(int64_t)units / powers[scale];
     if (units == 0) return 0;
+    const tv_u128 magnitude = units < 0 ? -(tv_u128)units : (tv_u128)units;
+    if (magnitude >> 64 == 0 && scale <= MAX_WORD_SCALE) {
+        const double value = word_to_float((uint64_t)magnitude, scale);
+        return units < 0 ? -value : value;
+    }
 
     /* Divides by 5^scale to well over 53 bits. A remainder sets the lowest bit, so the one rounding is right.
      */
-    const tv_u128 magnitude = units < 0 ? -(tv_u128)units : (tv_u128)units;
     const tv_u128 divisor = (tv_u128)tv_power_of_ten(scale) >> scale;
     int shift = leading_zeros(magnitude);
     tv_u128 quotient = (magnitude << shift) / divisor;

@@ -15,6 +15,7 @@ struct job {
     size_t first_row; /* in the piece */
     size_t n_good;    /* rows before the first that does not fit */
     struct tv_batch *batch;
+    struct tv_coding *codings; /* for each wanted column, if the source has lexicons */
 };
 
 static tv_status doubt(const struct tv_csv_source *source, tv_status status, struct tv_error *err)
@@ -53,14 +54,16 @@ static tv_status convert_cells(const struct job *job, size_t i, size_t first, st
     cells.count = TV_MIN(job->n_good - first, TV_MAX_CELLS);
     cells.first_place = piece->extent.first_line;
     tv_csv_take_cells(&piece->rows, job->first_row + first, column, &file->options->nulls, &cells);
-    if (is_text && !vector->owner && has_long_text(&cells)) {
+    const bool is_coded = vector->form == TV_DICTIONARY;
+    if (is_text && !is_coded && !vector->owner && has_long_text(&cells)) {
         const struct tv_csv_buffer *const buffer =
             piece->rows.is_rebuilt ? &piece->rows.rebuilt : &piece->buffer;
         TV_NEED(tv_vector_keep(vector, &buffer->memory->shared), err);
     }
-    struct tv_profile *const profile = source->guesses && !is_text ? &job->local->profiles[i] : NULL;
-    const tv_status status =
-        tv_reading_convert(reading, &cells, file->context->settings.simd, profile, vector, first, err);
+    struct tv_profile *const profile = source->guesses ? &job->local->profiles[i] : NULL;
+    const tv_status status = is_coded ? tv_reading_code(reading, &cells, &job->codings[i], vector, first, err)
+                                      : tv_reading_convert(reading, &cells, file->context->settings.simd,
+                                                           profile, vector, first, err);
     if (status != TV_ERR_BAD_INPUT) return status;
 
     const char *const name = file->head.names->fields[column].name;
@@ -110,10 +113,17 @@ static bool make_vectors(const struct job *job)
     const struct tv_csv_piece *const piece = &job->local->piece;
     struct tv_batch *const batch = job->batch;
     if (!tv_batch_init(batch, piece->rows.n_columns, job->n_good)) return false;
-    for (size_t column = 0; column < batch->n_columns; column++) {
-        const struct tv_type *const type = &source->readings[column].field.type;
-        batch->columns[column] = tv_vector_new(
-            source->cursor.wanted[column] ? tv_type_storage(type) : TV_STORE_NONE, batch->n_rows);
+    for (size_t column = 0; column < batch->n_columns; column++)
+        if (!source->cursor.wanted[column])
+            batch->columns[column] = tv_vector_new(TV_STORE_NONE, batch->n_rows);
+    for (size_t i = 0; i < source->columns.count; i++) {
+        const size_t column = source->columns.at[i];
+        const enum tv_storage storage = tv_type_storage(&source->readings[column].field.type);
+        const bool is_coded =
+            storage == TV_STORE_STR && source->lexicons && tv_lexicon_pays(&source->lexicons[column]);
+        if (is_coded) job->codings[i].lexicon = &source->lexicons[column];
+        batch->columns[column] = is_coded ? tv_vector_coded(source->lexicons[column].entries, batch->n_rows)
+                                          : tv_vector_new(storage, batch->n_rows);
         if (!batch->columns[column]) return false;
     }
     if (!source->hints->origins) return true;
@@ -125,8 +135,13 @@ static bool make_vectors(const struct job *job)
 static tv_status push_batch(struct job *job, struct tv_receiver *next, struct tv_error *err)
 {
     const struct tv_csv_source *const source = job->source;
-    TV_NEED(make_vectors(job), err);
-    TV_TRY(convert_rows(job, err));
+    TV_AUTO_FREE struct tv_coding *codings = job->codings =
+        tv_alloc_zeroed(source->lexicons ? source->columns.count : 0, sizeof *codings);
+    TV_NEED(codings && make_vectors(job), err);
+    const tv_status status = convert_rows(job, err);
+    for (size_t i = 0; source->lexicons && i < source->columns.count; i++)
+        tv_lexicon_release(&codings[i].extended);
+    TV_TRY(status);
     if (job->n_good == job->batch->n_rows) {
         if (source->guesses) TV_TRY(check_guesses(source, job->local->profiles, err));
         return next->push(next, job->batch, err);
@@ -155,14 +170,11 @@ static bool copy_guesses(const struct tv_csv_source *source, struct local *local
 
 static void report(const struct tv_csv_source *source, const struct tv_csv_rows *rows)
 {
-    static const char *const scanners[] = {[TV_SIMD_SCALAR] = "csv scan: scalar",
-                                           [TV_SIMD_NEON] = "csv scan: neon",
-                                           [TV_SIMD_AVX2] = "csv scan: avx2"};
     const struct tv_csv_file *const file = source->cursor.file;
     struct tv_meter *const meter = source->hints->meter;
     tv_meter_add(meter, TV_BYTES_READ, rows->n_bytes);
     tv_meter_add(meter, TV_BATCHES_READ, 1);
-    tv_meter_strategy(meter, rows->is_rebuilt ? "csv scan: libcsv" : scanners[file->context->settings.simd]);
+    tv_meter_strategy(meter, rows->is_rebuilt ? "csv scan: libcsv" : file->scanner->name);
     if (rows->was_cut)
         tv_note(file->context, "%s has rows of more than %zu fields, and --ragged drops the rest",
                 tv_input_name(file->input), rows->n_columns);
@@ -180,7 +192,7 @@ static tv_status decode(struct tv_source *base, void *state, struct tv_receiver 
                  batch_rows = source->cursor.file->context->settings.batch_rows;
     for (size_t first = 0; first < n_rows; first += batch_rows) {
         TV_AUTO_BATCH struct tv_batch batch = {0};
-        struct job job = {source, local, first, TV_MIN(n_rows - first, batch_rows), &batch};
+        struct job job = {source, local, first, TV_MIN(n_rows - first, batch_rows), &batch, NULL};
         TV_TRY(push_batch(&job, next, err));
     }
     return TV_OK;

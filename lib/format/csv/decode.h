@@ -10,6 +10,7 @@ struct tv_csv_source {
     const struct tv_read_hints *hints;
     struct tv_columns columns;         /* the wanted ones */
     const struct tv_reading *readings; /* for every column */
+    const struct tv_lexicon *lexicons; /* likewise, or NULL */
     bool may_be_wrong;                 /* any fault in the text is TV_WRONG_GUESS */
     /* What the types were guessed from, for each of `columns`; NULL if they are certain. */
     const struct tv_evidence *guesses;

@@ -97,12 +97,12 @@ static tv_status check_encoding(const struct tv_csv_cursor *cursor, const struct
 static tv_status split_checked(const struct tv_csv_cursor *cursor, struct tv_csv_text text,
                                struct tv_csv_rows *rows, struct tv_error *err)
 {
-    const enum tv_simd_level simd = cursor->file->context->settings.simd;
-    TV_TRY(tv_csv_split(&text, simd, rows, err));
+
+    TV_TRY(tv_csv_split(&text, cursor->file->scanner, rows, err));
     const tv_status status = check_encoding(cursor, &text, rows, err);
     if (status == TV_OK || err->row == 0) return status;
     text.max_rows = err->row;
-    return tv_csv_split(&text, simd, rows, err);
+    return tv_csv_split(&text, cursor->file->scanner, rows, err);
 }
 
 static void measure(struct tv_csv_piece *piece)
@@ -265,7 +265,7 @@ static tv_status load_listed(const struct tv_csv_file *file, struct tv_csv_piece
     TV_TRY(make_room(piece, &text, extent->n_bytes, err));
     TV_TRY(read_stored(file, extent->offset, extent->n_bytes, &text, err));
     end_input(&text);
-    TV_TRY(tv_csv_split(&text, file->context->settings.simd, &piece->rows, err));
+    TV_TRY(tv_csv_split(&text, file->scanner, &piece->rows, err));
     if (piece->rows.n_rows == extent->n_rows) return TV_OK;
     return tv_fail(err, TV_ERR_IO, "%s changed while it was being read", text.name);
 }

@@ -20,6 +20,7 @@ struct tv_csv_file {
     const struct tv_read_options *options;
     struct tv_csv_head head;
     size_t piece_bytes;
+    const struct tv_csv_scanner *scanner;
 
     /* For an input that can be read only once. */
     struct tv_spool *kept; /* its first rows, while they are needed again */

@@ -9,8 +9,10 @@
 
 #include <inttypes.h>
 
-#define SAMPLE_ROWS 2048
+#define SAMPLE_ROWS 8192
 #define SAMPLE_FIELDS ((size_t)1 << 17)
+#define MAX_CODED_COLUMNS 256
+#define MIN_CODED_BYTES ((uint64_t)64 << 10)
 #define MAX_GUESSED_COLUMNS 1024
 
 struct csv_reader {
@@ -21,7 +23,8 @@ struct csv_reader {
     char decimal_mark;
 
     struct tv_reading *readings;
-    bool *is_settled; /* the column's reading is certain */
+    struct tv_lexicon *lexicons; /* or NULL */
+    bool *is_settled;            /* the column's reading is certain */
     struct tv_csv_survey survey;
     struct tv_csv_ending ending;
     struct tv_csv_source source;
@@ -87,6 +90,25 @@ static bool saw_all(const struct csv_reader *csv, uint64_t max_rows)
     return csv->survey.n_rows < max_rows || (taken.given && csv->survey.n_rows == taken.value);
 }
 
+static void forget_lexicons(struct csv_reader *csv)
+{
+    for (size_t i = 0; csv->lexicons && i < count_columns(csv); i++)
+        tv_lexicon_release(&csv->lexicons[i]);
+}
+
+/* Codes pay only over many rows. */
+static bool prepare_lexicons(struct csv_reader *csv)
+{
+    const struct tv_input *const input = csv->file.input;
+    forget_lexicons(csv);
+    if (csv->survey.columns.count > MAX_CODED_COLUMNS || !tv_input_is_seekable(input) ||
+        tv_input_size(input) < MIN_CODED_BYTES)
+        return true;
+    csv->lexicons = csv->survey.lexicons =
+        tv_arena_array(csv->arena, count_columns(csv), sizeof *csv->lexicons);
+    return csv->lexicons != NULL;
+}
+
 static tv_status sample(struct csv_reader *csv, struct tv_error *err)
 {
     struct tv_csv_survey *const survey = &csv->survey;
@@ -103,6 +125,7 @@ static tv_status sample(struct csv_reader *csv, struct tv_error *err)
     if (csv->ending.is_bare)
         tv_note(csv->file.context, "%s ends with rows of bare separators, which are read as rows of nulls",
                 tv_input_name(csv->file.input));
+    TV_NEED(prepare_lexicons(csv), err);
     TV_TRY(tv_csv_sample(survey, sampled_rows(csv), err));
     csv->file.is_listed = saw_all(csv, sampled_rows(csv));
     return TV_OK;
@@ -240,6 +263,7 @@ static tv_status start(struct tv_reader *reader, const struct tv_read_hints *hin
 
     const struct tv_count taken = csv->file.options->rows;
     source->columns = csv->survey.columns;
+    source->lexicons = csv->lexicons;
     source->cursor = (struct tv_csv_cursor){.file = &csv->file,
                                             .route = choose_route(csv, hints),
                                             .wanted = csv->survey.wanted,
@@ -256,6 +280,7 @@ static void close_reader(struct tv_reader *reader)
     struct csv_reader *const csv = (struct csv_reader *)reader;
     end_survey(csv);
     tv_bytes_release(&csv->source.cursor.rest);
+    forget_lexicons(csv);
     tv_free(csv->file.extents);
     tv_spool_free(csv->file.kept);
 }
@@ -373,7 +398,10 @@ static tv_status open_reader(struct tv_context *context, struct tv_arena *arena,
     struct csv_reader *const csv = TV_NEW(arena, struct csv_reader);
     TV_NEED(csv, err);
     struct tv_csv_file *const file = &csv->file;
-    *file = (struct tv_csv_file){.context = context, .input = input, .options = options};
+    *file = (struct tv_csv_file){.context = context,
+                                 .input = input,
+                                 .options = options,
+                                 .scanner = tv_csv_scanners(context->settings.simd)};
     csv->arena = arena;
     TV_TRY(parse_marks(options, &separator, &csv->decimal_mark, err));
     TV_TRY(tv_csv_read_head(context, arena, input, options, separator, &file->head, err));

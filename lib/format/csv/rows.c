@@ -1,7 +1,5 @@
 #include "format/csv/rows.h"
 
-#include "format/csv/scan.h"
-
 /* The list of ends grows by stretches, so that one huge field needs no huge list. */
 #define STRETCH_BYTES ((size_t)32 << 10)
 
@@ -50,20 +48,8 @@ size_t tv_csv_line_size(const char *bytes, size_t n_bytes)
     return 0;
 }
 
-static tv_csv_scanner *scanner_for(enum tv_simd_level simd)
-{
-#if defined(__x86_64__)
-    return simd == TV_SIMD_AVX2 ? tv_csv_scan_avx2 : tv_csv_scan_scalar;
-#elif defined(__aarch64__)
-    return simd == TV_SIMD_NEON ? tv_csv_scan_neon : tv_csv_scan_scalar;
-#else
-    (void)simd;
-    return tv_csv_scan_scalar;
-#endif
-}
-
-static bool scan_text(const struct tv_csv_text *text, enum tv_simd_level simd, struct tv_csv_scan *scan,
-                      struct tv_csv_rows *rows)
+static bool scan_text(const struct tv_csv_text *text, const struct tv_csv_scanner *scanner,
+                      struct tv_csv_scan *scan, struct tv_csv_rows *rows)
 {
     size_t at = 0;
     do {
@@ -71,7 +57,7 @@ static bool scan_text(const struct tv_csv_text *text, enum tv_simd_level simd, s
         if (!tv_reserve(&rows->ends, &rows->ends_capacity, 1 + scan->n_ends + n_bytes + TV_CSV_BLOCK_BYTES,
                         sizeof *rows->ends))
             return false;
-        scanner_for(simd)(scan, text->bytes, at, at + n_bytes, rows->ends + 1);
+        scanner->scan(scan, text->bytes, at, at + n_bytes, rows->ends + 1);
         at += n_bytes;
     } while (at < text->size && !scan->is_irregular && scan->n_rows < text->max_rows);
     rows->ends[0] = UINT32_MAX;
@@ -108,12 +94,12 @@ static bool number_lines(struct tv_csv_rows *rows)
     return true;
 }
 
-tv_status tv_csv_split(const struct tv_csv_text *text, enum tv_simd_level simd, struct tv_csv_rows *rows,
-                       struct tv_error *err)
+tv_status tv_csv_split(const struct tv_csv_text *text, const struct tv_csv_scanner *scanner,
+                       struct tv_csv_rows *rows, struct tv_error *err)
 {
     const struct tv_csv_dialect *const dialect = text->dialect;
-    struct tv_csv_scan scan = {.separator = dialect->separator};
-    TV_NEED(scan_text(text, simd, &scan, rows), err);
+    struct tv_csv_scan scan = {.separator = dialect->separator, .carry.ends_field = 1};
+    TV_NEED(scan_text(text, scanner, &scan, rows), err);
     /* What looks like an open quote may be in a comment; if not, it needs a message. */
     const bool seems_open = scan.carry.in_quotes && (text->ends_input || dialect->comment);
     if (scan.is_irregular || seems_open || !has_even_rows(text, &scan, rows->ends))
@@ -127,6 +113,7 @@ tv_status tv_csv_split(const struct tv_csv_text *text, enum tv_simd_level simd, 
     rows->has_quotes = scan.has_quotes;
     rows->has_escapes = scan.has_escapes;
     rows->has_returns = scan.has_returns;
+    rows->has_empties = scan.has_empties || dialect->is_padded;
     rows->has_padding = dialect->is_padded;
     rows->has_high_bytes = scan.has_high_bytes;
     rows->has_lines = scan.has_breaks;
@@ -135,6 +122,8 @@ tv_status tv_csv_split(const struct tv_csv_text *text, enum tv_simd_level simd, 
     return TV_OK;
 }
 
+typedef uint32_t two_offsets __attribute__((vector_size(sizeof(struct tv_span))));
+
 TV_INLINE void take_spans(const struct tv_csv_rows *rows, const uint32_t *ends, struct tv_cells *cells,
                           bool has_returns, bool has_quotes)
 {
@@ -142,6 +131,13 @@ TV_INLINE void take_spans(const struct tv_csv_rows *rows, const uint32_t *ends, 
     const size_t stride = rows->n_columns, count = cells->count;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++, ends += stride) {
+        if (!has_returns && !has_quotes) {
+            two_offsets bounds;
+            memcpy(&bounds, ends, sizeof bounds);
+            bounds += (two_offsets){1, 0};
+            memcpy(&cells->spans[i], &bounds, sizeof bounds);
+            continue;
+        }
         struct tv_span span = {ends[0] + 1, ends[1]};
         if (has_returns) span.end -= text[span.end - (span.end > 0)] == '\r';
         if (has_quotes) {

@@ -2,6 +2,7 @@
 #ifndef TV_FORMAT_CSV_ROWS_H
 #define TV_FORMAT_CSV_ROWS_H
 
+#include "format/csv/scan.h"
 #include "format/reader.h"
 #include "format/text/cells.h"
 
@@ -45,7 +46,7 @@ struct tv_csv_rows {
     bool is_rebuilt;    /* the fields lie in `rebuilt`, and not in the text */
     bool stopped_early; /* more whole rows may follow in the text */
     bool was_cut;       /* a ragged row lost fields */
-    bool has_quotes, has_escapes, has_returns, has_padding, has_high_bytes;
+    bool has_quotes, has_escapes, has_returns, has_padding, has_empties, has_high_bytes;
 
     char *fields;
     /* Field i lies between the offsets ends[i] and ends[i + 1], with its quotes if has_quotes. */
@@ -59,7 +60,7 @@ struct tv_csv_rows {
 
 /* Takes the whole rows at the start of the text. It stops before a malformed row, and fails only if that
  * comes first. tv_csv_split_irregular gives the same fields for any text, but slowly. */
-TV_MUST_CHECK tv_status tv_csv_split(const struct tv_csv_text *text, enum tv_simd_level simd,
+TV_MUST_CHECK tv_status tv_csv_split(const struct tv_csv_text *text, const struct tv_csv_scanner *scanner,
                                      struct tv_csv_rows *rows, struct tv_error *err);
 TV_MUST_CHECK tv_status tv_csv_split_irregular(const struct tv_csv_text *text, struct tv_csv_rows *rows,
                                                struct tv_error *err);

@@ -2,11 +2,11 @@
 #ifndef TV_FORMAT_CSV_SCAN_H
 #define TV_FORMAT_CSV_SCAN_H
 
-#include "base/compiler.h"
+#include "base/context.h"
 
 #define TV_CSV_BLOCK_BYTES 64
 
-/* Zero all but the separator to start at the beginning of a row. */
+/* To start at the beginning of a row, zero all but the separator and carry.ends_field. */
 struct tv_csv_scan {
     char separator;
 
@@ -17,12 +17,13 @@ struct tv_csv_scan {
     bool has_escapes; /* a doubled quote */
     bool has_breaks;  /* a line end inside quotes */
     bool has_returns;
+    bool has_empties;    /* a field of no bytes */
     bool has_high_bytes; /* not ASCII */
 
     /* Of the byte before the next block, each 0 or 1. */
     struct tv_csv_carry {
         uint64_t in_quotes;
-        uint64_t in_field; /* neither a field's end nor the start of the text */
+        uint64_t ends_field;
         uint64_t closes;
         uint64_t is_return;
     } carry;
@@ -31,10 +32,18 @@ struct tv_csv_scan {
 /* Scans text[from] to text[to - 1], appending to `ends` the offset of each separator and line feed outside
  * quotes. `ends` has room for one more for each byte, and TV_CSV_BLOCK_BYTES besides.
  * Only the last call may cover part of a block. */
-typedef void tv_csv_scanner(struct tv_csv_scan *scan, const char *text, size_t from, size_t to,
-                            uint32_t *ends);
+typedef void tv_csv_scan_kernel(struct tv_csv_scan *scan, const char *text, size_t from, size_t to,
+                                uint32_t *ends);
 
-tv_csv_scanner tv_csv_scan_scalar, tv_csv_scan_avx2, tv_csv_scan_neon;
+tv_csv_scan_kernel tv_csv_scan_scalar, tv_csv_scan_avx2, tv_csv_scan_avx512, tv_csv_scan_neon;
+
+struct tv_csv_scanner {
+    const char *name;
+    tv_csv_scan_kernel *scan;
+};
+
+/* Those that the level and this CPU allow, the fastest first, and then a zeroed one. */
+const struct tv_csv_scanner *tv_csv_scanners(enum tv_simd_level simd);
 
 /* A bit for each byte of a block, the first byte lowest. */
 struct tv_csv_masks {
@@ -52,5 +61,10 @@ static inline uint64_t tv_running_parity(uint64_t bits)
         bits ^= bits << shift;
     return bits;
 }
+
+/* The same with PCLMUL: multiplying by all ones without carries adds each bit to every higher one. */
+#define TV_CARRYLESS_PARITY(bits) \
+    ((uint64_t)_mm_cvtsi128_si64( \
+        _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)(bits)), _mm_set1_epi8(-1), 0)))
 
 #endif

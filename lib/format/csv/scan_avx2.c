@@ -23,13 +23,13 @@ SCAN_TARGET TV_INLINE __m256i unusual(__m256i bytes)
            _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\r'));
 }
 
-SCAN_TARGET TV_INLINE struct tv_csv_masks masks_of(const char *block, char separator)
+SCAN_TARGET TV_INLINE struct tv_csv_masks masks_of(const char *block, char separator, bool is_bare)
 {
     const __m256i first = _mm256_loadu_si256((const void *)block);
     const __m256i second = _mm256_loadu_si256((const void *)(block + 32));
     struct tv_csv_masks masks = {.separators = find(first, second, separator),
                                  .line_feeds = find(first, second, '\n')};
-    if (_mm256_movemask_epi8(unusual(first) | unusual(second))) {
+    if (!is_bare || _mm256_movemask_epi8(unusual(first) | unusual(second))) {
         masks.quotes = find(first, second, '"');
         masks.returns = find(first, second, '\r');
         masks.has_high_bytes = _mm256_movemask_epi8(first | second) != 0;
@@ -37,15 +37,8 @@ SCAN_TARGET TV_INLINE struct tv_csv_masks masks_of(const char *block, char separ
     return masks;
 }
 
-/* Multiplying by all ones without carries adds each bit to every higher one. */
-SCAN_TARGET TV_INLINE uint64_t running_parity(uint64_t bits)
-{
-    return (uint64_t)_mm_cvtsi128_si64(
-        _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)bits), _mm_set1_epi8(-1), 0));
-}
-
 #define SCAN_NAME tv_csv_scan_avx2
-#define SCAN_PARITY(bits) running_parity(bits)
+#define SCAN_PARITY(bits) TV_CARRYLESS_PARITY(bits)
 #define SCAN_LOWEST(bits) _tzcnt_u64(bits)
 #include "format/csv/scan_template.h"
 #endif

@@ -14,8 +14,9 @@ TV_INLINE uint64_t find(const uint8x16_t quarters[4], char byte)
     return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(fours, fours)), 0);
 }
 
-TV_INLINE struct tv_csv_masks masks_of(const char *block, char separator)
+TV_INLINE struct tv_csv_masks masks_of(const char *block, char separator, bool is_bare)
 {
+    (void)is_bare;
     uint8x16_t quarters[4];
     for (size_t i = 0; i < 4; i++)
         quarters[i] = vld1q_u8((const uint8_t *)block + 16 * i);

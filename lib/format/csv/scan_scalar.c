@@ -10,8 +10,9 @@ static uint64_t find_in_word(uint64_t word, char byte)
     return (equal >> 7) * 0x0102040810204080 >> 56;
 }
 
-TV_INLINE struct tv_csv_masks masks_of(const char *block, char separator)
+TV_INLINE struct tv_csv_masks masks_of(const char *block, char separator, bool is_bare)
 {
+    (void)is_bare;
     struct tv_csv_masks masks = {0};
     for (unsigned at = 0; at < TV_CSV_BLOCK_BYTES; at += 8) {
         const uint64_t word = tv_load_u64(block + at);

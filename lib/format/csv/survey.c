@@ -23,24 +23,31 @@ struct pass {
     struct worker *workers;
 };
 
-static void profile_piece(const struct pass *pass, const struct tv_csv_piece *piece, uint64_t first_place,
+static bool profile_piece(const struct pass *pass, const struct tv_csv_piece *piece, uint64_t first_place,
                           struct tv_profile *profiles)
 {
     const struct tv_csv_survey *const survey = pass->survey;
     const struct tv_csv_file *const file = survey->file;
+    const bool may_have_nulls = piece->rows.has_empties || file->options->nulls.count > 0;
     struct tv_cells cells;
     for (size_t first = 0; first < piece->rows.n_rows; first += TV_MAX_CELLS) {
         const uint64_t row = piece->extent.first_row + first;
         cells.count = TV_MIN(piece->rows.n_rows - first, TV_MAX_CELLS);
         for (size_t i = 0; i < survey->columns.count; i++) {
-            if (!pass->is_sample && profiles[i].has_null && tv_profile_is_text(&profiles[i])) continue;
+            if (!pass->is_sample && (profiles[i].has_null || !may_have_nulls) &&
+                tv_profile_is_text(&profiles[i]))
+                continue;
             cells.first_place = first_place;
             tv_csv_take_cells(&piece->rows, first, survey->columns.at[i], &file->options->nulls, &cells);
             tv_profile_add_cells(&profiles[i], &cells, file->context->settings.simd);
             for (size_t k = 0; pass->is_sample && k < cells.count && row + k < N_RESEMBLING_ROWS; k++)
                 if (!tv_profile_sample(&profiles[i], tv_cells_text(&cells, k))) break;
+            if (pass->is_sample && survey->lexicons && tv_profile_is_text(&profiles[i]) &&
+                !tv_lexicon_learn(&survey->lexicons[survey->columns.at[i]], &cells))
+                return false;
         }
     }
+    return true;
 }
 
 /* A worker starts from the sample's profiles, which already rule out most readings. */
@@ -62,7 +69,9 @@ static tv_status survey_blind_piece(void *argument, size_t index, size_t thread,
     worker->piece.index = index;
     TV_TRY(tv_csv_load_piece(&pass->cursor, &worker->piece, err));
     pass->survey->file->extents[index] = worker->piece.extent;
-    profile_piece(pass, &worker->piece, BLIND_PLACE | (uint64_t)index << BLIND_LINE_BITS, worker->profiles);
+    TV_NEED(profile_piece(pass, &worker->piece, BLIND_PLACE | (uint64_t)index << BLIND_LINE_BITS,
+                          worker->profiles),
+            err);
     return TV_OK;
 }
 
@@ -124,8 +133,9 @@ static tv_status survey_walking(void *argument, size_t task, size_t thread, stru
         pthread_mutex_unlock(&pass->cursor_lock);
         if (status != TV_OK || !found) return status;
         TV_NEED(pass->is_sample || hire(pass, worker), err);
-        profile_piece(pass, &worker->piece, place_of(pass->survey, &worker->piece.extent),
-                      pass->is_sample ? pass->survey->profiles : worker->profiles);
+        TV_NEED(profile_piece(pass, &worker->piece, place_of(pass->survey, &worker->piece.extent),
+                              pass->is_sample ? pass->survey->profiles : worker->profiles),
+                err);
     }
 }
 

@@ -10,6 +10,7 @@ struct tv_csv_survey {
     const bool *wanted;
     struct tv_columns columns;   /* the wanted ones */
     struct tv_profile *profiles; /* for each of `columns` */
+    struct tv_lexicon *lexicons; /* for every column, which the sample teaches; or NULL */
     uint64_t n_rows;             /* seen by the last pass */
 };
 

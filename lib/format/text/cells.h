@@ -24,6 +24,37 @@ struct tv_cells {
     struct tv_span spans[TV_MAX_CELLS];
 };
 
+/* Some of the cells, by index. */
+struct tv_cell_set {
+    uint64_t words[TV_MAX_CELLS / 64];
+};
+
+static inline struct tv_cell_set tv_cell_set_all(size_t count)
+{
+    struct tv_cell_set set = {0};
+    for (size_t first = 0; first < count; first += 64)
+        set.words[first / 64] = UINT64_MAX >> (64 - TV_MIN(count - first, 64));
+    return set;
+}
+
+static inline void tv_cell_set_add(struct tv_cell_set *set, size_t i)
+{
+    set->words[i / 64] |= (uint64_t)1 << i % 64;
+}
+
+/* The first member from `first` on, or TV_MAX_CELLS. */
+static inline size_t tv_cell_set_next(const struct tv_cell_set *set, size_t first)
+{
+    for (; first < TV_MAX_CELLS; first = (first | 63) + 1) {
+        const uint64_t bits = set->words[first / 64] >> first % 64;
+        if (bits) return first + (size_t)__builtin_ctzll(bits);
+    }
+    return TV_MAX_CELLS;
+}
+
+#define TV_FOR_CELLS(i, set) \
+    for (size_t i = tv_cell_set_next(set, 0); (i) < TV_MAX_CELLS; (i) = tv_cell_set_next(set, (i) + 1))
+
 /* An empty cell is null, unless a closing quote follows it. */
 static inline bool tv_cells_is_null(const struct tv_cells *cells, size_t i)
 {

@@ -1,4 +1,5 @@
 #include "column/parse.h"
+#include "format/text/alike.h"
 #include "format/text/reading.h"
 
 static bool parse_number(const struct tv_reading *reading, struct tv_text text, union tv_cell *out)
@@ -15,16 +16,12 @@ static bool parse_number(const struct tv_reading *reading, struct tv_text text, 
 static bool parse_stamp(const struct tv_reading *reading, struct tv_stamp_form *form, struct tv_text text,
                         union tv_cell *out)
 {
-    const struct tv_type *const type = &reading->field.type;
     struct tv_parsed_time parsed;
     if (reading->layout
             ? !tv_layout_parse(reading->layout, text.bytes, text.size, &parsed)
             : !tv_stamp_match(text, form) || !tv_stamp_read(text.bytes, form, reading->order, &parsed))
         return false;
-    if (parsed.has_offset != type->utc) return false;
-    if (type->id == TV_TIME) return tv_moment_to_units(parsed.moment, type->scale, &out->i64);
-    out->i64 = parsed.moment.seconds / TV_SECONDS_PER_DAY;
-    return parsed.moment.seconds % TV_SECONDS_PER_DAY == 0 && parsed.moment.nanoseconds == 0;
+    return tv_stamp_value(&parsed, &reading->field.type, &out->i64);
 }
 
 static bool parse_bool(const struct tv_reading *reading, struct tv_text text, union tv_cell *out)
@@ -133,11 +130,12 @@ static tv_status convert_cell(struct conversion *job, size_t i, struct tv_error 
     return outcome == TV_IS_NULL ? set_null(job, i, err) : TV_OK;
 }
 
-static tv_status convert_numbers(struct conversion *job, enum tv_simd_level simd, struct tv_profile *profile,
-                                 struct tv_error *err)
+static void read_numbers(const struct conversion *job, enum tv_simd_level simd, struct tv_profile *profile,
+                         struct tv_cell_set *left)
 {
     const struct tv_type *const type = &job->reading->field.type;
     int64_t narrow[TV_MAX_CELLS];
+    if (type->wide) memset(narrow, 0, sizeof narrow);
     const struct tv_plain_request request = {.decimal_mark = job->reading->decimal_mark,
                                              .type = type->id,
                                              .scale = type->scale,
@@ -149,11 +147,7 @@ static tv_status convert_numbers(struct conversion *job, enum tv_simd_level simd
         for (size_t i = 0; i < job->cells->count; i++)
             job->vector->i128[job->first_row + i] = narrow[i];
     if (profile) tv_profile_add_plain(profile, job->cells, request.decimal_mark, &plain);
-
-    for (size_t word = 0; word < TV_COUNT(plain.skipped); word++)
-        for (uint64_t bits = plain.skipped[word]; bits;)
-            TV_TRY(convert_cell(job, tv_plain_next_skipped(&bits, word), err));
-    return TV_OK;
+    *left = plain.left;
 }
 
 static tv_status convert_text(const struct conversion *job, struct tv_error *err)
@@ -165,8 +159,20 @@ static tv_status convert_text(const struct conversion *job, struct tv_error *err
     for (size_t i = 0; i < count; i++) {
         const struct tv_span span = cells->spans[i];
         values[i] = tv_str_view_padded(text + span.start, span.end - span.start);
-        if (TV_UNLIKELY(tv_cells_is_null(cells, i))) TV_TRY(set_null(job, i, err));
+        if (TV_UNLIKELY(span.start == span.end) && tv_cells_is_null(cells, i)) TV_TRY(set_null(job, i, err));
     }
+    return TV_OK;
+}
+
+tv_status tv_reading_code(const struct tv_reading *reading, const struct tv_cells *cells,
+                          struct tv_coding *coding, struct tv_vector *vector, size_t first_row,
+                          struct tv_error *err)
+{
+    struct tv_cell_set nulls;
+    TV_NEED(tv_coding_add(coding, cells, vector, first_row, &nulls), err);
+    const struct conversion job = {
+        .reading = reading, .cells = cells, .vector = vector, .first_row = first_row};
+    TV_FOR_CELLS(i, &nulls) TV_TRY(set_null(&job, i, err));
     return TV_OK;
 }
 
@@ -174,11 +180,20 @@ tv_status tv_reading_convert(const struct tv_reading *reading, const struct tv_c
                              enum tv_simd_level simd, struct tv_profile *profile, struct tv_vector *vector,
                              size_t first_row, struct tv_error *err)
 {
+    const struct tv_type *const type = &reading->field.type;
     struct conversion job = {.reading = reading, .cells = cells, .vector = vector, .first_row = first_row};
-    if (tv_type_is_number(&reading->field.type)) return convert_numbers(&job, simd, profile, err);
-    if (profile) tv_profile_add_cells(profile, cells, simd);
-    if (reading->field.type.id == TV_STR) return convert_text(&job, err);
-    for (size_t i = 0; i < cells->count; i++)
-        TV_TRY(convert_cell(&job, i, err));
+    if (type->id == TV_STR) return convert_text(&job, err);
+
+    struct tv_cell_set left = tv_cell_set_all(cells->count);
+    if (tv_type_is_number(type)) {
+        read_numbers(&job, simd, profile, &left);
+    } else {
+        if (type->id == TV_BOOL)
+            tv_alike_read_bools(cells, vector->u8 + first_row, &left);
+        else if (type->id != TV_NULL && !reading->layout)
+            tv_alike_read_stamps(cells, reading->order, type, vector->i64 + first_row, &left);
+        if (profile) tv_profile_add_some(profile, cells, &left);
+    }
+    TV_FOR_CELLS(i, &left) TV_TRY(convert_cell(&job, i, err));
     return TV_OK;
 }

@@ -1,6 +1,7 @@
 #include "format/text/profile.h"
 
 #include "column/parse.h"
+#include "format/text/alike.h"
 
 #define N_SAMPLED_VALUES 32
 
@@ -121,20 +122,18 @@ void tv_profile_add(struct tv_profile *profile, struct tv_text text, uint64_t pl
     if (!tv_profile_is_text(profile)) add_value(profile, &form, text, place);
 }
 
-static void add_cell(struct tv_profile *profile, struct tv_stamp_form *form, const struct tv_cells *cells,
-                     size_t i)
+void tv_profile_add_some(struct tv_profile *profile, const struct tv_cells *cells,
+                         const struct tv_cell_set *some)
 {
-    if (tv_cells_is_null(cells, i))
-        profile->has_null = true;
-    else
-        add_value(profile, form, tv_cells_text(cells, i), tv_cells_place(cells, i));
-}
-
-static void add_each_cell(struct tv_profile *profile, const struct tv_cells *cells)
-{
-    struct tv_stamp_form form = {0};
-    for (size_t i = 0; i < cells->count; i++)
-        add_cell(profile, &form, cells, i);
+    struct tv_stamp_form form;
+    form.size = 0;
+    TV_FOR_CELLS(i, some)
+    {
+        if (tv_cells_is_null(cells, i))
+            profile->has_null = true;
+        else
+            add_value(profile, &form, tv_cells_text(cells, i), tv_cells_place(cells, i));
+    }
 }
 
 static void find_null(struct tv_profile *profile, const struct tv_cells *cells)
@@ -159,10 +158,12 @@ void tv_profile_add_plain(struct tv_profile *profile, const struct tv_cells *cel
     const size_t mark = decimal_mark == ',', other = !mark;
     const bool is_open = tv_profile_allows_mark(profile, other);
     const bool makes_witness =
-        plain->digits.most_decimals > 0 &&
-        (!profile->witnesses[TV_FIRST_MARKED].place || (is_open && plain->mark_is_decimal));
+        (plain->float_changes && !profile->witnesses[TV_FLOAT_CHANGES].place) ||
+        (plain->digits.most_decimals > 0 &&
+         (!profile->witnesses[TV_FIRST_MARKED].place || (is_open && plain->mark_is_decimal)));
     if (!is_only_numbers(profile) || makes_witness) {
-        add_each_cell(profile, cells);
+        const struct tv_cell_set all = tv_cell_set_all(cells->count);
+        tv_profile_add_some(profile, cells, &all);
         return;
     }
 
@@ -171,25 +172,43 @@ void tv_profile_add_plain(struct tv_profile *profile, const struct tv_cells *cel
         tv_digits_merge(&profile->numbers[other], &(struct tv_digits){.any = plain->digits.any,
                                                                       .most_whole = plain->digits.most_whole,
                                                                       .has_quantity = plain->digits.any});
-    for (size_t word = 0; word < TV_COUNT(plain->skipped); word++)
-        for (uint64_t bits = plain->skipped[word]; bits;)
-            add_cell(profile, NULL, cells, tv_plain_next_skipped(&bits, word));
+    tv_profile_add_some(profile, cells, &plain->left);
+}
+
+unsigned tv_profile_count_orders(const struct tv_profile *profile)
+{
+    unsigned count = 0;
+    for (enum tv_date_order order = 0; order < TV_N_DATE_ORDERS; order++)
+        count += tv_profile_allows_order(profile, order);
+    return count;
 }
 
 void tv_profile_add_cells(struct tv_profile *profile, const struct tv_cells *cells, enum tv_simd_level simd)
 {
     if (tv_profile_is_text(profile)) {
         if (!profile->has_null) find_null(profile, cells);
-    } else if (is_only_numbers(profile)) {
+        return;
+    }
+    if (is_only_numbers(profile)) {
         const char mark = TV_DECIMAL_MARKS[!tv_profile_allows_mark(profile, 0)];
         const bool has_marks = profile->witnesses[TV_FIRST_MARKED].place != 0;
         struct tv_plain_result plain;
         tv_plain_read(simd, cells, &(struct tv_plain_request){.decimal_mark = has_marks ? mark : (char)0},
                       &plain);
         tv_profile_add_plain(profile, cells, mark, &plain);
-    } else {
-        add_each_cell(profile, cells);
+        return;
     }
+    struct tv_cell_set left = tv_cell_set_all(cells->count);
+    if (tv_profile_count_orders(profile) == 1) {
+        enum tv_date_order order = 0;
+        while (!tv_profile_allows_order(profile, order))
+            order++;
+        tv_alike_read_stamps(cells, order, NULL, NULL, &left);
+    } else if (profile->bool_styles && !(profile->bool_styles & TV_NOT_BOOL)) {
+        uint8_t unused[TV_MAX_CELLS];
+        tv_alike_read_bools(cells, unused, &left);
+    }
+    tv_profile_add_some(profile, cells, &left);
 }
 
 enum tv_likeness tv_text_likeness(struct tv_text text)

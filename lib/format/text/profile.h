@@ -54,7 +54,9 @@ struct tv_profile {
 /* Adds one value. For a null, set has_null. */
 void tv_profile_add(struct tv_profile *profile, struct tv_text text, uint64_t place);
 void tv_profile_add_cells(struct tv_profile *profile, const struct tv_cells *cells, enum tv_simd_level simd);
-/* The same, for cells that tv_plain_read has just read with this decimal mark. */
+void tv_profile_add_some(struct tv_profile *profile, const struct tv_cells *cells,
+                         const struct tv_cell_set *some);
+/* For cells that tv_plain_read has just read with this decimal mark. */
 void tv_profile_add_plain(struct tv_profile *profile, const struct tv_cells *cells, char decimal_mark,
                           const struct tv_plain_result *plain);
 /* Optional: counts a value towards `resemblance`. Give it the first values of an input, in order, until it
@@ -67,6 +69,7 @@ bool tv_profile_is_text(const struct tv_profile *profile);
 /* Whether every value so far is a number, with the decimal mark of this index. */
 bool tv_profile_allows_mark(const struct tv_profile *profile, size_t mark);
 bool tv_profile_allows_order(const struct tv_profile *profile, enum tv_date_order order);
+unsigned tv_profile_count_orders(const struct tv_profile *profile);
 
 enum tv_likeness { TV_LIKE_TEXT, TV_LIKE_NULL, TV_LIKE_NUMBER, TV_LIKE_DATE };
 /* What one value looks like on its own. */

@@ -34,14 +34,6 @@ static enum tv_date_order best_order(const struct tv_profile *profile)
     return best;
 }
 
-static unsigned count_orders(const struct tv_profile *profile)
-{
-    unsigned count = 0;
-    for (enum tv_date_order order = 0; order < TV_N_DATE_ORDERS; order++)
-        count += tv_profile_allows_order(profile, order);
-    return count;
-}
-
 static bool mark_is_open(const struct tv_evidence *evidence)
 {
     const struct tv_profile *const profile = evidence->profile;
@@ -129,7 +121,7 @@ static bool read_as_stamp(struct tv_arena *arena, const struct tv_evidence *evid
     unsigned style = profile->stamp_style;
 
     /* Where the values leave the order open, each is refused, with a hint that asks for the layout. */
-    out->order = count_orders(profile) > 1 ? TV_YMD : best_order(profile);
+    out->order = tv_profile_count_orders(profile) > 1 ? TV_YMD : best_order(profile);
     field->type.id = declared != TV_NULL ? declared : style & TV_STAMP_CLOCK ? TV_TIME : TV_DATE;
     if (field->type.id == TV_TIME) {
         field->type.scale = profile->fractions.most_decimals;
@@ -195,7 +187,7 @@ static struct obstacle number_obstacle(const struct tv_evidence *evidence)
 static struct obstacle date_obstacle(const struct tv_profile *profile)
 {
     const struct tv_witness *const witnesses = profile->witnesses;
-    if (count_orders(profile) > 1)
+    if (tv_profile_count_orders(profile) > 1)
         return (struct obstacle){&witnesses[TV_FIRST_VALUE], "does not show which part is the day", NULL};
     const struct tv_witness *const misfit = &witnesses[TV_NOT_DATE + best_order(profile)];
     const struct tv_witness *const unlike = &witnesses[TV_OTHER_FAMILY];
@@ -241,7 +233,8 @@ static bool explain_text(struct tv_arena *arena, const struct tv_evidence *evide
         tv_arena_printf(arena, "%s on line %" PRIu64 " of %s %s", tv_quote(witness->text, witness->size).text,
                         TV_PLACE_LINE(witness->place), evidence->inputs[witness->place >> TV_PLACE_LINE_BITS],
                         obstacle.predicate);
-    return field->text_cause && (count_orders(profile) < 2 || hint_at_layouts(arena, profile, field));
+    return field->text_cause &&
+           (tv_profile_count_orders(profile) < 2 || hint_at_layouts(arena, profile, field));
 }
 
 /* Int stands for any number, and date for a date or time. */
@@ -251,7 +244,7 @@ static enum tv_type_id infer_kind(const struct tv_evidence *evidence)
     if (!profile->witnesses[TV_FIRST_VALUE].place)
         return profile->has_null_word || evidence->is_partial ? TV_STR : TV_NULL;
     if (!(profile->bool_styles & TV_NOT_BOOL)) return TV_BOOL;
-    if (count_orders(profile) == 1) return TV_DATE;
+    if (tv_profile_count_orders(profile) == 1) return TV_DATE;
     return tv_profile_allows_mark(profile, best_mark(profile)) && !number_obstacle(evidence).witness ? TV_INT
                                                                                                      : TV_STR;
 }

@@ -3,6 +3,7 @@
 #define TV_FORMAT_TEXT_READING_H
 
 #include "format/text/declare.h"
+#include "format/text/lexicon.h"
 #include "format/text/profile.h"
 
 struct tv_reading {
@@ -43,12 +44,18 @@ enum tv_outcome { TV_IS_VALUE, TV_IS_NULL, TV_IS_MISFIT };
 /* Reads one value that is not an empty field. Long text is borrowed. */
 enum tv_outcome tv_reading_parse(const struct tv_reading *reading, struct tv_text text, union tv_cell *out);
 
-/* Sets the rows of a flat vector from first_row on, borrowing long text. Unless `profile` is NULL, also adds
- * the cells to it. At a value that does not fit: bad-input, with err->row set, and the rows before it done.
+/* Sets the rows of a flat vector from first_row on, borrowing long text. Unless `profile` is NULL or the type
+ * is text, also adds the cells to it. At a value that does not fit: bad-input, with err->row set, and the
+ * rows before it done.
  */
 TV_MUST_CHECK tv_status tv_reading_convert(const struct tv_reading *reading, const struct tv_cells *cells,
                                            enum tv_simd_level simd, struct tv_profile *profile,
                                            struct tv_vector *vector, size_t first_row, struct tv_error *err);
+
+/* The same for text, into a vector of codes. */
+TV_MUST_CHECK tv_status tv_reading_code(const struct tv_reading *reading, const struct tv_cells *cells,
+                                        struct tv_coding *coding, struct tv_vector *vector, size_t first_row,
+                                        struct tv_error *err);
 
 /* Starts the error for a misfit (NULL for a null), without its place: put that in with tv_error_prefix. */
 tv_status tv_reading_fail(const struct tv_reading *reading, const struct tv_text *text, struct tv_error *err);

@@ -1,7 +1,5 @@
 #include "format/text/stamp.h"
 
-#include "column/type.h"
-
 #define SHORTEST_STAMP 6    /* 1/2/03 */
 #define FIRST_SHORT_YEAR 69 /* 1969, as in POSIX */
 
@@ -142,24 +140,9 @@ static bool take_offset(struct cursor *cursor, struct tv_stamp_form *form)
     return take_digits(cursor, 2, 2, &form->offset_minutes);
 }
 
-static bool has_pattern(struct tv_text text, const struct tv_stamp_form *form)
-{
-    if (text.size != form->size || text.size < 8) return false;
-    uint64_t wrong = 0;
-    for (size_t next = 0; next < text.size; next += 8) {
-        const size_t at = TV_MIN(next, text.size - 8);
-        const uint64_t difference = tv_load_u64(text.bytes + at) ^ tv_load_u64(form->pattern + at);
-        const uint64_t digits = tv_load_u64(form->digit_mask + at);
-        /* A digit differs from '0' by less than 10, and any other byte not at all. */
-        wrong |= (difference & ~(digits & 0x0f0f0f0f0f0f0f0f)) |
-                 ((difference + (digits & 0x0606060606060606)) & 0x1010101010101010);
-    }
-    return wrong == 0;
-}
-
 bool tv_stamp_match(struct tv_text text, struct tv_stamp_form *form)
 {
-    if (has_pattern(text, form)) return true;
+    if (tv_stamp_has_form(text, form)) return true;
     if (text.size < SHORTEST_STAMP || text.size > TV_STAMP_MAX_BYTES) return false;
 
     struct cursor cursor = {text, 0};
@@ -218,6 +201,7 @@ static bool add_clock(const char *text, const struct tv_stamp_form *form, struct
 bool tv_stamp_read(const char *text, const struct tv_stamp_form *form, enum tv_date_order order,
                    struct tv_parsed_time *out)
 {
+    static const uint8_t usual_days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     if (!(form->family.orders >> order & 1)) return false;
     const struct roles roles = roles_of[order];
     struct tv_civil date = {value_of(text, form->parts[roles.year]),
@@ -225,7 +209,7 @@ bool tv_stamp_read(const char *text, const struct tv_stamp_form *form, enum tv_d
                             value_of(text, form->parts[roles.day])};
     if (form->family.short_year) date.year += date.year < FIRST_SHORT_YEAR ? 2000 : 1900;
     if (date.month < 1 || date.month > 12 || date.day < 1 ||
-        (date.day > 28 && date.day > tv_days_in_month(date.year, date.month)))
+        (date.day > usual_days[date.month - 1] && date.day > tv_days_in_month(date.year, date.month)))
         return false;
     *out = (struct tv_parsed_time){.moment.seconds = tv_days_from_civil(date) * TV_SECONDS_PER_DAY};
     return !(form->style & TV_STAMP_CLOCK) || add_clock(text, form, out);

@@ -3,6 +3,7 @@
 #define TV_FORMAT_TEXT_STAMP_H
 
 #include "column/layout.h"
+#include "column/type.h"
 #include "format/text/cells.h"
 
 #define TV_STAMP_MAX_BYTES 56
@@ -53,11 +54,36 @@ struct tv_stamp_form {
     unsigned char digit_mask[TV_STAMP_MAX_BYTES];
 };
 
+static inline bool tv_stamp_has_form(struct tv_text text, const struct tv_stamp_form *form)
+{
+    if (text.size != form->size || text.size < 8) return false;
+    uint64_t wrong = 0;
+    for (size_t next = 0; next < text.size; next += 8) {
+        const size_t at = TV_MIN(next, text.size - 8);
+        const uint64_t difference = tv_load_u64(text.bytes + at) ^ tv_load_u64(form->pattern + at);
+        const uint64_t digits = tv_load_u64(form->digit_mask + at);
+        /* A digit differs from '0' by less than 10, and any other byte not at all. */
+        wrong |= (difference & ~(digits & 0x0f0f0f0f0f0f0f0f)) |
+                 ((difference + (digits & 0x0606060606060606)) & 0x1010101010101010);
+    }
+    return wrong == 0;
+}
+
 /* Makes *form that of the trimmed text, quickly if it already is; false if the text has none. */
 bool tv_stamp_match(struct tv_text text, struct tv_stamp_form *form);
 /* Reads text of this form; false unless that gives a real date and time. */
 bool tv_stamp_read(const char *text, const struct tv_stamp_form *form, enum tv_date_order order,
                    struct tv_parsed_time *out);
+
+/* As a value of a date or time type; false if that would lose something. */
+static inline bool tv_stamp_value(const struct tv_parsed_time *parsed, const struct tv_type *type,
+                                  int64_t *out)
+{
+    if (parsed->has_offset != type->utc) return false;
+    if (type->id == TV_TIME) return tv_moment_to_units(parsed->moment, type->scale, out);
+    *out = parsed->moment.seconds / TV_SECONDS_PER_DAY;
+    return parsed->moment.seconds % TV_SECONDS_PER_DAY == 0 && parsed->moment.nanoseconds == 0;
+}
 
 /* Appends the layout that writes such values. */
 void tv_stamp_layout(struct tv_bytes *out, const struct tv_stamp_family *family, unsigned style,
