@@ -2,6 +2,9 @@
 #   deps              install the Debian packages that are missing
 #   demo, test        build, then run a small pipeline or the tests
 #   test-cluster      the tests that start GNU parallel, sshd and Slurm
+#   test-peers        Parquet, Arrow and the C API against pyarrow, Polars and DuckDB, which $(PYTHON) must have;
+#                     CORPUS may name a folder of further files to read
+#   shared            $(BUILD)/shared/libtidyview.so, for programs that load the C API at run time
 #   lint              the formatter and the static checks
 #   bench             see bench/README.md
 #   docs              the manual and the completions
@@ -9,6 +12,7 @@
 
 BUILD ?= build
 PREFIX ?= /usr/local
+PYTHON ?= python3
 CFLAGS ?= -O3 -g1
 CXXFLAGS ?= $(CFLAGS)
 
@@ -40,7 +44,7 @@ VERSION = $(shell sed -n 's/^.define TV_VERSION "\(.*\)"/\1/p' lib/base/context.
 JOBS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 AFTER_DEPS = $(filter deps,$(MAKECMDGOALS))
 
-.PHONY: all deps demo docs testable test test-cluster lint bench install uninstall dist deb clean
+.PHONY: all deps demo docs testable test test-cluster test-peers shared lint bench install uninstall dist deb clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -105,6 +109,17 @@ test: | $(AFTER_DEPS)
 
 test-cluster: all
 	TV_BUILD='$(abspath $(BUILD))' bats tests/cluster
+
+shared:
+	@$(MAKE) $(JOBS) -s BUILD=$(BUILD)/shared CPPFLAGS='$(CPPFLAGS) -fPIC -fno-semantic-interposition' \
+		$(BUILD)/shared/libtidyview.so
+$(BUILD)/libtidyview.so: $(LIB_OBJECTS)
+	$(CC) $(CFLAGS) $(TV_LDFLAGS) $(LDFLAGS) -shared -Wl,--version-script=lib/api/exports.map -o $@ $^ \
+		$(filter-out %-Bstatic,$(TV_LIBS)) $(LDLIBS)
+
+test-peers: all shared
+	PATH='$(abspath $(BUILD))/bin':"$$PATH" TV_SHARED_LIBRARY='$(abspath $(BUILD))/shared/libtidyview.so' \
+		$(PYTHON) -B -m unittest discover -s tests/peers
 
 C_FILES = $(shell find lib include tools tests bench -name '*.[ch]' -o -name '*.cc')
 SHELL_FILES = $(shell find tests completions -name '*.bats' -o -name '*.bash'; grep -rlx '..*/env bash' .ci tools)

@@ -211,9 +211,9 @@ tv_status tv_arrow_push(const struct tv_arrow_records *records, size_t batch_row
 {
     const struct tv_arrow_fields *fields = records->fields;
     tv_meter_add(hints->meter, TV_BATCHES_READ, 1);
-    for (size_t first = 0; first < records->n_rows; first += batch_rows) {
+    for (size_t first = records->first_row; first < records->end_row; first += batch_rows) {
         TV_AUTO_BATCH struct tv_batch batch = {0};
-        TV_NEED(tv_batch_init(&batch, fields->n_columns, TV_MIN(batch_rows, records->n_rows - first)), err);
+        TV_NEED(tv_batch_init(&batch, fields->n_columns, TV_MIN(batch_rows, records->end_row - first)), err);
         struct tv_misfit misfit = {0};
         for (size_t node = 0; node < fields->n_nodes; node++) {
             const size_t c = fields->nodes[node].column;

@@ -24,7 +24,8 @@ struct tv_arrow_records {
     const struct tv_arrow_fields *fields;
     const struct tv_schema *schema;
     const struct tv_arrow_array *arrays;
-    size_t n_rows;
+    size_t first_row; /* the rows to push */
+    size_t end_row;
     uint64_t n_before; /* rows in earlier record batches */
     size_t index;      /* of this one, for messages */
     const char *input_name;

@@ -149,9 +149,13 @@ static tv_status decode(struct tv_source *source, void *local, struct tv_receive
     if (body.field_nodes.count > 0)
         return tv_in_input(tv_fail_corrupt(err, "a batch has more arrays than the schema"),
                            tv_input_name(ipc->input), err);
-    const struct tv_arrow_records records = {
-        &ipc->fields, reader->base.schema,      piece->arrays, entry->n_rows, entry->n_before,
-        piece->index, tv_input_name(ipc->input)};
+    const struct tv_arrow_records records = {.fields = &ipc->fields,
+                                             .schema = reader->base.schema,
+                                             .arrays = piece->arrays,
+                                             .end_row = entry->n_rows,
+                                             .n_before = entry->n_before,
+                                             .index = piece->index,
+                                             .input_name = tv_input_name(ipc->input)};
     return tv_arrow_push(&records, reader->settings->batch_rows, reader->hints, next, err);
 }
 
