@@ -1,6 +1,7 @@
 #include "plan/explain.h"
 
 #include "column/cols.h"
+#include "expr/function.h"
 
 #include <inttypes.h>
 
@@ -122,6 +123,19 @@ static void describe_slice(struct tv_bytes *out, const void *spec)
     describe_items(out, " by ", slice->by, tv_item_print);
 }
 
+static void describe_longer(struct tv_bytes *out, const void *spec)
+{
+    const struct tv_longer_spec *const longer = spec;
+    tv_bytes_printf(out, " %s%s", longer->separator ? "parts of " : "", longer->columns);
+}
+
+static void describe_wider(struct tv_bytes *out, const void *spec)
+{
+    const struct tv_wider_spec *const wider = spec;
+    if (wider->aggregate) tv_bytes_printf(out, " %s of", wider->aggregate->name);
+    tv_bytes_printf(out, " %s under %s", wider->values_from, wider->names_from);
+}
+
 static void describe_join(struct tv_bytes *out, const void *spec)
 {
     const struct tv_join_spec *const join = spec;
@@ -140,7 +154,8 @@ void tv_node_describe(struct tv_bytes *out, const struct tv_node *node)
         {&tv_select_node, describe_select}, {&tv_rename_node, describe_rename},
         {&tv_mutate_node, describe_mutate}, {&tv_group_node, describe_group},
         {&tv_sort_node, describe_sort},     {&tv_slice_node, describe_slice},
-        {&tv_join_node, describe_join},
+        {&tv_join_node, describe_join},     {&tv_longer_node, describe_longer},
+        {&tv_wider_node, describe_wider},
     };
     tv_bytes_add_text(out, node->class->name);
     for (size_t i = 0; i < TV_COUNT(describers); i++)

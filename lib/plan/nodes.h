@@ -71,6 +71,31 @@ struct tv_slice_spec {
 };
 extern const struct tv_node_class tv_slice_node;
 
+/* Rows keep their origins. */
+struct tv_longer_spec {
+    const char *columns; /* COLS */
+    const char *names_to;
+    const char *values_to;
+    const char *separator; /* if not NULL, splits the one column, and the two names are NULL */
+};
+extern const struct tv_node_class tv_longer_node;
+
+/* Every other column is an id, and the ids lead the result. */
+struct tv_wider_spec {
+    const char *names_from; /* COLS */
+    const char *values_from;
+    const struct tv_function *aggregate; /* or NULL */
+    const char *fill;                    /* or NULL */
+};
+extern const struct tv_node_class tv_wider_node;
+/* The input's ids, then its columns of names, and last that of values. */
+TV_MUST_CHECK tv_status tv_wider_columns(struct tv_arena *arena, const struct tv_wider_spec *spec,
+                                         const struct tv_schema *input, struct tv_columns *out, size_t *n_ids,
+                                         struct tv_error *err);
+
+/* No spec. */
+extern const struct tv_node_class tv_describe_node;
+
 /* Two inputs. Keys pair up in order, and for an as-of join the last pair is the ordered one. A pair of bare
  * columns appears once, in the left one's place and name; other columns are all kept, left then right. */
 struct tv_join_spec {

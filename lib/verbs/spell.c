@@ -2,6 +2,7 @@
 #include "verbs/spell.h"
 
 #include "column/cols.h"
+#include "expr/function.h"
 #include "plan/explain.h"
 #include "plan/patterns.h"
 #include "verbs/command.h"
@@ -368,6 +369,35 @@ static void spell_slice(struct speller *speller, const struct tv_node *node)
     end_command(speller, node);
 }
 
+static void spell_longer(struct speller *speller, const struct tv_node *node)
+{
+    const struct tv_longer_spec *const longer = node->spec;
+    begin_step(speller, node, "tv-longer");
+    tv_bytes_add_text(&speller->word, longer->columns);
+    end_operand(speller);
+    tv_shell_option(speller->out, "--names-to", longer->names_to);
+    tv_shell_option(speller->out, "--values-to", longer->values_to);
+    tv_shell_option(speller->out, "--split", longer->separator);
+    end_command(speller, node);
+}
+
+static void spell_wider(struct speller *speller, const struct tv_node *node)
+{
+    const struct tv_wider_spec *const wider = node->spec;
+    begin_step(speller, node, "tv-wider");
+    tv_shell_option(speller->out, "--names-from", wider->names_from);
+    tv_shell_option(speller->out, "--values-from", wider->values_from);
+    tv_shell_option(speller->out, "--agg", wider->aggregate ? wider->aggregate->name : NULL);
+    tv_shell_option(speller->out, "--fill", wider->fill);
+    end_command(speller, node);
+}
+
+static void spell_describe(struct speller *speller, const struct tv_node *node)
+{
+    begin_step(speller, node, "tv-describe");
+    end_command(speller, node);
+}
+
 static void print_key_pair(struct speller *speller, const struct tv_join_spec *join, size_t pair)
 {
     const struct tv_item *const left = &join->left_keys.at[pair], *const right = &join->right_keys.at[pair];
@@ -449,6 +479,7 @@ static node_speller *speller_of(const struct tv_node_class *class)
         {&tv_filter_node, spell_filter}, {&tv_select_node, spell_select}, {&tv_rename_node, spell_rename},
         {&tv_mutate_node, spell_mutate}, {&tv_group_node, spell_group},   {&tv_sort_node, spell_sort},
         {&tv_slice_node, spell_slice},   {&tv_join_node, spell_join},     {&tv_stack_node, spell_stack},
+        {&tv_longer_node, spell_longer}, {&tv_wider_node, spell_wider},   {&tv_describe_node, spell_describe},
     };
     for (size_t i = 0; i < TV_COUNT(spellings); i++)
         if (spellings[i].class == class) return spellings[i].spell;
