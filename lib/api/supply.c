@@ -53,6 +53,25 @@ static tv_status fail_shape(struct tv_error *err)
     return tv_fail(err, TV_ERR_BAD_INPUT, "a batch of the input stream does not match its schema");
 }
 
+static tv_str take_text(const char **at)
+{
+    const tv_str text = tv_str_view(*at + sizeof(uint32_t), tv_load_u32(*at));
+    *at += sizeof(uint32_t) + tv_str_size(&text);
+    return text;
+}
+
+/* Metadata is a count of pairs, then each key and value after its length. */
+static bool is_marked_uuid(const char *metadata)
+{
+    if (!metadata) return false;
+    const char *at = metadata + sizeof(uint32_t);
+    for (size_t n = tv_load_u32(metadata); n > 0; n--) {
+        const tv_str key = take_text(&at);
+        if (tv_arrow_marks_uuid(key, take_text(&at))) return true;
+    }
+    return false;
+}
+
 static tv_status declare_members(struct supply *supply, const struct ArrowSchema *around, size_t parent,
                                  struct tv_error *err)
 {
@@ -68,7 +87,8 @@ static tv_status declare_members(struct supply *supply, const struct ArrowSchema
                                                          .index_format = values ? field->format : NULL,
                                                          .ordered =
                                                              field->flags & ARROW_FLAG_DICTIONARY_ORDERED,
-                                                         .nullable = field->flags & ARROW_FLAG_NULLABLE};
+                                                         .nullable = field->flags & ARROW_FLAG_NULLABLE,
+                                                         .marked_uuid = is_marked_uuid(field->metadata)};
         const size_t node = supply->fields.n_nodes;
         TV_TRY(tv_arrow_fields_add(supply->arena, &supply->fields, &declaration, err));
         if (supply->fields.nodes[node].layout == TV_ARROW_STRUCT)

@@ -141,7 +141,7 @@ class Formats(unittest.TestCase):
             with self.subTest(name, codec=codec, version=version):
                 options = f"COMPRESSION {codec}, PARQUET_VERSION {version}"
                 duckdb.sql(f"COPY (FROM data) TO '{self.parquet}' ({options})")
-                self.assert_same(self.ours(self.parquet), pq.read_table(self.parquet))
+                self.assert_same(self.ours(self.parquet), data)
 
     def test_peers_read_ours(self):
         written = self.folder / "ours"

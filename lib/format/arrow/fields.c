@@ -83,6 +83,16 @@ static struct meaning of_format(const char *format)
     return unsupported(format[1] == 'm' ? "map" : format[1] == 'u' ? "union" : "list");
 }
 
+static bool spells(const tv_str *text, const char *word)
+{
+    return tv_str_size(text) == strlen(word) && memcmp(tv_str_data(text), word, strlen(word)) == 0;
+}
+
+bool tv_arrow_marks_uuid(tv_str key, tv_str value)
+{
+    return spells(&key, "ARROW:extension:name") && spells(&value, "arrow.uuid");
+}
+
 tv_status tv_arrow_fields_add(struct tv_arena *arena, struct tv_arrow_fields *fields,
                               const struct tv_arrow_declaration *field, struct tv_error *err)
 {
@@ -102,6 +112,7 @@ tv_status tv_arrow_fields_add(struct tv_arena *arena, struct tv_arrow_fields *fi
     TV_TRY(tv_stored_name(arena, parent ? parent->name : NULL, node.depth, field->name, field->n_name_bytes,
                           &node.name, err));
     struct meaning meaning = of_format(field->format);
+    if (field->marked_uuid && strcmp(field->format, "w:16") == 0) meaning.wire.kind = TV_WIRE_UUID;
     if (node.coded) {
         node.indices = of_format(field->index_format).wire;
         node.indices.type = (struct tv_type){.id = TV_INT};

@@ -26,7 +26,10 @@ struct tv_arrow_declaration {
     const char *index_format; /* NULL unless `format` is that of a dictionary's values */
     bool ordered;
     bool nullable;
+    bool marked_uuid; /* by an entry of its metadata */
 };
+
+bool tv_arrow_marks_uuid(tv_str key, tv_str value);
 
 /* A struct, or a column. Nodes are in depth-first order. */
 struct tv_arrow_node {

@@ -121,6 +121,24 @@ static tv_status add_to_span(struct walk *walk, size_t field, size_t depth, stru
     return TV_OK;
 }
 
+static tv_str text_of(struct tv_flat *in, size_t table, int slot)
+{
+    const struct tv_flat_list text = tv_flat_list(in, table, slot, 1);
+    return tv_str_view(in->bytes + text.at, text.count);
+}
+
+static bool is_marked_uuid(struct walk *walk, size_t field)
+{
+    struct tv_flat *in = walk->in;
+    const struct tv_flat_list pairs = tv_flat_tables(in, field, IPC_FIELD_PAIRS);
+    for (size_t i = 0; i < pairs.count && walk->n_allowed_bytes > 0; i++, walk->n_allowed_bytes--) {
+        const size_t pair = tv_flat_table_at(in, pairs, i);
+        if (tv_arrow_marks_uuid(text_of(in, pair, IPC_PAIR_KEY), text_of(in, pair, IPC_PAIR_VALUE)))
+            return true;
+    }
+    return false;
+}
+
 static tv_status declare(struct walk *walk, size_t field, size_t parent, struct tv_error *err)
 {
     struct tv_flat *in = walk->in;
@@ -138,7 +156,8 @@ static tv_status declare(struct walk *walk, size_t field, size_t parent, struct 
         .format = format.text,
         .index_format = coding ? index_format.text : NULL,
         .ordered = tv_flat_int(in, coding, IPC_CODING_ORDERED, 1, 0) != 0,
-        .nullable = tv_flat_int(in, field, IPC_FIELD_NULLABLE, 1, 0) != 0};
+        .nullable = tv_flat_int(in, field, IPC_FIELD_NULLABLE, 1, 0) != 0,
+        .marked_uuid = is_marked_uuid(walk, field)};
     return tv_arrow_fields_add(walk->arena, &walk->ipc->fields, &declaration, err);
 }
 

@@ -48,7 +48,8 @@ static void finish_times(const struct finishing *work)
 {
     const struct tv_wire *wire = &work->column->wire;
     if (wire->scale == TV_TIME_MAX_SCALE) {
-        check_range(work, -INT64_MAX, INT64_MAX, "lies outside the years 1677 to 2262");
+        if (wire->kind == TV_WIRE_JULIAN)
+            check_range(work, -INT64_MAX, INT64_MAX, "lies outside the years 1677 to 2262");
     } else {
         const int64_t per_day = TV_SECONDS_PER_DAY * (int64_t)tv_power_of_ten(wire->scale);
         check_range(work, TV_FIRST_DAY * per_day, (TV_LAST_DAY + 1) * per_day - 1,
@@ -132,6 +133,7 @@ static tv_status print_values(const struct finishing *work, struct tv_vector **v
     TV_NEED(out, err);
     TV_AUTO_BYTES struct tv_bytes text = {0};
     for (size_t i = 0; i < in->n_rows; i++) {
+        if (in->valid && !in->valid[i]) continue;
         text.size = 0;
         if (wire->kind == TV_WIRE_UUID)
             print_uuid(&text, (const uint8_t *)&in->i128[i]);
