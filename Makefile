@@ -5,6 +5,9 @@
 #   test-peers        Parquet, Arrow and the C API against pyarrow, Polars and DuckDB, which $(PYTHON) must have;
 #                     CORPUS may name a folder of further files to read
 #   shared            $(BUILD)/shared/libtidyview.so, for programs that load the C API at run time
+#   test-slow         every fault in turn, and tables of more than 2^32 rows
+#   test-portable     compare the output of gcc, clang and aarch64 builds
+#   fuzz              run each fuzz target for FUZZ_SECONDS; fuzz-regressions replays past findings
 #   lint              the formatter and the static checks
 #   bench             see bench/README.md
 #   docs              the manual and the completions
@@ -35,6 +38,7 @@ LIBRARY = $(BUILD)/libtidyview.a
 TOOLS = $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/tv-*.c))
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(sort $(wildcard tests/unit/*.c)))
 BENCH_PROGRAMS = $(BUILD)/bench/generate $(BUILD)/bench/operators
+FUZZ_OBJECTS = $(patsubst %,$(BUILD)/obj/tests/fuzz/%.c.o,harness formats languages)
 DOCS = $(addprefix $(BUILD)/,$(wildcard man/*.[1-7] completions/*))
 VERB_SOURCES = $(sort $(wildcard lib/verbs/*.c))
 LINK = $(CC) $(CFLAGS) $(TV_LDFLAGS) $(LDFLAGS) -o $@ $^ $(TV_LIBS) $(LDLIBS)
@@ -44,7 +48,8 @@ VERSION = $(shell sed -n 's/^.define TV_VERSION "\(.*\)"/\1/p' lib/base/context.
 JOBS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 AFTER_DEPS = $(filter deps,$(MAKECMDGOALS))
 
-.PHONY: all deps demo docs testable test test-cluster test-peers shared lint bench install uninstall dist deb clean
+.PHONY: all deps demo docs testable test test-cluster test-peers test-slow test-portable fuzz fuzz-regressions \
+	shared lint bench install uninstall dist deb clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -79,7 +84,9 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(LIBRARY)
 $(BUILD)/bench/generate: $(BUILD)/obj/bench/generate.c.o
 $(BUILD)/bench/operators: $(patsubst %,$(BUILD)/obj/%.o,$(wildcard bench/operators/*.c)) $(LIBRARY)
 $(BUILD)/docgen: $(patsubst %,$(BUILD)/obj/%.o,$(wildcard tools/docgen/*.c)) $(LIBRARY)
-$(BENCH_PROGRAMS) $(BUILD)/docgen:
+$(BUILD)/replay: $(FUZZ_OBJECTS) $(BUILD)/obj/tests/fuzz/replay.c.o $(LIBRARY)
+$(BUILD)/fuzzer: $(FUZZ_OBJECTS) $(LIBRARY)
+$(BENCH_PROGRAMS) $(BUILD)/docgen $(BUILD)/replay $(BUILD)/fuzzer:
 	@mkdir -p $(@D)
 	$(LINK)
 
@@ -100,7 +107,7 @@ $(BUILD)/unit.bats: $(UNIT_TESTS)
 	@{ echo "load '$(CURDIR)/tests/helper'"; \
 	$(foreach name,$(^F),echo '@test "tests/unit/$(name).c" { "$$TV_BUILD/unit/$(name)"; }';) } > $@
 
-testable: all docs $(BUILD)/unit.bats $(BENCH_PROGRAMS)
+testable: all docs $(BUILD)/unit.bats $(BUILD)/replay $(BENCH_PROGRAMS)
 
 TESTS ?= $(BUILD)/unit.bats tests
 test: | $(AFTER_DEPS)
@@ -120,6 +127,26 @@ $(BUILD)/libtidyview.so: $(LIB_OBJECTS)
 test-peers: all shared
 	PATH='$(abspath $(BUILD))/bin':"$$PATH" TV_SHARED_LIBRARY='$(abspath $(BUILD))/shared/libtidyview.so' \
 		$(PYTHON) -B -m unittest discover -s tests/peers
+
+test-slow: all
+	TV_BUILD='$(abspath $(BUILD))' TV_EVERY_FAULT=1 bats tests/faults.bats tests/slow
+
+test-portable: all | $(AFTER_DEPS)
+	@$(MAKE) $(JOBS) -s all BUILD=$(BUILD)/clang CC=clang CXX=clang++
+	@$(MAKE) $(JOBS) -s all BUILD=$(BUILD)/aarch64 CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ \
+		AR=aarch64-linux-gnu-ar
+	@$(MAKE) -s $(BUILD)/bench/generate
+	TV_BUILD='$(abspath $(BUILD))' bats tests/portable
+
+FUZZ_SECONDS ?= 300
+FUZZ_CFLAGS = -O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+fuzz: all
+	@$(MAKE) $(JOBS) -s BUILD=$(BUILD)/fuzz CC=clang CXX=clang++ CFLAGS='$(FUZZ_CFLAGS)' \
+		LDFLAGS=-fsanitize=fuzzer LDLIBS=-lstdc++ $(BUILD)/fuzz/fuzzer
+	TV_BUILD='$(abspath $(BUILD))' tests/fuzz/run $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+fuzz-regressions: all $(BUILD)/replay
+	TV_BUILD='$(abspath $(BUILD))' tests/fuzz/run replay $(FUZZ_TARGETS)
 
 C_FILES = $(shell find lib include tools tests bench -name '*.[ch]' -o -name '*.cc')
 SHELL_FILES = $(shell find tests completions -name '*.bats' -o -name '*.bash'; grep -rlx '..*/env bash' .ci tools)

@@ -12,9 +12,7 @@ class Case:
     pipeline: str
     sql: str
     polars: str
-    ordered_by: tuple[
-        int, ...
-    ] = ()  # the result's columns, from 0, whose order of rows is part of the answer
+    ordered_by: tuple[int, ...] = ()  # the result's columns, from 0, whose order is part of the answer
     duckdb: str = ""  # where DuckDB has a faster spelling than `sql`
 
     @property
@@ -124,6 +122,16 @@ def from_race(*names: str) -> list[Case]:
     return [case for case in RACE if case.name in names]
 
 
+def rolling(name: str, width: int) -> Case:
+    return Case(
+        name,
+        f"tv-mutate --by symbol 'r=roll_mean(price, {width})'",
+        f"""SELECT *, avg(price) OVER (PARTITION BY symbol ORDER BY tick ROWS {width - 1} PRECEDING) AS r
+            FROM {{trades}}""",
+        f"trades.with_columns(r=c.price.rolling_mean({width}, min_samples=1).over('symbol'))",
+    )
+
+
 CELL_NAMES = [f"c{i}" for i in range(10)]
 VERBS = [
     Case(
@@ -138,12 +146,8 @@ VERBS = [
         "SELECT id6, v3, rank() OVER (PARTITION BY id6 ORDER BY v3) AS r FROM {g}",
         "g.select('id6', 'v3', r=c.v3.rank('min').over('id6'))",
     ),
-    Case(
-        "rolling",
-        "tv-mutate --by symbol 'r=roll_mean(price, 20)'",
-        "SELECT *, avg(price) OVER (PARTITION BY symbol ORDER BY tick ROWS 19 PRECEDING) AS r FROM {trades}",
-        "trades.with_columns(r=c.price.rolling_mean(20, min_samples=1).over('symbol'))",
-    ),
+    rolling("rolling", 20),
+    rolling("rolling-wide", 2000),
     Case(
         "regex",
         """tv-filter 'str_detect(id3, "[1-3]7.*[05]$")'""",
@@ -201,6 +205,13 @@ FLIGHTS = [
         (5,),
     ),
     copied("copy", "flights"),
+]
+
+TEN_ROWS = [
+    copied("copy", "small"),
+    Case("filter", "tv-filter 'id1 > 5'", "SELECT * FROM {small} WHERE id1 > 5", "small.filter(c.id1 > 5)"),
+    grouped("group", "id4", [total("v2")], "small"),
+    Case("sort", "tv-sort v2", "SELECT * FROM {small} ORDER BY v2", "small.sort('v2')", (2,)),
 ]
 
 MEDIAN = Case(

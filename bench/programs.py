@@ -5,7 +5,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-CONDA_PACKAGES = {"peers": ["duckdb-cli", "polars"], "peers-r": ["r-nycflights13"]}
+CONDA_PACKAGES = {"duckdb": "duckdb-cli", "python": "polars", "Rscript": "r-nycflights13"}
 
 
 class Failure(Exception):
@@ -28,23 +28,25 @@ class Programs:
     peers: Path | None
     r_home: Path | None
 
-    def _in_environment(self, given: Path | None, name: str, program: str) -> str:
-        home = given or self.build / name
-        if not given and not home.exists():
-            run(["micromamba", "create", "-qy", "-p", str(home), "-c", "conda-forge", *CONDA_PACKAGES[name]])
+    def _find(self, given: Path | None, program: str) -> str:
+        """In the given environment, or else in one of its own that is installed on first use."""
+        home = given or self.build / "peers" / program
+        if not given and not (home / "bin" / program).exists():
+            package = CONDA_PACKAGES[program]
+            run(["micromamba", "create", "-qy", "-p", str(home), "-c", "conda-forge", package])
         return str(home / "bin" / program)
 
     @property
     def duckdb(self) -> str:
-        return self._in_environment(self.peers, "peers", "duckdb")
+        return self._find(self.peers, "duckdb")
 
     @property
     def python(self) -> str:
-        return self._in_environment(self.peers, "peers", "python")
+        return self._find(self.peers, "python")
 
     @property
     def rscript(self) -> str:
-        return self._in_environment(self.r_home, "peers-r", "Rscript")
+        return self._find(self.r_home, "Rscript")
 
     def query(self, sql: str, folder: Path) -> str:
         """Runs statements in DuckDB, and gives the rows with | between fields."""

@@ -7,17 +7,17 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import results
 from cases import Case
-from chart import race_chart
-from measure import measure
+from check import answer_checksum, check_answer
+from measure import Effort, Result, measure
 from programs import Failure, Programs, run
-from report import Row, setting, suite_table
-from sides import Side, Work
-from suites import Suite, all_suites, all_tables
+from report import Row, Sheet, setting, suite_table
+from sides import ANSWER, Side, Work
+from suites import OPERATORS, Suite, all_suites, all_tables
 from tables import Store
 
 FEWEST_ROWS = 10_000
-OPERATORS = "operators"
 
 
 def folder_path(text: str) -> Path:
@@ -39,10 +39,11 @@ def parse_options() -> argparse.Namespace:
     add(
         "--rows", type=int, default=10_000_000, help="rows in the race's tables; the others are in proportion"
     )
-    add("--runs", type=int, default=3, help="timed runs of each command; 0 only checks the answers")
+    add("--runs", type=int, default=30, help="the most runs of a command; 0 only checks the answers")
+    add("--seconds", type=float, default=10, help="repeat a command only within this time (default: 10)")
     add("--no-check", action="store_true", help="do not compare answers with DuckDB's")
     add("--show", action="store_true", help="make the data, and print the commands without running them")
-    add("--chart", type=Path, help="write the race as an SVG chart")
+    add("--save", action="store_true", help="update results.json, README.md and race.svg in bench/")
     add("--build", type=folder_path, default="build")
     add("--data", type=folder_path, help="where tables are kept (default: BUILD/bench-data)")
     add("--peers", type=folder_path, help="an environment with bin/duckdb, and bin/python with Polars")
@@ -54,6 +55,8 @@ def parse_options() -> argparse.Namespace:
         parser.error(f"no suite named {', '.join(sorted(unknown))}")
     if options.rows < FEWEST_ROWS:
         parser.error(f"--rows must be at least {FEWEST_ROWS}")
+    if options.save and (options.show or options.no_check or not options.runs):
+        parser.error("--save takes only timed and checked results")
     return options
 
 
@@ -61,6 +64,10 @@ class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
         self.programs = Programs(options.build, options.peers, options.r_home)
+        self.is_timed = options.runs > 0 and not options.show
+        self.setting = setting(self.programs, not options.ours) if self.is_timed else ""
+        # Suites share the commands that they have in common. Each has its result and its answer's checksum.
+        self.done: dict[tuple[Path, str], tuple[Result, str]] = {}
         self.n_passed = 0
         self.n_failed = 0
 
@@ -73,23 +80,42 @@ class Bench:
             store.need(table, work.extension)
         return work, store.folder
 
-    def run_side(self, suite: Suite, case: Case, side: Side, row: Row) -> None:
+    def run_command(self, suite: Suite, side: Side, work: Work, folder: Path) -> tuple[Result, str]:
+        options = self.options
+        run(["sh", "-c", f"cat {' '.join(work.files.values())} > {os.devnull}"], folder)
+        try:
+            result = measure(side.stages(work), folder, Effort(options.runs, options.seconds))
+            if not side.answers or (side.is_peer and self.is_timed):
+                return result, ""
+            checksum = answer_checksum(folder)
+            if not options.no_check:
+                reference = replace(work, extension=suite.extension)
+                check_answer(reference, folder, checksum, zero_for_null=side.name.startswith("polars"))
+            return result, checksum
+        finally:
+            (folder / ANSWER).unlink(missing_ok=True)
+
+    def run_side(self, suite: Suite, case: Case, side: Side, checksums: set[str]) -> Result | None:
         work, folder = self.prepare(suite, case, side)
+        command = " | ".join(side.stages(work))
         if self.options.show:
-            print(f"# {suite.name} {case.name} {side.name}, in {folder}\n{' | '.join(side.stages(work))}")
-            return
-        reference = None if self.options.no_check else replace(work, extension=suite.extension)
-        result = measure(side, work, reference, folder, self.options.runs)
-        for other, earlier in row.items():
-            if side.same_bytes and other.same_bytes and earlier and earlier.digest != result.digest:
-                raise Failure(f"the bytes differ from those of {other.name}")
-        row[side] = result
+            print(f"# {suite.name} {case.name} {side.name}, in {folder}\n{command}")
+            return None
+        if (folder, command) not in self.done:
+            self.done[folder, command] = self.run_command(suite, side, work, folder)
+        result, checksum = self.done[folder, command]
+        if side.same_bytes:
+            checksums.add(checksum)
+            if len(checksums) > 1:
+                raise Failure("the bytes differ among the forms of the pipeline")
+        return result
 
     def run_case(self, suite: Suite, case: Case, sides: list[Side]) -> Row:
-        row: Row = dict.fromkeys(sides)
+        row: Row = {side.name: None for side in sides}
+        checksums: set[str] = set()
         for side in sides:
             try:
-                self.run_side(suite, case, side, row)
+                row[side.name] = self.run_side(suite, case, side, checksums)
                 self.n_passed += 1
             except Failure as failure:
                 print(f"{suite.name} {case.name} {side.name}: {failure}", file=sys.stderr)
@@ -101,27 +127,33 @@ class Bench:
         options = self.options
         sides = [side for side in suite.sides if not options.sides or side.name in options.sides]
         sides = [side for side in sides if not (options.ours and side.is_peer)]
-        cases = [case for case in suite.cases if not options.cases or case.name in options.cases]
-        rows = {case.name: self.run_case(suite, case, sides) for case in cases}
-        if not rows or not sides or options.show or not options.runs:
-            return
-        print(suite_table(suite, rows), flush=True)
-        if options.chart and suite.name == "race":
-            options.chart.write_text(race_chart(rows, options.rows))
+        cases = [case for case in suite.cases if sides and (not options.cases or case.name in options.cases)]
+        sheet = Sheet(self.setting, options.rows, {})
+        for case in cases:
+            sheet.rows[case.name] = self.run_case(suite, case, sides)
+            if options.save:
+                results.save(suite.name, sheet)
+        if cases and self.is_timed:
+            print(suite_table(suite, sheet), flush=True)
+
+    def run_operators(self) -> None:
+        table = run([str(self.options.build / "bench" / OPERATORS), *([] if self.is_timed else ["1"])])
+        self.n_passed += 1
+        if self.is_timed:
+            print(table)
+        if self.options.save:
+            results.save(OPERATORS, Sheet(setting(self.programs, with_peers=False), 0, {}, table))
 
 
 def main() -> int:
     options = parse_options()
     os.environ["PATH"] = f"{options.build / 'bin'}{os.pathsep}{os.environ['PATH']}"
     bench = Bench(options)
-    if options.runs and not options.show:
-        print(setting(bench.programs, options.rows, options.runs, not options.ours), flush=True)
     for suite in all_suites(options.rows):
         if suite.name in options.suites:
             bench.run_suite(suite)
     if OPERATORS in options.suites and not options.show:
-        print(run([str(options.build / "bench" / OPERATORS)]))
-        bench.n_passed += 1
+        bench.run_operators()
     if not options.show:
         print(f"{bench.n_passed} passed, {bench.n_failed} failed", file=sys.stderr)
     return 1 if bench.n_failed or not bench.n_passed else 0

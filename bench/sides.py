@@ -40,6 +40,7 @@ class Side:
     stages: Callable[[Work], list[str]]
     is_peer: bool = False
     same_bytes: bool = False  # as every other such side
+    answers: bool = True  # it gives the case's answer, and not a report about it
     extension: str = ""  # where it differs from the suite's
     scale: float = 1  # of the suite's row count
 
@@ -54,9 +55,23 @@ def direct(work: Work) -> list[str]:
     return [f"{first} -i {read.split()[1]}", *rest]
 
 
-def planned(work: Work, setting: str = "") -> list[str]:
-    command = shlex.join(["tv-plan", "--run", " | ".join(pipes(work))])
-    return [f"env {setting} {command}" if setting else command]
+def planned(work: Work, options: str = "") -> list[str]:
+    return [shlex.join(["tv-plan", *options.split(), "--run", " | ".join(pipes(work))])]
+
+
+def planning(work: Work) -> list[str]:
+    return [shlex.join(["tv-plan", " | ".join(pipes(work))])]
+
+
+def why(work: Work) -> list[str]:
+    pipeline = " | ".join(pipes(work)).removesuffix(f" -o {ANSWER}")
+    return [shlex.join(["tv-audit", "why", "1", pipeline, "-o", ANSWER])]
+
+
+def hashed(work: Work) -> list[str]:
+    """What a receipt is allowed to cost: the plain run, then a hash of the inputs and the output."""
+    files = " ".join([ANSWER, *work.files.values()])
+    return [shlex.join(["sh", "-c", f"{planned(work)[0]} && sha256sum {files}"])]
 
 
 def sql(work: Work) -> list[str]:
@@ -85,9 +100,13 @@ PLANNED = Side("planned", planned, same_bytes=True)
 PIPES = Side("pipes", pipes, same_bytes=True)
 DIRECT = Side("direct", direct, same_bytes=True)
 SQL = Side("sql", sql)
-ONE_THREAD = Side("one-thread", partial(planned, setting="TV_THREADS=1"), same_bytes=True)
-TWO_THREADS = Side("two-threads", partial(planned, setting="TV_THREADS=2"), same_bytes=True)
-LIMITED = Side("limited", partial(planned, setting=f"TV_MEMORY={LIMIT_MEGABYTES}M"), same_bytes=True)
+ONE_THREAD = Side("one-thread", partial(planned, options="-j 1"), same_bytes=True)
+SHARDED = Side("two-shards", partial(planned, options="-j 1 --on parallel --shards 2"), same_bytes=True)
+LIMITED = Side("limited", partial(planned, options=f"--memory {LIMIT_MEGABYTES}M"), same_bytes=True)
+RECEIPT = Side("receipt", partial(planned, options="--receipt answer.receipt"), same_bytes=True)
+HASHED = Side("sha256sum", hashed, same_bytes=True)
+WHY = Side("why", why, answers=False)
+PLANNING = Side("planning", planning, answers=False)
 STORED = Side("tv-file", planned, extension="tv")
 TENTH = Side("tenth", planned, scale=0.1)
 TENFOLD = Side("tenfold", planned, scale=10)

@@ -9,6 +9,8 @@ from cases import Case
 from sides import PEERS, PIPES, PLANNED, Side
 from tables import VARIANTS, Table, other_tables, race_tables
 
+OPERATORS = "operators"  # a suite that is a program of its own
+
 
 @dataclass(frozen=True)
 class Ratio:
@@ -63,11 +65,11 @@ def all_suites(n_rows: int) -> list[Suite]:
         ),
         Suite(
             "threads",
-            "Two threads against one",
+            "All cores against one",
             cases.RACE,
-            [Ratio("speed-up", (sides.ONE_THREAD,), sides.TWO_THREADS)],
+            [Ratio("speed-up", (sides.ONE_THREAD,), PLANNED)],
         ),
-        Suite("verbs", "More verbs", cases.VERBS, against_peers(PLANNED, sides.DIRECT)),
+        Suite("verbs", "More verbs", cases.VERBS, against_peers(PLANNED)),
         Suite(
             "parquet",
             "Parquet",
@@ -97,4 +99,25 @@ def all_suites(n_rows: int) -> list[Suite]:
             for name, title in VARIANTS.items()
         ),
         Suite("flights", "nycflights13's flights, repeated", cases.FLIGHTS, planned),
+        Suite(
+            "start-up",
+            "A file of ten rows",
+            cases.TEN_ROWS,
+            [*against_peers(sides.DIRECT), Ratio("planning to running", (sides.PLANNING,), PLANNED)],
+        ),
+        Suite(
+            "audit",
+            "Explaining a row, and writing a receipt",
+            cases.from_race("q3", "j2", "filter"),
+            [
+                Ratio("why to planned", (sides.WHY,), PLANNED),
+                Ratio("receipt to sha256sum", (sides.RECEIPT,), sides.HASHED),
+            ],
+        ),
+        Suite(
+            "shards",
+            "Two shards of one thread on GNU parallel",
+            cases.from_race("q1", "q3"),
+            [Ratio("slowdown", (sides.SHARDED,), PLANNED)],
+        ),
     ]

@@ -1,7 +1,9 @@
 """The tables, made from a seed on first use and kept in a folder for each size and variant."""
 
+import os
 import subprocess
 from dataclasses import dataclass, replace
+from itertools import cycle, islice
 from pathlib import Path
 
 from programs import Programs, run
@@ -178,13 +180,14 @@ class Store:
         partial = target.with_name(f"partial.{extension}")
         partial.unlink(missing_ok=True)
         if name == "flights":
-            self._repeat_flights(partial.name)
+            self._repeat_flights(partial)
         elif extension == "csv" or extension == "parquet":
             self._generate(name, partial)
         else:
             self.need(name, "csv")
             self._convert(name, extension, partial.name)
         partial.rename(target)
+        os.sync()  # so that no timed command competes with the write-back
 
     def _generate(self, name: str, target: Path) -> None:
         table = self.tables[name] if self.variant == "plain" else vary(name, self.tables[name], self.variant)
@@ -211,12 +214,12 @@ class Store:
         else:
             self.programs.query(f"COPY (FROM '{name}.csv') TO '{target}' (FORMAT json)", self.folder)
 
-    def _repeat_flights(self, target: str) -> None:
-        script = f"""
+    def _repeat_flights(self, target: Path) -> None:
+        script = """
             f <- as.data.frame(nycflights13::flights)
             f$time_hour <- format(f$time_hour, '%Y-%m-%d %H:%M:%S')
-            write.csv(f, 'once.csv', quote = FALSE, na = '', row.names = FALSE)
-            lines <- readLines('once.csv')
-            writeLines(c(lines[1], rep_len(lines[-1], {self.n_rows})), '{target}')
-            unlink('once.csv')"""
-        run([self.programs.rscript, "-e", script], self.folder)
+            write.csv(f, quote = FALSE, na = '', row.names = FALSE)"""
+        header, *rows = run([self.programs.rscript, "-e", script]).splitlines(keepends=True)
+        with target.open("w") as file:
+            file.write(header)
+            file.writelines(islice(cycle(rows), self.n_rows))

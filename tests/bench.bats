@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The benchmarks' generator.
+# The benchmarks' programs.
 
 bats_require_minimum_version 1.5.0
 load helper
@@ -27,4 +27,9 @@ generate() {
 
 @test "the quoted style quotes every field and ends lines with CRLF" {
     generate 1 2 quoted a,rising,a,2,9,id,3,0 b,cycle,b,1,0,,0,100 | gives $'"a","b"\r' $'"id009",""\r' $'"id010",""\r'
+}
+
+@test "every operator case gives its number of rows" {
+    "$TV_BUILD/bench/operators" 1 > table
+    grep -q '^| Geometric mean' table
 }

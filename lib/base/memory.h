@@ -29,7 +29,7 @@ void tv_memory_tune(void);
 
 /* Frees a local pointer at the end of its scope: TV_AUTO_FREE uint32_t *rows = tv_alloc(...); */
 void tv_free_at(void *pointer_address);
-#define TV_AUTO_FREE __attribute__((cleanup(tv_free_at)))
+#define TV_AUTO_FREE __attribute__((cleanup(tv_free_at), unused))
 
 /* The first member of a reference-counted object. One without `destroy` is static and never counted. */
 struct tv_shared {

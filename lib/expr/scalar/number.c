@@ -6,25 +6,41 @@
 
 enum real_function { SQRT, EXP, LOG, LOG2, LOG10, SIN, COS, TAN, ASIN, ACOS, ATAN };
 
+/* No table of pointers: for clang, sleef.h gives these functions a type that differs from that of sqrt. */
+static double real(enum real_function function, double x)
+{
+    switch (function) {
+    case EXP:
+        return Sleef_cinz_expd1_u10purec(x);
+    case LOG:
+        return Sleef_cinz_logd1_u10purec(x);
+    case LOG2:
+        return Sleef_cinz_log2d1_u10purec(x);
+    case LOG10:
+        return Sleef_cinz_log10d1_u10purec(x);
+    case SIN:
+        return Sleef_cinz_sind1_u10purec(x);
+    case COS:
+        return Sleef_cinz_cosd1_u10purec(x);
+    case TAN:
+        return Sleef_cinz_tand1_u10purec(x);
+    case ASIN:
+        return Sleef_cinz_asind1_u10purec(x);
+    case ACOS:
+        return Sleef_cinz_acosd1_u10purec(x);
+    case ATAN:
+        return Sleef_cinz_atand1_u10purec(x);
+    default:
+        return sqrt(x);
+    }
+}
+
 static tv_status apply_real(const struct tv_call *call, struct tv_error *err)
 {
     (void)err;
-    static double (*const functions[])(double) = {
-        [SQRT] = sqrt,
-        [EXP] = Sleef_cinz_expd1_u10purec,
-        [LOG] = Sleef_cinz_logd1_u10purec,
-        [LOG2] = Sleef_cinz_log2d1_u10purec,
-        [LOG10] = Sleef_cinz_log10d1_u10purec,
-        [SIN] = Sleef_cinz_sind1_u10purec,
-        [COS] = Sleef_cinz_cosd1_u10purec,
-        [TAN] = Sleef_cinz_tand1_u10purec,
-        [ASIN] = Sleef_cinz_asind1_u10purec,
-        [ACOS] = Sleef_cinz_acosd1_u10purec,
-        [ATAN] = Sleef_cinz_atand1_u10purec,
-    };
-    double (*const function)(double) = functions[call->bound->variant];
+    const enum real_function function = (enum real_function)call->bound->variant;
     TV_EACH_ROW (call, row)
-        call->out->f64[row] = tv_canonical(function(call->args[0]->f64[row]));
+        call->out->f64[row] = tv_canonical(real(function, call->args[0]->f64[row]));
     return TV_OK;
 }
 

@@ -3,6 +3,7 @@
 #include "format/parquet/parquet.h"
 #include "format/stream/stream.h"
 
+#define SHORTEST_MAGIC_BYTES 4
 #define MAX_LEADING_SPACE 4096
 
 /* How a kind of file begins. A word that could start a header comes with the byte that follows it. */
@@ -79,6 +80,11 @@ static tv_status find_signature(struct tv_input *input, const struct signature *
         size_t n_matching = 0;
         TV_TRY(count_matching(input, (*out)->bytes, (*out)->size, &n_matching, err));
         if (n_matching == (*out)->size) return TV_OK;
+        if (n_matching < SHORTEST_MAGIC_BYTES || (*out)->remedy) continue;
+        /* A writer that failed just after its magic has not made a header with no rows. */
+        int next = 0;
+        TV_TRY(byte_at(input, n_matching, &next, err));
+        if (next < 0) return TV_OK;
     }
     *out = NULL;
     return TV_OK;

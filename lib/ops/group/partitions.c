@@ -141,7 +141,8 @@ struct tv_feeder tv_feeder_for(struct tv_partitions *partitions)
 
 tv_status tv_feeder_hand_over(struct tv_feeder *feeder, struct tv_error *err)
 {
-    feeder->handed_over = feeder->partitions->used = true;
+    feeder->handed_over = true;
+    feeder->partitions->used = true;
     return tv_groups_save(feeder->partitions->grouping, &feeder->own, &feeder->of_states, err);
 }
 

@@ -1,0 +1,55 @@
+/* The targets that read program text. Like a command line, it ends at the first NUL. */
+#include "fuzz.h"
+
+#include "shell/runs.h"
+
+void fuzz_expression(struct tv_arena *arena, char *input, size_t size)
+{
+    const struct tv_expr *expr = NULL, *again = NULL;
+    struct tv_error err;
+    if (tv_expr_parse(arena, input, NULL, &expr, &err) != TV_OK) return;
+    TV_AUTO_BYTES struct tv_bytes printed = {0};
+    tv_expr_print(&printed, expr);
+    REQUIRE(tv_expr_parse(arena, tv_bytes_keep(&printed, arena), NULL, &again, &err) == TV_OK);
+    REQUIRE(tv_expr_equal(expr, again));
+
+    static const char *const verbs[] = {"tv-mutate", "tv-mutate --by flag", "tv-group --by flag"};
+    TV_AUTO_BYTES struct tv_bytes command = {0};
+    tv_bytes_printf(&command, "%s -i " TABLE_FILE " ", verbs[size % TV_COUNT(verbs)]);
+    tv_shell_quote(&command, tv_arena_printf(arena, "result= %s", input));
+    run_both_ways(plan_of_pipeline, tv_bytes_keep(&command, arena), false);
+}
+
+static void fuse_runs(struct tv_arena *arena, const char *text)
+{
+    struct tv_script script;
+    struct tv_run *runs = NULL;
+    struct tv_edits edits = {0};
+    struct tv_error err;
+    if (tv_script_scan(arena, text, &script, &err) != TV_OK || tv_script_doubt(&script)) return;
+    REQUIRE(tv_script_runs(arena, &script, &runs, &err) == TV_OK);
+    for (const struct tv_run *run = runs; run; run = run->next)
+        REQUIRE(tv_run_fuse(arena, &script, run, "fused", "MARK", &edits, &err) == TV_OK);
+    TV_AUTO_BYTES struct tv_bytes fused = {0};
+    tv_edits_apply(&fused, text, &edits);
+}
+
+/* Scans, fuses and lowers, none of which opens a file or runs a command. */
+void fuzz_shell(struct tv_arena *arena, char *input, size_t size)
+{
+    (void)size;
+    fuse_runs(arena, input);
+    struct tv_pipeline pipeline, again;
+    struct tv_error err;
+    if (tv_pipeline_parse(arena, input, &pipeline, &err) != TV_OK) return;
+    TV_AUTO_BYTES struct tv_bytes printed = {0};
+    tv_pipeline_print(&printed, &pipeline);
+    REQUIRE(tv_pipeline_parse(arena, tv_bytes_keep(&printed, arena), &again, &err) == TV_OK);
+    REQUIRE(again.n_stages == pipeline.n_stages);
+
+    struct tv_context context = {.notes_lock = PTHREAD_MUTEX_INITIALIZER};
+    struct tv_plan plan = {.context = &context, .arena = arena};
+    const tv_status status = tv_pipeline_lower(&plan, &pipeline, NULL, &err);
+    REQUIRE(status == TV_OK || tv_status_tag(status));
+    tv_context_release(&context);
+}
