@@ -149,7 +149,7 @@ tv_status tv_output_write(struct tv_output *output, const void *bytes, size_t n_
     return write_compressed(output, err);
 }
 
-tv_status tv_output_commit(struct tv_output *output, struct tv_error *err)
+tv_status tv_output_finish(struct tv_output *output, struct tv_error *err)
 {
     if (output->compressor.kind != TV_UNCOMPRESSED) {
         TV_TRY(tv_compressor_finish(&output->compressor, err));
@@ -158,7 +158,12 @@ tv_status tv_output_commit(struct tv_output *output, struct tv_error *err)
     }
     const int fd = output->fd;
     output->fd = -1;
-    if (close(fd) && errno != EINTR) return fail(output, err);
+    return close(fd) && errno != EINTR ? fail(output, err) : TV_OK;
+}
+
+tv_status tv_output_commit(struct tv_output *output, struct tv_error *err)
+{
+    if (output->fd >= 0) TV_TRY(tv_output_finish(output, err));
     return !output->draft || tv_draft_publish(output->draft, output->target) ? TV_OK : fail(output, err);
 }
 

@@ -14,7 +14,9 @@ TV_MUST_CHECK tv_status tv_output_open(const struct tv_context *context, const c
 /* Writes everything, unbuffered. Gives TV_OUTPUT_CLOSED when the reader of a pipe has gone. */
 TV_MUST_CHECK tv_status tv_output_write(struct tv_output *output, const void *bytes, size_t n_bytes,
                                         struct tv_error *err);
-/* Finishes compression, closes, and moves the file into place. */
+/* Finishes compression and closes, so that many outputs can wait for their commit. */
+TV_MUST_CHECK tv_status tv_output_finish(struct tv_output *output, struct tv_error *err);
+/* Finishes the output if need be, and moves the file into place. */
 TV_MUST_CHECK tv_status tv_output_commit(struct tv_output *output, struct tv_error *err);
 /* Removes what was not committed. Takes NULL. */
 void tv_output_close(struct tv_output *output);

@@ -120,3 +120,12 @@ tv_status tv_flow_lift(const struct tv_exec *exec, struct tv_flow **flow, struct
         TV_TRY(compute(exec, flow, by, &calls, err));
     }
 }
+
+tv_status tv_flow_filter_by(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns by,
+                            const struct tv_expr *condition, struct tv_error *err)
+{
+    const struct tv_bound *bound = NULL;
+    TV_TRY(tv_flow_lift(exec, flow, by, &condition, 1, err));
+    TV_TRY(tv_bind_predicate(exec->context, exec->arena, condition, (*flow)->schema, &bound, err));
+    return tv_flow_filter(exec, flow, bound, err);
+}

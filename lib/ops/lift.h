@@ -10,6 +10,12 @@
 TV_MUST_CHECK tv_status tv_flow_lift(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns by,
                                      const struct tv_expr **exprs, size_t n_exprs, struct tv_error *err);
 
+/* Keeps the rows that meet a condition, whose aggregates and windows work within the groups of `by` and add
+ * their columns. */
+TV_MUST_CHECK tv_status tv_flow_filter_by(const struct tv_exec *exec, struct tv_flow **flow,
+                                          struct tv_columns by, const struct tv_expr *condition,
+                                          struct tv_error *err);
+
 /* A row for each group: the keys, then the value of each expression. Outside an aggregate, an expression may
  * name only keys. The partial phase gives the keys and then saved states, with all that the merge needs. */
 TV_MUST_CHECK tv_status tv_flow_summarise(const struct tv_exec *exec, struct tv_flow **flow,

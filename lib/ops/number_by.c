@@ -105,18 +105,6 @@ static tv_status number_sorted(struct tv_op *op, void *local, struct tv_batch *b
     return next->push(next, batch, err);
 }
 
-static tv_status sort_by(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns columns,
-                         struct tv_error *err)
-{
-    struct tv_sort_column *const keys = tv_arena_array(exec->arena, columns.count, sizeof *keys);
-    TV_NEED(keys, err);
-    for (size_t k = 0; k < columns.count; k++)
-        keys[k].column = columns.at[k];
-    return tv_flow_sort(exec, flow,
-                        &(struct tv_sort_request){.n_keys = columns.count, .keys = keys, .top = TV_ALL_ROWS},
-                        err);
-}
-
 static tv_status number_the_rest(struct tv_op *op, struct tv_flow **out, struct tv_error *err)
 {
     static const struct tv_op_class class = {.ordered = true, .process = number_sorted, .release = release};
@@ -135,9 +123,9 @@ static tv_status number_the_rest(struct tv_op *op, struct tv_flow **out, struct 
     const size_t place = passing->schema->n_fields;
     TV_TRY(tv_store_replay(exec, store, true, out, err));
     TV_TRY(tv_flow_number(exec, out, err));
-    TV_TRY(sort_by(exec, out, passing->by, err));
+    TV_TRY(tv_flow_sort_by(exec, out, passing->by, err));
     TV_TRY(tv_flow_step(exec, out, &sorted->op, (*out)->schema, err));
-    TV_TRY(sort_by(exec, out, (struct tv_columns){1, &place}, err));
+    TV_TRY(tv_flow_sort_by(exec, out, (struct tv_columns){1, &place}, err));
     return tv_flow_trim(exec, out, place, err);
 }
 

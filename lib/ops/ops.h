@@ -84,12 +84,35 @@ struct tv_sort_request {
 TV_MUST_CHECK tv_status tv_flow_sort(const struct tv_exec *exec, struct tv_flow **flow,
                                      const struct tv_sort_request *request, struct tv_error *err);
 
+/* All rows, by these columns, ascending. */
+TV_MUST_CHECK tv_status tv_flow_sort_by(const struct tv_exec *exec, struct tv_flow **flow,
+                                        struct tv_columns columns, struct tv_error *err);
+
 /* Adds an int column at the end that numbers the rows of each group from 1, and drops rows past n_kept. */
 TV_MUST_CHECK tv_status tv_flow_number_by(const struct tv_exec *exec, struct tv_flow **flow,
                                           struct tv_columns by, uint64_t n_kept, struct tv_error *err);
 /* Of each group, the first n_kept rows, in input order. */
 TV_MUST_CHECK tv_status tv_flow_head_by(const struct tv_exec *exec, struct tv_flow **flow,
                                         struct tv_columns by, uint64_t n_kept, struct tv_error *err);
+
+/* Of each group, or with no keys of the table, the last n_kept rows, in input order. */
+TV_MUST_CHECK tv_status tv_flow_tail(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns by,
+                                     uint64_t n_kept, struct tv_error *err);
+
+#define TV_SAMPLE_PLACES 9
+#define TV_SAMPLE_WHOLE UINT64_C(1000000000)
+
+struct tv_draw {
+    uint64_t size; /* rows, or for a fraction, parts of TV_SAMPLE_WHOLE */
+    bool is_fraction;
+    uint64_t seed;
+    bool rest; /* keep the rows that are not drawn */
+};
+
+/* Draws rows from each group without replacement, and keeps their order. */
+TV_MUST_CHECK tv_status tv_flow_sample(const struct tv_exec *exec, struct tv_flow **flow,
+                                       struct tv_columns by, const struct tv_draw *draw,
+                                       struct tv_error *err);
 
 enum tv_group_phase {
     TV_GROUP_WHOLE,   /* rows in, results out */

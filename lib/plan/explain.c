@@ -1,6 +1,7 @@
 #include "plan/explain.h"
 
 #include "column/cols.h"
+#include "column/print.h"
 #include "expr/function.h"
 
 #include <inttypes.h>
@@ -136,6 +137,40 @@ static void describe_wider(struct tv_bytes *out, const void *spec)
     tv_bytes_printf(out, " %s under %s", wider->values_from, wider->names_from);
 }
 
+static void describe_relocate(struct tv_bytes *out, const void *spec)
+{
+    const struct tv_relocate_spec *const relocate = spec;
+    tv_bytes_printf(out, " %s", relocate->columns);
+    if (relocate->before) tv_bytes_printf(out, " before %s", relocate->before);
+    if (relocate->after) tv_bytes_printf(out, " after %s", relocate->after);
+}
+
+static void describe_tail(struct tv_bytes *out, const void *spec)
+{
+    const struct tv_tail_spec *const tail = spec;
+    tv_bytes_printf(out, " %" PRIu64, tail->n_kept);
+    describe_items(out, " by ", tail->by, tv_item_print);
+}
+
+void tv_draw_print(struct tv_bytes *out, const struct tv_draw *draw)
+{
+    char fraction[TV_NUMBER_MAX_BYTES];
+    *tv_print_dec(fraction, draw->size, TV_SAMPLE_PLACES, &(struct tv_spelling){.kept = true}) = '\0';
+    if (draw->is_fraction)
+        tv_bytes_printf(out, " --fraction %s", fraction);
+    else
+        tv_bytes_printf(out, " -n %" PRIu64, draw->size);
+    if (draw->seed != 0) tv_bytes_printf(out, " --seed %" PRIu64, draw->seed);
+    if (draw->rest) tv_bytes_add_text(out, " --rest");
+}
+
+static void describe_sample(struct tv_bytes *out, const void *spec)
+{
+    const struct tv_sample_spec *const sample = spec;
+    tv_draw_print(out, &sample->draw);
+    describe_items(out, " by ", sample->by, tv_item_print);
+}
+
 static void describe_join(struct tv_bytes *out, const void *spec)
 {
     const struct tv_join_spec *const join = spec;
@@ -155,7 +190,8 @@ void tv_node_describe(struct tv_bytes *out, const struct tv_node *node)
         {&tv_mutate_node, describe_mutate}, {&tv_group_node, describe_group},
         {&tv_sort_node, describe_sort},     {&tv_slice_node, describe_slice},
         {&tv_join_node, describe_join},     {&tv_longer_node, describe_longer},
-        {&tv_wider_node, describe_wider},
+        {&tv_wider_node, describe_wider},   {&tv_relocate_node, describe_relocate},
+        {&tv_tail_node, describe_tail},     {&tv_sample_node, describe_sample},
     };
     tv_bytes_add_text(out, node->class->name);
     for (size_t i = 0; i < TV_COUNT(describers); i++)

@@ -19,6 +19,8 @@ void tv_item_print_key(struct tv_bytes *out, const struct tv_item *item);
 /* Whether the item only names columns, and so computes and renames none. */
 bool tv_item_is_bare(const struct tv_item *item);
 
+/* As the options of tv-sample, each after a space. */
+void tv_draw_print(struct tv_bytes *out, const struct tv_draw *draw);
 const char *tv_join_kind_name(const struct tv_join_spec *join); /* as its option, without the dashes */
 
 #endif

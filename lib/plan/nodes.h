@@ -39,6 +39,14 @@ struct tv_rename_spec {
 };
 extern const struct tv_node_class tv_rename_node;
 
+/* Each text is COLS. With neither `before` nor `after`, the columns go to the front. */
+struct tv_relocate_spec {
+    const char *columns;
+    const char *before;
+    const char *after;
+};
+extern const struct tv_node_class tv_relocate_node;
+
 struct tv_mutate_spec {
     struct tv_items columns;
     struct tv_items by;
@@ -70,6 +78,18 @@ struct tv_slice_spec {
     struct tv_items by;
 };
 extern const struct tv_node_class tv_slice_node;
+
+struct tv_tail_spec {
+    uint64_t n_kept;
+    struct tv_items by;
+};
+extern const struct tv_node_class tv_tail_node;
+
+struct tv_sample_spec {
+    struct tv_draw draw;
+    struct tv_items by;
+};
+extern const struct tv_node_class tv_sample_node;
 
 /* Rows keep their origins. */
 struct tv_longer_spec {
@@ -115,5 +135,7 @@ extern const struct tv_node_class tv_join_node;
 
 /* Any number of inputs, one after another, with columns matched by name. No spec. */
 extern const struct tv_node_class tv_stack_node;
+/* Any number of inputs of one length, side by side. No spec. */
+extern const struct tv_node_class tv_beside_node;
 
 #endif

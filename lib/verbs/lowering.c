@@ -47,7 +47,7 @@ tv_status tv_lower_keys(const struct tv_lowering *lowering, const char *text, st
     return tv_items_parse_keys(lowering->arena, text, &lowering->invocation->arguments, out, err);
 }
 
-tv_status tv_lower_columns(const struct tv_lowering *lowering, struct tv_items *out, struct tv_error *err)
+tv_status tv_lower_cols(const struct tv_lowering *lowering, const char **out, struct tv_error *err)
 {
     const struct tv_strings *const operands = &lowering->invocation->operands;
     TV_AUTO_BYTES struct tv_bytes joined = {0};
@@ -55,7 +55,15 @@ tv_status tv_lower_columns(const struct tv_lowering *lowering, struct tv_items *
         tv_bytes_printf(&joined, "%s%s", i > 0 ? "," : "", operands->at[i]);
     const char *const text = tv_bytes_keep(&joined, lowering->arena);
     TV_NEED(text, err);
-    return tv_lower_keys(lowering, operands->count > 0 ? text : NULL, out, err);
+    *out = operands->count > 0 ? text : NULL;
+    return TV_OK;
+}
+
+tv_status tv_lower_columns(const struct tv_lowering *lowering, struct tv_items *out, struct tv_error *err)
+{
+    const char *text;
+    TV_TRY(tv_lower_cols(lowering, &text, err));
+    return tv_lower_keys(lowering, text, out, err);
 }
 
 tv_status tv_lower_predicate(const struct tv_lowering *lowering, const struct tv_expr **out,

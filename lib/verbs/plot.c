@@ -1,4 +1,5 @@
 #include "format/plot/draw.h"
+#include "ops/collect.h"
 #include "verbs/verb.h"
 
 #include <strings.h>
@@ -120,16 +121,6 @@ struct chart_sink {
     struct tv_chart chart;
 };
 
-static tv_status hand_on(struct tv_sink *sink, void *local, struct tv_batch *batch, struct tv_parcel *parcel,
-                         struct tv_error *err)
-{
-    (void)sink;
-    (void)local;
-    (void)err;
-    parcel->batch = tv_batch_move(batch);
-    return TV_OK;
-}
-
 static tv_status add_in_order(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
 {
     return tv_chart_add(&((struct chart_sink *)sink)->chart, &parcel->batch, err);
@@ -152,7 +143,7 @@ static tv_status draw_flow(struct plotting *plotting, const struct tv_exec *exec
 static tv_status plot_flow(struct tv_drain *drain, const struct tv_exec *exec, struct tv_flow *flow,
                            const struct tv_history *history, struct tv_error *err)
 {
-    static const struct tv_sink_class sink_class = {.consume = hand_on, .deliver = add_in_order};
+    static const struct tv_sink_class sink_class = {.consume = tv_consume_as_parcel, .deliver = add_in_order};
     struct plotting *const plotting = (struct plotting *)drain;
     const struct plot_args *const args = plotting->args;
     const size_t usual_bins = plotting->is_svg ? USUAL_SVG_BINS : USUAL_TEXT_BINS;

@@ -398,6 +398,35 @@ static void spell_describe(struct speller *speller, const struct tv_node *node)
     end_command(speller, node);
 }
 
+static void spell_relocate(struct speller *speller, const struct tv_node *node)
+{
+    const struct tv_relocate_spec *const relocate = node->spec;
+    begin_step(speller, node, "tv-relocate");
+    tv_bytes_add_text(&speller->word, relocate->columns);
+    end_operand(speller);
+    tv_shell_option(speller->out, "--before", relocate->before);
+    tv_shell_option(speller->out, "--after", relocate->after);
+    end_command(speller, node);
+}
+
+static void spell_tail(struct speller *speller, const struct tv_node *node)
+{
+    const struct tv_tail_spec *const tail = node->spec;
+    begin_step(speller, node, "tv-tail");
+    add_count(speller, "-n", (struct tv_count){true, tail->n_kept});
+    add_list(speller, "--by", tail->by, false);
+    end_command(speller, node);
+}
+
+static void spell_sample(struct speller *speller, const struct tv_node *node)
+{
+    const struct tv_sample_spec *const sample = node->spec;
+    begin_step(speller, node, "tv-sample");
+    tv_draw_print(speller->out, &sample->draw);
+    add_list(speller, "--by", sample->by, false);
+    end_command(speller, node);
+}
+
 static void print_key_pair(struct speller *speller, const struct tv_join_spec *join, size_t pair)
 {
     const struct tv_item *const left = &join->left_keys.at[pair], *const right = &join->right_keys.at[pair];
@@ -458,11 +487,12 @@ static void spell_join(struct speller *speller, const struct tv_node *node)
     end_command(speller, node);
 }
 
-static void spell_stack(struct speller *speller, const struct tv_node *node)
+static void spell_bind(struct speller *speller, const struct tv_node *node)
 {
     spell(speller, node->inputs[0]);
     for (size_t i = 1; i < node->n_inputs; i++) {
         begin_command(speller, "tv-bind");
+        add_flag(speller, "--beside", node->class == &tv_beside_node);
         add_side(speller, node->inputs[i]);
         end_command(speller, node);
     }
@@ -476,10 +506,14 @@ static node_speller *speller_of(const struct tv_node_class *class)
         const struct tv_node_class *class;
         node_speller *spell;
     } spellings[] = {
-        {&tv_filter_node, spell_filter}, {&tv_select_node, spell_select}, {&tv_rename_node, spell_rename},
-        {&tv_mutate_node, spell_mutate}, {&tv_group_node, spell_group},   {&tv_sort_node, spell_sort},
-        {&tv_slice_node, spell_slice},   {&tv_join_node, spell_join},     {&tv_stack_node, spell_stack},
-        {&tv_longer_node, spell_longer}, {&tv_wider_node, spell_wider},   {&tv_describe_node, spell_describe},
+        {&tv_filter_node, spell_filter},     {&tv_select_node, spell_select},
+        {&tv_rename_node, spell_rename},     {&tv_mutate_node, spell_mutate},
+        {&tv_group_node, spell_group},       {&tv_sort_node, spell_sort},
+        {&tv_slice_node, spell_slice},       {&tv_join_node, spell_join},
+        {&tv_longer_node, spell_longer},     {&tv_wider_node, spell_wider},
+        {&tv_describe_node, spell_describe}, {&tv_stack_node, spell_bind},
+        {&tv_beside_node, spell_bind},       {&tv_tail_node, spell_tail},
+        {&tv_sample_node, spell_sample},     {&tv_relocate_node, spell_relocate},
     };
     for (size_t i = 0; i < TV_COUNT(spellings); i++)
         if (spellings[i].class == class) return spellings[i].spell;

@@ -50,7 +50,10 @@ TV_MUST_CHECK tv_status tv_lower_step(const struct tv_lowering *lowering, const 
 /* The text of --by, or NULL, with the invocation's --arg values. */
 TV_MUST_CHECK tv_status tv_lower_keys(const struct tv_lowering *lowering, const char *text,
                                       struct tv_items *out, struct tv_error *err);
-/* The operands as one such list. */
+/* The operands as one text of COLS; NULL if there are none. */
+TV_MUST_CHECK tv_status tv_lower_cols(const struct tv_lowering *lowering, const char **out,
+                                      struct tv_error *err);
+/* The operands as one list of keys. */
 TV_MUST_CHECK tv_status tv_lower_columns(const struct tv_lowering *lowering, struct tv_items *out,
                                          struct tv_error *err);
 /* The operands as expressions joined by &&; NULL if there are none. */

@@ -93,3 +93,15 @@ tv_status tv_flow_sort(const struct tv_exec *exec, struct tv_flow **flow,
     if (grouped) return tv_flow_head_by(exec, flow, request->by, request->top, err);
     return sort.spilled ? tv_flow_slice(exec, flow, 0, request->top, err) : TV_OK;
 }
+
+tv_status tv_flow_sort_by(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns columns,
+                          struct tv_error *err)
+{
+    struct tv_sort_column *const keys = tv_arena_array(exec->arena, columns.count, sizeof *keys);
+    TV_NEED(keys, err);
+    for (size_t k = 0; k < columns.count; k++)
+        keys[k].column = columns.at[k];
+    return tv_flow_sort(exec, flow,
+                        &(struct tv_sort_request){.n_keys = columns.count, .keys = keys, .top = TV_ALL_ROWS},
+                        err);
+}

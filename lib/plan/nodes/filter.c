@@ -42,12 +42,9 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
 
     const struct tv_expr *predicate = NULL;
     struct tv_columns by;
-    const struct tv_bound *bound = NULL;
     TV_TRY(tv_filter_predicate(exec->arena, spec, (*out)->schema, &predicate, err));
     TV_TRY(tv_items_compute(exec, out, spec->by, &by, err));
-    TV_TRY(tv_flow_lift(exec, out, by, &predicate, 1, err));
-    TV_TRY(tv_bind_predicate(exec->context, exec->arena, predicate, (*out)->schema, &bound, err));
-    TV_TRY(tv_flow_filter(exec, out, bound, err));
+    TV_TRY(tv_flow_filter_by(exec, out, by, predicate, err));
     return tv_flow_trim(exec, out, n_columns, err);
 }
 

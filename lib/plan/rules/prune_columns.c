@@ -85,7 +85,8 @@ static bool can_prune_below(const struct tv_node *node)
     if (node->class == &tv_group_node)
         return ((const struct tv_group_spec *)node->spec)->phase == TV_GROUP_WHOLE;
     return tv_node_is_projection(node) || node->class == &tv_filter_node || node->class == &tv_sort_node ||
-           node->class == &tv_slice_node || node->class == &tv_join_node;
+           node->class == &tv_slice_node || node->class == &tv_tail_node || node->class == &tv_sample_node ||
+           node->class == &tv_join_node;
 }
 
 /* Marks the columns of `names` that go by the name of a column of `others`, or of a wanted one. */

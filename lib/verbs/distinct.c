@@ -1,0 +1,46 @@
+#include "verbs/verb.h"
+
+struct distinct_args {
+    const char *keep;
+};
+
+static const struct tv_option options[] = {
+    {0, "keep", TV_OPT_TEXT, offsetof(struct distinct_args, keep), "first|last|none",
+     "which row of a repeated key stays"},
+    {0},
+};
+
+static tv_status lower(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err)
+{
+    const char *const keep = ((const struct distinct_args *)lowering->invocation->args)->keep;
+    struct tv_items keys;
+    TV_TRY(tv_lower_columns(lowering, &keys, err));
+    if (keys.count == 0) TV_TRY(tv_lower_keys(lowering, "*", &keys, err));
+
+    if (!keep || strcmp(keep, "first") == 0) {
+        const struct tv_slice_spec spec = {.n_kept = 1, .by = keys};
+        return tv_lower_step(lowering, &tv_slice_node, &spec, sizeof spec, out, err);
+    }
+    if (strcmp(keep, "last") == 0) {
+        const struct tv_tail_spec spec = {.n_kept = 1, .by = keys};
+        return tv_lower_step(lowering, &tv_tail_node, &spec, sizeof spec, out, err);
+    }
+    if (strcmp(keep, "none") != 0)
+        return tv_fail(err, TV_ERR_USAGE, "--keep takes first, last or none, not %s",
+                       tv_quote(keep, strlen(keep)).text);
+    struct tv_filter_spec spec = {.by = keys};
+    TV_TRY(tv_expr_parse(lowering->arena, "n() == 1", NULL, &spec.predicate, err));
+    return tv_lower_step(lowering, &tv_filter_node, &spec, sizeof spec, out, err);
+}
+
+const struct tv_verb tv_verb_distinct = {
+    .command = {.name = "tv-distinct",
+                .summary = "keep one row for each key",
+                .usage = "[--keep first|last|none] [COLS...]",
+                .example = "tv-distinct product -i sales.csv",
+                .options = options,
+                .args_size = sizeof(struct distinct_args),
+                .shared = TV_TAKES_TABLE | TV_TAKES_ARGS,
+                .operands = TV_COLUMN_OPERANDS},
+    .lower = lower,
+};

@@ -1,0 +1,52 @@
+#include "column/cols.h"
+#include "verbs/verb.h"
+
+static const struct tv_option options[] = {{0}};
+
+static tv_status parse_pair(struct tv_arena *arena, const char *pair, size_t length, const char **new_name,
+                            const char **old_name, struct tv_error *err)
+{
+    const size_t n_before = tv_cols_span(pair, ",=");
+    if (n_before < length) {
+        *new_name = tv_cols_unquote(arena, pair, n_before);
+        *old_name = tv_cols_unquote(arena, pair + n_before + 1, length - n_before - 1);
+        TV_NEED(*new_name && *old_name, err);
+        if (**new_name && **old_name) return TV_OK;
+    }
+    tv_fail(err, TV_ERR_USAGE, "%s is not of the form NEW=OLD", tv_quote(pair, length).text);
+    return tv_hint(err, "quote a name that holds a comma, a bracket or = in backticks: 'size=`w,h`'");
+}
+
+/* An operand may list several pairs, as a=x,b=y. */
+static tv_status lower(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err)
+{
+    TV_TRY(tv_lower_operands(lowering, 1, SIZE_MAX, "NEW=OLD", err));
+    const struct tv_strings *const operands = &lowering->invocation->operands;
+    size_t capacity = 0;
+    for (size_t i = 0; i < operands->count; i++)
+        capacity += strlen(operands->at[i]) + 1;
+    const char **const new_names = tv_arena_array(lowering->arena, capacity, sizeof *new_names);
+    const char **const old_names = tv_arena_array(lowering->arena, capacity, sizeof *old_names);
+    TV_NEED(new_names && old_names, err);
+    struct tv_rename_spec spec = {.new_names = new_names, .old_names = old_names};
+    for (size_t i = 0; i < operands->count; i++) {
+        for (const char *rest = operands->at[i]; rest; spec.count++) {
+            const size_t length = tv_cols_span(rest, ",");
+            TV_TRY(parse_pair(lowering->arena, rest, length, &new_names[spec.count], &old_names[spec.count],
+                              err));
+            rest = rest[length] ? rest + length + 1 : NULL;
+        }
+    }
+    return tv_lower_step(lowering, &tv_rename_node, &spec, sizeof spec, out, err);
+}
+
+const struct tv_verb tv_verb_rename = {
+    .command = {.name = "tv-rename",
+                .summary = "give columns new names",
+                .usage = "NEW=OLD...",
+                .example = "tv-rename item=product sold=units -i sales.csv",
+                .options = options,
+                .shared = TV_TAKES_TABLE,
+                .operands = TV_COLUMN_OPERANDS},
+    .lower = lower,
+};
