@@ -1,5 +1,7 @@
 #include "column/type.h"
 
+#include "column/calendar.h"
+
 #include <math.h>
 
 enum tv_storage tv_type_storage(const struct tv_type *type)
@@ -120,6 +122,27 @@ bool tv_dec_fits(tv_i128 units)
 {
     const tv_i128 limit = tv_power_of_ten(TV_DEC_MAX_DIGITS);
     return units > -limit && units < limit;
+}
+
+void tv_type_range(const struct tv_type *type, int64_t *lowest, int64_t *highest)
+{
+    *lowest = type->id == TV_FACTOR ? 0 : INT64_MIN;
+    *highest = type->id == TV_FACTOR ? (int64_t)type->n_levels - 1 : INT64_MAX;
+    if (type->id != TV_DATE && type->id != TV_TIME) return;
+    const tv_i128 per_day = type->id == TV_DATE ? 1 : TV_SECONDS_PER_DAY * tv_power_of_ten(type->scale);
+    *lowest = (int64_t)TV_MAX(TV_FIRST_DAY * per_day, INT64_MIN);
+    *highest = (int64_t)TV_MIN((TV_LAST_DAY + 1) * per_day - 1, INT64_MAX);
+}
+
+bool tv_cell_fits(const struct tv_type *type, const union tv_cell *cell)
+{
+    const enum tv_storage storage = tv_type_storage(type);
+    if (storage == TV_STORE_U8) return cell->u8 <= 1;
+    if (storage == TV_STORE_I128) return tv_dec_fits(cell->i128);
+    int64_t lowest = 0;
+    int64_t highest = 0;
+    tv_type_range(type, &lowest, &highest);
+    return storage != TV_STORE_I64 || (cell->i64 >= lowest && cell->i64 <= highest);
 }
 
 int tv_cell_compare(enum tv_storage storage, const union tv_cell *a, const union tv_cell *b)

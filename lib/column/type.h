@@ -68,6 +68,11 @@ bool tv_type_unify(const struct tv_type *a, const struct tv_type *b, struct tv_t
 tv_i128 tv_power_of_ten(unsigned exponent);
 bool tv_dec_fits(tv_i128 units);
 
+/* The least and greatest value of a type that is stored as TV_STORE_I64. */
+void tv_type_range(const struct tv_type *type, int64_t *lowest, int64_t *highest);
+/* Whether a number of the type's storage lies within the type. */
+bool tv_cell_fits(const struct tv_type *type, const union tv_cell *cell);
+
 /* The order of keys: as IEEE, but NaN equals NaN and follows infinity. */
 int tv_cell_compare(enum tv_storage storage, const union tv_cell *a, const union tv_cell *b);
 

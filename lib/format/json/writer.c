@@ -1,8 +1,10 @@
 /* JSON and NDJSON out: an object for each row, on a line of its own. */
+#include "format/json/writer.h"
+
 #include "format/formats.h"
 #include "format/rows/rows.h"
 
-static void add_string(struct tv_bytes *out, const char *text, size_t n_bytes)
+void tv_json_add_string(struct tv_bytes *out, const char *text, size_t n_bytes)
 {
     static const char letters[] = {
         ['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f', ['\r'] = 'r', ['"'] = '"', ['\\'] = '\\'};
@@ -30,7 +32,7 @@ static void escape(const struct tv_dialect *dialect, struct tv_bytes *out, enum 
     if (type == TV_DEC)
         tv_bytes_add(out, text, n_bytes);
     else
-        add_string(out, text, n_bytes);
+        tv_json_add_string(out, text, n_bytes);
 }
 
 static tv_status open_writer(const struct tv_write_request *request, struct tv_dialect dialect,

@@ -1,5 +1,4 @@
 /* A column's bytes to a vector. No length, code or value is trusted, even under a good checksum. */
-#include "column/calendar.h"
 #include "format/stream/chunk.h"
 
 #include <stdio.h>
@@ -217,28 +216,20 @@ static enum outcome read_values(struct unpacker *from, struct tv_vector **out)
     }
 }
 
-/* Null rows hold 0 by now, which lies in every range that holds any value. */
-static bool lie_between(const struct tv_vector *vector, tv_i128 lowest, tv_i128 highest)
+/* Null rows hold 0 by now, which lies in every type that has any value. */
+static bool fit_type(const struct tv_vector *vector, const struct tv_type *type)
 {
-    const int64_t low = (int64_t)TV_MAX(lowest, INT64_MIN);
-    const int64_t high = (int64_t)TV_MIN(highest, INT64_MAX);
+    for (size_t i = 0; vector->storage == TV_STORE_I128 && i < vector->n_rows; i++)
+        if (!tv_dec_fits(vector->i128[i])) return false;
+    int64_t lowest = 0;
+    int64_t highest = 0;
+    tv_type_range(type, &lowest, &highest);
+    if (lowest == INT64_MIN && highest == INT64_MAX) return true;
     const int64_t *const values = vector->i64;
     uint64_t outside = 0;
     for (size_t i = 0; i < vector->n_rows; i++)
-        outside |= (values[i] < low) | (values[i] > high);
+        outside |= (values[i] < lowest) | (values[i] > highest);
     return !outside;
-}
-
-static bool fit_type(const struct tv_vector *vector, const struct tv_type *type)
-{
-    if (type->id == TV_FACTOR) return lie_between(vector, 0, (tv_i128)type->n_levels - 1);
-    if (type->id == TV_DATE || type->id == TV_TIME) {
-        const tv_i128 per_day = type->id == TV_DATE ? 1 : TV_SECONDS_PER_DAY * tv_power_of_ten(type->scale);
-        return lie_between(vector, TV_FIRST_DAY * per_day, (TV_LAST_DAY + 1) * per_day - 1);
-    }
-    for (size_t i = 0; vector->storage == TV_STORE_I128 && i < vector->n_rows; i++)
-        if (!tv_dec_fits(vector->i128[i])) return false;
-    return true;
 }
 
 static enum outcome read_vector(struct unpacker *from, struct tv_vector **out)

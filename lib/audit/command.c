@@ -1,0 +1,159 @@
+#include "audit/command.h"
+
+#include "audit/reports.h"
+#include "audit/verify.h"
+#include "audit/why.h"
+#include "base/suggest.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+struct audit_args {
+    bool tee;
+    bool dropped;
+    bool show;
+    const char *by;
+};
+
+static const struct tv_option options[] = {
+    {0, "tee", TV_OPT_FLAG, offsetof(struct audit_args, tee), NULL,
+     "pass the table on, and summarise on standard error"},
+    {0, "dropped", TV_OPT_FLAG, offsetof(struct audit_args, dropped), NULL,
+     "for rows: list those that are not selected"},
+    {'b', "by", TV_OPT_COLUMNS, offsetof(struct audit_args, by), "COLS", "for groups: the keys"},
+    {0, "show", TV_OPT_FLAG, offsetof(struct audit_args, show), NULL,
+     "for why: give the input rows' values too"},
+    {0},
+};
+
+const struct tv_command tv_audit_command = {
+    .name = "tv-audit",
+    .summary = "explain a table, trace a row, or verify a receipt",
+    .usage = "[--tee | rows | schema | batches | digest | groups --by COLS]\nwhy ROW PIPELINE | why-not "
+             "FILE:ROW PIPELINE | verify RECEIPT",
+    .example = "tv-audit why 1 'tv-read sales.csv | tv-group --by region'",
+    .options = options,
+    .args_size = sizeof(struct audit_args),
+    .shared = TV_TAKES_TABLE,
+    .operands = TV_TEXT_OPERANDS,
+};
+
+enum report { SUMMARY, ROWS, SCHEMA, BATCHES, GROUPS, DIGEST, WHY, WHY_NOT, VERIFY, N_REPORTS };
+
+static const struct {
+    const char *name;
+    size_t n_operands;
+    const char *operands;
+} reports[N_REPORTS] = {
+    [SUMMARY] = {"summary"},
+    [ROWS] = {"rows"},
+    [SCHEMA] = {"schema"},
+    [BATCHES] = {"batches"},
+    [GROUPS] = {"groups"},
+    [DIGEST] = {"digest"},
+    [WHY] = {"why", 2, "a row number and a pipeline in quotes"},
+    [WHY_NOT] = {"why-not", 2, "FILE:ROW and a pipeline in quotes"},
+    [VERIFY] = {"verify", 1, "a receipt"},
+};
+
+static tv_status hint_at_input(const char *word, struct tv_error *err)
+{
+    return access(word, F_OK) == 0 ? tv_hint(err, "to read that file, write -i %s", word) : err->status;
+}
+
+static tv_status find_report(struct tv_strings words, enum report *out, struct tv_error *err)
+{
+    *out = SUMMARY;
+    if (words.count == 0) return TV_OK;
+    struct tv_suggestion suggestion = {.typed = words.at[0]};
+    for (; *out < N_REPORTS && strcmp(reports[*out].name, words.at[0]) != 0; ++*out)
+        tv_suggestion_offer(&suggestion, reports[*out].name);
+    if (*out == N_REPORTS) {
+        tv_fail(err, TV_ERR_USAGE, "no report %s", tv_quote(words.at[0], strlen(words.at[0])).text);
+        if (suggestion.best) return tv_hint(err, "did you mean \"%s\"?", suggestion.best);
+        tv_hint(err, "there are rows, schema, batches, groups, digest, why, why-not and verify");
+        return hint_at_input(words.at[0], err);
+    }
+    const size_t n_operands = reports[*out].n_operands;
+    if (words.count == n_operands + 1) return TV_OK;
+    if (n_operands > 0) return tv_fail(err, TV_ERR_USAGE, "%s takes %s", words.at[0], reports[*out].operands);
+    tv_fail(err, TV_ERR_USAGE, "unexpected argument %s", tv_quote(words.at[1], strlen(words.at[1])).text);
+    return hint_at_input(words.at[1], err);
+}
+
+static tv_status check_options(const struct tv_invocation *invocation, enum report report,
+                               struct tv_error *err)
+{
+    const struct audit_args *const args = invocation->args;
+    const struct tv_common *const common = &invocation->common;
+    if (args->tee && report != SUMMARY) return tv_fail(err, TV_ERR_USAGE, "--tee is only for the summary");
+    if (args->dropped && report != ROWS) return tv_fail(err, TV_ERR_USAGE, "--dropped is only for rows");
+    if (args->show && report != WHY) return tv_fail(err, TV_ERR_USAGE, "--show is only for why");
+    if (!args->by != (report != GROUPS))
+        return tv_fail(err, TV_ERR_USAGE, args->by ? "--by is only for groups" : "groups needs --by");
+    const bool reads = common->input || common->read.nulls.count || common->read.types.count ||
+                       common->read.schema_path || common->read.infer.given;
+    if (reads && reports[report].n_operands > 0)
+        return tv_fail(err, TV_ERR_USAGE,
+                       "%s reads what its pipeline says, so options for input belong there",
+                       reports[report].name);
+    return TV_OK;
+}
+
+static tv_status parse_row(const char *text, uint64_t *row, struct tv_error *err)
+{
+    char *end = NULL;
+    *row = strtoull(text, &end, 10);
+    if (*text < '0' || *text > '9' || *end)
+        return tv_fail(err, TV_ERR_USAGE, "%s is not a row number", tv_quote(text, strlen(text)).text);
+    if (*row > 0 && *row >> TV_ORIGIN_ROW_BITS == 0) return TV_OK;
+    return tv_fail(err, TV_ERR_USAGE, "row %.30s is out of range%s", text,
+                   *row == 0 ? ": rows count from 1" : "");
+}
+
+static tv_status why_not(const struct tv_audit *audit, const char *place, const char *pipeline,
+                         struct tv_error *err)
+{
+    const char *const colon = strrchr(place, ':');
+    if (!colon) return tv_fail(err, TV_ERR_USAGE, "%s is not FILE:ROW", tv_quote(place, strlen(place)).text);
+    const char *const path = tv_arena_text(audit->arena, place, (size_t)(colon - place));
+    TV_NEED(path, err);
+    uint64_t row = 0;
+    TV_TRY(parse_row(colon + 1, &row, err));
+    return tv_audit_why_not(audit, path, row, pipeline, err);
+}
+
+tv_status tv_audit_run(struct tv_tool *tool, struct tv_bytes *aside, struct tv_error *err)
+{
+    const struct tv_audit audit = {&tool->context, &tool->arena, &tool->invocation};
+    const struct audit_args *const args = tool->invocation.args;
+    const char *const *const words = tool->invocation.operands.at;
+    enum report report = SUMMARY;
+    uint64_t row = 0;
+    bool differs = false;
+    TV_TRY(find_report(tool->invocation.operands, &report, err));
+    TV_TRY(check_options(&tool->invocation, report, err));
+    switch (report) {
+    case ROWS:
+        return tv_audit_rows(&audit, args->dropped, err);
+    case SCHEMA:
+        return tv_audit_schema(&audit, err);
+    case BATCHES:
+        return tv_audit_batches(&audit, err);
+    case GROUPS:
+        return tv_audit_groups(&audit, args->by, err);
+    case DIGEST:
+        return tv_audit_digest(&audit, err);
+    case WHY:
+        TV_TRY(parse_row(words[1], &row, err));
+        return tv_audit_why(&audit, row, words[2], args->show, err);
+    case WHY_NOT:
+        return why_not(&audit, words[1], words[2], err);
+    case VERIFY:
+        TV_TRY(tv_audit_verify(&audit, words[1], &differs, err));
+        tool->exit_status = differs;
+        return TV_OK;
+    default:
+        return args->tee ? tv_audit_tee(&audit, aside, err) : tv_audit_summary(&audit, err);
+    }
+}

@@ -1,0 +1,181 @@
+#include "audit/digest.h"
+
+#include "base/file.h"
+#include "base/parallel.h"
+#include "column/calendar.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <nettle/base16.h>
+#include <nettle/sha2.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define READ_BYTES ((size_t)256 << 10)
+#define PARALLEL_CELLS 16384
+
+static void finish_hex(struct sha256_ctx *state, struct tv_hex *out)
+{
+    uint8_t hash[SHA256_DIGEST_SIZE];
+    sha256_digest(state, sizeof hash, hash);
+    *out = (struct tv_hex){0};
+    base16_encode_update(out->text, sizeof hash, hash);
+}
+
+static void hash_text(struct sha256_ctx *state, const char *text, size_t n_bytes)
+{
+    const uint32_t length = (uint32_t)n_bytes;
+    sha256_update(state, sizeof length, (const uint8_t *)&length);
+    sha256_update(state, n_bytes, (const uint8_t *)text);
+}
+
+/* Appends a byte of 0 for a null, or else 1 and the value in a form that no storage or scale of time changes.
+ */
+static void add_value(struct tv_bytes *out, const struct tv_type *type, const struct tv_vector *vector,
+                      size_t row)
+{
+    union tv_cell cell;
+    const bool present = tv_vector_get(vector, row, &cell);
+    if (present && type->id == TV_FACTOR) cell.str = type->levels[cell.i64];
+    const bool is_text = type->id == TV_FACTOR || vector->storage == TV_STORE_STR;
+    const uint32_t length = present && is_text ? (uint32_t)tv_str_size(&cell.str) : 0;
+    char *const to = tv_bytes_room(out, 1 + sizeof cell + length);
+    if (!to) return;
+    to[0] = (char)present;
+    out->size++;
+    if (!present) return;
+
+    size_t n_bytes = tv_storage_width(vector->storage);
+    if (is_text) {
+        memcpy(to + 1, &length, sizeof length);
+        memcpy(to + 1 + sizeof length, tv_str_data(&cell.str), length);
+        out->size += sizeof length + length;
+        return;
+    }
+    if (type->id == TV_DEC) {
+        if (!type->wide) cell = (union tv_cell){.i128 = cell.i64};
+        n_bytes = sizeof cell.i128;
+    } else if (type->id == TV_TIME) {
+        const struct tv_moment moment = tv_moment_from_units(cell.i64, type->scale);
+        cell.str = (tv_str){{(uint64_t)moment.seconds, moment.nanoseconds}};
+        n_bytes = sizeof moment.seconds + sizeof moment.nanoseconds;
+    } else if (type->id == TV_FLOAT && isnan(cell.f64)) {
+        cell.i64 = 0x7FF8000000000000;
+    }
+    memcpy(to + 1, &cell, sizeof cell);
+    out->size += n_bytes;
+}
+
+struct digest {
+    struct tv_op op;
+    const struct tv_context *context;
+    const struct tv_schema *schema;
+    struct sha256_ctx *columns;
+    const struct tv_batch *batch;
+    struct tv_hex *result;
+};
+
+static tv_status hash_column(void *argument, size_t column, size_t worker, struct tv_error *err)
+{
+    (void)worker;
+    const struct digest *const digest = argument;
+    const struct tv_batch *const batch = digest->batch;
+    TV_AUTO_BYTES struct tv_bytes values = {0};
+    for (size_t i = 0; i < batch->n_selected; i++)
+        add_value(&values, &digest->schema->fields[column].type, batch->columns[column],
+                  tv_batch_row(batch, i));
+    TV_NEED(!values.failed, err);
+    sha256_update(&digest->columns[column], values.size, (const uint8_t *)values.data);
+    return TV_OK;
+}
+
+/* Rows come in order, so the work is shared by columns, where a batch has enough to be worth threads. */
+static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, struct tv_receiver *next,
+                         struct tv_error *err)
+{
+    (void)local;
+    struct digest *const digest = (struct digest *)op;
+    digest->batch = batch;
+    if (batch->n_selected * batch->n_columns >= PARALLEL_CELLS) {
+        TV_TRY(tv_parallel_for(digest->context, batch->n_columns, hash_column, digest, err));
+    } else {
+        for (size_t i = 0; batch->n_selected > 0 && i < batch->n_columns; i++)
+            TV_TRY(hash_column(digest, i, 0, err));
+    }
+    return next->push(next, batch, err);
+}
+
+static void hash_type(struct sha256_ctx *state, const struct tv_type *type)
+{
+    char name[sizeof "time:utc"];
+    if (type->id == TV_DEC)
+        (void)snprintf(name, sizeof name, "dec:%d", type->scale);
+    else
+        (void)snprintf(name, sizeof name, "%s",
+                       type->id == TV_TIME && type->utc ? "time:utc" : tv_type_name(type->id));
+    hash_text(state, name, strlen(name));
+    for (size_t i = 0; type->id == TV_FACTOR && i < type->n_levels; i++)
+        hash_text(state, tv_str_data(&type->levels[i]), tv_str_size(&type->levels[i]));
+}
+
+static tv_status finish(struct tv_op *op, struct tv_flow **out, struct tv_error *err)
+{
+    (void)out, (void)err;
+    const struct digest *const digest = (const struct digest *)op;
+    struct sha256_ctx table;
+    sha256_init(&table);
+    for (size_t i = 0; i < digest->schema->n_fields; i++) {
+        const struct tv_field *const field = &digest->schema->fields[i];
+        uint8_t values[SHA256_DIGEST_SIZE];
+        sha256_digest(&digest->columns[i], sizeof values, values);
+        hash_text(&table, field->name, strlen(field->name));
+        hash_type(&table, &field->type);
+        sha256_update(&table, sizeof values, values);
+    }
+    finish_hex(&table, digest->result);
+    return TV_OK;
+}
+
+tv_status tv_flow_digest(const struct tv_exec *exec, struct tv_flow **flow, struct tv_hex *result,
+                         struct tv_error *err)
+{
+    static const struct tv_op_class class = {.accepts = TV_ACCEPTS_SELECTION | TV_ACCEPTS_ENCODED,
+                                             .ordered = true,
+                                             .process = process,
+                                             .rest = finish};
+    const struct tv_schema *const schema = (*flow)->schema;
+    struct digest *const digest = TV_NEW(exec->arena, struct digest);
+    struct sha256_ctx *const columns = tv_arena_array(exec->arena, schema->n_fields, sizeof *columns);
+    TV_NEED(digest && columns, err);
+    for (size_t i = 0; i < schema->n_fields; i++)
+        sha256_init(&columns[i]);
+    *digest = (struct digest){{&class}, exec->context, schema, columns, NULL, result};
+    return tv_flow_step(exec, flow, &digest->op, schema, err);
+}
+
+tv_status tv_hash_file(const char *path, struct tv_hex *hash, uint64_t *n_bytes, struct tv_error *err)
+{
+    TV_AUTO_FREE uint8_t *buffer = tv_alloc(READ_BYTES, 1);
+    TV_NEED(buffer, err);
+    const int fd = tv_file_open(path, O_RDONLY, 0);
+    if (fd < 0) return tv_fail_errno(err, "cannot open %s", path);
+    struct sha256_ctx state;
+    sha256_init(&state);
+    ssize_t n_read = 0;
+    for (*n_bytes = 0; (n_read = tv_file_read_some(fd, buffer, READ_BYTES)) > 0; *n_bytes += (uint64_t)n_read)
+        sha256_update(&state, (size_t)n_read, buffer);
+    const tv_status status = n_read < 0 ? tv_fail_errno(err, "cannot read %s", path) : TV_OK;
+    close(fd);
+    finish_hex(&state, hash);
+    return status;
+}
+
+struct tv_hex tv_hash_text(const char *text)
+{
+    struct sha256_ctx state;
+    struct tv_hex hash;
+    sha256_init(&state);
+    sha256_update(&state, strlen(text), (const uint8_t *)text);
+    finish_hex(&state, &hash);
+    return hash;
+}

@@ -1,0 +1,103 @@
+#include "audit/rerun.h"
+
+#include "ops/visit.h"
+
+#include <sys/stat.h>
+
+tv_status tv_rerun_prepare(const struct tv_audit *audit, const char *text, struct tv_rerun *rerun,
+                           struct tv_error *err)
+{
+    *rerun = (struct tv_rerun){.plan = {.context = audit->context, .arena = audit->arena}};
+    TV_TRY(tv_pipeline_parse(audit->arena, text, &rerun->pipeline, err));
+    TV_TRY(tv_pipeline_lower(&rerun->plan, &rerun->pipeline, NULL, err));
+    rerun->root = tv_pipeline_last(&rerun->pipeline)->node;
+    return TV_OK;
+}
+
+static size_t count_files(const struct tv_node *node)
+{
+    size_t count =
+        node->class == &tv_read_node ? ((const struct tv_read_spec *)node->spec)->paths.count + 1 : 0;
+    for (size_t i = 0; i < node->n_inputs; i++)
+        count += count_files(node->inputs[i]);
+    return count;
+}
+
+static void add_file(struct tv_strings *files, const char *path)
+{
+    for (size_t i = 0; i < files->count; i++)
+        if (strcmp(files->at[i], path) == 0) return;
+    files->at[files->count++] = path;
+}
+
+static void list_files(const struct tv_node *node, struct tv_strings *files)
+{
+    for (size_t i = 0; i < node->n_inputs; i++)
+        list_files(node->inputs[i], files);
+    if (node->class != &tv_read_node) return;
+    const struct tv_read_spec *const spec = node->spec;
+    for (size_t i = 0; i < spec->paths.count; i++)
+        add_file(files, spec->paths.at[i]);
+    if (spec->options.schema_path) add_file(files, spec->options.schema_path);
+}
+
+tv_status tv_plan_files(struct tv_arena *arena, const struct tv_node *root, struct tv_strings *out,
+                        struct tv_error *err)
+{
+    *out = (struct tv_strings){0, tv_arena_array(arena, count_files(root), sizeof(char *))};
+    TV_NEED(out->at, err);
+    list_files(root, out);
+    return TV_OK;
+}
+
+tv_status tv_check_rereadable(struct tv_strings paths, struct tv_error *err)
+{
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *const path = paths.at[i];
+        const bool is_stdin = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
+        struct stat status;
+        if (!is_stdin && stat(path, &status) != 0) return tv_fail_errno(err, "cannot open %s", path);
+        if (!is_stdin && S_ISREG(status.st_mode)) continue;
+        tv_fail(err, TV_ERR_USAGE, "%s cannot be read twice, because it is not a regular file",
+                is_stdin ? "standard input" : path);
+        return tv_hint(err, "save it to a file, and name that in the pipeline");
+    }
+    return TV_OK;
+}
+
+struct exhausting {
+    struct tv_drain drain;
+    tv_plan_epilogue *epilogue;
+    void *state;
+};
+
+static tv_status exhaust(struct tv_drain *drain, const struct tv_exec *exec, struct tv_flow *flow,
+                         const struct tv_history *history, struct tv_error *err)
+{
+    (void)history;
+    const struct exhausting *const exhausting = (const struct exhausting *)drain;
+    TV_TRY(tv_flow_exhaust(exec, flow, err));
+    return exhausting->epilogue ? exhausting->epilogue(exhausting->state, exec, err) : TV_OK;
+}
+
+static tv_status nothing_to_undo(struct tv_drain *drain, struct tv_error *err)
+{
+    (void)drain, (void)err;
+    return TV_OK;
+}
+
+tv_status tv_plan_exhaust(struct tv_plan *plan, const struct tv_node *root, tv_plan_epilogue *epilogue,
+                          void *state, struct tv_error *err)
+{
+    struct exhausting exhausting = {
+        {.run = exhaust, .restart = nothing_to_undo, .ignores_nullable = true}, epilogue, state};
+    return tv_plan_run(plan, root, &exhausting.drain, err);
+}
+
+bool tv_same_file(const char *a, const char *b)
+{
+    struct stat of_a;
+    struct stat of_b;
+    return strcmp(a, b) == 0 || (stat(a, &of_a) == 0 && stat(b, &of_b) == 0 && of_a.st_dev == of_b.st_dev &&
+                                 of_a.st_ino == of_b.st_ino);
+}

@@ -1,0 +1,10 @@
+#ifndef TV_AUDIT_VERIFY_H
+#define TV_AUDIT_VERIFY_H
+
+#include "audit/report.h"
+
+/* Runs a receipt's pipeline again, and writes a row for each check up to the first that fails. */
+TV_MUST_CHECK tv_status tv_audit_verify(const struct tv_audit *audit, const char *path, bool *differs,
+                                        struct tv_error *err);
+
+#endif

@@ -1,0 +1,10 @@
+/* What other writers of JSON share with that of tables. */
+#ifndef TV_FORMAT_JSON_WRITER_H
+#define TV_FORMAT_JSON_WRITER_H
+
+#include "base/bytes.h"
+
+/* Appends UTF-8 text as a string, with its quotes. */
+void tv_json_add_string(struct tv_bytes *out, const char *text, size_t n_bytes);
+
+#endif
