@@ -1,11 +1,11 @@
 #include "format/columnar/codec.h"
 
 #include "base/zlib_memory.h"
+#include "format/columnar/snappy.h"
 #include "format/columnar/stored.h"
 
 #include <lz4.h>
 #include <lz4frame.h>
-#include <snappy-c.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -19,9 +19,7 @@ static bool could_expand(enum tv_codec codec, const char *bytes, size_t n_bytes,
 {
     if (n_plain > n_bytes * greatest_ratios[codec]) return false;
     if (n_plain == 0) return true;
-    size_t n_stated = 0;
-    if (codec == TV_CODEC_SNAPPY)
-        return snappy_uncompressed_length(bytes, n_bytes, &n_stated) == SNAPPY_OK && n_stated == n_plain;
+    if (codec == TV_CODEC_SNAPPY) return tv_snappy_size(bytes, n_bytes, &(size_t){0}) == n_plain;
     if (codec != TV_CODEC_ZSTD || ZSTD_findFrameCompressedSize(bytes, n_bytes) < n_bytes) return true;
     const unsigned long long n_content = ZSTD_getFrameContentSize(bytes, n_bytes);
     return n_content == n_plain || n_content == ZSTD_CONTENTSIZE_UNKNOWN;
@@ -101,11 +99,9 @@ tv_status tv_codec_expand(enum tv_codec codec, const char *bytes, size_t n_bytes
                           struct tv_error *err)
 {
     if (n_plain == 0) return TV_OK;
-    size_t n_out = n_plain;
     switch (codec) {
     case TV_CODEC_SNAPPY:
-        return expanded(snappy_uncompress(bytes, n_bytes, plain, &n_out) == SNAPPY_OK && n_out == n_plain,
-                        err);
+        return expanded(tv_snappy_expand(bytes, n_bytes, plain, n_plain), err);
     case TV_CODEC_GZIP:
         return expand_gzip(bytes, n_bytes, plain, n_plain, err);
     case TV_CODEC_ZSTD:

@@ -3,6 +3,7 @@
 #include "format/parquet/transcode.h"
 
 #define STEP ((size_t)1024)
+#define TEXTS_BETWEEN_GUESSES 128
 #define SKIPPED_AT_ONCE ((size_t)8192)
 /* Numbers stay coded only where each entry serves so many rows that work on the entries pays. */
 #define LEAST_ROWS_PER_NUMBER 16
@@ -25,18 +26,36 @@ static struct tv_scan take_counted(struct tv_scan *in)
     return bytes ? (struct tv_scan){bytes, in->at, false} : *in;
 }
 
+/* A text's place is known only once the size before it has been loaded. Guessing that the sizes stay the
+ * same, as those of codes and ids do, lets the processor run ahead. Returns the number of texts decoded. */
+static size_t decode_even_texts(struct tv_scan *in, size_t n, tv_str *restrict texts)
+{
+    const char *at = in->at;
+    const size_t size = tv_load_u32(at), stride = sizeof(uint32_t) + size;
+    if (size > TV_STR_INLINE_BYTES) return 0;
+    const size_t most = TV_MIN(n, tv_scan_left(in) / stride);
+    size_t i = 0;
+    for (; i < most && tv_load_u32(at) == size; i++, at += stride)
+        texts[i] = tv_str_view_padded(at + sizeof(uint32_t), size);
+    in->at = at;
+    return i;
+}
+
 static bool decode_texts(struct tv_scan *in, size_t n, tv_str *restrict texts, bool *borrows)
 {
-    const char *at = in->at, *const end = in->end;
     size_t sizes = 0;
-    for (size_t i = 0; i < n; i++) {
-        const size_t size = tv_load_u32(at);
-        if (TV_UNLIKELY(size + sizeof(uint32_t) > (size_t)(end - at))) return false;
-        texts[i] = tv_str_view_padded(at + sizeof(uint32_t), size);
-        at += sizeof(uint32_t) + size;
-        sizes |= size;
+    for (size_t i = 0; i < n;) {
+        i += decode_even_texts(in, n - i, texts + i);
+        const char *at = in->at, *const end = in->end;
+        for (const size_t stop = TV_MIN(n, i + TEXTS_BETWEEN_GUESSES); i < stop; i++) {
+            const size_t size = tv_load_u32(at);
+            if (TV_UNLIKELY(size + sizeof(uint32_t) > (size_t)(end - at))) return false;
+            texts[i] = tv_str_view_padded(at + sizeof(uint32_t), size);
+            at += sizeof(uint32_t) + size;
+            sizes |= size;
+        }
+        in->at = at;
     }
-    in->at = at;
     *borrows = sizes > TV_STR_INLINE_BYTES;
     return true;
 }

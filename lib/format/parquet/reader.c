@@ -228,6 +228,7 @@ static tv_status start(struct tv_reader *base, const struct tv_read_hints *hints
     source->next_group = source->n_read = 0;
     for (size_t c = 0; c < file->n_columns; c++)
         if (base->schema->fields[c].type.id != TV_NULL) source->read[source->n_read++] = c;
+    source->base.is_large = file->n_groups > 1 && file->groups[0].n_rows >= LEAST_PIECE_ROWS;
     *out = &source->base;
     return TV_OK;
 }

@@ -58,7 +58,9 @@ static void work(void *argument, size_t index);
 
 static void call_crew(struct pipeline *pipeline)
 {
-    if (pipeline->crew_started || tv_clock_nanoseconds() - pipeline->start_time < SOLO_NANOSECONDS) return;
+    if (pipeline->crew_started) return;
+    if (!pipeline->flow->source->is_large && tv_clock_nanoseconds() - pipeline->start_time < SOLO_NANOSECONDS)
+        return;
     pipeline->crew_started = true;
     tv_crew_start(&pipeline->crew, pipeline->flow->exec->context->settings.n_threads, work, pipeline);
 }
@@ -226,7 +228,7 @@ static void work(void *argument, size_t index)
 
     book_time(&worker, pipeline->flow->exec);
     for (bool first = true; take_piece(&worker, local); first = false) {
-        if (index == 0 && !first) call_crew(pipeline);
+        if (index == 0 && (!first || pipeline->flow->source->is_large)) call_crew(pipeline);
         run_piece(&worker, local);
     }
     book_time(&worker, NULL);

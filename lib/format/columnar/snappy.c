@@ -1,0 +1,113 @@
+#include "format/columnar/snappy.h"
+
+/* An element starts with a tag, whose low two bits give its kind. A copy's offset has 11, 16 or 32 bits. */
+enum { LITERAL, NEAR_COPY, COPY, FAR_COPY, KIND_MASK = 3 };
+
+#define MAX_SIZE_BYTES 5
+#define MAX_TAGGED_LITERAL 60
+#define TINY_LITERAL_MASK 0xf3 /* none of these bits is in the tag of a literal of 1 to 4 bytes */
+
+struct copy_tag {
+    uint8_t n_bytes;
+    uint16_t offset_base;
+    uint16_t offset_mask; /* of the bytes after the tag */
+};
+
+#define IS_NEAR(tag) (((tag)&KIND_MASK) == NEAR_COPY)
+#define TAG(tag)                                                                                  \
+    {                                                                                             \
+        IS_NEAR(tag) ? ((tag) >> 2 & 7) + 4 : ((tag) >> 2) + 1, IS_NEAR(tag) * ((tag) >> 5 << 8), \
+            IS_NEAR(tag) ? UINT8_MAX : UINT16_MAX                                                 \
+    }
+#define TAGS_4(tag) TAG(tag), TAG((tag) + 1), TAG((tag) + 2), TAG((tag) + 3)
+#define TAGS_16(tag) TAGS_4(tag), TAGS_4((tag) + 4), TAGS_4((tag) + 8), TAGS_4((tag) + 12)
+#define TAGS_64(tag) TAGS_16(tag), TAGS_16((tag) + 16), TAGS_16((tag) + 32), TAGS_16((tag) + 48)
+
+/* A table, because the two common kinds of copy alternate in a way that no branch predicts. */
+static const struct copy_tag copy_tags[256] = {TAGS_64(0), TAGS_64(64), TAGS_64(128), TAGS_64(192)};
+
+uint64_t tv_snappy_size(const char *bytes, size_t n_bytes, size_t *n_header)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < TV_MIN(n_bytes, MAX_SIZE_BYTES); i++) {
+        size |= (uint64_t)(bytes[i] & 0x7f) << 7 * i;
+        *n_header = i + 1;
+        if (!(bytes[i] & 0x80)) return size;
+    }
+    return UINT64_MAX;
+}
+
+/* Reads all before it writes any. */
+TV_INLINE void move_word(char *to, const char *from, size_t width)
+{
+    char word[16];
+    memcpy(word, from, width);
+    memcpy(to, word, width);
+}
+
+/* A copy longer than its offset repeats what it has just written. Up to 15 more bytes are overwritten. */
+TV_INLINE void copy_back(char *to, size_t offset, size_t n_bytes)
+{
+    const char *from = to - offset;
+    if (TV_LIKELY(n_bytes <= 16 && n_bytes <= offset)) {
+        move_word(to, from, 16);
+    } else if (offset >= 16) {
+        for (size_t i = 0; i < n_bytes; i += 16)
+            move_word(to + i, from + i, 16);
+    } else if (offset == 8 || offset == 4 || offset == 2 || offset == 1) {
+        uint64_t word = tv_load_u64(from) << (64 - 8 * offset) >> (64 - 8 * offset);
+        for (size_t n_bits = 8 * offset; n_bits < 64; n_bits *= 2)
+            word |= word << n_bits;
+        for (size_t i = 0; i < n_bytes; i += 16)
+            memcpy(to + i, (uint64_t[]){word, word}, 16);
+    } else {
+        for (size_t i = 0; i < n_bytes; i += TV_MIN(offset, 8))
+            move_word(to + i, from + i, 8);
+    }
+}
+
+bool tv_snappy_expand(const char *bytes, size_t n_bytes, char *plain, size_t n_plain)
+{
+    size_t n_header = 0;
+    if (tv_snappy_size(bytes, n_bytes, &n_header) != n_plain) return false;
+    const char *in = bytes + n_header, *const in_end = bytes + n_bytes;
+    char *out = plain, *const out_end = plain + n_plain;
+    /* A short literal may run into the padding of either block, which ends the loop and fails. */
+    while (in < in_end && out < out_end) {
+        uint64_t ahead = tv_load_u64(in);
+        const size_t tag = ahead & UINT8_MAX;
+        size_t n_literal = (tag >> 2) + 1;
+        if ((tag & TINY_LITERAL_MASK) == 0) {
+            /* The copy that usually follows is in the same word, which saves waiting for another load. */
+            move_word(out, in + 1, 8);
+            out += n_literal;
+            in += n_literal + 1;
+            ahead = ahead >> 16 >> 2 * tag;
+            if (in >= in_end || (ahead & KIND_MASK) == LITERAL) continue;
+        } else if ((tag & KIND_MASK) == LITERAL) {
+            in++;
+            if (n_literal > MAX_TAGGED_LITERAL) {
+                const size_t n_size_bytes = n_literal - MAX_TAGGED_LITERAL;
+                n_literal = (ahead >> 8 & (((uint64_t)1 << 8 * n_size_bytes) - 1)) + 1;
+                in += n_size_bytes;
+            }
+            if (n_literal <= 16)
+                move_word(out, in, 16);
+            else if ((ptrdiff_t)n_literal <= TV_MIN(in_end - in, out_end - out))
+                memcpy(out, in, n_literal);
+            else
+                return false;
+            in += n_literal;
+            out += n_literal;
+            continue;
+        }
+        const struct copy_tag copy = copy_tags[ahead & UINT8_MAX];
+        size_t offset = copy.offset_base + (ahead >> 8 & copy.offset_mask);
+        if (TV_UNLIKELY((ahead & KIND_MASK) == FAR_COPY)) offset = tv_load_u32(++in);
+        in += (ahead & KIND_MASK) + 1;
+        if (TV_UNLIKELY(offset - 1 >= (size_t)(out - plain) || copy.n_bytes > out_end - out)) return false;
+        copy_back(out, offset, copy.n_bytes);
+        out += copy.n_bytes;
+    }
+    return in == in_end && out == out_end;
+}

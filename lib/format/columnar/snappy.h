@@ -1,0 +1,13 @@
+/* Snappy's block format. Pages of numbers are millions of tiny literals and copies in turn, and
+ * libsnappy 1.1.9 calls memmove for each, so decoding is done here. */
+#ifndef TV_FORMAT_COLUMNAR_SNAPPY_H
+#define TV_FORMAT_COLUMNAR_SNAPPY_H
+
+#include "base/compiler.h"
+
+/* The plain size that a block states, and in *n_header the bytes that state it; UINT64_MAX if it has none. */
+uint64_t tv_snappy_size(const char *bytes, size_t n_bytes, size_t *n_header);
+/* False unless the block gives exactly n_plain bytes. Both are followed by TV_PADDING. */
+TV_MUST_CHECK bool tv_snappy_expand(const char *bytes, size_t n_bytes, char *plain, size_t n_plain);
+
+#endif
