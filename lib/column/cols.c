@@ -137,7 +137,9 @@ static tv_status choose_item(struct resolver *resolver, const char *item, size_t
     const char *const name = tv_cols_unquote(&resolver->scratch, item, n_bytes);
     TV_NEED(name, err);
     const size_t colon = span_within(item, n_bytes, ":");
-    const bool literal = tv_name_index_exact(&resolver->index, name) != TV_NO_COLUMN;
+    /* A bare * is every column, even where one is so named. */
+    const bool literal =
+        (n_bytes != 1 || *item != '*') && tv_name_index_exact(&resolver->index, name) != TV_NO_COLUMN;
     if (!literal && colon == n_bytes && span_within(item, n_bytes, "*") < n_bytes)
         return choose_glob(resolver, name, err);
 

@@ -1,5 +1,6 @@
 #include "column/float_text.h"
 
+#include <cmath>
 #include <dragonbox/dragonbox.h>
 #include <fast_float/fast_float.h>
 
@@ -13,6 +14,19 @@ void tv_float_shortest(double value, uint64_t *digits, int *exponent)
     const auto decimal = jkj::dragonbox::to_decimal(value, jkj::dragonbox::policy::sign::ignore);
     *digits = decimal.significand;
     *exponent = decimal.exponent;
+}
+
+void tv_floats_shortest(const double *values, size_t n_values, struct tv_decimal *out)
+{
+    namespace policy = jkj::dragonbox::policy;
+    for (size_t i = 0; i < n_values; i++) {
+        out[i] = {0, 0, std::signbit(values[i])};
+        if (values[i] == 0 || !std::isfinite(values[i])) continue;
+        const auto decimal =
+            jkj::dragonbox::to_decimal(values[i], policy::sign::ignore, policy::trailing_zero::ignore);
+        out[i].digits = decimal.significand;
+        out[i].exponent = decimal.exponent;
+    }
 }
 
 const char *tv_float_scan(const char *text, const char *end, double *value)

@@ -8,8 +8,7 @@
 /* Where the default spelling of a float has no exponent, by the number of digits before its point. */
 #define PLAIN_MIN_POINT (-3)
 #define PLAIN_MAX_POINT 16
-/* Digits move in blocks of this size, which is faster than moving just those that count. */
-#define FLOAT_BLOCK_BYTES 24
+#define FLOAT_DIGITS 17
 
 static char *put_sign(char *out, bool negative)
 {
@@ -71,55 +70,101 @@ char *tv_print_dec(char *out, tv_i128 units, unsigned scale, const struct tv_spe
     return spelling && spelling->kept ? fit_decimals(out, scale, spelling->min_decimals) : out;
 }
 
-static char *put_scientific(char *out, const char *digits, int n_digits, int exponent)
+/* A float's shortest digits, filled up with zeros to 17. They stay in registers: reading back a buffer that
+ * was just written in pieces would stall. */
+struct figures {
+    char first;
+    tv_u128 others; /* characters, as in memory */
+    int count;      /* without the zeros at the end */
+    int point;      /* how many come before it */
+};
+
+TV_INLINE struct figures figures_of(struct tv_decimal decimal)
 {
-    out[0] = digits[0];
+    uint64_t digits = decimal.digits;
+    int point = decimal.exponent + FLOAT_DIGITS;
+    if (TV_UNLIKELY(digits == 0)) point = 1;
+    for (; TV_UNLIKELY(digits < TV_1E8 * TV_1E8 / 100) && digits > 0; point--)
+        digits *= 10;
+    /* Most floats have 15, 16 or 17 digits here, and no branch could tell which. */
+    static const uint8_t factors[] = {1, 10, 100};
+    const int n_missing = (digits - 1 < TV_1E8 * TV_1E8 - 1) + (digits - 1 < TV_1E8 * TV_1E8 / 10 - 1);
+    digits *= factors[n_missing];
+
+    const uint32_t upper = (uint32_t)(digits / TV_1E8);
+    const uint64_t middle = tv_eight_digits(upper % (uint32_t)TV_1E8);
+    const uint64_t last = tv_eight_digits((uint32_t)(digits % TV_1E8));
+    const int n_middle = (64 + 7 - __builtin_clzll(middle | 1)) / 8 - (middle == 0);
+    const int n_last = (64 + 7 - __builtin_clzll(last | 1)) / 8;
+    return (struct figures){.first = (char)('0' + upper / (uint32_t)TV_1E8),
+                            .others = (tv_u128)(last + TV_ZERO_CHARS) << 64 | (middle + TV_ZERO_CHARS),
+                            .count = 1 + n_middle + (-(last != 0) & (8 + n_last - n_middle)),
+                            .point = point - n_missing};
+}
+
+TV_INLINE void put_chars(char *out, tv_u128 chars)
+{
+    const uint64_t halves[] = {(uint64_t)chars, (uint64_t)(chars >> 64)};
+    memcpy(out, &halves[0], sizeof *halves);
+    memcpy(out + sizeof *halves, &halves[1], sizeof *halves);
+}
+
+TV_INLINE char *put_scientific(char *out, struct figures figures)
+{
+    out[0] = figures.first;
     out[1] = '.';
-    memcpy(out + 2, digits + 1, FLOAT_BLOCK_BYTES);
-    out += n_digits + (n_digits > 1);
+    put_chars(out + 2, figures.others);
+    out += figures.count + (figures.count > 1);
     *out++ = 'e';
-    *out++ = exponent < 0 ? '-' : '+';
-    const uint32_t magnitude = (uint32_t)tv_magnitude(exponent);
+    *out++ = figures.point < 1 ? '-' : '+';
+    const uint32_t magnitude = (uint32_t)tv_magnitude(figures.point - 1);
     return tv_put_padded(out, magnitude, magnitude < 100 ? 2 : 3);
 }
 
-/* Writes digits * 10^exponent without an exponent. */
-static char *put_plain(char *out, const char *digits, int n_digits, int exponent)
+/* With at least one decimal, for a point within the plain range. The digits are written once from their
+ * start, and once more from the point on. */
+TV_INLINE char *put_plain(char *out, struct figures figures)
 {
-    const int point = n_digits + exponent;
-    if (point <= 0) {
-        out = mempcpy(out, "0.000000", 8);
-        out = point >= -6 ? out - 6 - point : put_zeros(out, (size_t)(-6 - point));
-        memcpy(out, digits, FLOAT_BLOCK_BYTES);
-        return out + n_digits;
-    }
-    memcpy(out, digits, FLOAT_BLOCK_BYTES);
-    if (exponent >= 0) return put_zeros(out + n_digits, (size_t)exponent);
-    out[point] = '.';
-    memcpy(out + point + 1, digits + point, FLOAT_BLOCK_BYTES);
-    return out + n_digits + 1;
+    const int n_whole = TV_MAX(figures.point, 1);
+    const int n_zeros = n_whole - figures.point;
+    memset(out, '0', 8);
+    out[n_zeros + (n_zeros > 0)] = figures.first;
+    put_chars(out + n_zeros + (n_zeros > 0) + 1, figures.others);
+    put_chars(out + n_zeros + n_whole + 1, figures.others >> 8 * (n_whole - 1));
+    out[n_whole] = '.';
+    return out + TV_MAX(n_zeros + figures.count, n_whole + 1) + 1;
+}
+
+/* Beyond that range, for a column that was written without exponents. */
+static char *put_long_plain(char *out, struct figures figures, size_t min_decimals)
+{
+    char digits[FLOAT_DIGITS] = {figures.first};
+    put_chars(digits + 1, figures.others);
+    const int exponent = figures.point - figures.count;
+    const size_t n_decimals = (size_t)TV_MAX(-exponent, 0);
+    out = put_zeros(put_scaled(out, digits, (size_t)figures.count, n_decimals), (size_t)TV_MAX(exponent, 0));
+    return fit_decimals(out, n_decimals, min_decimals);
+}
+
+char *tv_print_decimal(char *out, struct tv_decimal decimal, const struct tv_spelling *spelling)
+{
+    const struct figures figures = figures_of(decimal);
+    const bool kept = spelling && spelling->kept;
+    out = put_sign(out, decimal.negative);
+    if (TV_UNLIKELY(figures.point < PLAIN_MIN_POINT || figures.point > PLAIN_MAX_POINT))
+        return kept ? put_long_plain(out, figures, spelling->min_decimals) : put_scientific(out, figures);
+    out = put_plain(out, figures);
+    return kept ? fit_decimals(out, (size_t)TV_MAX(figures.count - figures.point, 1), spelling->min_decimals)
+                : out;
 }
 
 char *tv_print_float(char *out, double value, const struct tv_spelling *spelling)
 {
-    if (TV_UNLIKELY(isnan(value))) return mempcpy(out, "NaN", 3);
-    out = put_sign(out, signbit(value) != 0);
-    if (TV_UNLIKELY(isinf(value))) return mempcpy(out, "Inf", 3);
-
-    uint64_t significand;
-    int exponent;
-    tv_float_shortest(value, &significand, &exponent);
-    char digits[2 * FLOAT_BLOCK_BYTES] = {0};
-    const int n_digits = (int)(tv_put_unsigned(digits, significand) - digits);
-    const int point = n_digits + exponent;
-    const bool kept = spelling && spelling->kept;
-    if (!kept && (point < PLAIN_MIN_POINT || point > PLAIN_MAX_POINT))
-        return put_scientific(out, digits, n_digits, point - 1);
-
-    out = put_plain(out, digits, n_digits, exponent);
-    const size_t n_decimals = exponent < 0 ? (size_t)-exponent : 0;
-    const size_t min_decimals = kept ? spelling->min_decimals : 1;
-    return n_decimals < min_decimals ? fit_decimals(out, n_decimals, min_decimals) : out;
+    if (isnan(value)) return mempcpy(out, "NaN", 3);
+    if (isinf(value)) return mempcpy(put_sign(out, value < 0), "Inf", 3);
+    struct tv_decimal decimal;
+    tv_floats_shortest(&value, 1, &decimal);
+    return tv_print_decimal(out, decimal, spelling);
 }
 
 static const char *bool_word(const char *word_for_true, bool value)

@@ -3,15 +3,14 @@
 #include "column/calendar.h"
 #include "column/digits.h"
 #include "column/print.h"
+#include "format/rows/numbers.h"
 
 #include <math.h>
 
 #define PAD_FIRST_BYTES ((size_t)4096)
-/* With its sign and point, a number within these bounds fits a short cell. */
-#define SHORT_UNITS_LIMIT UINT64_C(10000000000000)
-#define SHORT_MAX_SCALE 7
 /* A float is tried as a decimal of this many places before the search for its shortest digits. */
 #define FLOAT_TRIAL_SCALE 6
+#define FLOAT_RUN ((size_t)64)
 #define FLOAT_SMALLEST_PLAIN 1e-4
 
 typedef uint8_t byte_lanes __attribute__((vector_size(16)));
@@ -190,13 +189,17 @@ TV_INLINE void put_short_number(tv_str *cell, bool negative, uint64_t units, uns
 }
 
 TV_INLINE bool print_scaled(const struct printer *printer, const int64_t *values, size_t n_values,
-                            unsigned scale, tv_str *cells)
+                            unsigned scale, unsigned max_trimmed, tv_str *cells)
 {
     const struct tv_spelling *const spelling = &printer->field->spelling;
-    const unsigned max_trimmed = spelling->kept && scale > 0 ? scale - spelling->min_decimals : 0;
-    for (size_t i = 0; i < n_values; i++) {
+    size_t i = 0;
+#if defined(__x86_64__)
+    if (printer->dialect->simd >= TV_SIMD_AVX2)
+        i = tv_short_numbers_avx2(values, n_values, scale, max_trimmed, cells);
+#endif
+    for (; i < n_values; i++) {
         const uint64_t units = tv_magnitude(values[i]);
-        if (TV_LIKELY(units < SHORT_UNITS_LIMIT)) {
+        if (TV_LIKELY(units < TV_SHORT_UNITS_LIMIT)) {
             put_short_number(&cells[i], values[i] < 0, units, scale, max_trimmed);
             continue;
         }
@@ -226,7 +229,7 @@ static bool print_ints(const struct printer *printer, const int64_t *values, siz
     uint64_t bits = 0;
     for (size_t i = 0; i < n_values; i++)
         bits |= (uint64_t)values[i];
-    if (bits >= SMALL_INT_LIMIT) return print_scaled(printer, values, n_values, 0, cells);
+    if (bits >= SMALL_INT_LIMIT) return print_scaled(printer, values, n_values, 0, 0, cells);
     for (size_t i = 0; i < n_values; i++) {
         const uint32_t entry = small[values[i]];
         const uint32_t lanes[4] = {entry, entry, entry, entry};
@@ -235,34 +238,54 @@ static bool print_ints(const struct printer *printer, const int64_t *values, siz
     return true;
 }
 
-static bool print_floats(const struct printer *printer, const double *values, size_t n_values, tv_str *cells)
+/* Whether every value is a short decimal of this scale that needs no exponent. The division rounds as reading
+ * the decimal would, and no two decimals of up to 15 digits read as the same float. So one that passes is the
+ * shortest. */
+static bool as_decimals(const double *values, size_t n_values, unsigned scale, double smallest,
+                        int64_t *units)
+{
+    const double factor = (double)(int64_t)tv_power_of_ten(scale);
+    const double limit = (double)(TV_SHORT_UNITS_LIMIT - 1) / factor;
+    for (size_t i = 0; i < n_values; i++) {
+        const double magnitude = fabs(values[i]);
+        if (!(magnitude < limit) || (magnitude < smallest && values[i] != 0)) return false;
+        units[i] = (int64_t)(values[i] * factor + copysign(0.5, values[i]));
+        const double back = (double)units[i] / factor;
+        if (tv_load_u64(&back) != tv_load_u64(&values[i])) return false;
+    }
+    return true;
+}
+
+/* One way serves a whole run, as a choice for each value would often be mispredicted. */
+static bool print_float_run(const struct printer *printer, const double *values, size_t n_values,
+                            tv_str *cells)
 {
     const struct tv_spelling *const spelling = &printer->field->spelling;
     const unsigned min_decimals = spelling->kept ? spelling->min_decimals : 1;
-    const unsigned scale = TV_MIN(TV_MAX(min_decimals, FLOAT_TRIAL_SCALE), SHORT_MAX_SCALE);
-    const double factor = (double)(int64_t)tv_power_of_ten(scale);
-    const double smallest = spelling->kept ? 0 : FLOAT_SMALLEST_PLAIN;
-    const double limit = min_decimals <= scale ? (double)(SHORT_UNITS_LIMIT - 1) / factor : 0;
+    const unsigned scale = TV_MAX(min_decimals, FLOAT_TRIAL_SCALE);
+    int64_t units[FLOAT_RUN];
+    if (scale <= TV_SHORT_MAX_SCALE &&
+        as_decimals(values, n_values, scale, spelling->kept ? 0 : FLOAT_SMALLEST_PLAIN, units))
+        return print_scaled(printer, units, n_values, scale, scale - min_decimals, cells);
+
+    struct tv_decimal decimals[FLOAT_RUN];
+    tv_floats_shortest(values, n_values, decimals);
     for (size_t i = 0; i < n_values; i++) {
-        const double magnitude = fabs(values[i]);
-        if (magnitude < limit && (magnitude >= smallest || magnitude == 0)) {
-            /* The division rounds as reading the decimal would, and no two decimals of up to 15 digits read
-             * as the same float. So one that passes is the shortest. */
-            const int64_t units =
-                (int64_t)(magnitude * factor + 0.5); /* NOLINT(bugprone-incorrect-roundings) */
-            if ((double)units / factor == magnitude) {
-                put_short_number(&cells[i], signbit(values[i]) != 0, (uint64_t)units, scale,
-                                 scale - min_decimals);
-                continue;
-            }
-        }
-        if (TV_LIKELY(isfinite(magnitude))) {
+        if (TV_LIKELY(isfinite(values[i]))) {
             if (!pad_reserve(printer->pad, TV_NUMBER_MAX_BYTES)) return false;
-            pad_take(printer->pad, tv_print_float(printer->pad->next, values[i], spelling), &cells[i]);
+            pad_take(printer->pad, tv_print_decimal(printer->pad->next, decimals[i], spelling), &cells[i]);
         } else if (!print_any(printer, &values[i], 1, &cells[i])) {
             return false;
         }
     }
+    return true;
+}
+
+static bool print_floats(const struct printer *printer, const double *values, size_t n_values, tv_str *cells)
+{
+    for (size_t first = 0; first < n_values; first += FLOAT_RUN)
+        if (!print_float_run(printer, values + first, TV_MIN(FLOAT_RUN, n_values - first), cells + first))
+            return false;
     return true;
 }
 
@@ -286,7 +309,7 @@ static bool print_moments(const struct printer *printer, const int64_t *values, 
 static bool is_short_scale(const struct tv_field *field)
 {
     const unsigned scale = field->type.scale;
-    return !field->type.wide && scale <= SHORT_MAX_SCALE &&
+    return !field->type.wide && scale <= TV_SHORT_MAX_SCALE &&
            (!field->spelling.kept || field->spelling.min_decimals <= scale);
 }
 
@@ -303,7 +326,9 @@ bool tv_cells_print(const struct tv_dialect *dialect, const struct tv_field *fie
         if (type == TV_INT) return print_ints(&printer, values, n_values, cells);
         if (type == TV_FLOAT) return print_floats(&printer, values, n_values, cells);
         if (type == TV_DEC && is_short_scale(field))
-            return print_scaled(&printer, values, n_values, field->type.scale, cells);
+            return print_scaled(&printer, values, n_values, field->type.scale,
+                                field->spelling.kept ? field->type.scale - field->spelling.min_decimals : 0,
+                                cells);
     }
     return print_any(&printer, values, n_values, cells);
 }

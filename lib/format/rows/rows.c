@@ -331,7 +331,8 @@ tv_status tv_rows_open_writer(const struct tv_write_request *request, const stru
 {
     struct rows_writer *const writer = TV_NEW(request->arena, struct rows_writer);
     TV_NEED(writer, err);
-    const size_t tile_rows = TILE_CELLS / TV_MAX(request->schema->n_fields, 1);
+    const size_t tile_rows =
+        TILE_CELLS / TV_MAX(request->schema->n_fields, 1) / TILE_MIN_ROWS * TILE_MIN_ROWS;
     *writer = (struct rows_writer){
         .base.class = &rows_class,
         .dialect = *dialect,
@@ -340,6 +341,7 @@ tv_status tv_rows_open_writer(const struct tv_write_request *request, const stru
         .head = tv_bytes_keep(head, request->arena),
         .tile_rows = TV_MIN(TV_MAX(tile_rows, TILE_MIN_ROWS), TV_TILE_ROWS),
     };
+    writer->dialect.simd = request->context->settings.simd;
     TV_NEED(writer->head && keep_frame(writer, request->arena) &&
                 keep_cell(request->arena, dialect->null_text, &writer->null_cell),
             err);

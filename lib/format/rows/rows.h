@@ -19,6 +19,7 @@ struct tv_dialect {
     bool plain_numbers; /* no finite number needs escaping */
     bool plain_bools;   /* they ignore their spelling */
     const char *null_text;
+    enum tv_simd_level simd; /* set by the writer */
 
     /* A row is its values with a separator between them and a line feed after, unless there are `leads`. */
     char separator;
