@@ -14,6 +14,15 @@
 
 enum tv_simd_level { TV_SIMD_SCALAR, TV_SIMD_NEON, TV_SIMD_AVX2 };
 
+#if defined(__x86_64__)
+/* Whether a kernel at the level of AVX2 may use its AVX-512 form. */
+static inline bool tv_simd_has_avx512(void)
+{
+    return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+           __builtin_cpu_supports("avx512vbmi2");
+}
+#endif
+
 /* None of these changes a result. */
 struct tv_settings {
     size_t n_threads;

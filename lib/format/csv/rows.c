@@ -98,10 +98,10 @@ tv_status tv_csv_split(const struct tv_csv_text *text, const struct tv_csv_scann
                        struct tv_csv_rows *rows, struct tv_error *err)
 {
     const struct tv_csv_dialect *const dialect = text->dialect;
-    struct tv_csv_scan scan = {.separator = dialect->separator, .carry.ends_field = 1};
+    struct tv_csv_scan scan = {.separator = dialect->separator, .carry.ends = UINT64_MAX};
     TV_NEED(scan_text(text, scanner, &scan, rows), err);
     /* What looks like an open quote may be in a comment; if not, it needs a message. */
-    const bool seems_open = scan.carry.in_quotes && (text->ends_input || dialect->comment);
+    const bool seems_open = scan.carry.inside >> 63 && (text->ends_input || dialect->comment);
     if (scan.is_irregular || seems_open || !has_even_rows(text, &scan, rows->ends))
         return tv_csv_split_irregular(text, rows, err);
 

@@ -1,12 +1,5 @@
 #include "format/csv/scan.h"
 
-#if defined(__x86_64__)
-static bool has_avx512(void)
-{
-    return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2");
-}
-#endif
-
 const struct tv_csv_scanner *tv_csv_scanners(enum tv_simd_level simd)
 {
     static const struct tv_csv_scanner scanners[] = {
@@ -21,7 +14,7 @@ const struct tv_csv_scanner *tv_csv_scanners(enum tv_simd_level simd)
     };
     if (simd == TV_SIMD_SCALAR) return &scanners[TV_COUNT(scanners) - 2];
 #if defined(__x86_64__)
-    if (!has_avx512()) return &scanners[1];
+    if (!tv_simd_has_avx512()) return &scanners[1];
 #endif
     return scanners;
 }

@@ -6,7 +6,7 @@
 
 #define TV_CSV_BLOCK_BYTES 64
 
-/* To start at the beginning of a row, zero all but the separator and carry.ends_field. */
+/* To start at the beginning of a row, give the separator, set every bit of carry.ends, and zero the rest. */
 struct tv_csv_scan {
     char separator;
 
@@ -20,12 +20,12 @@ struct tv_csv_scan {
     bool has_empties;    /* a field of no bytes */
     bool has_high_bytes; /* not ASCII */
 
-    /* Of the byte before the next block, each 0 or 1. */
+    /* Masks of the block before the next. */
     struct tv_csv_carry {
-        uint64_t in_quotes;
-        uint64_t ends_field;
-        uint64_t closes;
-        uint64_t is_return;
+        uint64_t ends;
+        uint64_t quotes;
+        uint64_t returns;
+        uint64_t inside; /* quotes */
     } carry;
 };
 

@@ -27,95 +27,129 @@ SCAN_TARGET TV_INLINE uint32_t *list_ends(uint32_t *out, uint32_t base, uint64_t
 }
 #endif
 
-/* What is wrong or notable in the blocks so far, each as a union of masks. */
-struct findings {
-    uint64_t strays;
-    uint64_t quotes;
-    uint64_t escapes;
-    uint64_t breaks;
-    uint64_t returns;
-    uint64_t empties;
-    bool has_high_bytes;
+#define GROUP_BLOCKS 64
+
+/* The masks of some blocks, after those of the block before them. The checks run over a whole group, in
+ * vectors. */
+struct group {
+    uint64_t ends[1 + GROUP_BLOCKS]; /* inside quotes too */
+    uint64_t line_feeds[1 + GROUP_BLOCKS];
+    uint64_t quotes[1 + GROUP_BLOCKS];
+    uint64_t returns[1 + GROUP_BLOCKS];
+    uint64_t inside[1 + GROUP_BLOCKS]; /* an opening quote is, and a closing one is not */
 };
 
-struct progress {
-    uint32_t *out;
-    size_t n_rows;
-    struct tv_csv_carry carry;
-    struct findings found;
-};
-
-/* Checks the block's quotes and carriage returns, and returns the mask of the bytes inside quotes. */
-SCAN_TARGET TV_INLINE uint64_t follow_quotes(const struct tv_csv_masks *masks, uint64_t present,
-                                             struct tv_csv_carry *carry, struct findings *found)
+/* The bytes that follow those of a mask. */
+SCAN_TARGET TV_INLINE uint64_t after(uint64_t mask, uint64_t earlier_mask)
 {
-    const uint64_t inside = SCAN_PARITY(masks->quotes) ^ (0 - carry->in_quotes);
-    const uint64_t opens = masks->quotes & inside, closes = masks->quotes & ~inside;
-    const uint64_t ends = masks->separators | masks->line_feeds, returns = masks->returns & ~inside;
-    const uint64_t after_close = closes << 1 | carry->closes, starts = ends << 1 | carry->ends_field;
-
-    found->strays |= (opens & ~starts & ~after_close) | (after_close & ~(ends | returns | opens) & present) |
-                     ((returns << 1 | carry->is_return) & ~masks->line_feeds & present);
-    found->quotes |= masks->quotes;
-    found->escapes |= opens & after_close;
-    found->breaks |= (masks->line_feeds | masks->returns) & inside;
-    found->returns |= returns;
-    found->empties |= returns & starts;
-    carry->in_quotes = inside >> 63;
-    carry->closes = closes >> 63;
-    carry->is_return = returns >> 63;
-    return inside;
+    return mask << 1 | earlier_mask >> 63;
 }
 
-SCAN_TARGET TV_INLINE void take_ends(struct progress *progress, size_t at, uint64_t ends, uint64_t line_feeds)
+SCAN_TARGET TV_INLINE void check_group(struct tv_csv_scan *scan, struct group *group, size_t n_blocks)
 {
-    progress->found.empties |= ends & (ends * 2 + progress->carry.ends_field);
-    progress->carry.ends_field = ends >> 63;
-    progress->n_rows += (size_t)__builtin_popcountll(ends & line_feeds);
-    progress->out = SCAN_LIST(progress->out, (uint32_t)at, ends);
+    const struct tv_csv_carry carry = scan->carry;
+    group->ends[0] = carry.ends;
+    group->quotes[0] = carry.quotes;
+    group->returns[0] = carry.returns;
+    group->inside[0] = carry.inside;
+
+    uint64_t strays = 0, quotes = 0, escapes = 0, breaks = 0, all_returns = 0, empties = 0;
+    for (size_t i = 1; i <= n_blocks; i++) {
+        const uint64_t inside = group->inside[i], was_outside = ~group->inside[i - 1];
+        const uint64_t opens = group->quotes[i] & inside, returns = group->returns[i] & ~inside;
+        const uint64_t starts = after(group->ends[i], group->ends[i - 1]), stops = group->ends[i] | returns;
+        const uint64_t after_close = after(group->quotes[i] & ~inside, group->quotes[i - 1] & was_outside);
+        strays |= (opens & ~starts & ~after_close) | (after_close & ~(stops | opens)) |
+                  (after(returns, group->returns[i - 1] & was_outside) & ~group->line_feeds[i]);
+        quotes |= group->quotes[i];
+        escapes |= opens & after_close;
+        breaks |= (group->line_feeds[i] | group->returns[i]) & inside;
+        all_returns |= returns;
+        empties |= starts & stops & ~inside;
+    }
+    scan->carry = (struct tv_csv_carry){group->ends[n_blocks], group->quotes[n_blocks],
+                                        group->returns[n_blocks], group->inside[n_blocks]};
+    scan->is_irregular |= strays != 0;
+    scan->has_quotes |= quotes != 0;
+    scan->has_escapes |= escapes != 0;
+    scan->has_breaks |= breaks != 0;
+    scan->has_returns |= all_returns != 0;
+    scan->has_empties |= empties != 0;
 }
 
-SCAN_TARGET TV_INLINE void take_any_block(struct progress *progress, size_t at, struct tv_csv_masks masks,
-                                          uint64_t present)
+/* Scans n_blocks, which lie at offset `at` of the text, and hold n_bytes of it. */
+SCAN_TARGET TV_INLINE void scan_group(struct tv_csv_scan *scan, const char *blocks, size_t at,
+                                      size_t n_blocks, size_t n_bytes, uint32_t *ends)
 {
-    const uint64_t inside = follow_quotes(&masks, present, &progress->carry, &progress->found);
-    progress->found.has_high_bytes |= masks.has_high_bytes;
-    take_ends(progress, at, (masks.separators | masks.line_feeds) & ~inside, masks.line_feeds);
+    const char separator = scan->separator;
+    struct group group;
+    uint32_t *out = ends + scan->n_ends;
+    uint64_t inside = scan->carry.inside;
+    size_t n_rows = 0;
+    bool has_high_bytes = false;
+    for (size_t i = 0; i < n_blocks; i++) {
+        const struct tv_csv_masks masks = masks_of(blocks + i * TV_CSV_BLOCK_BYTES, separator, false);
+        inside = SCAN_PARITY(masks.quotes) ^ (0 - (inside >> 63));
+        group.ends[i + 1] = masks.separators | masks.line_feeds;
+        group.line_feeds[i + 1] = masks.line_feeds;
+        group.quotes[i + 1] = masks.quotes;
+        group.returns[i + 1] = masks.returns;
+        group.inside[i + 1] = inside;
+        has_high_bytes |= masks.has_high_bytes;
+        n_rows += (size_t)__builtin_popcountll(masks.line_feeds & ~inside);
+        out = SCAN_LIST(out, (uint32_t)(at + i * TV_CSV_BLOCK_BYTES), group.ends[i + 1] & ~inside);
+    }
+    if (n_bytes < TV_CSV_BLOCK_BYTES) {
+        /* Whatever is under way where the text stops is checked as if its line ended there. */
+        const uint64_t stop = (uint64_t)1 << n_bytes & ~(group.ends[1] << 1);
+        group.ends[1] |= stop;
+        group.line_feeds[1] |= stop;
+    }
+    scan->n_ends = (size_t)(out - ends);
+    scan->n_rows += n_rows;
+    scan->has_high_bytes |= has_high_bytes;
+    check_group(scan, &group, n_blocks);
+}
+
+/* Scans whole blocks up to the first with a quote or a carriage return, and returns its offset. */
+SCAN_TARGET TV_INLINE size_t scan_bare(struct tv_csv_scan *scan, const char *text, size_t at, size_t to,
+                                       uint32_t *ends)
+{
+    const char separator = scan->separator;
+    uint32_t *out = ends + scan->n_ends;
+    uint64_t earlier_ends = scan->carry.ends, empties = 0;
+    size_t n_rows = 0;
+    bool has_high_bytes = false;
+    for (; at + TV_CSV_BLOCK_BYTES <= to; at += TV_CSV_BLOCK_BYTES) {
+        const struct tv_csv_masks masks = masks_of(text + at, separator, true);
+        if (masks.quotes | masks.returns) break;
+        const uint64_t field_ends = masks.separators | masks.line_feeds;
+        has_high_bytes |= masks.has_high_bytes;
+        empties |= field_ends & after(field_ends, earlier_ends);
+        earlier_ends = field_ends;
+        n_rows += (size_t)__builtin_popcountll(masks.line_feeds);
+        out = SCAN_LIST(out, (uint32_t)at, field_ends);
+    }
+    scan->carry.ends = earlier_ends;
+    scan->n_ends = (size_t)(out - ends);
+    scan->n_rows += n_rows;
+    scan->has_empties |= empties != 0;
+    scan->has_high_bytes |= has_high_bytes;
+    return at;
 }
 
 SCAN_TARGET void SCAN_NAME(struct tv_csv_scan *scan, const char *text, size_t from, size_t to, uint32_t *ends)
 {
-    const char separator = scan->separator;
-    struct progress progress = {.out = ends + scan->n_ends, .n_rows = scan->n_rows, .carry = scan->carry};
-    const struct findings *const found = &progress.found;
-    const size_t blocks_end = to - (to - from) % TV_CSV_BLOCK_BYTES;
-    size_t at = from;
-
-    /* Text that has shown a quote will show more, and a branch on each block would be mispredicted. */
-    for (const bool is_bare = !scan->has_quotes && !scan->has_returns; is_bare && at < blocks_end;
-         at += TV_CSV_BLOCK_BYTES) {
-        const struct tv_csv_masks masks = masks_of(text + at, separator, true);
-        if (masks.quotes | masks.returns) break;
-        progress.found.has_high_bytes |= masks.has_high_bytes;
-        take_ends(&progress, at, masks.separators | masks.line_feeds, masks.line_feeds);
+    /* Text that has shown one quote will show more, and a branch on each block would be mispredicted. */
+    size_t at = scan->has_quotes || scan->has_returns ? from : scan_bare(scan, text, from, to, ends);
+    while (to - at >= TV_CSV_BLOCK_BYTES) {
+        const size_t n_blocks = TV_MIN((to - at) / TV_CSV_BLOCK_BYTES, GROUP_BLOCKS);
+        scan_group(scan, text + at, at, n_blocks, n_blocks * TV_CSV_BLOCK_BYTES, ends);
+        at += n_blocks * TV_CSV_BLOCK_BYTES;
     }
-    for (; at < blocks_end; at += TV_CSV_BLOCK_BYTES)
-        take_any_block(&progress, at, masks_of(text + at, separator, false), UINT64_MAX);
-    if (at < to) {
-        char block[TV_CSV_BLOCK_BYTES];
-        memset(block, '0', sizeof block);
-        memcpy(block, text + at, to - at);
-        take_any_block(&progress, at, masks_of(block, separator, false), ((uint64_t)1 << (to - at)) - 1);
-    }
-
-    scan->carry = progress.carry;
-    scan->n_ends = (size_t)(progress.out - ends);
-    scan->n_rows = progress.n_rows;
-    scan->is_irregular |= found->strays != 0;
-    scan->has_quotes |= found->quotes != 0;
-    scan->has_escapes |= found->escapes != 0;
-    scan->has_breaks |= found->breaks != 0;
-    scan->has_returns |= found->returns != 0;
-    scan->has_empties |= found->empties != 0;
-    scan->has_high_bytes |= found->has_high_bytes;
+    if (at == to) return;
+    char block[TV_CSV_BLOCK_BYTES];
+    memset(block, '0', sizeof block);
+    memcpy(block, text + at, to - at);
+    scan_group(scan, block, at, 1, to - at, ends);
 }

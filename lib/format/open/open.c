@@ -1,6 +1,7 @@
 /* Opens each input in its format, and puts on top what the options ask for. */
 #include "base/parallel.h"
 #include "format/open/detect.h"
+#include "format/open/levels.h"
 #include "format/open/schema_file.h"
 #include "format/open/stack.h"
 
@@ -73,5 +74,6 @@ tv_status tv_reader_open(struct tv_context *context, struct tv_arena *arena, con
         TV_TRY(tv_stack_open(arena, inputs->opened, paths->count, options->source_column, out, err));
     if (!(*out)->is_text || (options->types.count == 0 && !options->schema_path)) return TV_OK;
     const struct tv_declaration *declarations = NULL;
-    return tv_declare(arena, &of_all, (*out)->schema, &declarations, err);
+    TV_TRY(tv_declare(arena, &of_all, (*out)->schema, &declarations, err));
+    return tv_levels_open(arena, declarations, out, err);
 }

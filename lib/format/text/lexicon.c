@@ -11,16 +11,16 @@
 #define MAX_PROBES 8
 #define NO_CODE UINT32_MAX
 
-TV_INLINE size_t home_of(const tv_str *text, unsigned slot_bits)
+TV_INLINE size_t home_of(const tv_str *text, bool is_long, unsigned slot_bits)
 {
-    const uint64_t first = TV_UNLIKELY(tv_str_is_long(text)) ? tv_hash_long_text(text) : text->words[0];
-    return ((first ^ first >> 29) * TV_MIX_SPREAD + text->words[1]) * TV_MIX_LEFT >> (64 - slot_bits);
+    const uint64_t first = is_long ? tv_hash_long_text(text) : text->words[0];
+    return (first + text->words[1] * TV_MIX_LEFT) * TV_MIX_SPREAD >> (64 - slot_bits);
 }
 
 /* The slot that has the text or is free for it, or NULL. */
 static uint16_t *find_slot(const struct tv_lexicon *lexicon, const tv_str *text)
 {
-    uint16_t *const home = lexicon->slots + home_of(text, lexicon->slot_bits);
+    uint16_t *const home = lexicon->slots + home_of(text, tv_str_is_long(text), lexicon->slot_bits);
     for (uint16_t *slot = home; slot < home + MAX_PROBES; slot++)
         if (*slot == 0 || tv_str_equal(&lexicon->entries->str[*slot - 1], text)) return slot;
     return NULL;
@@ -47,6 +47,7 @@ static uint32_t intern(struct tv_lexicon *lexicon, struct tv_text text)
     if (slot && *slot) return *slot - 1U;
 
     const size_t code = lexicon->entries->n_rows++;
+    lexicon->has_long_text |= tv_str_is_long(&view);
     if (!tv_vector_set_text(lexicon->entries, code, text.bytes, text.size)) return NO_CODE;
     if (slot && code < UINT16_MAX) *slot = (uint16_t)(code + 1);
     const bool is_crowded =
@@ -94,26 +95,35 @@ static bool extend(struct tv_coding *coding, struct tv_vector *vector)
         tv_vector_new(TV_STORE_STR, known->n_rows + vector->n_rows);
     if (!entries || !tv_vector_keep(entries, &known->shared)) return false;
     entries->n_rows = known->n_rows;
+    coding->extended.has_long_text = coding->lexicon->has_long_text;
     memcpy(entries->str, known->str, known->n_rows * sizeof *known->str);
     return index_entries(&coding->extended, coding->lexicon->slot_bits) &&
            tv_vector_replace(&vector->dictionary, tv_vector_retain(entries));
 }
 
 /* Codes the cells from `first` on for as long as each is in its own slot, and returns the one that is not. */
-static size_t code_known(const struct tv_lexicon *lexicon, const struct tv_cells *cells, size_t first,
-                         uint32_t *restrict codes)
+TV_INLINE size_t code_known(const struct tv_lexicon *lexicon, const struct tv_cells *cells, size_t first,
+                            uint32_t *restrict codes, bool has_long_text)
 {
     const uint16_t *const slots = lexicon->slots;
     const tv_str *const entries = lexicon->entries->str;
     const unsigned slot_bits = lexicon->slot_bits;
-    for (size_t i = first; i < cells->count; i++) {
-        const struct tv_text text = tv_cells_text(cells, i);
-        const tv_str view = tv_str_view_padded(text.bytes, text.size);
-        const size_t found = slots[home_of(&view, slot_bits)];
-        if (TV_UNLIKELY(text.size == 0 || found == 0 || !tv_str_equal(&entries[found - 1], &view))) return i;
+    const char *const bytes = cells->text;
+    const size_t count = cells->count;
+    for (size_t i = first; i < count; i++) {
+        const struct tv_span span = cells->spans[i];
+        const uint32_t size = span.end - span.start;
+        if (TV_UNLIKELY(size == 0 || (!has_long_text && size > TV_STR_INLINE_BYTES))) return i;
+        const tv_str view = tv_str_view_padded(bytes + span.start, size);
+        const size_t found = slots[home_of(&view, has_long_text && tv_str_is_long(&view), slot_bits)];
+        if (TV_UNLIKELY(found == 0)) return i;
+        const tv_str *const entry = &entries[found - 1];
+        if (TV_UNLIKELY(has_long_text ? !tv_str_equal(entry, &view)
+                                      : entry->words[0] != view.words[0] || entry->words[1] != view.words[1]))
+            return i;
         codes[i] = (uint32_t)found - 1;
     }
-    return cells->count;
+    return count;
 }
 
 bool tv_coding_add(struct tv_coding *coding, const struct tv_cells *cells, struct tv_vector *vector,
@@ -124,7 +134,8 @@ bool tv_coding_add(struct tv_coding *coding, const struct tv_cells *cells, struc
     for (size_t i = 0;; i++) {
         const struct tv_lexicon *const lexicon =
             coding->extended.entries ? &coding->extended : coding->lexicon;
-        i = code_known(lexicon, cells, i, codes);
+        i = lexicon->has_long_text ? code_known(lexicon, cells, i, codes, true)
+                                   : code_known(lexicon, cells, i, codes, false);
         if (i == cells->count) return true;
         if (tv_cells_is_null(cells, i)) {
             codes[i] = 0;

@@ -21,8 +21,10 @@ struct tv_plain_result {
 
 void tv_plain_read(enum tv_simd_level simd, const struct tv_cells *cells,
                    const struct tv_plain_request *request, struct tv_plain_result *out);
-/* Its first step, which removes from out->left most numbers of up to 16 bytes. */
-void tv_plain_read_avx2(const struct tv_cells *cells, const struct tv_plain_request *request,
-                        struct tv_plain_result *out);
+
+/* Its first step, which removes most of the numbers from out->left. */
+typedef void tv_plain_kernel(const struct tv_cells *cells, const struct tv_plain_request *request,
+                             struct tv_plain_result *out);
+tv_plain_kernel tv_plain_read_avx2, tv_plain_read_avx512;
 
 #endif
