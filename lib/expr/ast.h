@@ -33,6 +33,13 @@ struct tv_arguments {
     const char *const *at;
 };
 
+/* The last value given for a name, or NULL. */
+const char *tv_argument_value(const struct tv_arguments *arguments, const char *name);
+/* The leaf for an @name that stands at `at` in `text`. */
+TV_MUST_CHECK tv_status tv_expr_argument(struct tv_arena *arena, const struct tv_arguments *arguments,
+                                         const char *name, const char *text, const char *at,
+                                         const struct tv_expr **out, struct tv_error *err);
+
 /* `arguments` may be NULL. A syntax error shows the text with a caret in its hint. */
 TV_MUST_CHECK tv_status tv_expr_parse(struct tv_arena *arena, const char *text,
                                       const struct tv_arguments *arguments, const struct tv_expr **out,

@@ -21,3 +21,10 @@ tv_status tv_hint_caret(struct tv_error *err, const char *advice, const char *te
     const int n_before = (int)tv_utf8_length(text + first, offset - first);
     return tv_hint(err, "%s\n%s\n%*s^", advice ? advice : "the mistake is here", line, n_before, "");
 }
+
+tv_status tv_hint_point(struct tv_error *err, const char *text, size_t offset)
+{
+    char advice[sizeof err->hint];
+    memcpy(advice, err->hint, sizeof advice);
+    return tv_hint_caret(err, *advice ? advice : NULL, text, offset);
+}

@@ -69,9 +69,7 @@ static tv_status reduce(struct parser *p, const char *name, size_t n_args, const
     const tv_status status =
         tv_expr_call(p->arena, name, n_args ? p->stack + p->n_stacked : NULL, n_args, &call, p->err);
     if (status != TV_ERR_SYNTAX) return status == TV_OK ? push(p, call) : status;
-    char advice[sizeof p->err->hint];
-    memcpy(advice, p->err->hint, sizeof advice);
-    return point_at(p, at, *advice ? advice : NULL);
+    return tv_hint_point(p->err, p->text, (size_t)(at - p->text));
 }
 
 /* Reads from an opening parenthesis to the closing one. */
@@ -100,19 +98,27 @@ static tv_status parse_call(struct parser *p, const char *name, const char *at)
     return push(p, tv_expr_leaf(p->arena, TV_EXPR_COLUMN, p->stack[first]->text));
 }
 
-static tv_status push_argument(struct parser *p, const char *name, const char *at)
+const char *tv_argument_value(const struct tv_arguments *arguments, const char *name)
 {
     const size_t n_bytes = strlen(name);
-    /* The last --arg of a name counts. */
-    for (size_t i = p->arguments ? p->arguments->count : 0; i-- > 0;) {
-        const char *const given = p->arguments->at[i];
-        if (strncmp(given, name, n_bytes) != 0 || given[n_bytes] != '=') continue;
-        const struct tv_expr leaf = {
-            .kind = TV_EXPR_ARGUMENT, .text = name, .value = given + n_bytes + 1, .depth = 1};
-        return push(p, tv_arena_copy(p->arena, &leaf, 1, sizeof leaf));
+    for (size_t i = arguments ? arguments->count : 0; i-- > 0;) {
+        const char *const given = arguments->at[i];
+        if (strncmp(given, name, n_bytes) == 0 && given[n_bytes] == '=') return given + n_bytes + 1;
     }
-    tv_fail(p->err, TV_ERR_USAGE, "@%s has no value", name);
-    return point_at(p, at, "give it one by --arg NAME=VALUE");
+    return NULL;
+}
+
+tv_status tv_expr_argument(struct tv_arena *arena, const struct tv_arguments *arguments, const char *name,
+                           const char *text, const char *at, const struct tv_expr **out, struct tv_error *err)
+{
+    const struct tv_expr leaf = {
+        .kind = TV_EXPR_ARGUMENT, .text = name, .value = tv_argument_value(arguments, name), .depth = 1};
+    if (!leaf.value) {
+        tv_fail(err, TV_ERR_USAGE, "@%s has no value", name);
+        return tv_hint_caret(err, "give it one by --arg NAME=VALUE", text, (size_t)(at - text));
+    }
+    TV_NEED(*out = tv_arena_copy(arena, &leaf, 1, sizeof leaf), err);
+    return TV_OK;
 }
 
 static tv_status parse_atom(struct parser *p)
@@ -127,8 +133,11 @@ static tv_status parse_atom(struct parser *p)
         return push(p, tv_expr_leaf(p->arena, TV_EXPR_NUMBER, text));
     case TV_TOKEN_TEXT:
         return push(p, tv_expr_leaf(p->arena, TV_EXPR_TEXT, text));
-    case TV_TOKEN_ARGUMENT:
-        return push_argument(p, text, token.start);
+    case TV_TOKEN_ARGUMENT: {
+        const struct tv_expr *argument = NULL;
+        TV_TRY(tv_expr_argument(p->arena, p->arguments, text, p->text, token.start, &argument, p->err));
+        return push(p, argument);
+    }
     case TV_TOKEN_WORD: {
         if (tv_token_is(&p->token, "(")) return parse_call(p, text, token.start);
         const struct tv_keyword *const keyword = tv_keyword_spelled(token.start, token.n_bytes);

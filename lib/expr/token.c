@@ -43,7 +43,7 @@ static size_t digit_span(const char *text)
     return strspn(text, "0123456789");
 }
 
-static size_t number_span(const char *text)
+size_t tv_number_span(const char *text)
 {
     size_t n_bytes = digit_span(text);
     if (text[n_bytes] == '.') n_bytes += 1 + digit_span(text + n_bytes + 1);
@@ -52,8 +52,7 @@ static size_t number_span(const char *text)
     return tv_is_digit(text[exponent]) ? exponent + digit_span(text + exponent) : n_bytes;
 }
 
-/* Up to and with the closing quote, or 0 if there is none. */
-static size_t quoted_span(const char *text)
+size_t tv_quoted_span(const char *text)
 {
     for (const char *at = strchr(text + 1, *text); at; at = strchr(at + 2, *text))
         if (at[1] != *text) return (size_t)(at + 1 - text);
@@ -72,7 +71,7 @@ static tv_status read_value(const char *text, struct tv_token *token, struct tv_
     const char *const at = token->start;
     if (strchr("\"'`", *at)) {
         token->kind = *at == '`' ? TV_TOKEN_QUOTED_NAME : TV_TOKEN_TEXT;
-        token->n_bytes = quoted_span(at);
+        token->n_bytes = tv_quoted_span(at);
         if (token->n_bytes) return TV_OK;
         tv_fail(err, TV_ERR_SYNTAX, "a %c is never closed", *at);
         return tv_hint_caret(err, "a doubled quote is the only escape", text, (size_t)(at - text));
@@ -86,7 +85,7 @@ static tv_status read_value(const char *text, struct tv_token *token, struct tv_
     }
     if (!tv_is_digit(*at) && *at != '.') return fail_at(text, at, 1, NULL, err);
 
-    *token = (struct tv_token){TV_TOKEN_NUMBER, at, number_span(at)};
+    *token = (struct tv_token){TV_TOKEN_NUMBER, at, tv_number_span(at)};
     const size_t n_stuck = tv_word_span(at + token->n_bytes);
     if (n_stuck == 0) return TV_OK;
     return fail_at(text, at, token->n_bytes + n_stuck, "put a name that starts with a digit in backticks",

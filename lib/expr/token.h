@@ -27,4 +27,9 @@ bool tv_token_is(const struct tv_token *token, const char *spelling);
 /* What the token says, without quotes or @. NULL without memory. */
 TV_MUST_CHECK char *tv_token_content(struct tv_arena *arena, const struct tv_token *token);
 
+/* The length of the number that the text starts with. */
+size_t tv_number_span(const char *text);
+/* The length up to and with the closing quote, or 0 if there is none. */
+size_t tv_quoted_span(const char *text);
+
 #endif

@@ -5,6 +5,7 @@ struct lowerer {
     struct tv_plan *plan;
     struct tv_pipeline *top;
     const struct tv_node *standard_input;
+    bool is_survey;
     struct tv_error *err;
 };
 
@@ -146,7 +147,12 @@ static tv_status lower_stage(const struct lowerer *lowerer, struct tv_stage *sta
             stage->why_not_fused = "its side gives no table";
             return TV_OK;
         }
-    TV_TRY(stage->verb->lower(&stage->lowering, &stage->node, lowerer->err));
+    const tv_status status = stage->verb->lower(&stage->lowering, &stage->node, lowerer->err);
+    if (status == TV_SCHEMA_UNKNOWN) {
+        stage->why_not_fused = "it must see its tables before it can make a plan";
+        return TV_OK;
+    }
+    TV_TRY(status);
     stage->why_not_fused = why_not_fused(stage);
     if (stage == tv_pipeline_last(lowerer->top) && !common->destination.path)
         common->destination.path = lowerer->top->output;
@@ -174,7 +180,10 @@ static tv_status lower_stages(const struct lowerer *lowerer, struct tv_pipeline 
             .label =
                 tv_arena_printf(plan->arena, "%s%sstage %zu (%s)", owner ? owner : "", owner ? ", side " : "",
                                 pipeline->n_before + i + 1, stage->verb->command.name),
-            .lowering = {.plan = plan, .arena = plan->arena, .upstream = upstream},
+            .lowering = {.plan = plan,
+                         .arena = plan->arena,
+                         .upstream = upstream,
+                         .is_survey = lowerer->is_survey},
         };
         TV_NEED(stage->label, lowerer->err);
         TV_TRY(lower_sides(lowerer, stage));
@@ -190,8 +199,8 @@ static tv_status lower_stages(const struct lowerer *lowerer, struct tv_pipeline 
     return TV_OK;
 }
 
-tv_status tv_pipeline_survey(struct tv_plan *plan, struct tv_pipeline *pipeline,
-                             const struct tv_node *standard_input, struct tv_error *err)
+static tv_status lower_top(struct tv_plan *plan, struct tv_pipeline *pipeline,
+                           const struct tv_node *standard_input, bool is_survey, struct tv_error *err)
 {
     const size_t n_stages = count_stages(pipeline);
     if (n_stages > TV_MAX_STAGES)
@@ -201,13 +210,19 @@ tv_status tv_pipeline_survey(struct tv_plan *plan, struct tv_pipeline *pipeline,
     pipeline->numbered = tv_arena_array(plan->arena, n_stages, sizeof(struct tv_stage *));
     plan->commands = (struct tv_strings){n_stages, tv_arena_array(plan->arena, n_stages, sizeof(char *))};
     TV_NEED(pipeline->numbered && plan->commands.at, err);
-    return lower_stages(&(struct lowerer){plan, pipeline, standard_input, err}, pipeline, NULL);
+    return lower_stages(&(struct lowerer){plan, pipeline, standard_input, is_survey, err}, pipeline, NULL);
+}
+
+tv_status tv_pipeline_survey(struct tv_plan *plan, struct tv_pipeline *pipeline,
+                             const struct tv_node *standard_input, struct tv_error *err)
+{
+    return lower_top(plan, pipeline, standard_input, true, err);
 }
 
 tv_status tv_pipeline_lower(struct tv_plan *plan, struct tv_pipeline *pipeline,
                             const struct tv_node *standard_input, struct tv_error *err)
 {
-    TV_TRY(tv_pipeline_survey(plan, pipeline, standard_input, err));
+    TV_TRY(lower_top(plan, pipeline, standard_input, false, err));
     const struct tv_stage *const stage = tv_pipeline_barrier(pipeline);
     if (!stage) return TV_OK;
     return tv_fail(err, TV_ERR_UNSUPPORTED, "%s cannot run in one plan with the others: %s", stage->label,

@@ -19,11 +19,12 @@ struct tv_lowering {
     const struct tv_node *upstream; /* what standard input stands for, or NULL for the real one */
     size_t n_sides;
     const struct tv_side *sides;
+    bool is_survey; /* the stage may yet run as a process, so a pipe must be left unread */
 };
 
 struct tv_verb {
     struct tv_command command;
-    /* *out is NULL at first. */
+    /* *out is NULL at first. TV_SCHEMA_UNKNOWN asks that the stage run as a process of its own. */
     tv_status (*lower)(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err);
     /* Optional: runs the plan in place of tv_plan_write. Such a verb gives no table, so it ends a plan. */
     tv_status (*run)(const struct tv_lowering *lowering, const struct tv_node *root, struct tv_error *err);

@@ -128,6 +128,16 @@ static tv_status add_months(const struct tv_call *call, struct tv_error *err)
     return TV_OK;
 }
 
+static tv_status add_days(const struct tv_call *call, struct tv_error *err)
+{
+    const struct tv_type *const type = &call->bound->field.type;
+    const tv_i128 day = type->id == TV_DATE ? 1 : TV_SECONDS_PER_DAY * tv_power_of_ten(type->scale);
+    TV_EACH_ROW (call, row)
+        if (!tv_store_since_epoch(call, row, TV_ARG(call, 0, i64, row) + day * TV_ARG(call, 1, i64, row)))
+            return tv_call_out_of_time(call, row, 2, err);
+    return TV_OK;
+}
+
 /* Periods are counted from the start of the next larger unit, so there are at most `most` in one. */
 static const struct unit {
     const char *name;
@@ -271,6 +281,8 @@ static const struct tv_scalar_class make_time_class = {"iiiiia", TV_TIME, .bind 
                                                        .kernel = make};
 static const struct tv_scalar_class add_months_class = {"ti", TV_NULL, .bind = bind_same_type,
                                                         .kernel = add_months};
+static const struct tv_scalar_class add_days_class = {"ti", TV_NULL, .bind = bind_same_type,
+                                                      .kernel = add_days};
 static const struct tv_scalar_class floor_class = {"tS", TV_NULL, .bind = bind_floor_date,
                                                    .kernel = floor_dates};
 static const struct tv_scalar_class zone_class = {"tS", TV_NULL, .bind = bind_zone, .kernel = change_zone};
@@ -292,6 +304,7 @@ static const struct tv_function functions[] = {
      true, &make_date_class, 0},
     {"make_time", "year, month, day, hour, minute, second",
      "that wall-clock time; the last three are 0 unless given", TV_SCALAR, 3, 6, true, &make_time_class, 0},
+    {"add_days", "x, n", "the date or time n days later", TV_SCALAR, 2, 2, true, &add_days_class, 0},
     {"add_months", "x, n", "the same day n months later, or else that month's last", TV_SCALAR, 2, 2, true,
      &add_months_class, 0},
     {"floor_date", "x, period",

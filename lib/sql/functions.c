@@ -1,0 +1,280 @@
+/* SQL's functions, where their name or meaning is not the engine's. Any other is the engine's own. */
+#include "base/suggest.h"
+#include "expr/function.h"
+#include "sql/lower.h"
+
+#include <strings.h>
+
+/* For a form of two arguments that serves any number of them. */
+#define FOLDS TV_ANY_NUMBER
+
+struct meaning {
+    const char *names; /* with commas between them; a name with a space is one that the parser makes */
+    size_t n_args;
+    const char *form;
+};
+
+/* Where a substring starts, for a position that may count from the end. */
+#define START "if_else(b < 0, str_length(a) + b + 1, b)"
+#define LITERALLY(text) "str_c('\\Q', str_replace_all(" text ", '\\\\E', '\\\\E\\\\\\\\E\\\\Q'), '\\E')"
+#define POSITION(text, part) \
+    "str_length(str_extract(" text ", str_c('(?s)^.*?(?=', " LITERALLY(part) ", ')'))) + 1"
+#define FIND(text, part) "if_else(str_detect(" text ", " LITERALLY(part) "), " POSITION(text, part) ", 0)"
+#define RUN_OF_B "'[', " LITERALLY("b") ", '\\x{10ffff}]+'"
+/* RE2's replacements are the engine's. In a plain one, a backslash stands for itself. */
+#define PLAIN_C "str_replace_all(c, '\\\\', '\\\\\\\\')"
+
+static const struct meaning scalars[] = {
+    {"is same", 2, "coalesce(a == b, is_null(a) && is_null(b))"},
+    {"is like", 2, "str_like(a, b)"},
+    {"is like", 3, "str_like(a, b, c)"},
+    {"is ilike", 2, "str_like(str_to_lower(a), str_to_lower(b))"},
+    {"is ilike", 3, "str_like(str_to_lower(a), str_to_lower(b), str_to_lower(c))"},
+    {"as int", 1, "int(dec(a, 0))"},
+    {"as try_int", 1, "try_int(try_dec(a, 0))"},
+    {"ifnull,nvl", 2, "coalesce(a, b)"},
+    {"nullif", 2, "null_if(a, b)"},
+    {"if,iif", 3, "case_when(a, b, c)"},
+    {"greatest", FOLDS, "coalesce(pmax(a, b), a, b)"},
+    {"least", FOLDS, "coalesce(pmin(a, b), a, b)"},
+
+    {"ceiling", 1, "ceil(a)"},
+    {"trunc", 1, "if_else(a < 0, ceil(a), floor(a))"},
+    {"ln", 1, "log(a)"},
+    {"log", 1, "log10(a)"},
+    {"log", 2, "log(b, a)"},
+    {"power,pow", 2, "a ^ b"},
+    {"mod", 2, "remainder(a, b)"},
+    {"pi", 0, "pi"},
+    {"isnan", 1, "is_nan(a)"},
+
+    {"length,len,char_length,character_length", 1, "str_length(a)"},
+    {"upper,ucase", 1, "str_to_upper(a)"},
+    {"lower,lcase", 1, "str_to_lower(a)"},
+    {"concat", FOLDS, "str_c(coalesce(str(a), ''), coalesce(str(b), ''))"},
+    {"substr,substring", 2, "str_sub(a, b)"},
+    {"substr,substring", 3,
+     "str_sub(a, pmax(" START " + pmin(c, 0), 1), pmax(" START " + pmax(c, 0) - 1, 0))"},
+    {"left", 2, "str_sub(a, 1, if_else(b < 0, b - 1, b))"},
+    {"right", 2, "str_sub(a, if_else(b < 0, 1 - b, -b), if_else(b == 0, 0, -1))"},
+    {"trim", 1, "str_replace_all(a, '^ +|(?<! ) ++\\z', '')"},
+    {"ltrim", 1, "str_replace(a, '^ +', '')"},
+    {"rtrim", 1, "str_replace(a, '(?<! ) ++\\z', '')"},
+    {"trim", 2, "str_replace_all(a, str_c('^', " RUN_OF_B ", '|', " RUN_OF_B ", '+(*SKIP)\\z'), '')"},
+    {"ltrim", 2, "str_replace(a, str_c('^', " RUN_OF_B "), '')"},
+    {"rtrim", 2, "str_replace(a, str_c(" RUN_OF_B ", '+(*SKIP)\\z'), '')"},
+    {"lpad", 3, "str_sub(str_pad(a, b, 'left', c), 1, pmax(b, 0))"},
+    {"rpad", 3, "str_sub(str_pad(a, b, 'right', c), 1, pmax(b, 0))"},
+    {"replace", 3, "if_else(b == '' && !is_null(c), a, str_replace_all(a, " LITERALLY("b") ", " PLAIN_C "))"},
+    {"contains", 2, "str_detect(a, " LITERALLY("b") ")"},
+    {"starts_with", 2, "str_sub(a, 1, str_length(b)) == b"},
+    {"ends_with", 2, "str_ends(a, " LITERALLY("b") ")"},
+    {"instr,strpos", 2, FIND("a", "b")},
+    {"position", 2, FIND("b", "a")},
+    {"split_part", 3,
+     "if_else(!is_null(str_c(a, b, c)), coalesce(str_split_i(a, " LITERALLY("b") ", c), ''), null)"},
+    {"regexp_matches,regexp_like", 2, "str_detect(a, b)"},
+    {"regexp_replace", 3, "str_replace(a, b, c)"},
+    {"regexp_extract", 2, "if_else(str_detect(a, b), str_extract(a, b), '')"},
+    {"regexp_extract", 3, "if_else(str_detect(a, b), coalesce(str_extract(a, b, c), ''), '')"},
+
+    {"dayofmonth", 1, "day(a)"},
+    {"dayofweek", 1, "wday(a) - 1"},
+    {"isodow", 1, "(wday(a) + 5) % 7 + 1"},
+    {"dayofyear", 1, "yday(a)"},
+    {"second", 1, "int(second(a))"},
+    {"epoch", 1, "float(time(a))"},
+    {"make_timestamp", 6, "make_time(a, b, c, d, e, f)"},
+    {"strftime", 2, "format_time(a, b)"},
+    {"strptime", 2, "parse_time(a, b)"},
+};
+
+/* A substring at written positions from 1 up needs no care for the others. */
+static const struct meaning plain_substring = {"substr,substring", 3, "str_sub(a, b, b + c - 1)"};
+
+static const struct meaning aggregates[] = {
+    {"count", 0, "n()"},
+    {"avg", 1, "mean(a)"},
+    {"stddev,stddev_samp", 1, "sd(a)"},
+    {"variance,var_samp", 1, "var(a)"},
+    {"var_pop", 1, "if_else(count(a) == 1, 0.0, var(a) * (count(a) - 1) / count(a))"},
+    {"stddev_pop", 1, "if_else(count(a) == 1, 0.0, sqrt(var(a) * (count(a) - 1) / count(a)))"},
+    {"covar_samp", 2, "cov(a, b)"},
+    {"corr", 2, "cor(a, b)"},
+    {"quantile_cont", 2, "quantile(a, b)"},
+    {"bool_and,every", 1, "all(a)"},
+    {"bool_or", 1, "any(a)"},
+    {"any_value", 1, "first(a)"},
+    {"first", 1, "if_else(first(is_null(a)), null, first(a))"},
+    {"last", 1, "if_else(last(is_null(a)), null, last(a))"},
+    {"string_agg,group_concat", 1, "str_flatten(str(a), ',')"},
+    {"string_agg,group_concat", 2, "str_flatten(str(a), b)"},
+};
+
+/* What is done with a unit of time: to take it from b, to cut b down to it, to count it from b to c, and to
+ * add b of it to a. */
+enum unit_use { PART, TRUNCATE, DIFFERENCE, ADD, N_UNIT_USES };
+
+#define MONDAY(x) "add_days(floor_date(add_days(" x ", -1), 'week'), 1)"
+#define CLOCK_UNIT(name, part, seconds)                                                                   \
+    {                                                                                                     \
+        name,                                                                                             \
+        {                                                                                                 \
+            part, "floor_date(b, '" name "')",                                                            \
+                "int((floor_date(time(c), '" name "') - floor_date(time(b), '" name "')) / " seconds ")", \
+                "time(a) + b * " seconds                                                                  \
+        }                                                                                                 \
+    }
+
+static const struct unit {
+    const char *name;
+    const char *forms[N_UNIT_USES];
+} units[] = {
+    {"year", {"year(b)", "floor_date(b, 'year')", "year(c) - year(b)", "add_months(a, b * 12)"}},
+    {"quarter",
+     {"quarter(b)", "floor_date(b, 'quarter')", "(year(c) - year(b)) * 4 + quarter(c) - quarter(b)",
+      "add_months(a, b * 3)"}},
+    {"month",
+     {"month(b)", "floor_date(b, 'month')", "(year(c) - year(b)) * 12 + month(c) - month(b)",
+      "add_months(a, b)"}},
+    {"week",
+     {"(yday(add_days(" MONDAY("b") ", 3)) + 6) // 7", MONDAY("b"), "quotient(date(c) - date(b), 7)",
+      "add_days(a, b * 7)"}},
+    {"day", {"day(b)", "floor_date(b, 'day')", "date(c) - date(b)", "add_days(a, b)"}},
+    CLOCK_UNIT("hour", "hour(b)", "3600"),
+    CLOCK_UNIT("minute", "minute(b)", "60"),
+    CLOCK_UNIT("second", "int(second(b))", "1"),
+    {"dow", {"wday(b) - 1"}},
+    {"isodow", {"(wday(b) + 5) % 7 + 1"}},
+    {"doy", {"yday(b)"}},
+    {"epoch", {"float(time(b))"}},
+};
+
+static const struct {
+    const char *names;
+    size_t n_args;
+    enum unit_use use;
+} unit_functions[] = {
+    {"date_part", 2, PART}, {"date_trunc", 2, TRUNCATE}, {"date_diff,datediff", 3, DIFFERENCE}};
+
+static bool is_among(const char *names, const char *name)
+{
+    const size_t n_bytes = strlen(name);
+    for (const char *at = names; (at = strstr(at, name)); at++)
+        if ((at == names || at[-1] == ',') && (at[n_bytes] == ',' || !at[n_bytes])) return true;
+    return false;
+}
+
+/* The meaning for so many arguments, else any of this name, else NULL. */
+static const struct meaning *find_meaning(const struct meaning *meanings, size_t count, const char *name,
+                                          size_t n_args)
+{
+    const struct meaning *namesake = NULL;
+    for (const struct meaning *meaning = meanings; meaning < meanings + count; meaning++) {
+        if (!is_among(meaning->names, name)) continue;
+        if (meaning->n_args == n_args) return meaning;
+        namesake = meaning;
+    }
+    return namesake;
+}
+
+bool tv_sql_is_aggregate(const char *name)
+{
+    const struct tv_function *const own = tv_function_named(name, 1);
+    return (own && own->kind == TV_AGGREGATE) || find_meaning(aggregates, TV_COUNT(aggregates), name, 1);
+}
+
+static tv_status use_unit(const struct tv_sql *sql, const char *name, enum unit_use use, const char *at,
+                          const struct tv_expr *const *args, const struct tv_expr **out)
+{
+    for (const struct unit *unit = units; unit < units + TV_COUNT(units); unit++) {
+        const size_t n_bytes = strlen(unit->name);
+        if (strncasecmp(name, unit->name, n_bytes) != 0 || !unit->forms[use]) continue;
+        if (!name[n_bytes] || strcasecmp(name + n_bytes, "s") == 0)
+            return tv_sql_fill(sql, unit->forms[use], args, out);
+    }
+    tv_fail(sql->err, TV_ERR_UNSUPPORTED, "the unit %s is not supported here",
+            tv_quote(name, strlen(name)).text);
+    tv_hint(sql->err, "write one of year, quarter, month, week, day, hour, minute and second");
+    return tv_sql_point(sql, at);
+}
+
+tv_status tv_sql_shift(const struct tv_sql *sql, const struct tv_sql_expr *interval,
+                       const struct tv_expr *const args[2], const struct tv_expr **out)
+{
+    return use_unit(sql, interval->name, ADD, interval->at, args, out);
+}
+
+/* By halves, because a form may name its arguments more than once. */
+static tv_status fold(const struct tv_sql *sql, const char *form, const struct tv_expr *const *args,
+                      size_t n_args, const struct tv_expr **out)
+{
+    const size_t n_first = (n_args + 1) / 2;
+    const struct tv_expr *pair[] = {args[0], n_args > 1 ? args[n_first]
+                                                        : tv_expr_leaf(sql->arena, TV_EXPR_NULL, "null")};
+    if (n_first > 1) TV_TRY(fold(sql, form, args, n_first, &pair[0]));
+    if (n_args - n_first > 1) TV_TRY(fold(sql, form, args + n_first, n_args - n_first, &pair[1]));
+    return tv_sql_fill(sql, form, pair, out);
+}
+
+static tv_status fail_arity(const struct tv_sql *sql, const struct tv_sql_expr *call)
+{
+    tv_fail(sql->err, TV_ERR_SYNTAX, "%s does not take %zu argument%s", call->name, call->args.count,
+            call->args.count == 1 ? "" : "s");
+    tv_hint(sql->err, "`man tv-sql` lists the functions");
+    return tv_sql_point(sql, call->at);
+}
+
+static void offer_names(struct tv_arena *arena, const struct meaning *meanings, size_t count,
+                        struct tv_suggestion *suggestion)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *const name = tv_arena_text(arena, meanings[i].names, strcspn(meanings[i].names, ","));
+        if (name && !strchr(name, ' ')) tv_suggestion_offer(suggestion, name);
+    }
+}
+
+static tv_status apply_own(const struct tv_sql *sql, const struct tv_sql_expr *call,
+                           const struct tv_expr *const *args, const struct tv_expr **out)
+{
+    const struct tv_function *const own = tv_function_named(call->name, call->args.count);
+    if (own && own->kind == TV_WINDOW) {
+        tv_fail(sql->err, TV_ERR_UNSUPPORTED, "the function %s is not supported in SQL", call->name);
+        tv_hint(sql->err, "use it in tv-mutate, or write an aggregate with OVER (ORDER BY ...)");
+        return tv_sql_point(sql, call->at);
+    }
+    const tv_status status = tv_expr_call(sql->arena, call->name, args, call->args.count, out, sql->err);
+    if (status != TV_ERR_SYNTAX) return status;
+    struct tv_suggestion suggestion = {.typed = call->name};
+    offer_names(sql->arena, scalars, TV_COUNT(scalars), &suggestion);
+    offer_names(sql->arena, aggregates, TV_COUNT(aggregates), &suggestion);
+    if (!own && suggestion.best) tv_hint(sql->err, "did you mean \"%s\"?", suggestion.best);
+    return tv_sql_point(sql, call->at);
+}
+
+static bool is_position(const struct tv_expr *arg)
+{
+    return arg->kind == TV_EXPR_NUMBER && arg->text[0] >= '1' && arg->text[0] <= '9';
+}
+
+tv_status tv_sql_apply(const struct tv_sql *sql, const struct tv_sql_expr *call,
+                       const struct tv_expr *const *args, const struct tv_expr **out)
+{
+    const size_t n_args = call->args.count;
+    for (size_t i = 0; i < TV_COUNT(unit_functions); i++) {
+        if (!is_among(unit_functions[i].names, call->name)) continue;
+        if (n_args != unit_functions[i].n_args) return fail_arity(sql, call);
+        const char *const unit = args[0]->kind == TV_EXPR_ARGUMENT ? args[0]->value : args[0]->text;
+        return use_unit(sql, args[0]->kind == TV_EXPR_TEXT || args[0]->value ? unit : "",
+                        unit_functions[i].use, call->args.at[0]->at, args, out);
+    }
+    const struct meaning *meaning = find_meaning(scalars, TV_COUNT(scalars), call->name, n_args);
+    if (!meaning) meaning = find_meaning(aggregates, TV_COUNT(aggregates), call->name, n_args);
+    if (n_args == plain_substring.n_args && is_among(plain_substring.names, call->name) &&
+        is_position(args[1]) && is_position(args[2]))
+        meaning = &plain_substring;
+    if (meaning && meaning->n_args == n_args) return tv_sql_fill(sql, meaning->form, args, out);
+    if (meaning && meaning->n_args == FOLDS && n_args > 0) return fold(sql, meaning->form, args, n_args, out);
+    if (meaning && !tv_function_named(call->name, n_args)) return fail_arity(sql, call);
+    return apply_own(sql, call, args, out);
+}

@@ -1,0 +1,110 @@
+/* GROUP BY and DISTINCT: after them, an expression can read only the keys and the aggregates. */
+#include "expr/function.h"
+#include "sql/lower.h"
+
+static const struct tv_item *find_term(struct tv_sql_terms terms, const struct tv_expr *tree)
+{
+    for (size_t i = 0; i < terms.count; i++)
+        if (tv_expr_equal(terms.at[i].expr, tree)) return &terms.at[i];
+    return NULL;
+}
+
+static tv_status add_named(struct tv_sql_block *block, struct tv_sql_terms *terms, const struct tv_expr *tree,
+                           const char *name)
+{
+    struct tv_sql *const sql = block->sql;
+    if (tree->kind == TV_EXPR_COLUMN) return tv_sql_add_term(sql, terms, tree->text, tree);
+    if (!name) name = tv_arena_printf(sql->arena, "%s", tv_expr_brief(tree).text);
+    return tv_sql_add_term(sql, terms, tv_sql_claim(sql->arena, &block->ids, name), tree);
+}
+
+tv_status tv_sql_add_group_key(struct tv_sql_grouping *grouping, const struct tv_expr *key, const char *name)
+{
+    return find_term(grouping->keys, key) ? TV_OK : add_named(grouping->block, &grouping->keys, key, name);
+}
+
+static tv_status fail_loose_column(const struct tv_sql_grouping *grouping, const struct tv_expr *leaf)
+{
+    const struct tv_sql_block *const block = grouping->block;
+    const char *name = leaf->text, *at = grouping->at;
+    for (size_t i = 0; i < block->scope.count; i++)
+        if (tv_expr_equal(block->scope.at[i].value, leaf)) name = block->scope.at[i].name;
+    for (size_t i = 0; i < block->mentions.count; i++)
+        if (block->mentions.at[i].leaf == leaf) at = block->mentions.at[i].at;
+    if (grouping->by_distinct) {
+        tv_fail(block->sql->err, TV_ERR_SYNTAX, "\"%s\" is not among the columns of SELECT DISTINCT", name);
+        tv_hint(block->sql->err, "ORDER BY can use only those");
+    } else {
+        tv_fail(block->sql->err, TV_ERR_SYNTAX, "column \"%s\" is neither in GROUP BY nor in an aggregate",
+                name);
+        tv_hint(block->sql->err, "add it to GROUP BY, or write any_value(%s)", name);
+    }
+    return tv_sql_point(block->sql, at);
+}
+
+/* The original may yet be needed, inside an aggregate. */
+static tv_status regroup_pending(struct tv_sql_grouping *grouping, struct tv_sql_pending *pending)
+{
+    struct tv_sql *const sql = grouping->block->sql;
+    struct tv_sql_pending copy = *pending;
+    copy.inputs = (struct tv_sql_trees){0};
+    copy.provided = false;
+    for (size_t i = 0; i < pending->inputs.count; i++) {
+        const struct tv_expr *input = pending->inputs.at[i];
+        TV_TRY(tv_sql_regroup(grouping, NULL, &input));
+        TV_NEED(TV_PUSH(sql->arena, copy.inputs, input), sql->err);
+    }
+    return tv_sql_postpone(grouping->block, copy, pending->column->text, &pending->regrouped);
+}
+
+struct regrouping {
+    struct tv_sql_grouping *grouping;
+    const struct tv_expr *root;
+    const char *root_name;
+};
+
+static tv_status replace(void *state, const struct tv_expr *node, const struct tv_expr **replacement,
+                         struct tv_error *err)
+{
+    const struct regrouping *const regrouping = state;
+    struct tv_sql_grouping *const grouping = regrouping->grouping;
+    /* A literal stays one, as a function may ask for a constant. */
+    if (node->kind != TV_EXPR_COLUMN && node->kind != TV_EXPR_CALL) return TV_OK;
+    const struct tv_item *term = find_term(grouping->keys, node);
+    if (node->kind == TV_EXPR_CALL && node->function->kind == TV_AGGREGATE) {
+        if (!find_term(grouping->results, node))
+            TV_TRY(add_named(grouping->block, &grouping->results, node,
+                             node == regrouping->root ? regrouping->root_name : NULL));
+        term = find_term(grouping->results, node);
+    }
+    if (term) {
+        TV_NEED(*replacement = tv_expr_leaf(grouping->block->sql->arena, TV_EXPR_COLUMN, term->name), err);
+        return TV_OK;
+    }
+    if (node->kind == TV_EXPR_CALL) return TV_OK;
+    struct tv_sql_pending *const pending = tv_sql_pending_of(grouping->block, node);
+    if (!pending || grouping->by_distinct) return fail_loose_column(grouping, node);
+    if (!pending->regrouped) TV_TRY(regroup_pending(grouping, pending));
+    *replacement = pending->regrouped;
+    return TV_OK;
+}
+
+tv_status tv_sql_regroup(struct tv_sql_grouping *grouping, const char *name, const struct tv_expr **tree)
+{
+    const struct tv_sql *const sql = grouping->block->sql;
+    return tv_expr_rewrite(sql->arena, *tree, replace, &(struct regrouping){grouping, *tree, name}, tree,
+                           sql->err);
+}
+
+tv_status tv_sql_apply_grouping(struct tv_sql_grouping *grouping, const struct tv_node **node)
+{
+    struct tv_sql_block *const block = grouping->block;
+    if (grouping->keys.count == 0 && grouping->results.count == 0) {
+        const struct tv_expr *count = NULL;
+        TV_TRY(tv_sql_form(block->sql, "n()", &count));
+        TV_TRY(add_named(block, &grouping->results, count, NULL));
+    }
+    TV_TRY(tv_sql_provide_terms(block, grouping->keys, node));
+    TV_TRY(tv_sql_provide_terms(block, grouping->results, node));
+    return tv_sql_group(block->sql, grouping->keys, grouping->results, node);
+}

@@ -1,0 +1,218 @@
+/* Calls, with the keywords that SQL puts among their arguments, and casts. */
+#include "sql/parser.h"
+
+#include <inttypes.h>
+
+static const struct {
+    const char *spelling;
+    const char *cast;
+} types[] = {
+    {"BIGINT", "int"},
+    {"INTEGER", "int"},
+    {"INT", "int"},
+    {"SMALLINT", "int"},
+    {"TINYINT", "int"},
+    {"DOUBLE PRECISION", "float"},
+    {"DOUBLE", "float"},
+    {"FLOAT", "float"},
+    {"REAL", "float"},
+    {"DECIMAL", "dec"},
+    {"NUMERIC", "dec"},
+    {"DEC", "dec"},
+    {"VARCHAR", "str"},
+    {"TEXT", "str"},
+    {"STRING", "str"},
+    {"STR", "str"},
+    {"CHARACTER VARYING", "str"},
+    {"CHAR", "str"},
+    {"BOOLEAN", "bool"},
+    {"BOOL", "bool"},
+    {"DATE", "date"},
+    {"TIMESTAMP", "time"},
+    {"DATETIME", "time"},
+};
+
+/* These look like calls. */
+static const struct {
+    const char *start;
+    const char *construct;
+    const char *advice;
+} lookalikes[] = {
+    {"EXISTS", "EXISTS", "write x IN (SELECT ...), or a join"},
+    {"ANY ( SELECT", "ANY", "write x IN (SELECT ...), or compare with a min or a max"},
+    {"SOME", "SOME", "write x IN (SELECT ...), or compare with a min or a max"},
+    {"ALL", "ALL", "write x NOT IN (SELECT ...), or compare with a min or a max"},
+    {"ROLLUP", "ROLLUP", "write a SELECT for each level, with UNION ALL"},
+    {"CUBE", "CUBE", "write a SELECT for each level, with UNION ALL"},
+};
+
+enum { DEFAULT_SCALE = 3 };
+
+static tv_status push_arg(struct tv_sql_parser *p, struct tv_sql_expr *call, const struct tv_sql_expr *arg)
+{
+    TV_NEED(TV_PUSH(p->arena, call->args, arg), p->err);
+    return TV_OK;
+}
+
+static tv_status parse_arg(struct tv_sql_parser *p, struct tv_sql_expr *call)
+{
+    const struct tv_sql_expr *arg = NULL;
+    TV_TRY(tv_sql_parse_operand(p, &arg));
+    return push_arg(p, call, arg);
+}
+
+static tv_status push_literal(struct tv_sql_parser *p, struct tv_sql_expr *call, enum tv_expr_kind kind,
+                              const char *text)
+{
+    const struct tv_sql_expr *arg = NULL;
+    TV_TRY(tv_sql_literal(p, kind, text, &arg));
+    return push_arg(p, call, arg);
+}
+
+tv_status tv_sql_parse_type(struct tv_sql_parser *p, bool tries, const struct tv_sql_expr **value)
+{
+    const char *cast = NULL;
+    for (size_t i = 0; !cast && i < TV_COUNT(types); i++)
+        if (tv_sql_takes(p, types[i].spelling)) cast = types[i].cast;
+    if (!cast && p->next->kind != TV_TOKEN_WORD) return tv_sql_fail_expected(p, "a type");
+    if (!cast)
+        return tv_sql_fail_unsupported(
+            p, tv_quote(p->next->start, p->next->n_bytes).text,
+            "the types are BIGINT, DECIMAL(p, s), DOUBLE, VARCHAR, BOOLEAN, DATE and TIMESTAMP");
+    const bool is_dec = strcmp(cast, "dec") == 0;
+    uint64_t size = 0, scale = DEFAULT_SCALE;
+    if ((is_dec || strcmp(cast, "str") == 0) && tv_sql_takes(p, "(")) {
+        scale = 0;
+        TV_TRY(tv_sql_take_count(p, &size));
+        if (is_dec && tv_sql_takes(p, ",")) TV_TRY(tv_sql_take_count(p, &scale));
+        TV_TRY(tv_sql_expect(p, ")"));
+    }
+    const bool rounds = strcmp(cast, "int") == 0;
+    struct tv_sql_expr call = {
+        .kind = rounds ? TV_SQL_CALL : TV_SQL_OPERATOR,
+        .at = (*value)->at,
+        .name = tv_arena_printf(p->arena, "%s%s%s", rounds ? "as " : "", tries ? "try_" : "", cast)};
+    TV_NEED(call.name, p->err);
+    TV_TRY(push_arg(p, &call, *value));
+    if (is_dec) TV_TRY(push_literal(p, &call, TV_EXPR_NUMBER, tv_arena_printf(p->arena, "%" PRIu64, scale)));
+    return tv_sql_keep(p, call, value);
+}
+
+static tv_status parse_frame(struct tv_sql_parser *p, bool by_rows, struct tv_sql_over *over)
+{
+    static const char advice[] = "a frame runs from UNBOUNDED PRECEDING or, with ROWS, n PRECEDING to "
+                                 "CURRENT ROW, or is the whole partition";
+    const bool has_end = tv_sql_takes(p, "BETWEEN");
+    if (tv_sql_takes(p, "UNBOUNDED PRECEDING")) {
+        over->frame = by_rows ? TV_SQL_TO_THIS_ROW : TV_SQL_TO_LAST_PEER;
+    } else {
+        if (!by_rows) return tv_sql_fail_unsupported(p, "this RANGE frame", advice);
+        over->frame = TV_SQL_TRAILING;
+        if (!tv_sql_takes(p, "CURRENT ROW")) {
+            TV_TRY(tv_sql_take_count(p, &over->n_preceding));
+            if (!tv_sql_takes(p, "PRECEDING")) return tv_sql_fail_unsupported(p, "this ROWS frame", advice);
+        }
+    }
+    if (!has_end || tv_sql_takes(p, "AND CURRENT ROW")) return TV_OK;
+    TV_TRY(tv_sql_expect(p, "AND"));
+    if (over->frame == TV_SQL_TRAILING || !tv_sql_takes(p, "UNBOUNDED FOLLOWING"))
+        return tv_sql_fail_unsupported(p, by_rows ? "this ROWS frame" : "this RANGE frame", advice);
+    over->frame = TV_SQL_WHOLE;
+    return TV_OK;
+}
+
+static tv_status parse_over(struct tv_sql_parser *p, struct tv_sql_expr *call)
+{
+    struct tv_sql_over *const over = TV_NEW(p->arena, struct tv_sql_over);
+    TV_NEED(call->over = over, p->err);
+    if (tv_sql_sees_name(p))
+        return tv_sql_fail_unsupported(p, "a named WINDOW", "write the window out in each OVER (...)");
+    TV_TRY(tv_sql_expect(p, "("));
+    if (tv_sql_takes(p, "PARTITION BY")) TV_TRY(tv_sql_parse_exprs(p, &over->partition));
+    if (tv_sql_takes(p, "ORDER BY")) TV_TRY(tv_sql_parse_keys(p, &over->order));
+    const bool by_rows = tv_sql_takes(p, "ROWS");
+    if (by_rows || tv_sql_takes(p, "RANGE")) TV_TRY(parse_frame(p, by_rows, over));
+    if (over->frame == TV_SQL_TO_LAST_PEER && over->order.count == 0) over->frame = TV_SQL_WHOLE;
+    return tv_sql_expect(p, ")");
+}
+
+/* TRIM([LEADING | TRAILING | BOTH] [characters] FROM text), or plain arguments. */
+static tv_status parse_trim(struct tv_sql_parser *p, struct tv_sql_expr *call)
+{
+    if (tv_sql_takes(p, "LEADING"))
+        call->name = "ltrim";
+    else if (tv_sql_takes(p, "TRAILING"))
+        call->name = "rtrim";
+    else
+        tv_sql_takes(p, "BOTH");
+    if (!tv_sql_sees(p, "FROM")) TV_TRY(tv_sql_parse_exprs(p, &call->args));
+    if (call->args.count > 1 || !tv_sql_takes(p, "FROM")) return TV_OK;
+    const struct tv_sql_expr *const characters = call->args.count ? call->args.at[0] : NULL;
+    call->args = (struct tv_sql_exprs){0};
+    TV_TRY(parse_arg(p, call));
+    return characters ? push_arg(p, call, characters) : TV_OK;
+}
+
+static tv_status parse_args(struct tv_sql_parser *p, struct tv_sql_expr *call)
+{
+    if (tv_sql_sees(p, ")")) return TV_OK;
+    if (strcmp(call->name, "trim") == 0) return parse_trim(p, call);
+    if (strcmp(call->name, "count") == 0 && tv_sql_takes(p, "*")) return TV_OK;
+    if (strcmp(call->name, "position") == 0) {
+        TV_TRY(parse_arg(p, call));
+        TV_TRY(tv_sql_expect(p, "IN"));
+        return parse_arg(p, call);
+    }
+    if (strcmp(call->name, "extract") == 0) {
+        const char *field = NULL;
+        call->name = "date_part";
+        TV_TRY(tv_sql_take_name(p, &field));
+        TV_TRY(push_literal(p, call, TV_EXPR_TEXT, field));
+        TV_TRY(tv_sql_expect(p, "FROM"));
+        return parse_arg(p, call);
+    }
+    if (strcmp(call->name, "count") == 0 && tv_sql_takes(p, "DISTINCT")) call->name = "n_distinct";
+    if (tv_sql_sees(p, "DISTINCT"))
+        return tv_sql_fail_unsupported(p, "DISTINCT in a function other than count",
+                                       "put a SELECT DISTINCT in FROM");
+    TV_TRY(tv_sql_parse_exprs(p, &call->args));
+    if (strcmp(call->name, "substring") == 0 && call->args.count == 1 && tv_sql_takes(p, "FROM")) {
+        TV_TRY(parse_arg(p, call));
+        if (tv_sql_takes(p, "FOR")) TV_TRY(parse_arg(p, call));
+    }
+    if (!tv_sql_sees(p, "ORDER BY")) return TV_OK;
+    return tv_sql_fail_unsupported(p, "ORDER BY in an aggregate",
+                                   "order the rows in a subquery, which keeps its order");
+}
+
+static tv_status parse_cast(struct tv_sql_parser *p, bool tries, const struct tv_sql_expr **out)
+{
+    TV_TRY(tv_sql_parse_expr(p, out));
+    TV_TRY(tv_sql_expect(p, "AS"));
+    TV_TRY(tv_sql_parse_type(p, tries, out));
+    return tv_sql_expect(p, ")");
+}
+
+tv_status tv_sql_parse_call(struct tv_sql_parser *p, const struct tv_sql_expr **out)
+{
+    for (size_t i = 0; i < TV_COUNT(lookalikes); i++)
+        if (tv_sql_sees(p, lookalikes[i].start))
+            return tv_sql_fail_unsupported(p, lookalikes[i].construct, lookalikes[i].advice);
+    const bool tries = tv_sql_takes(p, "TRY_CAST (");
+    if (tries || tv_sql_takes(p, "CAST (")) return parse_cast(p, tries, out);
+
+    char *const name = tv_token_content(p->arena, p->next);
+    TV_NEED(name, p->err);
+    for (char *letter = name; *letter; letter++)
+        if (*letter >= 'A' && *letter <= 'Z') *letter += 'a' - 'A';
+    struct tv_sql_expr call = {.kind = TV_SQL_CALL, .at = p->next->start, .name = name};
+    const size_t deepest_outside = p->deepest;
+    p->deepest = 0;
+    p->next += 2;
+    TV_TRY(parse_args(p, &call));
+    TV_TRY(tv_sql_expect(p, ")"));
+    if (tv_sql_takes(p, "OVER")) TV_TRY(parse_over(p, &call));
+    TV_TRY(tv_sql_keep(p, call, out));
+    p->deepest = TV_MAX(p->deepest, deepest_outside);
+    return TV_OK;
+}

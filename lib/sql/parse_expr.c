@@ -1,0 +1,349 @@
+/* Operators and values, by precedence climbing. */
+#include "sql/parser.h"
+
+enum level { OR, AND, NOT, COMPARE, MEMBER, CONCATENATE, SUM, PRODUCT, POWER, SIGN };
+
+static const struct infix {
+    const char *spelling;
+    const char *function;
+    enum level level;
+} infixes[] = {
+    {"OR", "||", OR},
+    {"AND", "&&", AND},
+    {"=", "==", COMPARE},
+    {"==", "==", COMPARE},
+    {"<>", "!=", COMPARE},
+    {"!=", "!=", COMPARE},
+    {"<", "<", COMPARE},
+    {"<=", "<=", COMPARE},
+    {">", ">", COMPARE},
+    {">=", ">=", COMPARE},
+    {"||", "str_c", CONCATENATE},
+    {"+", "+", SUM},
+    {"-", "-", SUM},
+    {"*", "*", PRODUCT},
+    {"/", "/", PRODUCT},
+    {"//", "quotient", PRODUCT},
+    {"%", "remainder", PRODUCT},
+    {"^", "^", POWER},
+};
+
+static tv_status parse_level(struct tv_sql_parser *p, enum level level, const struct tv_sql_expr **out);
+
+tv_status tv_sql_keep(struct tv_sql_parser *p, struct tv_sql_expr node, const struct tv_sql_expr **out)
+{
+    if (node.query || node.over) node.depth = p->deepest;
+    for (size_t i = 0; i < node.args.count; i++)
+        node.depth = TV_MAX(node.depth, node.args.at[i]->depth);
+    if (++node.depth > TV_EXPR_MAX_DEPTH) return tv_expr_fail_depth(p->err);
+    p->deepest = TV_MAX(p->deepest, node.depth);
+    TV_NEED(*out = tv_arena_copy(p->arena, &node, 1, sizeof node), p->err);
+    return TV_OK;
+}
+
+tv_status tv_sql_literal(struct tv_sql_parser *p, enum tv_expr_kind kind, const char *text,
+                         const struct tv_sql_expr **out)
+{
+    const struct tv_sql_expr node = {
+        .kind = TV_SQL_VALUE, .at = p->next[-1].start, .value = tv_expr_leaf(p->arena, kind, text)};
+    TV_NEED(node.value, p->err);
+    return tv_sql_keep(p, node, out);
+}
+
+/* Starts a node whose first argument is `first`. */
+static tv_status begin(struct tv_sql_parser *p, enum tv_sql_expr_kind kind, const char *name,
+                       const struct tv_sql_expr *first, struct tv_sql_expr *node)
+{
+    *node = (struct tv_sql_expr){.kind = kind, .at = first->at, .name = name};
+    TV_NEED(TV_PUSH(p->arena, node->args, first), p->err);
+    return TV_OK;
+}
+
+static tv_status wrap(struct tv_sql_parser *p, enum tv_sql_expr_kind kind, const char *name,
+                      const struct tv_sql_expr **expr)
+{
+    struct tv_sql_expr node;
+    TV_TRY(begin(p, kind, name, *expr, &node));
+    return tv_sql_keep(p, node, expr);
+}
+
+static tv_status add_arg(struct tv_sql_parser *p, enum level level, struct tv_sql_exprs *args)
+{
+    const struct tv_sql_expr *arg = NULL;
+    TV_TRY(parse_level(p, level, &arg));
+    TV_NEED(TV_PUSH(p->arena, *args, arg), p->err);
+    return TV_OK;
+}
+
+static tv_status parse_case(struct tv_sql_parser *p, const struct tv_sql_expr **out)
+{
+    struct tv_sql_expr node = {.kind = TV_SQL_OPERATOR, .at = p->next[-1].start, .name = "case_when"};
+    const struct tv_sql_expr *subject = NULL;
+    if (!tv_sql_sees(p, "WHEN")) TV_TRY(tv_sql_parse_expr(p, &subject));
+    do {
+        TV_TRY(tv_sql_expect(p, "WHEN"));
+        if (subject) {
+            struct tv_sql_expr test;
+            const struct tv_sql_expr *kept = NULL;
+            TV_TRY(begin(p, TV_SQL_OPERATOR, "==", subject, &test));
+            TV_TRY(add_arg(p, OR, &test.args));
+            TV_TRY(tv_sql_keep(p, test, &kept));
+            TV_NEED(TV_PUSH(p->arena, node.args, kept), p->err);
+        } else {
+            TV_TRY(add_arg(p, OR, &node.args));
+        }
+        TV_TRY(tv_sql_expect(p, "THEN"));
+        TV_TRY(add_arg(p, OR, &node.args));
+    } while (tv_sql_sees(p, "WHEN"));
+    if (tv_sql_takes(p, "ELSE")) TV_TRY(add_arg(p, OR, &node.args));
+    TV_TRY(tv_sql_expect(p, "END"));
+    return tv_sql_keep(p, node, out);
+}
+
+/* INTERVAL 3 DAY, INTERVAL '3' DAY, INTERVAL (n) DAY or INTERVAL '3 days'. */
+static tv_status parse_interval(struct tv_sql_parser *p, const struct tv_sql_expr **out)
+{
+    const char *unit = "";
+    if (p->next->kind == TV_TOKEN_TEXT) {
+        const char *const text = tv_token_content(p->arena, p->next);
+        TV_NEED(text, p->err);
+        const size_t n_sign = *text == '-', n_bytes = n_sign + strspn(text + n_sign, "0123456789");
+        if (n_bytes == n_sign) return tv_sql_fail_expected(p, "an interval such as '3 days'");
+        p->next++;
+        unit = text + n_bytes + strspn(text + n_bytes, " ");
+        TV_TRY(tv_sql_literal(p, TV_EXPR_NUMBER, tv_arena_text(p->arena, text, n_bytes), out));
+    } else {
+        TV_TRY(parse_level(p, SIGN, out));
+    }
+    if (!*unit) TV_TRY(tv_sql_take_name(p, &unit));
+    return wrap(p, TV_SQL_INTERVAL, unit, out);
+}
+
+static tv_status parse_argument(struct tv_sql_parser *p, const struct tv_sql_expr **out)
+{
+    struct tv_sql_expr node = {.kind = TV_SQL_VALUE, .at = p->next->start};
+    const char *const name = tv_token_content(p->arena, p->next++);
+    TV_NEED(name, p->err);
+    TV_TRY(tv_expr_argument(p->arena, p->arguments, name, p->text, node.at, &node.value, p->err));
+    return tv_sql_keep(p, node, out);
+}
+
+static tv_status parse_column(struct tv_sql_parser *p, const struct tv_sql_expr **out)
+{
+    struct tv_sql_expr node = {.kind = TV_SQL_COLUMN, .at = p->next->start};
+    TV_TRY(tv_sql_take_name(p, &node.name));
+    if (tv_sql_takes(p, ".")) {
+        node.table = node.name;
+        if (tv_sql_takes(p, "*"))
+            node.kind = TV_SQL_STAR;
+        else
+            TV_TRY(tv_sql_take_name(p, &node.name));
+    }
+    return tv_sql_keep(p, node, out);
+}
+
+/* Completes a node with the query in parentheses that comes next. */
+static tv_status parse_nested(struct tv_sql_parser *p, struct tv_sql_expr node,
+                              const struct tv_sql_expr **out)
+{
+    const size_t deepest_outside = p->deepest;
+    p->deepest = 0;
+    TV_TRY(tv_sql_parse_subquery(p, &node.query));
+    TV_TRY(tv_sql_keep(p, node, out));
+    p->deepest = TV_MAX(p->deepest, deepest_outside);
+    return TV_OK;
+}
+
+static tv_status parse_parenthesised(struct tv_sql_parser *p, const struct tv_sql_expr **out)
+{
+    if (tv_sql_sees_query(p))
+        return parse_nested(p, (struct tv_sql_expr){.kind = TV_SQL_SCALAR, .at = p->next->start}, out);
+    p->next++;
+    TV_TRY(tv_sql_parse_expr(p, out));
+    if (tv_sql_sees(p, ",")) return tv_sql_fail_unsupported(p, "a row of several values", NULL);
+    return tv_sql_expect(p, ")");
+}
+
+static tv_status parse_word(struct tv_sql_parser *p, const struct tv_sql_expr **out)
+{
+    if (tv_sql_takes(p, "NULL")) return tv_sql_literal(p, TV_EXPR_NULL, "null", out);
+    if (tv_sql_takes(p, "TRUE")) return tv_sql_literal(p, TV_EXPR_BOOL, "true", out);
+    if (tv_sql_takes(p, "FALSE")) return tv_sql_literal(p, TV_EXPR_BOOL, "false", out);
+    if (tv_sql_takes(p, "CASE")) return parse_case(p, out);
+    const struct tv_token *const after = p->next + 1;
+    const bool opens = tv_token_is(after, "(");
+    if (after->kind == TV_TOKEN_TEXT && (tv_sql_sees(p, "DATE") || tv_sql_sees(p, "TIMESTAMP"))) {
+        const char *const cast = tv_sql_sees(p, "DATE") ? "date" : "time";
+        p->next += 2;
+        TV_TRY(tv_sql_literal(p, TV_EXPR_TEXT, tv_token_content(p->arena, after), out));
+        return wrap(p, TV_SQL_OPERATOR, cast, out);
+    }
+    const bool starts_value = opens || after->kind == TV_TOKEN_TEXT || after->kind == TV_TOKEN_NUMBER ||
+                              after->kind == TV_TOKEN_ARGUMENT;
+    if (starts_value && tv_sql_takes(p, "INTERVAL")) return parse_interval(p, out);
+    if (opens &&
+        (tv_sql_sees_name(p) || tv_sql_sees(p, "LEFT") || tv_sql_sees(p, "RIGHT") || tv_sql_sees(p, "ALL")))
+        return tv_sql_parse_call(p, out);
+    return tv_sql_sees_name(p) ? parse_column(p, out) : tv_sql_fail_expected(p, "a value");
+}
+
+static tv_status parse_atom(struct tv_sql_parser *p, const struct tv_sql_expr **out)
+{
+    const struct tv_token *const token = p->next;
+    switch (token->kind) {
+    case TV_TOKEN_NUMBER:
+    case TV_TOKEN_TEXT:
+        p->next++;
+        return tv_sql_literal(p, token->kind == TV_TOKEN_TEXT ? TV_EXPR_TEXT : TV_EXPR_NUMBER,
+                              tv_token_content(p->arena, token), out);
+    case TV_TOKEN_ARGUMENT:
+        return parse_argument(p, out);
+    case TV_TOKEN_QUOTED_NAME:
+        return parse_column(p, out);
+    case TV_TOKEN_WORD:
+        return parse_word(p, out);
+    default:
+        if (tv_sql_takes(p, "*"))
+            return tv_sql_keep(p, (struct tv_sql_expr){.kind = TV_SQL_STAR, .at = token->start}, out);
+        return tv_sql_sees(p, "(") ? parse_parenthesised(p, out) : tv_sql_fail_expected(p, "a value");
+    }
+}
+
+static tv_status parse_prefixed(struct tv_sql_parser *p, const struct tv_sql_expr **out)
+{
+    if (tv_sql_takes(p, "+")) return parse_level(p, SIGN, out);
+    const bool is_not = tv_sql_takes(p, "NOT");
+    if (is_not || tv_sql_takes(p, "-")) {
+        TV_TRY(parse_level(p, is_not ? NOT : SIGN, out));
+        return wrap(p, TV_SQL_OPERATOR, is_not ? "!" : "neg", out);
+    }
+    TV_TRY(parse_atom(p, out));
+    while (tv_sql_takes(p, "::"))
+        TV_TRY(tv_sql_parse_type(p, false, out));
+    return TV_OK;
+}
+
+static tv_status parse_is(struct tv_sql_parser *p, const struct tv_sql_expr **expr)
+{
+    bool negated = tv_sql_takes(p, "NOT");
+    if (tv_sql_takes(p, "NULL")) {
+        TV_TRY(wrap(p, TV_SQL_OPERATOR, "is_null", expr));
+    } else {
+        if (tv_sql_takes(p, "DISTINCT FROM"))
+            negated = !negated;
+        else if (!tv_sql_sees(p, "TRUE") && !tv_sql_sees(p, "FALSE"))
+            return tv_sql_fail_expected(p, "NULL, TRUE, FALSE or DISTINCT FROM");
+        struct tv_sql_expr node;
+        TV_TRY(begin(p, TV_SQL_CALL, "is same", *expr, &node));
+        TV_TRY(add_arg(p, MEMBER, &node.args));
+        TV_TRY(tv_sql_keep(p, node, expr));
+    }
+    return negated ? wrap(p, TV_SQL_OPERATOR, "!", expr) : TV_OK;
+}
+
+static bool sees_membership(const struct tv_sql_parser *p)
+{
+    return tv_sql_sees(p, "NOT") || tv_sql_sees(p, "IN") || tv_sql_sees(p, "BETWEEN") ||
+           tv_sql_sees(p, "LIKE") || tv_sql_sees(p, "ILIKE");
+}
+
+/* IN, BETWEEN, LIKE or ILIKE, after any NOT. */
+static tv_status parse_membership(struct tv_sql_parser *p, const struct tv_sql_expr **expr)
+{
+    struct tv_sql_expr node;
+    TV_TRY(begin(p, TV_SQL_OPERATOR, "in", *expr, &node));
+    if (tv_sql_takes(p, "IN")) {
+        if (tv_sql_sees_query(p)) {
+            node.kind = TV_SQL_IN_QUERY;
+            return parse_nested(p, node, expr);
+        }
+        TV_TRY(tv_sql_expect(p, "("));
+        TV_TRY(tv_sql_parse_exprs(p, &node.args));
+        TV_TRY(tv_sql_expect(p, ")"));
+    } else if (tv_sql_takes(p, "BETWEEN")) {
+        if (tv_sql_sees(p, "SYMMETRIC")) return tv_sql_fail_unsupported(p, "BETWEEN SYMMETRIC", NULL);
+        node.name = "between";
+        TV_TRY(add_arg(p, CONCATENATE, &node.args));
+        TV_TRY(tv_sql_expect(p, "AND"));
+        TV_TRY(add_arg(p, CONCATENATE, &node.args));
+    } else {
+        node.kind = TV_SQL_CALL;
+        node.name = tv_sql_takes(p, "ILIKE") ? "is ilike" : tv_sql_takes(p, "LIKE") ? "is like" : NULL;
+        if (!node.name) return tv_sql_fail_expected(p, "IN, BETWEEN or LIKE");
+        TV_TRY(add_arg(p, CONCATENATE, &node.args));
+        if (tv_sql_takes(p, "ESCAPE")) TV_TRY(add_arg(p, CONCATENATE, &node.args));
+    }
+    return tv_sql_keep(p, node, expr);
+}
+
+static const struct infix *infix_seen(const struct tv_sql_parser *p)
+{
+    for (size_t i = 0; i < TV_COUNT(infixes); i++)
+        if (tv_sql_sees(p, infixes[i].spelling)) return &infixes[i];
+    return NULL;
+}
+
+/* A run of AND, OR or || is one node, so it may have any length. */
+static tv_status parse_infix(struct tv_sql_parser *p, const struct infix *infix,
+                             const struct tv_sql_expr **expr)
+{
+    struct tv_sql_expr node;
+    TV_TRY(begin(p, TV_SQL_OPERATOR, infix->function, *expr, &node));
+    do {
+        p->next++;
+        TV_TRY(add_arg(p, infix->level + 1, &node.args));
+    } while ((infix->level <= AND || infix->level == CONCATENATE) && infix_seen(p) == infix);
+    return tv_sql_keep(p, node, expr);
+}
+
+static tv_status parse_level(struct tv_sql_parser *p, enum level level, const struct tv_sql_expr **out)
+{
+    TV_TRY(tv_sql_descend(p));
+    TV_TRY(parse_prefixed(p, out));
+    for (;;) {
+        const struct infix *const infix = infix_seen(p);
+        if (infix && infix->level >= level) {
+            TV_TRY(parse_infix(p, infix, out));
+        } else if (level <= COMPARE && tv_sql_takes(p, "IS")) {
+            TV_TRY(parse_is(p, out));
+        } else if (level <= MEMBER && sees_membership(p)) {
+            const bool negated = tv_sql_takes(p, "NOT");
+            TV_TRY(parse_membership(p, out));
+            if (negated) TV_TRY(wrap(p, TV_SQL_OPERATOR, "!", out));
+        } else {
+            p->depth--;
+            return TV_OK;
+        }
+    }
+}
+
+tv_status tv_sql_parse_expr(struct tv_sql_parser *p, const struct tv_sql_expr **out)
+{
+    return parse_level(p, OR, out);
+}
+
+tv_status tv_sql_parse_operand(struct tv_sql_parser *p, const struct tv_sql_expr **out)
+{
+    return parse_level(p, CONCATENATE, out);
+}
+
+tv_status tv_sql_parse_exprs(struct tv_sql_parser *p, struct tv_sql_exprs *out)
+{
+    do
+        TV_TRY(add_arg(p, OR, out));
+    while (tv_sql_takes(p, ","));
+    return TV_OK;
+}
+
+tv_status tv_sql_parse_keys(struct tv_sql_parser *p, struct tv_sql_keys *out)
+{
+    do {
+        struct tv_sql_key key = {0};
+        if (tv_sql_sees(p, "ALL")) return tv_sql_fail_unsupported(p, "ORDER BY ALL", "write ORDER BY 1, 2");
+        TV_TRY(tv_sql_parse_expr(p, &key.expr));
+        key.descending = !tv_sql_takes(p, "ASC") && tv_sql_takes(p, "DESC");
+        key.nulls_first = !tv_sql_takes(p, "NULLS LAST") && tv_sql_takes(p, "NULLS FIRST");
+        TV_NEED(TV_PUSH(p->arena, *out, key), p->err);
+    } while (tv_sql_takes(p, ","));
+    return TV_OK;
+}

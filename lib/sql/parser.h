@@ -1,0 +1,65 @@
+/* The tokens of a query, and what the parsers of expressions and of clauses share. */
+#ifndef TV_SQL_PARSER_H
+#define TV_SQL_PARSER_H
+
+#include "expr/token.h"
+#include "sql/list.h"
+#include "sql/syntax.h"
+
+struct tv_sql_parser {
+    struct tv_arena *arena;
+    const char *text;
+    const struct tv_arguments *arguments;
+    struct tv_error *err;
+    const struct tv_token *next; /* in an array that finishes with TV_TOKEN_END */
+    size_t depth;                /* of the parser's own calls */
+    size_t deepest;              /* the greatest depth of an expression in the current subquery */
+    size_t n_tables;             /* in the current FROM */
+};
+
+/* Splits the text, and sets `next` to the first token. */
+TV_MUST_CHECK tv_status tv_sql_tokenise(struct tv_sql_parser *p);
+
+/* `words` are keywords in capitals or symbols, with a space between them, as "GROUP BY". */
+bool tv_sql_sees(const struct tv_sql_parser *p, const char *words);
+bool tv_sql_takes(struct tv_sql_parser *p, const char *words);
+TV_MUST_CHECK tv_status tv_sql_expect(struct tv_sql_parser *p, const char *words);
+/* Whether the next token can name a table or a column. */
+bool tv_sql_sees_name(const struct tv_sql_parser *p);
+/* Whether it can do so after an expression or a table, without AS. */
+bool tv_sql_sees_alias(const struct tv_sql_parser *p);
+/* Whether a query starts there, after any opening parentheses. */
+bool tv_sql_sees_query(const struct tv_sql_parser *p);
+/* Takes a name, which may be a keyword. */
+TV_MUST_CHECK tv_status tv_sql_take_name(struct tv_sql_parser *p, const char **name);
+/* Takes a whole number that is not negative, written out or as an @argument. */
+TV_MUST_CHECK tv_status tv_sql_take_count(struct tv_sql_parser *p, uint64_t *count);
+
+/* Counts a level of nesting. The caller takes it off `depth` again. */
+TV_MUST_CHECK tv_status tv_sql_descend(struct tv_sql_parser *p);
+
+/* Errors at the next token. The first refuses it by name if it starts a construct that is not supported. */
+tv_status tv_sql_fail_expected(const struct tv_sql_parser *p, const char *wanted);
+tv_status tv_sql_fail_unsupported(const struct tv_sql_parser *p, const char *construct, const char *advice);
+
+TV_MUST_CHECK tv_status tv_sql_parse_expr(struct tv_sql_parser *p, const struct tv_sql_expr **out);
+/* These append one or more, with commas between them. */
+TV_MUST_CHECK tv_status tv_sql_parse_exprs(struct tv_sql_parser *p, struct tv_sql_exprs *out);
+TV_MUST_CHECK tv_status tv_sql_parse_keys(struct tv_sql_parser *p, struct tv_sql_keys *out);
+/* A query in parentheses. */
+TV_MUST_CHECK tv_status tv_sql_parse_subquery(struct tv_sql_parser *p, const struct tv_sql_query **out);
+
+/* Copies a node into the arena, once its depth is checked. */
+TV_MUST_CHECK tv_status tv_sql_keep(struct tv_sql_parser *p, struct tv_sql_expr node,
+                                    const struct tv_sql_expr **out);
+/* A name and its arguments, in any of SQL's spellings for them, and any OVER. */
+TV_MUST_CHECK tv_status tv_sql_parse_call(struct tv_sql_parser *p, const struct tv_sql_expr **out);
+/* Reads a type, and replaces *value by its cast to that. */
+TV_MUST_CHECK tv_status tv_sql_parse_type(struct tv_sql_parser *p, bool tries,
+                                          const struct tv_sql_expr **value);
+/* An expression without comparisons or logic. */
+TV_MUST_CHECK tv_status tv_sql_parse_operand(struct tv_sql_parser *p, const struct tv_sql_expr **out);
+TV_MUST_CHECK tv_status tv_sql_literal(struct tv_sql_parser *p, enum tv_expr_kind kind, const char *text,
+                                       const struct tv_sql_expr **out);
+
+#endif

@@ -1,0 +1,176 @@
+/* From an expression as written to a tree over ids. */
+#include "sql/lower.h"
+
+#include <strings.h>
+
+static tv_status translate_each(struct tv_sql_block *block, struct tv_sql_exprs exprs,
+                                struct tv_sql_trees *trees)
+{
+    for (size_t i = 0; i < exprs.count; i++) {
+        const struct tv_expr *tree = NULL;
+        TV_TRY(tv_sql_translate(block, exprs.at[i], &tree));
+        TV_NEED(TV_PUSH(block->sql->arena, *trees, tree), block->sql->err);
+    }
+    return TV_OK;
+}
+
+static const struct tv_sql_expr *find_alias(const struct tv_sql_block *block,
+                                            const struct tv_sql_expr *reference)
+{
+    for (size_t i = 0; block->aliases && !reference->table && i < block->aliases->items.count; i++) {
+        const struct tv_sql_item *const item = &block->aliases->items.at[i];
+        if (item->alias && strcasecmp(item->alias, reference->name) == 0) return item->expr;
+    }
+    return NULL;
+}
+
+static bool hides_alias(const struct tv_sql_block *block, const struct tv_sql_column *column)
+{
+    if (!block->having_keys || block->bars_aggregates) return true;
+    for (size_t i = 0; i < block->having_keys->count; i++)
+        if (tv_expr_equal(block->having_keys->at[i].expr, column->value)) return true;
+    return false;
+}
+
+static tv_status translate_column(struct tv_sql_block *block, const struct tv_sql_expr *reference,
+                                  const struct tv_expr **out)
+{
+    const struct tv_sql_column *column = NULL;
+    TV_TRY(tv_sql_find_column(block->sql, block->scope, reference, &column));
+    const struct tv_sql_expr *const aliased = find_alias(block, reference);
+    if (column && (!aliased || hides_alias(block, column)))
+        return tv_sql_mention(block, column, reference->at, out);
+    if (!aliased) return tv_sql_fail_column(block, block->scope, reference);
+    const struct tv_sql_select *const aliases = block->aliases;
+    block->aliases = NULL;
+    TV_TRY(tv_sql_translate(block, aliased, out));
+    block->aliases = aliases;
+    return TV_OK;
+}
+
+static tv_status translate_shift(struct tv_sql_block *block, const struct tv_sql_expr *moment,
+                                 const struct tv_sql_expr *interval, bool backwards,
+                                 const struct tv_expr **out)
+{
+    const struct tv_expr *args[2] = {NULL, NULL};
+    TV_TRY(tv_sql_translate(block, moment, &args[0]));
+    TV_TRY(tv_sql_translate(block, interval->args.at[0], &args[1]));
+    if (backwards) TV_TRY(tv_sql_fill(block->sql, "-b", args, &args[1]));
+    return tv_sql_shift(block->sql, interval, args, out);
+}
+
+static tv_status translate_operator(struct tv_sql_block *block, const struct tv_sql_expr *syntax,
+                                    const struct tv_expr **out)
+{
+    const struct tv_sql *const sql = block->sql;
+    const struct tv_sql_expr *const *const sides = syntax->args.at;
+    const bool adds = strcmp(syntax->name, "+") == 0;
+    if ((adds || strcmp(syntax->name, "-") == 0) && sides[1]->kind == TV_SQL_INTERVAL)
+        return translate_shift(block, sides[0], sides[1], !adds, out);
+    if (adds && sides[0]->kind == TV_SQL_INTERVAL)
+        return translate_shift(block, sides[1], sides[0], false, out);
+
+    struct tv_sql_trees args = {0};
+    TV_TRY(translate_each(block, syntax->args, &args));
+    if (strcmp(syntax->name, "&&") == 0 || strcmp(syntax->name, "||") == 0)
+        return tv_expr_chain(sql->arena, syntax->name, args.at, args.count, out, sql->err);
+    return tv_expr_call(sql->arena, syntax->name, args.at, args.count, out, sql->err);
+}
+
+static tv_status fail_place(const struct tv_sql *sql, const struct tv_sql_expr *call, const char *what,
+                            const char *place)
+{
+    tv_fail(sql->err, TV_ERR_SYNTAX, "%s cannot stand in %s", what, place);
+    tv_hint(sql->err, call->over ? "put it in a subquery" : "put it in HAVING, or in a subquery");
+    return tv_sql_point(sql, call->at);
+}
+
+static tv_status translate_window(struct tv_sql_block *block, const struct tv_sql_expr *call,
+                                  const struct tv_expr **out)
+{
+    if (block->bars_windows) return fail_place(block->sql, call, "a window", block->bars_windows);
+    struct tv_sql_pending window = {.syntax = call};
+    TV_TRY(tv_sql_window_steps(block->sql, &window));
+    block->bars_windows = "another window";
+    TV_TRY(translate_each(block, call->args, &window.inputs));
+    TV_TRY(translate_each(block, call->over->partition, &window.inputs));
+    for (size_t i = 0; i < call->over->order.count; i++)
+        TV_TRY(
+            translate_each(block, (struct tv_sql_exprs){1, &call->over->order.at[i].expr}, &window.inputs));
+    block->bars_windows = NULL;
+    return tv_sql_postpone(block, window, call->name, out);
+}
+
+static tv_status translate_call(struct tv_sql_block *block, const struct tv_sql_expr *call,
+                                const struct tv_expr **out)
+{
+    if (call->over) return translate_window(block, call, out);
+    if (tv_sql_needs_over(call->name)) {
+        tv_fail(block->sql->err, TV_ERR_SYNTAX, "%s needs OVER (...)", call->name);
+        return tv_sql_point(block->sql, call->at);
+    }
+    const char *const bars_aggregates = block->bars_aggregates, *const bars_windows = block->bars_windows;
+    if (tv_sql_is_aggregate(call->name)) {
+        if (bars_aggregates) return fail_place(block->sql, call, "an aggregate", bars_aggregates);
+        block->has_aggregate = true;
+        block->bars_aggregates = block->bars_windows = "an aggregate";
+    }
+    struct tv_sql_trees args = {0};
+    TV_TRY(translate_each(block, call->args, &args));
+    block->bars_aggregates = bars_aggregates;
+    block->bars_windows = bars_windows;
+    return tv_sql_apply(block->sql, call, args.at, out);
+}
+
+static tv_status translate_subquery(struct tv_sql_block *block, const struct tv_sql_expr *syntax,
+                                    const struct tv_expr **out)
+{
+    struct tv_sql *const sql = block->sql;
+    struct tv_sql_pending subquery = {.syntax = syntax};
+    TV_TRY(translate_each(block, syntax->args, &subquery.inputs));
+    sql->outer = block;
+    TV_TRY(tv_sql_lower_query(sql, syntax->query, &subquery.table));
+    sql->outer = block->outer;
+    if (subquery.table.names.count == 1)
+        return tv_sql_postpone(block, subquery, syntax->kind == TV_SQL_SCALAR ? "subquery" : "in_subquery",
+                               out);
+    tv_fail(sql->err, TV_ERR_LENGTH_MISMATCH, "the subquery gives %zu columns, and one is wanted",
+            subquery.table.names.count);
+    return tv_sql_point(sql, syntax->at);
+}
+
+static tv_status translate(struct tv_sql_block *block, const struct tv_sql_expr *syntax,
+                           const struct tv_expr **out)
+{
+    switch (syntax->kind) {
+    case TV_SQL_VALUE:
+        *out = syntax->value;
+        return TV_OK;
+    case TV_SQL_COLUMN:
+        return translate_column(block, syntax, out);
+    case TV_SQL_OPERATOR:
+        return translate_operator(block, syntax, out);
+    case TV_SQL_CALL:
+        return translate_call(block, syntax, out);
+    case TV_SQL_SCALAR:
+    case TV_SQL_IN_QUERY:
+        return translate_subquery(block, syntax, out);
+    case TV_SQL_INTERVAL:
+        tv_fail(block->sql->err, TV_ERR_UNSUPPORTED, "an INTERVAL is not supported as a value");
+        tv_hint(block->sql->err, "add it to a date or time, or take it from one");
+        break;
+    case TV_SQL_STAR:
+        tv_fail(block->sql->err, TV_ERR_SYNTAX, "* stands only alone in the select list, or in count(*)");
+    }
+    return tv_sql_point(block->sql, syntax->at);
+}
+
+tv_status tv_sql_translate(struct tv_sql_block *block, const struct tv_sql_expr *syntax,
+                           const struct tv_expr **out)
+{
+    /* The subject of a CASE and the expression of an alias are translated at each use. */
+    if (++block->sql->n_translated > TV_SQL_MAX_PARTS)
+        return tv_fail(block->sql->err, TV_ERR_CAPACITY, "the query's expressions have more than %d parts",
+                       TV_SQL_MAX_PARTS);
+    return translate(block, syntax, out);
+}

@@ -1,0 +1,171 @@
+#include "verbs/sql.h"
+
+#include "base/suggest.h"
+#include "plan/explain.h"
+#include "sql/list.h"
+#include "sql/sql.h"
+#include "verbs/spell.h"
+#include "verbs/tool.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+struct sql_args {
+    struct tv_strings tables;
+    bool explain;
+    bool pipeline;
+};
+
+static const struct tv_option options[] = {
+    {'t', "table", TV_OPT_LIST, offsetof(struct sql_args, tables), "NAME=FILE",
+     "call this file or glob NAME"},
+    {0, "explain", TV_OPT_FLAG, offsetof(struct sql_args, explain), NULL,
+     "print the plan, and do not run it"},
+    {0, "pipeline", TV_OPT_FLAG, offsetof(struct sql_args, pipeline), NULL,
+     "print tv-* commands that do the same"},
+    {0},
+};
+
+struct opened {
+    const char *path;
+    const struct tv_node *node;
+};
+
+struct catalogue {
+    const struct tv_lowering *lowering;
+    struct {
+        size_t count;
+        struct opened *at;
+    } opened;
+};
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void free_matches(void *matches)
+{
+    globfree(matches);
+}
+
+static tv_status lower_glob(const struct tv_lowering *lowering, const char *pattern,
+                            const struct tv_node **out, struct tv_error *err)
+{
+    glob_t *const matches = TV_NEW(lowering->arena, glob_t);
+    TV_NEED(matches, err);
+    const int result = glob(pattern, GLOB_NOSORT, NULL, matches);
+    TV_NEED(tv_arena_defer(lowering->arena, free_matches, matches) && result != GLOB_NOSPACE, err);
+    if (result != 0)
+        return tv_fail(err, TV_ERR_IO, "no file matches %s", tv_quote(pattern, strlen(pattern)).text);
+    /* By bytes, where glob would go by the locale. */
+    qsort((void *)matches->gl_pathv, matches->gl_pathc, sizeof *matches->gl_pathv, compare_paths);
+    return tv_lower_paths(lowering, (struct tv_strings){matches->gl_pathc, (const char **)matches->gl_pathv},
+                          out, err);
+}
+
+static tv_status open_path(struct catalogue *catalogue, const char *path, const struct tv_node **out,
+                           struct tv_error *err)
+{
+    const struct tv_lowering *const lowering = catalogue->lowering;
+    for (size_t i = 0; i < catalogue->opened.count; i++) {
+        *out = catalogue->opened.at[i].node;
+        if (strcmp(catalogue->opened.at[i].path, path) == 0) return TV_OK;
+    }
+    const bool is_glob = strpbrk(path, "*?[") && access(path, F_OK) != 0;
+    TV_TRY(is_glob ? lower_glob(lowering, path, out, err) : tv_lower_file(lowering, path, out, err));
+    if (lowering->is_survey && !tv_node_reads_files(*out)) return tv_signal(err, TV_SCHEMA_UNKNOWN);
+    TV_NEED(TV_PUSH(lowering->arena, catalogue->opened, (struct opened){path, *out}), err);
+    return TV_OK;
+}
+
+static tv_status open_table(void *state, const char *name, bool is_file, const struct tv_node **out,
+                            struct tv_error *err)
+{
+    struct catalogue *const catalogue = state;
+    const struct tv_invocation *const invocation = catalogue->lowering->invocation;
+    const struct tv_strings tables = ((const struct sql_args *)invocation->args)->tables;
+    struct tv_suggestion suggestion = {.typed = name};
+    for (size_t i = tables.count; !is_file && i-- > 0;) {
+        const size_t n_bytes = strcspn(tables.at[i], "=");
+        const char *const known = tv_arena_text(catalogue->lowering->arena, tables.at[i], n_bytes);
+        TV_NEED(known, err);
+        if (strcasecmp(known, name) == 0) return open_path(catalogue, tables.at[i] + n_bytes + 1, out, err);
+        tv_suggestion_offer(&suggestion, known);
+    }
+    if (!is_file && strcasecmp(name, "stdin") == 0)
+        return open_path(catalogue, invocation->common.input ? invocation->common.input : "-", out, err);
+    /* Only a name in double quotes can have a dot. */
+    if (is_file || strchr(name, '.')) return open_path(catalogue, name, out, err);
+    tv_fail(err, TV_ERR_USAGE, "no table %s", tv_quote(name, strlen(name)).text);
+    if (suggestion.best) return tv_hint(err, "did you mean \"%s\"?", suggestion.best);
+    return tv_hint(err, "write stdin or a 'file.csv', or name a file by --table NAME=FILE");
+}
+
+static tv_status lower(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err)
+{
+    struct tv_invocation *const invocation = lowering->invocation;
+    const struct sql_args *const args = invocation->args;
+    TV_TRY(tv_lower_operands(lowering, 1, 1, "a query", err));
+    if (args->explain && args->pipeline)
+        return tv_fail(err, TV_ERR_USAGE, "give --explain or --pipeline, not both");
+    for (size_t i = 0; i < args->tables.count; i++) {
+        const char *const table = args->tables.at[i], *const equals = strchr(table, '=');
+        if (!equals || equals == table || !equals[1])
+            return tv_fail(err, TV_ERR_USAGE, "--table takes NAME=FILE, not %s",
+                           tv_quote(table, strlen(table)).text);
+    }
+    invocation->common.read.types_are_shared = true;
+    struct catalogue catalogue = {.lowering = lowering};
+    const struct tv_sql_request request = {.plan = lowering->plan,
+                                           .stage = lowering->stage,
+                                           .text = invocation->operands.at[0],
+                                           .arguments = &invocation->arguments,
+                                           .open = open_table,
+                                           .state = &catalogue};
+    return tv_sql_lower(&request, out, err);
+}
+
+static tv_status lower_fused(const struct tv_lowering *lowering, const struct tv_node **out,
+                             struct tv_error *err)
+{
+    const struct sql_args *const args = lowering->invocation->args;
+    if (args->explain || args->pipeline) return tv_signal(err, TV_SCHEMA_UNKNOWN);
+    return lower(lowering, out, err);
+}
+
+static tv_status run_alone(const struct tv_lowering *lowering, const struct tv_node *root,
+                           struct tv_error *err)
+{
+    const struct sql_args *const args = lowering->invocation->args;
+    const struct tv_destination *const destination = &lowering->invocation->common.destination;
+    struct tv_rewrite rewrite = {.plan = lowering->plan, .sight = TV_SEES_ALL, .for_pipes = args->pipeline};
+    const struct tv_node *rewritten = NULL;
+    TV_TRY(tv_plan_rewrite(&rewrite, root, &rewritten, err));
+    if (!args->explain && !args->pipeline) return tv_plan_write(lowering->plan, rewritten, destination, err);
+
+    TV_AUTO_BYTES struct tv_bytes text = {0};
+    if (args->explain) {
+        TV_TRY(tv_plan_explain(&text, &rewrite, root, rewritten, err));
+    } else {
+        TV_TRY(tv_plan_spell(&text, rewritten, NULL, err));
+        tv_shell_option(&text, "--to", destination->format);
+        tv_shell_option(&text, "-o", destination->path);
+        tv_bytes_add_char(&text, '\n');
+    }
+    return tv_tool_print(lowering->plan->context, &text, err);
+}
+
+#define COMMAND                                                                                             \
+    {                                                                                                       \
+        .name = "tv-sql", .summary = "run a SELECT over files and standard input",                          \
+        .usage = "[--table NAME=FILE]... QUERY",                                                            \
+        .example = "tv-sql \"SELECT region, sum(units) AS units FROM 'sales.csv' GROUP BY region\"",        \
+        .options = options, .args_size = sizeof(struct sql_args), .shared = TV_TAKES_TABLE | TV_TAKES_ARGS, \
+        .operands = TV_TEXT_OPERANDS                                                                        \
+    }
+
+const struct tv_verb tv_verb_sql = {.command = COMMAND, .lower = lower_fused};
+const struct tv_verb tv_verb_sql_alone = {.command = COMMAND, .lower = lower, .run = run_alone};

@@ -1,0 +1,7 @@
+#include "verbs/sql.h"
+#include "verbs/tool.h"
+
+int main(int argc, char **argv)
+{
+    return tv_verb_main(&tv_verb_sql_alone, argc, argv);
+}
