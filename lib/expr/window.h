@@ -46,7 +46,7 @@ struct tv_window {
     size_t n_inputs; /* if the first is of type null, so is every result, and the window is not to be run */
     const struct tv_bound *inputs[TV_WINDOW_MAX_INPUTS];
     size_t slot_size;
-    /* A failure sets err->row, and leaves the results before that row. */
+    /* A failure sets err->row, and leaves the results before that row. It can go on after that row. */
     tv_status (*run)(struct tv_window_state *state, const struct tv_window_rows *rows, struct tv_error *err);
     void (*release_slot)(const struct tv_window *window, void *slot); /* optional */
 };

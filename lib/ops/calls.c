@@ -90,7 +90,12 @@ tv_status tv_flow_provide(const struct tv_exec *exec, struct tv_flow **flow,
         computed[n_computed++] = bounds[i];
     }
     *columns = found;
-    return n_computed > 0 ? tv_flow_extend(exec, flow, computed, n_computed, err) : TV_OK;
+    TV_TRY(tv_flow_extend(exec, flow, computed, n_computed, err));
+    /* No later expression may mean one of these by its name. */
+    const struct tv_schema *const schema = (*flow)->schema;
+    for (size_t i = schema->n_fields - n_computed; i < schema->n_fields; i++)
+        schema->fields[i].name = "";
+    return TV_OK;
 }
 
 tv_status tv_flow_keep_then(const struct tv_exec *exec, struct tv_flow **flow, size_t n_kept,

@@ -15,7 +15,8 @@ struct attempt {
     size_t n_inputs_started;
     bool may_guess;
     bool guessed;
-    bool names_rows; /* carry origins wherever possible, so that an error can name its row */
+    bool lacks_origins; /* a reader was free to guess, so an error cannot name its row */
+    bool names_rows;    /* carry origins wherever possible, so that an error can name its row */
     bool draining;
 };
 
@@ -63,6 +64,7 @@ static tv_status start_reader(struct attempt *attempt, const struct tv_node *nod
 
     struct tv_source *source = NULL;
     const tv_status status = reader->class->start(reader, hints, &source, err);
+    attempt->lacks_origins |= may_guess;
     attempt->guessed |= may_guess && (status != TV_OK || reader->guessed);
     TV_TRY(status);
     if (demand->predicate) TV_TRY(push_zone_tests(exec, demand->predicate, reader->schema, hints, err));
@@ -213,8 +215,8 @@ static bool left_rows_unread(const struct tv_plan *plan)
  */
 static bool must_repeat(const struct attempt *attempt, tv_status status)
 {
-    if (!attempt->guessed || (attempt->draining && !attempt->drain->restart)) return false;
-    if (status == TV_OK) return left_rows_unread(attempt->plan);
+    if (!attempt->lacks_origins || (attempt->draining && !attempt->drain->restart)) return false;
+    if (status == TV_OK) return attempt->guessed && left_rows_unread(attempt->plan);
     return status != TV_OUTPUT_CLOSED && status != TV_UPSTREAM_FAILED && status != TV_ERR_IO;
 }
 

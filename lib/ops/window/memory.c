@@ -4,6 +4,7 @@
 #include "column/table.h"
 #include "keys/key_table.h"
 #include "keys/sort.h"
+#include "ops/collect.h"
 #include "ops/window/window.h"
 
 enum {
@@ -41,14 +42,6 @@ static void release_gathering(struct gathering *gathering)
 static bool has_room(const struct tv_context *context, uint64_t n_bytes)
 {
     return tv_memory_used() + n_bytes <= context->settings.memory_limit_bytes;
-}
-
-static tv_status consume(struct tv_sink *sink, void *local, struct tv_batch *batch, struct tv_parcel *parcel,
-                         struct tv_error *err)
-{
-    (void)sink, (void)local, (void)err;
-    parcel->batch = tv_batch_move(batch);
-    return TV_OK;
 }
 
 static tv_status deliver(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
@@ -94,7 +87,7 @@ static tv_status gather(const struct tv_window_job *job, struct tv_flow *flow, u
                         struct gathering *gathering, struct tv_error *err)
 {
     static const struct tv_sink_class class = {
-        .accepts = TV_ACCEPTS_ENCODED, .consume = consume, .deliver = deliver};
+        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = deliver};
     struct tv_schema inputs = *flow->schema;
     inputs.n_fields = gathering->n_inputs;
     size_t row_bytes = 2 * sizeof(uint32_t);
@@ -123,6 +116,7 @@ static tv_status gather(const struct tv_window_job *job, struct tv_flow *flow, u
 struct pass {
     const struct tv_context *context;
     const struct gathering *gathering;
+    struct tv_window_fault *fault;
     unsigned part_bits;
     size_t starts[((size_t)1 << MAX_PART_BITS) + 1];
     uint32_t *rows; /* those of each part together, in table order */
@@ -226,7 +220,10 @@ static tv_status run_rows(struct pass *pass, struct tv_window_state *state, cons
             groups[i] = pass->gathering->groups[rows[order ? order[i] : i]] >> pass->part_bits;
     }
     TV_NEED(taken.out = tv_vector_new(pass->out->storage, n_rows), err);
-    TV_TRY(window->run(state, &taken, err));
+    while (window->run(state, &taken, err) != TV_OK) {
+        if (err->row == TV_NO_ROW) return err->status;
+        tv_window_fault_note(pass->fault, rows[order ? order[err->row] : err->row], &taken, err);
+    }
     return scatter(pass, taken.out, rows, order, err);
 }
 
@@ -260,6 +257,7 @@ static tv_status compute(const struct tv_window_job *job, const struct gathering
     TV_NEED(rows, err);
     struct pass pass = {.context = gathering->context,
                         .gathering = gathering,
+                        .fault = job->fault,
                         .part_bits = choose_part_bits(job, n_rows, gathering->n_groups),
                         .rows = rows,
                         .text_lock = PTHREAD_MUTEX_INITIALIZER};

@@ -4,9 +4,12 @@
 
 struct scan {
     struct tv_op op;
+    const struct tv_exec *exec;
+    struct tv_window_fault *fault;
     struct tv_columns by;
     struct tv_placed_window placed;
     size_t foreseen;
+    size_t number;
     struct tv_window_state state;
     struct tv_sort_key *keys;      /* of this batch */
     struct tv_sort_key *last_keys; /* of the batch before, whose vectors are retained */
@@ -39,9 +42,22 @@ static tv_status find_inputs(struct scan *scan, struct tv_batch *batch, struct t
     return TV_OK;
 }
 
-static tv_status run_groups(struct scan *scan, size_t n_rows, struct tv_window_rows *rows,
+static tv_status run_group(struct scan *scan, struct tv_batch *batch, struct tv_window_rows *rows,
+                           struct tv_error *err)
+{
+    while (scan->placed.window->run(&scan->state, rows, err) != TV_OK) {
+        if (err->row == TV_NO_ROW || scan->number == TV_NO_COLUMN) return err->status;
+        struct tv_vector *numbers;
+        TV_TRY(make_flat(batch, scan->number, &numbers, err));
+        tv_window_fault_note(scan->fault, (uint64_t)numbers->i64[err->row] - 1, rows, err);
+    }
+    return TV_OK;
+}
+
+static tv_status run_groups(struct scan *scan, struct tv_batch *batch, struct tv_window_rows *rows,
                             struct tv_error *err)
 {
+    const size_t n_rows = batch->n_rows;
     const size_t n_keys = scan->by.count;
     bool continues = n_keys == 0 || !scan->last_keys[0].vector ||
                      tv_sort_compare(scan->last_keys, scan->last_row, scan->keys, 0, n_keys) == 0;
@@ -51,7 +67,7 @@ static tv_status run_groups(struct scan *scan, size_t n_rows, struct tv_window_r
                tv_sort_compare(scan->keys, rows->first, scan->keys, rows->end, n_keys) == 0)
             rows->end++;
         if (!continues) tv_window_state_clear(&scan->state);
-        TV_TRY(scan->placed.window->run(&scan->state, rows, err));
+        TV_TRY(run_group(scan, batch, rows, err));
     }
     return TV_OK;
 }
@@ -62,19 +78,14 @@ static void forget_keys(struct scan *scan)
         tv_vector_release((struct tv_vector *)scan->last_keys[i].vector);
 }
 
-/* Passes on the rows before the one at fault, and then the fault. */
-static tv_status fail_after_good_rows(struct tv_batch *batch, struct tv_vector *results,
-                                      struct tv_receiver *next, struct tv_error *err)
+static tv_status fail_at_row(const struct scan *scan, struct tv_batch *batch, struct tv_vector *results,
+                             struct tv_receiver *next, struct tv_error *err)
 {
-    const struct tv_error fault = *err;
-    if (fault.row == TV_NO_ROW || fault.row == 0) return fault.status;
+    if (err->row == TV_NO_ROW) return err->status;
     const size_t width = tv_storage_width(results->storage);
-    memset(results->u8 + fault.row * width, 0, (batch->n_rows - fault.row) * width);
-    TV_NEED(tv_batch_add_column(batch, tv_vector_retain(results)) && tv_batch_narrow(batch, 0, fault.row),
-            err);
-    TV_TRY(next->push(next, batch, err));
-    *err = fault;
-    return fault.status;
+    memset(results->u8 + err->row * width, 0, (batch->n_rows - err->row) * width);
+    TV_NEED(tv_batch_add_column(batch, tv_vector_retain(results)), err);
+    return tv_fail_after_good_rows(scan->exec, batch, next, err);
 }
 
 static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, struct tv_receiver *next,
@@ -87,8 +98,7 @@ static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, 
     TV_NEED(results, err);
     struct tv_window_rows rows = {.out = results};
     TV_TRY(find_inputs(scan, batch, &rows, err));
-    if (run_groups(scan, batch->n_rows, &rows, err) != TV_OK)
-        return fail_after_good_rows(batch, results, next, err);
+    if (run_groups(scan, batch, &rows, err) != TV_OK) return fail_at_row(scan, batch, results, next, err);
     forget_keys(scan);
     for (size_t i = 0; i < scan->by.count; i++)
         scan->last_keys[i].vector = tv_vector_retain(batch->columns[scan->by.at[i]]);
@@ -104,9 +114,11 @@ static void release(void *opaque)
     tv_window_state_release(&scan->state);
 }
 
-tv_status tv_flow_scan(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns by,
-                       struct tv_placed_window placed, size_t foreseen, struct tv_error *err)
+tv_status tv_flow_scan(const struct tv_window_job *job, struct tv_flow **flow, struct tv_placed_window placed,
+                       size_t foreseen, size_t number, struct tv_error *err)
 {
+    const struct tv_exec *const exec = job->exec;
+    const struct tv_columns by = job->by;
     static const struct tv_op_class class = {
         .accepts = TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED, .ordered = true, .process = process};
     struct scan *const scan = TV_NEW(exec->arena, struct scan);
@@ -114,7 +126,10 @@ tv_status tv_flow_scan(const struct tv_exec *exec, struct tv_flow **flow, struct
     struct tv_schema *const schema = tv_schema_copy(exec->arena, (*flow)->schema, 1);
     TV_NEED(scan && keys && schema, err);
     *scan = (struct scan){.op = {&class},
+                          .exec = exec,
+                          .fault = job->fault,
                           .by = by,
+                          .number = number,
                           .placed = placed,
                           .foreseen = foreseen,
                           .keys = keys,

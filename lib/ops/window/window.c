@@ -2,9 +2,11 @@
 
 #include "ops/calls.h"
 
-/* Sets computed columns beside the rows that they were computed for. */
+/* Sets columns that were computed in memory beside their rows, and fails at the first bad row. */
 struct attach {
     struct tv_op op;
+    const struct tv_exec *exec;
+    struct tv_window_fault fault;
     struct tv_batch results;
     size_t n_done;
 };
@@ -18,8 +20,12 @@ static tv_status attach_results(struct tv_op *op, void *local, struct tv_batch *
         struct tv_vector *const results = attach->results.columns[i];
         TV_NEED(tv_batch_add_column(batch, tv_vector_slice(results, attach->n_done, batch->n_rows)), err);
     }
+    const uint64_t n_good = attach->fault.row - attach->n_done;
     attach->n_done += batch->n_rows;
-    return next->push(next, batch, err);
+    if (n_good >= batch->n_rows) return next->push(next, batch, err);
+    *err = attach->fault.error;
+    err->row = n_good;
+    return tv_fail_after_good_rows(attach->exec, batch, next, err);
 }
 
 static void release_attach(void *attach)
@@ -34,7 +40,7 @@ static tv_status add_results(const struct tv_window_job *job, struct tv_flow **f
         .accepts = TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED, .ordered = true, .process = attach_results};
     struct tv_schema *const schema = tv_schema_copy(job->exec->arena, (*flow)->schema, job->n_windows);
     TV_NEED(schema, err);
-    for (size_t i = 0; i < job->n_windows; i++)
+    for (size_t i = 0; i < attach->results.n_columns; i++)
         tv_schema_add(schema, &job->windows[i].window->result);
     attach->op.class = &class;
     return tv_flow_step(job->exec, flow, &attach->op, schema, err);
@@ -103,7 +109,7 @@ static tv_status compute_by_sorting(const struct tv_window_job *job, struct tv_f
         if (i == 0 || !same_order(placed, placed - 1))
             TV_TRY(sort_for(exec, flow, job->by, placed, number, err));
         results[i] = (*flow)->schema->n_fields;
-        TV_TRY(tv_flow_scan(exec, flow, job->by, *placed, foreseen, err));
+        TV_TRY(tv_flow_scan(job, flow, *placed, foreseen, number, err));
     }
     TV_TRY(sort_for(exec, flow, (struct tv_columns){0}, NULL, number, err));
     return tv_flow_keep_then(exec, flow, number, (struct tv_columns){job->n_windows, results}, NULL, err);
@@ -115,7 +121,7 @@ tv_status tv_flow_windows(const struct tv_exec *exec, struct tv_flow **flow, str
     struct tv_window_job job = {.exec = exec, .by = by, .windows = windows};
     for (size_t i = 0; i < n_windows; i++) {
         if (by.count == 0 && windows[i].window->order == TV_TABLE_ORDER)
-            TV_TRY(tv_flow_scan(exec, flow, by, windows[i], TV_NO_COLUMN, err));
+            TV_TRY(tv_flow_scan(&job, flow, windows[i], TV_NO_COLUMN, TV_NO_COLUMN, err));
         else
             windows[job.n_windows++] = windows[i];
     }
@@ -123,10 +129,12 @@ tv_status tv_flow_windows(const struct tv_exec *exec, struct tv_flow **flow, str
 
     struct attach *const attach = TV_NEW(exec->arena, struct attach);
     TV_NEED(attach && tv_arena_defer(exec->arena, release_attach, attach), err);
+    *attach = (struct attach){.exec = exec, .fault = {.lock = PTHREAD_MUTEX_INITIALIZER, .row = UINT64_MAX}};
+    job.fault = &attach->fault;
     struct tv_store *store;
     TV_TRY(tv_flow_store(exec, *flow, &store, err));
     TV_TRY(tv_windows_in_memory(&job, store, &attach->results, err));
     TV_TRY(tv_store_replay(exec, store, true, flow, err));
-    return attach->results.n_columns > 0 ? add_results(&job, flow, attach, err)
-                                         : compute_by_sorting(&job, flow, err);
+    if (attach->results.n_columns == 0) TV_TRY(compute_by_sorting(&job, flow, err));
+    return add_results(&job, flow, attach, err);
 }

@@ -18,7 +18,19 @@ TV_MUST_CHECK tv_status tv_flow_windows(const struct tv_exec *exec, struct tv_fl
 
 /* The rest is for the files of this folder. */
 
+/* Windows do not go through the table in its order, so the earliest bad row is kept until all have run. */
+struct tv_window_fault {
+    pthread_mutex_t lock;
+    uint64_t row; /* from 0, or UINT64_MAX */
+    struct tv_error error;
+};
+
+/* Takes the error of a `run` that failed at this row of the table, and leaves `rows` with those after it. */
+void tv_window_fault_note(struct tv_window_fault *fault, uint64_t row, struct tv_window_rows *rows,
+                          const struct tv_error *err);
+
 struct tv_window_job {
+    struct tv_window_fault *fault;
     const struct tv_exec *exec;
     struct tv_columns by;
     const struct tv_placed_window *windows;
@@ -26,9 +38,15 @@ struct tv_window_job {
 };
 
 /* Adds a window's column to a flow that has each group's rows together, in the window's order. `foreseen` is
- * the column with what the window foresees, or TV_NO_COLUMN. */
-TV_MUST_CHECK tv_status tv_flow_scan(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns by,
-                                     struct tv_placed_window placed, size_t foreseen, struct tv_error *err);
+ * the column with what the window foresees, and `number` that with the rows' numbers in the table. Either may
+ * be TV_NO_COLUMN, and without numbers a bad row fails at once. */
+TV_MUST_CHECK tv_status tv_flow_scan(const struct tv_window_job *job, struct tv_flow **flow,
+                                     struct tv_placed_window placed, size_t foreseen, size_t number,
+                                     struct tv_error *err);
+
+/* Passes on the rows before err->row, and then fails with that row's origin. */
+tv_status tv_fail_after_good_rows(const struct tv_exec *exec, struct tv_batch *batch,
+                                  struct tv_receiver *next, struct tv_error *err);
 
 /* Gives a column for each window, and the rows' number. If memory is short, it leaves `out` without columns.
  */
