@@ -30,6 +30,18 @@ make_table() {
     done
 }
 
+@test "sums stay exact in groups of many rows, and where a late value is far from the others" {
+    awk 'BEGIN {
+        print "k,n,f"
+        for (i = 1; i <= 200000; i++) printf "%d,%.0f,%s\n", i % 2, i * 65536, i == 150000 ? "1e-60" : i % 4 < 2 ? "1e-1" : "-1e-1"
+        print "0,4611686018427387904,1e-1"
+    }' > t.csv
+    for threads in 1 3; do
+        tv-group -j $threads --by k 'n=sum(n)' 'f=sum(f)' 'c=count(f)' -i t.csv --to csv |
+            gives k,n,f,c "1,$((100000 ** 2 * 65536)),0.0,100000" "0,$((100000 * 100001 * 65536 + 2 ** 62)),1e-60,100001"
+    done
+}
+
 @test "held values, text states and windows give the same bytes when they spill" {
     make_table
     work() {

@@ -25,6 +25,7 @@ def decimal(rng, n_digits):
 KINDS = {
     "small": ("int", lambda rng: rng.randrange(-3, 9)),
     "large": ("int", lambda rng: rng.randrange(-(2**52), 2**52)),
+    "47 bits": ("int", lambda rng: rng.randrange(-(2**46), 2**47)),
     "money": ("dec", lambda rng: decimal(rng, 6)),
     "long": ("dec", lambda rng: decimal(rng, 18)),
     "wide": ("dec", lambda rng: decimal(rng, 33)),

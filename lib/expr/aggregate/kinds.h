@@ -32,6 +32,8 @@ struct tv_slots {
 
 void *tv_slots_create(const struct tv_aggregate *aggregate);
 void tv_slots_destroy(void *state);
+/* Leaves no groups. */
+void tv_slots_release(struct tv_slots *slots);
 bool tv_slots_grow(void *state, size_t n_groups);
 
 /* A loop's own copy of what it needs, which stores into slots cannot alias. */

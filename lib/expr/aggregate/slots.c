@@ -9,14 +9,18 @@ void *tv_slots_create(const struct tv_aggregate *aggregate)
     return slots;
 }
 
-void tv_slots_destroy(void *state)
+void tv_slots_release(struct tv_slots *slots)
 {
-    struct tv_slots *const slots = state;
-    if (!slots) return;
     tv_free(slots->at);
     tv_sum_pool_release(&slots->pool);
     tv_arena_release(&slots->text);
-    tv_free(slots);
+    *slots = (struct tv_slots){.aggregate = slots->aggregate, .slot_size = slots->slot_size};
+}
+
+void tv_slots_destroy(void *state)
+{
+    if (state) tv_slots_release(state);
+    tv_free(state);
 }
 
 bool tv_slots_grow(void *state, size_t n_groups)

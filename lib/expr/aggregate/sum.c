@@ -1,6 +1,6 @@
 /* sum, mean, var, sd, cov and cor. */
-#include "expr/aggregate/kinds.h"
 #include "expr/aggregate/moments.h"
+#include "expr/aggregate/tally.h"
 
 struct sum {
     struct tv_slotted slotted;
@@ -10,6 +10,87 @@ struct sum {
 static const struct tv_moments_shape *shape_of(const struct tv_slots *slots)
 {
     return &((const struct sum *)slots->aggregate)->shape;
+}
+
+/* A sum or a mean starts in tallies, and has moments only once something does not fit there. */
+struct state {
+    struct tv_slots slots; /* of moments */
+    struct tv_tallies tallies;
+    bool can_tally;
+    size_t n_groups;
+};
+
+/* Room for the moments of a sum or a mean. */
+union one_sum {
+    struct tv_moments moments;
+    char room[sizeof(struct tv_moments) + sizeof(struct tv_sum)];
+};
+
+static void *create(const struct tv_aggregate *aggregate)
+{
+    const struct sum *const sum = (const struct sum *)aggregate;
+    struct state *const state = tv_alloc(1, sizeof *state);
+    if (!state) return NULL;
+    *state = (struct state){.slots = {.aggregate = aggregate, .slot_size = sum->slotted.slot_size},
+                            .tallies = tv_tallies_for(sum->shape.storages[0]),
+                            .can_tally =
+                                sum->shape.statistic <= TV_MEAN && sum->shape.storages[0] != TV_STORE_I128};
+    return state;
+}
+
+static void destroy(void *state)
+{
+    if (state) tv_slots_release(&((struct state *)state)->tallies.slots);
+    tv_slots_destroy(state);
+}
+
+static bool grow(void *opaque, size_t n_groups)
+{
+    struct state *const state = opaque;
+    state->n_groups = TV_MAX(state->n_groups, n_groups);
+    return tv_slots_grow(state->can_tally ? &state->tallies.slots : &state->slots, n_groups);
+}
+
+/* The caller has grown the slots. */
+static struct tv_moments *moments_at(const struct tv_slots *slots, size_t group)
+{
+    return (struct tv_moments *)(slots->at + group * slots->slot_size);
+}
+
+static void drain_tally(struct state *state, uint32_t group)
+{
+    struct tv_moments *const moments = moments_at(&state->slots, group);
+    struct tv_sum sum;
+    moments->count += tv_tallies_get(&state->tallies, group, &sum);
+    tv_sum_add(moments->sums, &state->slots.pool, sum.units, sum.exponent);
+    tv_tallies_clear(&state->tallies, group);
+}
+
+static bool stop_tallying(struct state *state)
+{
+    if (!state->can_tally) return true;
+    if (!tv_slots_grow(&state->slots, state->n_groups)) return false;
+    for (uint32_t group = 0; group < state->n_groups; group++)
+        drain_tally(state, group);
+    tv_slots_release(&state->tallies.slots);
+    state->can_tally = false;
+    return !state->slots.pool.failed;
+}
+
+/* Leaves all in the tallies or all in the moments. */
+static tv_status seal(void *opaque, struct tv_error *err)
+{
+    struct state *const state = opaque;
+    TV_NEED(state->slots.n_groups == 0 || stop_tallying(state), err);
+    return TV_OK;
+}
+
+TV_INLINE const struct tv_moments *sealed_moments(const struct state *state, const struct tv_slot_walk *walk,
+                                                  size_t row, union one_sum *spare)
+{
+    if (!state->can_tally) return tv_slot(walk, row);
+    spare->moments.count = tv_tallies_get(&state->tallies, walk->groups[row], spare->moments.sums);
+    return &spare->moments;
 }
 
 TV_INLINE void add_value(struct tv_sum *sum, struct tv_sum_pool *pool, struct tv_addend x)
@@ -65,7 +146,7 @@ TV_INLINE void add_pairs(struct tv_slots *slots, const struct tv_aggregate_rows 
 
 static void add_ints_to_only_group(struct tv_slots *slots, const struct tv_vector *input, size_t n_rows)
 {
-    struct tv_moments *const moments = (struct tv_moments *)slots->at;
+    struct tv_moments *const moments = moments_at(slots, 0);
     tv_i128 total = 0;
     size_t count = input->valid ? 0 : n_rows;
     for (size_t i = 0; i < n_rows; i++)
@@ -74,6 +155,23 @@ static void add_ints_to_only_group(struct tv_slots *slots, const struct tv_vecto
         count += input->valid[i];
     moments->count += count;
     tv_sum_add_whole(moments->sums, &slots->pool, total);
+}
+
+/* Tallies are given up where more than one row in so many does not fit them. */
+#define ROWS_PER_MISFIT 32
+
+static bool tally_rows(struct state *state, const struct tv_aggregate_rows *rows)
+{
+    const struct tv_vector *const input = rows->inputs[0];
+    size_t n_misfits = 0;
+    for (size_t i = 0; (i = tv_tallies_add_rows(&state->tallies, rows, i)) < rows->n_rows; i++, n_misfits++) {
+        if (!tv_slots_grow(&state->slots, state->n_groups)) return false;
+        struct tv_moments *const moments = moments_at(&state->slots, rows->groups[i]);
+        drain_tally(state, rows->groups[i]);
+        moments->count += input->valid ? input->valid[i] : 1;
+        add_value(moments->sums, &state->slots.pool, tv_addend_at(input->storage, input->values, i));
+    }
+    return n_misfits <= rows->n_rows / ROWS_PER_MISFIT + 1 || stop_tallying(state);
 }
 
 static void update_pairs(struct tv_slots *slots, const struct tv_aggregate_rows *rows)
@@ -101,12 +199,17 @@ TV_INLINE void update_values(struct tv_slots *slots, const struct tv_aggregate_r
         add_rows(slots, rows, storage, squares);
 }
 
-static tv_status update(void *state, const struct tv_aggregate_rows *rows, struct tv_error *err)
+static tv_status update(void *opaque, const struct tv_aggregate_rows *rows, struct tv_error *err)
 {
-    struct tv_slots *const slots = state;
+    struct state *const state = opaque;
+    struct tv_slots *const slots = &state->slots;
     const enum tv_statistic statistic = shape_of(slots)->statistic;
     if (rows->inputs[0]->storage == TV_STORE_NONE) return TV_OK;
-    if (statistic >= TV_COV)
+    const bool adds_in_register = state->n_groups == 1 && rows->inputs[0]->storage == TV_STORE_I64;
+    if (adds_in_register) TV_NEED(tv_slots_grow(slots, 1), err);
+    if (state->can_tally && !adds_in_register)
+        TV_NEED(tally_rows(state, rows), err);
+    else if (statistic >= TV_COV)
         update_pairs(slots, rows);
     else if (statistic >= TV_VAR)
         update_values(slots, rows, true);
@@ -120,6 +223,7 @@ static tv_status update(void *state, const struct tv_aggregate_rows *rows, struc
 static tv_status save(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
                       struct tv_error *err)
 {
+    TV_TRY(seal(state, err));
     const struct tv_slots *const slots = state;
     const size_t n_sums = shape_of(slots)->n_sums;
     const struct tv_slot_walk walk = tv_slots_walk(slots, groups, n_groups);
@@ -133,7 +237,8 @@ static tv_status save(void *state, const uint32_t *groups, size_t n_groups, stru
         const size_t n_now = TV_MIN((size_t)AT_ONCE, n_groups - first);
         char *starts[AT_ONCE + 1] = {buffer};
         for (size_t i = 0; i < n_now; i++) {
-            const struct tv_moments *const moments = tv_slot(&walk, first + i);
+            union one_sum spare;
+            const struct tv_moments *const moments = sealed_moments(state, &walk, first + i, &spare);
             char *end = starts[i];
             for (uint64_t count = moments->count; count > 0; count >>= 7)
                 *end++ = (char)((count & 0x7f) | (count > 0x7f ? 0x80 : 0));
@@ -167,13 +272,24 @@ static bool merge_one(struct tv_moments *moments, size_t n_sums, struct tv_sum_p
     return at == end;
 }
 
+static bool tally_saved(struct state *state, uint32_t group, const tv_str *saved)
+{
+    union one_sum one = {.room = {0}};
+    return merge_one(&one.moments, 1, &state->slots.pool, saved) &&
+           tv_tallies_add_sum(&state->tallies, group, one.moments.count, one.moments.sums);
+}
+
 static tv_status merge(void *state, const uint32_t *groups, const struct tv_vector *saved, size_t n_rows,
                        struct tv_error *err)
 {
     struct tv_slots *const slots = state;
     const size_t n_sums = shape_of(slots)->n_sums;
+    size_t i = 0;
+    while (i < n_rows && ((struct state *)state)->can_tally && tally_saved(state, groups[i], &saved->str[i]))
+        i++;
+    TV_NEED(i == n_rows || stop_tallying(state), err);
     const struct tv_slot_walk walk = tv_slots_walk(slots, groups, n_rows);
-    for (size_t i = 0; i < n_rows; i++) {
+    for (; i < n_rows; i++) {
         if (!merge_one(tv_slot(&walk, i), n_sums, &slots->pool, &saved->str[i]))
             return tv_saved_damaged(slots->aggregate, err);
     }
@@ -189,8 +305,10 @@ static tv_status final(void *state, const uint32_t *groups, size_t n_groups, str
     const struct tv_slot_walk walk = tv_slots_walk(slots, groups, n_groups);
     TV_AUTO_VECTOR struct tv_vector *results = tv_vector_new(tv_type_storage(&shape->result.type), n_groups);
     TV_NEED(results, err);
+    union one_sum spare;
     for (size_t i = 0; results->storage != TV_STORE_NONE && i < n_groups; i++)
-        TV_TRY(tv_moments_result(shape, tv_slot(&walk, i), &slots->pool, results, i, err));
+        TV_TRY(
+            tv_moments_result(shape, sealed_moments(state, &walk, i, &spare), &slots->pool, results, i, err));
     *out = tv_vector_move(&results);
     return TV_OK;
 }
@@ -205,12 +323,13 @@ static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *agg
 }
 
 static const struct tv_aggregate_class class = {
-    .create = tv_slots_create,
-    .destroy = tv_slots_destroy,
-    .grow = tv_slots_grow,
+    .create = create,
+    .destroy = destroy,
+    .grow = grow,
     .update = update,
     .save = save,
     .merge = merge,
+    .seal = seal,
     .final = final,
     .publish = save,
 };

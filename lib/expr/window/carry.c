@@ -18,13 +18,13 @@ struct slot {
     uint64_t n_rows;
 };
 
-static bool remember(struct tv_ring *ring, struct tv_entry entry, enum tv_storage storage)
+TV_INLINE bool remember(struct tv_ring *ring, struct tv_entry entry, enum tv_storage storage)
 {
     struct tv_entry *const last = tv_ring_push(ring, entry);
     return last && (storage != TV_STORE_STR || tv_entry_own(last, storage));
 }
 
-static bool give(const struct tv_entry *entry, struct tv_vector *out, size_t row)
+TV_INLINE bool give(const struct tv_entry *entry, struct tv_vector *out, size_t row)
 {
     if (entry && entry->valid && (out->storage == TV_STORE_I64 || out->storage == TV_STORE_F64)) {
         out->i64[row] = entry->cell.i64;

@@ -26,13 +26,9 @@ struct tv_entry {
 /* Long text is borrowed. */
 TV_INLINE struct tv_entry tv_entry_at(const struct tv_vector *vector, size_t row)
 {
-    struct tv_entry entry = {.cell.i128 = 0, .valid = !vector->valid || vector->valid[row]};
-    if (vector->storage == TV_STORE_I64 || vector->storage == TV_STORE_F64)
-        entry.cell.i64 = vector->i64[row];
-    else if (vector->storage == TV_STORE_U8)
-        entry.cell.u8 = vector->u8[row];
-    else
-        entry.cell.str = vector->str[row];
+    struct tv_entry entry = {.valid = !vector->valid || vector->valid[row]};
+    /* What follows a narrower value is padding or the next row, and is never looked at. */
+    memcpy(&entry.cell, vector->u8 + row * tv_storage_width(vector->storage), sizeof entry.cell);
     return entry;
 }
 
@@ -60,7 +56,10 @@ TV_MUST_CHECK TV_INLINE struct tv_entry *tv_ring_push(struct tv_ring *ring, stru
 {
     if (TV_UNLIKELY(ring->count == ring->capacity) && !tv_ring_grow(ring)) return NULL;
     struct tv_entry *const last = tv_ring_at(ring, ring->count++);
-    *last = entry;
+    /* Member by member, because a wide copy would wait for the narrow stores that made the entry. */
+    last->cell = entry.cell;
+    last->row = entry.row;
+    last->valid = entry.valid;
     return last;
 }
 

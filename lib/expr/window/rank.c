@@ -1,4 +1,5 @@
 /* row_number, the ranks and ntile. */
+#include "expr/aggregate/kinds.h"
 #include "expr/window/kinds.h"
 
 #include <math.h>
@@ -24,11 +25,17 @@ static tv_status number_rows(struct tv_window_state *state, const struct tv_wind
     return TV_OK;
 }
 
-static bool same_key(enum tv_storage storage, const union tv_cell *a, const union tv_cell *b)
+/* Says whether a row's key differs from the last one. A key of one word then replaces that. */
+TV_INLINE bool changes_key(union tv_cell *last, const struct tv_vector *input, size_t row,
+                           enum tv_storage storage)
 {
-    if (storage == TV_STORE_STR) return tv_str_equal(&a->str, &b->str);
-    if (storage == TV_STORE_F64) return a->f64 == b->f64 || (a->f64 != a->f64 && b->f64 != b->f64);
-    return a->i128 == b->i128;
+    if (storage == TV_STORE_STR) return !tv_str_equal(&last->str, &input->str[row]);
+    if (storage == TV_STORE_I128) return last->i128 != input->i128[row];
+    const bool is_zero = storage == TV_STORE_F64 && input->f64[row] == 0; /* of either sign */
+    const int64_t word = (int64_t)(is_zero ? TV_SIGN_BIT : tv_order_word(storage, input->values, row));
+    const bool changes = last->i64 != word;
+    last->i64 = word;
+    return changes;
 }
 
 static int64_t tile(int64_t place, int64_t n_values, int64_t n_tiles)
@@ -68,28 +75,41 @@ static void scale_ranks(const struct tv_window_state *state, const struct tv_win
     }
 }
 
+TV_INLINE bool count_places(const struct tv_window_state *state, const struct tv_window_rows *rows,
+                            size_t end, enum tv_storage storage)
+{
+    const enum tv_rank kind = ((const struct rank *)state->window)->kind;
+    const struct tv_vector *const input = rows->inputs[0];
+    int64_t *const out = rows->out->i64;
+    for (size_t i = rows->first; i < end; i++) {
+        struct slot *const slot = tv_window_slot(state, rows, i);
+        const int64_t place = ++slot->n_values;
+        const bool is_new = changes_key(&slot->last.cell, input, i, storage) || place == 1;
+        slot->last.row = is_new ? (uint64_t)place : slot->last.row;
+        slot->n_distinct += is_new;
+        if (tv_storage_width(storage) > sizeof(uint64_t) && is_new) {
+            tv_entry_release(&slot->last, storage);
+            slot->last.cell.str = input->str[i];
+            if (!tv_entry_own(&slot->last, storage)) return false;
+        }
+        out[i] = kind == TV_ROW_NUMBER || kind == TV_NTILE ? place
+                 : kind == TV_DENSE_RANK                   ? slot->n_distinct
+                                                           : (int64_t)slot->last.row;
+    }
+    return true;
+}
+
 static tv_status rank_rows(struct tv_window_state *state, const struct tv_window_rows *rows,
                            struct tv_error *err)
 {
-    const enum tv_rank kind = ((const struct rank *)state->window)->kind;
     const struct tv_vector *const input = rows->inputs[0];
     size_t end = rows->end;
     for (; end > rows->first && input->valid && !input->valid[end - 1]; end--)
         TV_NEED(tv_vector_set_null(rows->out, end - 1), err);
-    for (size_t i = rows->first; i < end; i++) {
-        struct slot *const slot = tv_window_slot(state, rows, i);
-        const struct tv_entry entry = tv_entry_at(input, i);
-        if (++slot->n_values == 1 || !same_key(input->storage, &slot->last.cell, &entry.cell)) {
-            tv_entry_release(&slot->last, input->storage);
-            slot->last.cell = entry.cell;
-            slot->last.row = (uint64_t)slot->n_values;
-            slot->n_distinct++;
-            TV_NEED(tv_entry_own(&slot->last, input->storage), err);
-        }
-        rows->out->i64[i] = kind == TV_ROW_NUMBER || kind == TV_NTILE ? slot->n_values
-                            : kind == TV_DENSE_RANK                   ? slot->n_distinct
-                                                                      : (int64_t)slot->last.row;
-    }
+    TV_NEED(input->storage == TV_STORE_F64   ? count_places(state, rows, end, TV_STORE_F64)
+            : input->storage == TV_STORE_I64 ? count_places(state, rows, end, TV_STORE_I64)
+                                             : count_places(state, rows, end, input->storage),
+            err);
     if (state->window->foresight == TV_FORESEES_TIES) average_ties(state, rows, end);
     if (state->window->foresight == TV_FORESEES_COUNT) scale_ranks(state, rows, end);
     return TV_OK;

@@ -13,7 +13,10 @@ struct running {
 
 /* A struct tv_moments follows. */
 struct slot {
-    struct tv_ring ring;
+    char *held; /* the last rows: each a value, then its validity */
+    size_t capacity;
+    uint64_t n_held;
+    uint64_t oldest; /* once the window is full */
     int64_t n_above; /* as in enum tv_sum_special */
     int64_t n_below;
 };
@@ -31,22 +34,39 @@ TV_INLINE void tally(const struct running *running, struct slot *slot, struct tv
     moments->sums[0].special = (slot->n_above ? TV_SUM_ABOVE : 0) | (slot->n_below ? TV_SUM_BELOW : 0);
 }
 
+/* The place to hold a new row, once any row that leaves the window is taken out. NULL without memory. */
+TV_INLINE char *make_place(const struct running *running, struct slot *slot, struct tv_sum_pool *pool,
+                           enum tv_storage storage)
+{
+    const size_t size = tv_storage_width(storage) + 1;
+    if (TV_UNLIKELY(slot->n_held < running->width))
+        return tv_reserve(&slot->held, &slot->capacity, ++slot->n_held, size)
+                   ? slot->held + (slot->n_held - 1) * size
+                   : NULL;
+    char *const place = slot->held + slot->oldest * size;
+    slot->oldest = (slot->oldest + 1) & -(uint64_t)(slot->oldest + 1 < running->width);
+    union tv_cell old;
+    memcpy(&old, place, size - 1);
+    if (place[size - 1]) tally(running, slot, pool, tv_addend_at(storage, &old, 0), -1);
+    return place;
+}
+
 TV_INLINE tv_status add_rows_of(struct tv_window_state *state, const struct tv_window_rows *rows,
                                 enum tv_storage storage, struct tv_error *err)
 {
     const struct running *const running = (const struct running *)state->window;
+    const struct tv_vector *const input = rows->inputs[0];
+    const size_t width = tv_storage_width(storage);
     for (size_t i = rows->first; i < rows->end; i++) {
         struct slot *const slot = tv_window_slot(state, rows, i);
-        const struct tv_entry entry = tv_entry_at(rows->inputs[0], i);
+        const bool valid = !input->valid || input->valid[i];
         if (running->width > 0) {
-            if (slot->ring.count == running->width) {
-                const struct tv_entry *const old = tv_ring_shift(&slot->ring);
-                if (old->valid) tally(running, slot, &state->pool, tv_addend_at(storage, &old->cell, 0), -1);
-            }
-            TV_NEED(tv_ring_push(&slot->ring, entry), err);
+            char *const place = make_place(running, slot, &state->pool, storage);
+            TV_NEED(place, err);
+            memcpy(place, input->u8 + i * width, width);
+            place[width] = (char)valid;
         }
-        if (entry.valid)
-            tally(running, slot, &state->pool, tv_addend_at(storage, rows->inputs[0]->values, i), 1);
+        if (valid) tally(running, slot, &state->pool, tv_addend_at(storage, input->values, i), 1);
         TV_NEED(!state->pool.failed, err);
         TV_TRY(tv_moments_result(&running->shape, (const struct tv_moments *)(slot + 1), &state->pool,
                                  rows->out, i, err));
@@ -66,7 +86,7 @@ static tv_status add_rows(struct tv_window_state *state, const struct tv_window_
 static void release_slot(const struct tv_window *window, void *slot)
 {
     (void)window;
-    tv_free(((struct slot *)slot)->ring.entries);
+    tv_free(((struct slot *)slot)->held);
 }
 
 static tv_status bind_sum(const struct tv_group_call *call, struct tv_window *window, struct tv_error *err)

@@ -13,6 +13,7 @@ enum {
     GROUPS_PER_PART = 1 << 11,
     ROWS_PER_THREAD = 1 << 14,
     ROWS_AT_ONCE = 1 << 12,
+    ROWS_AHEAD = 32,
     WORKING_BYTES_PER_ROW = 64, /* to sort a part, or for what its windows remember */
     WORKING_BYTES_PER_GROUP = 256,
 };
@@ -90,7 +91,7 @@ static tv_status gather(const struct tv_window_job *job, struct tv_flow *flow, u
         .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = deliver};
     struct tv_schema inputs = *flow->schema;
     inputs.n_fields = gathering->n_inputs;
-    size_t row_bytes = 2 * sizeof(uint32_t);
+    size_t row_bytes = 3 * sizeof(uint32_t);
     for (size_t i = 0; i < inputs.n_fields; i++)
         row_bytes += column_bytes(&inputs.fields[i]);
     for (size_t i = 0; i < job->n_windows; i++)
@@ -119,7 +120,8 @@ struct pass {
     struct tv_window_fault *fault;
     unsigned part_bits;
     size_t starts[((size_t)1 << MAX_PART_BITS) + 1];
-    uint32_t *rows; /* those of each part together, in table order */
+    uint32_t *rows;   /* those of each part together, in table order */
+    uint32_t *groups; /* of those rows, numbered within each part */
 
     const struct tv_window *window;
     const size_t *places;
@@ -157,24 +159,35 @@ static size_t deal_rows(struct pass *pass)
         next[part] = pass->starts[part];
     }
     uint32_t *const rows = pass->rows;
-    for (size_t i = 0; i < n_rows; i++)
-        rows[next[groups[i] & mask]++] = (uint32_t)i;
+    uint32_t *const dealt_groups = pass->groups;
+    const unsigned part_bits = pass->part_bits;
+    for (size_t i = 0; i < n_rows; i++) {
+        const size_t place = next[groups[i] & mask]++;
+        rows[place] = (uint32_t)i;
+        dealt_groups[place] = groups[i] >> part_bits;
+    }
     return largest;
 }
 
+TV_INLINE void place_values(char *out, const char *values, const uint32_t *rows, size_t n_rows, size_t width)
+{
+    for (size_t i = 0; i < n_rows; i++) {
+        if (i + ROWS_AHEAD < n_rows) __builtin_prefetch(out + rows[i + ROWS_AHEAD] * width, 1);
+        memcpy(out + rows[i] * width, values + i * width, width);
+    }
+}
+
 static tv_status scatter(struct pass *pass, struct tv_vector *results, const uint32_t *rows,
-                         const uint32_t *order, struct tv_error *err)
+                         struct tv_error *err)
 {
     struct tv_vector *const out = pass->out;
     const size_t width = tv_storage_width(out->storage);
-    for (size_t i = 0; i < results->n_rows; i++) {
-        const size_t row = rows[order ? order[i] : i];
-        if (width == sizeof(int64_t))
-            out->i64[row] = results->i64[i];
-        else
-            memcpy(out->u8 + row * width, results->u8 + i * width, width);
-        if (results->valid && !results->valid[i]) out->valid[row] = 0;
-    }
+    if (width == sizeof(int64_t))
+        place_values(out->values, results->values, rows, results->n_rows, sizeof(int64_t));
+    else
+        place_values(out->values, results->values, rows, results->n_rows, width);
+    for (size_t i = 0; results->valid && i < results->n_rows; i++)
+        if (!results->valid[i]) out->valid[rows[i]] = 0;
     if (out->storage != TV_STORE_STR || !tv_str_any_long(results->str, results->n_rows)) return TV_OK;
     pthread_mutex_lock(&pass->text_lock);
     const bool kept = tv_vector_keep(out, &results->shared);
@@ -200,7 +213,7 @@ static tv_status sort_rows(const struct pass *pass, struct tv_window_rows *taken
 }
 
 static tv_status run_rows(struct pass *pass, struct tv_window_state *state, const uint32_t *rows,
-                          size_t n_rows, struct tv_error *err)
+                          const uint32_t *groups, size_t n_rows, struct tv_error *err)
 {
     const struct tv_window *const window = pass->window;
     __attribute__((cleanup(release_rows))) struct tv_window_rows taken = {.end = n_rows};
@@ -210,21 +223,22 @@ static tv_status run_rows(struct pass *pass, struct tv_window_state *state, cons
                 err);
     TV_AUTO_FREE uint32_t *order = NULL;
     if (window->order == TV_VALUE_ORDER) {
-        TV_NEED(order = tv_alloc(n_rows, sizeof *order), err);
+        TV_NEED(order = tv_alloc(n_rows, 2 * sizeof *order), err);
         TV_TRY(sort_rows(pass, &taken, order, err));
-    }
-    TV_AUTO_FREE uint32_t *groups = NULL;
-    if (state->n_groups > 1) {
-        TV_NEED(taken.groups = groups = tv_alloc(n_rows, sizeof *groups), err);
         for (size_t i = 0; i < n_rows; i++)
-            groups[i] = pass->gathering->groups[rows[order ? order[i] : i]] >> pass->part_bits;
+            order[n_rows + i] = groups[order[i]];
+        groups = order + n_rows;
     }
+    if (state->n_groups > 1) taken.groups = groups;
     TV_NEED(taken.out = tv_vector_new(pass->out->storage, n_rows), err);
     while (window->run(state, &taken, err) != TV_OK) {
         if (err->row == TV_NO_ROW) return err->status;
         tv_window_fault_note(pass->fault, rows[order ? order[err->row] : err->row], &taken, err);
     }
-    return scatter(pass, taken.out, rows, order, err);
+    /* Back in table order first, since a part is in the cache and the table is not. */
+    if (order)
+        TV_NEED(tv_vector_replace(&taken.out, tv_vector_scatter(taken.out, order, n_rows, n_rows)), err);
+    return scatter(pass, taken.out, rows, err);
 }
 
 static tv_status run_part(void *argument, size_t part, size_t worker, struct tv_error *err)
@@ -232,19 +246,24 @@ static tv_status run_part(void *argument, size_t part, size_t worker, struct tv_
     (void)worker;
     struct pass *const pass = argument;
     const uint32_t *const rows = pass->rows + pass->starts[part];
+    const uint32_t *const groups = pass->groups + pass->starts[part];
     const size_t n_rows = pass->starts[part + 1] - pass->starts[part];
     if (n_rows == 0) return TV_OK;
     __attribute__((cleanup(tv_window_state_release))) struct tv_window_state state = {0};
     const size_t n_groups = ((pass->gathering->n_groups - 1 - part) >> pass->part_bits) + 1;
     TV_NEED(tv_window_state_init(&state, pass->window, n_groups), err);
-    if (pass->window->order == TV_VALUE_ORDER) return run_rows(pass, &state, rows, n_rows, err);
+    if (pass->window->order == TV_VALUE_ORDER) return run_rows(pass, &state, rows, groups, n_rows, err);
     const bool backwards = pass->window->order == TV_REVERSE_ORDER;
-    uint32_t reversed[ROWS_AT_ONCE];
+    uint32_t reversed_rows[ROWS_AT_ONCE];
+    uint32_t reversed_groups[ROWS_AT_ONCE];
     for (size_t n_done = 0; n_done < n_rows; n_done += ROWS_AT_ONCE) {
         const size_t n_now = TV_MIN(n_rows - n_done, (size_t)ROWS_AT_ONCE);
-        for (size_t i = 0; backwards && i < n_now; i++)
-            reversed[i] = rows[n_rows - 1 - n_done - i];
-        TV_TRY(run_rows(pass, &state, backwards ? reversed : rows + n_done, n_now, err));
+        for (size_t i = 0; backwards && i < n_now; i++) {
+            reversed_rows[i] = rows[n_rows - 1 - n_done - i];
+            reversed_groups[i] = groups[n_rows - 1 - n_done - i];
+        }
+        TV_TRY(run_rows(pass, &state, backwards ? reversed_rows : rows + n_done,
+                        backwards ? reversed_groups : groups + n_done, n_now, err));
     }
     return TV_OK;
 }
@@ -253,13 +272,14 @@ static tv_status compute(const struct tv_window_job *job, const struct gathering
                          const size_t *places, struct tv_batch *out, struct tv_error *err)
 {
     const size_t n_rows = gathering->n_rows;
-    TV_AUTO_FREE uint32_t *rows = tv_alloc(n_rows, sizeof *rows);
+    TV_AUTO_FREE uint32_t *rows = tv_alloc(n_rows, 2 * sizeof *rows);
     TV_NEED(rows, err);
     struct pass pass = {.context = gathering->context,
                         .gathering = gathering,
                         .fault = job->fault,
                         .part_bits = choose_part_bits(job, n_rows, gathering->n_groups),
                         .rows = rows,
+                        .groups = rows + n_rows,
                         .text_lock = PTHREAD_MUTEX_INITIALIZER};
     const size_t n_threads = pass.context->settings.n_threads;
     const size_t n_busy_rows = deal_rows(&pass) * n_threads;
