@@ -12,7 +12,8 @@
 #define SAMPLE_ROWS 8192
 #define SAMPLE_FIELDS ((size_t)1 << 17)
 #define MAX_CODED_COLUMNS 256
-#define MIN_CODED_BYTES ((uint64_t)64 << 10)
+#define MIN_CODED_BYTES ((uint64_t)1 << 20)
+#define MAX_CODED_INPUTS 16
 #define MAX_GUESSED_COLUMNS 1024
 
 struct csv_reader {
@@ -21,6 +22,8 @@ struct csv_reader {
     struct tv_csv_file file;
     const struct tv_declaration *declarations;
     char decimal_mark;
+    struct tv_count taken; /* its share of --rows */
+    bool is_one_of_many;
 
     struct tv_reading *readings;
     struct tv_lexicon *lexicons; /* or NULL */
@@ -49,7 +52,7 @@ static bool needs_no_values(const struct csv_reader *csv, size_t column)
 static uint64_t deciding_rows(const struct csv_reader *csv)
 {
     const struct tv_read_options *const options = csv->file.options;
-    const uint64_t n_taken = options->rows.given ? options->rows.value : UINT64_MAX;
+    const uint64_t n_taken = csv->taken.given ? csv->taken.value : UINT64_MAX;
     if (options->infer.given) return TV_MIN(n_taken, options->infer.value);
     if (!options->schema_path) return n_taken;
     for (size_t i = 0; i < csv->survey.columns.count; i++)
@@ -86,8 +89,7 @@ static tv_status choose_columns(struct csv_reader *csv, const bool *wanted, stru
 /* Whether the last pass, of at most max_rows, saw every row that will be given. */
 static bool saw_all(const struct csv_reader *csv, uint64_t max_rows)
 {
-    const struct tv_count taken = csv->file.options->rows;
-    return csv->survey.n_rows < max_rows || (taken.given && csv->survey.n_rows == taken.value);
+    return csv->survey.n_rows < max_rows || (csv->taken.given && csv->survey.n_rows == csv->taken.value);
 }
 
 static void forget_lexicons(struct csv_reader *csv)
@@ -96,13 +98,13 @@ static void forget_lexicons(struct csv_reader *csv)
         tv_lexicon_release(&csv->lexicons[i]);
 }
 
-/* Codes pay only over many rows. */
+/* Codes pay only over many rows, and each lexicon takes memory until the end. */
 static bool prepare_lexicons(struct csv_reader *csv)
 {
     const struct tv_input *const input = csv->file.input;
     forget_lexicons(csv);
-    if (csv->survey.columns.count > MAX_CODED_COLUMNS || !tv_input_is_seekable(input) ||
-        tv_input_size(input) < MIN_CODED_BYTES)
+    if (csv->is_one_of_many || csv->survey.columns.count > MAX_CODED_COLUMNS ||
+        !tv_input_is_seekable(input) || tv_input_size(input) < MIN_CODED_BYTES)
         return true;
     csv->lexicons = csv->survey.lexicons =
         tv_arena_array(csv->arena, count_columns(csv), sizeof *csv->lexicons);
@@ -261,7 +263,7 @@ static tv_status start(struct tv_reader *reader, const struct tv_read_hints *hin
     TV_TRY(find_types(csv, hints, err));
     TV_TRY(publish_schema(csv, err));
 
-    const struct tv_count taken = csv->file.options->rows;
+    const struct tv_count taken = csv->taken;
     source->columns = csv->survey.columns;
     source->lexicons = csv->lexicons;
     source->cursor = (struct tv_csv_cursor){.file = &csv->file,
@@ -334,6 +336,21 @@ static tv_status survey_member(void *argument, size_t index, size_t worker, stru
     return TV_OK;
 }
 
+/* Under --rows, each input takes what those before it have left. */
+static tv_status survey_members(struct joint_survey *joint, size_t n_members, struct tv_error *err)
+{
+    const struct tv_csv_file *const first = &((struct csv_reader *)joint->members[0].reader)->file;
+    struct tv_count left = first->options->rows;
+    if (!left.given) return tv_parallel_for(first->context, n_members, survey_member, joint, err);
+    for (size_t i = 0; i < n_members; i++) {
+        struct csv_reader *const csv = (struct csv_reader *)joint->members[i].reader;
+        csv->taken = left;
+        TV_TRY(survey_member(joint, i, 0, err));
+        left.value -= csv->survey.n_rows;
+    }
+    return TV_OK;
+}
+
 static tv_status settle_member(const struct tv_csv_member *member, struct joint_column *columns,
                                const char *const *inputs, struct tv_error *err)
 {
@@ -363,14 +380,14 @@ tv_status tv_csv_type_together(const struct tv_csv_member *members, size_t n_mem
     for (size_t i = 0; i < n_members; i++) {
         struct csv_reader *const csv = (struct csv_reader *)members[i].reader;
         TV_TRY(choose_columns(csv, members[i].wanted, err));
+        csv->is_one_of_many = n_members > MAX_CODED_INPUTS;
         all_settled = all_settled && is_settled(csv);
         inputs[i] = tv_input_name(csv->file.input);
     }
     if (all_settled) return TV_OK;
 
     struct joint_survey joint = {members, columns, PTHREAD_MUTEX_INITIALIZER};
-    const struct tv_context *const context = ((struct csv_reader *)members[0].reader)->file.context;
-    const tv_status status = tv_parallel_for(context, n_members, survey_member, &joint, err);
+    const tv_status status = survey_members(&joint, n_members, err);
     pthread_mutex_destroy(&joint.columns_lock);
     TV_TRY(status);
     for (size_t i = 0; i < n_members; i++)
@@ -403,6 +420,7 @@ static tv_status open_reader(struct tv_context *context, struct tv_arena *arena,
                                  .options = options,
                                  .scanner = tv_csv_scanners(context->settings.simd)};
     csv->arena = arena;
+    csv->taken = options->rows;
     TV_TRY(parse_marks(options, &separator, &csv->decimal_mark, err));
     TV_TRY(tv_csv_read_head(context, arena, input, options, separator, &file->head, err));
     TV_TRY(tv_declare(arena, options, file->head.names, &csv->declarations, err));

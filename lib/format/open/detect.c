@@ -6,7 +6,8 @@
 #define SHORTEST_MAGIC_BYTES 4
 #define MAX_LEADING_SPACE 4096
 
-/* How a kind of file begins. A word that could start a header comes with the byte that follows it. */
+/* How a kind of file begins, with ? for any byte. A word that could start a header comes with the byte that
+ * follows it. */
 struct signature {
     const char *bytes;
     size_t size;
@@ -33,7 +34,7 @@ static const struct signature signatures[] = {
     {BYTES("\xfd"
            "7zXZ\0"),
      "compressed with xz", "use xz -dc FILE | tv-read"},
-    {BYTES("BZh91AY&SY"), "compressed with bzip2", "use bzip2 -dc FILE | tv-read"},
+    {BYTES("BZh?1AY&SY"), "compressed with bzip2", "use bzip2 -dc FILE | tv-read"},
     {BYTES("\x04\x22\x4d\x18"), "compressed with lz4", "use lz4 -dc FILE | tv-read"},
     {BYTES("\x1f\x8b"), "compressed twice", "use gzip -dc FILE | tv-read"},
     {BYTES("7z\xbc\xaf"), "a 7-Zip archive", "use 7z e -so FILE | tv-read"},
@@ -45,7 +46,7 @@ static const struct signature signatures[] = {
     {BYTES("Obj\1"), "an Avro file", export_csv},
     {BYTES("X\n\0\0\0"), "an R data file",
      "write the table from R with write.csv() or arrow::write_parquet()"},
-    {BYTES("<?xml "), "an XML document", export_csv},
+    {BYTES("<?xml v"), "an XML document", export_csv},
     {BYTES("<!DOCTYPE "), "a web page",
      "if it was downloaded, the address may lead to a page about the file"},
     {BYTES("<!doctype "), "a web page",
@@ -69,7 +70,7 @@ static tv_status count_matching(struct tv_input *input, const char *bytes, size_
     for (*count = 0; *count < size; ++*count) {
         int byte = 0;
         TV_TRY(byte_at(input, *count, &byte, err));
-        if (byte != (uint8_t)bytes[*count]) break;
+        if (byte != (uint8_t)bytes[*count] && (bytes[*count] != '?' || byte < 0)) break;
     }
     return TV_OK;
 }

@@ -25,6 +25,18 @@ static void close_inputs(void *argument)
     }
 }
 
+/* Text that will be held anyway is held at once if there are several inputs, so that they unpack side by side
+ * and give back their descriptors. A schema spares an input that, unless the levels of a factor must be
+ * found. */
+static bool must_hold(const struct inputs *inputs, const struct tv_format *format)
+{
+    const struct tv_schema_file *const file = inputs->options.schema_file;
+    if (format->typed || inputs->options.infer.given || inputs->options.rows.given) return false;
+    for (size_t i = 0; file && i < file->names->n_fields; i++)
+        if (file->declarations[i].id == TV_FACTOR) return true;
+    return !file && inputs->count > 1;
+}
+
 static tv_status open_input(void *argument, size_t index, size_t worker, struct tv_error *err)
 {
     (void)worker;
@@ -35,6 +47,7 @@ static tv_status open_input(void *argument, size_t index, size_t worker, struct 
     struct tv_reader *reader = NULL;
     TV_TRY(tv_input_open(inputs->context, inputs->paths->at[index], options->encoding, &opened->input, err));
     TV_TRY(tv_detect_format(opened->input, options->from, &format, err));
+    if (must_hold(inputs, format)) TV_TRY(tv_input_hold(opened->input, err));
     TV_TRY(
         format->open_reader(inputs->context, &inputs->arenas[index], opened->input, options, &reader, err));
     opened->reader = reader;

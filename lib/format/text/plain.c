@@ -93,7 +93,9 @@ static void read_singly(const struct tv_cells *cells, const struct tv_plain_requ
         for (uint64_t bits = out->left.words[word]; bits; bits &= bits - 1) {
             const size_t i = word * 64 + (size_t)__builtin_ctzll(bits);
             const struct tv_text cell = tv_cells_text(cells, i);
-            const bool is_negative = (cell.size > 0) & (cell.bytes[0] == '-');
+            left |= bits & -bits;
+            if (cell.size == 0) continue;
+            const bool is_negative = cell.bytes[0] == '-';
             const struct tv_text text = {cell.bytes + is_negative, cell.size - is_negative};
             struct numeral numeral;
             const bool is_plain = text.size > 0 && take_apart(text, request->decimal_mark, &numeral);
@@ -101,10 +103,9 @@ static void read_singly(const struct tv_cells *cells, const struct tv_plain_requ
                                        numeral.n_decimals == 0 &&
                                        (uint64_t)(double)numeral.units != numeral.units;
             if (!is_plain || (float_changes && request->type == TV_FLOAT) ||
-                !store(request, i, &numeral, is_negative)) {
-                left |= bits & -bits;
+                !store(request, i, &numeral, is_negative))
                 continue;
-            }
+            left ^= bits & -bits;
             const unsigned n_decimals = numeral.n_decimals,
                            n_padded = n_decimals * (text.bytes[text.size - 1] == '0');
             fewest = TV_MIN(fewest, n_decimals);

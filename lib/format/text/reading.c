@@ -4,7 +4,7 @@
 
 #define MAX_DEC_PLACES 4
 #define NARROW_DEC_DIGITS 18
-#define UNSEEN_TIME_SCALE 6
+#define MICROSECOND_SCALE 6
 
 struct tv_profile tv_profile_for(const struct tv_declaration *declaration, char decimal_mark)
 {
@@ -103,14 +103,20 @@ static const char *layout_of(struct tv_arena *arena, const struct tv_profile *pr
     return tv_bytes_keep(&layout, arena);
 }
 
-static void read_by_layout(const struct tv_declaration *declared, struct tv_reading *out)
+static void read_by_layout(const struct tv_evidence *evidence, struct tv_reading *out)
 {
+    const struct tv_declaration *const declared = evidence->declaration;
+    const struct tv_digits *const fractions = &evidence->profile->fractions;
     out->layout = out->field.spelling.layout = declared->layout;
     out->field.type.id = declared->id;
     if (declared->id == TV_DATE) return;
     out->field.type.utc = declared->parts.offset;
-    out->field.type.scale = declared->parts.fraction ? UNSEEN_TIME_SCALE : 0;
     out->field.spelling.kept = true;
+    if (!declared->parts.fraction) return;
+    /* The profile knows the fractions only of layouts that it could have found itself. */
+    const bool may_be_finer = evidence->is_partial || fractions->most_decimals > MICROSECOND_SCALE;
+    out->field.type.scale = may_be_finer ? TV_TIME_MAX_SCALE : MICROSECOND_SCALE;
+    out->field.spelling.min_decimals = spell_decimals(fractions).min_decimals;
 }
 
 static bool read_as_stamp(struct tv_arena *arena, const struct tv_evidence *evidence, struct tv_reading *out)
@@ -218,7 +224,8 @@ static bool explain_text(struct tv_arena *arena, const struct tv_evidence *evide
     const struct tv_witness *const first = &profile->witnesses[TV_FIRST_VALUE];
     const struct tv_resemblance sample = profile->resemblance;
     enum tv_likeness likeness = tv_text_likeness((struct tv_text){first->text, first->size});
-    if (likeness == TV_LIKE_TEXT) {
+    const bool is_word_first = likeness == TV_LIKE_TEXT;
+    if (is_word_first) {
         const unsigned n_alike = TV_MAX(sample.n_numbers, sample.n_dates);
         if (n_alike == 0 || 3 * n_alike < sample.n_values) return true;
         likeness = sample.n_dates > sample.n_numbers ? TV_LIKE_DATE : TV_LIKE_NUMBER;
@@ -228,7 +235,12 @@ static bool explain_text(struct tv_arena *arena, const struct tv_evidence *evide
         likeness == TV_LIKE_DATE ? date_obstacle(profile) : number_obstacle(evidence);
     const struct tv_witness *const witness = obstacle.witness;
     if (!witness) return true;
-    field->text_hint = obstacle.hint;
+    const bool may_be_units = is_word_first && witness->place == first->place && sample.n_values > 2 &&
+                              sample.n_numbers + sample.n_dates + 1 == sample.n_values;
+    field->text_hint =
+        may_be_units
+            ? "--skip-after-header 1 passes over a row of units, and --null TEXT reads a word as null"
+            : obstacle.hint;
     field->text_cause =
         tv_arena_printf(arena, "%s on line %" PRIu64 " of %s %s", tv_quote(witness->text, witness->size).text,
                         TV_PLACE_LINE(witness->place), evidence->inputs[witness->place >> TV_PLACE_LINE_BITS],
@@ -264,7 +276,7 @@ bool tv_reading_decide(struct tv_arena *arena, const struct tv_evidence *evidenc
                explain_text(arena, evidence, &out->field);
     }
     if (declared->layout)
-        read_by_layout(declared, out);
+        read_by_layout(evidence, out);
     else if (kind == TV_DATE || kind == TV_TIME)
         return read_as_stamp(arena, evidence, out);
     else if (kind == TV_BOOL)
