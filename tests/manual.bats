@@ -5,6 +5,12 @@ load helper
 
 @test "every example in the manual gives the output that it shows" {
     unset MAKEFLAGS MAKELEVEL MFLAGS
+    # tidyview(3) compiles a program against the installed library.
+    make -s -C "$ROOT" -o all -o docs BUILD="$TV_BUILD" PREFIX="$PWD/installed" install
+    export PKG_CONFIG_PATH=$PWD/installed/lib/pkgconfig
+    if grep -q __asan_init "$TV_BUILD/libtidyview.a"; then
+        sed -i 's/^Libs:.*/& -fsanitize=address,undefined/' "$PKG_CONFIG_PATH/tidyview.pc"
+    fi
     LC_ALL=C.UTF-8 python3 "$ROOT/tests/manual.py" "$DATA/examples" "$TV_BUILD"/man/*
 }
 

@@ -25,7 +25,6 @@ struct job {
     pthread_cond_t changed;
     struct tv_result *result; /* once the columns are known */
     struct ArrowArray ready;  /* the next batch, unless marked released */
-    bool abandoned;
     bool ended;
     tv_status status;
     struct tv_error failure;
@@ -53,9 +52,9 @@ static tv_status hand_over(struct tv_sink *sink, struct tv_parcel *parcel, struc
 {
     struct job *job = job_of(sink);
     pthread_mutex_lock(&job->lock);
-    while (job->ready.release && !job->abandoned)
+    while (job->ready.release && !job->context.abandoned)
         pthread_cond_wait(&job->changed, &job->lock);
-    const tv_status status = job->abandoned ? tv_signal(err, TV_OUTPUT_CLOSED)
+    const tv_status status = job->context.abandoned ? tv_signal(err, TV_OUTPUT_CLOSED)
                              : tv_result_array(job->result, &parcel->bytes, &job->ready)
                                  ? TV_OK
                                  : tv_fail_memory(err);
@@ -155,7 +154,7 @@ static void work(void *argument, size_t worker)
 static void free_job(struct job *job)
 {
     pthread_mutex_lock(&job->lock);
-    job->abandoned = true;
+    job->context.abandoned = true;
     job->context.stop_reading = true;
     unlock_changed(job);
     tv_crew_join(&job->crew);

@@ -40,6 +40,7 @@ struct tv_note {
 struct tv_context {
     struct tv_settings settings;
     atomic_bool stop_reading; /* set by the driver, so that a thread waiting on a pipe gives up */
+    atomic_bool abandoned;    /* no one wants the result any more, so no further piece is started */
     const struct tv_note *notes;
     pthread_mutex_t notes_lock;
     struct tv_arena notes_arena;

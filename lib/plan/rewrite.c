@@ -25,6 +25,7 @@ bool tv_node_reads_files(const struct tv_node *node)
 {
     if (node->class == &tv_read_node) {
         const struct tv_read_spec *const read = node->spec;
+        if (read->reader) return true;
         for (size_t i = 0; i < read->paths.count; i++)
             if (!is_regular_file(read->paths.at[i])) return false;
         return !read->options.schema_path || is_regular_file(read->options.schema_path);

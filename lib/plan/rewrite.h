@@ -41,7 +41,7 @@ TV_MUST_CHECK tv_status tv_plan_rewrite(struct tv_rewrite *rewrite, const struct
 TV_MUST_CHECK tv_status tv_rewrite_names(const struct tv_rewrite *rewrite, const struct tv_node *node,
                                          const struct tv_schema **out, struct tv_error *err);
 
-/* Whether every input below a node is a regular file. */
+/* Whether every input below a node is a regular file, or a reader that is open already. */
 bool tv_node_reads_files(const struct tv_node *node);
 
 #endif

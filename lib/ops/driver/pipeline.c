@@ -176,7 +176,10 @@ static bool take_piece(struct worker *worker, void *local)
     if (!pipeline->exhausted && pipeline->schedule.failed_piece == TV_NO_PIECE) {
         struct tv_error err;
         worker->piece = pipeline->next_piece++;
-        if (source->class->next_piece(source, local, &found, &err) != TV_OK) {
+        const tv_status status = pipeline->schedule.context->abandoned
+                                     ? tv_signal(&err, TV_OUTPUT_CLOSED)
+                                     : source->class->next_piece(source, local, &found, &err);
+        if (status != TV_OK) {
             found = false;
             fail(worker, &err);
         }

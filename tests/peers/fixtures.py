@@ -1,0 +1,91 @@
+"""Writes tests/data/columnar: small files from pyarrow, Polars and DuckDB, and their values as CSV.
+
+    fixtures.py FOLDER
+"""
+
+import datetime
+import math
+import os
+import sys
+from decimal import Decimal
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+import samples
+
+
+def spelled(value):
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    if isinstance(value, tuple):
+        seconds, is_utc = value
+        whole = datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=math.floor(seconds))
+        fraction = f"{seconds - math.floor(seconds):f}"[1:].rstrip("0").rstrip(".")
+        return whole.isoformat() + fraction + ("Z" if is_utc else "")
+    text = {"nan": "NaN", "inf": "Inf", "-inf": "-Inf"}.get(value, str(value))
+    return '"' + text.replace('"', '""') + '"' if text == "" or "," in text else text
+
+
+def write_every_type(data):
+    columns = samples.values(data)
+    with open("types.csv", "w") as out:
+        for row in [columns, *zip(*columns.values())]:
+            print(",".join(map(spelled, row)), file=out)
+
+    brief = {"store_schema": False, "write_statistics": False}
+    pq.write_table(data, "types-dictionary.parquet", write_page_checksum=True, store_schema=False)
+    pages = {"data_page_size": 100, "write_batch_size": 16, "dictionary_pagesize_limit": 50}
+    pq.write_table(data, "types-pages.parquet", compression="lz4", **pages, **brief)
+    encodings = {
+        **dict.fromkeys(["i8", "i32", "u64", "i64", "day", "ns"], "DELTA_BINARY_PACKED"),
+        **dict.fromkeys(["f32", "f64", "u32", "d4"], "BYTE_STREAM_SPLIT"),
+        **dict.fromkeys(["text", "d38"], "DELTA_BYTE_ARRAY"),
+        "word": "DELTA_LENGTH_BYTE_ARRAY",
+        "flag": "RLE",
+    }
+    version_2 = {"data_page_version": "2.0", "use_dictionary": False, "column_encoding": encodings}
+    pq.write_table(data, "types-delta.parquet", compression="none", **version_2, **brief)
+    duckdb.sql("COPY (FROM data) TO 'types-duckdb.parquet' (COMPRESSION gzip)")
+    frame = pl.from_arrow(data).with_columns(pl.col("level").cast(pl.Enum(samples.LEVELS)))
+    frame.write_parquet("types-polars.parquet", compression="zstd")
+    frame.write_ipc("types-polars.arrow", compression="zstd")
+    with pa.ipc.new_file("types-plain.arrow", data.schema) as out:
+        out.write_table(data, 25)
+    views = samples.with_views(data)
+    with pa.ipc.new_stream(
+        "types-views.arrows", views.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")
+    ) as out:
+        out.write_table(views)
+
+
+def write_special_cases():
+    ids = range(1, 41)
+    groups = pa.table({"id": ids, "name": [f"n{i:02}" for i in ids]})
+    pq.write_table(groups, "groups.parquet", row_group_size=10, write_page_checksum=True, store_schema=False)
+    first_group = pq.read_metadata("groups.parquet").row_group(0).column(0)
+    with open("groups.parquet", "r+b") as file:  # whoever reads the first group fails its checksum
+        file.seek(first_group.dictionary_page_offset + first_group.total_compressed_size - 1)
+        file.write(b"\xff")
+
+    awkward = pa.table({"id": [1, 2], "tags": [["a"], []], "blob": [b"ok", b"\xff"], "last": ["y", "z"]})
+    pq.write_table(awkward, "awkward.parquet", use_dictionary=False, store_schema=False)
+    pq.write_table(awkward.select(["id"]), "brotli.parquet", compression="brotli", store_schema=False)
+    with pa.ipc.new_file("awkward.arrow", awkward.schema) as out:
+        out.write_table(awkward)
+    deep = pa.array([1])
+    for _ in range(66):
+        deep = pa.StructArray.from_arrays([deep], ["a"])
+    pq.write_table(pa.table({"a": deep}), "deep.parquet", store_schema=False)
+
+
+if __name__ == "__main__":
+    os.chdir(sys.argv[1])
+    write_every_type(samples.table(40))
+    write_special_cases()
