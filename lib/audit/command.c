@@ -133,6 +133,9 @@ tv_status tv_audit_run(struct tv_tool *tool, struct tv_bytes *aside, struct tv_e
     bool differs = false;
     TV_TRY(find_report(tool->invocation.operands, &report, err));
     TV_TRY(check_options(&tool->invocation, report, err));
+    /* Most cells of these have nothing to say, and read better blank. */
+    if (!args->tee && (report == SUMMARY || report == WHY_NOT || report == VERIFY))
+        tool->invocation.common.destination.options.null_text = "";
     switch (report) {
     case ROWS:
         return tv_audit_rows(&audit, args->dropped, err);

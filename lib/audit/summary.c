@@ -43,6 +43,7 @@ static void describe_stage(struct tv_bytes *text, const struct tv_stage_record *
         tv_bytes_add_text(text, "not counted, because not all rows were read");
         return;
     }
+    add_detail(text, counters[TV_ROWS_SKIPPED], "row skipped unread", "rows skipped unread");
     add_detail(text, counters[TV_ROWS_NULL_PREDICATE], "row dropped for a null condition",
                "rows dropped for a null condition");
     add_detail(text, counters[TV_ROWS_RIGHT], "right row", "right rows");

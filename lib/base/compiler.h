@@ -18,6 +18,14 @@ __extension__ typedef unsigned __int128 tv_u128;
 #define TV_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 /* For loops written once and specialised by constant arguments. */
 #define TV_INLINE static inline __attribute__((always_inline))
+/* For plain loops that the compiler vectorises: the loader picks the widest version that the CPU runs. That
+ * happens before a sanitizer is ready, so those builds have only one. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__) && \
+    !defined(__SANITIZE_THREAD__)
+#define TV_WIDE_LOOPS __attribute__((target_clones("avx2", "default")))
+#else
+#define TV_WIDE_LOOPS
+#endif
 #define TV_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define TV_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

@@ -15,6 +15,7 @@ enum tv_counter {
     TV_ROWS_LEFT_UNMATCHED,
     TV_ROWS_RIGHT_UNMATCHED,
     TV_LARGEST_FAN_OUT,
+    TV_ROWS_SKIPPED, /* by a reader, whose zone maps showed that a filter would drop them */
     TV_N_ROW_COUNTERS,
 
     /* Measures of the work, which vary with the settings. */

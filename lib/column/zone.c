@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define FLOAT_BLOCK_ROWS 64
+
 /* Each measures the values where `counts`, if given, is not 0; there is at least one. */
 
 TV_INLINE void measure_integers(const int64_t *values, const uint8_t *counts, size_t n_rows,
@@ -14,13 +16,11 @@ TV_INLINE void measure_integers(const int64_t *values, const uint8_t *counts, si
     const int64_t known = values[row];
     int64_t min = counts ? known : values[0];
     int64_t max = known;
-    /* Ordering each pair first halves the chains of comparisons. An odd row out is the known one. */
-    for (row += (n_rows - row) % 2; row < n_rows; row += 2) {
-        const int64_t a = counts ? values[row] ^ ((values[row] ^ known) & (counts[row] - 1)) : values[row];
-        const int64_t b =
-            counts ? values[row + 1] ^ ((values[row + 1] ^ known) & (counts[row + 1] - 1)) : values[row + 1];
-        min = TV_MIN(min, TV_MIN(a, b));
-        max = TV_MAX(max, TV_MAX(a, b));
+    for (; row < n_rows; row++) {
+        const int64_t value =
+            counts ? values[row] ^ ((values[row] ^ known) & (counts[row] - 1)) : values[row];
+        min = TV_MIN(min, value);
+        max = TV_MAX(max, value);
     }
     zone->min.i64 = min;
     zone->max.i64 = max;
@@ -35,12 +35,18 @@ TV_INLINE void measure_floats(const double *values, const uint8_t *counts, size_
         n_ascending++;
     double min = INFINITY;
     double max = -INFINITY;
-    for (size_t row = 0; row < n_rows; row++) {
-        /* After the first few rows, nearly every value lies within the bounds. */
-        if (TV_LIKELY(values[row] >= min && values[row] <= max) || (counts && !counts[row])) continue;
-        zone->may_hold_nan |= isnan(values[row]) != 0;
-        min = TV_MIN(values[row], min);
-        max = TV_MAX(values[row], max);
+    for (size_t first = 0; first < n_rows; first += FLOAT_BLOCK_ROWS) {
+        const size_t end = TV_MIN(first + FLOAT_BLOCK_ROWS, n_rows);
+        /* After the first few blocks, nearly every one lies within the bounds. */
+        uint64_t n_inside = 0;
+        for (size_t row = first; row < end; row++)
+            n_inside += ((values[row] >= min) & (values[row] <= max)) | (counts && !counts[row]);
+        for (size_t row = first; n_inside < end - first && row < end; row++) {
+            if (counts && !counts[row]) continue;
+            zone->may_hold_nan |= isnan(values[row]) != 0;
+            min = TV_MIN(values[row], min);
+            max = TV_MAX(values[row], max);
+        }
     }
     zone->min.f64 = min;
     zone->max.f64 = max;
@@ -85,13 +91,15 @@ TV_INLINE void measure_bools(const uint8_t *values, const uint8_t *counts, size_
     zone->sorted = !falls;
 }
 
-static void measure_flat(const struct tv_vector *vector, const uint8_t *counts, size_t n_rows,
-                         struct tv_zone *zone)
+TV_WIDE_LOOPS static void measure_flat(const struct tv_vector *vector, const uint8_t *counts, size_t n_rows,
+                                       struct tv_zone *zone)
 {
     if (vector->storage == TV_STORE_I64 && !counts)
         measure_integers(vector->i64, NULL, n_rows, zone);
     else if (vector->storage == TV_STORE_I64)
         measure_integers(vector->i64, counts, n_rows, zone);
+    else if (vector->storage == TV_STORE_F64 && !counts)
+        measure_floats(vector->f64, NULL, n_rows, zone);
     else if (vector->storage == TV_STORE_F64)
         measure_floats(vector->f64, counts, n_rows, zone);
     else if (vector->storage == TV_STORE_U8)

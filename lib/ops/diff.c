@@ -285,6 +285,7 @@ static tv_status list_lone_columns(const struct tv_exec *exec, const struct tv_d
 tv_status tv_flow_diff(const struct tv_exec *exec, const struct tv_diff_side sides[2],
                        const char *const *key_names, struct tv_flow **out, struct tv_error *err)
 {
+    static const char *const places[] = {"in the old table", "in the new table"};
     struct diff *const diff = TV_NEW(exec->arena, struct diff);
     struct tv_join_request *const join = TV_NEW(exec->arena, struct tv_join_request);
     const struct tv_columns keys = {sides[OLD].keys.count,
@@ -296,7 +297,8 @@ tv_status tv_flow_diff(const struct tv_exec *exec, const struct tv_diff_side sid
                                      .right_keys = keys,
                                      .match_nulls = true,
                                      .unique_left = true,
-                                     .unique_right = true};
+                                     .unique_right = true,
+                                     .places = places};
     struct pairing pairing;
     struct tv_flow *parts[2];
     struct tv_flow *new = NULL;

@@ -152,7 +152,8 @@ struct tv_join_request {
     bool match_nulls;
     bool unique_left; /* a key that repeats on that side is an error */
     bool unique_right;
-    const bool *wanted_right; /* NULL for all; the other right columns come as the null vector */
+    const char *const *places; /* for that error, if not "on the left" and "on the right" */
+    const bool *wanted_right;  /* NULL for all; the other right columns come as the null vector */
 };
 
 /* Gives all left columns, then all right ones unless the kind is semi or anti. The keys of each pair have

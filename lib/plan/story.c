@@ -66,6 +66,7 @@ static void count_stage(const struct tv_plan *plan, size_t stage, struct tv_stag
         cut_short |= report->meter.cut_short;
         record->counted = !cut_short;
     }
+    record->counters[TV_ROWS_IN] += record->counters[TV_ROWS_SKIPPED];
     if (cut_short) memset(record->counters, 0, sizeof record->counters);
 }
 

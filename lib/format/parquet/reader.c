@@ -142,6 +142,7 @@ static tv_status next_piece(struct tv_source *base, void *local, bool *found, st
         bool passes = false;
         TV_TRY(may_pass(source, index, &passes, err));
         tv_meter_add(source->hints->meter, passes ? TV_BATCHES_READ : TV_BATCHES_SKIPPED, 1);
+        if (!passes) tv_meter_add(source->hints->meter, TV_ROWS_SKIPPED, source->file->groups[index].n_rows);
         if (passes) TV_TRY(open_group(source, index, err));
     }
     const uint64_t n_rows = source->file->groups[source->group->index].n_rows;

@@ -39,6 +39,16 @@ static tv_status add_column(struct tv_vector **vector, size_t n_rows, bool thoro
     return TV_OK;
 }
 
+static tv_status add_origins(struct tv_batch *batch, bool thorough, struct tv_chunk *chunk,
+                             struct tv_bytes *out, struct tv_error *err)
+{
+    if (batch->origins && thorough) TV_TRY(tv_vector_unpack(&batch->origins, err));
+    if (!batch->origins || !tv_pack_sequence(batch->origins, batch->n_rows, chunk))
+        return add_column(&batch->origins, batch->n_rows, thorough, chunk, out, err);
+    seal_chunk(chunk, out, out->size);
+    return TV_OK;
+}
+
 static enum tv_encoding selection_encoding(size_t n_rows, size_t n_selected)
 {
     if (n_selected == 0 || n_selected == n_rows) return TV_ENCODING_NONE;
@@ -78,7 +88,7 @@ tv_status tv_batch_frame_encode(struct tv_batch *batch, bool thorough, struct tv
     const size_t body_at = out->size;
     for (size_t i = 0; i < n_columns; i++)
         TV_TRY(add_column(&batch->columns[i], batch->n_rows, thorough, &head->chunks[i], out, err));
-    TV_TRY(add_column(&batch->origins, batch->n_rows, thorough, &head->chunks[n_columns], out, err));
+    TV_TRY(add_origins(batch, thorough, &head->chunks[n_columns], out, err));
     TV_NEED(add_selection(batch, &head->chunks[n_columns + 1], out), err);
     memcpy(out->data + body_at - head_bytes, head, head_bytes);
     tv_frame_seal(out->data + frame_at, TV_FRAME_BATCH, head_bytes, out->size - body_at);

@@ -9,6 +9,8 @@
  * chunk is for keeping: it has bounds whatever they cost, and no dictionary entry that is not used. */
 TV_MUST_CHECK bool tv_pack_vector(struct tv_vector *vector, size_t n_rows, bool thorough,
                                   struct tv_chunk *chunk, struct tv_bytes *out);
+/* Describes origins that count up by one, which take no bytes; says false for any others. */
+bool tv_pack_sequence(const struct tv_vector *vector, size_t n_rows, struct tv_chunk *chunk);
 /* Appends a bit for each byte of 0 or 1. */
 TV_MUST_CHECK bool tv_pack_bits(const uint8_t *bytes, size_t n_rows, struct tv_bytes *out);
 /* `bytes` may be written up to the next multiple of 8. */

@@ -61,7 +61,7 @@ static bool add_plain(const struct tv_vector *flat, size_t n_rows, struct tv_chu
     return to != NULL;
 }
 
-static bool counts_up(const int64_t *values, size_t n_rows)
+TV_WIDE_LOOPS static bool counts_up(const int64_t *values, size_t n_rows)
 {
     if ((uint64_t)values[n_rows - 1] - (uint64_t)values[0] != n_rows - 1 || values[n_rows - 1] <= values[0])
         return false;
@@ -96,19 +96,9 @@ static void measure(const struct tv_vector *vector, size_t n_rows, struct tv_chu
     set_zone(chunk, &zone, vector->storage);
 }
 
-static bool add_integers(const struct tv_vector *flat, size_t n_rows, struct tv_chunk *chunk,
-                         struct tv_bytes *out)
+TV_WIDE_LOOPS static bool add_integers(const struct tv_vector *flat, size_t n_rows, struct tv_chunk *chunk,
+                                       struct tv_bytes *out)
 {
-    if (chunk->n_nulls == 0 && counts_up(flat->i64, n_rows)) {
-        const struct tv_zone zone = {.n_distinct = n_rows,
-                                     .has_bounds = true,
-                                     .sorted = true,
-                                     .min.i64 = flat->i64[0],
-                                     .max.i64 = flat->i64[n_rows - 1]};
-        set_zone(chunk, &zone, TV_STORE_I64);
-        chunk->encoding = TV_ENCODING_SEQUENCE;
-        return true;
-    }
     measure(flat, n_rows, chunk);
     const uint64_t base = (uint64_t)chunk->min.i64;
     const uint8_t width = width_for((uint64_t)chunk->max.i64 - base);
@@ -155,7 +145,8 @@ static bool add_uneven_text(const tv_str *values, size_t n, struct tv_chunk *chu
     return true;
 }
 
-static bool add_text(const tv_str *values, size_t n, struct tv_chunk *chunk, struct tv_bytes *out)
+TV_WIDE_LOOPS static bool add_text(const tv_str *values, size_t n, struct tv_chunk *chunk,
+                                   struct tv_bytes *out)
 {
     uint64_t differences = 0;
     for (size_t i = 0; i < n; i++)
@@ -165,8 +156,8 @@ static bool add_text(const tv_str *values, size_t n, struct tv_chunk *chunk, str
     return add_even_text(values, n, chunk->length, out);
 }
 
-static bool add_dictionary(const struct tv_vector *coded, size_t n_rows, bool thorough,
-                           struct tv_chunk *chunk, struct tv_bytes *out)
+TV_WIDE_LOOPS static bool add_dictionary(const struct tv_vector *coded, size_t n_rows, bool thorough,
+                                         struct tv_chunk *chunk, struct tv_bytes *out)
 {
     const struct tv_vector *const entries = coded->dictionary;
     if (thorough || n_rows <= CHEAP_BOUNDS_VALUES) {
@@ -213,4 +204,17 @@ bool tv_pack_vector(struct tv_vector *vector, size_t n_rows, bool thorough, stru
     if (flat->storage != TV_STORE_U8) return add_plain(flat, n_rows, chunk, out);
     chunk->encoding = TV_ENCODING_BITS;
     return tv_pack_bits(flat->u8, n_rows, out);
+}
+
+bool tv_pack_sequence(const struct tv_vector *vector, size_t n_rows, struct tv_chunk *chunk)
+{
+    if (vector->form != TV_FLAT || vector->valid || !counts_up(vector->i64, n_rows)) return false;
+    const struct tv_zone zone = {.n_distinct = n_rows,
+                                 .has_bounds = true,
+                                 .sorted = true,
+                                 .min.i64 = vector->i64[0],
+                                 .max.i64 = vector->i64[n_rows - 1]};
+    *chunk = (struct tv_chunk){.encoding = TV_ENCODING_SEQUENCE, .min.i128 = 0, .max.i128 = 0};
+    set_zone(chunk, &zone, TV_STORE_I64);
+    return true;
 }

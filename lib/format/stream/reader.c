@@ -13,6 +13,7 @@ struct stream_source {
     struct tv_batch_reading reading;
     struct tv_frames frames;
     struct tv_end_head seen;
+    uint64_t n_given; /* selected rows */
     bool begun;
     bool ended;
     bool searched;       /* the index has ruled batches out, so `seen` does not cover the file */
@@ -70,12 +71,13 @@ static tv_status accept_batch(struct stream_source *source, const struct tv_fram
     if (!tv_batch_head_is_sound(&frame->header, head, source->reading.schema->n_fields) ||
         head->n_rows == 0 || head->n_rows > TV_MAX_BATCH_ROWS)
         return tv_fail_damaged(source->reading.input_name, "the head of a batch", err);
-    tv_end_count(&source->seen, &frame->header);
+    tv_end_count(&source->seen, &frame->header, head);
     if (source->searched && --source->n_in_range == 0)
         source->frames.offset = source->reader->end.after_batches;
     /* From a pipe the bytes have come anyway, and the filter can account for every row. */
     *found = !source->frames.seekable || may_pass(source, head);
     tv_meter_add(source->hints->meter, *found ? TV_BATCHES_READ : TV_BATCHES_SKIPPED, 1);
+    if (*found) source->n_given += head->n_selected;
     if (!*found) tv_meter_strategy(source->hints->meter, "zone maps");
     return TV_OK;
 }
@@ -84,10 +86,12 @@ static tv_status accept_end(struct stream_source *source, const struct tv_frame 
 {
     const struct tv_end_head *const end = (const struct tv_end_head *)frame->head.data;
     source->ended = true;
-    if (source->searched
-            ? source->n_in_range != 0
-            : end->n_batches != source->seen.n_batches || end->order_check != source->seen.order_check)
+    const struct tv_end_head *const seen = &source->seen;
+    if (source->searched ? source->n_in_range != 0 || end->n_selected < seen->n_selected
+                         : end->n_batches != seen->n_batches || end->order_check != seen->order_check ||
+                               end->n_rows != seen->n_rows || end->n_selected != seen->n_selected)
         return tv_fail_damaged(source->reading.input_name, "the number or order of its batches", err);
+    tv_meter_add(source->hints->meter, TV_ROWS_SKIPPED, end->n_selected - source->n_given);
     return tv_frames_expect_end(&source->frames, err);
 }
 

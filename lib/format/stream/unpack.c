@@ -92,7 +92,7 @@ static enum outcome read_plain(struct unpacker *from, enum tv_storage storage, s
     return UNPACKED;
 }
 
-static enum outcome read_integers(struct unpacker *from, struct tv_vector **out)
+TV_WIDE_LOOPS static enum outcome read_integers(struct unpacker *from, struct tv_vector **out)
 {
     const size_t n_rows = from->n_rows;
     const uint64_t base = (uint64_t)from->chunk->min.i64;
@@ -110,7 +110,7 @@ static enum outcome read_integers(struct unpacker *from, struct tv_vector **out)
     return UNPACKED;
 }
 
-static bool is_ascii(const char *text, size_t n_bytes)
+TV_INLINE bool is_ascii(const char *text, size_t n_bytes)
 {
     uint8_t bits = 0;
     for (size_t i = 0; i < n_bytes; i++)
@@ -118,7 +118,7 @@ static bool is_ascii(const char *text, size_t n_bytes)
     return bits < 0x80;
 }
 
-static bool is_utf8(const char *text, size_t n_bytes, const tv_str *values, size_t n)
+TV_INLINE bool is_utf8(const char *text, size_t n_bytes, const tv_str *values, size_t n)
 {
     if (is_ascii(text, n_bytes)) return true;
     for (size_t i = 0; i < n; i++)
@@ -162,7 +162,7 @@ TV_INLINE const char *read_uneven_text(struct unpacker *from, tv_str *restrict v
     return text;
 }
 
-static enum outcome read_text(struct unpacker *from, size_t n, struct tv_vector **out)
+TV_WIDE_LOOPS static enum outcome read_text(struct unpacker *from, size_t n, struct tv_vector **out)
 {
     *out = tv_vector_new(TV_STORE_STR, n);
     if (!*out || !tv_vector_keep(*out, from->memory)) return NO_MEMORY;
@@ -177,7 +177,7 @@ static enum outcome read_text(struct unpacker *from, size_t n, struct tv_vector 
     return text && (from->type->id == TV_BYTES || is_utf8(text, n_bytes, values, n)) ? UNPACKED : DAMAGED;
 }
 
-static enum outcome read_dictionary(struct unpacker *from, struct tv_vector **out)
+TV_WIDE_LOOPS static enum outcome read_dictionary(struct unpacker *from, struct tv_vector **out)
 {
     const size_t n_rows = from->n_rows;
     const uint32_t n_entries = from->chunk->n_distinct;
@@ -217,7 +217,7 @@ static enum outcome read_values(struct unpacker *from, struct tv_vector **out)
 }
 
 /* Null rows hold 0 by now, which lies in every type that has any value. */
-static bool fit_type(const struct tv_vector *vector, const struct tv_type *type)
+TV_WIDE_LOOPS static bool fit_type(const struct tv_vector *vector, const struct tv_type *type)
 {
     for (size_t i = 0; vector->storage == TV_STORE_I128 && i < vector->n_rows; i++)
         if (!tv_dec_fits(vector->i128[i])) return false;

@@ -58,9 +58,12 @@ bool tv_frame_header_is_intact(const struct tv_frame_header *header)
            header->body_bytes % TV_WIRE_ALIGNMENT == 0;
 }
 
-void tv_end_count(struct tv_end_head *end, const struct tv_frame_header *batch)
+void tv_end_count(struct tv_end_head *end, const struct tv_frame_header *header,
+                  const struct tv_batch_head *head)
 {
-    end->order_check += ++end->n_batches * batch->checksum;
+    end->order_check += ++end->n_batches * header->checksum;
+    end->n_rows += head->n_rows;
+    end->n_selected += head->n_selected;
 }
 
 struct tv_zone tv_chunk_zone(const struct tv_chunk *chunk, enum tv_storage storage, size_t n_rows)

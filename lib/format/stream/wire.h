@@ -75,6 +75,8 @@ struct tv_end_head {
     uint64_t order_check;
     uint64_t after_batches; /* the offset of the first frame after the last batch */
     uint64_t index_offset;  /* or 0 */
+    uint64_t n_rows;
+    uint64_t n_selected;
 };
 
 _Static_assert(sizeof(struct tv_opening) == 64 && sizeof(struct tv_frame_header) == 32 &&
@@ -105,7 +107,8 @@ void tv_frame_seal(char *frame, enum tv_frame_kind kind, size_t head_bytes, size
 bool tv_frame_header_is_intact(const struct tv_frame_header *header);
 
 /* Counts a batch frame into what the end frame must say. */
-void tv_end_count(struct tv_end_head *end, const struct tv_frame_header *batch);
+void tv_end_count(struct tv_end_head *end, const struct tv_frame_header *header,
+                  const struct tv_batch_head *head);
 
 struct tv_zone tv_chunk_zone(const struct tv_chunk *chunk, enum tv_storage storage, size_t n_rows);
 

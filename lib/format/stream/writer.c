@@ -93,10 +93,9 @@ static tv_status write_batches(struct stream_writer *writer, const struct tv_byt
     TV_TRY(begin(writer, err));
     for (size_t at = 0; at < frames->size;) {
         const struct tv_frame_header *const header = (const struct tv_frame_header *)(frames->data + at);
-        tv_end_count(&writer->end, header);
-        if (writer->request->stored)
-            tv_index_add_batch(&writer->index, writer->offset + at,
-                               (const struct tv_batch_head *)(header + 1));
+        const struct tv_batch_head *const head = (const struct tv_batch_head *)(header + 1);
+        tv_end_count(&writer->end, header, head);
+        if (writer->request->stored) tv_index_add_batch(&writer->index, writer->offset + at, head);
         at += sizeof *header + header->head_bytes + header->body_bytes;
     }
     return write_bytes(writer, frames, err);

@@ -29,8 +29,8 @@ static tv_status fail_repeated(const struct uniqueness *check, struct tv_vector 
                 &(struct tv_batch){.n_rows = row + 1, .n_columns = check->keys.count, .columns = keys}, row,
                 SHOWN_KEY_BYTES);
     TV_NEED(tv_bytes_room(&text, 1), err);
-    tv_fail(err, TV_ERR_BAD_INPUT, "the key %.*s repeats on the %s, where each was expected once",
-            (int)text.size, text.data, check->side);
+    tv_fail(err, TV_ERR_BAD_INPUT, "the key %.*s repeats %s, where each was expected once", (int)text.size,
+            text.data, check->side);
     return tv_hint(err, "tv-assert --unique lists repeated keys, and tv-distinct drops them");
 }
 
@@ -105,9 +105,11 @@ tv_status tv_flow_join(const struct tv_exec *exec, struct tv_flow **left, struct
                        const struct tv_join_request *request, struct tv_error *err)
 {
     if (request->unique_left)
-        TV_TRY(expect_unique(exec, left, request->left_keys, request->match_nulls, "left", err));
+        TV_TRY(expect_unique(exec, left, request->left_keys, request->match_nulls,
+                             request->places ? request->places[0] : "on the left", err));
     if (request->unique_right)
-        TV_TRY(expect_unique(exec, &right, request->right_keys, request->match_nulls, "right", err));
+        TV_TRY(expect_unique(exec, &right, request->right_keys, request->match_nulls,
+                             request->places ? request->places[1] : "on the right", err));
     struct tv_join *const join = TV_NEW(exec->arena, struct tv_join);
     TV_NEED(join, err);
     *join = (struct tv_join){
