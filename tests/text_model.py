@@ -1,6 +1,6 @@
 """Checks the text writers and the JSON reader against Python's own printing and parsing.
 
-    text_model.py numbers|text|json SEED
+    text_model.py numbers|text|json|damage SEED
 """
 
 import csv
@@ -8,6 +8,7 @@ import html.parser
 import io
 import json
 import random
+import re
 import struct
 import subprocess
 import sys
@@ -125,10 +126,34 @@ def check_json():
         for source in tight, "\r\n".join(map(json.dumps, records)), json.dumps(records, indent=1):
             given = [dict(flatten(row)) for row in json.loads(run("tv-write --to json", source))]
             same(({k: json.loads(v) if k == "list" else v for k, v in row.items()} for row in given), expected)
-        some = json.loads(run("tv-select last,i --to json", tight))
-        same(some, [{"last": row.get("last"), "i": row.get("i")} for row in expected])
+            some = json.loads(run("tv-select last,i --to json", source))
+            same(some, [{"last": row.get("last"), "i": row.get("i")} for row in expected])
+
+
+def reject_repeats(pairs):
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a repeated key")
+    return dict(pairs)
+
+
+def check_damage():
+    """One changed byte among records of one shape: Python says whether the text is still JSON."""
+    lines = [json.dumps({"a": i, "b": {"c": f"x{i}", "d": None}, "e": i / 4, "f": True}) for i in range(40)]
+    for _ in range(150):
+        damaged = list(lines)
+        row = random.randrange(1, len(lines) - 1)
+        at = random.randrange(1, len(lines[row]) - 1)
+        damaged[row] = lines[row][:at] + random.choice(["", *'":,{}0.-e \\x']) + lines[row][at + random.randrange(2):]
+        done = subprocess.run(["tv-select", "-q", "b.c", "--to", "json"], input="\n".join(damaged), text=True,
+                              capture_output=True)
+        try:
+            records = [json.loads(line, object_pairs_hook=reject_repeats) for line in damaged]
+        except ValueError:
+            assert done.returncode == 2 and re.search(f"line ({row + 1}|{row + 2}):", done.stderr), damaged[row]
+        else:
+            same(json.loads(done.stdout), [{"b.c": dict(flatten(record)).get("b.c")} for record in records])
 
 
 if __name__ == "__main__":
     random.seed(int(sys.argv[2]))
-    {"numbers": check_numbers, "text": check_text, "json": check_json}[sys.argv[1]]()
+    {"numbers": check_numbers, "text": check_text, "json": check_json, "damage": check_damage}[sys.argv[1]]()

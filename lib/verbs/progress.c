@@ -16,6 +16,8 @@
 /* A stage that reads files knows the time left, so it gets the line before one that reads a pipe. */
 #define FILE_DELAY_SECONDS 1.0
 #define PIPE_DELAY_SECONDS 1.5
+/* A pipe brings its bytes in bursts, and a shorter pause is no sign that reading is over. */
+#define IDLE_SECONDS 1.0
 /* The weight of the last tick in the rate. */
 #define RATE_SMOOTHING 0.25
 
@@ -31,7 +33,7 @@ struct reading {
     struct tv_bytes_read bytes;
     double seconds;
     double bytes_per_second;
-    bool moving;
+    double moved_at; /* in seconds */
 };
 
 struct phrase {
@@ -71,7 +73,7 @@ static void describe(char *line, size_t capacity, const struct reading *now)
     const uint64_t n_read = now->bytes.n_read;
     const char *const name = watcher.tool_name;
     const struct phrase rate = size_phrase(now->bytes_per_second);
-    if (!now->moving && n_read >= n_stored) {
+    if (now->seconds - now->moved_at >= IDLE_SECONDS && n_read >= n_stored) {
         snprintf(line, capacity, "%s: working for %s", name, time_phrase(now->seconds).text);
     } else if (n_stored == 0) {
         snprintf(line, capacity, "%s: %s read, %s/s", name, size_phrase((double)n_read).text, rate.text);
@@ -106,7 +108,7 @@ static struct reading next_reading(const struct reading *last, double seconds)
     const double rate = (double)(now.bytes.n_read - last->bytes.n_read) / (seconds - last->seconds);
     const double weight = last->bytes_per_second > 0 ? RATE_SMOOTHING : 1;
     now.bytes_per_second = last->bytes_per_second + weight * (rate - last->bytes_per_second);
-    now.moving = rate > 0;
+    now.moved_at = rate > 0 ? seconds : last->moved_at;
     return now;
 }
 

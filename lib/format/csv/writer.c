@@ -105,7 +105,7 @@ static tv_status open_writer(const struct tv_write_request *request, char separa
     struct tv_dialect dialect = {
         .escape = options->spreadsheet ? escape_for_spreadsheet : escape,
         .screens = !options->spreadsheet,
-        .special = {separator, '"', '"'},
+        .special = {separator, '"'},
         .edge = {[0] = true, [' '] = true},
         .plain_numbers = !null_is_numeric && !strchr(NUMBER_BYTES, separator),
         .null_text = null_text,

@@ -8,7 +8,6 @@
 
 #define TV_JSON_MAX_KEYS ((size_t)100000)
 #define TV_JSON_MAX_NAME_BYTES ((size_t)1024)
-#define TV_JSON_LEAD_WORDS (TV_JSON_END_BYTES / 8)
 
 enum tv_json_kind {
     TV_JSON_NUMBER = 1,
@@ -37,9 +36,10 @@ struct tv_json_facts {
 
 struct tv_json_key {
     /* Records mostly repeat their keys in order, so the next key is guessed and compared as it was last
-     * written, from its opening quote to the start of its value. */
-    uint64_t lead[TV_JSON_LEAD_WORDS];
-    uint64_t lead_mask[TV_JSON_LEAD_WORDS];
+     * written, from after the comma or brace to the start of its value. */
+    char lead[TV_JSON_END_BYTES];
+    uint32_t lead_bits; /* one for each of its bytes */
+    uint32_t lead_lines;
     size_t lead_bytes;
     const struct tv_json_key *parent; /* that it then had; NULL if there is no lead */
     struct tv_json_key *next;
@@ -50,6 +50,7 @@ struct tv_json_key {
     struct tv_json_value *values;
     size_t n_values;
     size_t capacity;
+    size_t n_prepared; /* values up to this many need no more room, and the key is listed as filled */
     struct tv_json_key *next_filled;
 
     const char *name;

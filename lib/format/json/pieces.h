@@ -16,8 +16,9 @@ struct tv_json_piece {
     bool is_first;
     bool is_last;
     bool is_endless; /* it stops within a record that is over the limit */
-    size_t n_rows;   /* in a listed piece, this and the next are for the survey to set */
+    size_t n_rows;   /* in a listed piece, this and what follows are for the survey to set */
     size_t n_line_feeds;
+    bool is_uniform; /* all records but the last follow one pattern */
 };
 
 struct tv_json_cutter {

@@ -1,9 +1,14 @@
 #include "format/json/scan.h"
 
+#include "format/json/pattern.h"
+
 #include <inttypes.h>
 
 #define SHOWN_BYTES 24
 #define MAX_KEYS_KEEPING_ROOM 256
+#define MAX_ESCAPE_BYTES 6
+/* A pattern that serves fewer records has cost more than it saved, and the next try waits twice as long. */
+#define MIN_USEFUL_ROWS 16
 
 /* One scan. Its functions return NULL on a failure, which is in `err` if `status` is set and else in the
  * lexer. */
@@ -15,6 +20,9 @@ struct scan {
     char *text;
     const char *end; /* of what is UTF-8 */
     struct tv_json_key *last_key;
+    struct tv_json_pattern *pattern;
+    size_t pattern_row; /* from which the next is taken */
+    size_t n_rows_to_wait;
     tv_status status;
     struct tv_error *err;
 };
@@ -26,7 +34,7 @@ static char *failed(struct scan *scan, tv_status status)
 }
 
 static tv_status find_key(struct scan *scan, const struct tv_json_key *parent, struct tv_text text,
-                          struct tv_json_key **out)
+                          const char *place, struct tv_json_key **out)
 {
     struct tv_json_keys *const keys = &scan->scanner->keys;
     const size_t prefix_bytes = parent->name ? parent->name_bytes + 1 : 0;
@@ -46,49 +54,61 @@ static tv_status find_key(struct scan *scan, const struct tv_json_key *parent, s
     if (keys->count == TV_JSON_MAX_KEYS) return tv_json_fail_keys(scan->err);
     *out = tv_json_keys_add(keys, name, n_bytes);
     TV_NEED(*out, scan->err);
-    (*out)->facts.first_offset = scan->piece->offset + (uint64_t)(text.bytes - scan->text);
+    (*out)->facts.first_offset = scan->piece->offset + (uint64_t)(place - scan->text);
     scan->pass->admit(scan->pass, *out);
     return TV_OK;
 }
 
-static char *take_unforeseen_key(struct scan *scan, char *start, struct tv_json_key *parent,
-                                 struct tv_json_key **out)
+/* Resolves escapes in a copy, because a pattern needs the keys as they were written. */
+static tv_status find_written_key(struct scan *scan, const struct tv_json_key *parent, const char *quote,
+                                  const char *end, struct tv_json_key **out)
 {
-    if (*start != '"') return tv_json_expected(scan->lexer, start, "a key in double quotes");
-    char lead[TV_JSON_END_BYTES];
-    memcpy(lead, start, sizeof lead);
+    char copy[MAX_ESCAPE_BYTES * TV_JSON_MAX_NAME_BYTES + TV_JSON_END_BYTES];
+    struct tv_text text = {quote + 1, (size_t)(end - quote) - 2};
+    if (text.size <= MAX_ESCAPE_BYTES * TV_JSON_MAX_NAME_BYTES && memchr(text.bytes, '\\', text.size)) {
+        char *content_end = copy + 1;
+        memcpy(copy, quote, text.size + 2 + sizeof(tv_lanes));
+        tv_json_string(scan->lexer, copy, &content_end);
+        text = (struct tv_text){copy + 1, (size_t)(content_end - copy) - 1};
+    }
+    return find_key(scan, parent, text, quote, out);
+}
+
+/* Sets the scan's last_key. Inlined, its buffers would weigh on every level of nesting. */
+__attribute__((noinline)) static char *take_unforeseen_key(struct scan *scan, char *start,
+                                                           struct tv_json_key *parent)
+{
     const uint32_t line = scan->lexer->line;
-    char *content_end = NULL;
-    char *at = tv_json_string(scan->lexer, start, &content_end);
-    if (!at) return NULL;
-    at = tv_json_space(scan->lexer, at);
+    char *const quote = tv_json_space(scan->lexer, start);
+    if (*quote != '"') return tv_json_expected(scan->lexer, quote, "a key in double quotes");
+    char *const end = tv_json_string(scan->lexer, quote, NULL);
+    if (!end) return NULL;
+    char *at = tv_json_space(scan->lexer, end);
     if (*at++ != ':') return tv_json_expected(scan->lexer, at - 1, "a colon");
     at += *at == ' ';
-    const tv_status status =
-        find_key(scan, parent, (struct tv_text){start + 1, (size_t)(content_end - start - 1)}, out);
+    struct tv_json_key *key = NULL;
+    const tv_status status = find_written_key(scan, parent, quote, end, &key);
     if (status != TV_OK) return failed(scan, status);
 
-    struct tv_json_key *const key = scan->last_key->next = *out;
+    scan->last_key->next = key;
+    scan->last_key = key;
     parent->facts.has_members = true;
     key->lead_bytes = (size_t)(at - start);
-    key->parent = key->lead_bytes <= sizeof lead && scan->lexer->line == line ? parent : NULL;
-    memcpy(key->lead, lead, sizeof lead);
-    memset(key->lead_mask, 0, sizeof lead);
-    memset(key->lead_mask, 0xff, TV_MIN(key->lead_bytes, sizeof lead));
+    key->lead_lines = scan->lexer->line - line;
+    key->lead_bits = UINT32_MAX >> (sizeof key->lead - TV_MIN(key->lead_bytes, sizeof key->lead));
+    key->parent = key->lead_bytes <= sizeof key->lead ? parent : NULL;
+    memcpy(key->lead, start, sizeof key->lead);
     return at;
 }
 
-TV_INLINE char *take_key(struct scan *scan, char *at, struct tv_json_key *parent, struct tv_json_key **out)
+TV_INLINE bool is_next_key(const struct tv_json_key *guess, const struct tv_json_key *parent, const char *at)
 {
-    struct tv_json_key *const guess = scan->last_key->next;
-    if (TV_LIKELY(guess && guess->parent == parent)) {
-        uint64_t differences = 0;
-        for (size_t i = 0; i < TV_JSON_LEAD_WORDS; i++)
-            differences |= (tv_load_u64(at + 8 * i) ^ guess->lead[i]) & guess->lead_mask[i];
-        *out = guess;
-        if (TV_LIKELY(differences == 0)) return at + guess->lead_bytes;
-    }
-    return take_unforeseen_key(scan, at, parent, out);
+    if (!guess || guess->parent != parent) return false;
+    const size_t half = sizeof(tv_lanes);
+    uint32_t equal = tv_lanes_bits(tv_lanes_load(at) == tv_lanes_load(guess->lead));
+    if (TV_LIKELY(!(guess->lead_bits & ~equal))) return true;
+    equal |= tv_lanes_bits(tv_lanes_load(at + half) == tv_lanes_load(guess->lead + half)) << half;
+    return !(guess->lead_bits & ~equal);
 }
 
 static bool is_null_text(const struct tv_strings *nulls, struct tv_text text)
@@ -98,7 +118,8 @@ static bool is_null_text(const struct tv_strings *nulls, struct tv_text text)
     return false;
 }
 
-/* The first value of a key in a piece, the first of a kind, and one that needs more room all pass here. */
+/* The first value of a key in a piece, the first of a kind, one that needs more room, and with --null every
+ * one pass here. */
 static tv_status prepare_for_value(struct scan *scan, struct tv_json_key *key, enum tv_json_kind kind,
                                    struct tv_text text)
 {
@@ -116,6 +137,7 @@ static tv_status prepare_for_value(struct scan *scan, struct tv_json_key *key, e
     if (kind == TV_JSON_STRING && !(key->facts.kinds & kind))
         key->facts.first_string_row = (uint32_t)scan->scanner->n_rows;
     key->facts.kinds |= kind;
+    key->n_prepared = scan->pass->nulls.count > 0 ? 0 : key->capacity;
     return TV_OK;
 }
 
@@ -123,8 +145,8 @@ TV_INLINE bool list_value(struct scan *scan, struct tv_json_key *key, enum tv_js
                           const char *start, const char *end)
 {
     const struct tv_text text = {start, (size_t)(end - start)};
-    if (TV_UNLIKELY(scan->pass->nulls.count > 0) && is_null_text(&scan->pass->nulls, text)) return true;
-    if (TV_UNLIKELY(key->n_values == 0 || key->n_values == key->capacity || !(key->facts.kinds & kind))) {
+    if (TV_UNLIKELY(key->n_values >= key->n_prepared || !(key->facts.kinds & kind))) {
+        if (is_null_text(&scan->pass->nulls, text)) return true;
         scan->status = prepare_for_value(scan, key, kind, text);
         if (scan->status != TV_OK) return false;
     }
@@ -172,18 +194,29 @@ static char *take_object(struct scan *scan, char *at, struct tv_json_key *parent
 {
     struct tv_json_lexer *const lexer = scan->lexer;
     const uint64_t record = scan->scanner->n_records;
+    const bool sets_pattern = scan->scanner->n_rows == scan->pattern_row;
     if (depth == TV_JSON_MAX_DEPTH) return tv_json_expected(lexer, at, NULL);
-    at = tv_json_space(lexer, at + 1);
-    if (*at == '}') return at + 1;
-    for (;; at = tv_json_space(lexer, at + 1)) {
-        struct tv_json_key *key = NULL;
-        at = take_key(scan, at, parent, &key);
-        if (!at) return NULL;
+    if (TV_UNLIKELY(at[1] != '"' && at[1 + strspn(at + 1, " \t\r\n")] == '}'))
+        return tv_json_space(lexer, at + 1) + 1;
+    for (;;) {
+        struct tv_json_key *key = scan->last_key->next;
+        if (TV_LIKELY(is_next_key(key, parent, ++at))) {
+            at += key->lead_bytes;
+            if (TV_UNLIKELY(key->lead_lines)) lexer->line += key->lead_lines;
+        } else {
+            at = take_unforeseen_key(scan, at, parent);
+            if (!at) return NULL;
+            key = scan->last_key;
+        }
         if (TV_UNLIKELY(key->last_record == record)) return fail_repeated(scan, key);
         key->last_record = record;
         scan->last_key = key;
-        at = take_value(scan, tv_json_space(lexer, at), key, depth + 1);
+        if (TV_UNLIKELY((uint8_t)*at <= ' ')) at = tv_json_space(lexer, at);
+        const char *const value = at;
+        at = take_value(scan, at, key, depth + 1);
         if (!at) return NULL;
+        if (TV_UNLIKELY(sets_pattern) && *value != '{')
+            tv_json_pattern_add(scan->pattern, (struct tv_json_slot){key, value, at});
         if (TV_LIKELY(*at == ',')) continue;
         at = tv_json_space(lexer, at);
         if (*at == '}') return at + 1;
@@ -191,10 +224,42 @@ static char *take_object(struct scan *scan, char *at, struct tv_json_key *parent
     }
 }
 
+/* Takes the records that are like the one before `at`, and returns the start of the next. */
+static char *follow_pattern(struct scan *scan, char *at)
+{
+    struct tv_json_scanner *const scanner = scan->scanner;
+    const struct tv_json_piece *const piece = scan->piece;
+    const bool is_checked = piece->is_uniform && scanner->n_rows < piece->n_rows;
+    struct tv_json_stretch stretch = {.text = scan->text,
+                                      .end = scan->end,
+                                      .first_row = scanner->n_rows,
+                                      .max_rows = is_checked ? piece->n_rows - scanner->n_rows - 1 : SIZE_MAX,
+                                      .is_checked = is_checked,
+                                      .filled = &scanner->filled};
+    stretch.next = at;
+    if (!tv_json_pattern_follow(scan->pattern, &stretch) ||
+        !tv_reserve(&scanner->row_lines, &scanner->row_capacity, scanner->n_rows + stretch.n_rows,
+                    sizeof *scanner->row_lines))
+        return failed(scan, tv_fail_memory(scan->err));
+    for (uint32_t i = 0; i < stretch.n_rows; i++)
+        scanner->row_lines[stretch.first_row + i] = scan->lexer->line + i * stretch.lines_per_row;
+    scan->lexer->line += (uint32_t)stretch.n_rows * stretch.lines_per_row;
+    scanner->n_rows += stretch.n_rows;
+    if (stretch.first_row == 1) scanner->n_rows_alike = scanner->n_rows;
+
+    scan->n_rows_to_wait = stretch.n_rows < MIN_USEFUL_ROWS ? 2 * scan->n_rows_to_wait + 1 : 1;
+    scan->pattern_row = scanner->n_rows + scan->n_rows_to_wait;
+    scan->pattern->n_slots = 0;
+    return stretch.next;
+}
+
 static char *take_record(struct scan *scan, char *at)
 {
     if (*at != '{') return tv_json_expected(scan->lexer, at, "an object");
     struct tv_json_scanner *const scanner = scan->scanner;
+    if (scanner->n_rows > scan->pattern_row) at = follow_pattern(scan, at);
+    if (!at) return NULL;
+    scan->pattern->record = at;
     if (scanner->n_rows == scanner->row_capacity &&
         !tv_reserve(&scanner->row_lines, &scanner->row_capacity, scanner->n_rows + 1,
                     sizeof *scanner->row_lines))
@@ -259,9 +324,9 @@ static void forget_values(struct tv_json_scanner *scanner)
             key->values = NULL;
             key->capacity = 0;
         }
-        key->n_values = 0;
+        key->n_values = key->n_prepared = 0;
     }
-    scanner->n_rows = 0;
+    scanner->n_rows = scanner->n_rows_alike = 0;
     scanner->lexer = (struct tv_json_lexer){.line = 1};
 }
 
@@ -274,12 +339,16 @@ tv_status tv_json_scan(struct tv_json_scanner *scanner, const struct tv_json_pas
                        TV_JSON_MAX_RECORD_BYTES >> 20);
     const size_t n_valid = tv_utf8_valid_prefix(text, piece->n_bytes);
     memset(text + n_valid, 0, TV_JSON_END_BYTES);
+    struct tv_json_pattern pattern;
+    pattern.n_slots = 0;
     struct scan scan = {.scanner = scanner,
                         .lexer = &scanner->lexer,
                         .pass = pass,
                         .piece = piece,
                         .text = text,
                         .end = text + n_valid,
+                        .pattern = &pattern,
+                        .pattern_row = pass->nulls.count > 0 ? SIZE_MAX : 0,
                         .err = err};
     char *const start = tv_json_space(scan.lexer, text);
     const bool is_sound = pass->in_array ? take_arrays(&scan, start) : take_sequence(&scan, start);

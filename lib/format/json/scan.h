@@ -18,6 +18,7 @@ struct tv_json_pass {
 struct tv_json_scanner {
     /* What the last scan found. After a failure, values may follow of a row that is not counted. */
     size_t n_rows;
+    size_t n_rows_alike; /* the first so many follow one pattern */
     uint32_t *row_lines; /* where each starts */
     struct tv_json_lexer lexer;
     struct tv_json_key *filled; /* the keys that have values, linked by next_filled */

@@ -63,6 +63,7 @@ static tv_status survey_text(const struct pass *pass, size_t index, struct worke
         return err->status;
     }
     piece->n_rows = scanner->n_rows;
+    piece->is_uniform = scanner->n_rows_alike + 1 == scanner->n_rows;
     piece->n_line_feeds = scanner->lexer.line - 1;
     for (struct tv_json_key *key = scanner->filled; key; key = key->next_filled)
         profile_values(key, scanner->row_lines, text, index, pass->context->settings.simd);

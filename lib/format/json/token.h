@@ -4,10 +4,10 @@
 #define TV_FORMAT_JSON_TOKEN_H
 
 #include "base/error.h"
+#include "base/lanes.h"
 
 #define TV_JSON_END_BYTES 32
 #define TV_JSON_MAX_DEPTH 128
-#define TV_JSON_EACH(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 struct tv_json_lexer {
     uint32_t line; /* counting the text's first as 1 */
@@ -34,26 +34,22 @@ TV_INLINE char *tv_json_space(struct tv_json_lexer *lexer, char *at)
     return at;
 }
 
-/* The number of bytes before the first quote, backslash or control character. A byte below the bound borrows
- * from the next, which can mislead only after the first find. */
+/* The number of bytes before the first quote, backslash or control character. */
 TV_INLINE size_t tv_json_plain_run(const char *text)
 {
-    for (size_t n_bytes = 0;; n_bytes += 8) {
-        const uint64_t word = tv_load_u64(text + n_bytes);
+    for (size_t n_bytes = 0;; n_bytes += sizeof(tv_lanes)) {
+        const tv_lanes bytes = tv_lanes_load(text + n_bytes);
         /* Flipping one bit brings the quote next to the control characters. */
-        const uint64_t low = (word ^ TV_JSON_EACH(2)) - TV_JSON_EACH(0x21);
-        const uint64_t backslash = (word ^ TV_JSON_EACH('\\')) - TV_JSON_EACH(1);
-        const uint64_t found = (low | backslash) & ~word & TV_JSON_EACH(0x80);
-        if (found) return n_bytes + (size_t)__builtin_ctzll(found) / 8;
+        const unsigned found = tv_lanes_bits(((bytes ^ 2) <= ' ') | (bytes == '\\'));
+        if (TV_LIKELY(found)) return n_bytes + (unsigned)__builtin_ctz(found);
     }
 }
 
 TV_INLINE char *tv_json_digits(char *at)
 {
-    for (;; at += 8) {
-        const uint64_t values = tv_load_u64(at) ^ TV_JSON_EACH('0');
-        const uint64_t others = (values | (values + TV_JSON_EACH(0x80 - 10))) & TV_JSON_EACH(0x80);
-        if (others) return at + __builtin_ctzll(others) / 8;
+    for (;; at += sizeof(tv_lanes)) {
+        const unsigned others = ~tv_lanes_bits(tv_lanes_load(at) - '0' <= 9);
+        if (TV_LIKELY((uint16_t)others)) return at + (unsigned)__builtin_ctz(others);
     }
 }
 
@@ -72,16 +68,21 @@ TV_INLINE char *tv_json_string(struct tv_json_lexer *lexer, char *at, char **con
 /* Also takes NaN, Infinity and -Infinity, which Python writes. */
 char *tv_json_any_number(struct tv_json_lexer *lexer, char *at);
 
-TV_INLINE char *tv_json_number(struct tv_json_lexer *lexer, char *at)
+/* The part before any exponent. It sets no fault. */
+TV_INLINE char *tv_json_plain_number(char *at)
 {
     char *const first = at + (*at == '-');
-    char *end = tv_json_digits(first);
-    bool is_plain = end > first && (*first != '0' || end == first + 1);
-    if (*end == '.') {
-        end = tv_json_digits(end + 1);
-        is_plain &= end[-1] != '.';
-    }
-    return TV_LIKELY(is_plain && (*end | ' ') != 'e') ? end : tv_json_any_number(lexer, at);
+    char *const point = tv_json_digits(first);
+    if (TV_UNLIKELY((point == first) | ((*first == '0') & (point > first + 1)))) return NULL;
+    if (*point != '.') return point;
+    char *const end = tv_json_digits(point + 1);
+    return end > point + 1 ? end : NULL;
+}
+
+TV_INLINE char *tv_json_number(struct tv_json_lexer *lexer, char *at)
+{
+    char *const end = tv_json_plain_number(at);
+    return TV_LIKELY(end && (*end | ' ') != 'e') ? end : tv_json_any_number(lexer, at);
 }
 
 /* true, false or null. */

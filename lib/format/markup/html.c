@@ -16,6 +16,7 @@ static const char page_top[] =
     "th { position: sticky; top: 0; background: Canvas; box-shadow: inset 0 -2px #888 }\n"
     "tbody tr:nth-child(even) { background: #8882 }\n"
     ".n { text-align: right; font-variant-numeric: tabular-nums }\n"
+    ".t { white-space: nowrap }\n"
     "</style>\n"
     "</head>\n"
     "<body>\n"
@@ -29,12 +30,18 @@ static void escape(const struct tv_dialect *dialect, struct tv_bytes *out, enum 
     tv_markup_escape(out, text, n_bytes);
 }
 
+static const char *class_of(const struct tv_type *type)
+{
+    if (tv_type_is_number(type)) return " class=\"n\"";
+    return type->id == TV_DATE || type->id == TV_TIME ? " class=\"t\"" : "";
+}
+
 static void add_header(struct tv_bytes *head, const struct tv_dialect *dialect,
                        const struct tv_schema *schema)
 {
     tv_bytes_add_text(head, "<thead>\n<tr>");
     for (size_t i = 0; i < schema->n_fields; i++) {
-        tv_bytes_add_text(head, tv_type_is_number(&schema->fields[i].type) ? "<th class=\"n\">" : "<th>");
+        tv_bytes_printf(head, "<th%s>", class_of(&schema->fields[i].type));
         tv_dialect_add_text(dialect, head, schema->fields[i].name);
         tv_bytes_add_text(head, "</th>");
     }
@@ -44,8 +51,6 @@ static void add_header(struct tv_bytes *head, const struct tv_dialect *dialect,
 tv_status tv_html_open_writer(const struct tv_write_request *request, struct tv_writer **out,
                               struct tv_error *err)
 {
-    static const char *const leads[2][2] = {{"<td>", "<td class=\"n\">"},
-                                            {"</td><td>", "</td><td class=\"n\">"}};
     const struct tv_schema *const schema = request->schema;
     struct tv_dialect dialect = {
         .escape = escape,
@@ -57,7 +62,9 @@ tv_status tv_html_open_writer(const struct tv_write_request *request, struct tv_
     };
     TV_NEED(dialect.leads && tv_dialect_set_null(&dialect, request), err);
     for (size_t i = 0; i < schema->n_fields; i++)
-        dialect.leads[i] = leads[i > 0][tv_type_is_number(&schema->fields[i].type)];
+        TV_NEED(dialect.leads[i] = tv_arena_printf(request->arena, "%s<td%s>", i > 0 ? "</td>" : "",
+                                                   class_of(&schema->fields[i].type)),
+                err);
 
     TV_AUTO_BYTES struct tv_bytes head = {0};
     tv_bytes_add_text(&head, page_top);

@@ -1,6 +1,6 @@
 #include "format/rows/cells.h"
 
-#include "column/calendar.h"
+#include "base/lanes.h"
 #include "column/digits.h"
 #include "column/print.h"
 #include "format/rows/numbers.h"
@@ -12,9 +12,6 @@
 #define FLOAT_TRIAL_SCALE 6
 #define FLOAT_RUN ((size_t)64)
 #define FLOAT_SMALLEST_PLAIN 1e-4
-
-typedef uint8_t byte_lanes __attribute__((vector_size(16)));
-typedef uint64_t word_lanes __attribute__((vector_size(16)));
 
 struct printer {
     const struct tv_dialect *dialect;
@@ -76,7 +73,7 @@ static bool escape_into(const struct printer *printer, const char *text, size_t 
 
 /* A dialect's special bytes, each in every lane. */
 struct screen {
-    byte_lanes special[3];
+    tv_lanes special[2];
     const bool *edge;
 };
 
@@ -88,29 +85,25 @@ TV_INLINE struct screen screen_of(const struct tv_dialect *dialect)
     return screen;
 }
 
-TV_INLINE word_lanes special_lanes(const struct screen *screen, const char *bytes)
+TV_INLINE unsigned special_bits(const struct screen *screen, const char *bytes)
 {
-    byte_lanes text;
-    memcpy(&text, bytes, sizeof text);
-    return (word_lanes)((text < ' ') | (text == screen->special[0]) | (text == screen->special[1]) |
-                        (text == screen->special[2]));
+    const tv_lanes text = tv_lanes_load(bytes);
+    return tv_lanes_bits((text < ' ') | (text == screen->special[0]) | (text == screen->special[1]));
 }
 
 TV_INLINE bool passes(const struct screen *screen, const tv_str *value)
 {
     const size_t size = tv_str_size(value);
     const char *const text = tv_str_data(value);
-    word_lanes found;
+    unsigned found;
     if (TV_LIKELY(!tv_str_is_long(value))) {
-        memcpy(&found, tv_str_masks[size], sizeof found);
-        found &= special_lanes(screen, text);
+        found = special_bits(screen, text) & ((1U << size) - 1);
     } else {
-        found = special_lanes(screen, text + size - sizeof found);
-        for (size_t at = 0; at + sizeof found < size; at += sizeof found)
-            found |= special_lanes(screen, text + at);
+        found = special_bits(screen, text + size - sizeof(tv_lanes));
+        for (size_t at = 0; at + sizeof(tv_lanes) < size; at += sizeof(tv_lanes))
+            found |= special_bits(screen, text + at);
     }
-    return !(found[0] | found[1] | screen->edge[(uint8_t)text[0]] |
-             screen->edge[(uint8_t)text[size - (size > 0)]]);
+    return !(found | screen->edge[(uint8_t)text[0]] | screen->edge[(uint8_t)text[size - (size > 0)]]);
 }
 
 /* `values` may be `cells` itself. */

@@ -14,7 +14,7 @@ struct tv_dialect {
      * it holds a control character or a `special` byte, or starts or ends with an `edge` byte. The empty
      * text counts as a NUL. */
     bool screens;
-    char special[3];
+    char special[2];
     bool edge[256];
     bool plain_numbers; /* no finite number needs escaping */
     bool plain_bools;   /* they ignore their spelling */
