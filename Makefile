@@ -90,6 +90,11 @@ $(BENCH_PROGRAMS) $(BUILD)/docgen $(BUILD)/replay $(BUILD)/fuzzer:
 	@mkdir -p $(@D)
 	$(LINK)
 
+# The linker takes the broken rule in place of the library's, to show that the random pipelines notice.
+$(BUILD)/unsound/tv-plan: $(BUILD)/obj/tools/tv-plan.c.o $(BUILD)/obj/tests/pipelines/unsound_rule.c.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK)
+
 docs: $(DOCS)
 $(DOCS): $(BUILD)/%: % $(BUILD)/docgen
 	@mkdir -p $(@D)
@@ -107,7 +112,7 @@ $(BUILD)/unit.bats: $(UNIT_TESTS)
 	@{ echo "load '$(CURDIR)/tests/helper'"; \
 	$(foreach name,$(^F),echo '@test "tests/unit/$(name).c" { "$$TV_BUILD/unit/$(name)"; }';) } > $@
 
-testable: all docs $(BUILD)/unit.bats $(BUILD)/replay $(BENCH_PROGRAMS)
+testable: all docs $(BUILD)/unsound/tv-plan $(BUILD)/unit.bats $(BUILD)/replay $(BENCH_PROGRAMS)
 
 TESTS ?= $(BUILD)/unit.bats tests
 test: | $(AFTER_DEPS)

@@ -380,3 +380,24 @@ uint64_t tv_input_size(const struct tv_input *input)
 {
     return input->size;
 }
+
+static tv_status read_all(struct tv_input *input, struct tv_bytes *out, struct tv_error *err)
+{
+    enum { PIECE_BYTES = 1 << 16 };
+    for (size_t n_read = PIECE_BYTES; n_read == PIECE_BYTES; out->size += n_read) {
+        char *const room = tv_bytes_room(out, PIECE_BYTES);
+        TV_NEED(room, err);
+        TV_TRY(tv_input_read(input, room, PIECE_BYTES, PIECE_BYTES, &n_read, err));
+    }
+    return TV_OK;
+}
+
+tv_status tv_input_read_file(struct tv_context *context, const char *path, struct tv_bytes *out,
+                             struct tv_error *err)
+{
+    struct tv_input *input = NULL;
+    TV_TRY(tv_input_open(context, path, NULL, &input, err));
+    const tv_status status = read_all(input, out, err);
+    tv_input_close(input);
+    return status;
+}

@@ -2,6 +2,7 @@
 #ifndef TV_BASE_INPUT_H
 #define TV_BASE_INPUT_H
 
+#include "base/bytes.h"
 #include "base/context.h"
 
 struct tv_input;
@@ -38,5 +39,9 @@ TV_MUST_CHECK tv_status tv_input_read_at(struct tv_input *input, uint64_t offset
 /* Gives a seekable input's descriptor back until the next read, so that any number of files can be open.
  * No other thread may be reading it. */
 void tv_input_rest(struct tv_input *input);
+
+/* Appends all of a small file. */
+TV_MUST_CHECK tv_status tv_input_read_file(struct tv_context *context, const char *path, struct tv_bytes *out,
+                                           struct tv_error *err);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/input.h"
 #include "column/zone.h"
 #include "format/history.h"
+#include "format/share.h"
 #include "format/source.h"
 
 struct tv_strings {
@@ -34,7 +35,8 @@ struct tv_read_options {
     struct tv_count infer;
     struct tv_count rows; /* text is typed by these rows alone; the plan cuts off any others */
     struct tv_strings nulls;
-    struct tv_strings types; /* each COLS=TYPE */
+    struct tv_strings types;      /* each COLS=TYPE */
+    const struct tv_share *share; /* or NULL for all the rows */
     bool types_are_shared; /* with other inputs, so `types` and the schema may name columns that this lacks */
     const struct tv_schema_file *schema_file; /* what schema_path holds; set by tv_reader_open */
 };
@@ -53,7 +55,8 @@ struct tv_read_hints {
     /* The run can be repeated, so text types may be guessed from the first rows. A value that would change
      * a field, and any other fault in the input, is then TV_WRONG_GUESS. */
     bool may_guess;
-    bool ignores_nullable; /* no one will see `nullable`, so a null does not make a guess wrong */
+    bool ignores_nullable;        /* no one will see `nullable`, so a null does not make a guess wrong */
+    const struct tv_share *share; /* of this one file, for a reader that is divisible; else NULL */
     struct tv_meter *meter;
 };
 
@@ -74,7 +77,9 @@ struct tv_reader {
     struct tv_history history;      /* its inputs, and for the stream the stages so far */
     bool is_text;
     bool rewindable;
-    bool guessed; /* the last start guessed its types */
+    bool is_divisible;    /* it can give a share of its file */
+    bool resists_sharing; /* every share would have to read all of it to know the types */
+    bool guessed;         /* the last start guessed its types */
 };
 
 /* Opens a reader on one input. The caller closes the input after the reader; options and arena outlive both.

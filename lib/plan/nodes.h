@@ -70,6 +70,10 @@ struct tv_sort_spec {
     struct tv_items by; /* `top` counts in each group */
 };
 extern const struct tv_node_class tv_sort_node;
+/* Gives the request its keys. Those that are not bare columns are computed at the end of the flow. */
+TV_MUST_CHECK tv_status tv_sort_keys_compute(const struct tv_exec *exec, struct tv_flow **flow,
+                                             struct tv_items items, struct tv_sort_request *request,
+                                             struct tv_error *err);
 
 /* tv-head and tv-slice. With `by`, nothing is skipped. */
 struct tv_slice_spec {

@@ -184,7 +184,9 @@ static tv_status build_and_drain(struct attempt *attempt, const struct tv_node *
     TV_NEED(exec, err);
     TV_TRY(tv_story_count(plan, root, exec, &flow, &attempt->history, err));
     attempt->draining = true;
+    const uint64_t start = tv_clock_nanoseconds();
     const tv_status status = drain->run(drain, exec, flow, &attempt->history, err);
+    if (plan->profile) tv_meter_add(exec->meter, TV_NANOSECONDS, tv_clock_nanoseconds() - start);
     if (status != TV_OK && err->stage == 0) err->stage = exec->stage;
     return status;
 }
@@ -217,7 +219,8 @@ static bool must_repeat(const struct attempt *attempt, tv_status status)
 {
     if (!attempt->lacks_origins || (attempt->draining && !attempt->drain->restart)) return false;
     if (status == TV_OK) return attempt->guessed && left_rows_unread(attempt->plan);
-    return status != TV_OUTPUT_CLOSED && status != TV_UPSTREAM_FAILED && status != TV_ERR_IO;
+    return status != TV_OUTPUT_CLOSED && status != TV_UPSTREAM_FAILED && status != TV_ERR_IO &&
+           status != TV_ENOUGH;
 }
 
 tv_status tv_plan_run(struct tv_plan *plan, const struct tv_node *root, struct tv_drain *drain,

@@ -1,6 +1,9 @@
 /* The command line of tv-plan, which is also that of a shell. */
 #include "planner/planner.h"
 
+#include <limits.h>
+#include <unistd.h>
+
 #define ARG(member) offsetof(struct tv_planner_args, member)
 
 static const struct tv_option options[] = {
@@ -10,6 +13,12 @@ static const struct tv_option options[] = {
     {'c', "commands", TV_OPT_FLAG, ARG(commands), NULL, "the same, spelled as for a shell"},
     {0, "profile", TV_OPT_FLAG, ARG(profile), NULL, "report what each step did, on standard error"},
     {0, "receipt", TV_OPT_FILE, ARG(receipt), "FILE", "write a receipt for tv-audit verify"},
+    {0, "on", TV_OPT_TEXT, ARG(cluster.on), "parallel|slurm", "divide the work into jobs for this runner"},
+    {0, "hosts", TV_OPT_TEXT, ARG(cluster.hosts), "LIST", "the ssh logins for parallel, with commas"},
+    {0, "shards", TV_OPT_COUNT, ARG(cluster.shards), "N", "make N jobs in each round"},
+    {0, "work-dir", TV_OPT_FILE, ARG(cluster.work_dir), "DIR", "keep the jobs' files in this shared folder"},
+    {0, "small", TV_OPT_TEXT, ARG(cluster.small), "SIZE", "divide groups and joins past SIZE, not 1G"},
+    {0, "job", TV_OPT_TEXT, ARG(cluster.job), "ID", "how a runner calls back: run this one job"},
     {'e', "errexit", TV_OPT_FLAG, ARG(shell_flags[0]), NULL, "for bash: stop at a command that fails"},
     {'u', "nounset", TV_OPT_FLAG, ARG(shell_flags[1]), NULL, "for bash: an unset variable is an error"},
     {'x', "xtrace", TV_OPT_FLAG, ARG(shell_flags[2]), NULL, "for bash: show each command"},
@@ -30,30 +39,13 @@ const struct tv_command tv_plan_command = {
     .operands = TV_TEXT_OPERANDS,
 };
 
-static tv_status read_all(struct tv_input *input, struct tv_bytes *text, struct tv_error *err)
-{
-    enum { PIECE_BYTES = 1 << 16 };
-    for (size_t n_read = PIECE_BYTES; n_read == PIECE_BYTES; text->size += n_read) {
-        char *const room = tv_bytes_room(text, PIECE_BYTES);
-        TV_NEED(room, err);
-        TV_TRY(tv_input_read(input, room, PIECE_BYTES, PIECE_BYTES, &n_read, err));
-        if (memchr(room, '\0', n_read))
-            return tv_fail(err, TV_ERR_BAD_INPUT, "%s is not a script: it holds a NUL byte",
-                           tv_input_name(input));
-    }
-    return TV_OK;
-}
-
 static tv_status read_script(struct tv_tool *tool, const char *path, const char **out, struct tv_error *err)
 {
-    struct tv_input *input = NULL;
     TV_AUTO_BYTES struct tv_bytes text = {0};
-    TV_TRY(tv_input_open(&tool->context, path, NULL, &input, err));
-    const tv_status status = read_all(input, &text, err);
-    tv_input_close(input);
-    TV_TRY(status);
+    TV_TRY(tv_input_read_file(&tool->context, path, &text, err));
     TV_NEED(*out = tv_bytes_keep(&text, &tool->arena), err);
-    return TV_OK;
+    if (strlen(*out) == text.size) return TV_OK;
+    return tv_fail(err, TV_ERR_BAD_INPUT, "%s is not a script: it holds a NUL byte", path);
 }
 
 static tv_status check_usage(const struct tv_invocation *invocation, struct tv_error *err)
@@ -63,6 +55,9 @@ static tv_status check_usage(const struct tv_invocation *invocation, struct tv_e
     if (args->commands && args->file) return tv_fail(err, TV_ERR_USAGE, "give -c or -f, not both");
     if (!args->run && (args->profile || args->receipt))
         return tv_fail(err, TV_ERR_USAGE, "%s needs --run", args->profile ? "--profile" : "--receipt");
+    if (args->receipt && args->cluster.on)
+        return tv_fail(err, TV_ERR_USAGE, "give --receipt or --on, not both");
+    TV_TRY(tv_cluster_check(&args->cluster, err));
     const size_t n_texts = invocation->operands.count + (args->file != NULL);
     if (n_texts == 1 || (n_texts > 1 && (args->commands || args->stages.given || (args->file && args->run))))
         return TV_OK;
@@ -74,8 +69,12 @@ static tv_status work(struct tv_tool *tool, struct tv_error *err)
 {
     struct tv_planner_args *const args = tool->invocation.args;
     struct tv_strings operands = tool->invocation.operands;
-    args->run |= args->commands || args->stages.given;
+    args->run |= args->commands || args->stages.given || args->cluster.job;
     TV_TRY(check_usage(&tool->invocation, err));
+    char program[PATH_MAX];
+    const ssize_t length = readlink("/proc/self/exe", program, sizeof program);
+    args->program = length > 0 ? tv_arena_text(&tool->arena, program, (size_t)length) : tv_plan_command.name;
+    TV_NEED(args->program, err);
     if (args->stages.given) return tv_planner_run_words(tool, operands, err);
 
     const char *text = NULL;

@@ -8,6 +8,22 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+tv_status tv_planner_rewrite(struct tv_rewrite *rewrite, const struct tv_pipeline *pipeline,
+                             const struct tv_node **out, struct tv_error *err)
+{
+    const struct tv_stage *const last = tv_pipeline_last(pipeline);
+    *out = last->node;
+    if (last->lowering.invocation->common.destination.options.keep_hidden) return TV_OK;
+    return tv_plan_rewrite(rewrite, last->node, out, err);
+}
+
+struct tv_cluster tv_planner_cluster(const struct tv_tool *tool, struct tv_plan *plan,
+                                     const struct tv_pipeline *pipeline, const struct tv_node *root)
+{
+    const struct tv_planner_args *const args = tool->invocation.args;
+    return (struct tv_cluster){&args->cluster, &tool->invocation.common, args->program, plan, pipeline, root};
+}
+
 /* The stages share one process, which keeps to the least that any of them is allowed. */
 static tv_status apply_settings(struct tv_tool *tool, const struct tv_pipeline *pipeline,
                                 struct tv_error *err)
@@ -31,17 +47,40 @@ static tv_status apply_settings(struct tv_tool *tool, const struct tv_pipeline *
     return TV_OK;
 }
 
-static tv_status run_plan(struct tv_tool *tool, struct tv_plan *plan, const struct tv_pipeline *pipeline,
-                          struct tv_error *err)
+/* Leaves *path NULL if the run is to have no receipt. */
+static tv_status choose_receipt(struct tv_tool *tool, const struct tv_pipeline *pipeline, const char **path,
+                                struct tv_error *err)
 {
+    const struct tv_planner_args *const args = tool->invocation.args;
+    const char *const folder = getenv("TV_RECEIPTS");
+    *path = args->receipt;
+    if (*path) return tv_receipt_check(pipeline, err);
+    if (!folder || !*folder) return TV_OK;
+    const char *output = tv_pipeline_last(pipeline)->lowering.invocation->common.destination.path;
+    if (!output || strcmp(output, "-") == 0) output = tv_output_redirected_name(&tool->arena);
+    if (!output) return TV_OK;
+    if (tv_receipt_check(pipeline, err) == TV_OK)
+        return tv_receipt_path(&tool->arena, folder, output, path, err);
+    if (err->status == TV_ERR_MEMORY) return err->status;
+    tv_note(&tool->context, "no receipt for %s: %s", output, err->message);
+    return TV_OK;
+}
+
+static tv_status run_plan(struct tv_tool *tool, struct tv_plan *plan, const struct tv_pipeline *pipeline,
+                          struct tv_bytes *report, struct tv_error *err)
+{
+    const struct tv_planner_args *const args = tool->invocation.args;
     const struct tv_stage *const last = tv_pipeline_last(pipeline);
+    const bool in_jobs = args->cluster.on || args->cluster.job;
+    const char *receipt = NULL;
     TV_TRY(apply_settings(tool, pipeline, err));
-    if (((const struct tv_planner_args *)tool->invocation.args)->receipt)
-        return tv_fail(err, TV_ERR_UNSUPPORTED, "this build cannot write receipts");
-    const struct tv_node *root = last->node;
-    if (!last->lowering.invocation->common.destination.options.keep_hidden)
-        TV_TRY(tv_plan_rewrite(&(struct tv_rewrite){.plan = plan}, root, &root, err));
-    return tv_verb_run(last->verb, &last->lowering, root, err);
+    if (!in_jobs) TV_TRY(choose_receipt(tool, pipeline, &receipt, err));
+    if (receipt) return tv_receipt_run(plan, pipeline, receipt, err);
+    const struct tv_node *root = NULL;
+    TV_TRY(tv_planner_rewrite(&(struct tv_rewrite){.plan = plan}, pipeline, &root, err));
+    if (!in_jobs) return tv_verb_run(last->verb, &last->lowering, root, err);
+    const struct tv_cluster cluster = tv_planner_cluster(tool, plan, pipeline, root);
+    return tv_cluster_run(&cluster, report, err);
 }
 
 /* A stage whose table is whole though it says no sets the status as it would in a shell's pipeline. */
@@ -60,10 +99,10 @@ tv_status tv_planner_run_fused(struct tv_tool *tool, struct tv_plan *plan, struc
 {
     const struct tv_planner_args *const args = tool->invocation.args;
     plan->profile = args->profile;
-    if (run_plan(tool, plan, pipeline, err) != TV_OK) return tv_pipeline_blame(pipeline, err);
+    TV_AUTO_BYTES struct tv_bytes report = {0};
+    if (run_plan(tool, plan, pipeline, &report, err) != TV_OK) return tv_pipeline_blame(pipeline, err);
     tool->exit_status = plan->said_no && status_shows_no(args, pipeline);
     if (!args->profile) return TV_OK;
-    TV_AUTO_BYTES struct tv_bytes report = {0};
     tv_planner_profile(&report, plan, pipeline);
     TV_NEED(!report.failed, err);
     tv_progress_give_way(STDERR_FILENO);

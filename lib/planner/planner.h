@@ -2,6 +2,8 @@
 #ifndef TV_PLANNER_PLANNER_H
 #define TV_PLANNER_PLANNER_H
 
+#include "cluster/cluster.h"
+#include "plan/rewrite.h"
 #include "shell/runs.h"
 #include "verbs/tool.h"
 
@@ -22,6 +24,8 @@ struct tv_planner_args {
     bool shell_flags[sizeof TV_SHELL_FLAGS - 1];
     struct tv_strings shell_options;
     struct tv_count stages;
+    struct tv_cluster_options cluster;
+    const char *program; /* not an option: the path of tv-plan itself */
 };
 
 /* Appends the text with its runs of verbs rewritten, or with --explain their plans. Executes nothing. */
@@ -38,6 +42,12 @@ TV_MUST_CHECK tv_status tv_planner_run_words(struct tv_tool *tool, struct tv_str
 /* Runs a pipeline that has been lowered into the plan, in this process. */
 TV_MUST_CHECK tv_status tv_planner_run_fused(struct tv_tool *tool, struct tv_plan *plan,
                                              struct tv_pipeline *pipeline, struct tv_error *err);
+
+/* The root to run for a lowered pipeline. One that keeps its hidden rows is left as it is. */
+TV_MUST_CHECK tv_status tv_planner_rewrite(struct tv_rewrite *rewrite, const struct tv_pipeline *pipeline,
+                                           const struct tv_node **out, struct tv_error *err);
+struct tv_cluster tv_planner_cluster(const struct tv_tool *tool, struct tv_plan *plan,
+                                     const struct tv_pipeline *pipeline, const struct tv_node *root);
 
 /* Appends what each node of the last run did. */
 void tv_planner_profile(struct tv_bytes *out, const struct tv_plan *plan, const struct tv_pipeline *pipeline);

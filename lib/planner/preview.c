@@ -52,11 +52,29 @@ static bool keeps_hidden(const struct tv_pipeline *part)
 static tv_status explain_part(const struct previewer *previewer, const struct tv_pipeline *part,
                               struct tv_rewrite *rewrite)
 {
-    const struct tv_node *const before = tv_pipeline_last(part)->node;
-    const struct tv_node *after = before;
-    if (!keeps_hidden(part) && tv_plan_rewrite(rewrite, before, &after, previewer->err) != TV_OK)
+    const struct tv_planner_args *const args = previewer->tool->invocation.args;
+    const struct tv_node *root = NULL;
+    if (tv_planner_rewrite(rewrite, part, &root, previewer->err) != TV_OK)
         return tv_pipeline_blame(part, previewer->err);
-    return tv_plan_explain(previewer->out, rewrite, before, after, previewer->err);
+    TV_TRY(tv_plan_explain(previewer->out, rewrite, tv_pipeline_last(part)->node, root, previewer->err));
+    if (!args->cluster.on || rewrite->sight == TV_SEES_NOTHING) return TV_OK;
+    const struct tv_cluster cluster = tv_planner_cluster(previewer->tool, rewrite->plan, part, root);
+    return tv_cluster_explain(&cluster, previewer->out, previewer->err);
+}
+
+static tv_status print_jobs(const struct previewer *previewer, const char *text)
+{
+    struct tv_pipeline pipeline;
+    TV_TRY(tv_pipeline_parse(&previewer->tool->arena, text, &pipeline, previewer->err));
+    if (pipeline.input || pipeline.output)
+        return tv_fail(previewer->err, TV_ERR_USAGE,
+                       "jobs are printed only with -i and -o in place of < and >");
+    struct tv_rewrite rewrite = {.sight = TV_SEES_FILES};
+    const struct tv_node *root = NULL;
+    TV_TRY(lower_part(previewer, &pipeline, NULL, &rewrite));
+    TV_TRY(tv_planner_rewrite(&rewrite, &pipeline, &root, previewer->err));
+    const struct tv_cluster cluster = tv_planner_cluster(previewer->tool, rewrite.plan, &pipeline, root);
+    return tv_cluster_print(&cluster, previewer->out, previewer->err);
 }
 
 /* For each stage, the settings that its commands are to keep. */
@@ -210,6 +228,8 @@ tv_status tv_planner_preview(struct tv_tool *tool, const char *text, struct tv_b
 {
     const struct tv_planner_args *const args = tool->invocation.args;
     struct tv_script script;
+    struct previewer previewer = {.tool = tool, .script = &script, .out = out, .err = err};
+    if (args->cluster.on && !args->explain) return print_jobs(&previewer, text);
     const tv_status status = tv_script_scan(&tool->arena, text, &script, err);
     if (status != TV_OK && status != TV_ERR_SYNTAX) return status;
     const char *const doubt = status == TV_OK ? tv_script_doubt(&script) : err->message;
@@ -220,7 +240,6 @@ tv_status tv_planner_preview(struct tv_tool *tool, const char *text, struct tv_b
         TV_TRY(tv_script_runs(&tool->arena, &script, &runs, err));
     if (!doubt && !runs) tv_note(&tool->context, "there is no tv-* verb to plan");
 
-    struct previewer previewer = {.tool = tool, .script = &script, .out = out, .err = err};
     for (const struct tv_run *run = runs; run; run = run->next)
         if (preview_run(&previewer, run) != TV_OK)
             return args->file ? name_line(text, run->span.start, err) : err->status;

@@ -48,13 +48,18 @@ static tv_status call_back(struct tv_tool *tool, size_t n_before, const char *ma
                            struct tv_error *err)
 {
     const struct tv_planner_args *const args = tool->invocation.args;
-    char program[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0) strcpy(program, "tv-plan");
     TV_AUTO_BYTES struct tv_bytes call = {0};
-    tv_shell_quote(&call, program);
+    tv_shell_quote(&call, args->program);
     if (tool->invocation.common.quiet) tv_bytes_add_text(&call, " -q");
     if (args->profile) tv_bytes_add_text(&call, " --profile");
     tv_shell_option(&call, "--receipt", args->receipt);
+    tv_shell_option(&call, "-j", tool->invocation.common.threads);
+    tv_shell_option(&call, "--memory", tool->invocation.common.memory);
+    tv_shell_option(&call, "--on", args->cluster.on);
+    tv_shell_option(&call, "--hosts", args->cluster.hosts);
+    tv_shell_option(&call, "--work-dir", args->cluster.work_dir);
+    tv_shell_option(&call, "--small", args->cluster.small);
+    if (args->cluster.shards.given) tv_bytes_printf(&call, " --shards %" PRIu64, args->cluster.shards.value);
     tv_bytes_printf(&call, " -o \"$SHELLOPTS\" --stages %zu -- %s", n_before, mark);
     TV_NEED(*out = tv_bytes_keep(&call, &tool->arena), err);
     return TV_OK;
@@ -66,11 +71,11 @@ static const char *new_mark(struct tv_arena *arena)
     return tv_arena_printf(arena, "--pipe-%d-%" PRIx64, (int)getpid(), tv_clock_nanoseconds());
 }
 
-/* A lone command is as fast as it can be, so it goes through tv-plan only to be reported on. */
+/* A lone command is as fast as it can be, so it goes through tv-plan only to be reported on or divided. */
 static bool wants_lone_commands(const struct tv_planner_args *args)
 {
     const char *const receipts = getenv("TV_RECEIPTS");
-    return args->profile || args->receipt || (receipts && *receipts);
+    return args->profile || args->receipt || args->cluster.on || (receipts && *receipts);
 }
 
 static tv_status fail_not_one_plan(const char *reason, struct tv_error *err)
@@ -177,8 +182,7 @@ static tv_status run_as_typed(struct tv_tool *tool, const char *text, struct tv_
     const struct tv_planner_args *const args = tool->invocation.args;
     if (args->receipt) return fail_not_one_plan(reason, err);
     if (wants_lone_commands(args) && !tool->invocation.common.quiet)
-        (void)fprintf(stderr, "tv-plan: note: this runs as typed, without a profile or a receipt: %s\n",
-                      reason);
+        (void)fprintf(stderr, "tv-plan: note: this runs as typed, in bash alone: %s\n", reason);
     struct stat status;
     const bool rereadable = args->file && stat(args->file, &status) == 0 && S_ISREG(status.st_mode);
     return exec_bash(tool, rereadable ? NULL : text, names, err);

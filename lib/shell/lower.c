@@ -47,7 +47,7 @@ static bool gives_stream(const struct tv_stage *stage)
 {
     const struct tv_destination *const to = &stage->lowering.invocation->common.destination;
     return stage->node && !stage->verb->run && !to->path && !to->options.keep_hidden &&
-           (!to->format || strcmp(to->format, "tv") == 0);
+           (to->format ? strcmp(to->format, "tv") == 0 : !to->default_format);
 }
 
 /* Whether the stage takes this node's table once and as it is, so that the node can stand in for a pipe. */

@@ -127,8 +127,9 @@ static bool make_vectors(const struct job *job)
         if (!batch->columns[column]) return false;
     }
     if (!source->hints->origins) return true;
-    batch->origins = tv_origins_new(source->hints->first_input, piece->extent.first_row + job->first_row + 1,
-                                    batch->n_rows);
+    batch->origins = tv_origins_new(
+        source->hints->first_input,
+        source->cursor.file->n_rows_before + piece->extent.first_row + job->first_row + 1, batch->n_rows);
     return batch->origins != NULL;
 }
 

@@ -18,7 +18,8 @@ size_t tv_csv_piece_bytes(const struct tv_settings *settings, size_t n_columns)
 
 size_t tv_csv_count_blind_pieces(const struct tv_csv_file *file)
 {
-    return (tv_input_size(file->input) - file->head.data_offset + file->piece_bytes - 1) / file->piece_bytes;
+    const uint64_t n_bytes = tv_input_size(file->input) - file->n_bytes_after - file->head.data_offset;
+    return (n_bytes + file->piece_bytes - 1) / file->piece_bytes;
 }
 
 void tv_csv_piece_release(struct tv_csv_piece *piece)
@@ -29,7 +30,7 @@ void tv_csv_piece_release(struct tv_csv_piece *piece)
 
 static uint64_t stored_size(const struct tv_csv_file *file)
 {
-    if (tv_input_is_seekable(file->input)) return tv_input_size(file->input);
+    if (tv_input_is_seekable(file->input)) return tv_input_size(file->input) - file->n_bytes_after;
     return file->head.data_offset + (file->kept ? tv_spool_size(file->kept) : 0);
 }
 

@@ -22,6 +22,11 @@ struct tv_csv_file {
     size_t piece_bytes;
     const struct tv_csv_scanner *scanner;
 
+    /* For a share, whose rows start at the head's data_offset. */
+    bool is_narrowed;
+    uint64_t n_bytes_after;
+    uint64_t n_rows_before;
+
     /* For an input that can be read only once. */
     struct tv_spool *kept; /* its first rows, while they are needed again */
     bool has_passed_head;
@@ -70,6 +75,10 @@ struct tv_csv_piece {
 
 size_t tv_csv_piece_bytes(const struct tv_settings *settings, size_t n_columns);
 size_t tv_csv_count_blind_pieces(const struct tv_csv_file *file);
+
+/* From now on, the file has only the rows that start within the share. */
+TV_MUST_CHECK tv_status tv_csv_narrow(struct tv_csv_file *file, const struct tv_share *share,
+                                      struct tv_error *err);
 
 /* One thread at a time. */
 TV_MUST_CHECK tv_status tv_csv_next_piece(struct tv_csv_cursor *cursor, struct tv_csv_piece *piece,

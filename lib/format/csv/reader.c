@@ -3,6 +3,7 @@
 
 #include "base/parallel.h"
 #include "format/csv/decode.h"
+#include "format/csv/findings.h"
 #include "format/csv/separator.h"
 #include "format/csv/survey.h"
 #include "format/formats.h"
@@ -28,6 +29,7 @@ struct csv_reader {
     struct tv_reading *readings;
     struct tv_lexicon *lexicons; /* or NULL */
     bool *is_settled;            /* the column's reading is certain */
+    bool has_findings;           /* the shares' surveys have settled them all */
     struct tv_csv_survey survey;
     struct tv_csv_ending ending;
     struct tv_csv_source source;
@@ -140,7 +142,10 @@ static tv_status survey_rest(struct csv_reader *csv, struct tv_error *err)
         TV_TRY(tv_csv_survey(&csv->survey, deciding_rows(csv), err));
         file->is_listed = saw_all(csv, deciding_rows(csv));
     }
-    if (csv->ending.total.text[0] && csv->survey.n_rows > 1) {
+    if (csv->ending.total.text[0] && file->is_narrowed) {
+        tv_note(file->context, "%s at the end of %s looks like a row of totals, and is read as any other row",
+                csv->ending.total.text, tv_input_name(file->input));
+    } else if (csv->ending.total.text[0] && csv->survey.n_rows > 1) {
         const struct tv_csv_extent *const last = &file->extents[file->n_extents - 1];
         tv_note(file->context,
                 "%s on line %" PRIu64 " of %s looks like a row of totals, and is read as any other row",
@@ -210,6 +215,7 @@ static tv_status guess(struct csv_reader *csv, bool ignores_nullable, struct tv_
 
 static bool is_settled(const struct csv_reader *csv)
 {
+    if (csv->has_findings) return true;
     for (size_t i = 0; i < csv->survey.columns.count; i++)
         if (!csv->is_settled[csv->survey.columns.at[i]]) return false;
     return csv->file.is_listed || csv->survey.columns.count > 0;
@@ -218,12 +224,16 @@ static bool is_settled(const struct csv_reader *csv)
 static tv_status find_types(struct csv_reader *csv, const struct tv_read_hints *hints, struct tv_error *err)
 {
     if (is_settled(csv)) return TV_OK;
+    if (csv->file.is_narrowed && !may_never_end(csv->file.options)) return tv_signal(err, TV_WRONG_GUESS);
     TV_TRY(sample(csv, err));
     /* Origins need each piece's first row, which a survey finds faster than a walk does. */
     if (hints->may_guess && !hints->origins && !csv->file.is_listed && !may_never_end(csv->file.options) &&
         !csv->ending.total.text[0] && csv->survey.columns.count <= MAX_GUESSED_COLUMNS)
         TV_TRY(guess(csv, hints->ignores_nullable, err));
-    return csv->source.guesses ? TV_OK : settle(csv, err);
+    if (csv->source.guesses) return TV_OK;
+    if (hints->share && !csv->file.is_listed && !may_never_end(csv->file.options))
+        return tv_signal(err, TV_WRONG_GUESS);
+    return settle(csv, err);
 }
 
 static tv_status publish_schema(struct csv_reader *csv, struct tv_error *err)
@@ -245,7 +255,7 @@ static enum tv_csv_route choose_route(const struct csv_reader *csv, const struct
 {
     const struct tv_csv_file *const file = &csv->file;
     if (file->is_listed) return TV_CSV_LISTED;
-    return hints->may_guess && !hints->origins && tv_input_is_seekable(file->input) &&
+    return hints->may_guess && !hints->origins && !csv->has_findings && tv_input_is_seekable(file->input) &&
                    !file->head.rows_span_lines && !file->options->rows.given
                ? TV_CSV_BLIND
                : TV_CSV_WALK;
@@ -262,6 +272,7 @@ static tv_status start(struct tv_reader *reader, const struct tv_read_hints *hin
     TV_TRY(choose_columns(csv, hints->wanted, err));
     TV_TRY(find_types(csv, hints, err));
     TV_TRY(publish_schema(csv, err));
+    if (hints->share) TV_TRY(tv_csv_narrow(&csv->file, hints->share, err));
 
     const struct tv_count taken = csv->taken;
     source->columns = csv->survey.columns;
@@ -309,14 +320,49 @@ struct joint_survey {
     pthread_mutex_t columns_lock;
 };
 
+static bool is_typed_in_shares(const struct tv_csv_member *member)
+{
+    return member->share && !may_never_end(((struct csv_reader *)member->reader)->file.options);
+}
+
+static tv_status survey_shares(const struct tv_csv_member *members, size_t n_members, struct tv_error *err)
+{
+    for (size_t i = 0; i < n_members; i++) {
+        struct csv_reader *const csv = (struct csv_reader *)members[i].reader;
+        const struct tv_share *const share = members[i].share;
+        if (share->from == share->to) continue;
+        csv->survey.input = i;
+        TV_TRY(tv_csv_narrow(&csv->file, share, err));
+        TV_TRY(sample(csv, err));
+        TV_TRY(survey_rest(csv, err));
+        tv_csv_findings_add(share, &csv->survey);
+        TV_NEED(!share->findings->failed, err);
+        end_survey(csv);
+        tv_input_rest(csv->file.input);
+    }
+    return tv_signal(err, TV_ENOUGH);
+}
+
+static tv_status take_findings(struct csv_reader *csv, const struct tv_share *share, struct tv_error *err)
+{
+    TV_NEED(csv->survey.profiles = tv_alloc(csv->survey.columns.count, sizeof *csv->survey.profiles), err);
+    TV_TRY(tv_csv_findings_merge(share, &csv->survey, err));
+    csv->has_findings = true;
+    return share->from < share->to ? tv_input_hold(csv->file.input, err) : TV_OK;
+}
+
 static tv_status survey_member(void *argument, size_t index, size_t worker, struct tv_error *err)
 {
     (void)worker;
     struct joint_survey *const joint = argument;
     struct csv_reader *const csv = (struct csv_reader *)joint->members[index].reader;
     csv->survey.input = index;
-    TV_TRY(sample(csv, err));
-    TV_TRY(survey_rest(csv, err));
+    if (is_typed_in_shares(&joint->members[index])) {
+        TV_TRY(take_findings(csv, joint->members[index].share, err));
+    } else {
+        TV_TRY(sample(csv, err));
+        TV_TRY(survey_rest(csv, err));
+    }
     tv_input_rest(csv->file.input);
 
     pthread_mutex_lock(&joint->columns_lock);
@@ -328,7 +374,7 @@ static tv_status survey_member(void *argument, size_t index, size_t worker, stru
         else
             column->profile = csv->survey.profiles[i];
         column->is_seen = true;
-        column->is_partial |= !csv->file.is_listed;
+        column->is_partial |= !csv->file.is_listed && !csv->has_findings;
         column->doubt = TV_MAX(column->doubt, csv->file.head.doubt);
     }
     pthread_mutex_unlock(&joint->columns_lock);
@@ -385,6 +431,8 @@ tv_status tv_csv_type_together(const struct tv_csv_member *members, size_t n_mem
         inputs[i] = tv_input_name(csv->file.input);
     }
     if (all_settled) return TV_OK;
+    if (is_typed_in_shares(members) && members->share->typing == TV_SHARE_SURVEY)
+        return survey_shares(members, n_members, err);
 
     struct joint_survey joint = {members, columns, PTHREAD_MUTEX_INITIALIZER};
     const tv_status status = survey_members(&joint, n_members, err);
@@ -434,6 +482,7 @@ static tv_status open_reader(struct tv_context *context, struct tv_arena *arena,
         .schema = file->head.names,
         .history = {.n_inputs = 1, .inputs = &file->head.names->fields[0].origin},
         .is_text = true,
+        .is_divisible = tv_input_is_seekable(input),
         .rewindable = tv_input_is_seekable(input) || options->rows.given || !may_never_end(options)};
     *out = &csv->reader;
     return TV_OK;

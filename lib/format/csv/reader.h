@@ -7,8 +7,9 @@
 /* One input of a stack. */
 struct tv_csv_member {
     struct tv_reader *reader;
-    const bool *wanted;     /* for each of its columns */
-    const size_t *position; /* of each of its columns in the stack */
+    const bool *wanted;           /* for each of its columns */
+    const size_t *position;       /* of each of its columns in the stack */
+    const struct tv_share *share; /* or NULL */
 };
 
 bool tv_reader_is_csv(const struct tv_reader *reader);

@@ -291,8 +291,9 @@ tv_status tv_json_open_reader(struct tv_context *context, struct tv_arena *arena
 {
     struct json_reader *const reader = TV_NEW(arena, struct json_reader);
     TV_NEED(reader, err);
-    *reader = (struct json_reader){
-        .base = {.class = &reader_class, .is_text = true}, .context = context, .arena = arena};
+    *reader = (struct json_reader){.base = {.class = &reader_class, .is_text = true, .resists_sharing = true},
+                                   .context = context,
+                                   .arena = arena};
     const tv_status status = survey_input(reader, input, options, err);
     if (status == TV_OK)
         *out = &reader->base;

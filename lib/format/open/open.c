@@ -83,8 +83,8 @@ tv_status tv_reader_open(struct tv_context *context, struct tv_arena *arena, con
     TV_TRY(tv_parallel_for(context, paths->count, open_input, inputs, err));
 
     *out = inputs->opened[0].reader;
-    if (paths->count > 1 || options->source_column)
-        TV_TRY(tv_stack_open(arena, inputs->opened, paths->count, options->source_column, out, err));
+    if (paths->count > 1 || options->source_column || options->share)
+        TV_TRY(tv_stack_open(arena, inputs->opened, paths->count, options, out, err));
     if (!(*out)->is_text || (options->types.count == 0 && !options->schema_path)) return TV_OK;
     const struct tv_declaration *declarations = NULL;
     TV_TRY(tv_declare(arena, &of_all, (*out)->schema, &declarations, err));

@@ -7,6 +7,7 @@ struct member {
     struct tv_opened opened;
     size_t *position; /* of each of its columns in the stack */
     bool *wanted;
+    struct tv_share share;
     struct tv_read_hints hints;
     struct tv_source *source;
     atomic_size_t n_users; /* its pieces under way, and one while it has more */
@@ -17,6 +18,7 @@ struct stack {
     struct tv_arena *arena;
     const struct tv_schema *names;
     bool has_source_column; /* as the last */
+    bool is_shared;
     struct member *members;
     size_t n_members;
     const struct tv_read_hints *hints;
@@ -123,6 +125,7 @@ static tv_status next_piece(struct tv_source *base, void *state, bool *found, st
     struct local *const local = state;
     for (; source->n_ended < source->stack->n_members; source->n_ended++) {
         struct member *const member = &source->stack->members[source->n_ended];
+        if (source->stack->is_shared && member->share.from == member->share.to) continue;
         if (local->member != member) {
             release_local(local);
             const struct tv_source_class *const class = member->source->class;
@@ -158,10 +161,12 @@ static tv_status type_text_together(struct stack *stack, struct tv_error *err)
         for (size_t i = 0; i < member->opened.reader->schema->n_fields; i++)
             member->wanted[i] = !stack->hints->wanted || stack->hints->wanted[member->position[i]];
         if (tv_reader_is_csv(member->opened.reader))
-            texts[n_texts++] =
-                (struct tv_csv_member){member->opened.reader, member->wanted, member->position};
+            texts[n_texts++] = (struct tv_csv_member){member->opened.reader, member->wanted, member->position,
+                                                      stack->is_shared ? &member->share : NULL};
     }
-    return n_texts > 1 ? tv_csv_type_together(texts, n_texts, stack->names->n_fields, err) : TV_OK;
+    if (n_texts == 0 || (n_texts == 1 && (!texts->share || texts->share->typing == TV_SHARE_GUESS)))
+        return TV_OK;
+    return tv_csv_type_together(texts, n_texts, stack->names->n_fields, err);
 }
 
 /* `n_having` counts the members that have each column. */
@@ -201,12 +206,14 @@ static tv_status start(struct tv_reader *reader, const struct tv_read_hints *hin
     reader->guessed = false;
     for (struct member *member = stack->members; member < stack->members + stack->n_members; member++) {
         struct tv_reader *const inner = member->opened.reader;
-        member->hints = (struct tv_read_hints){.wanted = member->wanted,
-                                               .origins = hints->origins,
-                                               .first_input = first_input,
-                                               .may_guess = hints->may_guess,
-                                               .ignores_nullable = hints->ignores_nullable,
-                                               .meter = hints->meter};
+        member->hints =
+            (struct tv_read_hints){.wanted = member->wanted,
+                                   .origins = hints->origins,
+                                   .first_input = first_input,
+                                   .may_guess = hints->may_guess,
+                                   .ignores_nullable = hints->ignores_nullable,
+                                   .share = stack->is_shared && inner->is_divisible ? &member->share : NULL,
+                                   .meter = hints->meter};
         member->n_users = 1;
         TV_TRY(inner->class->start(inner, &member->hints, &member->source, err));
         TV_TRY(add_types(member, schema, n_having, err));
@@ -284,8 +291,25 @@ static bool join_histories(struct stack *stack)
     return history->inputs != NULL;
 }
 
+/* Gives each member the part of the share that lies in its file. */
+static void divide(const struct stack *stack, const struct tv_share *share)
+{
+    uint64_t start = 0;
+    for (size_t i = 0; i < stack->n_members; start += share->sizes[i++]) {
+        const struct tv_reader *const reader = stack->members[i].opened.reader;
+        struct tv_share *const own = &stack->members[i].share;
+        *own = *share;
+        own->sizes = &share->sizes[i];
+        own->from = TV_MIN(TV_MAX(share->from, start) - start, *own->sizes);
+        own->to = TV_MIN(TV_MAX(share->to, start) - start, *own->sizes);
+        if (reader->is_divisible && !(reader->is_text && share->keeps_text_whole)) continue;
+        own->to = own->from == 0 && own->to > 0 ? *own->sizes : 0;
+        own->from = 0;
+    }
+}
+
 tv_status tv_stack_open(struct tv_arena *arena, const struct tv_opened *opened, size_t n_opened,
-                        const char *source_column, struct tv_reader **out, struct tv_error *err)
+                        const struct tv_read_options *options, struct tv_reader **out, struct tv_error *err)
 {
     static const struct tv_reader_class class = {.start = start};
     struct stack *const stack = TV_NEW(arena, struct stack);
@@ -293,15 +317,18 @@ tv_status tv_stack_open(struct tv_arena *arena, const struct tv_opened *opened, 
     TV_NEED(stack && members, err);
     *stack = (struct stack){.reader = {.class = &class, .rewindable = true},
                             .arena = arena,
-                            .has_source_column = source_column != NULL,
+                            .has_source_column = options->source_column != NULL,
+                            .is_shared = options->share != NULL,
                             .members = members,
                             .n_members = n_opened};
     for (size_t i = 0; i < n_opened; i++) {
         members[i].opened = opened[i];
         stack->reader.is_text |= opened[i].reader->is_text;
+        stack->reader.resists_sharing |= opened[i].reader->resists_sharing;
         stack->reader.rewindable &= opened[i].reader->rewindable;
     }
     TV_NEED(join_histories(stack), err);
+    if (options->share) divide(stack, options->share);
     *out = &stack->reader;
-    return join_names(stack, source_column, err);
+    return join_names(stack, options->source_column, err);
 }

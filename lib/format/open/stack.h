@@ -9,10 +9,10 @@ struct tv_opened {
     struct tv_reader *reader;
 };
 
-/* Adds the column `source_column` unless that is NULL. The inputs outlive the stack, which needs no closing.
+/* Follows the options `source_column` and `share`. The inputs outlive the stack, which needs no closing.
  */
 TV_MUST_CHECK tv_status tv_stack_open(struct tv_arena *arena, const struct tv_opened *opened, size_t n_opened,
-                                      const char *source_column, struct tv_reader **out,
+                                      const struct tv_read_options *options, struct tv_reader **out,
                                       struct tv_error *err);
 
 #endif

@@ -23,6 +23,7 @@ struct parquet_source {
     size_t n_read;
     size_t *read; /* the columns to read */
     size_t next_group;
+    size_t end_group;
     struct open_group *group; /* while it has rows to give */
     uint64_t next_row;
 };
@@ -137,7 +138,7 @@ static tv_status next_piece(struct tv_source *base, void *local, bool *found, st
     struct piece *piece = local;
     drop_group(&piece->group);
     while (!source->group) {
-        if (source->next_group == source->file->n_groups) return TV_OK;
+        if (source->next_group == source->end_group) return TV_OK;
         const size_t index = source->next_group++;
         bool passes = false;
         TV_TRY(may_pass(source, index, &passes, err));
@@ -227,6 +228,11 @@ static tv_status start(struct tv_reader *base, const struct tv_read_hints *hints
     drop_group(&source->group);
     source->hints = hints;
     source->next_group = source->n_read = 0;
+    source->end_group = file->n_groups;
+    if (hints->share) { /* the groups are taken to be of one size */
+        source->next_group = (size_t)((tv_i128)hints->share->from * file->n_groups / *hints->share->sizes);
+        source->end_group = (size_t)((tv_i128)hints->share->to * file->n_groups / *hints->share->sizes);
+    }
     for (size_t c = 0; c < file->n_columns; c++)
         if (base->schema->fields[c].type.id != TV_NULL) source->read[source->n_read++] = c;
     source->base.is_large = file->n_groups > 1 && file->groups[0].n_rows >= LEAST_PIECE_ROWS;
@@ -250,12 +256,14 @@ tv_status tv_parquet_open_reader(struct tv_context *context, struct tv_arena *ar
     TV_NEED(reader, err);
     struct tv_pq_file *file = &reader->file;
     const char *name = tv_input_name(input);
+    const bool is_divisible = tv_input_is_seekable(input);
     TV_TRY(tv_input_hold(input, err));
     TV_TRY(tv_in_input(tv_pq_read_footer(arena, input, file, err), name, err));
     TV_TRY(tv_in_input(tv_stored_reader_init(arena, file->columns, file->n_columns, name, &reader->base, err),
                        name, err));
     reader->base.class = &reader_class;
     reader->base.rewindable = true;
+    reader->base.is_divisible = is_divisible;
     reader->arena = arena;
     reader->source = (struct parquet_source){.base.class = &source_class,
                                              .settings = &context->settings,

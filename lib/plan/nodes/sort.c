@@ -6,6 +6,29 @@ static void note_text_key(struct tv_context *context, const struct tv_field *key
         tv_note(context, "\"%s\" is sorted as text, because %s", key->name, key->text_cause);
 }
 
+tv_status tv_sort_keys_compute(const struct tv_exec *exec, struct tv_flow **flow, struct tv_items items,
+                               struct tv_sort_request *request, struct tv_error *err)
+{
+    const size_t n_columns = (*flow)->schema->n_fields;
+    struct tv_terms terms;
+    TV_TRY(tv_items_resolve(exec->arena, items, (*flow)->schema, &terms, err));
+    for (struct tv_term *term = terms.at; term < terms.at + terms.count; term++) {
+        if (!tv_expr_is_call(term->expr, "desc")) continue;
+        *term = (struct tv_term){term->name, term->expr->args[0], !term->descending, TV_NO_COLUMN};
+    }
+    struct tv_sort_column *const keys = tv_arena_array(exec->arena, terms.count, sizeof *keys);
+    TV_NEED(keys, err);
+    struct tv_columns columns;
+    TV_TRY(tv_terms_compute(exec, flow, terms, (struct tv_columns){0}, &columns, err));
+    for (size_t i = 0; i < terms.count; i++) {
+        keys[i] = (struct tv_sort_column){columns.at[i], terms.at[i].descending};
+        if (columns.at[i] < n_columns) note_text_key(exec->context, &(*flow)->schema->fields[columns.at[i]]);
+    }
+    request->n_keys = terms.count;
+    request->keys = keys;
+    return TV_OK;
+}
+
 static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                        struct tv_error *err)
 {
@@ -14,24 +37,11 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     *out = build->inputs[0];
     const size_t n_columns = (*out)->schema->n_fields;
 
-    struct tv_terms terms;
+    struct tv_sort_request request = {.top = spec->top};
     struct tv_terms groups;
-    TV_TRY(tv_items_resolve(exec->arena, spec->keys, (*out)->schema, &terms, err));
     TV_TRY(tv_items_resolve(exec->arena, spec->by, (*out)->schema, &groups, err));
-    for (struct tv_term *term = terms.at; term < terms.at + terms.count; term++) {
-        if (!tv_expr_is_call(term->expr, "desc")) continue;
-        *term = (struct tv_term){term->name, term->expr->args[0], !term->descending, TV_NO_COLUMN};
-    }
-    struct tv_sort_column *const keys = tv_arena_array(exec->arena, terms.count, sizeof *keys);
-    TV_NEED(keys, err);
-    struct tv_sort_request request = {.n_keys = terms.count, .keys = keys, .top = spec->top};
-    struct tv_columns columns;
-    TV_TRY(tv_terms_compute(exec, out, terms, (struct tv_columns){0}, &columns, err));
+    TV_TRY(tv_sort_keys_compute(exec, out, spec->keys, &request, err));
     TV_TRY(tv_terms_compute(exec, out, groups, (struct tv_columns){0}, &request.by, err));
-    for (size_t i = 0; i < terms.count; i++) {
-        keys[i] = (struct tv_sort_column){columns.at[i], terms.at[i].descending};
-        if (columns.at[i] < n_columns) note_text_key(exec->context, &(*out)->schema->fields[columns.at[i]]);
-    }
     TV_TRY(tv_flow_sort(exec, out, &request, err));
     return tv_flow_trim(exec, out, n_columns, err);
 }

@@ -1,0 +1,254 @@
+"""Random pipelines over those tables. Each verb is a method that changes the schema and gives its words."""
+import shlex
+
+from tables import LEFT, RIGHT
+
+NUMBERS = ("int", "dec", "float")
+SOURCES = ["t.csv"] * 6 + [
+    "t.parquet", "t.tv", "t.tv", "t.arrow", "t.ndjson", "t0.csv t1.csv t2.csv", "t0.csv t1.csv.gz t2.csv",
+    "t.tv t.parquet", "t.csv --rows 7", "t.csv --type s=factor", "t.csv --where 'x != 2'",
+    "t.csv --infer 9000", "t.csv --null a"]
+OUTPUTS = ["tv-write"] * 4 + ["tv-write --to ndjson", "tv-write --to parquet", "tv-read --to arrow",
+                              "tv-write --max-rows 4"]
+
+
+class Side(str):
+    """A <(...), which is not quoted."""
+
+
+def quoted(name):
+    return name if name.isalnum() else f"`{name}`"
+
+
+class Pipeline:
+    def __init__(self, rng, schema, n_rows):
+        self.rng, self.schema, self.n_rows = rng, dict(schema), n_rows
+        self.n_names = 0
+
+    def chance(self, share):
+        return self.rng.random() < share
+
+    def some(self, most):
+        return self.rng.sample(list(self.schema), self.rng.randint(1, min(most, len(self.schema))))
+
+    def cols(self, most):
+        return ",".join(map(quoted, self.some(most)))
+
+    def by(self, share):
+        return ["--by", self.cols(2)] if self.chance(share) else []
+
+    def fresh(self):
+        self.n_names += 1
+        return f"v{self.n_names}"
+
+    def column(self, *kinds):
+        """A column of one of these kinds, or else a constant."""
+        names = [name for name, kind in self.schema.items() if kind in kinds]
+        constants = {"str": "'a'", "date": "date('2024-02-02')", "bool": "true"}
+        return quoted(self.rng.choice(names)) if names else constants.get(kinds[0], "3")
+
+    def value(self, across_rows):
+        """An expression and its kind."""
+        x, y, i = self.column(*NUMBERS), self.column(*NUMBERS), self.column("int")
+        s, d = self.column("str"), self.column("date")
+        if self.chance(across_rows):
+            return self.rng.choice([
+                (f"{x} - mean({x})", "float"), (f"cumsum({i})", "int"), ("row_number()", "int"),
+                (f"lag({s})", "str"), (f"min_rank(desc({x}))", "int"), ("n()", "int"),
+                (f"roll_mean({x}, 3)", "float"), (f"fill_down({d})", "date"), (f"factor({s})", "factor"),
+                (f"fct_infreq({s})", "factor")])
+        name = self.rng.choice(list(self.schema))
+        return self.rng.choice([
+            (f"{x} + {y}", "float"), (f"{x} / {y}", "float"), (f"{i} % 3", "int"), (f"-{x}", "float"),
+            (f"coalesce({x}, 0)", "float"), (f"str_to_upper({s})", "str"), (f"month({d})", "int"),
+            (f"try_int({s})", "int"), (f"if_else({x} > 1, {s}, 'no')", "str"), (f"{x} < {y}", "bool"),
+            (quoted(name), self.schema[name]), ("1", "int"), (f"cut({x}, 0, 2, 5)", "factor")])
+
+    def condition(self, across_rows, depth=0):
+        if depth < 2 and self.chance(0.3):
+            parts = [self.condition(across_rows, depth + 1) for _ in range(2)]
+            return self.rng.choice(["{} && {}", "{} && {}", "({} || {})", "!({} && {})"]).format(*parts)
+        x, s = self.column(*NUMBERS), self.column("str")
+        name = quoted(self.rng.choice(list(self.schema)))
+        if self.chance(across_rows):
+            return self.rng.choice([f"{x} >= median({x})", "row_number() % 2 == 1", "n() > 2"])
+        if self.chance(0.03):
+            return f"int({s}) > 5"
+        compare = self.rng.choice(["<", "<=", ">", ">=", "!=", "!="])
+        return self.rng.choice([
+            f"{x} {compare} {self.rng.randint(0, 4)}", f"{x} {compare} {self.column(*NUMBERS)}",
+            f"{s} {compare} 'b'", f"!is_null({name})", f"is_null({name}) || {x} > 0", f"{x} + 1 > 2",
+            f"{x} not in (1, 2)", f"{self.column('date')} {compare} '2024-02-02'", self.column("bool"),
+            f"!str_detect({s}, '^a')", f"between({x}, 0, 5)", f"{x} != @limit"])
+
+    def aggregate(self):
+        x, y, s = self.column(*NUMBERS), self.column(*NUMBERS), self.column("str")
+        name = self.rng.choice(list(self.schema))
+        of_any = self.rng.choice(["first", "last", "min", "max"])
+        return self.rng.choice([
+            ("n()", "int"), (f"sum({x})", "float"), (f"mean({x})", "float"), (f"median({x})", "float"),
+            (f"sd({x})", "float"), (f"cor({x}, {y})", "float"), (f"n_distinct({quoted(name)})", "int"),
+            (f"{of_any}({quoted(name)})", self.schema[name]), (f"{of_any}({x})", "float"),
+            (f"str_flatten({s}, '/')", "str"), (f"max({x}) - min({y})", "float"), (f"count({s})", "int"),
+            (f"any({x} > 2)", "bool"), (f"sum({x} > mean({x}))", "int"), (f"quantile({x}, 0.3)", "float")])
+
+    def filter(self):
+        if self.chance(0.08):
+            return ["--complete", self.cols(2)]
+        across_rows = self.rng.choice([0, 0, 0, 0.5])
+        conditions = [self.condition(across_rows) for _ in range(self.rng.choice([1, 1, 2]))]
+        argument = ["--arg", f"limit={self.rng.randint(1, 2)}"] * any("@" in text for text in conditions)
+        return self.by(across_rows) + argument + conditions
+
+    def select(self):
+        if len(self.schema) > 2 and self.chance(0.3):
+            name = self.some(1)[0]
+            del self.schema[name]
+            return ["--drop", quoted(name)]
+        names = list(self.schema) if self.chance(0.1) else self.some(6)
+        self.schema = {name: self.schema[name] for name in names}
+        return [",".join(map(quoted, names))]
+
+    def rename(self):
+        old = self.some(2)
+        new = old[::-1] if len(old) == 2 and self.chance(0.5) else [self.fresh() for _ in old]
+        renamed = dict(zip(old, new))
+        self.schema = {renamed.get(name, name): kind for name, kind in self.schema.items()}
+        return [f"{quoted(to)}={quoted(name)}" for name, to in renamed.items()]
+
+    def relocate(self):
+        name = self.some(1)[0]
+        self.schema = {name: self.schema[name], **self.schema}
+        return [quoted(name)]
+
+    def mutate(self):
+        numbers = [name for name, kind in self.schema.items() if kind in NUMBERS]
+        if numbers and self.chance(0.08):
+            return ["--across", ",".join(map(quoted, numbers[:2])), "{col}=abs({col})"]
+        across_rows = self.rng.choice([0, 0, 0.6])
+        words = self.by(across_rows)
+        values = {self.fresh() if self.chance(0.7) else name: self.value(across_rows) for name in self.some(2)}
+        self.schema.update({name: kind for name, (_, kind) in values.items()})
+        return words + [f"{quoted(name)}={text}" for name, (text, _) in values.items()]
+
+    def group(self):
+        keys = {name: (quoted(name), self.schema[name]) for name in self.some(2) if self.chance(0.85)}
+        if self.chance(0.15):
+            name, (text, kind) = self.fresh(), self.value(0.1)
+            keys[name] = (f"{name}={text}", kind)
+        results = {self.fresh(): self.aggregate() for _ in range(self.rng.randint(1, 3))}
+        self.schema = {name: kind for name, (_, kind) in {**keys, **results}.items()}
+        words = ["--by", ",".join(text for text, _ in keys.values())] if keys else []
+        return words + [f"{name}={text}" for name, (text, _) in results.items()]
+
+    def sort(self):
+        keys = [f"({self.value(0.2)[0]})" if self.chance(0.15) else quoted(name) for name in self.some(2)]
+        top = ["--top", str(self.rng.choice([1, 3, 10])), *self.by(0.3)] if self.chance(0.3) else []
+        return top + [key + self.rng.choice(["", ":desc"]) for key in keys]
+
+    def head(self):
+        return ["-n", str(self.rng.choice([0, 1, 2, 3, 7, 7, 40, 40])), *self.by(0.3)]
+
+    tail = head
+
+    def slice(self):
+        return [self.rng.choice(["2:9", "3:", ":5", "4:4"])]
+
+    def sample(self):
+        size = self.rng.choice([["-n", "5"], ["--fraction", "0.5"]])
+        return size + ["--seed", str(self.rng.randrange(9)), *self.by(0.3)]
+
+    def distinct(self):
+        return [self.cols(2)] * self.chance(0.8) + self.rng.choice([[], [], ["--keep=last"], ["--keep=none"]])
+
+    def other_table(self):
+        if self.chance(0.7):
+            return self.rng.choice(["u.csv", "u.csv", "u.tv"]), dict(RIGHT)
+        side = Pipeline(self.rng, RIGHT, 25)
+        side.n_names = self.n_names = self.n_names + 10
+        text = side.stages("tv-read u.csv", ["filter", "mutate", "sort", "group", "select", "head"], 2)
+        self.n_names = side.n_names
+        return Side(f"<({text})"), side.schema
+
+    def join(self):
+        if self.n_rows > 20000:
+            return None
+        file, right = self.other_table()
+        pairs = [(a, b) for a, kind in self.schema.items() for b in right
+                 if kind == right[b] or {kind, right[b]} <= set(NUMBERS)]
+        pairs += [(a, b) for a, b in pairs if a == b] * 5
+        keys = dict([self.rng.choice(pairs) for _ in range(self.rng.choice([1, 1, 2]))] if pairs else [])
+        texts = [quoted(a) if a == b else f"{quoted(a)}={quoted(b)}" for a, b in keys.items()]
+        kind = self.rng.choice(["inner", "inner", "left", "left", "right", "full", "semi", "anti", "asof"])
+        if not keys or self.chance(0.03):
+            words, keys = ["--cross"], {}
+        else:
+            words = ["--asof", texts.pop()] if kind == "asof" else [f"--{kind}"]
+            words += ["--by", ",".join(texts)] * bool(texts) + ["--match-nulls"] * self.chance(0.15)
+        if words[0] not in ("--semi", "--anti"):
+            self.n_rows *= 8
+            added = {name: right[name] for name in right if name not in keys.values()}
+            clashes = set(added) & set(self.schema)
+            self.schema = {name + ".x" * (name in clashes and name not in keys): self.schema[name]
+                           for name in self.schema}
+            self.schema.update({name + ".y" * (name in clashes): added[name] for name in added})
+            if self.chance(0.1):
+                words += ["--side-column", self.fresh()]
+                self.schema[words[-1]] = "str"
+        return words + self.rng.choice([[]] * 25 + [["--expect=m:1"], ["--expect=1:m"]]) + [file]
+
+    def bind(self):
+        file, other = self.other_table()
+        self.schema = {**self.schema, **other, **self.schema}
+        return [file]
+
+    def longer(self):
+        names = [name for name, kind in self.schema.items() if kind in NUMBERS][:3]
+        if not names:
+            return None
+        name, value = self.fresh(), self.fresh()
+        self.schema = {key: kind for key, kind in self.schema.items() if key not in names}
+        self.schema.update({name: "str", value: "float"})
+        self.n_rows *= 3
+        return [",".join(map(quoted, names)), "--names-to", name, "--values-to", value]
+
+    def wider(self):
+        if len(self.schema) < 3 or self.n_rows > 2000:
+            return None
+        key, names, values = self.rng.sample(list(self.schema), 3)
+        self.schema = {key: self.schema[key]}
+        return ["--by", quoted(key), "--names-from", quoted(names), "--values-from", quoted(values),
+                "--agg", "first"]
+
+    def describe(self):
+        self.schema = {"type": "str", "nulls": "int", "distinct": "int"}
+        return []
+
+    def check(self):
+        return [f"!is_null({quoted(self.some(1)[0])}) || {self.rng.choice(['true'] * 4 + ['false'])}"]
+
+    def write(self):
+        """Text in the middle is a barrier."""
+        return []
+
+    def stages(self, first, verbs, most):
+        commands = [first] if first else []
+        for _ in range(self.rng.randint(1, most)):
+            verb = self.rng.choice(verbs)
+            words = getattr(self, verb)()
+            if words is not None:
+                texts = [word if isinstance(word, Side) else shlex.quote(word) for word in words]
+                commands.append(" ".join(["tv-assert" if verb == "check" else f"tv-{verb}", *texts]))
+        return " | ".join(commands)
+
+
+VERBS = (["filter"] * 12 + ["sort"] * 7 + ["mutate", "join", "select"] * 6 + ["group", "head"] * 4 +
+         ["rename", "distinct"] * 2 + "relocate tail slice sample bind longer wider describe check write".split())
+
+
+def make_pipeline(rng, n_rows):
+    pipeline = Pipeline(rng, LEFT, n_rows)
+    first = f"tv-read {rng.choice(SOURCES)}"
+    if pipeline.chance(0.15):
+        first = pipeline.stages("", ["filter", "sort", "head", "group", "select"], 1) + " -i t.csv"
+    return f"{pipeline.stages(first, VERBS, 6)} | {rng.choice(OUTPUTS)}"
