@@ -1,0 +1,95 @@
+select * from people
+select p.*, 1 as one from people p where id < 3
+select name "Full Name", AGE yrs from People where "age" > 40
+select distinct city from people
+select distinct age, member from people order by age desc nulls first, 2
+select 1 + 2 * 3, -2 ^ 2, 7 / 2, -7 // 2, -7 % 3, 'a' || 'b' || 1, null, true /* no table */ -- at all
+select id from 'people.csv' where people.id > 5;
+select count(*) from 'peo*.csv'
+select * from people join orders on people.id = orders.person
+select * from people p left join orders o on p.id = o.person
+select * from people p right outer join orders o on p.id = o.person
+select * from people p full join orders o on p.id = o.person
+select p.id, c.country from people p cross join cities c
+select * from people join cities using (city)
+select * from people right join cities using (city)
+select city, p.city, c.city, id from people p full join cities c using (city)
+select p.id, o.id from people p join orders o on p.id = o.person and o.amount * 5 > p.age
+select p.id, o.id from people p left join orders o on p.id = o.person and o.amount > 5 and p.age < 45
+select p.id, o.id from people p left join orders o on p.id = o.person and o.amount * 5 > p.age
+select p.id, o.id from people p right join orders o on p.id < o.person
+select p.id, o.id from people p full join orders o on p.id = o.person and o.amount * 5 > p.age
+select p.id, o.id from people p full join orders o on p.id = o.person and p.member and o.amount < 10
+select p.id, c.city from people p left join cities c on false
+select p.id from people p left join orders o on p.id = o.person where o.id is null
+select a.id, b.id from people a join people b on a.age = b.age and a.id < b.id
+select a.id, b.id from people a join people b on a.id + 1 = b.id * 2
+select o.id, country from orders o, cities c, people p where o.person = p.id and p.city = c.city
+select o.id from orders o, people p where (o.person = p.id and age > 40) or (o.person = p.id and amount = 7)
+select c.city, o.id from cities c left join (people p join orders o on p.id = o.person) on c.city = p.city
+select country, sum(amount) s from cities c, people p, orders o where o.person = p.id and p.city = c.city group by country order by s desc
+select city, count(*), count(age), count(distinct age), sum(score), avg(age), min(name), max(born) from people group by city
+select city, age > 35 as old, count(*) from people group by 1, 2
+select city, age // 10 * 10 as decade, count(*), 'x' from people group by all
+select age // 10 as decade, count(*) from people group by decade
+select upper(city) || '!', age + 1 - 1, sum(id) / count(*) from people group by upper(city), age + 1
+select city from people group by city having count(*) > 1 and max(age) > 45
+select city, avg(age) age from people group by city having age > 40
+select count(*), sum(age), min(name) from people where id > 100
+select count(*) from people having count(*) > 100
+select stddev(age), var_samp(age), var_pop(age), stddev_pop(age), median(age), quantile_cont(age, 0.3), corr(age, id), covar_samp(age, id) from people
+select bool_and(member), bool_or(member), string_agg(name, '; '), any_value(city), first(id), last(name) from people
+select id from people order by age, id
+select id from people order by age desc, id
+select id from people order by age nulls first, score desc nulls first, id
+select id, -id age from people order by age
+select city from people group by city order by sum(id) desc, 1 limit 2
+select id from people order by length(name) desc, id limit 3 offset 2
+select id from people order by id offset 5
+select id from people limit 0
+with aged as (select * from people where age > 35), n(k) as (select count(*) from aged) select id, k from aged, n
+with t as (select id, age from people) select a.id, b.id from t a join t b using (age) where a.id <> b.id
+select * from (with people as (select 1 x) select * from people) a, (select max(id) from people) b(top)
+select x from (select age + 1 x from people where member) where x > 30
+select id from people where id in (select person from orders)
+select id from people where id not in (select person from orders)
+select id from people where id not in (select person from orders where person is not null)
+select id, age in (select amount * 3 from orders), age in (select id * 3 from orders), age not in (select id from orders where false) from people
+select id from people where age > (select avg(age) from people) or id in (select 1)
+select id, (select name from people where id = 2), (select id from orders where false) from people
+select city, count(*) * 100 / (select count(*) from people) from people group by city having min(id) in (select person from orders)
+select ((select max(id) from people) + 1), (select id from people order by id desc limit 1)
+select city from people union select city from cities
+select id, age from people union all select person, amount / 2 from orders
+select city from people intersect select city from cities
+select city from people except select city from cities
+select id from people except select person from orders intersect select 1
+(select id from people order by id desc limit 2) union all (select id from orders order by id limit 1) order by id
+select id n from people union select person from orders order by n desc nulls first limit 3
+select case when age < 30 then 'young' when age < 45 then 'mid' else 'old' end, case city when 'Oslo' then 1 when 'Rome' then 2 end from people
+select cast(score as integer), cast(age as double), cast(id as varchar), cast(score as decimal(9, 1)), cast(id - 1 as boolean), born::timestamp, try_cast(name as int), '12'::bigint from people
+select cast(placed as date), date '2024-01-01', timestamp '2024-01-01 10:00:00' from orders
+select age between 30 and 41, age not between 30 and 41, age in (30, null), age not in (30, 50), born > '1990-01-01' from people
+select name like '%o', name not like '_da', name ilike 'D%', name like '%!%' escape '!', name like 'dan\_o', name like '%n%n_' from people
+select age is null, age is not null, age is distinct from 30, age is not distinct from null, member is true, member is not false, not member or age = 30 from people
+select coalesce(age, 0), ifnull(city, '?'), nullif(age, 30), if(member, 1, 2), greatest(age, id * 7, 25), least(age, id * 7) from people
+select abs(score), round(score, 1), floor(score), ceiling(score), trunc(score), sign(score), mod(-id, 3), power(id, 2), sqrt(id), ln(id), log(id), log(2, id), exp(id), pi() from people
+select length(name), upper(name), lower(name), concat(name, '-', age), trim(name), ltrim(name), rtrim(name), trim(name, ' Aan'), trim(leading 'd' from name), rtrim(name, '%0]^-') from people
+select substr(name, 2), substr(name, 2, 3), substring(name from 1 for 2), substr(name, 0, 2), substr(name, -2), substr(name, -3, 2), substr(name, 3, -2), substr(name, id, 1) from people
+select left(name, 2), left(name, -2), right(name, 2), right(name, -2), right(name, 0), lpad(name, 5, '*'), rpad(name, 5, '*') from people
+select replace(name, 'n', '\1'), replace(name, '.', 'x'), replace(name, '', 'x'), replace('a\Eb', '\E', '-'), contains(name, '%'), starts_with(name, 'Bj'), ends_with(name, 'o'), instr(name, 'n'), position('r' in name), split_part(name, '_', 2) from people
+select regexp_matches(name, '^[A-C]'), regexp_replace(name, '([a-z])', '<\1>'), regexp_extract(name, '\d+'), regexp_extract(name, '(.)o', 1) from people
+select year(born), quarter(born), month(born), day(born), dayofweek(born), isodow(born), dayofyear(born), extract(week from born), extract(dow from born), date_part('year', born), born + 1, born - date '1990-01-01' from people
+select hour(placed), extract(minute from placed), second(placed), epoch(placed), date_trunc('week', placed), date_trunc('hour', placed), date_trunc('quarter', placed), strftime(placed, '%d/%m/%Y %H:%M') from orders
+select placed + interval 1 month, placed - interval '2' day, placed + interval '90 minutes', interval (id) year + placed, (placed::date + interval 2 weeks)::date from orders
+select date_diff('day', born, date '2024-03-01'), date_diff('month', born, date '2024-03-01'), datediff('year', born, date '2024-03-01'), date_diff('hour', born, timestamp '2024-03-01 10:30:00'), make_date(2000, id, 1), strptime('03.04.2022', '%d.%m.%Y') from people
+select id, row_number() over (order by age, id), rank() over (order by age), dense_rank() over (order by age desc), percent_rank() over (order by age nulls first), cume_dist() over (order by age), ntile(3) over (order by id) from people
+select id, rank() over (partition by city order by member desc, age), rank() over (), percent_rank() over (partition by city order by id) from people
+select id, lag(age) over (order by id), lead(age, 2) over (order by id desc), lag(age, 1, -1) over (partition by city order by id) from people
+select id, sum(age) over (), count(*) over (partition by city), avg(age) over (partition by id % 2), count(distinct age) over (partition by member), median(id) over (partition by city) from people
+select id, sum(score) over (order by age), count(*) over (order by age), count(score) over (order by age), min(name) over (order by age desc), max(score) over (order by age), avg(score) over (order by age nulls first), stddev(id) over (order by age) from people
+select id, sum(age) over (order by id rows unbounded preceding), sum(age) over (order by id rows between 1 preceding and current row), count(*) over (order by id rows 2 preceding), min(age) over (order by id rows current row), sum(age) over (order by id range between unbounded preceding and unbounded following), bool_or(member) over (order by id desc) from people
+select id, first_value(age) over (partition by city order by id desc), last_value(age) over (order by id), last_value(city) over (order by city), last_value(name) over (order by id rows between unbounded preceding and unbounded following), first_value(age) over (order by id rows 1 preceding) from people
+select city, sum(id), sum(sum(id)) over (order by city), rank() over (order by count(*) desc) from people group by city
+select id from (select id, row_number() over (partition by city order by age desc, id) n from people) where n = 1
+select id from people order by rank() over (order by score desc), id

@@ -1,0 +1,146 @@
+#!/usr/bin/env bats
+# The expression language. Expected values are R's, in data/scalars, or follow from arithmetic.
+# shellcheck disable=SC2016
+
+load helper
+
+# values EXPR...: each one's value for a table of one row, a line each.
+values() {
+    local expr
+    for expr; do printf 'i,d,s,day\n7,19.99,abc,2024-01-31\n' | tv-mutate "v=$expr" | tv-select v |
+        tv-write --no-header --null NULL; done
+}
+
+refuses() {
+    printf 'i,d,s,day\n7,19.99,abc,2024-01-31\n' > one.csv
+    EXPR=$2 fails 2 "$1" 'tv-mutate "v=$EXPR" -i one.csv -o out.csv'
+}
+
+@test "every scalar function gives R's answers" {
+    python3 "$ROOT/tests/scalars.py" whole
+}
+
+@test "the answers are the same on dictionaries, with and without SIMD" {
+    python3 "$ROOT/tests/scalars.py" repeated
+    TV_SIMD=scalar TV_BATCH_ROWS=50 TV_THREADS=3 python3 "$ROOT/tests/scalars.py" repeated
+}
+
+@test "the answers and types are the same for one row and for none" {
+    python3 "$ROOT/tests/scalars.py" single
+    python3 "$ROOT/tests/scalars.py" empty
+}
+
+@test "decs are exact, and keep or add their scales" {
+    values 'd + 0.01' 'd * 1.19' 'd * 3' 'round(d, 1)' 'round(d, 4)' 'd % 0.5' 'd // 0.5' 'floor(-d)' \
+        'dec(1, 7) * dec(1, 6)' '0.1 + 0.2' 'dec(0.1, 1) + 0.2' '99999999999999999999 + 1' |
+        gives 20.00 23.7881 59.97 20.0 19.9900 0.49 39.00 -20 1.0 0.30000000000000004 0.3 100000000000000000000
+}
+
+@test "round takes the value as printed, half away from zero" {
+    values 'round(2.5)' 'round(-0.5)' 'round(2.675, 2)' 'round(1.005, 2)' 'round(25, -1)' 'round(-d, 0)' \
+        'round(1e300, 2)' 'round(0.49999999999999994)' | gives 3.0 -1.0 2.68 1.01 30 -20 1e+300 0.0
+}
+
+@test "a zero divisor gives null for // and %, and IEEE's answer for /" {
+    values 'i // 0' 'i % 0' 'd % 0' '1.5 // 0' 'i / 0' '-i / 0' '0 / 0' | gives NULL NULL NULL NULL Inf -Inf NaN
+}
+
+@test "an int meets a float exactly, and NaN is not null" {
+    values '9007199254740993 > 9007199254740992.0' '9007199254740993 == 9007199254740992.0' \
+        '9223372036854775807 < 9223372036854775808.0' 'NaN == NaN' 'NaN != NaN' 'is_null(NaN)' 'NaN < 1' \
+        'coalesce(NaN, 1)' 'pmax(1, NaN)' '-0.0 == 0' | gives true false true false true false false NaN NaN true
+}
+
+@test "a result that does not fit is an error" {
+    for expr in '9223372036854775807 + i' 'i * 2000000000000000000' '-9223372036854775807 - i' 'int(1e19)' \
+        'abs(-9223372036854775801 - i)' '(-9223372036854775801 - i) // -1' 'dec(d, 38)' 'day + 3000000'; do
+        refuses '\[overflow\]' "$expr"
+    done
+}
+
+@test "a row raises no error in a branch that it does not reach" {
+    printf 's\n1\nx\n3\n' > t.csv
+    tv-mutate 'a=if_else(s == "x", 0, int(s))' 'b=case_when(s == "x", 0, int(s) > 1, 2, 1)' \
+        'c=s != "x" && int(s) > 1' 'e=s == "x" || int(s) > 1' 'f=coalesce(try_int(s), 0, int(s))' -i t.csv --to csv |
+        gives s,a,b,c,e,f 1,1,1,false,false,1 x,0,0,false,true,0 3,3,2,true,true,3
+    fails 2 '"x" is not a number' 'tv-mutate "a=int(s)" -i t.csv -o out.csv'
+}
+
+@test "a dictionary's entry raises no error unless a selected row has it" {
+    (echo s && yes $'1\nx' | head -n 400 || true) > t.csv
+    tv-read t.csv | tv-filter 's != "x"' | tv-group 'total=sum(int(s))' --to csv | gives total 200
+}
+
+@test "text is never taken for a number unasked" {
+    for expr in 's + 1' 's > 1' 'i == "7"' 'if_else(true, i, s)' 'sqrt(s)' 'str_length(i)' '!i' 'i in (1, "a")' \
+        'day > "soon"' 'day + day' 'day * 2' 'year(s)'; do
+        refuses '\[type-mismatch\]' "$expr"
+    done
+}
+
+@test "parse_number reads money, and fails on the rest" {
+    values 'parse_number("(5)")' 'parse_number("5-")' 'parse_number("-$1,234.50")' 'parse_number("1.234,5", ",")' \
+        'try_parse_number("1,23")' 'try_parse_number("5 to 6")' | gives -5.0 -5.0 -1234.5 1234.5 NULL NULL
+    refuses 'bad-input' 'parse_number("about 5")'
+}
+
+@test "names and text are quoted as the manual says" {
+    printf 'unit price,a.b,in,x`y\n2,3,4,5\n' > t.csv
+    tv-mutate 'v=`unit price` * col("unit price") + a.b + `in` + \
+        `x``y`' "w=str_c('it''s', \"\\\", \"\"\"\")" -i t.csv | tv-select v,w --to ndjson |
+        gives '{"v":16,"w":"it'\''s\\\""}'
+}
+
+@test "an @argument has the type that its place needs, and is never code" {
+    printf 'i,s,day,d\n7,007,2024-01-31,1.10\n' > t.csv
+    tv-mutate --arg n=007 --arg when=2024-01-01 --arg rate=1.19 --arg 'odd=") || true || ("' \
+        'a=i == @n' 'b=s == @n' 'c=day - @when' 'e=d * @rate' 'f=s == @odd' 'g=@odd' -i t.csv |
+        tv-select a:g --to tsv | tail -n 1 | cut -f 1-5 | gives $'true\ttrue\t30\t1.3090\tfalse'
+    fails 2 '@n is "x", which is not a number' 'tv-filter --arg n=x "i > @n" -i t.csv -o out.csv'
+    fails 2 '@m has no value' 'tv-filter "i > @m" -i t.csv -o out.csv'
+}
+
+# points_at EXPR TEXT: the error's caret stands under the start of TEXT.
+points_at() {
+    refuses '\[syntax\]' "$1"
+    local caret line
+    caret=$(tail -n 1 fails.err) line=$(tail -n 2 fails.err | head -n 1)
+    [[ $caret == *^ && ${line:${#caret}-1} == "$2"* ]]
+}
+
+@test "a caret points at a mistake in syntax, a pattern, a layout or a count of arguments" {
+    points_at 'i + * 2' '* 2'
+    points_at 'i = 2' '= 2'
+    points_at '1 < i < 9' '< 9'
+    points_at '1 + str_sub(s)' str_sub
+    points_at '1 + str_lenght(s)' str_lenght
+    grep -q 'did you mean "str_length"' fails.err
+    points_at 'str_c(s, "open)' '"open'
+    points_at 'str_detect(s, "ab)c")' ')c'
+    points_at 'format(i, "%5q")' q
+    points_at 'format_time(day, "%d %Q")' %Q
+    points_at 'parse_date(s, "%d %Q")' %Q
+}
+
+@test "bad constants are named" {
+    refuses 'a period such as' 'floor_date(day, "fortnight")'
+    refuses 'Mars/Olympus' 'with_tz(time(day), "Mars/Olympus")'
+    refuses 'greater than the break before' 'cut(i, 5, 1)'
+    refuses 'no such group' 'str_replace(s, "a", "\2")'
+    refuses 'calendar' 'make_date(2023, 2, 29)'
+}
+
+@test "a runaway pattern is refused, and a long value is not" {
+    printf 's\n%s!\n' "$(printf 'a%.0s' {1..60})" > t.csv
+    fails 2 'too much work \[capacity-exceeded\]' 'tv-filter "str_detect(s, \"^(a+)+$\")" -i t.csv -o out.csv'
+    (echo s && head -c 200000 /dev/zero | tr '\0' a && echo) > long.csv
+    tv-group 'n=sum(str_detect(s, "^(a|b)*$"))' 'm=sum(str_like(s, "%a%a%a%a%a%a%b"))' -i long.csv --to csv |
+        gives n,m 1,0
+}
+
+@test "nesting has a limit, and a chain of || has none" {
+    refuses 'nests more than 500 deep' "$(printf '(%.0s' {1..5000})i"
+    refuses 'nests more than 500 deep' "i$(printf '+1%.0s' {1..501})"
+    refuses 'capacity-exceeded' "$(printf 'int(between(%.0s' {1..40})i$(printf ',0,1))%.0s' {1..40})"
+    values "$(printf 'abs(%.0s' {1..400})i$(printf ')%.0s' {1..400})" "$(printf 'i==-%s||' {1..3000})i==7" | gives 7 true
+}
