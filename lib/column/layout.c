@@ -34,6 +34,7 @@ tv_status tv_layout_check(const char *layout, struct tv_layout_parts *parts, str
         if (!is_known(directive)) {
             while ((*at & 0xc0) == 0x80) /* the rest of a UTF-8 character */
                 at++;
+            parts->mistake = (size_t)(start - layout);
             tv_fail(err, TV_ERR_SYNTAX, "unknown directive %s in the layout %s",
                     tv_quote(start, (size_t)(at - start)).text, tv_quote(layout, strlen(layout)).text);
             return tv_hint(

@@ -26,9 +26,10 @@ struct tv_layout_parts {
     bool clock;
     bool fraction;
     bool offset;
+    size_t mistake; /* after a failure, where the unknown directive starts */
 };
 
-/* Fails with a syntax error that points at an unknown directive. */
+/* Fails with a syntax error that names an unknown directive. */
 TV_MUST_CHECK tv_status tv_layout_check(const char *layout, struct tv_layout_parts *parts,
                                         struct tv_error *err);
 /* Takes the whole text, and only real dates and times, or says false. */

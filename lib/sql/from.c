@@ -61,8 +61,8 @@ static tv_status add_table(struct tv_sql_block *block, const struct tv_sql_from 
     struct tv_sql *const sql = block->sql;
     struct tv_sql_table table;
     TV_TRY(find_table(sql, from, &table));
-    const char *alias = from->alias ? from->alias : from->name;
-    if (!from->alias && from->kind == TV_SQL_FILE) TV_NEED(alias = stem_of(sql->arena, from->name), sql->err);
+    const char *alias = from->alias;
+    if (!alias && from->name) TV_NEED(alias = stem_of(sql->arena, from->name), sql->err);
     return tv_sql_add_table(block, table, alias, product);
 }
 

@@ -34,7 +34,7 @@ static void fuse_runs(struct tv_arena *arena, const char *text)
     tv_edits_apply(&fused, text, &edits);
 }
 
-/* Scans, fuses and lowers, none of which opens a file or runs a command. */
+/* Scans, fuses and lowers, none of which reads a pipe or runs a command. */
 void fuzz_shell(struct tv_arena *arena, char *input, size_t size)
 {
     (void)size;
@@ -49,7 +49,7 @@ void fuzz_shell(struct tv_arena *arena, char *input, size_t size)
 
     struct tv_context context = {.notes_lock = PTHREAD_MUTEX_INITIALIZER};
     struct tv_plan plan = {.context = &context, .arena = arena};
-    const tv_status status = tv_pipeline_lower(&plan, &pipeline, NULL, &err);
+    const tv_status status = tv_pipeline_survey(&plan, &pipeline, NULL, &err);
     REQUIRE(status == TV_OK || tv_status_tag(status));
     tv_context_release(&context);
 }

@@ -1,5 +1,6 @@
 /* Conversions to dates and times. */
 #include "column/layout.h"
+#include "expr/caret.h"
 #include "expr/scalar/cast.h"
 #include "expr/scalar/decimal.h"
 #include "expr/scalar/moment.h"
@@ -111,7 +112,7 @@ static tv_status bind_layout(const struct tv_binder *binder, struct tv_bound *ca
     const char *const layout = tv_constant_text(binder->arena, call, 1);
     TV_NEED(layout, err);
     struct tv_layout_parts parts;
-    TV_TRY(tv_layout_check(layout, &parts, err));
+    if (tv_layout_check(layout, &parts, err) != TV_OK) return tv_hint_point(err, layout, parts.mistake);
     call->data = layout;
     call->field.nullable |= call->variant == TV_MISFIT_IS_NULL;
     if (call->field.type.id == TV_TIME)
