@@ -71,11 +71,15 @@ bool print_functions(const char *file_name)
         const struct tv_family *family = tv_families[i];
         printf(".SS %s\n", family->title);
         for (size_t j = 0; j < family->n_functions; j++) {
+            const struct tv_function *function = &family->functions[j];
+            const bool is_operator = tv_function_is_operator(function);
             puts(".TP");
-            print_in_font('B', "", family->functions[j].name);
-            print_in_font('I', "\\fR(\\fP", family->functions[j].parameters);
-            putchar(')');
-            print_line(family->functions[j].summary);
+            print_in_font('B', "", is_operator ? function->parameters : function->name);
+            if (!is_operator) {
+                print_in_font('I', "\\fR(\\fP", function->parameters);
+                putchar(')');
+            }
+            print_line(function->summary);
         }
     }
     return true;
