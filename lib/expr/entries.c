@@ -7,6 +7,7 @@ struct memo {
     size_t n_rows_seen;
     bool tried;
     struct tv_vector *values;
+    struct tv_vector *of_entries; /* without the last, which is for null, and so often without validity */
     struct tv_vector *dictionary;
 };
 
@@ -20,6 +21,7 @@ struct tv_evaluator_state {
 static void forget(struct memo *memo)
 {
     tv_vector_release(memo->values);
+    tv_vector_release(memo->of_entries);
     tv_vector_release(memo->dictionary);
     *memo = (struct memo){.call_id = memo->call_id};
 }
@@ -105,6 +107,7 @@ static tv_status compute(const struct tv_bound *call, struct tv_vector *column, 
         TV_NEED(memo->dictionary && tv_vector_keep(memo->dictionary, &values->shared), err);
         memo->dictionary->values = values->values;
     }
+    TV_NEED(memo->of_entries = tv_vector_slice(values, 0, n_entries), err);
     memo->values = tv_vector_move(&values);
     return TV_OK;
 }
@@ -139,7 +142,7 @@ tv_status tv_answers_find(const struct tv_bound *call, const struct tv_scope *sc
     /* Waiting until the rows have cost as much as the entries will, at most doubles the work. */
     memo->n_rows_seen += scope->n_rows;
     if (!memo->tried && memo->n_rows_seen > n_entries) TV_TRY(compute(call, column, n_entries, memo, err));
-    *answers = (struct tv_answers){memo->values, memo->dictionary, column};
+    *answers = (struct tv_answers){column->valid ? memo->values : memo->of_entries, memo->dictionary, column};
     return TV_OK;
 }
 

@@ -4,8 +4,8 @@
 
 #include "expr/scalar.h"
 
-/* A call's value for each entry of a column, and then for null. It is valid until the next tv_answers_find.
- */
+/* A call's value for each entry of a column, and then for null if the column has any. It is valid until the
+ * next tv_answers_find. */
 struct tv_answers {
     struct tv_vector *values;     /* flat */
     struct tv_vector *dictionary; /* for text: the same values, with none null */

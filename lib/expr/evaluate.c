@@ -219,6 +219,20 @@ static tv_status select_and_count(const struct tv_bound *predicate, const struct
     return TV_OK;
 }
 
+/* Files often declare columns nullable that hold no null. A call with `select` makes no nulls of its own. */
+static bool may_be_null_in(const struct tv_bound *bound, const struct tv_batch *batch)
+{
+    if (!bound->field.nullable) return false;
+    if (bound->kind == TV_BOUND_COLUMN) {
+        const struct tv_vector *const column = batch->columns[bound->column];
+        return column->form == TV_PACKED || column->storage == TV_STORE_NONE || column->valid;
+    }
+    bool may = !bound->select;
+    for (size_t i = 0; i < bound->n_args && !may; i++)
+        may = may_be_null_in(bound->args[i], batch);
+    return may;
+}
+
 tv_status tv_evaluate_filter(const struct tv_bound *predicate, struct tv_evaluator *evaluator,
                              struct tv_batch *batch, size_t *n_null, struct tv_error *err)
 {
@@ -227,7 +241,7 @@ tv_status tv_evaluate_filter(const struct tv_bound *predicate, struct tv_evaluat
     TV_NEED(kept, err);
     size_t n_kept = 0;
     if (n_null) *n_null = 0;
-    const tv_status status = n_null && predicate->field.nullable
+    const tv_status status = n_null && may_be_null_in(predicate, batch)
                                  ? select_and_count(predicate, &scope, kept, &n_kept, n_null, err)
                                  : tv_scope_select(predicate, &scope, kept, &n_kept, err);
     if (status == TV_OK && n_kept < scope.n_rows)

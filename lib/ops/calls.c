@@ -75,6 +75,24 @@ tv_status tv_lifted_bind(const struct tv_exec *exec, struct tv_lifted lifted,
     return TV_OK;
 }
 
+static tv_status pass_on(struct tv_op *op, void *local, struct tv_batch *batch, struct tv_receiver *next,
+                         struct tv_error *err)
+{
+    (void)op, (void)local;
+    return next->push(next, batch, err);
+}
+
+/* Aggregates and windows drop unselected rows anyway. Doing so first saves spreading each computed column. */
+static tv_status drop_unselected(const struct tv_exec *exec, struct tv_flow **flow, struct tv_error *err)
+{
+    static const struct tv_op_class class = {.accepts = TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED,
+                                             .process = pass_on};
+    struct tv_op *const op = TV_NEW(exec->arena, struct tv_op);
+    TV_NEED(op, err);
+    op->class = &class;
+    return tv_flow_step(exec, flow, op, (*flow)->schema, err);
+}
+
 tv_status tv_flow_provide(const struct tv_exec *exec, struct tv_flow **flow,
                           const struct tv_bound *const *bounds, size_t n_bounds, const size_t **columns,
                           struct tv_error *err)
@@ -90,6 +108,7 @@ tv_status tv_flow_provide(const struct tv_exec *exec, struct tv_flow **flow,
         computed[n_computed++] = bounds[i];
     }
     *columns = found;
+    if (n_computed > 0 && !exec->keep_hidden) TV_TRY(drop_unselected(exec, flow, err));
     TV_TRY(tv_flow_extend(exec, flow, computed, n_computed, err));
     /* No later expression may mean one of these by its name. */
     const struct tv_schema *const schema = (*flow)->schema;
