@@ -34,6 +34,9 @@ refuses() {
     reads 'k:v\na;b:1\n' --sep : | gives k,v 'a;b,1'
     reads 'tags,n\na;b;c,1\nd;e;f,2\n' | gives tags,n 'a;b;c,1' 'd;e;f,2'
     reads 'tags\na;b\nc\nd\n' | gives tags 'a;b' c d
+    reads 'price\n1,25\n2,50\n' | gives price 1.25 2.50
+    grep 'commas are read as part of the numbers' notes
+    refuses 'line 4: "3,4" has 2 fields' 'n\n1\n2\n3,4\n'
     refuses 'sep tab' 'a\n' --sep t
 }
 

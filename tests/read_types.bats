@@ -136,3 +136,7 @@ keeps() {
     printf 'name,type\nv,factor\n' > schema.csv
     printf 'v\nb\na\n' | tv-sort v --schema schema.csv --to csv | gives v b a
 }
+
+@test "generated tables read as Python reads them" {
+    python3 "$ROOT/tests/read_model.py" 1 6
+}

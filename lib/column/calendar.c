@@ -3,25 +3,14 @@
 
 #define DAYS_PER_400_YEARS 146097
 #define DAYS_PER_4_YEARS 1461
-#define DAYS_FROM_MARCH_OF_YEAR_0_TO_1970 719468
 
 static const uint32_t units_per_second[] = {1,      10,      100,      1000,      10000,
                                             100000, 1000000, 10000000, 100000000, 1000000000};
 
-int64_t tv_days_from_civil(struct tv_civil date)
-{
-    const bool before_march = date.month <= 2;
-    const int64_t year = (int64_t)date.year - before_march;
-    const int month = date.month + (before_march ? 9 : -3);
-    const int64_t leap_days =
-        tv_floor_divide(year, 4) - tv_floor_divide(year, 100) + tv_floor_divide(year, 400);
-    return year * 365 + leap_days + (153 * month + 2) / 5 + date.day - 1 - DAYS_FROM_MARCH_OF_YEAR_0_TO_1970;
-}
-
 struct tv_civil tv_civil_from_days(int64_t days)
 {
     /* In quarters of a day, centuries and years each have a whole length. */
-    const int64_t quarters = 4 * (days + DAYS_FROM_MARCH_OF_YEAR_0_TO_1970) + 3;
+    const int64_t quarters = 4 * (days + TV_DAYS_FROM_MARCH_OF_YEAR_0_TO_1970) + 3;
     const int64_t century = tv_floor_divide(quarters, DAYS_PER_400_YEARS);
     const uint32_t quarters_of_century = (uint32_t)(quarters - century * DAYS_PER_400_YEARS) | 3;
     const uint32_t day_of_year = quarters_of_century % DAYS_PER_4_YEARS / 4;

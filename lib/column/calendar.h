@@ -15,7 +15,6 @@ struct tv_civil {
     int day;   /* from 1 */
 };
 
-int64_t tv_days_from_civil(struct tv_civil date);
 struct tv_civil tv_civil_from_days(int64_t days);
 int tv_days_in_month(int year, int month);
 int tv_weekday(int64_t days); /* Sunday is 0 */
@@ -24,6 +23,19 @@ int tv_weekday(int64_t days); /* Sunday is 0 */
 static inline int64_t tv_floor_divide(int64_t value, int64_t divisor)
 {
     return value / divisor - (value % divisor < 0);
+}
+
+#define TV_DAYS_FROM_MARCH_OF_YEAR_0_TO_1970 719468
+
+static inline int64_t tv_days_from_civil(struct tv_civil date)
+{
+    const bool before_march = date.month <= 2;
+    const int64_t year = (int64_t)date.year - before_march;
+    const int month = date.month + (before_march ? 9 : -3);
+    const int64_t leap_days =
+        tv_floor_divide(year, 4) - tv_floor_divide(year, 100) + tv_floor_divide(year, 400);
+    return year * 365 + leap_days + (153 * month + 2) / 5 + date.day - 1 -
+           TV_DAYS_FROM_MARCH_OF_YEAR_0_TO_1970;
 }
 
 /* A date or time, apart from any scale. */

@@ -84,6 +84,25 @@ static tv_status skip_preamble(struct finder *finder, struct tv_error *err)
     return skip_lines(finder, TV_MAX(finder->options->skip.value, (uint64_t)names_separator), err);
 }
 
+/* Whether the outline, made with commas, is that of one name above numbers such as 2,50. */
+static bool commas_are_in_numbers(const struct finder *finder)
+{
+    const struct tv_read_options *const options = finder->options;
+    const struct tv_csv_outline *const outline = &finder->outline;
+    if (finder->separator_is_known || finder->dialect.separator != ',' || options->no_header ||
+        options->ragged || outline->n_records == 0 || outline->records[0].width != 1)
+        return false;
+    size_t n_split = 0;
+    for (const struct tv_csv_record *record = outline->records;
+         record < outline->records + outline->n_records; record++) {
+        if (record->width < 2) continue;
+        const char *const line = finder->text.bytes + record->offset;
+        if (tv_text_likeness((struct tv_text){line, strcspn(line, "\r\n")}) != TV_LIKE_NUMBER) return false;
+        n_split++;
+    }
+    return options->decimal_mark ? n_split > 0 : n_split > 1 && 2 * n_split >= outline->n_records;
+}
+
 static tv_status outline_lines(struct finder *finder, uint64_t n_lines, size_t max_bytes,
                                struct tv_error *err)
 {
@@ -104,6 +123,12 @@ static tv_status outline_lines(struct finder *finder, uint64_t n_lines, size_t m
                                         .ends_input = ends_input};
     if (!finder->separator_is_known)
         TV_TRY(tv_csv_find_separator(&finder->text, &finder->dialect.separator, &finder->rows, err));
+    TV_TRY(tv_csv_outline(&finder->text, &finder->rows, &finder->outline, err));
+    if (!commas_are_in_numbers(finder)) return TV_OK;
+    if (!finder->options->decimal_mark)
+        tv_note(finder->context, "%s has one name, so its commas are read as part of the numbers",
+                finder->text.name);
+    finder->dialect.separator = '\t';
     return tv_csv_outline(&finder->text, &finder->rows, &finder->outline, err);
 }
 

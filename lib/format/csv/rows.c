@@ -172,11 +172,12 @@ static void undo_escapes(char *text, struct tv_span *span)
 
 static void blank_word(const char *word, const uint32_t *ends, size_t stride, struct tv_cells *cells)
 {
-    const size_t size = strlen(word);
-    for (size_t i = 0; i < cells->count; i++) {
-        const struct tv_text text = tv_cells_text(cells, i), trimmed = tv_text_trim(text);
-        if ((trimmed.size == size && tv_text_is(trimmed, word)) ||
-            (text.size == size && tv_text_is(text, word)))
+    const size_t size = strlen(word), count = cells->count;
+    const char initial = word[0];
+    for (size_t i = 0; i < count; i++) {
+        const struct tv_text text = tv_cells_text(cells, i);
+        if (TV_LIKELY(text.bytes[0] != initial && (uint8_t)text.bytes[0] > ' ' && size > 0)) continue;
+        if (text.size >= size && (tv_text_is(text, word) || tv_text_is(tv_text_trim(text), word)))
             cells->spans[i].start = cells->spans[i].end = ends[i * stride + 1];
     }
 }

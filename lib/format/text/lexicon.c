@@ -11,9 +11,26 @@
 #define MAX_PROBES 8
 #define NO_CODE UINT32_MAX
 
+/* Long text is taken 16 bytes at a time, the last of which may overlap. Most is too short for a call to pay.
+ */
+TV_INLINE uint64_t fold_long(const char *bytes, size_t size)
+{
+    uint64_t hash = TV_MIX_SEED;
+    for (size_t at = 0; at + 16 < size; at += 16)
+        hash = tv_mix(hash, tv_load_u64(bytes + at), tv_load_u64(bytes + at + 8));
+    return tv_mix(hash, tv_load_u64(bytes + size - 16), tv_load_u64(bytes + size - 8));
+}
+
+TV_INLINE bool same_long(const char *a, const char *b, size_t size)
+{
+    for (size_t at = 0; at + 16 < size; at += 16)
+        if (memcmp(a + at, b + at, 16) != 0) return false;
+    return memcmp(a + size - 16, b + size - 16, 16) == 0;
+}
+
 TV_INLINE size_t home_of(const tv_str *text, bool is_long, unsigned slot_bits)
 {
-    const uint64_t first = is_long ? tv_hash_long_text(text) : text->words[0];
+    const uint64_t first = is_long ? fold_long(text->pointer, (uint32_t)text->words[1]) : text->words[0];
     return (first + text->words[1] * TV_MIX_LEFT) * TV_MIX_SPREAD >> (64 - slot_bits);
 }
 
@@ -115,11 +132,13 @@ TV_INLINE size_t code_known(const struct tv_lexicon *lexicon, const struct tv_ce
         const uint32_t size = span.end - span.start;
         if (TV_UNLIKELY(size == 0 || (!has_long_text && size > TV_STR_INLINE_BYTES))) return i;
         const tv_str view = tv_str_view_padded(bytes + span.start, size);
-        const size_t found = slots[home_of(&view, has_long_text && tv_str_is_long(&view), slot_bits)];
+        const bool is_long = size > TV_STR_INLINE_BYTES;
+        const size_t found = slots[home_of(&view, is_long, slot_bits)];
         if (TV_UNLIKELY(found == 0)) return i;
         const tv_str *const entry = &entries[found - 1];
-        if (TV_UNLIKELY(has_long_text ? !tv_str_equal(entry, &view)
-                                      : entry->words[0] != view.words[0] || entry->words[1] != view.words[1]))
+        if (TV_UNLIKELY(entry->words[1] != view.words[1])) return i;
+        if (TV_UNLIKELY(is_long ? !same_long(entry->pointer, view.pointer, size)
+                                : entry->words[0] != view.words[0]))
             return i;
         codes[i] = (uint32_t)found - 1;
     }

@@ -151,6 +151,7 @@ bool tv_stamp_match(struct tv_text text, struct tv_stamp_form *form)
         (cursor.at < text.size && !take_offset(&cursor, form)) || cursor.at < text.size)
         return false;
 
+    form->is_iso = form->parts[0].count == 4 && form->parts[1].count == 2 && form->parts[2].count == 2;
     form->size = text.size;
     for (size_t i = 0; i < text.size; i++) {
         const bool is_digit = tv_is_digit(text.bytes[i]);
@@ -198,16 +199,34 @@ static bool add_clock(const char *text, const struct tv_stamp_form *form, struct
            out->moment.seconds < (int64_t)(TV_LAST_DAY + 1) * TV_SECONDS_PER_DAY;
 }
 
-bool tv_stamp_read(const char *text, const struct tv_stamp_form *form, enum tv_date_order order,
-                   struct tv_parsed_time *out)
+/* Each byte becomes the number that its digit and the next make. */
+static uint64_t digit_pairs(const char *text)
 {
-    static const uint8_t usual_days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    if (!(form->family.orders >> order & 1)) return false;
+    const uint64_t digits = tv_load_u64(text) & 0x0f0f0f0f0f0f0f0f;
+    return digits * 10 + (digits >> 8);
+}
+
+static struct tv_civil read_date(const char *text, const struct tv_stamp_form *form, enum tv_date_order order)
+{
+    if (form->is_iso) {
+        const uint64_t first = digit_pairs(text), last = digit_pairs(text + 2);
+        return (struct tv_civil){(uint8_t)first * 100 + (uint8_t)(first >> 16), (uint8_t)(first >> 40),
+                                 (uint8_t)(last >> 48)};
+    }
     const struct roles roles = roles_of[order];
     struct tv_civil date = {value_of(text, form->parts[roles.year]),
                             form->named_month ? form->named_month : value_of(text, form->parts[roles.month]),
                             value_of(text, form->parts[roles.day])};
     if (form->family.short_year) date.year += date.year < FIRST_SHORT_YEAR ? 2000 : 1900;
+    return date;
+}
+
+bool tv_stamp_read(const char *text, const struct tv_stamp_form *form, enum tv_date_order order,
+                   struct tv_parsed_time *out)
+{
+    static const uint8_t usual_days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    if (!(form->family.orders >> order & 1)) return false;
+    const struct tv_civil date = read_date(text, form, order);
     if (date.month < 1 || date.month > 12 || date.day < 1 ||
         (date.day > usual_days[date.month - 1] && date.day > tv_days_in_month(date.year, date.month)))
         return false;

@@ -47,6 +47,7 @@ struct tv_stamp_form {
     uint8_t named_month;
     bool is_afternoon;
     bool is_west;
+    bool is_iso; /* the date is laid out as 2022-04-28 is */
 
     /* The value with its digits as '0', and a mask of them, to recognise the next of its kind. */
     size_t size;
