@@ -90,6 +90,21 @@ make_table() {
     done
 }
 
+@test "the ends of the range of ints are values like others" {
+    printf 'k,x\na,-9223372036854775808\nb,\nc,9223372036854775807\na,\n' > t.csv
+    for memory in 1G 1K; do
+        TV_BATCH_ROWS=1 tv-group --memory $memory --by k 'lo=min(x)' 'hi=max(x)' -i t.csv --to csv |
+            gives k,lo,hi a,-9223372036854775808,-9223372036854775808 b,, c,9223372036854775807,9223372036854775807
+    done
+}
+
+@test "a variance stays exact when sums of squares pass 64 bits" {
+    # Half the values lie 4,000,000 above the mean and half as far below, but for the one at the mean.
+    awk 'BEGIN { print "x\n0"; for (i = 0; i < 400000; i++) print "4000000\n-4000000" }' |
+        tv-group -j 1 'sd=sd(x)' 'f=sd(x / 4)' 'cov=cov(x, -x)' 'cor=cor(x, 1 - x)' --to csv |
+        gives sd,f,cov,cor 4000000.0,1000000.0,-16000000000000.0,-1.0
+}
+
 @test "a width or an offset may exceed the table" {
     printf 'x\n1\n2\n' | tv-mutate 'a=roll_sum(x, 9000000000000)' 'b=lag(x, 9000000000000, 0.5)' --to csv |
         gives x,a,b 1,1,0.5 2,3,0.5

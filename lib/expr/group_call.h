@@ -13,6 +13,7 @@ struct tv_group_call {
     const struct tv_expr *expr;
     const struct tv_bound *const *args;
     bool descending;  /* the argument that orders the rows stood in desc(), and `args` has it bare */
+    bool published;   /* its states go to another process */
     const char *name; /* of the result */
 };
 

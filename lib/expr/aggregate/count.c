@@ -21,8 +21,6 @@ static tv_status update(void *state, const struct tv_aggregate_rows *rows, struc
     return TV_OK;
 }
 
-static const uint64_t saved_length = (uint64_t)sizeof(uint64_t) << 56;
-
 static tv_status save(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
                       struct tv_error *err)
 {
@@ -30,7 +28,7 @@ static tv_status save(void *state, const uint32_t *groups, size_t n_groups, stru
     TV_NEED(*out = tv_vector_new(TV_STORE_STR, n_groups), err);
     tv_str *const saved = (*out)->str;
     for (size_t i = 0; i < n_groups; i++)
-        saved[i] = (tv_str){{counts[groups[i]], saved_length}};
+        saved[i] = (tv_str){{counts[groups[i]], TV_SAVED_WORD_LENGTH}};
     return TV_OK;
 }
 
@@ -41,7 +39,7 @@ static tv_status merge(void *state, const uint32_t *groups, const struct tv_vect
     const struct tv_slot_walk walk = tv_slots_walk(slots, groups, n_rows);
     for (size_t i = 0; i < n_rows; i++) {
         uint64_t *const count = tv_slot(&walk, i);
-        if (saved->str[i].words[1] != saved_length || saved->str[i].words[0] > INT64_MAX - *count)
+        if (saved->str[i].words[1] != TV_SAVED_WORD_LENGTH || saved->str[i].words[0] > INT64_MAX - *count)
             return tv_saved_damaged(slots->aggregate, err);
         *count += saved->str[i].words[0];
     }

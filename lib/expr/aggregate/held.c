@@ -280,14 +280,17 @@ static tv_status merge_spooled(struct tv_held *held, uint32_t group, const char 
     return n_bytes == 0 ? TV_OK : tv_saved_damaged(&held->holder->base, err);
 }
 
+/* With `kept`, the bytes last as long as the state. */
 static tv_status merge_records(struct tv_held *held, uint32_t group, const char *bytes, size_t n_bytes,
-                               struct tv_error *err)
+                               bool kept, struct tv_error *err)
 {
     if (n_bytes == 0 || whole_records(held->holder->record_size, bytes, n_bytes) != n_bytes)
         return tv_saved_damaged(&held->holder->base, err);
     struct extent extent = {.n_bytes = n_bytes};
     char *copy = NULL;
-    if (belongs_in_spool(held->holder, n_bytes)) {
+    if (kept) {
+        copy = (char *)bytes;
+    } else if (belongs_in_spool(held->holder, n_bytes)) {
         TV_TRY(spool(held->holder, bytes, n_bytes, &extent, err));
     } else {
         TV_NEED(copy = tv_arena_bytes(&held->memory, n_bytes), err);
@@ -297,15 +300,26 @@ static tv_status merge_records(struct tv_held *held, uint32_t group, const char 
     return TV_OK;
 }
 
+static void release_vector(void *vector)
+{
+    tv_vector_release(vector);
+}
+
 tv_status tv_held_merge(void *state, const uint32_t *groups, const struct tv_vector *saved, size_t n_rows,
                         struct tv_error *err)
 {
+    struct tv_held *const held = state;
+    /* Keeping the vector saves a copy. One that borrows its text may hold on to other states' too. */
+    const bool kept = !saved->owner && !tv_holder_is_tight(held->holder);
+    if (kept)
+        TV_NEED(tv_arena_defer(&held->memory, release_vector, tv_vector_retain((struct tv_vector *)saved)),
+                err);
     for (size_t i = 0; i < n_rows; i++) {
         const char *const bytes = tv_str_data(&saved->str[i]);
         const size_t n_bytes = tv_str_size(&saved->str[i]);
         if (n_bytes == 0) continue;
-        TV_TRY((bytes[0] == TV_HELD_RECORDS ? merge_records : merge_spooled)(state, groups[i], bytes + 1,
-                                                                             n_bytes - 1, err));
+        TV_TRY(bytes[0] == TV_HELD_RECORDS ? merge_records(held, groups[i], bytes + 1, n_bytes - 1, kept, err)
+                                           : merge_spooled(held, groups[i], bytes + 1, n_bytes - 1, err));
     }
     return TV_OK;
 }

@@ -19,7 +19,16 @@ struct tv_slotted {
     size_t slot_size;
 };
 
-/* The state of such an aggregate. */
+/* An aggregate that chooses one of its values. */
+struct tv_chooser {
+    struct tv_slotted slotted;
+    enum tv_storage storage;
+    uint64_t flip; /* all ones if the least, or the first, wins */
+};
+
+extern const struct tv_aggregate_class tv_extreme_word_class;
+
+/* The state of a slotted aggregate. */
 struct tv_slots {
     const void *aggregate;
     char *at;
@@ -60,10 +69,14 @@ TV_INLINE void *tv_slot(const struct tv_slot_walk *walk, size_t row)
     if (row < walk->n_prefetching) {
         const char *const later = walk->at + walk->groups[row + TV_SLOTS_AHEAD] * walk->slot_size;
         __builtin_prefetch(later, 1);
+        if (walk->slot_size > 80) __builtin_prefetch(later + 64, 1);
         if (walk->slot_size > 16) __builtin_prefetch(later + walk->slot_size - 1, 1);
     }
     return walk->at + walk->groups[row] * walk->slot_size;
 }
+
+/* The second word of a saved state that is one word. */
+#define TV_SAVED_WORD_LENGTH ((uint64_t)sizeof(uint64_t) << 56)
 
 /* Stores a saved state from a buffer of at least 16 bytes. */
 static inline bool tv_saved_set(struct tv_vector *saved, size_t row, const char *bytes, size_t n_bytes)

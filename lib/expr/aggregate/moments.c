@@ -25,6 +25,7 @@ tv_status tv_moments_bind(const struct tv_group_call *call, enum tv_statistic st
         shape->scales[i] = type->scale;
     }
     shape->statistic = statistic;
+    shape->published = call->published;
     shape->n_sums = paired                ? 2 + 3 * sums_per_product(shape)
                     : statistic >= TV_VAR ? 1 + sums_per_product(shape)
                                           : 1;

@@ -20,6 +20,7 @@ struct tv_moments_shape {
     enum tv_storage storages[2]; /* of x and y; with one input, both are its own */
     unsigned scales[2];
     size_t n_sums;
+    bool published; /* as in the call */
     struct tv_field result;
 };
 

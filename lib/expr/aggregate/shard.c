@@ -99,7 +99,7 @@ static tv_status take_states(void *opaque, const struct tv_aggregate_rows *rows,
     const struct tv_aggregate *const inner = state->wrapper->inner;
     const struct tv_vector *const stamped = rows->inputs[0];
     TV_AUTO_VECTOR struct tv_vector *bare = tv_vector_new(TV_STORE_STR, rows->n_rows);
-    TV_NEED(bare, err);
+    TV_NEED(bare && tv_vector_keep(bare, &rows->inputs[0]->shared), err);
     for (size_t i = 0; i < rows->n_rows; i++) {
         if (stamped->storage != TV_STORE_STR || (stamped->valid && !stamped->valid[i])) {
             tv_fail(err, TV_ERR_BAD_INPUT, "a shard has no state of %s", inner->result.name);
@@ -156,7 +156,9 @@ tv_status tv_aggregate_bind_partial(const struct tv_group_call *call, const stru
                                     struct tv_error *err)
 {
     struct wrapper *wrapper;
-    TV_TRY(wrap(call, &wrapper, err));
+    struct tv_group_call published = *call;
+    published.published = true;
+    TV_TRY(wrap(&published, &wrapper, err));
     wrapper->class.final = give_states;
     wrapper->base.result = tv_group_call_result(call, (struct tv_type){.id = TV_BYTES});
     wrapper->base.result.nullable = false;

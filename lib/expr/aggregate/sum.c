@@ -1,5 +1,6 @@
 /* sum, mean, var, sd, cov and cor. */
 #include "expr/aggregate/moments.h"
+#include "expr/aggregate/squares.h"
 #include "expr/aggregate/tally.h"
 
 struct sum {
@@ -16,6 +17,7 @@ static const struct tv_moments_shape *shape_of(const struct tv_slots *slots)
 struct state {
     struct tv_slots slots; /* of moments */
     struct tv_tallies tallies;
+    struct tv_squares squares;
     bool can_tally;
     size_t n_groups;
 };
@@ -40,7 +42,9 @@ static void *create(const struct tv_aggregate *aggregate)
 
 static void destroy(void *state)
 {
-    if (state) tv_slots_release(&((struct state *)state)->tallies.slots);
+    if (!state) return;
+    tv_slots_release(&((struct state *)state)->tallies.slots);
+    tv_slots_release(&((struct state *)state)->squares.slots);
     tv_slots_destroy(state);
 }
 
@@ -81,7 +85,8 @@ static bool stop_tallying(struct state *state)
 static tv_status seal(void *opaque, struct tv_error *err)
 {
     struct state *const state = opaque;
-    TV_NEED(state->slots.n_groups == 0 || stop_tallying(state), err);
+    tv_squares_drain(&state->squares, shape_of(&state->slots), &state->slots);
+    TV_NEED(!state->slots.pool.failed && (state->slots.n_groups == 0 || stop_tallying(state)), err);
     return TV_OK;
 }
 
@@ -205,6 +210,7 @@ static tv_status update(void *opaque, const struct tv_aggregate_rows *rows, stru
     struct tv_slots *const slots = &state->slots;
     const enum tv_statistic statistic = shape_of(slots)->statistic;
     if (rows->inputs[0]->storage == TV_STORE_NONE) return TV_OK;
+    if (tv_squares_add(&state->squares, shape_of(slots), rows, slots)) return TV_OK;
     const bool adds_in_register = state->n_groups == 1 && rows->inputs[0]->storage == TV_STORE_I64;
     if (adds_in_register) TV_NEED(tv_slots_grow(slots, 1), err);
     if (state->can_tally && !adds_in_register)
