@@ -175,17 +175,29 @@ struct tv_vector *tv_vector_slice(struct tv_vector *vector, size_t first, size_t
     return tv_vector_move(&out);
 }
 
+bool tv_vector_place(struct tv_vector *vector, struct tv_vector *from, const uint32_t *rows, size_t n_rows)
+{
+    if (vector->storage == TV_STORE_NONE) return true;
+    TV_AUTO_VECTOR struct tv_vector *typed = from->storage == TV_STORE_NONE
+                                                 ? tv_vector_constant(vector->storage, NULL, n_rows)
+                                                 : tv_vector_retain(from);
+    TV_AUTO_VECTOR struct tv_vector *flat = !typed                   ? NULL
+                                            : typed->form == TV_FLAT ? tv_vector_retain(typed)
+                                                                     : take_flat(typed, NULL, n_rows);
+    if (!flat || (flat->valid && !tv_vector_validity(vector))) return false;
+    const size_t width = tv_storage_width(vector->storage);
+    FOR_WIDTH(width, place_loop, vector->values, flat->values, rows, n_rows);
+    if (flat->valid) place_loop((char *)vector->valid, (const char *)flat->valid, rows, n_rows, 1);
+    return flat->storage != TV_STORE_STR || !tv_str_any_long(flat->str, n_rows) ||
+           tv_vector_keep(vector, &flat->shared);
+}
+
 struct tv_vector *tv_vector_scatter(struct tv_vector *vector, const uint32_t *rows, size_t n_rows,
                                     size_t n_total)
 {
     if (vector->storage == TV_STORE_NONE) return tv_vector_retain(vector);
-    TV_AUTO_VECTOR struct tv_vector *flat =
-        vector->form == TV_FLAT ? tv_vector_retain(vector) : take_flat(vector, NULL, n_rows);
     TV_AUTO_VECTOR struct tv_vector *out = tv_vector_new(vector->storage, n_total);
-    if (!flat || !out || (flat->valid && !tv_vector_validity(out))) return NULL;
-    const size_t width = tv_storage_width(vector->storage);
-    memset(out->values, 0, n_total * width);
-    FOR_WIDTH(width, place_loop, out->values, flat->values, rows, n_rows);
-    if (flat->valid) place_loop((char *)out->valid, (const char *)flat->valid, rows, n_rows, 1);
-    return share_text(out, vector) ? tv_vector_move(&out) : NULL;
+    if (!out) return NULL;
+    memset(out->values, 0, n_total * tv_storage_width(vector->storage));
+    return tv_vector_place(out, vector, rows, n_rows) ? tv_vector_move(&out) : NULL;
 }

@@ -111,6 +111,9 @@ TV_MUST_CHECK struct tv_vector *tv_vector_take_or_null(struct tv_vector *vector,
                                                        size_t n_rows);
 /* A run of rows, sharing their memory. */
 TV_MUST_CHECK struct tv_vector *tv_vector_slice(struct tv_vector *vector, size_t first, size_t n_rows);
+/* For the maker of a flat vector: row i of `from` goes to rows[i], which has not been null. */
+TV_MUST_CHECK bool tv_vector_place(struct tv_vector *vector, struct tv_vector *from, const uint32_t *rows,
+                                   size_t n_rows);
 /* The opposite of a take: row i goes to rows[i] of n_total. The other rows hold zero and are not null. */
 TV_MUST_CHECK struct tv_vector *tv_vector_scatter(struct tv_vector *vector, const uint32_t *rows,
                                                   size_t n_rows, size_t n_total);

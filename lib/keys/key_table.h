@@ -24,13 +24,13 @@ TV_MUST_CHECK tv_status tv_key_table_insert(struct tv_key_table *table, struct t
 /* Gives each row its key's id, or TV_NULL_ROW. Threads may find at once while none inserts. */
 TV_MUST_CHECK tv_status tv_key_table_find(const struct tv_key_table *table, struct tv_vector *const *keys,
                                           size_t n_rows, uint32_t *ids, struct tv_error *err);
-/* One key column for these ids, flat, with text of its own; NULL without memory. */
+/* One key column for these ids, flat; NULL without memory. */
 TV_MUST_CHECK struct tv_vector *tv_key_table_column(const struct tv_key_table *table, size_t key,
                                                     const uint32_t *ids, size_t n_ids);
-/* The same from several tables of equal storages: ids[i] is in tables[table_of[i]]. */
-TV_MUST_CHECK struct tv_vector *tv_key_tables_column(const struct tv_key_table *const *tables,
-                                                     const uint8_t *table_of, size_t key, const uint32_t *ids,
-                                                     size_t n_ids);
+
+/* All key columns for these ids. Release them even if this fails. */
+TV_MUST_CHECK bool tv_key_table_columns(const struct tv_key_table *table, const uint32_t *ids, size_t n_ids,
+                                        struct tv_vector **out);
 
 /* Adds the strategies used, the collision counters and the layout hash to a meter. It reads every slot. */
 void tv_key_table_report(const struct tv_key_table *table, struct tv_meter *meter);

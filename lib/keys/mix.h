@@ -2,7 +2,7 @@
 #ifndef TV_KEYS_MIX_H
 #define TV_KEYS_MIX_H
 
-#include "column/vector.h"
+#include "column/slot.h"
 
 #define TV_MIX_LEFT UINT64_C(0xa0761d6478bd642f)
 #define TV_MIX_SEED UINT64_C(0xe7037ed1a0b428db)
@@ -17,22 +17,10 @@ static inline uint64_t tv_mix(uint64_t hash, uint64_t first, uint64_t second)
 
 uint64_t tv_hash_long_text(const tv_str *text);
 
-/* One pattern for both zeros, and one for every NaN. */
-static inline uint64_t tv_float_key_bits(double value)
-{
-    const double unsigned_zero = value + 0.0;
-    return value != value ? UINT64_C(0x7ff8000000000000) : tv_load_u64(&unsigned_zero);
-}
-
 static inline size_t tv_storage_words(enum tv_storage storage)
 {
     return (tv_storage_width(storage) + 7) / 8;
 }
-
-/* Writes the words of some rows of a key, `stride` words apart; a null gives zeros. Says whether any of them
- * is long text. */
-bool tv_key_words(const struct tv_vector *key, enum tv_storage storage, size_t first, size_t n_rows,
-                  uint64_t *words, size_t stride);
 
 static inline bool tv_key_is_null(const struct tv_vector *key, size_t row)
 {

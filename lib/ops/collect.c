@@ -42,61 +42,52 @@ bool tv_should_spill(const struct tv_context *context, size_t held_bytes)
 struct gatherer {
     struct tv_sink sink;
     const struct tv_context *context;
+    const struct tv_schema *schema;
     struct tv_gathering *gathering;
-    struct tv_table table;
-    size_t n_bytes;
+    struct tv_records *rows;
+    size_t n_bytes; /* as flat columns */
 };
 
 static bool is_full(const struct gatherer *gatherer)
 {
     const struct tv_gathering *const gathering = gatherer->gathering;
     const size_t limit = gatherer->context->settings.memory_limit_bytes;
-    const size_t work_bytes = gatherer->table.n_rows * gathering->work_row_bytes;
+    const size_t work_bytes = gatherer->rows->count * gathering->work_row_bytes;
     if (gathering->max_bytes > 0 && gatherer->n_bytes > gathering->max_bytes) return true;
-    if (gatherer->table.n_rows > TV_TABLE_MAX_ROWS / 2) return true;
+    if (gatherer->rows->count > TV_TABLE_MAX_ROWS / 2) return true;
     return gatherer->n_bytes + work_bytes > limit / 8 && tv_memory_used() + work_bytes > limit;
-}
-
-static tv_status append(struct gatherer *gatherer, const struct tv_batch *batch, struct tv_error *err)
-{
-    gatherer->n_bytes += tv_batch_flat_bytes(batch);
-    return tv_table_append(&gatherer->table, batch, err);
 }
 
 static tv_status gather(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
 {
     struct gatherer *const gatherer = (struct gatherer *)sink;
-    TV_TRY(append(gatherer, &parcel->batch, err));
+    struct tv_records *const rows = gatherer->rows;
+    gatherer->n_bytes += tv_batch_flat_bytes(&parcel->batch);
+    TV_TRY(tv_records_append(rows, &parcel->batch, err));
     if (!is_full(gatherer)) return TV_OK;
-    TV_AUTO_BATCH struct tv_batch rows = {0};
-    TV_TRY(tv_table_finish(&gatherer->table, &rows, err));
-    gatherer->n_bytes = 0;
-    TV_TRY(gatherer->gathering->overflow(gatherer->gathering, &rows, err));
-    return append(gatherer, &rows, err);
-}
-
-static tv_status run_gatherer(const struct tv_exec *exec, struct tv_flow *flow, struct gatherer *gatherer,
-                              struct tv_batch *out, struct tv_error *err)
-{
-    tv_status status = tv_table_init(&gatherer->table, flow->schema) ? TV_OK : tv_fail_memory(err);
-    if (status == TV_OK) status = tv_flow_run(exec, flow, &gatherer->sink, err);
-    if (status == TV_OK) status = tv_table_finish(&gatherer->table, out, err);
-    tv_table_release(&gatherer->table);
-    return status;
+    const size_t row_bytes = gatherer->n_bytes / rows->count;
+    TV_TRY(gatherer->gathering->overflow(gatherer->gathering, rows, err));
+    gatherer->n_bytes = rows->count * row_bytes;
+    TV_NEED(rows->slots || tv_records_init_for(rows, gatherer->schema), err);
+    return TV_OK;
 }
 
 tv_status tv_flow_gather(const struct tv_exec *exec, struct tv_flow *flow, struct tv_gathering *gathering,
-                         struct tv_batch *out, struct tv_error *err)
+                         struct tv_records *out, struct tv_error *err)
 {
     static const struct tv_sink_class class = {
         .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = gather};
-    struct gatherer gatherer = {.sink = {&class}, .context = exec->context, .gathering = gathering};
-    return run_gatherer(exec, flow, &gatherer, out, err);
+    TV_NEED(tv_records_init_for(out, flow->schema), err);
+    return tv_flow_run(
+        exec, flow, &(struct gatherer){{&class}, exec->context, flow->schema, gathering, out, 0}.sink, err);
 }
 
 struct collector {
-    struct gatherer gatherer;
+    struct tv_sink sink;
+    const struct tv_context *context;
     const char *work;
+    struct tv_table table;
+    size_t n_bytes;
 };
 
 /* Below this, what is collected is no more than the batches in flight. */
@@ -104,10 +95,11 @@ struct collector {
 
 static tv_status collect(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
 {
-    struct gatherer *const gatherer = (struct gatherer *)sink;
-    if (gatherer->n_bytes > TV_MAX(ALWAYS_ALLOWED_BYTES, gatherer->context->settings.memory_limit_bytes))
-        return tv_fail_limit(gatherer->context, ((const struct collector *)sink)->work, err);
-    return append(gatherer, &parcel->batch, err);
+    struct collector *const collector = (struct collector *)sink;
+    collector->n_bytes += tv_batch_flat_bytes(&parcel->batch);
+    if (collector->n_bytes > TV_MAX(ALWAYS_ALLOWED_BYTES, collector->context->settings.memory_limit_bytes))
+        return tv_fail_limit(collector->context, collector->work, err);
+    return tv_table_append(&collector->table, &parcel->batch, err);
 }
 
 tv_status tv_flow_collect(const struct tv_exec *exec, struct tv_flow *flow, const char *work,
@@ -115,6 +107,10 @@ tv_status tv_flow_collect(const struct tv_exec *exec, struct tv_flow *flow, cons
 {
     static const struct tv_sink_class class = {
         .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = collect};
-    struct collector collector = {{.sink = {&class}, .context = exec->context}, work};
-    return run_gatherer(exec, flow, &collector.gatherer, out, err);
+    struct collector collector = {.sink = {&class}, .context = exec->context, .work = work};
+    tv_status status = tv_table_init(&collector.table, flow->schema) ? TV_OK : tv_fail_memory(err);
+    if (status == TV_OK) status = tv_flow_run(exec, flow, &collector.sink, err);
+    if (status == TV_OK) status = tv_table_finish(&collector.table, out, err);
+    tv_table_release(&collector.table);
+    return status;
 }

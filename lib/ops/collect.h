@@ -2,6 +2,7 @@
 #ifndef TV_OPS_COLLECT_H
 #define TV_OPS_COLLECT_H
 
+#include "column/records.h"
 #include "ops/ops.h"
 
 /* A `consume` that makes the batch the parcel. */
@@ -15,17 +16,17 @@ size_t tv_batch_flat_bytes(const struct tv_batch *batch);
  * else has used up the limit. */
 bool tv_should_spill(const struct tv_context *context, size_t held_bytes);
 
-/* Gathers a flow's rows, in order, into one flat batch for as long as they fit. */
+/* Gathers a flow's rows, in order, into records for as long as they fit. */
 struct tv_gathering {
     size_t work_row_bytes; /* what working on the rows will take besides, for each */
     size_t max_bytes;      /* overflow past this too, unless it is 0 */
-    /* Takes the rows so far, one thread at a time. Any that it leaves in the batch are gathered again. */
-    tv_status (*overflow)(struct tv_gathering *gathering, struct tv_batch *rows, struct tv_error *err);
+    /* Called by one thread at a time. It may take the rows, or replace them; those that it leaves stay. */
+    tv_status (*overflow)(struct tv_gathering *gathering, struct tv_records *rows, struct tv_error *err);
 };
 
-/* `out` gets the rows after the last overflow. */
+/* `out` gets the rows that are left at the end. Release it even if this fails. */
 TV_MUST_CHECK tv_status tv_flow_gather(const struct tv_exec *exec, struct tv_flow *flow,
-                                       struct tv_gathering *gathering, struct tv_batch *out,
+                                       struct tv_gathering *gathering, struct tv_records *out,
                                        struct tv_error *err);
 
 #endif

@@ -53,41 +53,57 @@ tv_status tv_flow_from_ranges(const struct tv_exec *exec, const struct tv_ranges
 }
 
 struct held_rows {
-    struct tv_batch batch;
-    uint32_t *rows; /* NULL for all */
+    struct tv_records records;
+    uint32_t *rows;
 };
 
 static tv_status fetch_rows(void *state, size_t first, size_t n_rows, struct tv_batch *out,
                             struct tv_error *err)
 {
     const struct held_rows *const held = state;
-    TV_NEED(held->rows ? tv_batch_take(&held->batch, held->rows + first, n_rows, out)
-                       : tv_batch_slice(&held->batch, first, n_rows, out),
-            err);
+    TV_NEED(tv_records_take(&held->records, NULL, held->rows + first, n_rows, out), err);
     return TV_OK;
 }
 
 static void release_rows(void *state)
 {
     struct held_rows *const held = state;
-    tv_batch_release(&held->batch);
+    tv_records_release(&held->records);
     tv_free(held->rows);
-    *held = (struct held_rows){0};
+    held->rows = NULL;
 }
 
-tv_status tv_flow_from_rows(const struct tv_exec *exec, struct tv_batch *batch, uint32_t *rows, size_t n_rows,
-                            const struct tv_schema *schema, struct tv_flow **out, struct tv_error *err)
+tv_status tv_flow_from_records(const struct tv_exec *exec, struct tv_records *records, uint32_t *rows,
+                               size_t n_rows, const struct tv_schema *schema, struct tv_flow **out,
+                               struct tv_error *err)
 {
     struct held_rows *const held = TV_NEW(exec->arena, struct held_rows);
     if (!held) tv_free(rows);
     TV_NEED(held, err);
-    *held = (struct held_rows){tv_batch_move(batch), rows};
+    *held = (struct held_rows){tv_records_move(records), rows};
     return tv_flow_from_ranges(exec, &(struct tv_ranges){n_rows, 0, fetch_rows, release_rows, held}, schema,
                                out, err);
+}
+
+static tv_status fetch_slice(void *batch, size_t first, size_t n_rows, struct tv_batch *out,
+                             struct tv_error *err)
+{
+    TV_NEED(tv_batch_slice(batch, first, n_rows, out), err);
+    return TV_OK;
+}
+
+static void release_batch(void *batch)
+{
+    tv_batch_release(batch);
+    *(struct tv_batch *)batch = (struct tv_batch){0};
 }
 
 tv_status tv_flow_from_batch(const struct tv_exec *exec, struct tv_batch *batch,
                              const struct tv_schema *schema, struct tv_flow **out, struct tv_error *err)
 {
-    return tv_flow_from_rows(exec, batch, NULL, batch->n_rows, schema, out, err);
+    struct tv_batch *const held = TV_NEW(exec->arena, struct tv_batch);
+    TV_NEED(held, err);
+    *held = tv_batch_move(batch);
+    return tv_flow_from_ranges(exec, &(struct tv_ranges){held->n_rows, 0, fetch_slice, release_batch, held},
+                               schema, out, err);
 }

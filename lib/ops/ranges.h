@@ -2,6 +2,7 @@
 #ifndef TV_OPS_RANGES_H
 #define TV_OPS_RANGES_H
 
+#include "column/records.h"
 #include "ops/ops.h"
 
 struct tv_ranges {
@@ -19,9 +20,9 @@ TV_MUST_CHECK tv_status tv_flow_from_ranges(const struct tv_exec *exec, const st
                                             const struct tv_schema *schema, struct tv_flow **out,
                                             struct tv_error *err);
 
-/* As tv_flow_from_batch, but gives these rows of it, and takes over the list too, which is from tv_alloc. */
-TV_MUST_CHECK tv_status tv_flow_from_rows(const struct tv_exec *exec, struct tv_batch *batch, uint32_t *rows,
-                                          size_t n_rows, const struct tv_schema *schema, struct tv_flow **out,
-                                          struct tv_error *err);
+/* Gives these rows of the records. It takes over both; the list is from tv_alloc. */
+TV_MUST_CHECK tv_status tv_flow_from_records(const struct tv_exec *exec, struct tv_records *records,
+                                             uint32_t *rows, size_t n_rows, const struct tv_schema *schema,
+                                             struct tv_flow **out, struct tv_error *err);
 
 #endif

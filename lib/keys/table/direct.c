@@ -40,7 +40,7 @@ bool tv_direct_prepare(struct tv_key_table *table, const struct tv_vector *key, 
     struct tv_direct_index *const index = &table->direct;
     if (index->ids && covers(index, key, n_rows)) return true;
     /* The rows that the index covered were not measured. */
-    for (size_t id = 0; index->ids && id < table->size; id++) {
+    for (size_t id = 0; index->ids && id < table->entries.count; id++) {
         if (id + 1 == index->null_id) continue;
         index->least = TV_MIN(index->least, (int64_t)*tv_key_entry(table, id));
         index->greatest = TV_MAX(index->greatest, (int64_t)*tv_key_entry(table, id));
@@ -48,14 +48,14 @@ bool tv_direct_prepare(struct tv_key_table *table, const struct tv_vector *key, 
     measure(index, key, n_rows);
     const uint64_t range =
         index->least <= index->greatest ? (uint64_t)index->greatest - (uint64_t)index->least : 0;
-    const size_t n_keys = table->size + n_rows;
+    const size_t n_keys = table->entries.count + n_rows;
     const bool dense = range < TV_MAX(4 * n_keys, TV_MIN(64 * n_keys, (size_t)1 << 20));
-    if (index->ids && !dense) index->given_up_at = table->size;
+    if (index->ids && !dense) index->given_up_at = table->entries.count;
     const bool had_index = index->ids != NULL;
     tv_free(index->ids);
     index->ids = NULL;
     /* Each return to this index waits for the table to double, which bounds the work of switching. */
-    if (!dense || (!had_index && table->size < 2 * index->given_up_at)) return true;
+    if (!dense || (!had_index && table->entries.count < 2 * index->given_up_at)) return true;
 
     /* The margins let keys that rise or fall extend it only now and then. */
     const size_t margin = (had_index ? range / 2 : range / 64) + 16;
@@ -64,9 +64,10 @@ bool tv_direct_prepare(struct tv_key_table *table, const struct tv_vector *key, 
     index->ids = tv_alloc_zeroed(index->span, sizeof *index->ids);
     if (!index->ids) return false;
     tv_hashed_release(&table->hashed);
-    for (uint32_t id = 0; id < table->size; id++) {
+    for (uint32_t id = 0; id < table->entries.count; id++) {
         const uint64_t *const entry = tv_key_entry(table, id);
-        *(table->n_words > 1 && entry[1] ? &index->null_id : &index->ids[offset_of(index, (int64_t)*entry)]) =
+        *(table->entries.slots->nullable && entry[1] ? &index->null_id
+                                                     : &index->ids[offset_of(index, (int64_t)*entry)]) =
             id + 1;
     }
     return true;
@@ -83,10 +84,10 @@ TV_INLINE void insert_chunk(struct tv_key_table *table, const int64_t *values, c
         const bool null = valid && !valid[i];
         uint32_t *const slot = null ? &table->direct.null_id : &index.ids[offset_of(&index, values[i])];
         if (TV_UNLIKELY(*slot == 0)) {
-            uint64_t *const entry = tv_key_entry(table, table->size++);
+            uint64_t *const entry = tv_key_entry(table, table->entries.count++);
             entry[0] = (uint64_t)values[i];
-            if (table->n_words > 1) entry[1] = null;
-            *slot = (uint32_t)table->size;
+            if (table->entries.slots->nullable) entry[1] = null;
+            *slot = (uint32_t)table->entries.count;
         }
         ids[i] = *slot - 1;
     }
@@ -97,7 +98,7 @@ tv_status tv_direct_insert(struct tv_key_table *table, const struct tv_vector *k
 {
     for (size_t first = 0; first < n_rows; first += CHUNK_ROWS) {
         const size_t n = TV_MIN(CHUNK_ROWS, n_rows - first);
-        TV_TRY(tv_entries_reserve(table, n, err));
+        TV_TRY(tv_records_reserve(&table->entries, n, err));
         if (key->valid)
             insert_chunk(table, key->i64 + first, key->valid + first, n, ids + first);
         else

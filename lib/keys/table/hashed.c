@@ -16,16 +16,31 @@ TV_INLINE uint32_t tag_of(const uint64_t *row, size_t n_words)
     return (uint32_t)(hash * TV_MIX_SPREAD >> 32) | 1;
 }
 
+/* The long text in one slot of an entry, or NULL. */
+static tv_str *long_text_in(const struct tv_slot *slot, uint64_t *entry)
+{
+    tv_str *const text = (tv_str *)((char *)entry + slot->offset);
+    return slot->storage == TV_STORE_STR && slot->width == sizeof *text && tv_str_is_long(text) ? text : NULL;
+}
+
+static bool own_text(struct tv_records *entries, uint64_t *entry)
+{
+    for (size_t k = 0; k < entries->n_slots; k++) {
+        tv_str *const text = long_text_in(&entries->slots[k], entry);
+        if (text && !tv_str_own(text, &entries->text->heap)) return false;
+    }
+    return true;
+}
+
 /* Long text counts by its content, where short text counts by its words. */
 static uint32_t tag_with_long_text(const struct tv_key_table *table, const uint64_t *row, uint64_t *scratch)
 {
-    memcpy(scratch, row, table->n_value_words * sizeof *row);
-    for (size_t k = 0; k < table->n_keys; k++) {
-        tv_str *const text = (tv_str *)(scratch + table->offsets[k]);
-        if (table->storages[k] == TV_STORE_STR && tv_str_is_long(text))
-            text->words[0] = tv_hash_long_text(text);
+    memcpy(scratch, row, table->entries.stride);
+    for (size_t k = 0; k < table->entries.n_slots; k++) {
+        tv_str *const text = long_text_in(&table->entries.slots[k], scratch);
+        if (text) text->words[0] = tv_hash_long_text(text);
     }
-    return tag_of(scratch, table->n_value_words);
+    return tag_of(scratch, table->entries.stride / sizeof *row);
 }
 
 TV_INLINE bool same_words(const uint64_t *a, const uint64_t *b, size_t n_words)
@@ -75,7 +90,7 @@ static bool make_room(struct tv_key_table *table, size_t n_entries, uint64_t *sc
     /* Slots lie in the order of their tags, so this writes the new ones nearly in sequence. */
     for (size_t i = 0; placed && old.slots && i < ((size_t)1 << old.n_bits) + MAX_PROBES; i++)
         if (old.slots[i] != 0) placed = place(table, (uint32_t)(old.slots[i] >> 32), (uint32_t)old.slots[i]);
-    for (size_t i = 0; placed && i < (old.slots ? old.overflow.n_nodes : table->size); i++) {
+    for (size_t i = 0; placed && i < (old.slots ? old.overflow.n_nodes : table->entries.count); i++) {
         const uint32_t id = old.slots ? old.overflow.nodes[i + 1].id : (uint32_t)i;
         placed = place(table, tag_with_long_text(table, tv_key_entry(table, id), scratch), id);
     }
@@ -90,9 +105,10 @@ TV_INLINE uint32_t search(const struct tv_key_table *table, const uint64_t *row,
     uint64_t *const home = home_of(&table->hashed, tag);
     for (uint64_t *slot = home; slot < home + MAX_PROBES; slot++) {
         if (TV_LIKELY(*slot >> 32 == tag)) {
-            const uint64_t *const entry = table->entries + (uint32_t)*slot * n_words;
+            const uint64_t *const entry = (const uint64_t *)table->entries.bytes + (uint32_t)*slot * n_words;
             if (TV_LIKELY(same_words(entry, row, n_words))) return (uint32_t)*slot;
-            if (table->has_long_text && tv_entry_compare(table, entry, row) == 0) return (uint32_t)*slot;
+            if (table->entries.has_long_text && tv_entry_compare(table, entry, row) == 0)
+                return (uint32_t)*slot;
         } else if (*slot == 0) {
             *vacant = slot;
             return TV_NULL_ROW;
@@ -117,13 +133,14 @@ TV_INLINE void prefetch(const struct tv_key_table *table, const uint32_t *tags, 
     for (size_t i = 0; i < n_rows; i++) {
         const uint64_t *const home = home_of(&table->hashed, tags[i]);
         const uint64_t slot = home[home[0] >> 32 != tags[i]];
-        __builtin_prefetch(table->entries + (slot >> 32 == tags[i] ? (uint32_t)slot : 0) * n_words);
+        __builtin_prefetch((const uint64_t *)table->entries.bytes +
+                           (slot >> 32 == tags[i] ? (uint32_t)slot : 0) * n_words);
     }
 }
 
 /* Adds new keys to `growing`, which is the table or NULL, and has room for them. */
 TV_INLINE bool look_up(const struct tv_key_table *table, struct tv_key_table *growing,
-                       const struct chunk *chunk, size_t n_value_words, size_t n_words)
+                       const struct chunk *chunk, size_t n_words)
 {
     uint32_t tags[CHUNK_ROWS];
     const size_t n_rows = chunk->n_rows;
@@ -132,18 +149,18 @@ TV_INLINE bool look_up(const struct tv_key_table *table, struct tv_key_table *gr
     for (size_t i = 0; i < n_rows; i++)
         tags[i] = TV_UNLIKELY(chunk->has_long_text)
                       ? tag_with_long_text(table, rows + i * n_words, chunk->scratch)
-                      : tag_of(rows + i * n_words, n_value_words);
+                      : tag_of(rows + i * n_words, n_words);
     if (table->hashed.n_bits > CACHED_BITS) prefetch(table, tags, n_rows, n_words);
     for (size_t i = 0; i < n_rows; i++) {
         const uint64_t *const row = rows + i * n_words;
         uint64_t *vacant = NULL;
         uint32_t id = search(table, row, tags[i], n_words, &vacant);
         if (id == TV_NULL_ROW && growing) {
-            id = (uint32_t)growing->size++;
-            uint64_t *const entry = growing->entries + id * n_words;
+            id = (uint32_t)growing->entries.count++;
+            uint64_t *const entry = (uint64_t *)growing->entries.bytes + id * n_words;
             for (size_t w = 0; w < n_words; w++)
                 entry[w] = row[w];
-            if (chunk->has_long_text && !tv_entry_own_text(growing, entry)) return false;
+            if (chunk->has_long_text && !own_text(&growing->entries, entry)) return false;
             growing->hashed.n_collisions += vacant != home_of(&table->hashed, tags[i]);
             if (vacant)
                 *vacant = (uint64_t)tags[i] << 32 | id;
@@ -158,23 +175,19 @@ TV_INLINE bool look_up(const struct tv_key_table *table, struct tv_key_table *gr
 static bool look_up_chunk(const struct tv_key_table *table, struct tv_key_table *growing,
                           const struct chunk *chunk)
 {
-    const size_t n_words = table->n_words;
-    if (n_words > table->n_value_words) {
-        if (n_words == 3 && table->n_value_words == 2) return look_up(table, growing, chunk, 2, 3);
-    } else {
-        if (n_words == 1) return look_up(table, growing, chunk, 1, 1);
-        if (n_words == 2) return look_up(table, growing, chunk, 2, 2);
-        if (n_words == 3) return look_up(table, growing, chunk, 3, 3);
-        if (n_words == 4) return look_up(table, growing, chunk, 4, 4);
-    }
-    return look_up(table, growing, chunk, table->n_value_words, n_words);
+    const size_t n_words = table->entries.stride / sizeof(uint64_t);
+    if (n_words == 1) return look_up(table, growing, chunk, 1);
+    if (n_words == 2) return look_up(table, growing, chunk, 2);
+    if (n_words == 3) return look_up(table, growing, chunk, 3);
+    if (n_words == 4) return look_up(table, growing, chunk, 4);
+    return look_up(table, growing, chunk, n_words);
 }
 
 static tv_status look_up_rows(const struct tv_key_table *table, struct tv_key_table *growing,
                               struct tv_vector *const *keys, size_t n_rows, uint32_t *ids,
                               struct tv_error *err)
 {
-    const size_t n_words = TV_MAX(table->n_words, 1);
+    const size_t n_words = table->entries.stride / sizeof(uint64_t);
     const size_t chunk_rows = TV_MAX(1, TV_MIN(TV_MIN(CHUNK_ROWS, n_rows), CHUNK_WORDS / n_words));
     TV_AUTO_FREE uint64_t *rows = tv_alloc(chunk_rows + 1, n_words * sizeof *rows);
     TV_NEED(rows, err);
@@ -182,11 +195,11 @@ static tv_status look_up_rows(const struct tv_key_table *table, struct tv_key_ta
     for (size_t first = 0; first < n_rows; first += chunk_rows) {
         chunk.n_rows = TV_MIN(chunk_rows, n_rows - first);
         chunk.ids = ids + first;
-        chunk.has_long_text = tv_entries_pack(table, keys, first, chunk.n_rows, rows);
+        chunk.has_long_text = tv_records_lay_out(&table->entries, keys, first, chunk.n_rows, (char *)rows);
         if (growing) {
-            growing->has_long_text |= chunk.has_long_text;
-            TV_TRY(tv_entries_reserve(growing, chunk.n_rows, err));
-            TV_NEED(make_room(growing, table->size + chunk.n_rows, chunk.scratch), err);
+            growing->entries.has_long_text |= chunk.has_long_text;
+            TV_TRY(tv_records_reserve(&growing->entries, chunk.n_rows, err));
+            TV_NEED(make_room(growing, table->entries.count + chunk.n_rows, chunk.scratch), err);
         }
         TV_NEED(look_up_chunk(table, growing, &chunk), err);
     }
@@ -203,9 +216,17 @@ tv_status tv_hashed_find(const struct tv_key_table *table, struct tv_vector *con
                          uint32_t *ids, struct tv_error *err)
 {
     TV_TRY(look_up_rows(table, NULL, keys, n_rows, ids, err));
-    /* Where entries have no bits for nulls, a null was looked up as a zero. */
-    for (size_t k = 0; table->n_words == table->n_value_words && k < table->n_keys; k++)
-        for (size_t i = 0; keys[k]->valid && i < n_rows; i++)
-            if (tv_key_is_null(keys[k], i)) ids[i] = TV_NULL_ROW;
+    /* A value that its slot cannot hold was cut, and may have been taken for another. */
+    for (size_t k = 0; k < table->entries.n_slots; k++) {
+        const struct tv_slot *const slot = &table->entries.slots[k];
+        const bool all_fit = tv_slot_width_for(slot, (struct tv_stretch){keys[k], 0, n_rows}) == slot->width;
+        for (size_t i = 0; !all_fit && i < n_rows; i++)
+            if (ids[i] != TV_NULL_ROW && !tv_key_is_null(keys[k], i) &&
+                tv_slot_width_for(slot, (struct tv_stretch){keys[k], i, 1}) > slot->width)
+                ids[i] = TV_NULL_ROW;
+        for (size_t i = 0; !slot->nullable && slot->storage != TV_STORE_NONE && keys[k]->valid && i < n_rows;
+             i++)
+            ids[i] |= -(uint32_t)tv_key_is_null(keys[k], i);
+    }
     return TV_OK;
 }

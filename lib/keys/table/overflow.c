@@ -3,6 +3,23 @@
 
 enum { LEFT, RIGHT };
 
+/* The slots that can hold long text come first. */
+int tv_entry_compare(const struct tv_key_table *table, const uint64_t *a, const uint64_t *b)
+{
+    const struct tv_records *const entries = &table->entries;
+    size_t n_compared = 0;
+    for (const struct tv_slot *slot = entries->slots; slot < entries->slots + entries->n_slots; slot++) {
+        if (slot->width < sizeof(tv_str)) continue;
+        const tv_str *const texts[] = {(const tv_str *)((const char *)a + slot->offset),
+                                       (const tv_str *)((const char *)b + slot->offset)};
+        const int order = slot->storage == TV_STORE_STR ? tv_str_compare(texts[0], texts[1])
+                                                        : memcmp(texts[0], texts[1], sizeof(tv_str));
+        if (order != 0) return order;
+        n_compared += sizeof(tv_str);
+    }
+    return memcmp((const char *)a + n_compared, (const char *)b + n_compared, entries->stride - n_compared);
+}
+
 static uint32_t rotate(struct tv_overflow_node *nodes, uint32_t parent, int side)
 {
     const uint32_t child = nodes[parent].children[side];

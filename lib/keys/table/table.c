@@ -7,23 +7,24 @@
 #define UNSEEN UINT32_MAX
 #define PENDING (UINT32_MAX - 1)
 
+static bool is_one_integer(const struct tv_key_table *table)
+{
+    return table->entries.n_slots == 1 && table->entries.slots->storage == TV_STORE_I64;
+}
+
 struct tv_key_table *tv_key_table_new(const enum tv_storage *storages, size_t n_keys)
 {
     struct tv_key_table *const table = tv_alloc_zeroed(1, sizeof *table);
     if (!table) return NULL;
-    table->n_keys = n_keys;
-    table->storages = tv_arena_copy(&table->arena, storages, n_keys, sizeof *storages);
-    table->offsets = tv_arena_array(&table->arena, n_keys, sizeof *table->offsets);
-    table->coded.dictionaries = tv_arena_array(&table->arena, n_keys, sizeof *table->coded.dictionaries);
+    table->coded.dictionaries = tv_alloc_zeroed(n_keys, sizeof *table->coded.dictionaries);
     table->direct = (struct tv_direct_index){.least = INT64_MAX, .greatest = INT64_MIN};
-    if (!table->storages || !table->offsets || !table->coded.dictionaries) {
+    if (!tv_records_init(&table->entries, n_keys) || !table->coded.dictionaries) {
         tv_key_table_free(table);
         return NULL;
     }
-    for (size_t k = 0; k < n_keys; k++) {
-        table->offsets[k] = table->n_words;
-        table->n_words = table->n_value_words += tv_storage_words(storages[k]);
-    }
+    for (size_t k = 0; k < n_keys; k++)
+        table->entries.slots[k] = (struct tv_slot){.storage = storages[k], .as_key = true};
+    if (is_one_integer(table)) table->entries.slots->width = sizeof(int64_t);
     return table;
 }
 
@@ -42,14 +43,14 @@ void tv_key_table_free(struct tv_key_table *table)
     tv_hashed_release(&table->hashed);
     tv_free(table->direct.ids);
     tv_free(table->coded.ids);
-    tv_free(table->entries);
-    tv_arena_release(&table->arena);
+    tv_free(table->coded.dictionaries);
+    tv_records_release(&table->entries);
     tv_free(table);
 }
 
 size_t tv_key_table_size(const struct tv_key_table *table)
 {
-    return table->size;
+    return table->entries.count;
 }
 
 /* The null vector has no flat form of the key's storage, so a constant stands in. */
@@ -63,10 +64,10 @@ static struct tv_vector *flat_integers(struct tv_vector *key, size_t n_rows)
 static tv_status insert_values(struct tv_key_table *table, struct tv_vector *const *keys, size_t n_rows,
                                uint32_t *ids, struct tv_error *err)
 {
-    for (size_t k = 0; k < table->n_keys; k++)
-        if (keys[k]->valid) TV_NEED(tv_entries_allow_nulls(table), err);
-    if (table->n_keys != 1 || table->storages[0] != TV_STORE_I64)
-        return tv_hashed_insert(table, keys, n_rows, ids, err);
+    bool rewritten;
+    TV_NEED(tv_records_fit(&table->entries, keys, n_rows, &rewritten), err);
+    if (rewritten) tv_hashed_release(&table->hashed);
+    if (!is_one_integer(table)) return tv_hashed_insert(table, keys, n_rows, ids, err);
     TV_AUTO_VECTOR struct tv_vector *key = flat_integers(keys[0], n_rows);
     TV_NEED(key && tv_direct_prepare(table, key, n_rows), err);
     return table->direct.ids ? tv_direct_insert(table, key, n_rows, ids, err)
@@ -113,8 +114,8 @@ static tv_status insert_unseen(struct tv_key_table *table, struct tv_vector *con
     }
     if (n_unseen == 0) return TV_OK;
     TV_AUTO_BATCH struct tv_batch unseen = {0};
-    TV_NEED(tv_batch_init(&unseen, table->n_keys, n_unseen), err);
-    for (size_t k = 0; k < table->n_keys; k++)
+    TV_NEED(tv_batch_init(&unseen, table->entries.n_slots, n_unseen), err);
+    for (size_t k = 0; k < table->entries.n_slots; k++)
         TV_NEED(unseen.columns[k] = tv_vector_take(keys[k], rows, n_unseen), err);
     uint32_t *const ids = rows + n_rows;
     TV_TRY(insert_values(table, unseen.columns, n_unseen, ids, err));
@@ -126,17 +127,17 @@ static tv_status insert_unseen(struct tv_key_table *table, struct tv_vector *con
 tv_status tv_key_table_insert(struct tv_key_table *table, struct tv_vector *const *keys, size_t n_rows,
                               uint32_t *ids, struct tv_error *err)
 {
-    if (table->n_keys == 0 || n_rows == 0) {
-        table->size |= n_rows > 0;
+    if (table->entries.n_slots == 0 || n_rows == 0) {
+        table->entries.count |= n_rows > 0;
         memset(ids, 0, n_rows * sizeof *ids);
         return TV_OK;
     }
-    const size_t n_codes = count_codes(keys, table->n_keys);
+    const size_t n_codes = count_codes(keys, table->entries.n_slots);
     if (n_codes == 0) return insert_values(table, keys, n_rows, ids, err);
 
     struct tv_code_index *const coded = &table->coded;
     bool same = true;
-    for (size_t k = 0; k < table->n_keys; k++) {
+    for (size_t k = 0; k < table->entries.n_slots; k++) {
         same &= coded->dictionaries[k] == keys[k]->dictionary->id;
         coded->dictionaries[k] = keys[k]->dictionary->id;
     }
@@ -150,7 +151,7 @@ tv_status tv_key_table_insert(struct tv_key_table *table, struct tv_vector *cons
         TV_NEED(coded->ids = tv_alloc(n_codes, sizeof *coded->ids), err);
         memset(coded->ids, 0xff, n_codes * sizeof *coded->ids);
     }
-    combine_codes(keys, table->n_keys, n_rows, ids);
+    combine_codes(keys, table->entries.n_slots, n_rows, ids);
     TV_TRY(insert_unseen(table, keys, n_rows, ids, err));
     for (size_t i = 0; i < n_rows; i++)
         ids[i] = coded->ids[ids[i]];
@@ -160,12 +161,12 @@ tv_status tv_key_table_insert(struct tv_key_table *table, struct tv_vector *cons
 tv_status tv_key_table_find(const struct tv_key_table *table, struct tv_vector *const *keys, size_t n_rows,
                             uint32_t *ids, struct tv_error *err)
 {
-    if (table->size == 0 || table->n_keys == 0) {
-        memset(ids, table->size == 0 ? 0xff : 0, n_rows * sizeof *ids);
+    if (table->entries.count == 0 || table->entries.n_slots == 0) {
+        memset(ids, table->entries.count == 0 ? 0xff : 0, n_rows * sizeof *ids);
         return TV_OK;
     }
     const struct tv_vector *const key = keys[0];
-    if (table->n_keys == 1 && key->form == TV_DICTIONARY && !key->valid &&
+    if (table->entries.n_slots == 1 && key->form == TV_DICTIONARY && !key->valid &&
         key->dictionary->n_rows <= n_rows / 2) {
         TV_AUTO_FREE uint32_t *of_code = tv_alloc(key->dictionary->n_rows, sizeof *of_code);
         TV_NEED(of_code, err);
@@ -179,6 +180,26 @@ tv_status tv_key_table_find(const struct tv_key_table *table, struct tv_vector *
     TV_NEED(flat, err);
     tv_direct_find(table, flat, n_rows, ids);
     return TV_OK;
+}
+
+struct tv_vector *tv_key_table_column(const struct tv_key_table *table, size_t key, const uint32_t *ids,
+                                      size_t n_ids)
+{
+    TV_AUTO_VECTOR struct tv_vector *column = NULL;
+    return tv_records_load(&table->entries, (struct tv_columns){1, &key}, ids, n_ids, &column)
+               ? tv_vector_move(&column)
+               : NULL;
+}
+
+bool tv_key_table_columns(const struct tv_key_table *table, const uint32_t *ids, size_t n_ids,
+                          struct tv_vector **out)
+{
+    const size_t n_keys = table->entries.n_slots;
+    TV_AUTO_FREE size_t *keys = tv_alloc(n_keys, sizeof *keys);
+    for (size_t k = 0; keys && k < n_keys; k++)
+        keys[k] = k;
+    return keys && (n_keys == 0 ||
+                    tv_records_load(&table->entries, (struct tv_columns){n_keys, keys}, ids, n_ids, out));
 }
 
 void tv_key_table_report(const struct tv_key_table *table, struct tv_meter *meter)

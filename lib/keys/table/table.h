@@ -2,6 +2,7 @@
 #ifndef TV_KEYS_TABLE_TABLE_H
 #define TV_KEYS_TABLE_TABLE_H
 
+#include "column/records.h"
 #include "keys/key_table.h"
 #include "keys/mix.h"
 
@@ -42,19 +43,8 @@ struct tv_code_index {
     uint32_t *ids;
 };
 
-/* An entry is each key's words, and then, once there has been a null, a bit for each key that is null. */
 struct tv_key_table {
-    struct tv_arena arena;
-    size_t n_keys;
-    const enum tv_storage *storages;
-    size_t *offsets;
-    size_t n_value_words;
-    size_t n_words;
-    bool has_long_text;
-    uint64_t *entries;
-    size_t size;
-    size_t capacity_words;
-
+    struct tv_records entries;     /* by id */
     struct tv_hashed_index hashed; /* only one of these two is in use */
     struct tv_direct_index direct;
     struct tv_code_index coded;
@@ -62,20 +52,11 @@ struct tv_key_table {
 
 static inline uint64_t *tv_key_entry(const struct tv_key_table *table, size_t id)
 {
-    return table->entries + id * table->n_words;
+    return (uint64_t *)(table->entries.bytes + id * table->entries.stride);
 }
 
-/* entries.c */
-TV_MUST_CHECK tv_status tv_entries_reserve(struct tv_key_table *table, size_t n_more, struct tv_error *err);
-TV_MUST_CHECK bool tv_entries_allow_nulls(struct tv_key_table *table);
-/* Lays out some rows as entries, and says whether any has long text. */
-bool tv_entries_pack(const struct tv_key_table *table, struct tv_vector *const *keys, size_t first,
-                     size_t n_rows, uint64_t *rows);
-/* Makes the table own the long text of an entry. */
-TV_MUST_CHECK bool tv_entry_own_text(struct tv_key_table *table, uint64_t *entry);
-int tv_entry_compare(const struct tv_key_table *table, const uint64_t *a, const uint64_t *b);
-
 /* overflow.c */
+int tv_entry_compare(const struct tv_key_table *table, const uint64_t *a, const uint64_t *b);
 TV_MUST_CHECK bool tv_overflow_insert(struct tv_key_table *table, uint32_t id);
 uint32_t tv_overflow_find(const struct tv_key_table *table, const uint64_t *row);
 
@@ -86,7 +67,7 @@ TV_MUST_CHECK tv_status tv_hashed_find(const struct tv_key_table *table, struct 
                                        size_t n_rows, uint32_t *ids, struct tv_error *err);
 void tv_hashed_release(struct tv_hashed_index *index);
 
-/* direct.c: for a flat key */
+/* direct.c: for a flat key, whose entry is its value and then, once there has been one, whether it is null */
 /* Makes the index cover these rows, or gives it up if the values lie too far apart. */
 TV_MUST_CHECK bool tv_direct_prepare(struct tv_key_table *table, const struct tv_vector *key, size_t n_rows);
 TV_MUST_CHECK tv_status tv_direct_insert(struct tv_key_table *table, const struct tv_vector *key,

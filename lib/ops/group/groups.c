@@ -112,8 +112,7 @@ static tv_status save_some(const struct tv_grouping *grouping, struct tv_groups 
     TV_NEED(ids && tv_batch_init(&batch, n_keys + grouping->n_aggregates + 1, count), err);
     for (size_t i = 0; i < count; i++)
         ids[i] = (uint32_t)(first + i);
-    for (size_t k = 0; k < n_keys; k++)
-        TV_NEED(batch.columns[k] = tv_key_table_column(groups->keys, k, ids, count), err);
+    TV_NEED(tv_key_table_columns(groups->keys, ids, count, batch.columns), err);
     for (size_t a = 0; a < grouping->n_aggregates; a++)
         TV_TRY(grouping->aggregates[a].aggregate->class->save(groups->states[a], ids, count,
                                                               &batch.columns[n_keys + a], err));

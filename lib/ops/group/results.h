@@ -26,6 +26,9 @@ static inline size_t tv_group_results_count(const struct tv_group_results *resul
     return results->starts[results->n_parts];
 }
 
+/* The position of the first row of the group that is at this row of the results. */
+uint64_t tv_group_results_position(const struct tv_group_results *results, size_t row);
+
 /* How many groups to fetch at once. */
 size_t tv_group_results_step(const struct tv_group_results *results);
 

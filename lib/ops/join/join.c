@@ -89,9 +89,9 @@ static tv_status join_flows(const struct tv_join *join, enum tv_join_kind kind, 
         tv_divider_for(exec, numbered, join->right_keys);
     divider.gathering.work_row_bytes = TV_LOOKUP_ROW_BYTES + join->right_keys.count * sizeof(tv_str);
 
-    TV_AUTO_BATCH struct tv_batch rows = {0};
+    TV_AUTO_RECORDS struct tv_records rows = {0};
     TV_TRY(tv_flow_gather(exec, right, &divider.gathering, &rows, err));
-    tv_meter_add(exec->meter, TV_ROWS_RIGHT, divider.n_rows + rows.n_rows);
+    tv_meter_add(exec->meter, TV_ROWS_RIGHT, divider.n_rows + rows.count);
     if (divider.n_rows > 0) {
         TV_TRY(divider.gathering.overflow(&divider.gathering, &rows, err));
         return tv_join_spilled(join, kind, left, &divider, err);

@@ -6,10 +6,14 @@
 
 /* So many binary searches advance together, so that their cache misses overlap. */
 #define SEARCHES 32
+/* With a right side as a dictionary, later steps work once for each of its rows. */
+#define MAX_DICTIONARY_ROWS ((size_t)1 << 16)
 
 void tv_lookup_release(struct tv_lookup *lookup)
 {
-    tv_batch_release(&lookup->rows);
+    tv_records_release(&lookup->rows);
+    tv_batch_release(&lookup->dictionaries);
+    tv_vector_release(lookup->times);
     tv_key_table_free(lookup->keys);
     tv_free(lookup->starts);
     tv_free(lookup->by_key);
@@ -21,8 +25,11 @@ void tv_lookup_release(struct tv_lookup *lookup)
 /* Nulls sort last, and their prefix is the greatest, so a search passes over them. */
 static tv_status order_by_time(struct tv_lookup *lookup, const uint32_t *ids, struct tv_error *err)
 {
-    const size_t n_rows = lookup->rows.n_rows;
-    struct tv_vector *const times = lookup->rows.columns[lookup->join->right_asof];
+    const size_t n_rows = lookup->rows.count;
+    TV_NEED(tv_records_load(&lookup->rows, (struct tv_columns){1, &lookup->join->right_asof}, NULL, n_rows,
+                            &lookup->times),
+            err);
+    struct tv_vector *const times = lookup->times;
     TV_AUTO_VECTOR struct tv_vector *keys = tv_vector_new(TV_STORE_I64, n_rows);
     TV_NEED(keys, err);
     for (size_t i = 0; i < n_rows; i++)
@@ -35,17 +42,28 @@ static tv_status order_by_time(struct tv_lookup *lookup, const uint32_t *ids, st
     return TV_OK;
 }
 
-tv_status tv_lookup_init(struct tv_lookup *lookup, const struct tv_join *join, struct tv_batch *rows,
+static tv_status insert_keys(struct tv_lookup *lookup, uint32_t *ids, struct tv_error *err)
+{
+    const struct tv_columns columns = lookup->join->right_keys;
+    const size_t n_rows = lookup->rows.count;
+    TV_AUTO_BATCH struct tv_batch keys = {0};
+    TV_NEED(tv_batch_init(&keys, columns.count, n_rows) &&
+                tv_records_load(&lookup->rows, columns, NULL, n_rows, keys.columns),
+            err);
+    return tv_key_table_insert(lookup->keys, keys.columns, n_rows, ids, err);
+}
+
+tv_status tv_lookup_init(struct tv_lookup *lookup, const struct tv_join *join, struct tv_records *rows,
                          struct tv_error *err)
 {
     *lookup = (struct tv_lookup){
-        .join = join, .rows = tv_batch_move(rows), .keys = tv_key_table_for(join->right, join->right_keys)};
-    const size_t n_rows = lookup->rows.n_rows;
+        .join = join, .rows = tv_records_move(rows), .keys = tv_key_table_for(join->right, join->right_keys)};
+    const size_t n_rows = lookup->rows.count;
     TV_AUTO_FREE uint32_t *ids = tv_alloc(n_rows, sizeof *ids);
     TV_NEED(ids && lookup->keys, err);
-    TV_AUTO_FREE struct tv_vector **keys = tv_batch_unpack_columns(&lookup->rows, join->right_keys, err);
-    if (!keys) return err->status;
-    TV_TRY(tv_key_table_insert(lookup->keys, keys, n_rows, ids, err));
+    TV_TRY(insert_keys(lookup, ids, err));
+    if (n_rows > 0 && n_rows <= MAX_DICTIONARY_ROWS)
+        TV_NEED(tv_records_take(&lookup->rows, join->wanted_right, NULL, n_rows, &lookup->dictionaries), err);
     if (join->exec->profile) tv_key_table_report(lookup->keys, join->exec->meter);
 
     const size_t n_keys = tv_key_table_size(lookup->keys);
@@ -114,7 +132,7 @@ static tv_status find_by_time(const struct tv_lookup *lookup, struct tv_batch *l
     TV_NEED(times && prefixes, err);
     const struct searches searches = {lookup,
                                       {times, false},
-                                      {lookup->rows.columns[lookup->join->right_asof], false},
+                                      {lookup->times, false},
                                       prefixes,
                                       tv_storage_width(times->storage) <= sizeof *prefixes};
     tv_sort_prefixes(&searches.left, left->n_rows, prefixes);

@@ -2,6 +2,7 @@
 #ifndef TV_OPS_JOIN_LOOKUP_H
 #define TV_OPS_JOIN_LOOKUP_H
 
+#include "column/records.h"
 #include "keys/key_table.h"
 #include "ops/ops.h"
 
@@ -23,7 +24,9 @@ struct tv_join {
 
 struct tv_lookup {
     const struct tv_join *join;
-    struct tv_batch rows; /* flat */
+    struct tv_records rows;
+    struct tv_batch dictionaries; /* the wanted columns, if the rows are few enough to serve as that */
+    struct tv_vector *times;      /* the as-of key */
     struct tv_key_table *keys;
     /* The rows of key id k are by_key[starts[k]] to by_key[starts[k + 1] - 1], in as-of or else table order.
      * Both are NULL if each key's id is its one row. */
@@ -35,7 +38,7 @@ struct tv_lookup {
 
 /* Takes over the rows. Release the lookup even if this fails. */
 TV_MUST_CHECK tv_status tv_lookup_init(struct tv_lookup *lookup, const struct tv_join *join,
-                                       struct tv_batch *rows, struct tv_error *err);
+                                       struct tv_records *rows, struct tv_error *err);
 void tv_lookup_release(struct tv_lookup *lookup); /* may be called again */
 
 /* Gives each left row its key's id or, in an as-of join, its right row; TV_NULL_ROW if there is none. */

@@ -1,9 +1,6 @@
 #include "ops/join/lookup.h"
 #include "ops/ranges.h"
 
-/* A right side up to this size serves as a dictionary, so that later steps work once for each of its rows. */
-#define MAX_DICTIONARY_ROWS ((size_t)1 << 16)
-
 struct probe {
     struct tv_op op;
     struct tv_lookup *lookup;
@@ -24,20 +21,24 @@ static struct tv_vector *as_codes(struct tv_vector *dictionary, const uint32_t *
     return tv_vector_move(&column);
 }
 
-static bool add_right_columns(const struct tv_join *join, const struct tv_batch *right, const uint32_t *rows,
-                              struct tv_batch *batch)
+static bool add_right_columns(const struct tv_lookup *lookup, const uint32_t *rows, struct tv_batch *batch)
 {
+    const struct tv_batch *const dictionaries = &lookup->dictionaries;
+    TV_AUTO_BATCH struct tv_batch taken = {0};
+    if (dictionaries->n_rows == 0 &&
+        !tv_records_take(&lookup->rows, lookup->join->wanted_right, rows, batch->n_rows, &taken))
+        return false;
+    for (size_t i = 0; i < taken.n_columns; i++)
+        if (!tv_batch_add_column(batch, tv_vector_move(&taken.columns[i]))) return false;
+
     size_t n_nulls = 0;
     for (size_t i = 0; i < batch->n_rows; i++)
         n_nulls += rows[i] == TV_NULL_ROW;
-    const bool small = right->n_rows > 0 && right->n_rows <= MAX_DICTIONARY_ROWS;
-    for (size_t i = 0; i < right->n_columns; i++) {
-        struct tv_vector *const column = right->columns[i];
-        struct tv_vector *const taken =
-            join->wanted_right && !join->wanted_right[i] ? tv_vector_new(TV_STORE_NONE, 0)
-            : small && !column->valid                    ? as_codes(column, rows, batch->n_rows, n_nulls > 0)
-                                      : tv_vector_take_or_null(column, rows, batch->n_rows);
-        if (!tv_batch_add_column(batch, taken)) return false;
+    for (size_t i = 0; i < dictionaries->n_columns; i++) {
+        struct tv_vector *const column = dictionaries->columns[i];
+        if (!tv_batch_add_column(batch, column->valid ? tv_vector_take_or_null(column, rows, batch->n_rows)
+                                                      : as_codes(column, rows, batch->n_rows, n_nulls > 0)))
+            return false;
     }
     return true;
 }
@@ -48,7 +49,7 @@ static tv_status push_pairs(const struct probe *probe, const struct tv_batch *le
 {
     TV_AUTO_BATCH struct tv_batch pairs = {0};
     TV_NEED(tv_batch_take(left, left_rows, n_pairs, &pairs) &&
-                add_right_columns(probe->lookup->join, &probe->lookup->rows, right_rows, &pairs),
+                add_right_columns(probe->lookup, right_rows, &pairs),
             err);
     return next->push(next, &pairs, err);
 }
@@ -148,7 +149,7 @@ static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, 
     if (!probe->one_match) return push_all_matches(probe, batch, found, next, err);
     if (n_matched < batch->n_rows && !tv_join_keeps_left(kind))
         TV_TRY(drop_unmatched(probe, batch, found, err));
-    TV_NEED(add_right_columns(probe->lookup->join, &probe->lookup->rows, found, batch), err);
+    TV_NEED(add_right_columns(probe->lookup, found, batch), err);
     return next->push(next, batch, err);
 }
 
@@ -165,29 +166,30 @@ static size_t find_unmatched(const struct tv_lookup *lookup, uint32_t *rows)
         for (size_t at = first; rows && at < end; at++)
             rows[lookup->by_key ? lookup->by_key[at] : at] = unmatched;
     }
-    for (uint32_t row = 0, n_listed = 0; rows && row < lookup->rows.n_rows; row++)
+    for (uint32_t row = 0, n_listed = 0; rows && row < lookup->rows.count; row++)
         if (rows[row]) rows[n_listed++] = row;
     return count;
 }
 
-/* Gives the unmatched right rows, with their keys in the left key columns. */
+/* Gives the unmatched right rows, with their keys in the left key columns. It takes the lookup's rows. */
 static tv_status give_unmatched(const struct probe *probe, struct tv_flow **out, struct tv_error *err)
 {
-    const struct tv_lookup *const lookup = probe->lookup;
+    struct tv_lookup *const lookup = probe->lookup;
     const struct tv_join *const join = lookup->join;
     const size_t n_left = join->left->n_fields;
     size_t *const picked = tv_arena_array(join->exec->arena, probe->schema->n_fields, sizeof *picked);
-    TV_AUTO_BATCH struct tv_batch right = {0};
-    TV_NEED(picked && tv_batch_slice(&lookup->rows, 0, lookup->rows.n_rows, &right), err);
+    TV_NEED(picked, err);
     for (size_t i = 0; i < probe->schema->n_fields; i++)
         picked[i] =
             i < n_left || (join->wanted_right && !join->wanted_right[i - n_left]) ? TV_NO_COLUMN : i - n_left;
     for (size_t k = 0; k < join->left_keys.count; k++)
         picked[join->left_keys.at[k]] = join->right_keys.at[k];
-    tv_vector_release(tv_vector_move(&right.origins));
-    uint32_t *const rows = tv_alloc(right.n_rows, sizeof *rows);
+    uint32_t *const rows = tv_alloc(lookup->rows.count, sizeof *rows);
     TV_NEED(rows, err);
-    TV_TRY(tv_flow_from_rows(join->exec, &right, rows, find_unmatched(lookup, rows), join->right, out, err));
+    const size_t n_rows = find_unmatched(lookup, rows);
+    /* A slot without width gives no origins. */
+    lookup->rows.slots[join->right->n_fields].width = 0;
+    TV_TRY(tv_flow_from_records(join->exec, &lookup->rows, rows, n_rows, join->right, out, err));
     return tv_flow_pick(join->exec, out, (struct tv_columns){probe->schema->n_fields, picked}, probe->schema,
                         err);
 }

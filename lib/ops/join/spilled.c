@@ -1,6 +1,5 @@
 #include "ops/join/spilled.h"
 
-#include "column/table.h"
 #include "ops/spill/runs.h"
 
 #define MAX_ROUNDS 4
@@ -14,10 +13,10 @@ struct spilled {
     size_t budget_bytes;
 };
 
-/* Right rows and their index, with room for the copy of the keys and for growth. */
+/* Right rows and their index. */
 static uint64_t lookup_bytes(uint64_t flat_bytes, uint64_t n_rows)
 {
-    return n_rows <= FEWEST_BLOCK_ROWS ? 0 : flat_bytes + flat_bytes / 2 + n_rows * TV_LOOKUP_ROW_BYTES;
+    return n_rows <= FEWEST_BLOCK_ROWS ? 0 : flat_bytes + n_rows * TV_LOOKUP_ROW_BYTES;
 }
 
 /* Indexes as many of a store's batches as fit, after the n_loaded that were taken from its start or its end.
@@ -31,15 +30,13 @@ static tv_status load_block(const struct spilled *spilled, struct tv_store *righ
     const size_t count = TV_MIN((n_batches + n_blocks - 1) / n_blocks, n_batches - *n_loaded);
     const size_t first = backwards ? n_batches - *n_loaded - count : *n_loaded;
     *n_loaded += count;
-    __attribute__((cleanup(tv_table_release))) struct tv_table table = {0};
-    TV_NEED(tv_table_init(&table, spilled->join.right), err);
+    TV_AUTO_RECORDS struct tv_records rows = {0};
+    TV_NEED(tv_records_init_for(&rows, spilled->join.right), err);
     for (size_t i = first; i < first + count; i++) {
         TV_AUTO_BATCH struct tv_batch batch = {0};
         TV_TRY(tv_store_get(right, i, &batch, err));
-        TV_TRY(tv_table_append(&table, &batch, err));
+        TV_TRY(tv_records_append(&rows, &batch, err));
     }
-    TV_AUTO_BATCH struct tv_batch rows = {0};
-    TV_TRY(tv_table_finish(&table, &rows, err));
     return tv_lookup_init(lookup, &spilled->join, &rows, err);
 }
 
@@ -52,16 +49,13 @@ static tv_status write_run(const struct spilled *spilled, struct tv_lookup *look
     return tv_runs_add_flow(spilled->runs, flow, err);
 }
 
-/* Replaces *unmatched, or if that is NULL the whole left side, by its rows that this block does not match. */
+/* Stores the left rows that this block does not match. */
 static tv_status narrow(const struct spilled *spilled, struct tv_lookup *lookup, struct tv_store *left,
                         struct tv_store **unmatched, struct tv_error *err)
 {
-    TV_AUTO_STORE struct tv_store *before = *unmatched;
     TV_NEED(*unmatched = tv_store_new(spilled->join.exec, spilled->join.left, TV_ON_DISK), err);
     struct tv_flow *flow;
-    tv_free(lookup->matched);
-    lookup->matched = NULL;
-    TV_TRY(tv_store_replay(spilled->join.exec, before ? before : left, false, &flow, err));
+    TV_TRY(tv_store_replay(spilled->join.exec, left, false, &flow, err));
     TV_TRY(tv_flow_probe(lookup, &flow, (struct tv_probe_request){.kind = TV_JOIN_ANTI}, err));
     return tv_store_fill(*unmatched, flow, err);
 }
@@ -84,10 +78,13 @@ static tv_status join_in_blocks(const struct spilled *spilled, struct tv_store *
     while (n_loaded < tv_store_batches(right)) {
         __attribute__((cleanup(tv_lookup_release))) struct tv_lookup lookup = {0};
         TV_TRY(load_block(spilled, right, asof, &n_loaded, &lookup, err));
+        TV_AUTO_STORE struct tv_store *before = unmatched;
+        struct tv_store *const candidates = before ? before : left;
+        unmatched = NULL;
+        if (matches_once || tv_join_keeps_left(kind))
+            TV_TRY(narrow(spilled, &lookup, candidates, &unmatched, err));
         if (kind != TV_JOIN_ANTI)
-            TV_TRY(
-                write_run(spilled, &lookup, matches_once && unmatched ? unmatched : left, of_matches, err));
-        if (matches_once || tv_join_keeps_left(kind)) TV_TRY(narrow(spilled, &lookup, left, &unmatched, err));
+            TV_TRY(write_run(spilled, &lookup, matches_once ? candidates : left, of_matches, err));
     }
     if (kind != TV_JOIN_ANTI && !tv_join_keeps_left(kind)) return TV_OK;
     __attribute__((cleanup(tv_lookup_release))) struct tv_lookup nothing = {0};

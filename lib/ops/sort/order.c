@@ -20,12 +20,14 @@ tv_status tv_batch_order(const struct tv_context *context, const struct tv_batch
     return TV_OK;
 }
 
-tv_status tv_batch_sort(const struct tv_context *context, struct tv_batch *batch, struct tv_sort_columns keys,
-                        uint64_t n_kept, struct tv_error *err)
+tv_status tv_records_order(const struct tv_context *context, const struct tv_records *records,
+                           struct tv_sort_columns keys, uint32_t **order, struct tv_error *err)
 {
-    TV_AUTO_FREE uint32_t *order = NULL;
-    TV_TRY(tv_batch_order(context, batch, keys, &order, err));
-    TV_AUTO_BATCH struct tv_batch unsorted = tv_batch_move(batch);
-    TV_NEED(tv_batch_take(&unsorted, order, TV_MIN(n_kept, unsorted.n_rows), batch), err);
-    return TV_OK;
+    TV_AUTO_FREE bool *wanted = tv_alloc_zeroed(records->n_slots, sizeof *wanted);
+    TV_NEED(wanted, err);
+    for (size_t k = 0; k < keys.count; k++)
+        wanted[keys.at[k].column] = true;
+    TV_AUTO_BATCH struct tv_batch batch = {0};
+    TV_NEED(tv_records_take(records, wanted, NULL, records->count, &batch), err);
+    return tv_batch_order(context, &batch, keys, order, err);
 }

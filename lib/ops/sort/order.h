@@ -2,6 +2,7 @@
 #ifndef TV_OPS_SORT_ORDER_H
 #define TV_OPS_SORT_ORDER_H
 
+#include "column/records.h"
 #include "keys/sort.h"
 #include "ops/ops.h"
 
@@ -16,9 +17,9 @@ TV_MUST_CHECK struct tv_sort_key *tv_batch_sort_keys(const struct tv_batch *batc
 /* Gives the rows of such a batch in sorted order, in a list from tv_alloc. A NULL context uses one thread. */
 TV_MUST_CHECK tv_status tv_batch_order(const struct tv_context *context, const struct tv_batch *batch,
                                        struct tv_sort_columns keys, uint32_t **order, struct tv_error *err);
-/* Replaces such a batch by its first n_kept rows in sorted order. */
-TV_MUST_CHECK tv_status tv_batch_sort(const struct tv_context *context, struct tv_batch *batch,
-                                      struct tv_sort_columns keys, uint64_t n_kept, struct tv_error *err);
+/* The same for records. */
+TV_MUST_CHECK tv_status tv_records_order(const struct tv_context *context, const struct tv_records *records,
+                                         struct tv_sort_columns keys, uint32_t **order, struct tv_error *err);
 
 /* Drops rows that cannot be among the request's top ones. It may keep others, which vary between runs. */
 TV_MUST_CHECK tv_status tv_flow_sift(const struct tv_exec *exec, struct tv_flow **flow,

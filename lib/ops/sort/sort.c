@@ -20,7 +20,7 @@ struct sort {
 struct run_writer {
     struct tv_runs *runs;
     size_t run;
-    const struct tv_batch *rows;
+    const struct tv_records *rows;
     const uint32_t *order;
     size_t n_rows;
     size_t step;
@@ -32,40 +32,55 @@ static tv_status write_part(void *argument, size_t task, size_t worker, struct t
     const struct run_writer *const writer = argument;
     const size_t first = task * writer->step;
     TV_AUTO_BATCH struct tv_batch part = {0};
-    TV_NEED(tv_batch_take(writer->rows, writer->order + first, TV_MIN(writer->step, writer->n_rows - first),
-                          &part),
+    TV_NEED(tv_records_take(writer->rows, NULL, writer->order + first,
+                            TV_MIN(writer->step, writer->n_rows - first), &part),
             err);
     part.position = first;
     return tv_runs_add(writer->runs, writer->run, &part, err);
 }
 
-static tv_status write_run(struct sort *sort, struct tv_batch *batch, struct tv_error *err)
+static tv_status write_run(struct sort *sort, struct tv_records *gathered, struct tv_error *err)
 {
     const struct tv_context *const context = sort->exec->context;
-    TV_AUTO_BATCH struct tv_batch rows = tv_batch_move(batch);
+    TV_AUTO_RECORDS struct tv_records rows = tv_records_move(gathered);
     TV_AUTO_FREE uint32_t *order = NULL;
-    TV_TRY(tv_batch_order(context, &rows, sort->keys, &order, err));
+    TV_TRY(tv_records_order(context, &rows, sort->keys, &order, err));
     sort->spilled = true;
-    struct run_writer writer = {sort->runs, tv_runs_start(sort->runs),         &rows,
-                                order,      TV_MIN(rows.n_rows, sort->n_kept), context->settings.batch_rows};
+    struct run_writer writer = {sort->runs, tv_runs_start(sort->runs),        &rows,
+                                order,      TV_MIN(rows.count, sort->n_kept), context->settings.batch_rows};
     return tv_parallel_for(context, (writer.n_rows + writer.step - 1) / writer.step, write_part, &writer,
                            err);
 }
 
-static tv_status overflow(struct tv_gathering *gathering, struct tv_batch *rows, struct tv_error *err)
+static tv_status keep_top(const struct sort *sort, struct tv_records *rows, struct tv_error *err)
+{
+    TV_AUTO_FREE uint32_t *order = NULL;
+    TV_AUTO_BATCH struct tv_batch top = {0};
+    TV_TRY(tv_records_order(sort->exec->context, rows, sort->keys, &order, err));
+    TV_NEED(tv_records_take(rows, NULL, order, sort->n_kept, &top), err);
+    tv_records_release(rows);
+    TV_NEED(tv_records_init_for(rows, sort->schema), err);
+    return tv_records_append(rows, &top, err);
+}
+
+static tv_status overflow(struct tv_gathering *gathering, struct tv_records *rows, struct tv_error *err)
 {
     struct sort *const sort = (struct sort *)gathering;
-    if (sort->n_kept < rows->n_rows / 2)
-        return tv_batch_sort(sort->exec->context, rows, sort->keys, sort->n_kept, err);
-    const bool early = gathering->max_bytes > 0 && gathering->max_bytes < tv_batch_flat_bytes(rows);
-    if (early) gathering->max_bytes *= 4;
-    return early ? TV_OK : write_run(sort, rows, err);
+    if (sort->n_kept < rows->count / 2) return keep_top(sort, rows, err);
+    if (gathering->max_bytes == 0) return write_run(sort, rows, err);
+    /* The top rows need more room than was allowed. */
+    const bool has_room = gathering->max_bytes < sort->exec->context->settings.memory_limit_bytes / 4;
+    gathering->max_bytes = has_room ? 2 * gathering->max_bytes : 0;
+    return TV_OK;
 }
 
 static tv_status sort_all(struct sort *sort, struct tv_flow **flow, struct tv_error *err)
 {
     const struct tv_exec *const exec = sort->exec;
-    TV_AUTO_BATCH struct tv_batch rows = {0};
+    for (size_t k = 0; k < sort->keys.count; k++)
+        sort->gathering.work_row_bytes +=
+            tv_storage_width(tv_type_storage(&sort->schema->fields[sort->keys.at[k].column].type));
+    TV_AUTO_RECORDS struct tv_records rows = {0};
     TV_TRY(tv_runs_new(exec, sort->schema, sort->keys, &sort->runs, err));
     TV_TRY(tv_flow_gather(exec, *flow, &sort->gathering, &rows, err));
     tv_meter_strategy(exec->meter, "radix sort");
@@ -74,8 +89,9 @@ static tv_status sort_all(struct sort *sort, struct tv_flow **flow, struct tv_er
         return tv_runs_merge(sort->runs, flow, err);
     }
     uint32_t *order = NULL;
-    TV_TRY(tv_batch_order(exec->context, &rows, sort->keys, &order, err));
-    return tv_flow_from_rows(exec, &rows, order, TV_MIN(rows.n_rows, sort->n_kept), sort->schema, flow, err);
+    TV_TRY(tv_records_order(exec->context, &rows, sort->keys, &order, err));
+    return tv_flow_from_records(exec, &rows, order, TV_MIN(rows.count, sort->n_kept), sort->schema, flow,
+                                err);
 }
 
 tv_status tv_flow_sort(const struct tv_exec *exec, struct tv_flow **flow,

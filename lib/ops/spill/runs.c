@@ -123,12 +123,21 @@ tv_status tv_runs_add_flow(struct tv_runs *runs, struct tv_flow *flow, struct tv
     return tv_flow_run(runs->exec, flow, &(struct run_sink){{&class}, runs, tv_runs_start(runs)}.sink, err);
 }
 
+static tv_status sort_fences(struct tv_runs *runs, struct tv_error *err)
+{
+    TV_AUTO_BATCH struct tv_batch fences = {0};
+    TV_AUTO_FREE uint32_t *order = NULL;
+    TV_TRY(tv_table_finish(&runs->fences, &fences, err));
+    TV_TRY(tv_batch_order(runs->exec->context, &fences, runs->fence_order, &order, err));
+    TV_NEED(tv_batch_take(&fences, order, fences.n_rows, &runs->sorted_fences), err);
+    return TV_OK;
+}
+
 tv_status tv_runs_merge(struct tv_runs *runs, struct tv_flow **out, struct tv_error *err)
 {
     const struct tv_exec *const exec = runs->exec;
     tv_meter_strategy(exec->meter, "merge of spilled runs");
-    TV_TRY(tv_table_finish(&runs->fences, &runs->sorted_fences, err));
-    TV_TRY(tv_batch_sort(exec->context, &runs->sorted_fences, runs->fence_order, TV_ALL_ROWS, err));
+    TV_TRY(sort_fences(runs, err));
     struct tv_merge_request request = {runs->schema,
                                        runs->keys,
                                        runs->spool,
