@@ -16,7 +16,7 @@ labels() {
 @test "a bar is the sum of its rows, and as long" {
     printf 'k,v\na,1.25\nb,5\na,1.25\n' | tv-plot bar k v > plot
     sed -E 's/ [|│].* / /' plot | tail -n +2 | gives 'a 2.50' 'b 5.00'
-    awk '{ n[NR] = gsub(/#/, "") } END { exit !(n[2] > 9 && (n[3] - 2 * n[2]) ^ 2 <= 1) }' plot
+    awk '{ n[NR] = gsub(/█/, "") } END { exit !(n[2] > 9 && (n[3] - 2 * n[2]) ^ 2 <= 1) }' plot
 }
 
 @test "labels stay text in SVG" {
@@ -35,12 +35,12 @@ labels() {
         for plot in 'hist x' 'bar x y' 'line x y' 'scatter x y'; do
             echo "$plot of $rows"
             read -ra words <<< "$plot"
-            tv-plot "${words[@]}" -i t.csv -o p.svg
-            labels < p.svg | grep -qx x
-            [[ $(grep -ciE '[" ML]-?(nan|inf)[" ,]' p.svg) -eq 0 ]]
+            tv-plot "${words[@]}" -i t.csv --to svg | grep -v '^<?xml' >> pictures
             [[ $(tv-plot "${words[@]}" -i t.csv | wc -L) -le 80 ]]
         done
     done
+    [[ $({ echo '<all>'; cat pictures; echo '</all>'; } | labels | grep -cx x) -ge 32 ]]
+    [[ $(grep -ciE '[" ML]-?(nan|inf)[" ,]' pictures) -eq 0 ]]
 }
 
 @test "rows that cannot be drawn are counted in a note" {

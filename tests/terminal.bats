@@ -23,7 +23,7 @@ on_terminal() {
 
 @test "colour comes only on a terminal, and NO_COLOR turns it off" {
     printf 'a\n1\n' > t.csv
-    NO_COLOR='' python3 "$ROOT/tests/terminal.py" 80 24 'tv-read t.csv' | grep -q $'\e\\['
+    NO_COLOR='' python3 "$ROOT/tests/terminal.py" 80 24 'tv-read t.csv' | grep $'\e\\['
     [[ $(on_terminal 80 24 'tv-read t.csv') != *$'\e'* ]]
     NO_COLOR='' tv-write --to table -i t.csv | gives '  a' int --- '  1'
 }
