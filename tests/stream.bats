@@ -28,6 +28,12 @@ numbers() {
     model forwarded before after
 }
 
+@test "batches with the same values share one dictionary, so that a group works on codes" {
+    awk 'BEGIN { print "a,b"; for (i = 0; i < 30000; i++) print "a" i * 7 % 83 ",b" i * 11 % 89 }' | tv-read -o t.tv
+    tv-plan --run --profile -j 1 'tv-group --by a,b -i t.tv | tv-group --to csv' 2> profile | gives n 7387
+    grep -q 'dictionary codes' profile
+}
+
 @test "a stream cut within its first word is not taken for text" {
     numbers 3 | tv-read -o t.tv
     for size in 8 9 63 64 65; do

@@ -156,7 +156,8 @@ def read(data, seen):
         n_rows, n_selected = struct.unpack_from("<QQ", head)
         *parts, selection = chunks(head, body)
         columns = [read_chunk(field, n_rows, *part, seen) for field, part in zip(fields + [origins], parts)]
-        rows += [[column[i] for column in columns] for i in read_selection(n_rows, n_selected, *selection, seen)]
+        selected = read_selection(n_rows, n_selected, *selection, seen)
+        rows += [[column[i] for column in columns] for i in selected]
         n_carried += n_rows
     order = sum(i * batch[2] for i, batch in enumerate(batches, 1)) % 2**64
     index = next((frame for frame in rest if frame[0] == b"indx"), None)
@@ -192,7 +193,8 @@ def words(rng):
 
     def word():
         n = rng.randrange(n_values)
-        return (f"{n:x}".rjust(size, "w")[-size:] if even else "é" * (n % 2) + "w" * (n % size) + f"_{n}").encode()
+        uneven = "é" * (n % 2) + "w" * (n % size) + f"_{n}"
+        return (f"{n:x}".rjust(size, "w")[-size:] if even else uneven).encode()
 
     return word
 
@@ -281,7 +283,8 @@ def round_trips(first_seed, count):
     seen = set()
     for seed in range(int(first_seed), int(first_seed) + int(count)):
         round_trip(seed, seen)
-    wanted = {(NONE, 0), (BITMAP, 0), (PLAIN, 0), (SEQUENCE, 0), *((OFFSETS, width) for width in (0, 1, 2, 4))}
+    wanted = {(NONE, 0), (BITMAP, 0), (PLAIN, 0), (SEQUENCE, 0)}
+    wanted |= {(OFFSETS, width) for width in (0, 1, 2, 4)}
     wanted |= {(encoding, width) for encoding in (TEXT, DICTIONARY) for width in (0, 1, 2)}
     wanted |= {("selection", encoding) for encoding in (NONE, BITMAP, LIST)}
     assert wanted <= seen, wanted - seen
@@ -295,7 +298,8 @@ def frame(kind, head, body=b""):
 def chunk(encoding, *sections, width=0, length_width=0, n_entries=0, base=0):
     data = b"".join(map(section, sections))
     low = base.to_bytes(16, "little", signed=True)
-    return DESCRIPTOR.pack(encoding, width, length_width, 0, 0, n_entries, 0, len(data), checksum(data), low, b""), data
+    members = (encoding, width, length_width, 0, 0, n_entries, 0, len(data), checksum(data), low, b"")
+    return DESCRIPTOR.pack(*members), data
 
 
 def write(kind, column, selection=chunk(NONE), n_selected=2, extra=b""):
@@ -342,7 +346,7 @@ def lies():
     ]
     for i, stream in enumerate(streams):
         done = run("tv-write -o out.csv", stream)
-        assert done.returncode == 2 and done.stderr.endswith((b"[bad-input]\n", b"[unsupported]\n")), (i, done)
+        assert done.returncode == 2 and done.stderr.endswith((b"[bad-input]\n", b"[unsupported]\n")), i
 
 
 def forwarded(*paths):

@@ -13,6 +13,7 @@
 
 #define READ_BYTES ((size_t)256 << 10)
 #define PARALLEL_CELLS 16384
+#define ONE_NAN 0x7FF8000000000000
 
 static void finish_hex(struct sha256_ctx *state, struct tv_hex *out)
 {
@@ -29,41 +30,95 @@ static void hash_text(struct sha256_ctx *state, const char *text, size_t n_bytes
     sha256_update(state, n_bytes, (const uint8_t *)text);
 }
 
-/* Appends a byte of 0 for a null, or else 1 and the value in a form that no storage or scale of time changes.
- */
-static void add_value(struct tv_bytes *out, const struct tv_type *type, const struct tv_vector *vector,
-                      size_t row)
-{
-    union tv_cell cell;
-    const bool present = tv_vector_get(vector, row, &cell);
-    if (present && type->id == TV_FACTOR) cell.str = type->levels[cell.i64];
-    const bool is_text = type->id == TV_FACTOR || vector->storage == TV_STORE_STR;
-    const uint32_t length = present && is_text ? (uint32_t)tv_str_size(&cell.str) : 0;
-    char *const to = tv_bytes_room(out, 1 + sizeof cell + length);
-    if (!to) return;
-    to[0] = (char)present;
-    out->size++;
-    if (!present) return;
+/* A null is the byte 0, and a value the byte 1 and then a form that no storage or scale of time changes. Each
+ * of these writes the selected rows of a flat vector, and returns the end. */
 
-    size_t n_bytes = tv_storage_width(vector->storage);
-    if (is_text) {
-        memcpy(to + 1, &length, sizeof length);
-        memcpy(to + 1 + sizeof length, tv_str_data(&cell.str), length);
-        out->size += sizeof length + length;
-        return;
+TV_INLINE char *put_numbers(char *to, const struct tv_vector *flat, const struct tv_batch *batch,
+                            const struct tv_type *type, enum tv_type_id id)
+{
+    for (size_t i = 0; i < batch->n_selected; i++) {
+        const size_t row = tv_batch_row(batch, i);
+        const bool present = !flat->valid || flat->valid[row];
+        size_t n_bytes = sizeof(int64_t);
+        *to++ = (char)present;
+        if (id == TV_BOOL) {
+            *to = (char)flat->u8[row];
+            n_bytes = 1;
+        } else if (id == TV_DEC) {
+            const tv_i128 units = type->wide ? flat->i128[row] : flat->i64[row];
+            memcpy(to, &units, n_bytes = sizeof units);
+        } else if (id == TV_TIME) {
+            const struct tv_moment moment = tv_moment_from_units(flat->i64[row], type->scale);
+            memcpy(to, &moment.seconds, sizeof moment.seconds);
+            memcpy(to + sizeof moment.seconds, &moment.nanoseconds, sizeof moment.nanoseconds);
+            n_bytes += sizeof moment.nanoseconds;
+        } else {
+            const int64_t bits = id == TV_FLOAT && isnan(flat->f64[row]) ? ONE_NAN : flat->i64[row];
+            memcpy(to, &bits, sizeof bits);
+        }
+        to += present ? n_bytes : 0;
     }
-    if (type->id == TV_DEC) {
-        if (!type->wide) cell = (union tv_cell){.i128 = cell.i64};
-        n_bytes = sizeof cell.i128;
-    } else if (type->id == TV_TIME) {
-        const struct tv_moment moment = tv_moment_from_units(cell.i64, type->scale);
-        cell.str = (tv_str){{(uint64_t)moment.seconds, moment.nanoseconds}};
-        n_bytes = sizeof moment.seconds + sizeof moment.nanoseconds;
-    } else if (type->id == TV_FLOAT && isnan(cell.f64)) {
-        cell.i64 = 0x7FF8000000000000;
+    return to;
+}
+
+static const tv_str *text_at(const struct tv_vector *flat, size_t row, const struct tv_type *type)
+{
+    if (flat->valid && !flat->valid[row]) return NULL;
+    return type->id == TV_FACTOR ? &type->levels[flat->i64[row]] : &flat->str[row];
+}
+
+static char *put_texts(char *to, const struct tv_vector *flat, const struct tv_batch *batch,
+                       const struct tv_type *type)
+{
+    for (size_t i = 0; i < batch->n_selected; i++) {
+        const tv_str *const text = text_at(flat, tv_batch_row(batch, i), type);
+        *to++ = (char)(text != NULL);
+        if (!text) continue;
+        const uint32_t length = (uint32_t)tv_str_size(text);
+        memcpy(to, &length, sizeof length);
+        to += sizeof length;
+        if (tv_str_is_long(text))
+            memcpy(to, text->pointer, length);
+        else
+            memcpy(to, text, sizeof *text);
+        to += length;
     }
-    memcpy(to + 1, &cell, sizeof cell);
-    out->size += n_bytes;
+    return to;
+}
+
+static char *put_values(char *to, const struct tv_vector *flat, const struct tv_batch *batch,
+                        const struct tv_type *type)
+{
+    switch (type->id) {
+    case TV_NULL:
+        return (char *)memset(to, 0, batch->n_selected) + batch->n_selected;
+    case TV_BOOL:
+        return put_numbers(to, flat, batch, type, TV_BOOL);
+    case TV_INT:
+    case TV_DATE:
+        return put_numbers(to, flat, batch, type, TV_INT);
+    case TV_DEC:
+        return put_numbers(to, flat, batch, type, TV_DEC);
+    case TV_FLOAT:
+        return put_numbers(to, flat, batch, type, TV_FLOAT);
+    case TV_TIME:
+        return put_numbers(to, flat, batch, type, TV_TIME);
+    default:
+        return put_texts(to, flat, batch, type);
+    }
+}
+
+static size_t room_for_values(const struct tv_vector *flat, const struct tv_batch *batch,
+                              const struct tv_type *type)
+{
+    size_t n_bytes = batch->n_selected * (1 + sizeof(uint32_t) + sizeof(union tv_cell));
+    if (type->id != TV_FACTOR && (flat->storage != TV_STORE_STR || !tv_str_any_long(flat->str, flat->n_rows)))
+        return n_bytes;
+    for (size_t i = 0; i < batch->n_selected; i++) {
+        const tv_str *const text = text_at(flat, tv_batch_row(batch, i), type);
+        n_bytes += text ? tv_str_size(text) : 0;
+    }
+    return n_bytes;
 }
 
 struct digest {
@@ -80,12 +135,12 @@ static tv_status hash_column(void *argument, size_t column, size_t worker, struc
     (void)worker;
     const struct digest *const digest = argument;
     const struct tv_batch *const batch = digest->batch;
-    TV_AUTO_BYTES struct tv_bytes values = {0};
-    for (size_t i = 0; i < batch->n_selected; i++)
-        add_value(&values, &digest->schema->fields[column].type, batch->columns[column],
-                  tv_batch_row(batch, i));
-    TV_NEED(!values.failed, err);
-    sha256_update(&digest->columns[column], values.size, (const uint8_t *)values.data);
+    const struct tv_type *const type = &digest->schema->fields[column].type;
+    TV_AUTO_VECTOR struct tv_vector *flat = tv_vector_flatten(batch->columns[column]);
+    TV_AUTO_FREE char *values = flat ? tv_alloc(room_for_values(flat, batch, type), 1) : NULL;
+    TV_NEED(values, err);
+    sha256_update(&digest->columns[column], (size_t)(put_values(values, flat, batch, type) - values),
+                  (const uint8_t *)values);
     return TV_OK;
 }
 

@@ -49,14 +49,16 @@ bool tv_is_marked(const struct tv_marks *marks, uint64_t id)
     return word && (atomic_load_explicit(word, memory_order_relaxed) >> id % 64 & 1);
 }
 
-bool tv_any_marked(const struct tv_marks *marks, size_t table, uint64_t first_row, uint64_t n_rows)
+uint64_t tv_next_marked(const struct tv_marks *marks, size_t table, uint64_t first_row, uint64_t last_row)
 {
     const struct tv_numbered_table *const rows = &marks->tables[table];
-    for (uint64_t row = first_row; row <= rows->n_marks && row - first_row < n_rows; row++) {
-        if (rows->marks[row / 64] == 0) row |= 63;
-        if (tv_is_marked(marks, tv_row_id(table, row))) return true;
+    for (uint64_t row = first_row; row <= TV_MIN(last_row, rows->n_marks); row = (row | 63) + 1) {
+        const uint64_t word = rows->marks[row / 64] >> row % 64;
+        if (word == 0) continue;
+        row += (uint64_t)__builtin_ctzll(word);
+        return row <= last_row ? row : 0;
     }
-    return false;
+    return 0;
 }
 
 void tv_mark(const struct tv_marks *marks, uint64_t id)

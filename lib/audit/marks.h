@@ -26,7 +26,8 @@ void tv_marks_release(struct tv_marks *marks);
 /* A row that its table lacks is never marked. */
 void tv_mark(const struct tv_marks *marks, uint64_t id);
 bool tv_is_marked(const struct tv_marks *marks, uint64_t id);
-bool tv_any_marked(const struct tv_marks *marks, size_t table, uint64_t first_row, uint64_t n_rows);
+/* The first marked row in this range, or 0. */
+uint64_t tv_next_marked(const struct tv_marks *marks, size_t table, uint64_t first_row, uint64_t last_row);
 
 /* Gives the rows that pass the ids of this table as their origins, and counts them. */
 TV_MUST_CHECK tv_status tv_flow_identify(const struct tv_exec *exec, struct tv_flow **flow,

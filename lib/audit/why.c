@@ -30,6 +30,15 @@ static uint64_t rows_read(const struct tv_trace *trace, const struct tv_traced_f
     return TV_MIN(file->n_rows, n_rows - TV_MIN(n_rows, file->n_before));
 }
 
+/* The first marked row of the file in this range, or 0. */
+static uint64_t next_behind(const struct tv_trace *trace, const struct tv_traced_file *file, uint64_t first,
+                            uint64_t last)
+{
+    const uint64_t found = tv_next_marked(&trace->marks, file->table, file->n_before + first,
+                                          file->n_before + TV_MIN(last, rows_read(trace, file)));
+    return found ? found - file->n_before : 0;
+}
+
 static tv_status find_sources(struct tv_arena *arena, const struct tv_trace *trace, struct sources *out,
                               struct tv_error *err)
 {
@@ -37,7 +46,7 @@ static tv_status find_sources(struct tv_arena *arena, const struct tv_trace *tra
                             tv_arena_array(arena, trace->n_files, sizeof *out->at)};
     TV_NEED(out->paths.at && out->at, err);
     for (const struct tv_traced_file *file = trace->files; file < trace->files + trace->n_files; file++) {
-        if (!tv_any_marked(&trace->marks, file->table, file->n_before + 1, file->n_rows)) continue;
+        if (!next_behind(trace, file, 1, UINT64_MAX)) continue;
         size_t index = 0;
         while (index < out->paths.count && strcmp(out->paths.at[index], file->path) != 0)
             index++;
@@ -55,30 +64,28 @@ static tv_status find_sources(struct tv_arena *arena, const struct tv_trace *tra
     return TV_OK;
 }
 
-static bool is_behind(const struct source *source, uint64_t row)
+static uint64_t next_in_any_reading(const struct source *source, uint64_t first, uint64_t last)
 {
+    uint64_t earliest = 0;
     for (size_t i = 0; i < source->n_readings; i++) {
-        const struct tv_traced_file *const file = source->readings[i];
-        if (row <= file->n_rows &&
-            tv_is_marked(&source->trace->marks, tv_row_id(file->table, file->n_before + row)))
-            return true;
+        const uint64_t found =
+            next_behind(source->trace, source->readings[i], first, earliest ? earliest : last);
+        if (found) earliest = found;
     }
-    return false;
+    return earliest;
 }
 
 static tv_status keep_behind(void *state, struct tv_batch *batch, struct tv_error *err)
 {
     struct source *const source = state;
-    TV_NEED(
-        tv_vector_replace(&batch->origins, tv_origins_new(source->index, source->n_seen + 1, batch->n_rows)),
-        err);
+    const uint64_t first = source->n_seen + 1;
+    source->n_seen += batch->n_rows;
+    TV_NEED(tv_vector_replace(&batch->origins, tv_origins_new(source->index, first, batch->n_rows)), err);
     uint32_t *const rows = tv_alloc(batch->n_rows, sizeof *rows);
     TV_NEED(rows, err);
     size_t n_kept = 0;
-    for (size_t i = 0; i < batch->n_rows; i++) {
-        rows[n_kept] = (uint32_t)i;
-        n_kept += is_behind(source, ++source->n_seen);
-    }
+    for (uint64_t row = first; (row = next_in_any_reading(source, row, source->n_seen)); row++)
+        rows[n_kept++] = (uint32_t)(row - first);
     tv_batch_select(batch, rows, n_kept);
     return tv_batch_conform(batch, TV_ACCEPTS_ENCODED, err);
 }

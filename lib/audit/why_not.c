@@ -329,7 +329,7 @@ tv_status tv_audit_why_not(const struct tv_audit *audit, const char *path, uint6
     trace->reads_all = true;
     TV_TRY(tv_trace_follow(trace, ids, trace->n_files, false, err));
     const size_t result = tv_trace_result(trace);
-    if (tv_any_marked(&trace->marks, result, 1, UINT64_MAX))
+    if (tv_next_marked(&trace->marks, result, 1, UINT64_MAX))
         return tv_audit_write(audit, tv_audit_node(audit, &reached, &trace, NULL), err);
 
     TV_AUTO_REPORT struct tv_report report = {0};

@@ -73,6 +73,30 @@ static void measure_cells(const struct tv_vector *vector, const uint8_t *counts,
     }
 }
 
+/* Short text, with its length last, sorts as a big-endian number. */
+static void measure_short_text(const tv_str *values, const uint8_t *counts, size_t n_rows,
+                               struct tv_zone *zone)
+{
+    tv_u128 min = ~(tv_u128)0;
+    tv_u128 max = 0;
+    zone->sorted = zone->has_bounds = true;
+    for (size_t row = 0; row < n_rows; row++) {
+        if (counts && !counts[row]) continue;
+        const tv_u128 key =
+            (tv_u128)__builtin_bswap64(values[row].words[0]) << 64 | __builtin_bswap64(values[row].words[1]);
+        if (key < min) {
+            min = key;
+            zone->min.str = values[row];
+        }
+        if (key < max) {
+            zone->sorted = false;
+        } else {
+            max = key;
+            zone->max.str = values[row];
+        }
+    }
+}
+
 TV_INLINE void measure_bools(const uint8_t *values, const uint8_t *counts, size_t n_rows,
                              struct tv_zone *zone)
 {
@@ -104,6 +128,8 @@ TV_WIDE_LOOPS static void measure_flat(const struct tv_vector *vector, const uin
         measure_floats(vector->f64, counts, n_rows, zone);
     else if (vector->storage == TV_STORE_U8)
         measure_bools(vector->u8, counts, n_rows, zone);
+    else if (vector->storage == TV_STORE_STR && !tv_str_any_long(vector->str, n_rows))
+        measure_short_text(vector->str, counts, n_rows, zone);
     else
         measure_cells(vector, counts, n_rows, zone);
 }

@@ -214,7 +214,7 @@ tv_status tv_planner_run_text(struct tv_tool *tool, const char *text, struct tv_
 
     struct tv_pipeline pipeline;
     if (!needs_bash(args) && tv_pipeline_parse(&tool->arena, text, &pipeline, err) == TV_OK &&
-        !pipeline.input && !pipeline.output) {
+        (!pipeline.input || args->receipt) && !pipeline.output) {
         args->file = NULL;
         return run_pipeline(tool, &pipeline, err);
     }

@@ -1,6 +1,5 @@
 #include "format/stream/batch_frame.h"
 
-#include "format/stream/chunk.h"
 #include "format/stream/stream.h"
 
 static const char *const encoding_names[TV_N_ENCODINGS] = {"none",     "bitmap", "plain",      "offsets",
@@ -181,8 +180,12 @@ static tv_status fill_batch(const struct tv_batch_reading *reading, const struct
         const bool wanted = tv_chunk_is_wanted(reading, i);
         if (i < n_columns || (wanted && chunk->encoding != TV_ENCODING_NONE)) {
             backing->details[i] = (struct tv_packed_detail){
-                *chunk, out->n_rows, i < n_columns ? &reading->schema->fields[i] : &origins,
-                reading->input_name, &backing->buffer->shared};
+                *chunk,
+                out->n_rows,
+                i < n_columns ? &reading->schema->fields[i] : &origins,
+                reading->input_name,
+                &backing->buffer->shared,
+                i < n_columns && reading->last_dictionaries ? &reading->last_dictionaries[i] : NULL};
             struct tv_vector **const slot = i < n_columns ? &out->columns[i] : &out->origins;
             TV_NEED(tv_vector_replace(slot, packed_vector(backing, &backing->details[i], bytes)), err);
         }

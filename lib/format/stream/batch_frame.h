@@ -3,7 +3,7 @@
 #define TV_FORMAT_STREAM_BATCH_FRAME_H
 
 #include "column/batch.h"
-#include "format/stream/wire.h"
+#include "format/stream/chunk.h"
 
 /* Appends the frame to `out`, whose size is aligned. Unless the frame is `thorough` (see tv_pack_vector),
  * columns that came from the wire go as they came. */
@@ -20,6 +20,7 @@ struct tv_batch_reading {
     const char *input_name;
     bool origins;
     bool only_wanted; /* the body holds the wanted chunks alone, one after another */
+    struct tv_last_dictionary *last_dictionaries; /* for each column, or NULL */
 };
 
 bool tv_chunk_is_wanted(const struct tv_batch_reading *reading, size_t chunk);

@@ -5,6 +5,8 @@
 #include "column/schema.h"
 #include "format/stream/wire.h"
 
+#include <pthread.h>
+
 /* Appends an unpacked vector's bytes and describes them, but for their length and checksum. A `thorough`
  * chunk is for keeping: it has bounds whatever they cost, and no dictionary entry that is not used. */
 TV_MUST_CHECK bool tv_pack_vector(struct tv_vector *vector, size_t n_rows, bool thorough,
@@ -18,7 +20,18 @@ void tv_unpack_bits(const char *bits, size_t n_rows, uint8_t *bytes);
 
 /* The flat text as a dictionary vector in *out, or NULL there if too few values repeat. It borrows from
  * `text`. */
-TV_MUST_CHECK bool tv_find_dictionary(const struct tv_vector *text, size_t n_rows, struct tv_vector **out);
+TV_MUST_CHECK bool tv_find_dictionary(const struct tv_vector *text, size_t n_rows, bool sorted,
+                                      struct tv_vector **out);
+
+/* The dictionary that a column last had. A batch with the same entries gets the same vector, so that what
+ * later steps have worked out for each entry still holds. */
+struct tv_last_dictionary {
+    pthread_mutex_t lock;
+    struct tv_vector *entries; /* keeps the bytes */
+    struct tv_chunk chunk;
+    const char *bytes;
+    size_t n_bytes;
+};
 
 /* What a packed vector's `detail` points to. */
 struct tv_packed_detail {
@@ -26,7 +39,8 @@ struct tv_packed_detail {
     size_t n_rows;
     const struct tv_field *field;
     const char *input_name;
-    struct tv_shared *memory; /* holds the bytes */
+    struct tv_shared *memory;                   /* holds the bytes */
+    struct tv_last_dictionary *last_dictionary; /* may be NULL */
 };
 
 TV_MUST_CHECK tv_status tv_unpack_chunk(const struct tv_packed *packed, struct tv_vector **out,

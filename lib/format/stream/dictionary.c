@@ -1,7 +1,11 @@
 /* Finding a dictionary for one batch of text, and giving up early where none would pay. */
 #include "format/stream/chunk.h"
 
+#include <stdlib.h>
+
 #define MAX_ENTRIES ((size_t)1 << 14)
+/* With more, neighbouring batches hardly ever have all the same. */
+#define MAX_SORTED_ENTRIES 512
 #define MAX_PROBES 32
 /* If the first rows hold more distinct values than this, the rest would not repeat enough either. */
 #define TRIAL_ROWS 512
@@ -49,7 +53,34 @@ static bool assign_codes(struct finder *finder, const struct tv_vector *text, si
     return true;
 }
 
-bool tv_find_dictionary(const struct tv_vector *text, size_t n_rows, struct tv_vector **out)
+struct ranked {
+    tv_str text;
+    uint32_t code;
+};
+
+static int compare_ranked(const void *a, const void *b)
+{
+    return tv_str_compare(&((const struct ranked *)a)->text, &((const struct ranked *)b)->text);
+}
+
+/* Batches with the same values then have the same dictionary, which a reader shares among them. */
+static void sort_entries(struct tv_vector *coded)
+{
+    struct tv_vector *const entries = coded->dictionary;
+    struct ranked ranked[MAX_SORTED_ENTRIES];
+    uint32_t new_codes[MAX_SORTED_ENTRIES];
+    for (uint32_t code = 0; code < entries->n_rows; code++)
+        ranked[code] = (struct ranked){entries->str[code], code};
+    qsort(ranked, entries->n_rows, sizeof *ranked, compare_ranked);
+    for (uint32_t code = 0; code < entries->n_rows; code++) {
+        entries->str[code] = ranked[code].text;
+        new_codes[ranked[code].code] = code;
+    }
+    for (size_t row = 0; row < coded->n_rows; row++)
+        coded->codes[row] = new_codes[coded->codes[row]];
+}
+
+bool tv_find_dictionary(const struct tv_vector *text, size_t n_rows, bool sorted, struct tv_vector **out)
 {
     *out = NULL;
     const size_t max_entries = TV_MIN(n_rows / 2, MAX_ENTRIES);
@@ -65,6 +96,7 @@ bool tv_find_dictionary(const struct tv_vector *text, size_t n_rows, struct tv_v
     if (assign_codes(&finder, text, 0, n_trial, TV_MIN(max_entries, TRIAL_ENTRIES), coded->codes) &&
         assign_codes(&finder, text, n_trial, n_rows, max_entries, coded->codes)) {
         entries->n_rows = finder.n_entries;
+        if (sorted && finder.n_entries <= MAX_SORTED_ENTRIES) sort_entries(coded);
         coded->valid = text->valid;
         *out = tv_vector_move(&coded);
     }

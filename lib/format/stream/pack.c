@@ -177,7 +177,7 @@ static bool add_flat_text(const struct tv_vector *flat, size_t n_rows, bool thor
                           struct tv_bytes *out)
 {
     TV_AUTO_VECTOR struct tv_vector *coded = NULL;
-    if (!tv_find_dictionary(flat, n_rows, &coded)) return false;
+    if (!tv_find_dictionary(flat, n_rows, thorough, &coded)) return false;
     if (coded) return add_dictionary(coded, n_rows, thorough, chunk, out);
     if (thorough || n_rows <= CHEAP_BOUNDS_VALUES) measure(flat, n_rows, chunk);
     chunk->encoding = TV_ENCODING_TEXT;

@@ -27,6 +27,7 @@ struct stream_reader {
     const struct tv_schema *stored_schema;
     struct tv_frames frames; /* just after the schema */
     struct tv_end_head end;  /* known beforehand only for a file */
+    struct tv_last_dictionary *last_dictionaries;
     struct stream_source source;
 };
 
@@ -206,17 +207,21 @@ static tv_status start(struct tv_reader *base, const struct tv_read_hints *hints
         .reader = reader,
         .hints = hints,
         .frames = reader->frames,
-        .reading = {schema, tv_input_name(reader->frames.input), hints->origins, reader->frames.seekable},
+        .reading = {schema, tv_input_name(reader->frames.input), hints->origins, reader->frames.seekable,
+                    reader->last_dictionaries},
     };
     reader->source.frames.meter = hints->meter;
     *out = &reader->source.source;
     return TV_OK;
 }
 
-/* Everything that a reader holds is in the arena. */
-static void close_reader(struct tv_reader *reader)
+static void close_reader(struct tv_reader *base)
 {
-    (void)reader;
+    struct stream_reader *const reader = (struct stream_reader *)base;
+    for (size_t i = 0; i < reader->stored_schema->n_fields; i++) {
+        tv_vector_release(reader->last_dictionaries[i].entries);
+        pthread_mutex_destroy(&reader->last_dictionaries[i].lock);
+    }
 }
 
 /* A file is refused at once unless it ends well, so that even tv-head takes no cut file for a whole one. */
@@ -256,6 +261,11 @@ tv_status tv_stream_open_reader(struct tv_context *context, struct tv_arena *are
         tv_schema_frame_read(arena, &frame.head, name, &reader->stored_schema, &reader->reader.history, err));
     reader->reader.schema = reader->stored_schema;
     if (reader->frames.seekable) TV_TRY(find_end(reader, &frame, err));
+    const size_t n_columns = reader->stored_schema->n_fields;
+    TV_NEED(reader->last_dictionaries = tv_arena_array(arena, n_columns, sizeof *reader->last_dictionaries),
+            err);
+    for (size_t i = 0; i < n_columns; i++)
+        pthread_mutex_init(&reader->last_dictionaries[i].lock, NULL);
     *out = &reader->reader;
     return TV_OK;
 }

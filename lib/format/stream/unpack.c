@@ -12,6 +12,7 @@ struct unpacker {
     struct tv_shared *memory;
     const char *next;
     size_t n_left;
+    struct tv_last_dictionary *last;
 };
 
 /* The next section, or NULL if the chunk is too short. */
@@ -177,6 +178,38 @@ TV_WIDE_LOOPS static enum outcome read_text(struct unpacker *from, size_t n, str
     return text && (from->type->id == TV_BYTES || is_utf8(text, n_bytes, values, n)) ? UNPACKED : DAMAGED;
 }
 
+static bool repeats_last(const struct unpacker *from)
+{
+    const struct tv_last_dictionary *const last = from->last;
+    return last->entries && last->chunk.n_distinct == from->chunk->n_distinct &&
+           last->chunk.length == from->chunk->length &&
+           last->chunk.length_width == from->chunk->length_width && last->n_bytes == from->n_left &&
+           memcmp(last->bytes, from->next, from->n_left) == 0;
+}
+
+/* The entries are the rest of the chunk. */
+static enum outcome read_entries(struct unpacker *from, struct tv_vector **out)
+{
+    struct tv_last_dictionary *const last = from->last;
+    if (!last) return read_text(from, from->chunk->n_distinct, out);
+    pthread_mutex_lock(&last->lock);
+    if (repeats_last(from)) *out = tv_vector_retain(last->entries);
+    pthread_mutex_unlock(&last->lock);
+    if (*out) return take_section(from, from->n_left) ? UNPACKED : DAMAGED;
+
+    const char *const bytes = from->next;
+    const enum outcome outcome = read_text(from, from->chunk->n_distinct, out);
+    if (outcome != UNPACKED) return outcome;
+    pthread_mutex_lock(&last->lock);
+    tv_vector_release(last->entries);
+    last->entries = tv_vector_retain(*out);
+    last->chunk = *from->chunk;
+    last->bytes = bytes;
+    last->n_bytes = (size_t)(from->next - bytes);
+    pthread_mutex_unlock(&last->lock);
+    return UNPACKED;
+}
+
 TV_WIDE_LOOPS static enum outcome read_dictionary(struct unpacker *from, struct tv_vector **out)
 {
     const size_t n_rows = from->n_rows;
@@ -184,7 +217,7 @@ TV_WIDE_LOOPS static enum outcome read_dictionary(struct unpacker *from, struct 
     const char *const narrow = take_narrow(from, n_rows, from->chunk->width);
     if (!narrow || n_entries > n_rows) return DAMAGED;
     TV_AUTO_VECTOR struct tv_vector *entries = NULL;
-    const enum outcome outcome = read_text(from, n_entries, &entries);
+    const enum outcome outcome = read_entries(from, &entries);
     if (outcome != UNPACKED) return outcome;
     *out = tv_vector_coded(entries, n_rows);
     if (!*out) return NO_MEMORY;
@@ -270,8 +303,8 @@ tv_status tv_unpack_chunk(const struct tv_packed *packed, struct tv_vector **out
 {
     TV_TRY(tv_verify_chunk(packed, err));
     const struct tv_packed_detail *const detail = packed->detail;
-    struct unpacker from = {&detail->chunk, &detail->field->type, detail->n_rows,
-                            detail->memory, packed->bytes,        packed->n_bytes};
+    struct unpacker from = {&detail->chunk, &detail->field->type, detail->n_rows,         detail->memory,
+                            packed->bytes,  packed->n_bytes,      detail->last_dictionary};
     TV_AUTO_VECTOR struct tv_vector *vector = NULL;
     const enum outcome outcome = read_vector(&from, &vector);
     if (outcome == DAMAGED) return fail_column(detail, err);
