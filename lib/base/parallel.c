@@ -1,12 +1,19 @@
 #include "base/parallel.h"
 
+#include <locale.h>
+
 /* Fixed, so that the depth of recursion that a thread can bear does not depend on ulimit. */
 #define STACK_BYTES ((size_t)8 << 20)
 
 static void *run_member(void *argument)
 {
     const struct tv_crew_member *member = argument;
+    /* A program that calls the library may have set a locale, which must not change a result. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    locale_t before = uselocale(plain);
     member->work(member->argument, member->worker);
+    uselocale(before);
+    if (plain) freelocale(plain);
     return NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "tidyview.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <unistd.h>
 
 #define BATCH_ROWS 50000
@@ -44,6 +45,7 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out)
     static struct ArrowArray x = {.length = BATCH_ROWS, .n_buffers = 2, .buffers = buffers},
                              *children[] = {&x};
     struct numbers *numbers = stream->private_data;
+    CHECK(MB_CUR_MAX == 1); /* the library's threads ignore the locale that main set */
     *out = (struct ArrowArray){
         .length = BATCH_ROWS, .n_buffers = 1, .n_children = 1, .buffers = buffers, .children = children};
     if (numbers->n_batches == 0) return numbers->code;
@@ -143,6 +145,7 @@ static void check_late_failure(void)
 
 int main(void)
 {
+    CHECK(setlocale(LC_ALL, "C.UTF-8") && MB_CUR_MAX > 1);
     for (size_t i = 0; i < BATCH_ROWS; i++)
         values[i] = (int64_t)i;
     check_chained_calls();
