@@ -119,7 +119,7 @@ test: | $(AFTER_DEPS)
 	@$(MAKE) $(JOBS) -s testable
 	TV_BUILD='$(abspath $(BUILD))' bats $(TESTS)
 
-test-cluster: all
+test-cluster: all $(BUILD)/bench/generate
 	TV_BUILD='$(abspath $(BUILD))' bats tests/cluster
 
 shared:

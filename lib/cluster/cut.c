@@ -210,6 +210,15 @@ static tv_status cut_row_wise(const struct task *task, struct tv_spread *table)
     return add_own_step(task, table);
 }
 
+static tv_status cut_reshaping(const struct task *task, struct tv_spread *table)
+{
+    if (task->may_stop_early &&
+        task->node->class == &tv_longer_node) /* a value may not fit the common type */
+        return finish_on_one_node(task, table, MAY_FAIL_UNREAD);
+    adopt(task, table);
+    return add_own_step(task, table);
+}
+
 /* Each shard keeps the rows that could be among the first, of the table or of a group. */
 static tv_status cut_slice(const struct task *task, struct tv_spread *table)
 {
@@ -435,6 +444,7 @@ static tv_status cut(const struct tv_cutter *cutter, const struct tv_node *node,
 
     tv_status (*divide)(const struct task *, struct tv_spread *) = NULL;
     if (class == &tv_filter_node || tv_node_is_projection(node)) divide = cut_row_wise;
+    if (class == &tv_relocate_node || class == &tv_longer_node) divide = cut_reshaping;
     if (class == &tv_slice_node) divide = cut_slice;
     if (class == &tv_sort_node) divide = cut_sort;
     if (class == &tv_group_node) divide = cut_group;

@@ -150,15 +150,14 @@ static tv_status submit_array(const struct launcher *launcher, const struct tv_r
                               const char **before)
 {
     struct tv_arena *const arena = launcher->arena;
-    struct command command = {
-        .n_words = 4, .words = {"sbatch", "--parsable", "--open-mode=append", ("--output=" TV_CLUSTER_LOG)}};
+    struct command command = {.n_words = 4,
+                              .words = {"sbatch", "--parsable", "--output=/dev/null", "--chdir=/"}};
     TV_AUTO_BYTES struct tv_bytes array = {0};
     for (size_t job = 0; job < round->n_jobs; job++)
         if (!tv_job_has(round, job, "done"))
             tv_bytes_printf(&array, "%s%zu", array.size ? "," : "--array=", job);
     add(&command, tv_bytes_keep(&array, arena));
     add(&command, tv_arena_printf(arena, "--job-name=%s", launcher->name));
-    add(&command, tv_arena_printf(arena, "--chdir=%s", launcher->rounds->work_dir));
     add(&command, tv_arena_printf(arena, "--cpus-per-task=%zu", launcher->n_threads));
     if (*before) add(&command, tv_arena_printf(arena, "--dependency=afterok:%s", *before));
     if (*before) add(&command, "--kill-on-invalid-dep=yes");
@@ -197,7 +196,10 @@ tv_status tv_rounds_launch(const struct tv_rounds *rounds, struct tv_error *err)
     const struct tv_cluster *const cluster = rounds->cluster;
     struct tv_arena *const arena = cluster->plan->arena;
     TV_AUTO_BYTES struct tv_bytes script = {0};
-    tv_bytes_add_text(&script, "#!/bin/sh\ncd ");
+    /* The script opens the log itself, as Slurm would expand a % in its path. */
+    tv_bytes_add_text(&script, "#!/bin/sh\nexec 2>> ");
+    tv_shell_quote(&script, rounds->work_dir);
+    tv_bytes_add_text(&script, "/" TV_CLUSTER_LOG "\ncd ");
     tv_shell_quote(&script, rounds->folder);
     tv_bytes_add_text(&script, " &&\nexec ");
     tv_rounds_command(&script, rounds);

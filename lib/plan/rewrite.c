@@ -9,10 +9,9 @@
 #define MAX_FIRINGS 500
 
 static const struct tv_rule *const rules[] = {
-    &tv_rule_drop_select,        &tv_rule_merge_sorts,
-    &tv_rule_filter_past_sort,   &tv_rule_filter_past_columns,
-    &tv_rule_filter_into_join,   &tv_rule_merge_filters,
-    &tv_rule_filter_into_reader, &tv_rule_top_k,
+    &tv_rule_drop_select,      &tv_rule_drop_sort,           &tv_rule_merge_sorts,
+    &tv_rule_filter_past_sort, &tv_rule_filter_past_columns, &tv_rule_filter_into_join,
+    &tv_rule_merge_filters,    &tv_rule_filter_into_reader,  &tv_rule_top_k,
 };
 
 static bool is_regular_file(const char *path)

@@ -4,6 +4,7 @@
 #include "plan/rewrite.h"
 #include "planner/planner.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -47,6 +48,16 @@ static tv_status apply_settings(struct tv_tool *tool, const struct tv_pipeline *
     return TV_OK;
 }
 
+/* The file that standard output goes to, as -o would name it from here; or NULL. */
+static const char *name_redirection(struct tv_arena *arena)
+{
+    const char *const path = tv_output_redirected_name(arena);
+    char folder[PATH_MAX];
+    if (!path || !getcwd(folder, sizeof folder)) return path;
+    const size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length + 1 : path;
+}
+
 /* Leaves *path NULL if the run is to have no receipt. */
 static tv_status choose_receipt(struct tv_tool *tool, const struct tv_pipeline *pipeline, const char **path,
                                 struct tv_error *err)
@@ -57,7 +68,7 @@ static tv_status choose_receipt(struct tv_tool *tool, const struct tv_pipeline *
     if (*path) return tv_receipt_check(pipeline, err);
     if (!folder || !*folder) return TV_OK;
     const char *output = tv_pipeline_last(pipeline)->lowering.invocation->common.destination.path;
-    if (!output || strcmp(output, "-") == 0) output = tv_output_redirected_name(&tool->arena);
+    if (!output || strcmp(output, "-") == 0) output = name_redirection(&tool->arena);
     if (!output) return TV_OK;
     if (tv_receipt_check(pipeline, err) == TV_OK)
         return tv_receipt_path(&tool->arena, folder, output, path, err);

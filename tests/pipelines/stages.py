@@ -177,8 +177,9 @@ class Pipeline:
         pairs = [(a, b) for a, kind in self.schema.items() for b in right
                  if kind == right[b] or {kind, right[b]} <= set(NUMBERS)]
         pairs += [(a, b) for a, b in pairs if a == b] * 5
-        keys = dict([self.rng.choice(pairs) for _ in range(self.rng.choice([1, 1, 2]))] if pairs else [])
-        texts = [quoted(a) if a == b else f"{quoted(a)}={quoted(b)}" for a, b in keys.items()]
+        chosen = [self.rng.choice(pairs) for _ in range(self.rng.choice([1, 1, 2]))] if pairs else []
+        keys = dict(reversed(chosen))
+        texts = [quoted(a) if a == b else f"{quoted(a)}={quoted(b)}" for a, b in dict.fromkeys(chosen)]
         kind = self.rng.choice(["inner", "inner", "left", "left", "right", "full", "semi", "anti", "asof"])
         if not keys or self.chance(0.03):
             words, keys = ["--cross"], {}

@@ -302,7 +302,10 @@ static void divide(const struct stack *stack, const struct tv_share *share)
         own->sizes = &share->sizes[i];
         own->from = TV_MIN(TV_MAX(share->from, start) - start, *own->sizes);
         own->to = TV_MIN(TV_MAX(share->to, start) - start, *own->sizes);
-        if (reader->is_divisible && !(reader->is_text && share->keeps_text_whole)) continue;
+        /* A file that was decompressed into memory has other offsets. */
+        const bool is_plain =
+            reader->is_divisible && tv_input_size(stack->members[i].opened.input) == *own->sizes;
+        if (is_plain && !(reader->is_text && share->keeps_text_whole)) continue;
         own->to = own->from == 0 && own->to > 0 ? *own->sizes : 0;
         own->from = 0;
     }

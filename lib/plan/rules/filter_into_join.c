@@ -7,13 +7,22 @@ struct sides {
     struct tv_terms keys[2];
 };
 
-static bool is_merged_key(const struct sides *sides, size_t side, const char *name)
+static bool is_bare_pair(const struct sides *sides, size_t pair)
 {
-    for (size_t k = 0; !sides->join->keep_keys && k < sides->keys[side].count; k++)
-        if (sides->keys[0].at[k].expr->kind == TV_EXPR_COLUMN &&
-            sides->keys[1].at[k].expr->kind == TV_EXPR_COLUMN &&
-            strcmp(sides->keys[side].at[k].expr->text, name) == 0)
-            return true;
+    return sides->keys[0].at[pair].expr->kind == TV_EXPR_COLUMN &&
+           sides->keys[1].at[pair].expr->kind == TV_EXPR_COLUMN;
+}
+
+/* A left column takes in only the first right key that it is paired with. */
+static bool is_merged_right_key(const struct sides *sides, const char *name)
+{
+    const struct tv_term *const left = sides->keys[0].at;
+    for (size_t k = 0; !sides->join->keep_keys && k < sides->keys[1].count; k++) {
+        bool is_merged = is_bare_pair(sides, k) && strcmp(sides->keys[1].at[k].expr->text, name) == 0;
+        for (size_t earlier = 0; is_merged && earlier < k; earlier++)
+            is_merged = !is_bare_pair(sides, earlier) || !tv_expr_equal(left[earlier].expr, left[k].expr);
+        if (is_merged) return true;
+    }
     return false;
 }
 
@@ -22,7 +31,7 @@ static void trace_side(const struct sides *sides, size_t side, struct tv_passage
     size_t column = side == 0 ? 0 : sides->names[0]->n_fields;
     for (size_t c = 0; c < sides->names[side]->n_fields; c++) {
         const char *const name = sides->names[side]->fields[c].name;
-        if (side == 0 || !is_merged_key(sides, side, name)) passage->sources[column++] = name;
+        if (side == 0 || !is_merged_right_key(sides, name)) passage->sources[column++] = name;
     }
 }
 
