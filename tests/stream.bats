@@ -36,7 +36,7 @@ numbers() {
 
 @test "a stream cut within its first word is not taken for text" {
     numbers 3 | tv-read -o t.tv
-    for size in 8 9 63 64 65; do
+    for size in 1 3 8 9 63 64 65; do
         fails 2 truncated "head -c $size t.tv | tv-write"
     done
     head -c -1 t.tv > cut.tv

@@ -16,6 +16,7 @@ TV_MUST_CHECK tv_status tv_flow_digest(const struct tv_exec *exec, struct tv_flo
 TV_MUST_CHECK tv_status tv_hash_file(const char *path, struct tv_hex *hash, uint64_t *n_bytes,
                                      struct tv_error *err);
 
+/* SHA-256 of the text, without its NUL. */
 struct tv_hex tv_hash_text(const char *text);
 
 #endif

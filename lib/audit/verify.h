@@ -1,3 +1,4 @@
+/* Holding a receipt against its inputs and a new run. */
 #ifndef TV_AUDIT_VERIFY_H
 #define TV_AUDIT_VERIFY_H
 

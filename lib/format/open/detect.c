@@ -81,7 +81,9 @@ static tv_status find_signature(struct tv_input *input, const struct signature *
         size_t n_matching = 0;
         TV_TRY(count_matching(input, (*out)->bytes, (*out)->size, &n_matching, err));
         if (n_matching == (*out)->size) return TV_OK;
-        if (n_matching < SHORTEST_MAGIC_BYTES || (*out)->remedy) continue;
+        /* A stream that is cut anywhere is an error, even after one byte. */
+        const bool is_stream = strcmp((*out)->kind, "tv") == 0;
+        if (n_matching < (is_stream ? 1 : SHORTEST_MAGIC_BYTES) || (*out)->remedy) continue;
         /* A writer that failed just after its magic has not made a header with no rows. */
         int next = 0;
         TV_TRY(byte_at(input, n_matching, &next, err));
