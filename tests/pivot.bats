@@ -112,6 +112,13 @@ pivot_in_awk() {
     done
 }
 
+@test "tv-audit why follows rows through pivots" {
+    printf 'id,a,b\n1,2,3\n4,5,6\n' > wide.csv
+    printf 'id,name,value\n1,a,2\n4,a,5\n1,b,3\n' > long.csv
+    tv-audit why 3 'tv-read wide.csv | tv-longer a,b' --to csv | gives source,row wide.csv,2
+    tv-audit why 1 'tv-read long.csv | tv-wider' --to csv | gives source,row long.csv,1 long.csv,3
+}
+
 @test "tv-describe covers a wide table, in memory and on disk" {
     for row in 0 1 2 3; do seq -s, $((row * 100)) $((row * 100 + 69)); done > t.csv
     for memory in 1G 1K; do

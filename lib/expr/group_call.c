@@ -39,6 +39,14 @@ tv_status tv_group_call_number(const struct tv_group_call *call, size_t arg, str
     return tv_group_call_mismatch(call, arg, "a number", err);
 }
 
+void tv_group_call_note_text_order(const struct tv_group_call *call)
+{
+    const struct tv_field *const field = tv_group_call_field(call, 0);
+    if (field->type.id != TV_STR || !field->text_cause) return;
+    tv_note(call->context, "%s compares %s as text, because %s", call->expr->function->name,
+            tv_quote(field->name, strlen(field->name)).text, field->text_cause);
+}
+
 static tv_status bad_constant(const struct tv_group_call *call, size_t arg, const char *wanted,
                               struct tv_error *err)
 {

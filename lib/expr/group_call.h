@@ -30,6 +30,9 @@ tv_status tv_group_call_mismatch(const struct tv_group_call *call, size_t arg, c
 TV_MUST_CHECK tv_status tv_group_call_number(const struct tv_group_call *call, size_t arg,
                                              struct tv_error *err);
 
+/* For a call that orders its first argument: notes if that is text which came close to another type. */
+void tv_group_call_note_text_order(const struct tv_group_call *call);
+
 /* These take an argument that must be the same in every row. */
 TV_MUST_CHECK tv_status tv_group_call_count(const struct tv_group_call *call, size_t arg, int64_t at_least,
                                             uint64_t *count, struct tv_error *err);

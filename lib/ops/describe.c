@@ -93,7 +93,8 @@ static tv_status summarise(const struct description *description, const struct t
     TV_NEED(place && schema, err);
     *place = column % description->span;
     TV_TRY(tv_store_replay(exec, description->stores[column / description->span], false, out, err));
-    tv_schema_add(schema, &(*out)->schema->fields[*place])->name = "x";
+    tv_schema_add(schema, &(struct tv_field){
+                              .name = "x", .type = (*out)->schema->fields[*place].type, .nullable = true});
     TV_TRY(tv_flow_pick(exec, out, (struct tv_columns){1, place}, schema, err));
     return tv_flow_summarise(exec, out, (struct tv_columns){n_keys, &first}, exprs, n_exprs, TV_GROUP_WHOLE,
                              err);
@@ -193,6 +194,9 @@ static tv_status describe_column(struct description *description, const struct t
     row.cells[TYPE].str = tv_str_view(type, strlen(type));
     for (enum fact fact = COLUMN; fact <= DISTINCT; fact++)
         row.known[fact] = &row.cells[fact];
+    if (field->type.id == TV_STR && field->text_cause)
+        tv_note(exec.context, "%s is text, because %s", tv_quote(field->name, strlen(field->name)).text,
+                field->text_cause);
     tv_status status = add_counts(description, &exec, column, &row, err);
     if (status == TV_OK) status = add_aggregates(description, &exec, column, &row, err);
     tv_arena_release(&arena);

@@ -184,7 +184,10 @@ static tv_status bind_extreme(const struct tv_group_call *call, struct tv_aggreg
     const int extreme = call->expr->function->variant;
     const enum tv_type_id type = tv_group_call_field(call, 0)->type.id;
     lay_out(call, (struct tv_chooser *)aggregate, false, extreme == TV_LEAST || extreme == TV_ALL);
-    if (extreme != TV_ALL && extreme != TV_ANY) return TV_OK;
+    if (extreme != TV_ALL && extreme != TV_ANY) {
+        tv_group_call_note_text_order(call);
+        return TV_OK;
+    }
     if (type != TV_BOOL && type != TV_NULL) return tv_group_call_mismatch(call, 0, "a bool", err);
     aggregate->result = tv_group_call_result(call, aggregate->result.type);
     return TV_OK;

@@ -309,7 +309,7 @@ tv_status tv_held_merge(void *state, const uint32_t *groups, const struct tv_vec
                         struct tv_error *err)
 {
     struct tv_held *const held = state;
-    /* Keeping the vector saves a copy. One that borrows its text may hold on to other states' too. */
+    /* Keeping the vector saves a copy. Not if it borrows its text, which may lie among much else. */
     const bool kept = !saved->owner && !tv_holder_is_tight(held->holder);
     if (kept)
         TV_NEED(tv_arena_defer(&held->memory, release_vector, tv_vector_retain((struct tv_vector *)saved)),

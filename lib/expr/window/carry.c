@@ -118,6 +118,7 @@ static tv_status bind(const struct tv_group_call *call, struct tv_window *window
     window->run = shifts ? shift_rows : choose_rows;
     window->release_slot = release_slot;
     carry->sign = (kind == TV_RUNNING_MAX) - (kind == TV_RUNNING_MIN);
+    if (carry->sign != 0) tv_group_call_note_text_order(call);
     carry->reach = shifts ? 1 : UNBOUNDED;
     if (call->expr->n_args > 1) TV_TRY(tv_group_call_count(call, 1, shifts ? 0 : 1, &carry->reach, err));
     if (call->expr->n_args > 2) TV_TRY(bind_default(call, window, err));
