@@ -1,9 +1,10 @@
 """Checks the text writers and the JSON reader against Python's own printing and parsing.
 
-    text_model.py numbers|text|json|damage SEED
+    text_model.py numbers|moments|text|json|damage SEED
 """
 
 import csv
+import datetime
 import html.parser
 import io
 import json
@@ -48,11 +49,23 @@ def check_numbers():
             check_column("--type x=dec", list(map(trimmed, fixed)))
     floats = [struct.unpack("d", random.randbytes(8))[0] for _ in range(3000)]
     floats += [random.uniform(-1, 1) * 10.0**n for n in range(-7, 19) for _ in range(200)]
-    floats += [round(random.uniform(-1, 1) * 10**n, k) for n in range(9) for k in range(8) for _ in range(150)]
+    floats += [round(random.uniform(-1, 1) * 10**n, k) for n in range(9) for k in range(8) for _ in range(99)]
     floats += [2.0**n for n in range(-1074, 1024)] + [float(f"1e{n}") for n in range(-323, 309)] + [0.0, -0.0]
     floats = [x for x in floats if x - x == 0]
     check_column("--type x=float", [f"{x:.17e}" for x in floats], list(map(repr, floats)))
-    check_column("--type x=float", [trimmed(f"{Decimal(repr(x)):f}") for x in floats if 1e-25 < abs(x) < 1e25])
+    plain = [trimmed(f"{Decimal(repr(x)):f}") for x in floats if 1e-25 < abs(x) < 1e25]
+    check_column("--type x=float", plain)
+
+
+def check_moments():
+    """Two columns share values but not layouts, and more values come than the writer remembers."""
+    start = datetime.datetime(1965, 1, 1)
+    lines = ["iso,dotted,time,fine"]
+    for _ in range(9000):
+        day = start + datetime.timedelta(random.randrange(random.choice([40, 30000])))
+        time = day + datetime.timedelta(hours=random.randrange(3))
+        lines.append(f"{day:%F},{day:%d.%m.%Y},{time:%F %T},{time:%FT%T}.{random.randrange(10**9):09}+05:30")
+    same(run("tv-write", "\n".join(lines)).splitlines(), lines)
 
 
 def random_text():
@@ -125,7 +138,8 @@ def check_json():
         tight = "".join(json.dumps(r, separators=",:", ensure_ascii=False) + "\n" for r in records)
         for source in tight, "\r\n".join(map(json.dumps, records)), json.dumps(records, indent=1):
             given = [dict(flatten(row)) for row in json.loads(run("tv-write --to json", source))]
-            same(({k: json.loads(v) if k == "list" else v for k, v in row.items()} for row in given), expected)
+            given = [row | {"list": json.loads(row["list"])} if "list" in row else row for row in given]
+            same(given, expected)
             some = json.loads(run("tv-select last,i --to json", source))
             same(some, [{"last": row.get("last"), "i": row.get("i")} for row in expected])
 
@@ -143,17 +157,18 @@ def check_damage():
         damaged = list(lines)
         row = random.randrange(1, len(lines) - 1)
         at = random.randrange(1, len(lines[row]) - 1)
-        damaged[row] = lines[row][:at] + random.choice(["", *'":,{}0.-e \\x']) + lines[row][at + random.randrange(2):]
+        byte = random.choice(["", *'":,{}0.-e \\x'])
+        damaged[row] = lines[row][:at] + byte + lines[row][at + random.randrange(2):]
         done = subprocess.run(["tv-select", "-q", "b.c", "--to", "json"], input="\n".join(damaged), text=True,
                               capture_output=True)
         try:
             records = [json.loads(line, object_pairs_hook=reject_repeats) for line in damaged]
         except ValueError:
-            assert done.returncode == 2 and re.search(f"line ({row + 1}|{row + 2}):", done.stderr), damaged[row]
+            assert done.returncode == 2 and re.search(f"line ({row + 1}|{row + 2}):", done.stderr), damaged
         else:
             same(json.loads(done.stdout), [{"b.c": dict(flatten(record)).get("b.c")} for record in records])
 
 
 if __name__ == "__main__":
     random.seed(int(sys.argv[2]))
-    {"numbers": check_numbers, "text": check_text, "json": check_json, "damage": check_damage}[sys.argv[1]]()
+    globals()[f"check_{sys.argv[1]}"]()

@@ -8,6 +8,10 @@ load helper
     TV_SIMD=scalar TV_BATCH_ROWS=131 python3 "$ROOT/tests/text_model.py" numbers 2
 }
 
+@test "dates and times keep their layouts" {
+    python3 "$ROOT/tests/text_model.py" moments 1
+}
+
 @test "any text survives CSV, TSV, JSON and HTML, as Python reads them" {
     python3 "$ROOT/tests/text_model.py" text 1
 }
@@ -31,7 +35,7 @@ load helper
 }
 
 @test "Markdown keeps text from becoming markup" {
-    echo '[{"unit_price":1,"s":"<b>a|b</b> *x*\n[l](u) _e_"}]' | tv-write --to markdown |
+    printf %s '[{"unit_price":1,"s":"<b>a|b</b> *x*\n[l](u) _e_"}]' | tv-write --to markdown |
         gives '| unit_price | s |' '| ---: | --- |' '| 1 | &lt;b&gt;a\|b&lt;/b&gt; \*x\*<br>\[l\](u) \_e\_ |'
 }
 

@@ -1,27 +1,7 @@
-/* Years are counted from March here, which puts the leap day last and the months on a straight line. */
 #include "column/calendar.h"
-
-#define DAYS_PER_400_YEARS 146097
-#define DAYS_PER_4_YEARS 1461
 
 static const uint32_t units_per_second[] = {1,      10,      100,      1000,      10000,
                                             100000, 1000000, 10000000, 100000000, 1000000000};
-
-struct tv_civil tv_civil_from_days(int64_t days)
-{
-    /* In quarters of a day, centuries and years each have a whole length. */
-    const int64_t quarters = 4 * (days + TV_DAYS_FROM_MARCH_OF_YEAR_0_TO_1970) + 3;
-    const int64_t century = tv_floor_divide(quarters, DAYS_PER_400_YEARS);
-    const uint32_t quarters_of_century = (uint32_t)(quarters - century * DAYS_PER_400_YEARS) | 3;
-    const uint32_t day_of_year = quarters_of_century % DAYS_PER_4_YEARS / 4;
-    const uint32_t month = (5 * day_of_year + 2) / 153;
-    const bool before_march = month >= 10;
-    return (struct tv_civil){
-        .year = (int)(100 * century + quarters_of_century / DAYS_PER_4_YEARS + before_march),
-        .month = (int)month + (before_march ? -9 : 3),
-        .day = (int)(day_of_year - (153 * month + 2) / 5 + 1),
-    };
-}
 
 int tv_days_in_month(int year, int month)
 {

@@ -12,6 +12,9 @@
 #define FLOAT_TRIAL_SCALE 6
 #define FLOAT_RUN ((size_t)64)
 #define FLOAT_SMALLEST_PLAIN 1e-4
+/* Eleven years of days. A prime, because times are often multiples of 60. */
+#define N_KNOWN_MOMENTS 4093
+#define KNOWN_MOMENT_BYTES 36
 
 struct printer {
     const struct tv_dialect *dialect;
@@ -24,6 +27,7 @@ void tv_pad_release(struct tv_pad *pad)
     tv_arena_release(&pad->arena);
     tv_bytes_release(&pad->printed);
     tv_bytes_release(&pad->escaped);
+    tv_free(pad->moments);
     *pad = (struct tv_pad){0};
 }
 
@@ -282,19 +286,36 @@ static bool print_floats(const struct printer *printer, const double *values, si
     return true;
 }
 
-/* Dates and times often come in runs. */
+/* Times often come in runs, and dates repeat all through a table. */
+struct tv_known_moment {
+    const struct tv_field *field;
+    int64_t value;
+    uint32_t n_bytes;
+    char text[KNOWN_MOMENT_BYTES];
+};
+
 static bool print_moments(const struct printer *printer, const int64_t *values, size_t n_values,
                           tv_str *cells)
 {
-    struct tv_bytes *const printed = &printer->pad->printed;
+    struct tv_pad *const pad = printer->pad;
+    if (!pad->moments && n_values < TV_TILE_ROWS / 8) return print_any(printer, values, n_values, cells);
+    if (!pad->moments) pad->moments = tv_alloc_zeroed(N_KNOWN_MOMENTS, sizeof *pad->moments);
+    if (!pad->moments || !pad_reserve(pad, n_values * KNOWN_MOMENT_BYTES)) return false;
     for (size_t i = 0; i < n_values; i++) {
-        if (i > 0 && values[i] == values[i - 1]) {
-            cells[i] = cells[i - 1];
-            continue;
+        struct tv_known_moment *const known =
+            &pad->moments[((uint64_t)values[i] + (uintptr_t)printer->field * 31) % N_KNOWN_MOMENTS];
+        if (known->field != printer->field || known->value != values[i]) {
+            pad->printed.size = 0;
+            tv_print_cell(&pad->printed, printer->field, &(union tv_cell){.i64 = values[i]});
+            if (pad->printed.failed || pad->printed.size > sizeof known->text)
+                return print_any(printer, values, n_values, cells);
+            *known = (struct tv_known_moment){
+                .field = printer->field, .value = values[i], .n_bytes = (uint32_t)pad->printed.size};
+            memcpy(known->text, pad->printed.data, sizeof known->text);
         }
-        printed->size = 0;
-        tv_print_cell(printed, printer->field, &(union tv_cell){.i64 = values[i]});
-        if (!pad_copy(printer->pad, printed, &cells[i])) return false;
+        memcpy(pad->next, known->text, sizeof known->text);
+        cells[i] = tv_str_view_padded(pad->next, known->n_bytes);
+        pad->next += known->n_bytes;
     }
     return print_texts(printer, cells, n_values, cells);
 }

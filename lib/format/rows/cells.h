@@ -16,6 +16,7 @@ struct tv_pad {
     char *start, *next, *end;
     struct tv_arena arena;
     struct tv_bytes printed, escaped; /* for one value at a time */
+    struct tv_known_moment *moments;  /* dates and times that were printed lately */
 };
 
 /* Forgets the text, and keeps the memory. */
