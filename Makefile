@@ -27,7 +27,7 @@ TV_CPPFLAGS = -D_GNU_SOURCE -Ilib -Iinclude -I$(BUILD)/gen
 TV_CODEGEN = -ffp-contract=off -fno-math-errno -fno-strict-aliasing -ffunction-sections -fdata-sections -pthread
 TV_CFLAGS = -std=c11 $(TV_CODEGEN) $(WARNINGS)
 TV_CXXFLAGS = -std=c++17 $(TV_CODEGEN) -fno-exceptions -fno-rtti -Wall -Wextra -isystem $(DRAGONBOX)
-TV_LDFLAGS = -pthread -Wl,--as-needed -Wl,--gc-sections
+TV_LDFLAGS = -pthread -static-libgcc -Wl,--as-needed -Wl,--gc-sections
 # Snappy is linked statically, because loading libstdc++ would double a tool's start-up time.
 TV_LIBS = -lcsv -lpcre2-8 -lutf8proc -lsleef -lnettle -lz -lzstd -llz4 \
 	-Wl,-Bstatic -lsnappy -lstdc++ -Wl,-Bdynamic -lm

@@ -92,7 +92,8 @@ void tv_machine_apply_cgroups(struct tv_allowance *allowance, const char *member
     for (const char *line = membership; line; line = strchr(line + 1, '\n')) {
         const char *controllers = strchr(line, ':');
         const char *path = controllers ? strchr(++controllers, ':') : NULL;
-        if (!path++) return;
+        if (!path) return;
+        path++;
         if (lists(controllers, "")) apply_with_ancestors(allowance, root, "", path, apply_unified);
         if (lists(controllers, "memory"))
             apply_with_ancestors(allowance, root, "memory", path, apply_v1_memory);
