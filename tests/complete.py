@@ -34,7 +34,7 @@ def answer(terminal, line):
     os.write(terminal, line.encode() + b"\n")
     seen = ""
     while not (found := re.search(r"((<[^<>\n]*>)+)=2=", seen)):
-        if not select.select([terminal], [], [], 60)[0]:
+        if not select.select([terminal], [], [], 20)[0]:
             sys.exit(f"no answer to {line!r} in {seen!r}")
         seen += os.read(terminal, 65536).decode(errors="replace")
     return found[1]

@@ -56,7 +56,7 @@ static tv_status build_scan(const struct tv_node *node, const struct tv_build *b
     struct scan *scan = TV_NEW(exec->arena, struct scan);
     struct tv_schema *schema = tv_schema_copy(exec->arena, table->schema, 0);
     TV_NEED(scan && schema, err);
-    *scan = (struct scan){{&class}, table, build->wanted, exec->rehearsal ? table->rows.n_rows : 0};
+    *scan = (struct scan){{.class = &class}, table, build->wanted, exec->rehearsal ? table->rows.n_rows : 0};
     for (size_t i = 0; i < schema->n_fields; i++)
         if (exec->rehearsal || (build->wanted && !build->wanted[i])) schema->fields[i].type.id = TV_NULL;
     return tv_flow_from_source(exec, &scan->source, schema, out, err);

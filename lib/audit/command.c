@@ -45,12 +45,12 @@ static const struct {
     size_t n_operands;
     const char *operands;
 } reports[N_REPORTS] = {
-    [SUMMARY] = {"summary"},
-    [ROWS] = {"rows"},
-    [SCHEMA] = {"schema"},
-    [BATCHES] = {"batches"},
-    [GROUPS] = {"groups"},
-    [DIGEST] = {"digest"},
+    [SUMMARY] = {.name = "summary"},
+    [ROWS] = {.name = "rows"},
+    [SCHEMA] = {.name = "schema"},
+    [BATCHES] = {.name = "batches"},
+    [GROUPS] = {.name = "groups"},
+    [DIGEST] = {.name = "digest"},
     [WHY] = {"why", 2, "a row number and a pipeline in quotes"},
     [WHY_NOT] = {"why-not", 2, "FILE:ROW and a pipeline in quotes"},
     [VERIFY] = {"verify", 1, "a receipt"},

@@ -12,7 +12,7 @@ static const struct {
 } targets[] = {
     {"stream", fuzz_stream},   {"csv", fuzz_csv},     {"json", fuzz_json},
     {"parquet", fuzz_parquet}, {"arrow", fuzz_arrow}, {"expression", fuzz_expression},
-    {"shell", fuzz_shell},
+    {"shell", fuzz_shell},     {"sql", fuzz_sql},
 };
 
 static fuzz_target *chosen;

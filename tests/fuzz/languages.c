@@ -1,7 +1,9 @@
 /* The targets that read program text. Like a command line, it ends at the first NUL. */
 #include "fuzz.h"
 
+#include "plan/rewrite.h"
 #include "shell/runs.h"
+#include "sql/sql.h"
 
 void fuzz_expression(struct tv_arena *arena, char *input, size_t size)
 {
@@ -52,4 +54,31 @@ void fuzz_shell(struct tv_arena *arena, char *input, size_t size)
     const tv_status status = tv_pipeline_survey(&plan, &pipeline, NULL, &err);
     REQUIRE(status == TV_OK || tv_status_tag(status));
     tv_context_release(&context);
+}
+
+/* Every name and every path stands for the one table. */
+static tv_status open_table(void *table, const char *name, bool is_file, const struct tv_node **out,
+                            struct tv_error *err)
+{
+    (void)name, (void)is_file, (void)err;
+    *out = table;
+    return TV_OK;
+}
+
+static tv_status plan_of_query(struct tv_plan *plan, const char *text, const struct tv_node **root,
+                               struct tv_error *err)
+{
+    const struct tv_node *table = NULL, *written = NULL;
+    TV_TRY(plan_of_pipeline(plan, "tv-read " TABLE_FILE, &table, err));
+    const struct tv_sql_request request = {
+        .plan = plan, .stage = 1, .text = text, .open = open_table, .state = (void *)table};
+    TV_TRY(tv_sql_lower(&request, &written, err));
+    return tv_plan_rewrite(&(struct tv_rewrite){.plan = plan}, written, root, err);
+}
+
+/* LIMIT may end a run before a row that would fail. */
+void fuzz_sql(struct tv_arena *arena, char *input, size_t size)
+{
+    (void)arena, (void)size;
+    run_both_ways(plan_of_query, input, true);
 }
