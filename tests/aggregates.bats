@@ -66,6 +66,17 @@ make_table() {
         diff - <(tv-group --by 'odd=i % 2,g' "${exprs[@]}" -i t.tv --to csv)
 }
 
+@test "partial states depend on the rows alone" {
+    make_table
+    states() {
+        tv-group --partial --by 'k=i % 7' -i t.csv 'a=sum(x / 3)' 'b=sd(x / 3)' 'c=cov(i, x)' 'd=cor(i, x)' \
+            'e=median(x)' 'f=n_distinct(text)' | tv-audit digest --to csv
+    }
+    TV_THREADS=1 states > expected
+    TV_THREADS=3 TV_BATCH_ROWS=100 states | cmp - expected
+    TV_THREADS=3 TV_BATCH_ROWS=999 TV_MEMORY=256K states | cmp - expected
+}
+
 @test "--merge refuses states that do not go together" {
     printf 'x\n1\n' | tv-group --partial 's=sum(x)' -o int.tv
     printf 'x\n1.5\n' | tv-group --partial 's=sum(x)' -o dec.tv

@@ -15,7 +15,7 @@ struct tv_tallies {
     int exponent; /* of the unit */
 };
 
-/* Release their slots. */
+/* The caller grows their slots, and releases them. */
 struct tv_tallies tv_tallies_for(enum tv_storage storage);
 
 /* Adds the rows from `first` on, up to the first that does not fit. Returns that row, or their number. */

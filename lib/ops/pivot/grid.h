@@ -26,8 +26,8 @@ struct tv_grid {
     struct tv_arena text;
 };
 
-/* Leaves it empty and ready. */
-void tv_grid_release(void *grid);
+/* Leaves a grid empty and ready. */
+void tv_grid_release(void *opaque);
 
 struct tv_grid_outcome {
     bool full;       /* the grid would outgrow max_bytes, so no cell was set */
@@ -37,8 +37,9 @@ struct tv_grid_outcome {
 /* The batch is unpacked and has no selection, and its numbers and values are flat. */
 TV_MUST_CHECK tv_status tv_grid_add(struct tv_grid *grid, const struct tv_batch *cells, size_t max_bytes,
                                     struct tv_grid_outcome *outcome, struct tv_error *err);
-/* Some rows of the wide table, as struct tv_ranges fetches them. */
-tv_status tv_grid_fetch(void *grid, size_t first, size_t n_rows, struct tv_batch *out, struct tv_error *err);
+/* Some rows of a grid, as struct tv_ranges fetches them. */
+tv_status tv_grid_fetch(void *opaque, size_t first, size_t n_rows, struct tv_batch *out,
+                        struct tv_error *err);
 /* The cells that are set in some rows, row by row. */
 TV_MUST_CHECK tv_status tv_grid_cells(const struct tv_grid *grid, size_t first, size_t n_rows,
                                       struct tv_batch *out, struct tv_error *err);
