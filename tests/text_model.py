@@ -60,11 +60,12 @@ def check_numbers():
 def check_moments():
     """Two columns share values but not layouts, and more values come than the writer remembers."""
     start = datetime.datetime(1965, 1, 1)
-    lines = ["iso,dotted,time,fine"]
+    lines = ["iso,dotted,time,zoned,fine"]
     for _ in range(9000):
         day = start + datetime.timedelta(random.randrange(random.choice([40, 30000])))
-        time = day + datetime.timedelta(hours=random.randrange(3))
-        lines.append(f"{day:%F},{day:%d.%m.%Y},{time:%F %T},{time:%FT%T}.{random.randrange(10**9):09}+05:30")
+        time = day + datetime.timedelta(seconds=random.choice([0, 86399, random.randrange(86400)]))
+        fine = f"{time:%FT%T}.{random.choice([0, random.randrange(10**9)]):09}+05:30"
+        lines.append(f"{day:%F},{day:%d.%m.%Y},{time:%F %T},{time:%FT%T}-08:00,{fine}")
     same(run("tv-write", "\n".join(lines)).splitlines(), lines)
 
 

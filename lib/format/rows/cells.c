@@ -1,6 +1,7 @@
 #include "format/rows/cells.h"
 
 #include "base/lanes.h"
+#include "column/calendar.h"
 #include "column/digits.h"
 #include "column/print.h"
 #include "format/rows/numbers.h"
@@ -286,13 +287,51 @@ static bool print_floats(const struct printer *printer, const double *values, si
     return true;
 }
 
-/* Times often come in runs, and dates repeat all through a table. */
+/* Days repeat all through a table. */
 struct tv_known_moment {
     const struct tv_field *field;
     int64_t value;
     uint32_t n_bytes;
     char text[KNOWN_MOMENT_BYTES];
 };
+
+/* NULL if the text is too long to remember, or without memory. */
+static const struct tv_known_moment *look_up_moment(const struct printer *printer, int64_t value)
+{
+    struct tv_bytes *const printed = &printer->pad->printed;
+    struct tv_known_moment *const known =
+        &printer->pad->moments[((uint64_t)value + (uintptr_t)printer->field) % N_KNOWN_MOMENTS];
+    if (TV_LIKELY(known->field == printer->field && known->value == value)) return known;
+    printed->size = 0;
+    tv_print_cell(printed, printer->field, &(union tv_cell){.i64 = value});
+    if (printed->failed || printed->size == 0 || printed->size > sizeof known->text) return NULL;
+    known->field = printer->field;
+    known->value = value;
+    known->n_bytes = (uint32_t)printed->size;
+    memcpy(known->text, printed->data, sizeof known->text);
+    return known;
+}
+
+/* Whether times print as an ISO date, one character, and then HH:MM:SS, with no other trace of the clock. */
+static bool has_iso_clock(const struct tv_field *field)
+{
+    static const char spaced[] = "%Y-%m-%d %H:%M:%S", joined[] = "%Y-%m-%dT%H:%M:%S";
+    const char *const layout = field->spelling.layout;
+    if (field->type.id != TV_TIME || !layout) return field->type.id == TV_TIME;
+    if (strncmp(layout, spaced, strlen(spaced)) != 0 && strncmp(layout, joined, strlen(joined)) != 0)
+        return false;
+    const char *const rest = layout + strlen(spaced);
+    return rest[strspn(rest, "%fzZ:")] == '\0';
+}
+
+/* Such a time is its day's midnight with another clock written over it. */
+static void put_clock(char *midnight, uint32_t seconds)
+{
+    const uint64_t digits =
+        tv_eight_digits(seconds / 3600 * 1000000 + seconds / 60 % 60 * 1000 + seconds % 60);
+    const uint64_t clock = digits + tv_load_u64("00:00:00");
+    memcpy(midnight + strlen("YYYY-MM-DDT"), &clock, sizeof clock);
+}
 
 static bool print_moments(const struct printer *printer, const int64_t *values, size_t n_values,
                           tv_str *cells)
@@ -301,19 +340,18 @@ static bool print_moments(const struct printer *printer, const int64_t *values, 
     if (!pad->moments && n_values < TV_TILE_ROWS / 8) return print_any(printer, values, n_values, cells);
     if (!pad->moments) pad->moments = tv_alloc_zeroed(N_KNOWN_MOMENTS, sizeof *pad->moments);
     if (!pad->moments || !pad_reserve(pad, n_values * KNOWN_MOMENT_BYTES)) return false;
+    const bool by_day = has_iso_clock(printer->field);
+    const int64_t second = (int64_t)tv_power_of_ten(printer->field->type.scale);
     for (size_t i = 0; i < n_values; i++) {
-        struct tv_known_moment *const known =
-            &pad->moments[((uint64_t)values[i] + (uintptr_t)printer->field * 31) % N_KNOWN_MOMENTS];
-        if (known->field != printer->field || known->value != values[i]) {
-            pad->printed.size = 0;
-            tv_print_cell(&pad->printed, printer->field, &(union tv_cell){.i64 = values[i]});
-            if (pad->printed.failed || pad->printed.size > sizeof known->text)
-                return print_any(printer, values, n_values, cells);
-            *known = (struct tv_known_moment){
-                .field = printer->field, .value = values[i], .n_bytes = (uint32_t)pad->printed.size};
-            memcpy(known->text, pad->printed.data, sizeof known->text);
+        int64_t of_day = 0;
+        if (by_day && values[i] > 0 && values[i] % second == 0) {
+            const int64_t local = values[i] / second + (int64_t)60 * printer->field->spelling.offset_minutes;
+            if (local > 0 && local / TV_SECONDS_PER_DAY <= TV_LAST_DAY) of_day = local % TV_SECONDS_PER_DAY;
         }
+        const struct tv_known_moment *const known = look_up_moment(printer, values[i] - of_day * second);
+        if (!known) return print_any(printer, values, n_values, cells);
         memcpy(pad->next, known->text, sizeof known->text);
+        if (of_day > 0) put_clock(pad->next, (uint32_t)of_day);
         cells[i] = tv_str_view_padded(pad->next, known->n_bytes);
         pad->next += known->n_bytes;
     }
