@@ -2,6 +2,7 @@
 #include "planner/planner.h"
 
 #include <limits.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define ARG(member) offsetof(struct tv_planner_args, member)
@@ -65,12 +66,23 @@ static tv_status check_usage(const struct tv_invocation *invocation, struct tv_e
     return tv_hint(err, "for example: %s", tv_plan_command.example);
 }
 
+/* A compressed file that is not unpacked keeps its descriptor. */
+static void prepare_for_shards(struct tv_settings *settings)
+{
+    struct rlimit files;
+    settings->unpacks_late = true;
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+    files.rlim_cur = files.rlim_max;
+    (void)setrlimit(RLIMIT_NOFILE, &files);
+}
+
 static tv_status work(struct tv_tool *tool, struct tv_error *err)
 {
     struct tv_planner_args *const args = tool->invocation.args;
     struct tv_strings operands = tool->invocation.operands;
     args->run |= args->commands || args->stages.given || args->cluster.job;
     TV_TRY(check_usage(&tool->invocation, err));
+    if (args->cluster.on || args->cluster.job) prepare_for_shards(&tool->context.settings);
     char program[PATH_MAX];
     const ssize_t length = readlink("/proc/self/exe", program, sizeof program);
     args->program = length > 0 ? tv_arena_text(&tool->arena, program, (size_t)length) : tv_plan_command.name;

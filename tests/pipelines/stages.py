@@ -143,7 +143,7 @@ class Pipeline:
 
     def sort(self):
         keys = [f"({self.value(0.2)[0]})" if self.chance(0.15) else quoted(name) for name in self.some(2)]
-        top = ["--top", str(self.rng.choice([1, 3, 10])), *self.by(0.3)] if self.chance(0.3) else []
+        top = ["--top", str(self.rng.choice([1, 3, 10])), *self.by(0.3)] if self.chance(0.4) else []
         return top + [key + self.rng.choice(["", ":desc"]) for key in keys]
 
     def head(self):
@@ -234,8 +234,11 @@ class Pipeline:
 
     def stages(self, first, verbs, most):
         commands = [first] if first else []
+        verb = None
         for _ in range(self.rng.randint(1, most)):
-            verb = self.rng.choice(verbs)
+            # Rules act on a filter or a head and the step before it, so those pairs are made common.
+            follows = verb not in (None, "filter") and self.chance(0.35)
+            verb = self.rng.choice(["filter", "filter", "head"] if follows else verbs)
             words = getattr(self, verb)()
             if words is not None:
                 texts = [word if isinstance(word, Side) else shlex.quote(word) for word in words]
@@ -243,7 +246,7 @@ class Pipeline:
         return " | ".join(commands)
 
 
-VERBS = (["filter"] * 12 + ["sort"] * 7 + ["mutate", "join", "select"] * 6 + ["group", "head"] * 4 +
+VERBS = (["filter", "sort"] * 8 + ["mutate", "join", "select"] * 6 + ["group", "head"] * 4 +
          ["rename", "distinct"] * 2 + "relocate tail slice sample bind longer wider describe check write".split())
 
 

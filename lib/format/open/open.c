@@ -34,7 +34,7 @@ static bool must_hold(const struct inputs *inputs, const struct tv_format *forma
     if (format->typed || inputs->options.infer.given || inputs->options.rows.given) return false;
     for (size_t i = 0; file && i < file->names->n_fields; i++)
         if (file->declarations[i].id == TV_FACTOR) return true;
-    return !file && inputs->count > 1;
+    return !file && inputs->count > 1 && !inputs->context->settings.unpacks_late;
 }
 
 static tv_status open_input(void *argument, size_t index, size_t worker, struct tv_error *err)
