@@ -144,3 +144,19 @@ points_at() {
     refuses 'capacity-exceeded' "$(printf 'int(between(%.0s' {1..40})i$(printf ',0,1))%.0s' {1..40})"
     values "$(printf 'abs(%.0s' {1..400})i$(printf ')%.0s' {1..400})" "$(printf 'i==-%s||' {1..3000})i==7" | gives 7 true
 }
+
+@test "functions of floats give the same bits with and without SIMD, and format prints as printf does" {
+    python3 - > t.csv <<'END'
+import random
+random.seed(1)
+print("x,two,none,many")
+values = [random.uniform(-1, 1) * 10.0 ** random.randint(-scale, scale) for scale in (0, 3, 25, 300) for _ in range(500)]
+for x in values + [i / 8 for i in range(-21, 22)] + [-0.0, 5e-324, 2.0 ** 52 - 0.5, 2.0 ** 53]:
+    print(f"{x:.17e},<{x:.2f},<{x:.0f},<{x:.19f}")
+END
+    tv-assert 'format(x, "<%.2f") == two' 'format(x, "<%.0f") == none' 'format(x, "<%.19f") == many' -i t.csv -o t.tv
+    local name calls=('a=x ^ 1.7' 'b=x ^ -3' 'c=atan2(x, 0.3)')
+    for name in sqrt exp log log2 log10 sin cos tan asin acos atan; do calls+=("$name=$name(x)"); done
+    cmp <(tv-mutate "${calls[@]}" -i t.tv --to csv) <(TV_SIMD=scalar tv-mutate "${calls[@]}" -i t.tv --to csv)
+    [[ $(tv-mutate "${calls[@]}" -i t.tv --to csv | wc -l) -eq 2048 ]]
+}

@@ -183,3 +183,10 @@ END
     rows "select id from people where $(printf 'id = -%s or ' {1..3000}) id in ($(seq -s, 7 9000))" | gives 7
     rows "select count(*) from (select 1$(printf ' union all select %s' {2..300}))" | gives 300
 }
+
+@test "a bound on row_number makes the sort keep only the top rows of each partition" {
+    local query='with r as (select id, row_number() over (partition by city order by age desc) n from people)
+        select id, n from r where n <= 2 and id > 1'
+    sql --explain "$query" | grep -q 'sort age:desc, top 2 by city'
+    rows "$query" | gives '2,1 3,1 4,2 5,1 6,1 7,2'
+}

@@ -81,6 +81,7 @@ struct tv_sql_pending {
     /* Of a window, as forms: a value in each partition; then, unless NULL, one from it among rows that tie;
      * and another in each partition. */
     const struct tv_expr *steps[TV_SQL_WINDOW_STEPS];
+    bool orders_itself;              /* its one step takes the key of its order, and needs no sort */
     const struct tv_expr *regrouped; /* what stands for it once the rows are groups */
     bool provided;
 };

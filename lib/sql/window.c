@@ -35,6 +35,17 @@ static const struct window_function {
     {"last_value", 1, EVERY_FRAME, {"a"}},
 };
 
+/* By one key with nulls last, the engine's ranks differ only in giving a null none. */
+static const struct {
+    const char *name;
+    const char *forms[2]; /* ascending and descending */
+} own_ranks[] = {
+    {"rank", {"coalesce(min_rank(a), count(a) + 1)", "coalesce(min_rank(desc(a)), count(a) + 1)"}},
+    {"dense_rank",
+     {"coalesce(dense_rank(a), max(dense_rank(a)) + 1, 1)",
+      "coalesce(dense_rank(desc(a)), max(dense_rank(desc(a))) + 1, 1)"}},
+};
+
 /* The engine's aggregates over the rows so far, and over the last b rows. */
 static const struct {
     const char *aggregate;
@@ -108,6 +119,12 @@ tv_status tv_sql_window_steps(const struct tv_sql *sql, struct tv_sql_pending *w
                                 c = {.kind = TV_EXPR_COLUMN, .text = "c", .depth = 1};
     const struct tv_sql_expr *const call = window->syntax;
     const struct tv_expr *const letters[MAX_ARGS + 1] = {&a, &b, &c, number(sql, call->over->n_preceding)};
+    const struct tv_sql_keys order = call->over->order;
+    for (size_t i = 0; i < TV_COUNT(own_ranks) && order.count == 1 && !order.at[0].nulls_first; i++) {
+        window->orders_itself = strcmp(own_ranks[i].name, call->name) == 0 && call->args.count == 0;
+        if (window->orders_itself)
+            return tv_sql_form(sql, own_ranks[i].forms[order.at[0].descending], &window->steps[0]);
+    }
     for (const struct window_function *known = window_functions;
          known < window_functions + TV_COUNT(window_functions); known++) {
         if (strcmp(known->name, call->name) != 0 || known->n_args != call->args.count ||
@@ -135,7 +152,9 @@ static const struct tv_expr *const *keys_of(const struct tv_sql_pending *window)
 static bool are_alike(const struct tv_sql_pending *a, const struct tv_sql_pending *b)
 {
     const struct tv_sql_over *const x = a->syntax->over, *const y = b->syntax->over;
-    if (!y || x->partition.count != y->partition.count || x->order.count != y->order.count) return false;
+    if (!y || a->orders_itself != b->orders_itself || x->partition.count != y->partition.count ||
+        x->order.count != y->order.count)
+        return false;
     for (size_t i = 0; i < x->order.count; i++)
         if (x->order.at[i].descending != y->order.at[i].descending ||
             x->order.at[i].nulls_first != y->order.at[i].nulls_first)
@@ -152,12 +171,13 @@ static tv_status gather_steps(struct tv_sql_block *block, const struct tv_sql_pe
         struct tv_sql_pending *const window = block->pending.at[w];
         if (window->provided || window->regrouped || !are_alike(model, window)) continue;
         window->provided = true;
+        const struct tv_expr *const *const args =
+            window->orders_itself ? &window->inputs.at[window->inputs.count - 1] : window->inputs.at;
         for (size_t i = 0; i < window->inputs.count; i++)
             TV_TRY(tv_sql_provide(block, window->inputs.at[i], node));
         for (size_t i = 0; i < TV_SQL_WINDOW_STEPS && window->steps[i]; i++) {
             const struct tv_expr *value = NULL;
-            TV_TRY(tv_sql_substitute(block->sql, window->steps[i],
-                                     i == 0 ? window->inputs.at : &window->column, &value));
+            TV_TRY(tv_sql_substitute(block->sql, window->steps[i], i == 0 ? args : &window->column, &value));
             TV_TRY(tv_sql_add_term(block->sql, &steps[i], window->column->text, value));
         }
     }
@@ -183,6 +203,7 @@ tv_status tv_sql_provide_window(struct tv_sql_block *block, const struct tv_sql_
     struct tv_sql_terms steps[TV_SQL_WINDOW_STEPS] = {{0}}, partition, peers, order = {0}, back = {0};
     TV_TRY(gather_steps(block, window, steps, node));
     TV_TRY(name_keys(block, keys, over->partition.count, &partition));
+    if (window->orders_itself) return tv_sql_mutate(sql, steps[0], partition, node);
     TV_TRY(name_keys(block, keys, over->partition.count + over->order.count, &peers));
     for (size_t i = 0; i < over->order.count; i++)
         TV_TRY(tv_sql_add_sort_key(sql, &order, keys[over->partition.count + i], &over->order.at[i]));

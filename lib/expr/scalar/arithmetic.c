@@ -1,6 +1,6 @@
 #include "expr/scalar/arithmetic.h"
 
-#include <sleef.h>
+#include "expr/scalar/real.h"
 
 /* A dec product with more decimals than this is a float. */
 enum { MAX_PRODUCT_SCALE = 12 };
@@ -274,22 +274,6 @@ static tv_status bind_arithmetic(const struct tv_binder *binder, struct tv_bound
     return TV_OK;
 }
 
-static double raise_to(double x, double y)
-{
-    /* SLEEF may be a unit in the last place away from these. */
-    if (y == 2) return x * x;
-    if (y == 0.5 && x > 0) return sqrt(x);
-    return Sleef_cinz_powd1_u10purec(x, y);
-}
-
-static tv_status power(const struct tv_call *call, struct tv_error *err)
-{
-    (void)err;
-    TV_EACH_ROW (call, row)
-        call->out->f64[row] = tv_canonical(raise_to(TV_ARG(call, 0, f64, row), TV_ARG(call, 1, f64, row)));
-    return TV_OK;
-}
-
 static tv_status negate(const struct tv_call *call, struct tv_error *err)
 {
     for (size_t i = 0; i < call->n_rows; i++) {
@@ -311,7 +295,6 @@ tv_status tv_bind_same_number(const struct tv_binder *binder, struct tv_bound *c
 }
 
 static const struct tv_scalar_class arithmetic_class = {"a", TV_NULL, .bind = bind_arithmetic};
-static const struct tv_scalar_class power_class = {"f", TV_FLOAT, .kernel = power};
 static const struct tv_scalar_class negation_class = {"n", TV_NULL, .bind = tv_bind_same_number,
                                                       .kernel = negate};
 
@@ -326,7 +309,7 @@ static const struct tv_function functions[] = {
     {"//", "x // y", "the quotient rounded down; null if y is zero", TV_SCALAR, 2, 2, true, &arithmetic_class,
      TV_FLOOR_DIVIDE},
     {"%", "x % y", "what // leaves, with the sign of y", TV_SCALAR, 2, 2, true, &arithmetic_class, TV_MODULO},
-    {"^", "x ^ y", "the power, as a float", TV_SCALAR, 2, 2, false, &power_class, 0},
+    {"^", "x ^ y", "the power, as a float", TV_SCALAR, 2, 2, false, &tv_real_class, TV_POWER},
     {"neg", "-x", "the negative", TV_SCALAR, 1, 1, true, &negation_class, 0},
     {"quotient", "x, y", "the quotient rounded toward zero, as in SQL; null if y is zero", TV_SCALAR, 2, 2,
      true, &arithmetic_class, TV_QUOTIENT},

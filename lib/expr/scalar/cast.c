@@ -98,7 +98,9 @@ static tv_status bind_number(const struct tv_binder *binder, struct tv_bound *ca
 {
     struct tv_type *const type = &call->field.type;
     const enum tv_type_id from = tv_arg_type(call, 0)->id;
-    if (from == type->id && from != TV_DEC) call->evaluate = tv_evaluate_first_arg;
+    const bool widens = type->id == TV_FLOAT && tv_type_is_number(tv_arg_type(call, 0));
+    if (widens) TV_TRY(tv_bound_widen(binder->arena, &call->args[0], type, err));
+    if (widens || (from == TV_INT && type->id == TV_INT)) call->evaluate = tv_evaluate_first_arg;
     declare_misfits(call, from == TV_STR || type->id == TV_DEC ||
                               (type->id == TV_INT && (from == TV_FLOAT || from == TV_DEC)));
     if (type->id != TV_DEC) return TV_OK;

@@ -101,6 +101,21 @@ static void print_units(struct tv_bytes *out, tv_i128 units, int scale, int prec
     add_fill(out, '0', (size_t)(precision - kept));
 }
 
+/* What printf gives for %f, many times faster: the float's exact value, rounded with ties to even. False if
+ * that does not fit in 128 bits. */
+static bool print_fixed(struct tv_bytes *out, double value, int precision)
+{
+    enum { MANTISSA_BITS = 53, MAX_PRECISION = 19, MAX_SHIFT = 126 };
+    int exponent = 0;
+    const int64_t mantissa = (int64_t)(frexp(fabs(value), &exponent) * 0x1p53);
+    const int shift = MANTISSA_BITS - exponent;
+    if (precision > MAX_PRECISION || shift < 1 || shift > MAX_SHIFT) return false;
+    const tv_i128 scaled = mantissa * tv_power_of_ten((unsigned)precision), half = (tv_i128)1 << (shift - 1);
+    if (signbit(value)) tv_bytes_add_char(out, '-');
+    print_units(out, (scaled + half - 1 + (scaled >> shift & 1)) >> shift, precision, precision);
+    return true;
+}
+
 static void print_float(struct tv_bytes *out, double value, const struct layout *layout)
 {
     if (!isfinite(value))
@@ -109,7 +124,7 @@ static void print_float(struct tv_bytes *out, double value, const struct layout 
         tv_bytes_printf(out, "%.*e", layout->precision, value);
     else if (layout->conversion == 'g')
         tv_bytes_printf(out, "%.*g", layout->precision, value);
-    else
+    else if (!print_fixed(out, value, layout->precision))
         tv_bytes_printf(out, "%.*f", layout->precision, value);
 }
 

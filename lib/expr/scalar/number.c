@@ -1,72 +1,6 @@
-/* SLEEF's cinz functions give the same bits on every CPU, as the C library's need not. */
 #include "column/print.h"
 #include "expr/scalar/decimal.h"
-
-#include <sleef.h>
-
-enum real_function { SQRT, EXP, LOG, LOG2, LOG10, SIN, COS, TAN, ASIN, ACOS, ATAN };
-
-/* No table of pointers: for clang, sleef.h gives these functions a type that differs from that of sqrt. */
-static double real(enum real_function function, double x)
-{
-    switch (function) {
-    case EXP:
-        return Sleef_cinz_expd1_u10purec(x);
-    case LOG:
-        return Sleef_cinz_logd1_u10purec(x);
-    case LOG2:
-        return Sleef_cinz_log2d1_u10purec(x);
-    case LOG10:
-        return Sleef_cinz_log10d1_u10purec(x);
-    case SIN:
-        return Sleef_cinz_sind1_u10purec(x);
-    case COS:
-        return Sleef_cinz_cosd1_u10purec(x);
-    case TAN:
-        return Sleef_cinz_tand1_u10purec(x);
-    case ASIN:
-        return Sleef_cinz_asind1_u10purec(x);
-    case ACOS:
-        return Sleef_cinz_acosd1_u10purec(x);
-    case ATAN:
-        return Sleef_cinz_atand1_u10purec(x);
-    default:
-        return sqrt(x);
-    }
-}
-
-static tv_status apply_real(const struct tv_call *call, struct tv_error *err)
-{
-    (void)err;
-    const enum real_function function = (enum real_function)call->bound->variant;
-    TV_EACH_ROW (call, row)
-        call->out->f64[row] = tv_canonical(real(function, call->args[0]->f64[row]));
-    return TV_OK;
-}
-
-static double log_to_base(double x, double base)
-{
-    if (base == 2) return Sleef_cinz_log2d1_u10purec(x);
-    if (base == 10) return Sleef_cinz_log10d1_u10purec(x);
-    return Sleef_cinz_logd1_u10purec(x) / Sleef_cinz_logd1_u10purec(base);
-}
-
-static tv_status apply_log(const struct tv_call *call, struct tv_error *err)
-{
-    if (call->bound->n_args == 1) return apply_real(call, err);
-    TV_EACH_ROW (call, row)
-        call->out->f64[row] = tv_canonical(log_to_base(TV_ARG(call, 0, f64, row), TV_ARG(call, 1, f64, row)));
-    return TV_OK;
-}
-
-static tv_status apply_atan2(const struct tv_call *call, struct tv_error *err)
-{
-    (void)err;
-    TV_EACH_ROW (call, row)
-        call->out->f64[row] =
-            tv_canonical(Sleef_cinz_atan2d1_u10purec(TV_ARG(call, 0, f64, row), TV_ARG(call, 1, f64, row)));
-    return TV_OK;
-}
+#include "expr/scalar/real.h"
 
 static tv_status absolute(const struct tv_call *call, struct tv_error *err)
 {
@@ -159,20 +93,39 @@ static union tv_cell cell_at(const struct tv_call *call, size_t arg, size_t row)
     return cell;
 }
 
+TV_INLINE void pick_extreme_numbers(const struct tv_call *call, bool is_float, bool greatest)
+{
+    for (size_t arg = 0; arg < call->bound->n_args; arg++) {
+        const struct tv_vector values = {.values = call->args[arg]->values},
+                               best = {.values = call->out->values};
+        const size_t step = tv_step(call->args[arg]);
+        for (size_t i = 0, n_rows = call->n_rows; i < n_rows; i++) {
+            if (is_float) {
+                const double x = values.f64[i * step], y = arg == 0 ? x : best.f64[i];
+                best.f64[i] = isnan(x) ? NAN : (greatest ? x > y : x < y) ? x : y;
+            } else {
+                const int64_t x = values.i64[i * step], y = arg == 0 ? x : best.i64[i];
+                best.i64[i] = greatest ? TV_MAX(x, y) : TV_MIN(x, y);
+            }
+        }
+    }
+}
+
 /* The variant is 1 for the greatest and -1 for the least. */
 static tv_status pick_extreme(const struct tv_call *call, struct tv_error *err)
 {
     const enum tv_storage storage = call->out->storage;
+    if (storage == TV_STORE_F64 || storage == TV_STORE_I64) {
+        pick_extreme_numbers(call, storage == TV_STORE_F64, call->bound->variant > 0);
+        return TV_OK;
+    }
     TV_EACH_ROW (call, row) {
         union tv_cell best = cell_at(call, 0, row);
-        bool has_nan = storage == TV_STORE_F64 && isnan(best.f64);
         for (size_t arg = 1; arg < call->bound->n_args; arg++) {
             const union tv_cell cell = cell_at(call, arg, row);
-            has_nan |= storage == TV_STORE_F64 && isnan(cell.f64);
             const int order = tv_cell_compare(storage, &cell, &best);
             if (call->bound->variant > 0 ? order > 0 : order < 0) best = cell;
         }
-        if (has_nan) best.f64 = NAN;
         TV_NEED(tv_vector_set(call->out, row, &best), err);
     }
     return TV_OK;
@@ -251,9 +204,6 @@ static tv_status bind_cut(const struct tv_binder *binder, struct tv_bound *call,
     return TV_OK;
 }
 
-static const struct tv_scalar_class real_class = {"f", TV_FLOAT, .kernel = apply_real};
-static const struct tv_scalar_class log_class = {"f", TV_FLOAT, .kernel = apply_log};
-static const struct tv_scalar_class atan2_class = {"f", TV_FLOAT, .kernel = apply_atan2};
 static const struct tv_scalar_class abs_class = {"n", TV_NULL, .bind = tv_bind_same_number,
                                                  .kernel = absolute};
 static const struct tv_scalar_class sign_class = {"n", TV_INT, .bind = bind_sign, .kernel = sign};
@@ -270,18 +220,19 @@ static const struct tv_function functions[] = {
      2, true, &rounding_class, ROUND},
     {"floor", "x", "the whole number at or below x", TV_SCALAR, 1, 1, false, &rounding_class, FLOOR},
     {"ceil", "x", "the whole number at or above x", TV_SCALAR, 1, 1, false, &rounding_class, CEIL},
-    {"sqrt", "x", "the square root", TV_SCALAR, 1, 1, false, &real_class, SQRT},
-    {"exp", "x", "e to the power of x", TV_SCALAR, 1, 1, false, &real_class, EXP},
-    {"log", "x, base", "the logarithm, to base e unless given", TV_SCALAR, 1, 2, false, &log_class, LOG},
-    {"log2", "x", "the logarithm to base 2", TV_SCALAR, 1, 1, false, &real_class, LOG2},
-    {"log10", "x", "the logarithm to base 10", TV_SCALAR, 1, 1, false, &real_class, LOG10},
-    {"sin", "x", "the sine of an angle in radians", TV_SCALAR, 1, 1, false, &real_class, SIN},
-    {"cos", "x", "the cosine", TV_SCALAR, 1, 1, false, &real_class, COS},
-    {"tan", "x", "the tangent", TV_SCALAR, 1, 1, false, &real_class, TAN},
-    {"asin", "x", "the angle with this sine", TV_SCALAR, 1, 1, false, &real_class, ASIN},
-    {"acos", "x", "the angle with this cosine", TV_SCALAR, 1, 1, false, &real_class, ACOS},
-    {"atan", "x", "the angle with this tangent", TV_SCALAR, 1, 1, false, &real_class, ATAN},
-    {"atan2", "y, x", "the angle of the point (x, y)", TV_SCALAR, 2, 2, false, &atan2_class, 0},
+    {"sqrt", "x", "the square root", TV_SCALAR, 1, 1, false, &tv_real_class, TV_SQRT},
+    {"exp", "x", "e to the power of x", TV_SCALAR, 1, 1, false, &tv_real_class, TV_EXP},
+    {"log", "x, base", "the logarithm, to base e unless given", TV_SCALAR, 1, 2, false, &tv_real_class,
+     TV_LOG},
+    {"log2", "x", "the logarithm to base 2", TV_SCALAR, 1, 1, false, &tv_real_class, TV_LOG2},
+    {"log10", "x", "the logarithm to base 10", TV_SCALAR, 1, 1, false, &tv_real_class, TV_LOG10},
+    {"sin", "x", "the sine of an angle in radians", TV_SCALAR, 1, 1, false, &tv_real_class, TV_SIN},
+    {"cos", "x", "the cosine", TV_SCALAR, 1, 1, false, &tv_real_class, TV_COS},
+    {"tan", "x", "the tangent", TV_SCALAR, 1, 1, false, &tv_real_class, TV_TAN},
+    {"asin", "x", "the angle with this sine", TV_SCALAR, 1, 1, false, &tv_real_class, TV_ASIN},
+    {"acos", "x", "the angle with this cosine", TV_SCALAR, 1, 1, false, &tv_real_class, TV_ACOS},
+    {"atan", "x", "the angle with this tangent", TV_SCALAR, 1, 1, false, &tv_real_class, TV_ATAN},
+    {"atan2", "y, x", "the angle of the point (x, y)", TV_SCALAR, 2, 2, false, &tv_real_class, TV_ATAN2},
     {"pmin", "x, ...", "the least in each row; null if any is", TV_SCALAR, 1, TV_ANY_NUMBER, true,
      &extreme_class, -1},
     {"pmax", "x, ...", "the greatest in each row; null if any is", TV_SCALAR, 1, TV_ANY_NUMBER, true,

@@ -21,7 +21,7 @@ struct tv_rule {
 
 extern const struct tv_rule tv_rule_drop_select, tv_rule_drop_sort, tv_rule_merge_sorts,
     tv_rule_filter_past_sort, tv_rule_filter_past_columns, tv_rule_filter_into_join,
-    tv_rule_filter_into_reader, tv_rule_merge_filters, tv_rule_top_k;
+    tv_rule_filter_into_reader, tv_rule_merge_filters, tv_rule_top_k, tv_rule_top_by_number;
 /* This one is given the root, once. */
 extern const struct tv_rule tv_rule_prune_columns;
 
