@@ -2,7 +2,7 @@
 
     scalars.py whole|repeated|single|empty
 
-The table is read as it is; repeated, so that its text is held in dictionaries; a row at a time; or without rows.
+The table is read as it is; repeated, so that its text is in dictionaries; a row at a time; or without rows.
 """
 
 import json
@@ -39,8 +39,9 @@ def agrees(kind, ours, theirs):
 
 
 def check(source, rows):
-    table = run(f'{source} | tv-mutate -- "$@" | tv-select "c*"', *(f"c{i}={c[1]}" for i, c in enumerate(CASES)))
-    kinds = [json.loads(line)["type"] for line in run("tv-audit schema --to ndjson", given=table).splitlines()]
+    assignments = [f"c{i}={case[1]}" for i, case in enumerate(CASES)]
+    table = run(f'{source} | tv-mutate -- "$@" | tv-select "c*"', *assignments)
+    kinds = [column["type"] for column in json.loads(run("tv-audit schema --to json", given=table))]
     lines = run("tv-mutate --across '*' '{col}=str({col})' --to ndjson", given=table).splitlines()
     assert len(lines) == len(rows) and len(kinds) == len(CASES)
     results = [json.loads(line) for line in lines]
@@ -56,8 +57,7 @@ def main(form):
     read, rows = f"tv-read {TYPES} values.csv", list(range(N_ROWS))
     sources = {
         "whole": [(read, rows)],
-        "repeated": [(f"(cat values.csv; for i in {{2..40}}; do tail -n +2 values.csv; done) | tv-read {TYPES}",
-                      rows * 40)],
+        "repeated": [(f"(cat values.csv{'; tail -n +2 values.csv' * 39}) | tv-read {TYPES}", rows * 40)],
         "single": [(f"{read} | tv-slice {row + 1}:{row + 1}", [row]) for row in rows],
         "empty": [(f"{read} | tv-filter false", [])],
     }

@@ -108,6 +108,7 @@ refuses() {
         '    read items.csv' \
         'join (inner) on id = order'
     tv-sql --explain "select price from 'items.csv'" | grep -q '1 of 2 columns: price'
+    tv-sql --explain "select 1 from 'buyers.csv' where name = 'x' and key > 1" | grep -q 'any dictionary of name$'
 }
 
 @test "what is not supported is refused by name, with a caret" {
@@ -189,4 +190,10 @@ END
         select id, n from r where n <= 2 and id > 1'
     sql --explain "$query" | grep -q 'sort age:desc, top 2 by city'
     rows "$query" | gives '2,1 3,1 4,2 5,1 6,1 7,2'
+}
+
+@test "a TIMESTAMP is an instant beside one" {
+    printf 't\n2024-01-01T09:00:00Z\n2024-01-01T12:00:00+01:00\n' |
+        tv-sql "select timestamp '2024-01-01 10:00:00' < t as late, t - timestamp '2024-01-01' as s from stdin" --to csv |
+        gives late,s false,32400.0 true,39600.0
 }

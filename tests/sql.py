@@ -1,6 +1,6 @@
 """Holds tv-sql against other databases, and prints the queries whose rows differ.
 
-    sql.py fixed [--pipeline]   the queries in data/sql, against DuckDB's answers; or the commands they print as
+    sql.py fixed [--pipeline]   the queries in data/sql, or their commands, against DuckDB's answers
     sql.py random SEED COUNT    made-up queries over made-up tables with nulls, against SQLite
 """
 
@@ -29,7 +29,7 @@ def plain(value):
 
 
 def run(command, folder):
-    done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", stdin=subprocess.DEVNULL)
+    done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", input="")
     if done.returncode != 0:
         raise ValueError(done.stderr)
     return done.stdout

@@ -88,7 +88,8 @@ class QueryMaker:
                 text += f", {table}"
                 conditions.append(key)
                 continue
-            on = self.pick(key, key, lambda: f"{key} and {self.test(aliases, 1)}", lambda: self.test(aliases, 1))
+            test = self.test(aliases, 1)
+            on = self.pick(key, key, f"{key} and {test}", test)
             text += f" {self.pick('inner', 'inner', 'left', 'right', 'full')} join {table} on {on}"
         return aliases, text, conditions
 
@@ -102,10 +103,12 @@ class QueryMaker:
         whole_order = ", ".join([order, *(f"{table}.id nulls last" for table in tables)])
         total = f"{self.pick(*AGGREGATES)}({self.number(tables, 1)})"
         value = self.column(tables)
+        rank = self.pick("rank()", "dense_rank()", "percent_rank()", "cume_dist()")
+        by_place = self.pick("row_number()", "ntile(3)", f"lag({value})", f"lead({value}, 2, 0)")
         function, clause = self.pick(
             (total, ""),
-            (self.pick(total, "rank()", "dense_rank()", "percent_rank()", "cume_dist()"), f"order by {order}"),
-            (self.pick("row_number()", "ntile(3)", f"lag({value})", f"lead({value}, 2, 0)"), f"order by {whole_order}"),
+            (self.pick(total, rank), f"order by {order}"),
+            (by_place, f"order by {whole_order}"),
             (
                 self.pick(total, f"first_value({value})", f"last_value({value})"),
                 f"order by {whole_order} rows {self.pick('unbounded', '0', '2')} preceding",
@@ -129,7 +132,8 @@ class QueryMaker:
             keys = [self.column(tables, "kx") for _ in range(self.pick(0, 1, 1, 2))]
             makers = [*keys, lambda: self.aggregate(tables)]
             if keys:
-                text += f" group by {', '.join(keys)}" + self.maybe(lambda: f" having {self.aggregate(tables)} > 1")
+                text += f" group by {', '.join(keys)}"
+                text += self.maybe(lambda: f" having {self.aggregate(tables)} > 1")
         items = ", ".join(f"{self.pick(*makers)} as c{i + 1}" for i in range(n_columns))
         return f"select {self.pick('', '', '', 'distinct ')}{items} from {text}"
 

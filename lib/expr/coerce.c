@@ -174,6 +174,7 @@ static int authority(const struct tv_bound *arg)
 {
     if (arg->field.type.id == TV_NULL) return 0;
     if (arg->literal) return arg->expr->kind == TV_EXPR_ARGUMENT ? 0 : 1;
+    if (arg->field.type.utc) return 4;
     return arg->field.type.id == TV_DEC || arg->field.type.id == TV_TIME ? 3 : 2;
 }
 

@@ -166,9 +166,17 @@ static bool gives_way(const struct tv_bound *literal, enum tv_type_id other)
 tv_status tv_bound_beside(struct tv_arena *arena, const struct tv_bound **arg, const struct tv_type *other,
                           struct tv_error *err)
 {
+    const struct tv_expr *const expr = (*arg)->expr;
+    struct value value = {0};
+    /* As SQL's TIMESTAMP '...', which is an instant beside one, like the bare text. */
+    if (other->utc && tv_expr_is_call(expr, "time") && expr->args[0]->kind == TV_EXPR_TEXT &&
+        (*arg)->kind == TV_BOUND_CONSTANT && (*arg)->field.type.id == TV_TIME) {
+        value = (struct value){(*arg)->field.type, (*arg)->cell};
+        value.type.utc = true;
+        return settle(arena, expr, &value, NULL, arg, err);
+    }
     const char *const text = (*arg)->literal;
     if (!text || !gives_way(*arg, other->id)) return TV_OK;
-    struct value value = {0};
     if (tv_type_is_number(other)) {
         if (!read_number(text, other->id == TV_DEC, &value)) return fail_reading(*arg, "a number", err);
     } else if (other->id == TV_BOOL) {
