@@ -20,6 +20,7 @@
 
 #define MAX_BLOCK_BYTES ((size_t)1 << 46)
 #define SAMPLE_FROM_BYTES ((size_t)32 << 10)
+#define TRIM_FROM_BYTES ((size_t)32 << 20)
 #define SPARE_SLACK_BYTES ((size_t)12 << 20)
 #define CACHE_LINE_BYTES 64
 #define N_TALLIES 16
@@ -37,6 +38,8 @@ static struct tally {
     _Alignas(CACHE_LINE_BYTES) atomic_size_t n_bytes;
 } tallies[N_TALLIES];
 static atomic_size_t peak_bytes;
+static atomic_size_t mapped_total;
+static bool tuned;
 
 size_t tv_memory_used(void)
 {
@@ -60,6 +63,16 @@ size_t tv_memory_peak(void)
     return raise_peak(tv_memory_used());
 }
 
+/* Memory that malloc has freed stays resident, and cannot serve the mapped blocks that may come next. */
+static void trim_heap(size_t used)
+{
+    static atomic_size_t heap_peak;
+    const size_t heap = used - TV_MIN(used, mapped_total);
+    const bool shrank = heap + TRIM_FROM_BYTES < heap_peak;
+    if (shrank || heap > heap_peak) heap_peak = heap;
+    if (shrank && tuned) malloc_trim(0);
+}
+
 static void count_change(size_t old_bytes, size_t new_bytes)
 {
     static atomic_size_t n_threads_seen;
@@ -70,6 +83,7 @@ static void count_change(size_t old_bytes, size_t new_bytes)
     /* Spares may fill the room below the peak, so they add next to nothing to the resident size. */
     const size_t used = tv_memory_used();
     tv_pages_limit_spares(raise_peak(used) - used + SPARE_SLACK_BYTES);
+    trim_heap(used);
 }
 
 void tv_memory_tune(void)
@@ -78,6 +92,7 @@ void tv_memory_tune(void)
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
     mallopt(M_TOP_PAD, 1 << 20);
     tv_pages_keep_spares();
+    tuned = true;
 }
 
 static struct tv_pages pages_of(struct header *header)
@@ -136,9 +151,11 @@ static void *allocate(void *block, size_t count, size_t size, bool zeroed)
     if (tv_fault_strikes(TV_FAULT_ALLOC)) return NULL;
     struct header *old = block ? (struct header *)block - 1 : NULL;
     const size_t old_bytes = old ? old->n_bytes + OVERHEAD_BYTES : 0;
+    const size_t old_mapped = old && old->mapped_bytes ? old_bytes : 0;
     struct header *header = old ? resize_block(old, n_bytes) : new_block(n_bytes, zeroed);
     if (!header) return NULL;
     header->n_bytes = n_bytes;
+    if (header->mapped_bytes) mapped_total += n_bytes + OVERHEAD_BYTES - old_mapped;
     count_change(old_bytes, n_bytes + OVERHEAD_BYTES);
     return header + 1;
 }
@@ -163,6 +180,7 @@ void tv_free(void *block)
     if (!block) return;
     struct header *header = (struct header *)block - 1;
     count_change(header->n_bytes + OVERHEAD_BYTES, 0);
+    if (header->mapped_bytes) mapped_total -= header->n_bytes + OVERHEAD_BYTES;
     if (header->mapped_bytes)
         tv_pages_give(pages_of(header));
     else

@@ -17,7 +17,7 @@ TV_INLINE uint64_t high_bits(const void *values, enum tv_storage storage, const 
     return bits;
 }
 
-uint8_t tv_slot_width_for(const struct tv_slot *slot, struct tv_stretch stretch)
+TV_WIDE_LOOPS static uint8_t measure(const struct tv_slot *slot, struct tv_stretch stretch)
 {
     const struct tv_vector *const vector = stretch.vector;
     const enum tv_storage storage = vector->storage;
@@ -43,6 +43,11 @@ uint8_t tv_slot_width_for(const struct tv_slot *slot, struct tv_stretch stretch)
                                 : high_bits(values, TV_STORE_I64, NULL, n_rows);
     const uint8_t width = bits >> 32 ? 8 : bits >> 16 ? 4 : bits >> 8 ? 2 : bits != 0;
     return TV_MAX(width, slot->width);
+}
+
+uint8_t tv_slot_width_for(const struct tv_slot *slot, struct tv_stretch stretch)
+{
+    return measure(slot, stretch);
 }
 
 TV_INLINE bool store_loop(const char *from, const uint32_t *codes, size_t step, size_t n_rows, char *to,

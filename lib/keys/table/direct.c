@@ -5,7 +5,7 @@
 #define CACHED_SPAN ((size_t)1 << 16)
 #define PREFETCH_DISTANCE 24
 
-static void measure(struct tv_direct_index *index, const struct tv_vector *key, size_t n_rows)
+TV_WIDE_LOOPS static void measure(struct tv_direct_index *index, const struct tv_vector *key, size_t n_rows)
 {
     int64_t least = index->least;
     int64_t greatest = index->greatest;
@@ -24,7 +24,8 @@ static uint64_t offset_of(const struct tv_direct_index *index, int64_t value)
 }
 
 /* Whether the index covers every row. It takes no branch for a row, so the compiler can vectorise it. */
-static bool covers(const struct tv_direct_index *index, const struct tv_vector *key, size_t n_rows)
+TV_WIDE_LOOPS static bool covers(const struct tv_direct_index *index, const struct tv_vector *key,
+                                 size_t n_rows)
 {
     const uint64_t last = index->span - 1;
     uint64_t signs = 0;
@@ -111,8 +112,12 @@ void tv_direct_find(const struct tv_key_table *table, const struct tv_vector *ke
                     uint32_t *ids)
 {
     const struct tv_direct_index index = table->direct;
+    const int64_t *const values = key->i64;
     for (size_t i = 0; i < n_rows; i++) {
-        const uint64_t offset = offset_of(&index, key->i64[i]);
+        if (index.span > CACHED_SPAN && i + PREFETCH_DISTANCE < n_rows)
+            __builtin_prefetch(index.ids +
+                               TV_MIN(offset_of(&index, values[i + PREFETCH_DISTANCE]), index.span));
+        const uint64_t offset = offset_of(&index, values[i]);
         const bool inside = offset < index.span;
         ids[i] = (index.ids[inside ? offset : 0] & -(uint32_t)inside) - 1;
     }

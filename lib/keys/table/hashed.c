@@ -126,16 +126,33 @@ struct chunk {
     uint32_t *ids;
 };
 
-TV_INLINE void prefetch(const struct tv_key_table *table, const uint32_t *tags, size_t n_rows, size_t n_words)
+/* Settles the rows whose key is in its first or second slot, and lists the others. It takes no branch that
+ * depends on a row, so the cache misses of many rows overlap. */
+TV_INLINE size_t guess_ids(const struct tv_key_table *table, const struct chunk *chunk, const uint32_t *tags,
+                           uint16_t *unsettled, size_t n_words)
 {
-    for (size_t i = 0; i < n_rows; i++)
-        __builtin_prefetch(home_of(&table->hashed, tags[i]));
+    const struct tv_hashed_index index = table->hashed;
+    const uint64_t *const entries = (const uint64_t *)table->entries.bytes;
+    const uint64_t *const rows = chunk->rows;
+    uint32_t *const ids = chunk->ids;
+    const size_t n_rows = chunk->n_rows;
     for (size_t i = 0; i < n_rows; i++) {
-        const uint64_t *const home = home_of(&table->hashed, tags[i]);
+        const uint64_t *const home = home_of(&index, tags[i]);
         const uint64_t slot = home[home[0] >> 32 != tags[i]];
-        __builtin_prefetch((const uint64_t *)table->entries.bytes +
-                           (slot >> 32 == tags[i] ? (uint32_t)slot : 0) * n_words);
+        ids[i] = (uint32_t)slot & -(uint32_t)(slot >> 32 == tags[i]);
+        __builtin_prefetch(entries + ids[i] * n_words);
+        if (n_words > 2) __builtin_prefetch(entries + ids[i] * n_words + n_words - 1);
     }
+    const bool empty = table->entries.count == 0;
+    const bool has_long_text = chunk->has_long_text;
+    size_t n_unsettled = 0;
+    for (size_t i = 0; i < n_rows; i++) {
+        const uint64_t *const entry = entries + ids[i] * n_words;
+        if (has_long_text) __builtin_prefetch(((const tv_str *)entry)->pointer);
+        unsettled[n_unsettled] = (uint16_t)i;
+        n_unsettled += empty || !same_words(entry, rows + i * n_words, n_words);
+    }
+    return n_unsettled;
 }
 
 /* Adds new keys to `growing`, which is the table or NULL, and has room for them. */
@@ -146,12 +163,17 @@ TV_INLINE bool look_up(const struct tv_key_table *table, struct tv_key_table *gr
     const size_t n_rows = chunk->n_rows;
     const uint64_t *const rows = chunk->rows;
     uint32_t *const ids = chunk->ids;
-    for (size_t i = 0; i < n_rows; i++)
-        tags[i] = TV_UNLIKELY(chunk->has_long_text)
-                      ? tag_with_long_text(table, rows + i * n_words, chunk->scratch)
-                      : tag_of(rows + i * n_words, n_words);
-    if (table->hashed.n_bits > CACHED_BITS) prefetch(table, tags, n_rows, n_words);
+    const struct tv_hashed_index index = table->hashed;
+    const bool has_long_text = chunk->has_long_text;
     for (size_t i = 0; i < n_rows; i++) {
+        tags[i] = TV_UNLIKELY(has_long_text) ? tag_with_long_text(table, rows + i * n_words, chunk->scratch)
+                                             : tag_of(rows + i * n_words, n_words);
+        __builtin_prefetch(home_of(&index, tags[i]));
+    }
+    uint16_t unsettled[CHUNK_ROWS];
+    const size_t n_unsettled = guess_ids(table, chunk, tags, unsettled, n_words);
+    for (size_t at = 0; at < n_unsettled; at++) {
+        const size_t i = unsettled[at];
         const uint64_t *const row = rows + i * n_words;
         uint64_t *vacant = NULL;
         uint32_t id = search(table, row, tags[i], n_words, &vacant);
@@ -180,6 +202,7 @@ static bool look_up_chunk(const struct tv_key_table *table, struct tv_key_table 
     if (n_words == 2) return look_up(table, growing, chunk, 2);
     if (n_words == 3) return look_up(table, growing, chunk, 3);
     if (n_words == 4) return look_up(table, growing, chunk, 4);
+    if (n_words == 5) return look_up(table, growing, chunk, 5);
     return look_up(table, growing, chunk, n_words);
 }
 

@@ -4,6 +4,7 @@
 #include "column/batch.h"
 
 #define MAX_CODES ((size_t)1 << 22)
+#define BYTE_CODES 256
 #define UNSEEN UINT32_MAX
 #define PENDING (UINT32_MAX - 1)
 
@@ -74,29 +75,56 @@ static tv_status insert_values(struct tv_key_table *table, struct tv_vector *con
                              : tv_hashed_insert(table, &key, n_rows, ids, err);
 }
 
-/* The number of combinations of codes, a null being one more; 0 unless all keys have codes and few enough. */
-static size_t count_codes(struct tv_vector *const *keys, size_t n_keys)
+/* How many codes a key has besides that for null: its dictionary's, or beside other keys those of an integer
+ * that fits a byte. 0 if it has none. */
+static size_t count_own_codes(const struct tv_vector *key, size_t n_keys, size_t n_rows)
+{
+    if (key->form == TV_DICTIONARY) return key->dictionary->n_rows;
+    if (key->form != TV_FLAT || key->storage != TV_STORE_I64 || n_keys == 1) return 0;
+    const struct tv_slot byte = {.storage = TV_STORE_I64, .width = 1};
+    return tv_slot_width_for(&byte, (struct tv_stretch){key, 0, n_rows}) == 1 ? BYTE_CODES : 0;
+}
+
+/* The number of combinations of codes; 0 unless all keys have codes and few enough. */
+static size_t count_codes(struct tv_vector *const *keys, size_t n_keys, size_t n_rows)
 {
     size_t n_codes = 1;
     for (size_t k = 0; k < n_keys; k++) {
-        if (keys[k]->form != TV_DICTIONARY) return 0;
-        n_codes *= keys[k]->dictionary->n_rows + 1;
-        if (n_codes > MAX_CODES) return 0;
+        const size_t n_own = count_own_codes(keys[k], n_keys, n_rows);
+        n_codes *= n_own + 1;
+        if (n_own == 0 || n_codes > MAX_CODES) return 0;
     }
     return n_codes;
 }
 
-static void combine_codes(struct tv_vector *const *keys, size_t n_keys, size_t n_rows,
-                          uint32_t *restrict codes)
+TV_WIDE_LOOPS static void combine_codes(struct tv_vector *const *keys, size_t n_keys, size_t n_rows,
+                                        uint32_t *restrict codes)
 {
     memset(codes, 0, n_rows * sizeof *codes);
     for (size_t k = 0; k < n_keys; k++) {
-        const uint32_t null = (uint32_t)keys[k]->dictionary->n_rows;
+        const bool coded = keys[k]->form == TV_DICTIONARY;
+        const uint32_t null = coded ? (uint32_t)keys[k]->dictionary->n_rows : BYTE_CODES;
         const uint32_t *const own = keys[k]->codes;
+        const int64_t *const values = keys[k]->i64;
         const uint8_t *const valid = keys[k]->valid;
-        for (size_t i = 0; i < n_rows; i++)
-            codes[i] = codes[i] * (null + 1) + (valid && !valid[i] ? null : own[i]);
+        for (size_t i = 0; i < n_rows; i++) {
+            const uint32_t code = coded ? own[i] : (uint32_t)values[i] % BYTE_CODES;
+            codes[i] = codes[i] * (null + 1) + (valid && !valid[i] ? null : code);
+        }
     }
+}
+
+/* Says whether every code had an id. */
+static bool look_codes_up(const uint32_t *restrict known, const uint32_t *restrict codes, size_t n_rows,
+                          uint32_t *restrict ids)
+{
+    uint32_t greatest = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < n_rows; i++) {
+        ids[i] = known[codes[i]];
+        greatest = TV_MAX(greatest, ids[i]);
+    }
+    return greatest != UNSEEN;
 }
 
 /* Inserts the first row with each code that has no id yet. */
@@ -112,7 +140,6 @@ static tv_status insert_unseen(struct tv_key_table *table, struct tv_vector *con
         known[codes[i]] = PENDING;
         rows[n_unseen++] = (uint32_t)i;
     }
-    if (n_unseen == 0) return TV_OK;
     TV_AUTO_BATCH struct tv_batch unseen = {0};
     TV_NEED(tv_batch_init(&unseen, table->entries.n_slots, n_unseen), err);
     for (size_t k = 0; k < table->entries.n_slots; k++)
@@ -132,14 +159,15 @@ tv_status tv_key_table_insert(struct tv_key_table *table, struct tv_vector *cons
         memset(ids, 0, n_rows * sizeof *ids);
         return TV_OK;
     }
-    const size_t n_codes = count_codes(keys, table->entries.n_slots);
+    const size_t n_codes = count_codes(keys, table->entries.n_slots, n_rows);
     if (n_codes == 0) return insert_values(table, keys, n_rows, ids, err);
 
     struct tv_code_index *const coded = &table->coded;
     bool same = true;
     for (size_t k = 0; k < table->entries.n_slots; k++) {
-        same &= coded->dictionaries[k] == keys[k]->dictionary->id;
-        coded->dictionaries[k] = keys[k]->dictionary->id;
+        const uint64_t id = keys[k]->form == TV_DICTIONARY ? keys[k]->dictionary->id : UINT64_MAX;
+        same &= coded->dictionaries[k] == id;
+        coded->dictionaries[k] = id;
     }
     if (!same) {
         tv_free(coded->ids);
@@ -151,10 +179,13 @@ tv_status tv_key_table_insert(struct tv_key_table *table, struct tv_vector *cons
         TV_NEED(coded->ids = tv_alloc(n_codes, sizeof *coded->ids), err);
         memset(coded->ids, 0xff, n_codes * sizeof *coded->ids);
     }
-    combine_codes(keys, table->entries.n_slots, n_rows, ids);
-    TV_TRY(insert_unseen(table, keys, n_rows, ids, err));
-    for (size_t i = 0; i < n_rows; i++)
-        ids[i] = coded->ids[ids[i]];
+    const bool plain = table->entries.n_slots == 1 && !keys[0]->valid;
+    TV_AUTO_FREE uint32_t *combined = plain ? NULL : tv_alloc(n_rows, sizeof *combined);
+    TV_NEED(plain || combined, err);
+    if (!plain) combine_codes(keys, table->entries.n_slots, n_rows, combined);
+    const uint32_t *const codes = plain ? keys[0]->codes : combined;
+    while (!look_codes_up(coded->ids, codes, n_rows, ids))
+        TV_TRY(insert_unseen(table, keys, n_rows, codes, err));
     return TV_OK;
 }
 

@@ -37,7 +37,8 @@ struct tv_direct_index {
     size_t given_up_at; /* the number of entries then */
 };
 
-/* For keys that are all dictionaries: an id for each combination of their codes, while they stay the same. */
+/* For keys that are all dictionaries or small integers: an id for each combination of their codes, while they
+ * stay the same. */
 struct tv_code_index {
     uint64_t *dictionaries;
     uint32_t *ids;
