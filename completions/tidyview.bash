@@ -11,6 +11,16 @@ _tidyview_columns() {
     done | tr '\t' '\n' | grep -v '[[:cntrl:]]'
 }
 
+# Names as they must be typed here. Within quotes, those that could end or expand in them are left out.
+_tidyview_quoted() {
+    local name
+    if [[ ${COMP_WORDS[COMP_CWORD]} == *[\'\"]* ]]; then
+        grep -v '[$`!\"'\'']'
+    else
+        while IFS= read -r name; do printf '%q\n' "$name"; done
+    fi
+}
+
 # _tidyview_offer HEAD STEM: offers HEAD followed by each line of input that starts with STEM.
 # Not compgen -W, which would expand a column's name as shell code.
 _tidyview_offer() {
@@ -27,7 +37,6 @@ _tidyview() {
     kind=${_tidyview_kinds["$tool $option"]-}
     [[ -z $kind && $word == -* ]] && kind=options
     COMPREPLY=()
-    # With `filenames`, readline quotes whatever it inserts.
     case ${kind:-${_tidyview_kinds[$tool]}} in
     options)
         _tidyview_offer '' "$word" < <(printf '%s\n' "${!_tidyview_kinds[@]}" | sed -n "s/^$tool //p")
@@ -36,16 +45,16 @@ _tidyview() {
         compopt -o default 2> /dev/null
         ;;
     columns)
-        compopt -o filenames -o nospace 2> /dev/null
+        compopt -o nospace 2> /dev/null
         stem=${word##*[,=]}
-        _tidyview_offer "${word%"$stem"}" "$stem" < <(_tidyview_columns)
+        _tidyview_offer "${word%"$stem"}" "$stem" < <(_tidyview_columns | _tidyview_quoted)
         ;;
     expression)
         compopt -o nospace 2> /dev/null
         stem=${word##*[^[:alnum:]_.]}
         _tidyview_offer "${word%"$stem"}" "$stem" < <(
             _tidyview_columns | grep -x '[[:alnum:]_.]*'
-            printf '%s\n' "${_tidyview_functions[@]}"
+            printf '%s(\n' "${_tidyview_functions[@]}"
         )
         ;;
     \(*)

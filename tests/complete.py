@@ -22,7 +22,7 @@ def start(shell, folder):
             "fish",
             "--no-config",
         ], f"set fish_autosuggestion_enabled 0; source {folder}/tidyview.fish; {stubs}"
-    stubs = "".join(f"""{tool}() {{ printf '<%s>' "$@"; echo =$((1+1))=; }}; """ for tool in STUBS)
+    stubs = "".join(f"""{tool}() {{ printf '<%s>' "$@"; echo "=$((1+1))="; }}; """ for tool in STUBS)
     if shell == "bash":
         return ["bash", "--norc"], f"source {folder}/tidyview.bash; {stubs}"
     os.makedirs("functions", exist_ok=True)
@@ -35,7 +35,7 @@ def answer(terminal, line):
     seen = ""
     while not (found := re.search(r"((<[^<>\n]*>)+)=2=", seen)):
         if not select.select([terminal], [], [], 20)[0]:
-            sys.exit(f"no answer to {line!r} in {seen!r}")
+            sys.exit(f"no answer to {line!r} in {seen[-600:]!r}")
         seen += os.read(terminal, 65536).decode(errors="replace")
     return found[1]
 

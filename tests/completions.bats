@@ -3,6 +3,7 @@
 
 load helper
 
+# completes SHELL CLOSING: CLOSING is typed to end a quoted word, where the shell does not end it itself.
 completes() {
     command -v "$1" > /dev/null || skip "$1 is not installed"
     # shellcheck disable=SC2016
@@ -15,8 +16,8 @@ completes() {
         'tv-sort -i table.csv rev\t'
         'tv-join table.csv --by region,un\t'
         'tv-sort -i table.csv x\t'
-        "tv-filter -i table.csv '1 + rev\\t\\x05'"
-        "tv-filter 'str_det\\t\\x05'"
+        "tv-filter -i table.csv '1 + rev\\t$2"
+        "tv-filter 'str_det\\t$2"
     )
     python3 "$ROOT/tests/complete.py" "$1" "$TV_BUILD/completions" "${lines[@]@E}" > typed
     # shellcheck disable=SC2016
@@ -26,13 +27,13 @@ completes() {
 }
 
 @test "bash completes options, files, choices, columns and functions" {
-    completes bash
+    completes bash ''
 }
 
 @test "zsh completes options, files, choices, columns and functions" {
-    completes zsh
+    completes zsh "'"
 }
 
 @test "fish completes options, files, choices, columns and functions" {
-    completes fish
+    completes fish ''
 }

@@ -2,8 +2,8 @@
 
 faults.py alloc|read|write|short COMMANDS
 
-bash runs each line of the file COMMANDS, in which `faulty` prefixes the tool under test. A line must write the
-file out.csv. With TV_EVERY_FAULT set, every call is failed, and otherwise a sample that thins out.
+bash runs each line of the file COMMANDS, in which `faulty` prefixes the tool under test. A line must write
+the file out.csv. With TV_EVERY_FAULT set, every call is failed, and otherwise a sample that thins out.
 """
 
 import os

@@ -53,7 +53,8 @@ static void print_function_names(const char *before, const char *after)
     for (size_t i = 0; i < tv_n_families; i++) {
         for (size_t j = 0; j < tv_families[i]->n_functions; j++) {
             const struct tv_function *function = &tv_families[i]->functions[j];
-            if (tv_function_named(function->name, function->min_args) == function)
+            if (!tv_function_is_operator(function) &&
+                tv_function_named(function->name, function->min_args) == function)
                 printf(" %s", function->name);
         }
     }

@@ -228,7 +228,7 @@ static tv_status start(struct tv_reader *reader, const struct tv_read_hints *hin
     if (stack->has_source_column && (!hints->wanted || hints->wanted[last]))
         schema->fields[last] = (struct tv_field){.name = schema->fields[last].name, .type.id = TV_STR};
     reader->schema = schema;
-    stack->source = (struct stack_source){.source = {&class}, .stack = stack};
+    stack->source = (struct stack_source){.source = {.class = &class}, .stack = stack};
     *out = &stack->source.source;
     return TV_OK;
 }

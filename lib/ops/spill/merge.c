@@ -145,7 +145,7 @@ tv_status tv_flow_merge(const struct tv_exec *exec, const struct tv_merge_reques
     struct merge *const merge = TV_NEW(exec->arena, struct merge);
     TV_NEED(merge, err);
     *merge = (struct merge){
-        .source = {&class}, .request = *request, .batch_rows = exec->context->settings.batch_rows};
+        .source = {.class = &class}, .request = *request, .batch_rows = exec->context->settings.batch_rows};
     for (size_t run = 0; run < request->n_runs; run++)
         merge->latest[run] = NO_FENCE;
     return tv_flow_from_source(exec, &merge->source, request->schema, out, err);
