@@ -90,7 +90,7 @@ END
 
 @test "a pipeline later in a script is not planned on files that may yet change" {
     printf 'a,b\n1,2\n' > t.csv
-    echo "printf 'b,a\n1,2\n' > t.csv; tv-read t.csv | tv-select a,b | tv-write" > script
+    echo "{ echo b,a; echo 1,2; } > t.csv; tv-read t.csv | tv-select a,b | tv-write" > script
     bash -c "$(tv-plan -f script)" | gives a,b 2,1
 }
 

@@ -34,12 +34,15 @@ stop_daemons() {
     done
 }
 
-# A folder and files whose names a careless runner would expand, and the PIPELINE that reads them.
+# A folder and files whose names a careless runner would expand.
 awkward_names() {
     mkdir -- "a \$HOME {} %j 'dir'"
     cd -- "a \$HOME {} %j 'dir'" || return
     printf 'k,x\na,1\nb,2\na,3\n' > "it's \$(touch oops).csv"
     printf 'k,x\nb,0.5\n' > '"two" {1}.csv'
-    PIPELINE="tv-read $(printf '%q ' "it's \$(touch oops).csv" '"two" {1}.csv')"
-    PIPELINE+="| tv-group --by k --across x '{col}=sum({col})' | tv-write"
+}
+
+awkward_pipeline() {
+    printf 'tv-read %q %q | ' "it's \$(touch oops).csv" '"two" {1}.csv'
+    echo "tv-group --by k --across x '{col}=sum({col})' | tv-write"
 }

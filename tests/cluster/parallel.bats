@@ -114,10 +114,10 @@ END
 
 @test "names stay names, here and over ssh" {
     awkward_names
-    tv-plan --run --on parallel --shards 3 "$PIPELINE" | gives k,x a,4.0 b,2.5
+    tv-plan --run --on parallel --shards 3 "$(awkward_pipeline)" | gives k,x a,4.0 b,2.5
     local n_logins
     n_logins=$(grep -c Accepted "$BATS_FILE_TMPDIR/daemons.log")
-    tv-plan --run --on parallel --hosts 2/node --shards 2 --work-dir "w \$0 {}" "$PIPELINE" | gives k,x a,4.0 b,2.5
+    tv-plan --run --on parallel --hosts 2/node --shards 2 --work-dir "w \$0 {}" "$(awkward_pipeline)" | gives k,x a,4.0 b,2.5
     (($(grep -c Accepted "$BATS_FILE_TMPDIR/daemons.log") >= n_logins + 4))
     [[ ! -e oops ]]
 }

@@ -55,7 +55,7 @@ teardown_file() {
 
 @test "names stay names" {
     awkward_names
-    tv-plan --run --on slurm --shards 2 "$PIPELINE" | gives k,x a,4.0 b,2.5
+    tv-plan --run --on slurm --shards 2 "$(awkward_pipeline)" | gives k,x a,4.0 b,2.5
     [[ ! -e oops ]]
 }
 

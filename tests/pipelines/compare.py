@@ -41,7 +41,7 @@ def ways(rng, pipeline, options):
     plan, text = options.planner, '"$P"'
     yield "printed", f'text=$({plan} {text}) && eval "$text"'
     yield "fused", f"{plan} --run {text}"
-    if rng.random() >= options.sharded or "tv-write |" in pipeline:
+    if rng.random() >= options.sharded or re.search(r"(tv-write|cat) \|", pipeline):
         return
     cluster = f"--shards {rng.choice([1, 3, 3, 16])} --small {rng.choice(['1', '1', '1G'])} --work-dir work"
     if options.on:
@@ -102,8 +102,9 @@ def main():
             total += tally
             n_faults += len(faults)
             print("".join(fault.rstrip() + "\n" for fault in faults), end="", flush=True)
-    print(f"{options.count} pipelines, {total['written']} without an error; equal bytes from {total['printed']} "
-          f"printed, {total['fused']} fused and {total['sharded']} sharded; {n_faults} faults")
+    print(f"{options.count} pipelines, {total['written']} without an error; equal bytes from "
+          f"{total['printed']} printed, {total['fused']} fused and {total['sharded']} sharded; "
+          f"{n_faults} faults")
     # Pipelines that mostly fail would compare nothing.
     return n_faults > 0 or total["fused"] < options.count // 2
 

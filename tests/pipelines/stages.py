@@ -9,7 +9,7 @@ SOURCES = ["t.csv"] * 6 + [
     "t.tv t.parquet", "t.csv --rows 7", "t.csv --type s=factor", "t.csv --where 'x != 2'",
     "t.csv --infer 9000", "t.csv --null a"]
 OUTPUTS = ["tv-write"] * 4 + ["tv-write --to ndjson", "tv-write --to parquet", "tv-read --to arrow",
-                              "tv-write --max-rows 4"]
+                              "tv-write --max-rows 4", "cat | tv-write"]
 
 
 class Side(str):
@@ -127,7 +127,8 @@ class Pipeline:
             return ["--across", ",".join(map(quoted, numbers[:2])), "{col}=abs({col})"]
         across_rows = self.rng.choice([0, 0, 0.6])
         words = self.by(across_rows)
-        values = {self.fresh() if self.chance(0.7) else name: self.value(across_rows) for name in self.some(2)}
+        values = {self.fresh() if self.chance(0.7) else name: self.value(across_rows)
+                  for name in self.some(2)}
         self.schema.update({name: kind for name, (_, kind) in values.items()})
         return words + [f"{quoted(name)}={text}" for name, (text, _) in values.items()]
 
@@ -247,7 +248,8 @@ class Pipeline:
 
 
 VERBS = (["filter", "sort"] * 8 + ["mutate", "join", "select"] * 6 + ["group", "head"] * 4 +
-         ["rename", "distinct"] * 2 + "relocate tail slice sample bind longer wider describe check write".split())
+         ["rename", "distinct"] * 2 +
+         "relocate tail slice sample bind longer wider describe check write".split())
 
 
 def make_pipeline(rng, n_rows):
