@@ -81,6 +81,43 @@ many_rows() {
     fails 2 checksum "tv-filter 'id >= 10' -i '$FILES/groups.parquet' --to csv"
 }
 
+@test "bounds follow each type's own order, and never hide a row" {
+    passing() {
+        tv-filter "$1" -i "$FILES/bounds.parquet" | tv-select id --to csv | gives id "${@:2}"
+    }
+    passing 'u32 > 3' 2
+    passing 'u64 > 3' 2
+    passing 'dec < 0' 1
+    passing 'dec == 1.28' 2 4
+    passing 'zero >= 0' 1 2 3 4
+    passing 'zero <= 0' 1 2 3 4
+    passing 'nan != 1' 1 3 4
+    passing 'text > "z"' 2
+    passing 'text < "a"' 3
+    passing 'gaps > 0' 3
+    passing 'is_null(gaps)' 1 2 4
+    tv-filter 'dec > 1' -i "$FILES/bounds-old.parquet" --to csv | gives dec 1.44
+}
+
+@test "written bounds hold both zeros, and no NaN" {
+    tv-filter 'id > 2' -i "$FILES/bounds.parquet" | tv-select zero,nan,gaps -o t.parquet
+    tv-audit batches -i t.parquet | tv-select column,nulls,min,max --to csv |
+        gives column,nulls,min,max zero,0,-0.0,0.0 nan,0,, gaps,1,5,5
+}
+
+@test "an Arrow dictionary may grow, and in a stream be replaced" {
+    tv-write --null - -i "$FILES/deltas.arrows" | gives word b a c - d
+    tv-write --null - -i "$FILES/deltas.arrow" | gives word b a c -
+    # Clears the flag that makes the second dictionary a delta.
+    LC_ALL=C sed 's/\x00\x00\x00\x01\x10\x00/\x00\x00\x00\x00\x10\x00/' "$FILES/deltas.arrow" > t.arrow
+    fails 2 'a dictionary is given twice' 'tv-write -i t.arrow'
+}
+
+@test "Arrow metadata of an incompatible version is refused" {
+    LC_ALL=C sed 's/\x00\x01\x04\x00/\x00\x01\x02\x00/' "$FILES/deltas.arrows" > t.arrows
+    fails 2 'metadata of version 3 .*\[unsupported\]' 'tv-write -i t.arrows'
+}
+
 @test "tv-audit batches shows the row groups" {
     tv-audit batches -i "$FILES/groups.parquet" | tv-filter 'column == "id"' |
         tv-select batch,rows,min,max --to csv | gives batch,rows,min,max 1,10,1,10 2,10,11,20 3,10,21,30 4,10,31,40

@@ -101,8 +101,8 @@ static const char *format_of(struct tv_arena *arena, const struct tv_type *type)
         [TV_STR] = "U",  [TV_DATE] = "tdD", [TV_FACTOR] = "i", [TV_BYTES] = "Z"};
     if (type->id == TV_DEC) return tv_arena_printf(arena, "d:%d,%d", TV_DEC_MAX_DIGITS, type->scale);
     if (type->id != TV_TIME) return formats[type->id];
-    return tv_arena_printf(arena, "ts%c:%s", "smun"[tv_time_unit_scale(type->scale) / 3],
-                           type -> utc ? TV_ARROW_TIME_ZONE : "");
+    const char unit = "smun"[tv_time_unit_scale(type->scale) / 3];
+    return tv_arena_printf(arena, "ts%c:%s", unit, type->utc ? TV_ARROW_TIME_ZONE : "");
 }
 
 static bool fill_schema(struct backing *backing, struct ArrowSchema *root)

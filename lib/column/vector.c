@@ -1,5 +1,6 @@
 /* Making, counting and reading vectors. Moving their rows is in take.c. */
 #include "column/vector.h"
+#include "column/bits.h"
 
 /* Values lie in the same block as the vector that made them. */
 struct vector_block {
@@ -198,10 +199,7 @@ size_t tv_vector_count_nulls(const struct tv_vector *vector, size_t n_rows)
 {
     if (!vector->valid) return 0;
     if (vector->form == TV_CONSTANT) return vector->valid[0] ? 0 : n_rows;
-    size_t n_valid = 0;
-    for (size_t i = 0; i < n_rows; i++)
-        n_valid += vector->valid[i];
-    return n_rows - n_valid;
+    return n_rows - tv_count_valid(vector->valid, n_rows);
 }
 
 tv_status tv_vector_unpack(struct tv_vector **vector, struct tv_error *err)

@@ -85,7 +85,52 @@ def write_special_cases():
     pq.write_table(pa.table({"a": deep}), "deep.parquet", store_schema=False)
 
 
+def patch(name, old, new):
+    with open(name, "r+b") as file:
+        content = file.read()
+        assert old in content and len(old) == len(new)
+        file.seek(0)
+        file.write(content.replace(old, new))
+
+
+def write_bounds():
+    """Two row groups of two rows, whose bounds mislead under any order but the type's own."""
+    bounds = {
+        "id": [1, 2, 3, 4],
+        "u32": pa.array([1, 2**32 - 1, 2, 3], pa.uint32()),
+        "u64": pa.array([1, 2**64 - 1, 2, 3], pa.uint64()),
+        "dec": pa.array(map(Decimal, ["-0.01", "1.28", "1.27", "1.28"]), pa.decimal128(20, 2)),
+        "zero": [-0.0, -0.0, 0.0, 0.0],
+        "nan": [math.nan, 1.0, math.nan, math.nan],
+        "text": ["a", "\u00e9", "", "b"],
+        "gaps": [None, None, 5, None],
+    }
+    pq.write_table(pa.table(bounds), "bounds.parquet", row_group_size=2, store_schema=False)
+
+    # Arrow 3 compared bytes as signed, and so did not see that 0x90 is the greatest.
+    cents = pa.array([Decimal(n) / 100 for n in (0x01, 0x02, 0x90)], pa.decimal128(4, 2))
+    pq.write_table(pa.table({"dec": cents}), "bounds-old.parquet", store_schema=False)
+    creator = pq.read_metadata("bounds-old.parquet").created_by.encode()
+    patch("bounds-old.parquet", creator, b"parquet-cpp version 1.5.1".ljust(len(creator)))
+    patch("bounds-old.parquet", b"\x02\x00\x90\x18\x02\x00\x01", b"\x02\x00\x02\x18\x02\x00\x01")
+
+
+def write_dictionaries():
+    def batch(indices, values):
+        coded = pa.DictionaryArray.from_arrays(pa.array(indices, pa.int8()), pa.array(values, pa.string()))
+        return pa.record_batch({"word": coded})
+
+    batches = [batch([1, 0], ["a", "b"]), batch([2, None], ["a", "b", "c"]), batch([0], ["d"])]
+    deltas = pa.ipc.IpcWriteOptions(emit_dictionary_deltas=True)
+    for name, new, count in [("deltas.arrow", pa.ipc.new_file, 2), ("deltas.arrows", pa.ipc.new_stream, 3)]:
+        with new(name, batches[0].schema, options=deltas) as out:
+            for part in batches[:count]:
+                out.write_batch(part)
+
+
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
     write_every_type(samples.table(40))
     write_special_cases()
+    write_bounds()
+    write_dictionaries()

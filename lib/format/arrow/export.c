@@ -1,5 +1,6 @@
 #include "format/arrow/export.h"
 
+#include "column/bits.h"
 #include "format/columnar/wire.h"
 
 size_t tv_arrow_n_buffers(enum tv_type_id id)

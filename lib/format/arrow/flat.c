@@ -5,7 +5,7 @@
 /* A vtable starts with its own size and the table's. */
 #define ENTRY_OF(slot) (ENTRY_BYTES * (2 + (size_t)(slot)))
 
-int64_t tv_flat_load(struct tv_flat *in, size_t at, size_t width)
+static int64_t load(struct tv_flat *in, size_t at, size_t width)
 {
     if (at > in->size || width > in->size - at) in->failed = true;
     if (in->failed) return 0;
@@ -16,7 +16,7 @@ int64_t tv_flat_load(struct tv_flat *in, size_t at, size_t width)
 
 static size_t follow(struct tv_flat *in, size_t link)
 {
-    const size_t target = link + (uint32_t)tv_flat_load(in, link, TV_FLAT_LINK_BYTES);
+    const size_t target = link + (uint32_t)load(in, link, TV_FLAT_LINK_BYTES);
     if (target == link) in->failed = true;
     return in->failed ? 0 : target;
 }
@@ -29,16 +29,16 @@ size_t tv_flat_root(struct tv_flat *in)
 static size_t find_slot(struct tv_flat *in, size_t table, int slot)
 {
     if (table == 0) return 0;
-    const size_t vtable = table - (size_t)tv_flat_load(in, table, TV_FLAT_LINK_BYTES);
-    if (ENTRY_OF(slot) + ENTRY_BYTES > (uint16_t)tv_flat_load(in, vtable, ENTRY_BYTES)) return 0;
-    const uint16_t offset = (uint16_t)tv_flat_load(in, vtable + ENTRY_OF(slot), ENTRY_BYTES);
+    const size_t vtable = table - (size_t)load(in, table, TV_FLAT_LINK_BYTES);
+    if (ENTRY_OF(slot) + ENTRY_BYTES > (uint16_t)load(in, vtable, ENTRY_BYTES)) return 0;
+    const uint16_t offset = (uint16_t)load(in, vtable + ENTRY_OF(slot), ENTRY_BYTES);
     return offset > 0 ? table + offset : 0;
 }
 
 int64_t tv_flat_int(struct tv_flat *in, size_t table, int slot, size_t width, int64_t if_absent)
 {
     const size_t at = find_slot(in, table, slot);
-    return at > 0 ? tv_flat_load(in, at, width) : if_absent;
+    return at > 0 ? load(in, at, width) : if_absent;
 }
 
 size_t tv_flat_table(struct tv_flat *in, size_t table, int slot)
@@ -51,7 +51,7 @@ struct tv_flat_list tv_flat_list(struct tv_flat *in, size_t table, int slot, siz
 {
     const size_t list = tv_flat_table(in, table, slot), first = list + sizeof(uint32_t);
     if (list == 0) return (struct tv_flat_list){0};
-    const size_t count = (uint32_t)tv_flat_load(in, list, sizeof(uint32_t));
+    const size_t count = (uint32_t)load(in, list, sizeof(uint32_t));
     if (!in->failed && count > (in->size - first) / item_bytes) in->failed = true;
     return in->failed ? (struct tv_flat_list){0} : (struct tv_flat_list){first, count};
 }

@@ -18,8 +18,7 @@ struct tv_flat_list {
 };
 
 size_t tv_flat_root(struct tv_flat *in);
-/* A signed number of 1, 2, 4 or 8 bytes, anywhere or in a slot. */
-int64_t tv_flat_load(struct tv_flat *in, size_t at, size_t width);
+/* A signed number of 1, 2, 4 or 8 bytes. */
 int64_t tv_flat_int(struct tv_flat *in, size_t table, int slot, size_t width, int64_t if_absent);
 size_t tv_flat_table(struct tv_flat *in, size_t table, int slot);
 /* A string is a list of bytes. All items lie within the buffer. */

@@ -1,4 +1,5 @@
 #include "format/arrow/import.h"
+#include "column/bits.h"
 
 #define VIEW_BYTES 16
 #define VIEW_INLINE_BYTES 12

@@ -145,6 +145,16 @@ static int compare_dictionaries(const void *left, const void *right)
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
+/* In a file every batch uses the whole of each dictionary, so only a stream may replace one. */
+static tv_status check_none_replaced(const struct tv_ipc_entries *dictionaries, struct tv_error *err)
+{
+    for (size_t i = 1; i < dictionaries->count; i++)
+        if (!dictionaries->at[i].is_delta &&
+            dictionaries->at[i].dictionary_id == dictionaries->at[i - 1].dictionary_id)
+            return tv_fail_corrupt(err, "a dictionary is given twice");
+    return TV_OK;
+}
+
 tv_status tv_ipc_open(struct tv_arena *arena, struct tv_input *input, struct tv_ipc *ipc,
                       struct tv_error *err)
 {
@@ -161,7 +171,7 @@ tv_status tv_ipc_open(struct tv_arena *arena, struct tv_input *input, struct tv_
     if (ipc->dictionaries.count > 1)
         qsort(ipc->dictionaries.at, ipc->dictionaries.count, sizeof *ipc->dictionaries.at,
               compare_dictionaries);
-    return status;
+    return status == TV_OK && is_file ? check_none_replaced(&ipc->dictionaries, err) : status;
 }
 
 void tv_ipc_release(struct tv_ipc *ipc)

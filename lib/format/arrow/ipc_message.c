@@ -2,6 +2,8 @@
 #include "format/arrow/ipc.h"
 #include "format/columnar/codec.h"
 
+#include <inttypes.h>
+
 #define NOT_COMPRESSED UINT64_MAX
 
 static tv_status read_within(struct tv_input *input, uint64_t offset, size_t n_bytes,
@@ -43,8 +45,12 @@ tv_status tv_ipc_read_message(struct tv_input *input, uint64_t offset, struct tv
                          ? tv_flat_table(in, message->header, IPC_DICTIONARY_DATA)
                          : message->header;
     const int64_t n_body_bytes = tv_flat_int(in, message->root, IPC_MESSAGE_BODY_BYTES, sizeof(int64_t), 0);
+    const int64_t version = tv_flat_int(in, message->root, IPC_MESSAGE_VERSION, sizeof(int16_t), 0);
     if (in->failed || message->kind <= IPC_END || message->batch == 0 || n_body_bytes < 0)
         return tv_fail_corrupt(err, "a message cannot be read");
+    if (version != IPC_V4 && version != IPC_V5)
+        return tv_fail(err, TV_ERR_UNSUPPORTED,
+                       "Arrow metadata of version %" PRId64 " cannot be read, only 4 and 5", version + 1);
     message->end += (uint64_t)n_body_bytes;
     return message->end > tv_input_size(input) ? tv_fail_cut(err, "it ends inside a batch") : TV_OK;
 }
@@ -90,8 +96,7 @@ static void destroy_holder(struct tv_shared *shared)
 static tv_status expand(int64_t codec_number, const char *stored, size_t n_stored, struct tv_arena *arena,
                         struct tv_arrow_buffer *out, struct tv_error *err)
 {
-    if (n_stored < sizeof(uint64_t) || (codec_number != IPC_LZ4_FRAME && codec_number != IPC_ZSTD))
-        return tv_fail_corrupt(err, "a compressed buffer cannot be read");
+    if (n_stored < sizeof(uint64_t)) return tv_fail_corrupt(err, "a compressed buffer cannot be read");
     const char *bytes = stored + sizeof(uint64_t);
     const size_t n_bytes = n_stored - sizeof(uint64_t);
     const bool compressed = tv_load_u64(stored) != NOT_COMPRESSED;
@@ -121,7 +126,11 @@ static tv_status read_buffer(struct tv_ipc_body *body, const char *description, 
 
     const size_t compression = tv_flat_table(&message->flat, message->batch, IPC_BATCH_COMPRESSION);
     const int64_t codec = tv_flat_int(&message->flat, compression, IPC_COMPRESSION_CODEC, 1, IPC_LZ4_FRAME);
+    const int64_t method =
+        tv_flat_int(&message->flat, compression, IPC_COMPRESSION_METHOD, 1, IPC_EACH_BUFFER);
     if (message->flat.failed) return tv_fail_corrupt(err, "a message cannot be read");
+    if ((codec != IPC_LZ4_FRAME && codec != IPC_ZSTD) || method != IPC_EACH_BUFFER)
+        return tv_fail(err, TV_ERR_UNSUPPORTED, "its kind of compression is unknown");
     TV_AUTO_ARENA struct tv_arena passing = {0};
     char *bytes = tv_arena_bytes(compression ? &passing : arena, buffer.size);
     TV_NEED(bytes, err);

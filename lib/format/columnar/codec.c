@@ -60,20 +60,32 @@ static bool expand_lz4_block(const char *bytes, size_t n_bytes, char *plain, siz
     return LZ4_decompress_safe(bytes, plain, (int)n_bytes, (int)n_plain) == (int)n_plain;
 }
 
-/* Blocks, each after its plain and its compressed size, big-endian. */
+static bool take_hadoop_size(const char **at, const char *end, size_t *size)
+{
+    if ((size_t)(end - *at) < sizeof(uint32_t)) return false;
+    *size = __builtin_bswap32(tv_load_u32(*at));
+    *at += sizeof(uint32_t);
+    return true;
+}
+
+/* Each frame is its plain size, then as many blocks as fill that, each after its compressed size. */
 static bool expand_lz4_hadoop(const char *bytes, size_t n_bytes, char *plain, size_t n_plain)
 {
-    while (n_bytes >= 8) {
-        const size_t n_out = __builtin_bswap32(tv_load_u32(bytes));
-        const size_t n_in = __builtin_bswap32(tv_load_u32(bytes + 4));
-        if (n_in > n_bytes - 8 || n_out > n_plain || !expand_lz4_block(bytes + 8, n_in, plain, n_out))
-            return false;
-        bytes += 8 + n_in;
-        n_bytes -= 8 + n_in;
-        plain += n_out;
-        n_plain -= n_out;
+    const char *const end = bytes + n_bytes;
+    while (bytes < end) {
+        size_t n_left = 0, n_in = 0;
+        if (!take_hadoop_size(&bytes, end, &n_left) || n_left > n_plain) return false;
+        n_plain -= n_left;
+        do {
+            if (!take_hadoop_size(&bytes, end, &n_in) || n_in > (size_t)(end - bytes)) return false;
+            const int n_out = LZ4_decompress_safe(bytes, plain, (int)n_in, (int)n_left);
+            if (n_out < 0) return false;
+            bytes += n_in;
+            plain += n_out;
+            n_left -= (size_t)n_out;
+        } while (n_left > 0);
     }
-    return n_bytes == 0 && n_plain == 0;
+    return n_plain == 0;
 }
 
 static tv_status expand_lz4_frame(const char *bytes, size_t n_bytes, char *plain, size_t n_plain,

@@ -1,5 +1,6 @@
 #include "format/columnar/outgoing.h"
 
+#include "column/bits.h"
 #include "column/widen.h"
 #include "format/columnar/wire.h"
 

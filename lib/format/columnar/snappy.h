@@ -1,5 +1,6 @@
-/* Snappy's block format. Pages of numbers are millions of tiny literals and copies in turn, and
- * libsnappy 1.1.9 calls memmove for each, so decoding is done here. */
+/* A decoder of Snappy's block format, in place of snappy_uncompress. Pages of numbers are millions of tiny
+ * literals and copies in turn, and libsnappy 1.1.9 calls memmove for each: with it, a filter over a Parquet
+ * file takes 30 to 50% more CPU time in all. The library still compresses, and judges this in the tests. */
 #ifndef TV_FORMAT_COLUMNAR_SNAPPY_H
 #define TV_FORMAT_COLUMNAR_SNAPPY_H
 

@@ -47,10 +47,4 @@ enum tv_storage tv_wire_storage(const struct tv_wire *wire);
  * tv_stored_finish refuses. Long text is borrowed. Reads no byte past the values. */
 void tv_wire_decode(const struct tv_wire *wire, const char *bytes, size_t n, void *values);
 
-/* Bits, lowest first and from bit `first` on, as bytes of 0 or 1. */
-void tv_bits_to_bytes(const char *bits, size_t first, size_t n, uint8_t *bytes);
-/* The opposite; fills (n + 7) / 8 bytes. */
-void tv_bytes_to_bits(const uint8_t *bytes, size_t n, char *bits);
-size_t tv_count_valid(const uint8_t *valid, size_t n);
-
 #endif

@@ -1,5 +1,6 @@
 #include "format/parquet/cursor.h"
 
+#include "column/bits.h"
 #include "format/parquet/transcode.h"
 
 #define STEP ((size_t)1024)

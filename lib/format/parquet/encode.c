@@ -1,5 +1,6 @@
 #include "format/parquet/encode.h"
 
+#include "column/bits.h"
 #include "format/parquet/hybrid.h"
 #include "format/parquet/transcode.h"
 

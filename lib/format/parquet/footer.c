@@ -7,6 +7,7 @@
 #define ENCRYPTED_MAGIC "PARE"
 #define SPARK_KEY "org.apache.spark."
 #define SPARK_TIME_SCALE 6
+#define OLD_ARROW_CREATOR "parquet-cpp version"
 
 static void read_statistics(struct tv_scan *in, struct tv_pq_chunk *chunk)
 {
@@ -134,6 +135,14 @@ static void use_spark_times(struct tv_pq_file *file)
     }
 }
 
+/* Arrow's C++ library before 4.0 compared every byte of a decimal as signed, so its bounds leave out values.
+ */
+static void distrust_decimal_bounds(struct tv_pq_file *file)
+{
+    for (size_t c = 0; c < file->n_columns; c++)
+        if (file->columns[c].wire.kind == TV_WIRE_BIG_ENDIAN) file->leaves[c].ordered = false;
+}
+
 /* Other programs carry our entries over to files with other values, so these count only in our own. */
 static tv_status apply_pairs(struct tv_arena *arena, struct tv_scan in, bool ours, struct tv_pq_file *file,
                              struct tv_error *err)
@@ -162,7 +171,7 @@ static tv_status read_metadata(struct tv_arena *arena, struct tv_scan *in, struc
 {
     uint64_t n_rows = TV_PQ_UNKNOWN;
     struct tv_scan pairs = {in->end, in->end, false};
-    bool ours = false;
+    struct tv_binary creator = {0};
     for (struct tv_thrift_field field = {0}; tv_thrift_next(in, &field);) {
         if (field.id == PQ_FILE_PAIRS) pairs = *in;
         if (field.id == PQ_FILE_SCHEMA)
@@ -172,7 +181,7 @@ static tv_status read_metadata(struct tv_arena *arena, struct tv_scan *in, struc
         else if (field.id == PQ_FILE_GROUPS)
             TV_TRY(read_groups(arena, in, tv_thrift_list(in, &field), file, err));
         else if (field.id == PQ_FILE_CREATOR)
-            ours = starts_with(tv_thrift_binary(in, &field), PQ_CREATOR);
+            creator = tv_thrift_binary(in, &field);
         else if (field.id == PQ_FILE_ORDERS)
             read_orders(in, tv_thrift_list(in, &field), file);
         else
@@ -182,7 +191,8 @@ static tv_status read_metadata(struct tv_arena *arena, struct tv_scan *in, struc
     const struct tv_pq_group *last = file->n_groups > 0 ? &file->groups[file->n_groups - 1] : NULL;
     if (n_rows != (last ? last->n_before + last->n_rows : 0))
         return tv_fail_corrupt(err, "its row groups do not add up to its number of rows");
-    return apply_pairs(arena, pairs, ours, file, err);
+    if (starts_with(creator, OLD_ARROW_CREATOR)) distrust_decimal_bounds(file);
+    return apply_pairs(arena, pairs, starts_with(creator, PQ_CREATOR), file, err);
 }
 
 /* Writers often declare 38 digits for any decimal. The statistics show where 64 bits will do. */

@@ -130,7 +130,9 @@ static struct tv_wire unsupported(const struct element *element)
                                         [PQ_LOGICAL_BSON] = "BSON",
                                         [PQ_LOGICAL_VARIANT] = "variant",
                                         [PQ_LOGICAL_GEOMETRY] = "geometry",
-                                        [PQ_LOGICAL_GEOGRAPHY] = "geography"};
+                                        [PQ_LOGICAL_GEOGRAPHY] = "geography",
+                                        [PQ_LOGICAL_FILE] = "file",
+                                        [PQ_LOGICAL_VECTOR] = "vector"};
     if (element->repetition == PQ_REPEATED) return tv_wire_unsupported("list");
     const char *name = (size_t)element->logical < TV_COUNT(names) ? names[element->logical] : NULL;
     return tv_wire_unsupported(name ? name : "unknown");

@@ -15,8 +15,6 @@ TV_MUST_CHECK bool tv_pack_vector(struct tv_vector *vector, size_t n_rows, bool 
 bool tv_pack_sequence(const struct tv_vector *vector, size_t n_rows, struct tv_chunk *chunk);
 /* Appends a bit for each byte of 0 or 1. */
 TV_MUST_CHECK bool tv_pack_bits(const uint8_t *bytes, size_t n_rows, struct tv_bytes *out);
-/* `bytes` may be written up to the next multiple of 8. */
-void tv_unpack_bits(const char *bits, size_t n_rows, uint8_t *bytes);
 
 /* The flat text as a dictionary vector in *out, or NULL there if too few values repeat. It borrows from
  * `text`. */

@@ -1,4 +1,5 @@
 /* Choosing a column's encoding, and writing it. */
+#include "column/bits.h"
 #include "format/stream/chunk.h"
 
 /* On its way down a pipe, more text than this is not searched for its bounds. */
@@ -6,15 +7,9 @@
 
 bool tv_pack_bits(const uint8_t *bytes, size_t n_rows, struct tv_bytes *out)
 {
-    uint8_t *const bits = (uint8_t *)tv_section_add(out, (n_rows + 7) / 8);
-    if (!bits) return false;
-    /* The product gathers the low bits of eight bytes in its top byte. */
-    for (size_t i = 0; i < n_rows / 8; i++)
-        bits[i] = (uint8_t)(tv_load_u64(bytes + 8 * i) * 0x0102040810204080 >> 56);
-    if (n_rows % 8) bits[n_rows / 8] = 0;
-    for (size_t row = n_rows / 8 * 8; row < n_rows; row++)
-        bits[row / 8] |= (uint8_t)(bytes[row] << row % 8);
-    return true;
+    char *const bits = tv_section_add(out, (n_rows + 7) / 8);
+    if (bits) tv_bytes_to_bits(bytes, n_rows, bits);
+    return bits != NULL;
 }
 
 static uint8_t width_for(uint64_t largest)

@@ -1,4 +1,5 @@
 /* A column's bytes to a vector. No length, code or value is trusted, even under a good checksum. */
+#include "column/bits.h"
 #include "format/stream/chunk.h"
 
 #include <stdio.h>
@@ -28,16 +29,6 @@ static const char *take_section(struct unpacker *from, size_t n_bytes)
 static const char *take_narrow(struct unpacker *from, size_t n, size_t width)
 {
     return width <= 2 || width == 4 ? take_section(from, n * width) : NULL;
-}
-
-void tv_unpack_bits(const char *bits, size_t n_rows, uint8_t *bytes)
-{
-    const uint64_t ones = 0x0101010101010101;
-    for (size_t i = 0; i < (n_rows + 7) / 8; i++) {
-        /* Each byte of the word keeps one bit, which the addition carries up to that byte's top. */
-        const uint64_t spread = (((uint8_t)bits[i] * ones & 0x8040201008040201) + 0x7F * ones) >> 7 & ones;
-        memcpy(bytes + 8 * i, &spread, sizeof spread);
-    }
 }
 
 TV_INLINE uint32_t narrow_at(const char *values, size_t i, size_t width)
@@ -73,7 +64,7 @@ static enum outcome read_bits(struct unpacker *from, struct tv_vector **out)
     if (!bits) return DAMAGED;
     *out = tv_vector_new(TV_STORE_U8, from->n_rows);
     if (!*out) return NO_MEMORY;
-    tv_unpack_bits(bits, from->n_rows, (*out)->u8);
+    tv_bits_to_bytes(bits, 0, from->n_rows, (*out)->u8);
     return UNPACKED;
 }
 
@@ -278,7 +269,7 @@ static enum outcome read_vector(struct unpacker *from, struct tv_vector **out)
     if (from->chunk->n_nulls > 0) {
         (*out)->valid = (uint8_t *)tv_arena_bytes(&(*out)->heap, tv_aligned(n_rows));
         if (!(*out)->valid) return NO_MEMORY;
-        tv_unpack_bits(validity, n_rows, (*out)->valid);
+        tv_bits_to_bytes(validity, 0, n_rows, (*out)->valid);
         tv_vector_settle_nulls(*out);
     }
     return from->n_left == 0 && fit_type(*out, from->type) ? UNPACKED : DAMAGED;

@@ -33,12 +33,14 @@ static bool parse_bool(const struct tv_reading *reading, struct tv_text text, un
     return fits;
 }
 
+enum outcome { IS_VALUE, IS_NULL, IS_MISFIT };
+
 /* For any type but text. `form` carries the last date's form to the next. */
-static enum tv_outcome parse_typed(const struct tv_reading *reading, struct tv_stamp_form *form,
-                                   struct tv_text text, union tv_cell *out)
+static enum outcome parse_typed(const struct tv_reading *reading, struct tv_stamp_form *form,
+                                struct tv_text text, union tv_cell *out)
 {
     text = tv_text_trim(text);
-    if (tv_text_is_null_word(text)) return TV_IS_NULL;
+    if (tv_text_is_null_word(text)) return IS_NULL;
     const enum tv_type_id type = reading->field.type.id;
     bool fits = false;
     if (type == TV_DATE || type == TV_TIME)
@@ -47,18 +49,7 @@ static enum tv_outcome parse_typed(const struct tv_reading *reading, struct tv_s
         fits = parse_bool(reading, text, out);
     else if (type != TV_NULL)
         fits = parse_number(reading, text, out);
-    return fits ? TV_IS_VALUE : TV_IS_MISFIT;
-}
-
-enum tv_outcome tv_reading_parse(const struct tv_reading *reading, struct tv_text text, union tv_cell *out)
-{
-    if (reading->field.type.id == TV_STR) {
-        out->str = tv_str_view(text.bytes, text.size);
-        return TV_IS_VALUE;
-    }
-    struct tv_stamp_form form;
-    form.size = 0;
-    return parse_typed(reading, &form, text, out);
+    return fits ? IS_VALUE : IS_MISFIT;
 }
 
 tv_status tv_reading_fail(const struct tv_reading *reading, const struct tv_text *text, struct tv_error *err)
@@ -115,9 +106,8 @@ static tv_status convert_cell(struct conversion *job, size_t i, struct tv_error 
 {
     const struct tv_text text = tv_cells_text(job->cells, i);
     union tv_cell cell = {.i128 = 0};
-    const enum tv_outcome outcome =
-        text.size ? parse_typed(job->reading, &job->form, text, &cell) : TV_IS_NULL;
-    if (outcome == TV_IS_MISFIT) return refuse(job, i, &text, err);
+    const enum outcome outcome = text.size ? parse_typed(job->reading, &job->form, text, &cell) : IS_NULL;
+    if (outcome == IS_MISFIT) return refuse(job, i, &text, err);
 
     struct tv_vector *const vector = job->vector;
     const size_t row = job->first_row + i;
@@ -127,7 +117,7 @@ static tv_status convert_cell(struct conversion *job, size_t i, struct tv_error 
         vector->i128[row] = cell.i128;
     else if (vector->storage != TV_STORE_NONE)
         vector->i64[row] = cell.i64;
-    return outcome == TV_IS_NULL ? set_null(job, i, err) : TV_OK;
+    return outcome == IS_NULL ? set_null(job, i, err) : TV_OK;
 }
 
 static void read_numbers(const struct conversion *job, enum tv_simd_level simd, struct tv_profile *profile,

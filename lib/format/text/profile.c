@@ -115,13 +115,6 @@ static void add_value(struct tv_profile *profile, struct tv_stamp_form *form, st
     note_witness(profile, TV_FIRST_VALUE, text, place);
 }
 
-void tv_profile_add(struct tv_profile *profile, struct tv_text text, uint64_t place)
-{
-    struct tv_stamp_form form;
-    form.size = 0;
-    if (!tv_profile_is_text(profile)) add_value(profile, &form, text, place);
-}
-
 void tv_profile_add_some(struct tv_profile *profile, const struct tv_cells *cells,
                          const struct tv_cell_set *some)
 {

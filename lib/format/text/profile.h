@@ -51,8 +51,6 @@ struct tv_profile {
     struct tv_witness witnesses[TV_N_WITNESSES];
 };
 
-/* Adds one value. For a null, set has_null. */
-void tv_profile_add(struct tv_profile *profile, struct tv_text text, uint64_t place);
 void tv_profile_add_cells(struct tv_profile *profile, const struct tv_cells *cells, enum tv_simd_level simd);
 void tv_profile_add_some(struct tv_profile *profile, const struct tv_cells *cells,
                          const struct tv_cell_set *some);

@@ -39,11 +39,6 @@ TV_MUST_CHECK bool tv_reading_decide(struct tv_arena *arena, const struct tv_evi
 /* Whether both give the same values and field, apart from `nullable`. */
 bool tv_reading_equal(const struct tv_reading *a, const struct tv_reading *b);
 
-enum tv_outcome { TV_IS_VALUE, TV_IS_NULL, TV_IS_MISFIT };
-
-/* Reads one value that is not an empty field. Long text is borrowed. */
-enum tv_outcome tv_reading_parse(const struct tv_reading *reading, struct tv_text text, union tv_cell *out);
-
 /* Sets the rows of a flat vector from first_row on, borrowing long text. Unless `profile` is NULL or the type
  * is text, also adds the cells to it. At a value that does not fit: bad-input, with err->row set, and the
  * rows before it done.
