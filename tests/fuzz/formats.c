@@ -47,7 +47,8 @@ static void reseal(char *stream, size_t size)
         if (header->kind == TV_FRAME_END && header->head_bytes == sizeof counted)
             ((struct tv_end_head *)head)->order_check = counted.order_check;
         tv_frame_seal((char *)header, header->kind, header->head_bytes, header->body_bytes);
-        if (header->kind == TV_FRAME_BATCH) tv_end_count(&counted, header);
+        if (header->kind == TV_FRAME_BATCH && header->head_bytes >= sizeof(struct tv_batch_head))
+            tv_end_count(&counted, header, (const struct tv_batch_head *)head);
         at += header->head_bytes + header->body_bytes;
     }
 }
