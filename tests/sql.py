@@ -16,6 +16,7 @@ from pathlib import Path
 from sql_maker import COLUMNS, TABLES, QueryMaker
 
 FOLDER = Path(__file__).parent / "data" / "sql"
+NO_COMMANDS = re.compile(r"no tv-\* command spells .*: (at most )?one row")
 
 
 def plain(value):
@@ -41,7 +42,7 @@ def difference(query, options, expected, folder=None):
         if "--pipeline" in options:
             text = run(["bash", "-c", text], folder)
     except ValueError as error:
-        return None if "no tv-* command spells" in str(error) else f"{query}\n{error}"
+        return None if NO_COMMANDS.search(str(error)) else f"{query}\n{error}"
     ours = [[plain(value) for value in json.loads(line).values()] for line in text.splitlines()]
     theirs = [[plain(value) for value in row] for row in expected]
     if not re.search(r"order by [^)]*$|order by \w+\(.*, id( limit.*)?$", query):
