@@ -29,7 +29,9 @@ def attempt(command, fault):
 
 
 def judge(done, expected):
-    if list(Path().glob("**/.tv-*")):
+    if leftovers := list(Path().glob("**/.tv-*")):
+        for path in leftovers:
+            path.unlink()
         return "a temporary file is left"
     if "Sanitizer" in done.stderr or "runtime error" in done.stderr:
         return "a sanitizer's report"

@@ -45,6 +45,7 @@ struct tv_input {
     uint64_t first_byte; /* standard input may start in the middle of a file */
     uint64_t size;
     uint64_t position;
+    struct tv_error hold_error; /* a failed hold has lost bytes, so a second try must fail too */
 
     bool sniffed;
     struct tv_decoder *recoder;
@@ -271,6 +272,7 @@ static tv_status drain(struct tv_input *input, struct tv_spool *spool, struct tv
 tv_status tv_input_hold(struct tv_input *input, struct tv_error *err)
 {
     if (tv_input_is_seekable(input)) return TV_OK;
+    if (input->hold_error.status != TV_OK) return (*err = input->hold_error).status;
     /* What is in use counts against the share, so that many held files together stay within it. */
     const size_t share = input->context->settings.memory_limit_bytes / 4, used = tv_memory_used();
     struct tv_spool *spool =
@@ -278,6 +280,7 @@ tv_status tv_input_hold(struct tv_input *input, struct tv_error *err)
     const tv_status status = drain(input, spool, err);
     if (status != TV_OK) {
         tv_spool_free(spool);
+        input->hold_error = *err;
         return status;
     }
     drop_levels(input);

@@ -45,7 +45,8 @@ tv_status tv_sql_find_column(const struct tv_sql *sql, struct tv_sql_scope scope
     int (*const comparisons[])(const char *, const char *) = {strcmp, strcasecmp};
     *out = NULL;
     for (size_t i = 0; i < TV_COUNT(comparisons) && !*out; i++) {
-        for (const struct tv_sql_column *column = scope.at; column < scope.at + scope.count; column++) {
+        for (size_t at = 0; at < scope.count; at++) {
+ const struct tv_sql_column *const column = &scope.at[at];
             if (comparisons[i](column->name, reference->name) != 0 ||
                 !tv_sql_is_of_table(column, reference->table))
                 continue;

@@ -42,13 +42,12 @@ static void reseal(char *stream, size_t size)
         void *const head = header + 1;
         at += sizeof *header;
         if (header->head_bytes > size - at || header->body_bytes > size - at - header->head_bytes) return;
-        if (header->kind == TV_FRAME_BATCH && header->head_bytes >= sizeof(struct tv_batch_head))
-            reseal_chunks(head, header);
+        const bool is_batch = header->kind == TV_FRAME_BATCH && header->head_bytes >= sizeof(struct tv_batch_head);
+        if (is_batch) reseal_chunks(head, header);
         if (header->kind == TV_FRAME_END && header->head_bytes == sizeof counted)
             ((struct tv_end_head *)head)->order_check = counted.order_check;
         tv_frame_seal((char *)header, header->kind, header->head_bytes, header->body_bytes);
-        if (header->kind == TV_FRAME_BATCH && header->head_bytes >= sizeof(struct tv_batch_head))
-            tv_end_count(&counted, header, (const struct tv_batch_head *)head);
+        if (is_batch) tv_end_count(&counted, header, head);
         at += header->head_bytes + header->body_bytes;
     }
 }
