@@ -110,3 +110,9 @@ interrupt() {
     done
     interrupt KILL last
 }
+
+@test "a damaged compressed pipe is an error, also when the run is tried again" {
+    rows 50000 | gzip > rows.gz
+    printf damage | dd of=rows.gz bs=1 seek=$(($(stat -c %s rows.gz) - 8)) conv=notrunc status=none
+    fails 2 'gzip.*\[bad-input\]' 'cat rows.gz | tv-group -o out.csv'
+}

@@ -46,7 +46,7 @@ tv_status tv_sql_find_column(const struct tv_sql *sql, struct tv_sql_scope scope
     *out = NULL;
     for (size_t i = 0; i < TV_COUNT(comparisons) && !*out; i++) {
         for (size_t at = 0; at < scope.count; at++) {
- const struct tv_sql_column *const column = &scope.at[at];
+            const struct tv_sql_column *const column = &scope.at[at];
             if (comparisons[i](column->name, reference->name) != 0 ||
                 !tv_sql_is_of_table(column, reference->table))
                 continue;

@@ -42,7 +42,8 @@ static void reseal(char *stream, size_t size)
         void *const head = header + 1;
         at += sizeof *header;
         if (header->head_bytes > size - at || header->body_bytes > size - at - header->head_bytes) return;
-        const bool is_batch = header->kind == TV_FRAME_BATCH && header->head_bytes >= sizeof(struct tv_batch_head);
+        const bool is_batch =
+            header->kind == TV_FRAME_BATCH && header->head_bytes >= sizeof(struct tv_batch_head);
         if (is_batch) reseal_chunks(head, header);
         if (header->kind == TV_FRAME_END && header->head_bytes == sizeof counted)
             ((struct tv_end_head *)head)->order_check = counted.order_check;

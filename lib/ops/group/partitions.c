@@ -72,6 +72,7 @@ static tv_status feed_partition(struct tv_partitions *partitions, struct tv_part
                                 enum tv_group_food food, struct tv_batch *batch, struct tv_error *err)
 {
     const struct tv_context *const context = partitions->grouping->exec->context;
+    if (partition->broken) return TV_OK;
     if (partition->stores[TV_GROUP_STATES]) {
         TV_TRY(tv_table_append(&partition->waiting[food], batch, err));
         partition->waiting_bytes += tv_batch_flat_bytes(batch);
@@ -122,6 +123,7 @@ static tv_status distribute(struct tv_partitions *partitions, enum tv_group_food
         const tv_status status = tv_batch_take(batch, rows + starts[p], starts[p + 1] - starts[p], &part)
                                      ? feed_partition(partitions, partition, food, &part, err)
                                      : tv_fail_memory(err);
+        partition->broken |= status == TV_ERR_MEMORY || status == TV_ERR_IO;
         pthread_mutex_unlock(&partition->lock);
         TV_TRY(status);
         pending &= ~((uint64_t)1 << p);

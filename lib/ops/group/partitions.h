@@ -20,6 +20,7 @@ struct tv_partitions {
         struct tv_store *stores[TV_N_GROUP_FOODS];
         struct tv_table waiting[TV_N_GROUP_FOODS];
         size_t waiting_bytes;
+        bool broken; /* a feed failed half way, and its thread is ending the run */
     } at[TV_GROUP_PARTITIONS];
 };
 
