@@ -60,7 +60,7 @@ differs() {
 @test "a run that fails, or that cannot be repeated, leaves no receipt" {
     printf '%s\n' x 1 > t.csv
     fails 1 check-failed "tv-plan --run --receipt r.json 'tv-assert \"x > 1\" -i t.csv'"
-    fails 2 'cannot be read twice' "tv-plan --run --receipt r.json 'tv-sort x' < t.csv"
+    fails 2 'cannot be read twice' "cat t.csv | tv-plan --run --receipt r.json 'tv-sort x'"
     fails 2 'pipeline itself uses' "tv-plan --run --receipt ./t.csv 'tv-read t.csv'"
     [[ ! -e r.json ]]
 }

@@ -30,7 +30,7 @@ const struct tv_command tv_audit_command = {
     .name = "tv-audit",
     .summary = "explain a table, trace a row, or verify a receipt",
     .usage = "[--tee | rows | schema | batches | digest | groups --by COLS]\nwhy ROW PIPELINE | why-not "
-             "FILE:ROW PIPELINE | verify RECEIPT",
+             "FILE:ROW PIPELINE | verify RECEIPT...",
     .example = "tv-audit why 1 'tv-read sales.csv | tv-group --by region'",
     .options = options,
     .args_size = sizeof(struct audit_args),
@@ -75,7 +75,7 @@ static tv_status find_report(struct tv_strings words, enum report *out, struct t
         return hint_at_input(words.at[0], err);
     }
     const size_t n_operands = reports[*out].n_operands;
-    if (words.count == n_operands + 1) return TV_OK;
+    if (words.count == n_operands + 1 || (*out == VERIFY && words.count > 1)) return TV_OK;
     if (n_operands > 0) return tv_fail(err, TV_ERR_USAGE, "%s takes %s", words.at[0], reports[*out].operands);
     tv_fail(err, TV_ERR_USAGE, "unexpected argument %s", tv_quote(words.at[1], strlen(words.at[1])).text);
     return hint_at_input(words.at[1], err);
@@ -153,7 +153,10 @@ tv_status tv_audit_run(struct tv_tool *tool, struct tv_bytes *aside, struct tv_e
     case WHY_NOT:
         return why_not(&audit, words[1], words[2], err);
     case VERIFY:
-        TV_TRY(tv_audit_verify(&audit, words[1], &differs, err));
+        TV_TRY(tv_audit_verify(
+            &audit,
+            (struct tv_strings){tool->invocation.operands.count - 1, tool->invocation.operands.at + 1},
+            &differs, err));
         tool->exit_status = differs;
         return TV_OK;
     default:

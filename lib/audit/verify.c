@@ -14,6 +14,7 @@ static const struct tv_schema schema = TV_REPORT_SCHEMA(fields);
 struct verifying {
     const struct tv_audit *audit;
     const char *path;
+    const char *title; /* what notes call the receipt */
     struct tv_receipt recorded;
     struct tv_receipt found;
     struct tv_report *report;
@@ -27,8 +28,8 @@ static tv_status check(struct verifying *verifying, const char *part, const char
     TV_NEED(recorded && found, err);
     verifying->differs = strcmp(recorded, found) != 0;
     if (verifying->differs)
-        tv_note(verifying->audit->context, "%s %s differs from the receipt", part,
-                tv_quote(name, strlen(name)).text);
+        tv_note(verifying->audit->context, "%s %s differs from %s", part, tv_quote(name, strlen(name)).text,
+                verifying->title);
     const struct tv_value row[TV_COUNT(fields)] = {
         tv_value_text(part), tv_value_text(name), tv_value_bool(!verifying->differs), tv_value_text(recorded),
         tv_value_text(verifying->differs ? found : NULL)};
@@ -104,21 +105,43 @@ static tv_status check_run(struct verifying *verifying, struct tv_rerun *rerun, 
                               : check(verifying, "output", "digest", recorded->digest, found->digest, err);
 }
 
-tv_status tv_audit_verify(const struct tv_audit *audit, const char *path, bool *differs, struct tv_error *err)
+static tv_status verify_one(struct verifying *verifying, struct tv_error *err)
+{
+    const struct tv_audit *const audit = verifying->audit;
+    struct tv_rerun rerun;
+    TV_TRY(tv_receipt_load(audit->context, audit->arena, verifying->path, &verifying->recorded, err));
+    if (tv_rerun_prepare(audit, verifying->recorded.pipeline, &rerun, err) != TV_OK)
+        return tv_error_prefix(err, "the pipeline of %s: ", verifying->path);
+    TV_TRY(check_inputs(verifying, &rerun, err));
+    if (!verifying->differs) TV_TRY(check_run(verifying, &rerun, err));
+    const char *const release = verifying->recorded.release;
+    if (verifying->differs && strcmp(release, TV_VERSION) != 0)
+        tv_note(audit->context, "%s is of release %s, and this is %s", verifying->title,
+                tv_quote(release, strlen(release)).text, TV_VERSION);
+    return TV_OK;
+}
+
+tv_status tv_audit_verify(const struct tv_audit *audit, struct tv_strings paths, bool *differs,
+                          struct tv_error *err)
 {
     TV_AUTO_REPORT struct tv_report report = {0};
-    struct verifying verifying = {.audit = audit, .path = path, .report = &report};
-    struct tv_rerun rerun;
     TV_NEED(tv_report_init(&report, &schema), err);
-    TV_TRY(tv_receipt_load(audit->context, audit->arena, path, &verifying.recorded, err));
-    if (tv_rerun_prepare(audit, verifying.recorded.pipeline, &rerun, err) != TV_OK)
-        return tv_error_prefix(err, "the pipeline of %s: ", path);
-    TV_TRY(check_inputs(&verifying, &rerun, err));
-    if (!verifying.differs) TV_TRY(check_run(&verifying, &rerun, err));
-    const char *const release = verifying.recorded.release;
-    if (verifying.differs && strcmp(release, TV_VERSION) != 0)
-        tv_note(audit->context, "the receipt is of release %s, and this is %s",
-                tv_quote(release, strlen(release)).text, TV_VERSION);
-    *differs = verifying.differs;
+    *differs = false;
+    for (size_t i = 0; i < paths.count; i++) {
+        /* What a run holds open is given back before the next. */
+        TV_AUTO_ARENA struct tv_arena arena = {0};
+        struct tv_audit own = *audit;
+        own.arena = &arena;
+        struct verifying verifying = {.audit = &own,
+                                      .path = paths.at[i],
+                                      .title = paths.count > 1 ? paths.at[i] : "the receipt",
+                                      .report = &report};
+        TV_TRY(verify_one(&verifying, err));
+        *differs |= verifying.differs;
+        const struct tv_value verdict[TV_COUNT(fields)] = {
+            tv_value_text("receipt"), tv_value_text(paths.at[i]), tv_value_bool(!verifying.differs),
+            tv_value_text(NULL), tv_value_text(NULL)};
+        if (paths.count > 1) TV_TRY(tv_report_add(&report, verdict, err));
+    }
     return tv_report_write(&report, audit, err);
 }

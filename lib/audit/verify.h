@@ -4,8 +4,8 @@
 
 #include "audit/report.h"
 
-/* Runs a receipt's pipeline again, and writes a row for each check up to the first that fails. */
-TV_MUST_CHECK tv_status tv_audit_verify(const struct tv_audit *audit, const char *path, bool *differs,
+/* Runs each receipt's pipeline again, and writes a row for each of its checks up to the first that fails. */
+TV_MUST_CHECK tv_status tv_audit_verify(const struct tv_audit *audit, struct tv_strings paths, bool *differs,
                                         struct tv_error *err);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "base/spool.h"
+#include "base/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -103,6 +104,7 @@ static tv_status wait_for_bytes(const struct tv_input *input, struct tv_error *e
         if (n_ready > 0) return TV_OK;
         if (n_ready < 0 && errno != EINTR) return fail_read(input, err);
         if (stopping) return tv_signal(err, TV_ENOUGH);
+        if (tv_stdout_is_closed()) return tv_signal(err, TV_OUTPUT_CLOSED);
     }
 }
 

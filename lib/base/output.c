@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/progress.h"
+#include "base/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -103,6 +104,7 @@ static tv_status attach(struct tv_output *output, const char *path, struct tv_er
     } else {
         /* A copy, which the commit can close to hear of a delayed write error. */
         output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        tv_watch_stdout();
     }
     struct stat info;
     if (output->fd < 0 || fstat(output->fd, &info)) return fail(output, err);

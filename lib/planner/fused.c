@@ -1,5 +1,6 @@
 /* Stages that share one plan, run in this process. */
 #include "audit/receipt.h"
+#include "audit/rerun.h"
 #include "base/progress.h"
 #include "plan/rewrite.h"
 #include "planner/planner.h"
@@ -7,6 +8,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 tv_status tv_planner_rewrite(struct tv_rewrite *rewrite, const struct tv_pipeline *pipeline,
@@ -48,28 +50,51 @@ static tv_status apply_settings(struct tv_tool *tool, const struct tv_pipeline *
     return TV_OK;
 }
 
-/* The file that standard output goes to, as -o would name it from here; or NULL. */
-static const char *name_redirection(struct tv_arena *arena)
+/* An absolute path as it would be typed in this folder. Takes NULL. */
+static const char *from_here(const char *path)
 {
-    const char *const path = tv_output_redirected_name(arena);
     char folder[PATH_MAX];
     if (!path || !getcwd(folder, sizeof folder)) return path;
     const size_t length = strlen(folder);
     return strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length + 1 : path;
 }
 
+/* Where the shell has opened a file as standard input, a receipt needs that file's name. */
+static tv_status name_standard_input(struct tv_plan *plan, struct tv_pipeline *pipeline, struct tv_error *err)
+{
+    struct stat info;
+    char path[PATH_MAX];
+    /* --source-column would show the name in the result. */
+    if (pipeline->input || pipeline->stages->lowering.invocation->common.read.source_column ||
+        fstat(STDIN_FILENO, &info) != 0 || !S_ISREG(info.st_mode) || info.st_nlink == 0 ||
+        lseek(STDIN_FILENO, 0, SEEK_CUR) != 0 || !realpath("/dev/stdin", path))
+        return TV_OK;
+    struct tv_strings files;
+    TV_TRY(tv_plan_files(plan->arena, tv_pipeline_last(pipeline)->node, &files, err));
+    for (size_t i = 0; i < files.count; i++) {
+        if (strcmp(files.at[i], "-") != 0) continue;
+        TV_NEED(pipeline->input = tv_arena_printf(plan->arena, "%s", from_here(path)), err);
+        return tv_pipeline_lower(plan, pipeline, NULL, err);
+    }
+    return TV_OK;
+}
+
 /* Leaves *path NULL if the run is to have no receipt. */
-static tv_status choose_receipt(struct tv_tool *tool, const struct tv_pipeline *pipeline, const char **path,
-                                struct tv_error *err)
+static tv_status choose_receipt(struct tv_tool *tool, struct tv_plan *plan, struct tv_pipeline *pipeline,
+                                const char **path, struct tv_error *err)
 {
     const struct tv_planner_args *const args = tool->invocation.args;
     const char *const folder = getenv("TV_RECEIPTS");
     *path = args->receipt;
-    if (*path) return tv_receipt_check(pipeline, err);
+    if (*path) {
+        TV_TRY(name_standard_input(plan, pipeline, err));
+        return tv_receipt_check(pipeline, err);
+    }
     if (!folder || !*folder) return TV_OK;
     const char *output = tv_pipeline_last(pipeline)->lowering.invocation->common.destination.path;
-    if (!output || strcmp(output, "-") == 0) output = name_redirection(&tool->arena);
+    if (!output || strcmp(output, "-") == 0) output = from_here(tv_output_redirected_name(&tool->arena));
     if (!output) return TV_OK;
+    TV_TRY(name_standard_input(plan, pipeline, err));
     if (tv_receipt_check(pipeline, err) == TV_OK)
         return tv_receipt_path(&tool->arena, folder, output, path, err);
     if (err->status == TV_ERR_MEMORY) return err->status;
@@ -77,7 +102,7 @@ static tv_status choose_receipt(struct tv_tool *tool, const struct tv_pipeline *
     return TV_OK;
 }
 
-static tv_status run_plan(struct tv_tool *tool, struct tv_plan *plan, const struct tv_pipeline *pipeline,
+static tv_status run_plan(struct tv_tool *tool, struct tv_plan *plan, struct tv_pipeline *pipeline,
                           struct tv_bytes *report, struct tv_error *err)
 {
     const struct tv_planner_args *const args = tool->invocation.args;
@@ -85,7 +110,7 @@ static tv_status run_plan(struct tv_tool *tool, struct tv_plan *plan, const stru
     const bool in_jobs = args->cluster.on || args->cluster.job;
     const char *receipt = NULL;
     TV_TRY(apply_settings(tool, pipeline, err));
-    if (!in_jobs) TV_TRY(choose_receipt(tool, pipeline, &receipt, err));
+    if (!in_jobs) TV_TRY(choose_receipt(tool, plan, pipeline, &receipt, err));
     if (receipt) return tv_receipt_run(plan, pipeline, receipt, err);
     const struct tv_node *root = NULL;
     TV_TRY(tv_planner_rewrite(&(struct tv_rewrite){.plan = plan}, pipeline, &root, err));

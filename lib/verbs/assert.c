@@ -1,5 +1,6 @@
 /* tv-assert holds the table, tries each check on it, and only then lets it go on. */
 #include "column/show.h"
+#include "ops/calls.h"
 #include "ops/lift.h"
 #include "ops/visit.h"
 #include "verbs/verb.h"
@@ -29,6 +30,7 @@ static const struct tv_option options[] = {
 struct check {
     struct tv_filter_spec filter;
     const char *complaint; /* followed by "in 2 of 9 rows" */
+    bool shows_calls;      /* the values of its aggregates and windows */
 };
 
 struct assert_spec {
@@ -61,14 +63,36 @@ static tv_status note_failures(void *state, struct tv_batch *batch, struct tv_er
     return TV_OK;
 }
 
+/* Keeps, and shows beside the table's own columns, the aggregates and windows that the predicate reads. */
+static tv_status show_calls(const struct tv_exec *exec, struct tv_flow **flow,
+                            const struct tv_expr *predicate, struct failures *failures, struct tv_error *err)
+{
+    const size_t n_own = failures->schema->n_fields, n_all = (*flow)->schema->n_fields;
+    bool *const relevant = tv_arena_array(exec->arena, n_all, sizeof *relevant);
+    size_t *const calls = tv_arena_array(exec->arena, n_all, sizeof *calls);
+    TV_NEED(relevant && calls, err);
+    tv_expr_mark_columns(predicate, (*flow)->schema, relevant);
+    size_t n_calls = 0;
+    for (size_t i = n_own; i < n_all; i++)
+        if (relevant[i]) calls[n_calls++] = i;
+    for (size_t i = 0; i < n_own + n_calls; i++)
+        relevant[i] = i >= n_own || failures->relevant[i];
+    TV_TRY(tv_flow_keep_then(exec, flow, n_own, (struct tv_columns){n_calls, calls}, NULL, err));
+    failures->schema = (*flow)->schema;
+    failures->relevant = relevant;
+    return TV_OK;
+}
+
 /* Numbers the rows in a last column, and keeps those where the predicate is false or null. */
 static tv_status keep_failures(const struct tv_exec *exec, struct tv_flow **flow,
-                               const struct tv_expr *predicate, struct tv_items groups, struct tv_error *err)
+                               const struct tv_expr *predicate, const struct check *check,
+                               struct failures *failures, struct tv_error *err)
 {
     struct tv_columns by;
     const struct tv_bound *bound = NULL;
-    TV_TRY(tv_items_compute(exec, flow, groups, &by, err));
+    TV_TRY(tv_items_compute(exec, flow, check->filter.by, &by, err));
     TV_TRY(tv_flow_lift(exec, flow, by, &predicate, 1, err));
+    if (check->shows_calls) TV_TRY(show_calls(exec, flow, predicate, failures, err));
     TV_TRY(tv_bind_predicate(exec->context, exec->arena, predicate, (*flow)->schema, &bound, err));
 
     const struct tv_expr *const args[] = {predicate, tv_expr_leaf(exec->arena, TV_EXPR_BOOL, "false")};
@@ -94,7 +118,7 @@ static tv_status try_check(const struct tv_exec *exec, struct tv_store *store, c
     TV_TRY(tv_items_mark_columns(exec->arena, check->filter.by, flow->schema, failures.relevant, err));
     tv_expr_mark_columns(predicate, flow->schema, failures.relevant);
 
-    TV_TRY(keep_failures(exec, &flow, predicate, check->filter.by, err));
+    TV_TRY(keep_failures(exec, &flow, predicate, check, &failures, err));
     TV_TRY(tv_flow_visit(exec, &flow,
                          (struct tv_visit){note_failures, &failures, TV_ACCEPTS_ANY, .ordered = true}, err));
     const tv_status status = tv_flow_exhaust(exec, flow, err);
@@ -149,9 +173,11 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     for (size_t i = 0; i < args->unique.count; i++)
         TV_TRY(add_check(lowering, &spec, "n() == 1", args->unique.at[i],
                          tv_arena_printf(arena, "%.400s is not unique", args->unique.at[i]), err));
-    for (size_t i = 0; i < conditions->count; i++)
+    for (size_t i = 0; i < conditions->count; i++) {
+        spec.checks[spec.n_checks].shows_calls = true;
         TV_TRY(add_check(lowering, &spec, conditions->at[i], args->by,
                          tv_arena_printf(arena, "%.400s is not true", conditions->at[i]), err));
+    }
     return tv_lower_step(lowering, &assert_node, &spec, sizeof spec, out, err);
 }
 

@@ -23,10 +23,10 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
         sides[side] = (struct tv_diff_side){.flow = build->inputs[side],
                                             .n_own = build->inputs[side]->schema->n_fields};
         if (tv_items_resolve(exec->arena, *(const struct tv_items *)node->spec, sides[side].flow->schema,
-                             &keys[side], err) != TV_OK)
+                             &keys[side], err) != TV_OK ||
+            tv_terms_compute(exec, &sides[side].flow, keys[side], (struct tv_columns){0}, &sides[side].keys,
+                             err) != TV_OK)
             return tv_error_prefix(err, "in the %s table: ", side == TV_DIFF_OLD ? "old" : "new");
-        TV_TRY(tv_terms_compute(exec, &sides[side].flow, keys[side], (struct tv_columns){0},
-                                &sides[side].keys, err));
     }
     const size_t n_keys = keys[TV_DIFF_OLD].count;
     if (keys[TV_DIFF_NEW].count != n_keys)

@@ -24,7 +24,8 @@ static tv_status parse_range(const char *text, struct tv_slice_spec *spec, struc
     const struct tv_quoted quoted = tv_quote(text, strlen(text));
     if (*end || end == text) {
         tv_fail(err, TV_ERR_USAGE, "%s is not a range of rows", quoted.text);
-        return tv_hint(err, "write 2:5, 2: or :5; tv-tail counts from the end");
+        return tv_hint(err, "write 2:5, 2: or :5; tv-tail keeps the last rows, and tv-filter 'row_number() < "
+                            "n()' drops the last");
     }
     if (from == 0)
         return tv_fail(err, TV_ERR_USAGE, "the range %s starts at 0, but rows count from 1", quoted.text);

@@ -169,10 +169,17 @@ static tv_status parse_numbers(const struct tv_call *call, struct tv_error *err)
         const bool is_money = tv_money_simplify(tv_arg_text(call, 0, row), decimal_mark, &plain);
         TV_NEED(!plain.failed, err);
         if (is_money && tv_parse_float(plain.data, plain.size, &call->out->f64[row])) continue;
-        TV_TRY(tv_call_misfit(call, row,
-                              decimal_mark == '.' ? "is not a number with a decimal point"
-                                                  : "is not a number with a decimal comma",
-                              err));
+        const char *const problem = decimal_mark == '.' ? "is not a number with a decimal point"
+                                                        : "is not a number with a decimal comma";
+        if (tv_call_misfit(call, row, problem, err) == TV_OK) continue;
+        const char other_mark = decimal_mark == '.' ? ',' : '.';
+        double value = 0;
+        plain.size = 0;
+        if (err->status == TV_ERR_BAD_INPUT &&
+            tv_money_simplify(tv_arg_text(call, 0, row), other_mark, &plain) && !plain.failed &&
+            tv_parse_float(plain.data, plain.size, &value))
+            return tv_hint(err, "name the decimal mark, as in parse_number(x, \"%c\")", other_mark);
+        return err->status;
     }
     return TV_OK;
 }

@@ -87,6 +87,12 @@ bool tv_money_simplify(struct tv_span text, char decimal_mark, struct tv_bytes *
     read_signs(&reading, true);
     const size_t sign_at = out->size;
     tv_bytes_add_char(out, '+');
+    /* A spreadsheet's accounting format shows zero as a dash beside the currency sign. */
+    if (reading.rest.size == 0 && reading.negative && !reading.in_parentheses && reading.n_signs == 1 &&
+        reading.n_units == 1) {
+        tv_bytes_add_char(out, '0');
+        return true;
+    }
     if (!copy_whole_part(&reading, decimal_mark, out)) return false;
     if (peek(&reading) == decimal_mark) {
         advance(&reading);

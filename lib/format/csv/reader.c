@@ -305,6 +305,11 @@ bool tv_reader_is_csv(const struct tv_reader *reader)
     return reader->class == &csv_class;
 }
 
+struct tv_reading *tv_csv_readings(struct tv_reader *reader)
+{
+    return ((struct csv_reader *)reader)->readings;
+}
+
 /* One column of a stack. */
 struct joint_column {
     struct tv_profile profile;
@@ -315,17 +320,17 @@ struct joint_column {
 };
 
 struct joint_survey {
-    const struct tv_csv_member *members;
+    const struct tv_text_member *members;
     struct joint_column *columns;
     pthread_mutex_t columns_lock;
 };
 
-static bool is_typed_in_shares(const struct tv_csv_member *member)
+static bool is_typed_in_shares(const struct tv_text_member *member)
 {
     return member->share && !may_never_end(((struct csv_reader *)member->reader)->file.options);
 }
 
-static tv_status survey_shares(const struct tv_csv_member *members, size_t n_members, struct tv_error *err)
+static tv_status survey_shares(const struct tv_text_member *members, size_t n_members, struct tv_error *err)
 {
     for (size_t i = 0; i < n_members; i++) {
         struct csv_reader *const csv = (struct csv_reader *)members[i].reader;
@@ -397,7 +402,7 @@ static tv_status survey_members(struct joint_survey *joint, size_t n_members, st
     return TV_OK;
 }
 
-static tv_status settle_member(const struct tv_csv_member *member, struct joint_column *columns,
+static tv_status settle_member(const struct tv_text_member *member, struct joint_column *columns,
                                const char *const *inputs, struct tv_error *err)
 {
     struct csv_reader *const csv = (struct csv_reader *)member->reader;
@@ -416,7 +421,7 @@ static tv_status settle_member(const struct tv_csv_member *member, struct joint_
     return TV_OK;
 }
 
-tv_status tv_csv_type_together(const struct tv_csv_member *members, size_t n_members, size_t n_positions,
+tv_status tv_csv_type_together(const struct tv_text_member *members, size_t n_members, size_t n_positions,
                                struct tv_error *err)
 {
     TV_AUTO_FREE struct joint_column *columns = tv_alloc_zeroed(n_positions, sizeof *columns);

@@ -192,11 +192,20 @@ tv_status tv_csv_survey(struct tv_csv_survey *survey, uint64_t max_rows, struct 
 
 static bool is_total(struct tv_text word)
 {
-    static const char *const words[] = {"total", "totals", "grand total", "sum"};
+    static const char *const words[] = {
+        "total",       "totals",         "grand total",   "sum",           "summe",       "gesamt",
+        "gesamtsumme", "gesamtergebnis", "total général", "total general", "total geral", "totale",
+        "totaal",      "totalt",         "somme",         "suma",          "summa",       "razem",
+        "celkem",      "Итого",          "合计",          "合計"};
     if (word.size > 0 && word.bytes[word.size - 1] == ':') word.size--;
     for (size_t i = 0; i < TV_COUNT(words); i++)
         if (word.size == strlen(words[i]) && strncasecmp(word.bytes, words[i], word.size) == 0) return true;
     return false;
+}
+
+static bool is_line_end(char byte)
+{
+    return byte == '\n' || byte == '\r';
 }
 
 tv_status tv_csv_find_ending(const struct tv_csv_file *file, struct tv_csv_ending *out, struct tv_error *err)
@@ -207,18 +216,25 @@ tv_status tv_csv_find_ending(const struct tv_csv_file *file, struct tv_csv_endin
     const size_t n_bytes = TV_MIN(size - file->head.data_offset, TAIL_BYTES);
     TV_TRY(tv_input_read_at(file->input, size - n_bytes, tail, n_bytes, err));
 
+    if (file->head.dialect.n_columns == 1) return TV_OK;
+    const char separator = file->head.dialect.separator;
     size_t end = n_bytes;
-    while (end > 0 && (tail[end - 1] == '\n' || tail[end - 1] == '\r'))
+    while (end > 0 && is_line_end(tail[end - 1]))
         end--;
-    size_t start = end;
-    while (start > 0 && tail[start - 1] != '\n' && tail[start - 1] != '\r')
+    /* A spreadsheet often saves empty rows below the totals. */
+    size_t last_value = end;
+    while (last_value > 0 && (is_line_end(tail[last_value - 1]) || tail[last_value - 1] == separator))
+        last_value--;
+    size_t start = last_value;
+    while (start > 0 && !is_line_end(tail[start - 1]))
         start--;
-    if (start == end || file->head.dialect.n_columns == 1) return TV_OK;
-    out->n_lines = tv_csv_count_lines(tail + end, n_bytes - end) + (end == n_bytes);
+    tail[n_bytes] = '\0';
+    const size_t line_end = last_value + strcspn(tail + last_value, "\r\n");
+    out->is_bare = end > 0 && (line_end < end || last_value == 0);
+    out->n_lines = tv_csv_count_lines(tail + line_end, n_bytes - line_end) + (end == n_bytes);
 
-    const char between_words[] = {' ', file->head.dialect.separator, '"', '\0'};
-    tail[end] = '\0';
-    out->is_bare = strspn(tail + start, (const char[]){between_words[1], '\0'}) == end - start;
+    const char between_words[] = {' ', separator, '"', '\0'};
+    tail[line_end] = '\0';
     const char *const word = tail + start + strspn(tail + start, between_words);
     const struct tv_text first = tv_text_trim((struct tv_text){word, strcspn(word, between_words + 1)});
     if (is_total(first)) out->total = tv_quote(first.bytes, first.size);

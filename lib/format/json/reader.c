@@ -1,4 +1,6 @@
 /* JSON and NDJSON in. A name can first appear in the last record, so opening surveys the whole input. */
+#include "format/json/reader.h"
+
 #include "format/formats.h"
 #include "format/json/survey.h"
 
@@ -62,7 +64,9 @@ static void admit(const struct tv_json_pass *pass, struct tv_json_key *key)
     /* A value with no column to go to is allowed no kind, and so is an error. */
     key->column = known ? known->column : TV_NO_COLUMN;
     key->wanted = key->column == TV_NO_COLUMN || is_wanted(source, key->column);
-    key->allowed_kinds = known ? known->allowed_kinds : 0;
+    key->allowed_kinds = key->column == TV_NO_COLUMN
+                             ? 0
+                             : tv_json_allowed_kinds(&source->reader->survey.readings[key->column]);
 }
 
 static void drop_text(struct json_local *local)
@@ -238,10 +242,14 @@ static tv_status json_start(struct tv_reader *base, const struct tv_read_hints *
     size_t n_wanted = 0;
     for (size_t i = 0; i < schema->n_fields; i++) {
         struct tv_field *const field = &schema->fields[i];
-        if (is_wanted(&reader->source, i))
+        struct tv_field typed = {.nullable = true};
+        if (is_wanted(&reader->source, i)) {
+            typed = reader->survey.readings[i].field;
             n_wanted++;
-        else
-            *field = (struct tv_field){.name = field->name, .nullable = true, .origin = field->origin};
+        }
+        typed.name = field->name;
+        typed.origin = field->origin;
+        *field = typed;
     }
     reader->source.batch_rows =
         TV_MIN(reader->context->settings.batch_rows, MAX_BATCH_CELLS / TV_MAX(n_wanted, 1));
@@ -259,6 +267,71 @@ static void json_close(struct tv_reader *base)
 }
 
 static const struct tv_reader_class reader_class = {.start = json_start, .close = json_close};
+
+bool tv_reader_is_json(const struct tv_reader *reader)
+{
+    return reader->class == &reader_class;
+}
+
+struct tv_reading *tv_json_readings(struct tv_reader *reader)
+{
+    return ((struct json_reader *)reader)->survey.readings;
+}
+
+/* One column of a stack. */
+struct joint_column {
+    struct tv_json_facts facts;
+    bool is_partial;
+    const struct tv_reading *reading;
+};
+
+static void add_facts(const struct tv_text_member *member, size_t input, struct joint_column *columns)
+{
+    const struct json_reader *const reader = (const struct json_reader *)member->reader;
+    for (size_t i = 0; i < reader->survey.keys.count; i++) {
+        const struct tv_json_key *const key = reader->survey.keys.at[i];
+        if (key->column == TV_NO_COLUMN || !member->wanted[key->column]) continue;
+        struct joint_column *const joint = &columns[member->position[key->column]];
+        tv_json_facts_append(&joint->facts, key->facts, input);
+        joint->is_partial |= reader->is_partial;
+    }
+}
+
+static bool settle_member(const struct tv_text_member *member, struct joint_column *columns,
+                          const char *const *inputs)
+{
+    const struct json_reader *const reader = (const struct json_reader *)member->reader;
+    for (size_t i = 0; i < reader->survey.schema->n_fields; i++) {
+        if (!member->wanted[i]) continue;
+        struct joint_column *const joint = &columns[member->position[i]];
+        struct tv_reading *const reading = &reader->survey.readings[i];
+        const struct tv_evidence evidence = {.profile = &joint->facts.profile,
+                                             .declaration = &reader->survey.declarations[i],
+                                             .inputs = inputs,
+                                             .is_partial = joint->is_partial};
+        if (joint->reading)
+            *reading = *joint->reading;
+        else if (!tv_json_decide(reader->arena, &joint->facts, &evidence, reading))
+            return false;
+        joint->reading = reading;
+    }
+    return true;
+}
+
+tv_status tv_json_type_together(const struct tv_text_member *members, size_t n_members, size_t n_positions,
+                                struct tv_error *err)
+{
+    TV_AUTO_FREE struct joint_column *columns = tv_alloc_zeroed(n_positions, sizeof *columns);
+    TV_AUTO_FREE const char **inputs = tv_alloc(n_members, sizeof *inputs);
+    TV_NEED(columns && inputs, err);
+    for (size_t i = 0; i < n_members; i++) {
+        inputs[i] = members[i].reader->history.inputs[0];
+        add_facts(&members[i], i, columns);
+    }
+    for (size_t i = 0; i < n_members; i++)
+        TV_NEED(settle_member(&members[i], columns, inputs), err);
+    return TV_OK;
+}
 
 static tv_status survey_input(struct json_reader *reader, struct tv_input *input,
                               const struct tv_read_options *options, struct tv_error *err)

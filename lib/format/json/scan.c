@@ -309,8 +309,11 @@ static tv_status explain_fault(const struct scan *scan)
     const size_t n_left = (size_t)(scan->end - at);
     const size_t n_shown =
         tv_utf8_valid_prefix(at, TV_MIN(1 + strcspn(at + 1, "\r\n"), TV_MIN(n_left, SHOWN_BYTES)));
-    return tv_fail(scan->err, TV_ERR_BAD_INPUT, "expected %s at %s (byte %" PRIu64 ")", expected,
-                   tv_quote(at, n_shown).text, scan->piece->offset + (uint64_t)(at - scan->text) + 1);
+    tv_fail(scan->err, TV_ERR_BAD_INPUT, "expected %s at %s (byte %" PRIu64 ")", expected,
+            tv_quote(at, n_shown).text, scan->piece->offset + (uint64_t)(at - scan->text) + 1);
+    if (strcmp(expected, "an object") != 0) return TV_ERR_BAD_INPUT;
+    return tv_hint(scan->err,
+                   "each record is an object; in a log with other lines, grep '^{' FILE keeps the records");
 }
 
 static void forget_values(struct tv_json_scanner *scanner)
@@ -369,5 +372,8 @@ void tv_json_scanner_release(struct tv_json_scanner *scanner)
 tv_status tv_json_locate(const struct tv_input *input, uint64_t line, struct tv_error *err)
 {
     if (err->status == TV_ERR_MEMORY) return err->status;
+    if (err->status == TV_ERR_TRUNCATED)
+        tv_hint(err,
+                "if this is a log that is still being written, head -n -1 FILE leaves out its last line");
     return tv_error_prefix(err, "%s, line %" PRIu64 ": ", tv_input_name(input), line);
 }

@@ -204,30 +204,41 @@ static bool lacks_digits(const struct pass *pass)
     return false;
 }
 
-/* The kinds of value that make up a column of a type that was not declared. */
-static unsigned kinds_of(enum tv_type_id type)
+void tv_json_facts_append(struct tv_json_facts *into, struct tv_json_facts facts, size_t input)
 {
+    const uint64_t input_place = (uint64_t)input << TV_PLACE_LINE_BITS;
+    if (facts.first_string_place) facts.first_string_place += input_place;
+    for (size_t kind = 0; kind < TV_N_WITNESSES; kind++)
+        if (facts.profile.witnesses[kind].place) facts.profile.witnesses[kind].place += input_place;
+    into->profile.decimal_mark = facts.profile.decimal_mark;
+    merge_facts(into, &facts);
+}
+
+unsigned tv_json_allowed_kinds(const struct tv_reading *reading)
+{
+    const enum tv_type_id type = reading->field.type.id;
+    if (reading->is_declared) return TV_JSON_ANY;
     if (type == TV_INT || type == TV_DEC || type == TV_FLOAT) return TV_JSON_NUMBER;
     if (type == TV_DATE || type == TV_TIME) return TV_JSON_STRING;
     return type == TV_BOOL ? TV_JSON_BOOL : TV_JSON_ANY;
 }
 
-static bool decide(struct tv_arena *arena, struct tv_json_key *key, const struct tv_evidence *evidence,
-                   struct tv_reading *reading)
+bool tv_json_decide(struct tv_arena *arena, const struct tv_json_facts *facts,
+                    const struct tv_evidence *evidence, struct tv_reading *out)
 {
-    if (!tv_reading_decide(arena, evidence, reading)) return false;
-    key->allowed_kinds = evidence->declaration->given ? TV_JSON_ANY : kinds_of(reading->field.type.id);
-    if (!(key->facts.kinds & ~key->allowed_kinds)) return true;
+    if (!tv_reading_decide(arena, evidence, out)) return false;
+    if (!(facts->kinds & ~tv_json_allowed_kinds(out))) return true;
 
     /* The values only look like numbers, bools or dates. */
-    key->allowed_kinds = TV_JSON_ANY;
-    *reading = (struct tv_reading){
-        .field = {.type.id = TV_STR, .nullable = key->facts.profile.has_null || evidence->is_partial}};
-    if (!key->facts.first_string_place) return true;
-    reading->field.text_hint = "--type COLUMN=TYPE reads strings as that type";
-    reading->field.text_cause = tv_arena_printf(arena, "its value on line %" PRIu64 " of %s is a string",
-                                                key->facts.first_string_place, evidence->inputs[0]);
-    return reading->field.text_cause != NULL;
+    *out = (struct tv_reading){
+        .field = {.type.id = TV_STR, .nullable = facts->profile.has_null || evidence->is_partial}};
+    const uint64_t place = facts->first_string_place;
+    if (!place) return true;
+    out->field.text_hint = "--type COLUMN=TYPE reads strings as that type";
+    out->field.text_cause =
+        tv_arena_printf(arena, "its value on line %" PRIu64 " of %s is a string", TV_PLACE_LINE(place),
+                        evidence->inputs[place >> TV_PLACE_LINE_BITS]);
+    return out->field.text_cause != NULL;
 }
 
 tv_status tv_json_survey(struct tv_context *context, struct tv_arena *arena, struct tv_json_cutter *cutter,
@@ -240,6 +251,7 @@ tv_status tv_json_survey(struct tv_context *context, struct tv_arena *arena, str
                         .survey = out};
     TV_TRY(run_pass(&pass, arena, err));
     TV_TRY(tv_declare(arena, options, out->schema, &pass.declarations, err));
+    out->declarations = pass.declarations;
     const size_t n_columns = out->schema->n_fields;
     if (lacks_digits(&pass)) TV_TRY(run_pass(&pass, arena, err));
     if (out->schema->n_fields != n_columns)
@@ -256,11 +268,8 @@ tv_status tv_json_survey(struct tv_context *context, struct tv_arena *arena, str
                                              .declaration = &pass.declarations[key->column],
                                              .inputs = &input_name,
                                              .is_partial = is_partial};
-        struct tv_reading *const reading = &out->readings[key->column];
-        TV_NEED(decide(arena, key, &evidence, reading), err);
-        reading->field.name = out->schema->fields[key->column].name;
-        reading->field.origin = input_name;
-        out->schema->fields[key->column] = reading->field;
+        TV_NEED(tv_json_decide(arena, &key->facts, &evidence, &out->readings[key->column]), err);
+        out->schema->fields[key->column].origin = input_name;
     }
     return TV_OK;
 }

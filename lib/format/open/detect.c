@@ -113,7 +113,7 @@ static tv_status looks_like_json(struct tv_input *input, bool *is_json, struct t
     return TV_OK;
 }
 
-static tv_status refuse_empty(const struct tv_input *input, struct tv_error *err)
+tv_status tv_refuse_empty(const struct tv_input *input, struct tv_error *err)
 {
     const int mark = tv_input_failure_mark(input);
     if (mark) {
@@ -133,7 +133,7 @@ tv_status tv_detect_format(struct tv_input *input, const char *from, const struc
         return tv_fail(err, TV_ERR_USAGE, "%s is written, but cannot be read", from);
     int first = 0;
     TV_TRY(byte_at(input, 0, &first, err));
-    if (first < 0) return refuse_empty(input, err);
+    if (first < 0) return tv_refuse_empty(input, err);
 
     const char *const name = tv_input_name(input);
     const struct signature *signature = NULL;

@@ -9,4 +9,7 @@
 TV_MUST_CHECK tv_status tv_detect_format(struct tv_input *input, const char *from,
                                          const struct tv_format **out, struct tv_error *err);
 
+/* The error for an input of no bytes. */
+tv_status tv_refuse_empty(const struct tv_input *input, struct tv_error *err);
+
 #endif

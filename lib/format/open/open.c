@@ -1,5 +1,6 @@
 /* Opens each input in its format, and puts on top what the options ask for. */
 #include "base/parallel.h"
+#include "format/json/reader.h"
 #include "format/open/detect.h"
 #include "format/open/levels.h"
 #include "format/open/schema_file.h"
@@ -11,6 +12,7 @@ struct inputs {
     size_t count;
     struct tv_read_options options;
     struct tv_opened *opened;
+    bool *is_empty;
     struct tv_arena *arenas; /* one each, so that threads can open them at once */
 };
 
@@ -46,12 +48,33 @@ static tv_status open_input(void *argument, size_t index, size_t worker, struct 
     const struct tv_format *format = NULL;
     struct tv_reader *reader = NULL;
     TV_TRY(tv_input_open(inputs->context, inputs->paths->at[index], options->encoding, &opened->input, err));
-    TV_TRY(tv_detect_format(opened->input, options->from, &format, err));
+    if (inputs->count > 1 && !tv_input_is_live(opened->input)) {
+        const char *bytes = NULL;
+        size_t n_bytes = 0;
+        TV_TRY(tv_input_peek(opened->input, 1, &bytes, &n_bytes, err));
+        inputs->is_empty[index] = n_bytes == 0;
+    }
+    TV_TRY(inputs->is_empty[index] ? tv_format_named("json", &format, err)
+                                   : tv_detect_format(opened->input, options->from, &format, err));
     if (must_hold(inputs, format)) TV_TRY(tv_input_hold(opened->input, err));
     TV_TRY(
         format->open_reader(inputs->context, &inputs->arenas[index], opened->input, options, &reader, err));
     opened->reader = reader;
     if (inputs->count > 1) tv_input_rest(opened->input);
+    return TV_OK;
+}
+
+/* A log that was just rotated has no records, and JSON has no header to show for them. */
+static tv_status check_empty_files(const struct inputs *inputs, struct tv_error *err)
+{
+    bool has_json = false;
+    for (size_t i = 0; i < inputs->count; i++)
+        has_json |= !inputs->is_empty[i] && tv_reader_is_json(inputs->opened[i].reader);
+    for (size_t i = 0; i < inputs->count; i++) {
+        if (!inputs->is_empty[i]) continue;
+        if (!has_json) return tv_refuse_empty(inputs->opened[i].input, err);
+        tv_note(inputs->context, "%s is empty, and adds no rows", tv_input_name(inputs->opened[i].input));
+    }
     return TV_OK;
 }
 
@@ -74,13 +97,17 @@ tv_status tv_reader_open(struct tv_context *context, struct tv_arena *arena, con
                               .count = paths->count,
                               .options = *options,
                               .opened = tv_arena_array(arena, paths->count, sizeof *inputs->opened),
+                              .is_empty = tv_arena_array(arena, paths->count, sizeof *inputs->is_empty),
                               .arenas = tv_arena_array(arena, paths->count, sizeof *inputs->arenas)};
-    TV_NEED(inputs->opened && inputs->arenas && tv_arena_defer(arena, close_inputs, inputs), err);
+    TV_NEED(inputs->opened && inputs->is_empty && inputs->arenas &&
+                tv_arena_defer(arena, close_inputs, inputs),
+            err);
     if (options->schema_path)
         TV_TRY(tv_schema_file_read(context, arena, options->schema_path, &inputs->options.schema_file, err));
     struct tv_read_options of_all = inputs->options;
     inputs->options.types_are_shared |= paths->count > 1;
     TV_TRY(tv_parallel_for(context, paths->count, open_input, inputs, err));
+    TV_TRY(check_empty_files(inputs, err));
 
     *out = inputs->opened[0].reader;
     if (paths->count > 1 || options->source_column || options->share)

@@ -1,7 +1,7 @@
 #include "format/open/stack.h"
 
 #include "column/widen.h"
-#include "format/csv/reader.h"
+#include "format/open/together.h"
 
 struct member {
     struct tv_opened opened;
@@ -154,19 +154,16 @@ static tv_status decode(struct tv_source *base, void *state, struct tv_receiver 
 
 static tv_status type_text_together(struct stack *stack, struct tv_error *err)
 {
-    TV_AUTO_FREE struct tv_csv_member *texts = tv_alloc(stack->n_members, sizeof *texts);
+    TV_AUTO_FREE struct tv_text_member *texts = tv_alloc(stack->n_members, sizeof *texts);
     TV_NEED(texts, err);
-    size_t n_texts = 0;
     for (struct member *member = stack->members; member < stack->members + stack->n_members; member++) {
         for (size_t i = 0; i < member->opened.reader->schema->n_fields; i++)
             member->wanted[i] = !stack->hints->wanted || stack->hints->wanted[member->position[i]];
-        if (tv_reader_is_csv(member->opened.reader))
-            texts[n_texts++] = (struct tv_csv_member){member->opened.reader, member->wanted, member->position,
-                                                      stack->is_shared ? &member->share : NULL};
+        texts[member - stack->members] =
+            (struct tv_text_member){member->opened.reader, member->wanted, member->position,
+                                    stack->is_shared ? &member->share : NULL};
     }
-    if (n_texts == 0 || (n_texts == 1 && (!texts->share || texts->share->typing == TV_SHARE_GUESS)))
-        return TV_OK;
-    return tv_csv_type_together(texts, n_texts, stack->names->n_fields, err);
+    return tv_type_together(stack->arena, texts, stack->n_members, stack->names->n_fields, err);
 }
 
 /* `n_having` counts the members that have each column. */

@@ -1,5 +1,6 @@
 #include "column/parse.h"
 #include "format/text/alike.h"
+#include "format/text/amount.h"
 #include "format/text/reading.h"
 
 static bool parse_number(const struct tv_reading *reading, struct tv_text text, union tv_cell *out)
@@ -70,6 +71,7 @@ tv_status tv_reading_fail(const struct tv_reading *reading, const struct tv_text
         return tv_hint(err, "the type came from the first rows: raise --infer, or give --type");
     if (type->id == TV_DATE || type->id == TV_TIME)
         return tv_hint(err, "give the layout, as in --type 'day=date:%%d/%%m/%%Y'");
+    if (tv_amount_hint(*text)) return tv_hint(err, "leave out --type: %s", tv_amount_hint(*text));
     if (tv_text_likeness(*text) != TV_LIKE_NUMBER) return tv_hint(err, "--null TEXT reads a word as null");
     return memchr(text->bytes, ',', text->size) ? tv_hint(err, "--decimal names the decimal mark")
                                                 : err->status;

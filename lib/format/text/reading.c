@@ -1,5 +1,7 @@
 #include "format/text/reading.h"
 
+#include "format/text/amount.h"
+
 #include <inttypes.h>
 
 #define MAX_DEC_PLACES 4
@@ -184,6 +186,7 @@ static struct obstacle number_obstacle(const struct tv_evidence *evidence)
     if (damages[verdict]) return (struct obstacle){misfit, damages[verdict], by_type};
     if (tv_text_likeness(text) == TV_LIKE_NUMBER)
         return (struct obstacle){misfit, "has another decimal mark than the column", NULL};
+    if (tv_amount_hint(text)) return (struct obstacle){misfit, "is not a plain number", tv_amount_hint(text)};
     return (struct obstacle){
         misfit, "is not a number",
         "--null TEXT reads a word as null, and parse_number() reads amounts such as $5 or 12%"};
@@ -223,7 +226,8 @@ static bool explain_text(struct tv_arena *arena, const struct tv_evidence *evide
     const struct tv_profile *const profile = evidence->profile;
     const struct tv_witness *const first = &profile->witnesses[TV_FIRST_VALUE];
     const struct tv_resemblance sample = profile->resemblance;
-    enum tv_likeness likeness = tv_text_likeness((struct tv_text){first->text, first->size});
+    const struct tv_text first_text = {first->text, first->size};
+    enum tv_likeness likeness = tv_amount_hint(first_text) ? TV_LIKE_NUMBER : tv_text_likeness(first_text);
     const bool is_word_first = likeness == TV_LIKE_TEXT;
     if (is_word_first) {
         const unsigned n_alike = TV_MAX(sample.n_numbers, sample.n_dates);
