@@ -48,6 +48,13 @@ sweep() {
     [[ -z $(find . -name '.tv-*') ]]
 }
 
+@test "under a limit on addresses, work spills and finishes" {
+    (ulimit -v 300000 && tv-read --version) || skip 'a sanitizer needs more addresses'
+    { echo n && seq 1000000; } > rows.csv
+    (ulimit -v 300000 && tv-group -j 7 -i rows.csv --by 'k=str(n)' 'm=median(n)' -o out.tv)
+    tv-group -i out.tv 'rows=n()' 'total=sum(m)' --to csv | gives rows,total 1000000,500000500000.0
+}
+
 @test "a full disk, for the output or for spilled rows, is one error" {
     rows 20000 > rows.csv
     for format in csv tv parquet arrow ndjson; do

@@ -8,6 +8,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+/* Four times a thread's stack, which the resource limits count in full. */
+#define BYTES_PER_THREAD ((uint64_t)32 << 20)
+
 static void read_small_file(const char *path, char *text, size_t capacity)
 {
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -111,6 +114,7 @@ struct tv_allowance tv_machine_allowance(void)
     struct rlimit limit;
     if (!getrlimit(RLIMIT_AS, &limit)) lower(&allowance.memory_bytes, limit.rlim_cur);
     if (!getrlimit(RLIMIT_DATA, &limit)) lower(&allowance.memory_bytes, limit.rlim_cur);
+    lower(&allowance.n_cpus, TV_MAX(allowance.memory_bytes / BYTES_PER_THREAD, 1));
     char membership[4096];
     read_small_file("/proc/self/cgroup", membership, sizeof membership);
     tv_machine_apply_cgroups(&allowance, membership, "/sys/fs/cgroup");

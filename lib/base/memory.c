@@ -5,6 +5,7 @@
 
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 /* The sanitizers see only what malloc hands out. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -22,6 +23,7 @@
 #define SAMPLE_FROM_BYTES ((size_t)32 << 10)
 #define TRIM_FROM_BYTES ((size_t)32 << 20)
 #define SPARE_SLACK_BYTES ((size_t)12 << 20)
+#define SCARCE_ADDRESS_BYTES ((size_t)16 << 30)
 #define CACHE_LINE_BYTES 64
 #define N_TALLIES 16
 
@@ -91,6 +93,10 @@ void tv_memory_tune(void)
     mallopt(M_MMAP_THRESHOLD, 2 * TV_HUGE_PAGE_BYTES);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
     mallopt(M_TOP_PAD, 1 << 20);
+    /* Each further arena of malloc's reserves 64 MB of addresses, which a limit on them counts. */
+    struct rlimit addresses;
+    if (!getrlimit(RLIMIT_AS, &addresses) && addresses.rlim_cur < SCARCE_ADDRESS_BYTES)
+        mallopt(M_ARENA_MAX, 1);
     tv_pages_keep_spares();
     tuned = true;
 }
