@@ -105,6 +105,8 @@ logs() {
     gives 'tv-read: note: app.log is empty, and adds no rows' < notes
     fails 2 'line 1 of app.log.1.gz is a string' "tv-read -q app.log* | tv-filter 'status >= 500'"
 
+    tv-audit why 2 'tv-read app.log app.log.0 app.log.1.gz' --to csv | gives source,row app.log.1.gz,1
+
     values=(1 2.50 1e3 '"x"' '"7"' true null '[1]' '"2024-03-01"' '"03/04/2024"' '"28/04/2024"')
     for i in "${!values[@]}"; do
         for k in "${!values[@]}"; do
@@ -133,6 +135,14 @@ logs() {
     fails 2 "stray.log, line 2.*grep '\^\{'" 'tv-read stray.log'
     fails 2 'cut.log, line 2.*head -n -1' 'tv-read cut.log'
     fails 2 'quantile\(x, 0.95\)' "tv-group 'p=p95(x)' -i cut.log"
+    echo '{"@timestamp":1709287200123,"user-agent":"curl","took":"12 ms"}' > odd.log
+    fails 2 backticks "tv-mutate 't=time(@timestamp)' -i odd.log"
+    fails 2 '"user-agent".*backticks' "tv-filter 'user-agent == \"curl\"' -i odd.log"
+    fails 2 backticks "tv-filter 'Jan 24 == 1' -i odd.log"
+    fails 2 milliseconds "tv-mutate 't=time(col(\"@timestamp\"))' -i odd.log -o out.csv"
+    fails 2 milliseconds "tv-mutate 't=hour(col(\"@timestamp\"))' -i odd.log -o out.csv"
+    fails 2 parse_number "tv-group 's=sum(took)' -i odd.log"
+    fails 2 'take off a unit' "tv-mutate 's=parse_number(took)' -i odd.log -o out.csv"
 }
 
 @test "logs: a tool that waits on a silent pipe stops when its reader has gone" {
@@ -170,6 +180,10 @@ sheet() {
         "tv-longer -q '* 24' -i sheet.csv | tv-group 's=sum(value)'"
     fails 2 'line 4.*parse_number' "tv-read --type 'Jan 24=dec' sheet.csv"
     fails 2 'parse_number\(x, ","\)' "tv-mutate 'v=parse_number(col(\"Jan 24\"))' -i sheet.csv -o out.csv"
+    printf '%s\n' a,b x,2 y,3 'Total 2024:,5' 'Exported today' > footer.csv
+    fails 2 'line 5.*--comment' 'tv-read footer.csv'
+    head -n 4 footer.csv | tv-read -o copy.csv 2>&1 | grep 'line 4.*row of totals'
+    tv-read --comment Exported footer.csv | tv-group --to csv | gives n 3
     for amount in '$5.00' '12%' '(3.50)' '4.25-' '−7'; do
         printf 'id,x\n1,%s\n' "$amount" > one.csv
         fails 2 'line 2 of one.csv.*parse_number\(COLUMN\)' "tv-group 's=sum(x)' -i one.csv"

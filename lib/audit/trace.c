@@ -196,12 +196,30 @@ static tv_status build_count(const struct tv_node *node, const struct tv_build *
     return TV_OK;
 }
 
+/* Such a file is no table on its own, though it may stand beside JSON files. */
+static tv_status check_empty(struct tv_context *context, const char *path, bool *is_empty,
+                             struct tv_error *err)
+{
+    struct tv_input *input = NULL;
+    const char *bytes = NULL;
+    size_t n_bytes = 0;
+    TV_TRY(tv_input_open(context, path, NULL, &input, err));
+    const tv_status status = tv_input_peek(input, 1, &bytes, &n_bytes, err);
+    tv_input_close(input);
+    *is_empty = n_bytes == 0;
+    return status;
+}
+
 tv_status tv_traced_file_count(const struct tv_trace *trace, const struct tv_traced_file *file,
                                uint64_t *n_rows, struct tv_error *err)
 {
     static const struct tv_node_class class = {"count", build_count, .needs = tv_needs_nothing};
     TV_AUTO_ARENA struct tv_arena arena = {0};
     struct tv_plan plan = {.context = trace->rerun.plan.context, .arena = &arena};
+    bool is_empty = false;
+    *n_rows = 0;
+    TV_TRY(check_empty(plan.context, file->path, &is_empty, err));
+    if (is_empty) return TV_OK;
     const struct tv_node *node = tv_traced_file_node(&arena, file);
     TV_NEED(node && (node = tv_node_new(&arena, &class, NULL, 1, &node, 1)), err);
     TV_TRY(tv_plan_exhaust(&plan, node, NULL, NULL, err));

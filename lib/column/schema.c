@@ -96,6 +96,14 @@ tv_status tv_schema_find(const struct tv_schema *schema, const char *name, size_
     for (size_t i = 0; i < schema->n_fields; i++)
         tv_suggestion_offer(&suggestion, schema->fields[i].name);
     tv_fail(err, TV_ERR_COLUMN_NOT_FOUND, "no column %s", tv_quote(name, strlen(name)).text);
+    /* In an expression, user-agent is a subtraction. */
+    const size_t length = strlen(name);
+    for (size_t i = 0; i < schema->n_fields; i++) {
+        const char *const whole = schema->fields[i].name;
+        if (strncmp(whole, name, length) == 0 && whole[length] && strchr("-/%", whole[length]))
+            return tv_hint(err, "did you mean %s? In an expression, such a name goes in backticks",
+                           tv_quote(whole, strlen(whole)).text);
+    }
     if (suggestion.best)
         return tv_hint(err, "did you mean %s?", tv_quote(suggestion.best, strlen(suggestion.best)).text);
     if (access(name, F_OK) == 0)

@@ -29,6 +29,7 @@ tv_status tv_group_call_mismatch(const struct tv_group_call *call, size_t arg, c
     const struct tv_field *const field = tv_group_call_field(call, arg);
     tv_fail(err, TV_ERR_TYPE_MISMATCH, "%s needs %s, but %s is %s", call->expr->function->name, wanted,
             tv_quote(field->name, strlen(field->name)).text, tv_type_name(field->type.id));
+    if (field->type.id == TV_STR) tv_hint(err, "convert text first, as by parse_number() or parse_date()");
     return tv_field_explain_text(field, err);
 }
 

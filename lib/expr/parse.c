@@ -48,7 +48,7 @@ static tv_status fail_after_value(const struct parser *p, const char *wanted)
         advice = "write and, or, not and in with small letters";
     else if (tv_token_is(&p->token, "is") || tv_token_is(&p->token, "IS"))
         advice = "write is_null(x) to test for null";
-    else if (p->token.kind == TV_TOKEN_WORD)
+    else if (p->token.kind == TV_TOKEN_WORD || p->token.kind == TV_TOKEN_NUMBER)
         advice = "put a name with spaces in backticks, and text in quotes";
     return fail_expected(p, wanted, advice);
 }
@@ -115,7 +115,8 @@ tv_status tv_expr_argument(struct tv_arena *arena, const struct tv_arguments *ar
         .kind = TV_EXPR_ARGUMENT, .text = name, .value = tv_argument_value(arguments, name), .depth = 1};
     if (!leaf.value) {
         tv_fail(err, TV_ERR_USAGE, "@%s has no value", name);
-        return tv_hint_caret(err, "give it one by --arg NAME=VALUE", text, (size_t)(at - text));
+        return tv_hint_caret(err, "give it one by --arg NAME=VALUE; a column so named goes in backticks",
+                             text, (size_t)(at - text));
     }
     TV_NEED(*out = tv_arena_copy(arena, &leaf, 1, sizeof leaf), err);
     return TV_OK;

@@ -172,14 +172,15 @@ static tv_status parse_numbers(const struct tv_call *call, struct tv_error *err)
         const char *const problem = decimal_mark == '.' ? "is not a number with a decimal point"
                                                         : "is not a number with a decimal comma";
         if (tv_call_misfit(call, row, problem, err) == TV_OK) continue;
+        if (err->status != TV_ERR_BAD_INPUT) return err->status;
         const char other_mark = decimal_mark == '.' ? ',' : '.';
         double value = 0;
         plain.size = 0;
-        if (err->status == TV_ERR_BAD_INPUT &&
-            tv_money_simplify(tv_arg_text(call, 0, row), other_mark, &plain) && !plain.failed &&
+        if (tv_money_simplify(tv_arg_text(call, 0, row), other_mark, &plain) && !plain.failed &&
             tv_parse_float(plain.data, plain.size, &value))
             return tv_hint(err, "name the decimal mark, as in parse_number(x, \"%c\")", other_mark);
-        return err->status;
+        return tv_hint(
+            err, "str_replace() can take off a unit first; try_parse_number gives null for such a value");
     }
     return TV_OK;
 }

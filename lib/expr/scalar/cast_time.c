@@ -56,8 +56,10 @@ static tv_status count_from_epoch(const struct tv_call *call, struct tv_error *e
         const bool fits = from->id == TV_FLOAT
                               ? tv_float_to_units(TV_ARG(call, 0, f64, row), to->scale, &units)
                               : tv_units_shift(tv_arg_units(call, 0, row), to->scale - from->scale, &units);
-        if (!fits || !tv_store_since_epoch(call, row, units))
-            TV_TRY(tv_call_misfit(call, row, OUT_OF_RANGE, err));
+        if (fits && tv_store_since_epoch(call, row, units)) continue;
+        if (tv_call_misfit(call, row, OUT_OF_RANGE, err) == TV_OK) continue;
+        if (err->status != TV_ERR_BAD_INPUT) return err->status;
+        return tv_hint(err, "time(x) reads seconds since 1970, and time(x / 1000, 3) milliseconds");
     }
     return TV_OK;
 }

@@ -163,7 +163,7 @@ static tv_status fail_width(const struct splitter *splitter, struct tv_error *er
             line_number(splitter, rows->n_lines), tv_quote(line, size).text, splitter->width,
             splitter->width == 1 ? "" : "s", text->dialect->n_columns);
     return tv_hint(err, "--ragged fills short rows and cuts long ones, --skip N passes over lines above the "
-                        "header, and --sep names the separator");
+                        "header, --comment TEXT over a footer that starts so, and --sep names the separator");
 }
 
 static tv_status finish_row(struct splitter *splitter, struct tv_error *err)

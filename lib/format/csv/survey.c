@@ -197,7 +197,9 @@ static bool is_total(struct tv_text word)
         "gesamtsumme", "gesamtergebnis", "total général", "total general", "total geral", "totale",
         "totaal",      "totalt",         "somme",         "suma",          "summa",       "razem",
         "celkem",      "Итого",          "合计",          "合計"};
-    if (word.size > 0 && word.bytes[word.size - 1] == ':') word.size--;
+    /* As in "Total 2024:". */
+    while (word.size > 0 && strchr(": 0123456789", word.bytes[word.size - 1]))
+        word.size--;
     for (size_t i = 0; i < TV_COUNT(words); i++)
         if (word.size == strlen(words[i]) && strncasecmp(word.bytes, words[i], word.size) == 0) return true;
     return false;
