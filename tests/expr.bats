@@ -160,3 +160,8 @@ END
     cmp <(tv-mutate "${calls[@]}" -i t.tv --to csv) <(TV_SIMD=scalar tv-mutate "${calls[@]}" -i t.tv --to csv)
     [[ $(tv-mutate "${calls[@]}" -i t.tv --to csv | wc -l) -eq 2048 ]]
 }
+
+@test "exp(1) is e, with and without SIMD" {
+    printf '%s\n' x 1 1 1 1 1 > t.csv
+    tv-group --by 'e=exp(x),one=log(exp(x))' -i t.csv --to csv | gives e,one,n 2.718281828459045,1.0,5
+}

@@ -192,3 +192,12 @@ refuses() {
     tv-read long.csv --to csv | cmp - long.csv
     fails 2 'more than 1000000 columns' "head -c 1000001 /dev/zero | tr '\0' , | tv-read --to csv"
 }
+
+@test "one column may hold the other separators in every row" {
+    printf '%s\n' tags 'a;b' 'c;d' | tv-longer tags --split ';' --to csv 2> notes | gives tags a b c d
+    grep -e --skip notes
+    printf '%s\n' 'all tags' 'a|b' 'c|d' e | tv-write 2>&1 | gives 'all tags' 'a|b' 'c|d' e
+    printf '%s\n' Stock 'k;n' 'a;1' 'b;2' | tv-write -q | gives k,n a,1 b,2
+    printf '%s\n' 'Stock report' 'k;v' 'a;x' > t.csv
+    fails 2 '--skip' 'tv-read t.csv --to csv'
+}

@@ -11,8 +11,12 @@ column() {
 # is TYPE VALUE...: the values have this type, which is given without any layout.
 is() {
     column "${@:2}"
-    tv-read t.csv | tv-audit schema | tv-filter 'name == "v"' | tv-select type --to tsv | tail -n 1 |
-        sed -E 's/^(date|time):.*/\1/' | gives "$1"
+    tv-read t.csv --columns v | declared_type | sed -E 's/^(date|time|bool|float):.*/\1/; s/:[0-9]+-/:/' | gives "$1"
+}
+
+# The type of the input's one column, as --type takes it.
+declared_type() {
+    tv-audit schema | tv-select --drop name,nullable,origin --to tsv | tail -n 1 | tr '\t' :
 }
 
 # shows [OPTION...]: the values as they are written back, on one line.
@@ -99,9 +103,9 @@ keeps() {
         { echo v; yes "$1" | head -n 30000; echo "$2"; } > t.csv || true
         tv-sort -q -i t.csv --top 1 1 --to csv > sunk.csv
         tv-read t.csv | tv-head -n 1 --to csv | cmp - sunk.csv
-        tv-group -i t.csv 'v=last(v)' | tv-audit schema | tv-select type --to tsv | tail -n 1
+        tv-group -i t.csv 'v=last(v)' | declared_type
     }
-    late 1 0.25 | gives dec:2
+    late 1 0.25 | gives dec:0-2
     late 1.5 1e9 | gives float
     late 1 007 | gives str
     late 0.123456 9007199254740993 | gives str
@@ -135,6 +139,36 @@ keeps() {
     fails 2 'not a schema' 'tv-read t.csv --schema t.csv --to csv'
     printf 'name,type\nv,factor\n' > schema.csv
     printf 'v\nb\na\n' | tv-sort v --schema schema.csv --to csv | gives v b a
+}
+
+@test "a schema has plain type names, and keeps each column's spelling" {
+    printf '%s\n' b,trimmed,fixed,f,d,s TRUE,2,2.50,0.500000,31/01/2024,x FALSE,2.5,1.00,0.123456,01/02/2024,y > t.csv
+    tv-audit schema -i t.csv -o schema.csv
+    tv-select type,detail -i schema.csv --to csv |
+        gives type,detail bool,TRUE dec,0-1 dec,2 float,6 date,%d/%m/%Y str,
+    tv-read t.csv --schema schema.csv --to csv | cmp - t.csv
+    tv-select s -i t.csv | tv-audit schema --to csv | gives name,type,nullable,origin s,str,false,t.csv
+    fails 2 'exceed the scale' 'tv-read t.csv --type fixed=dec:3-2 --to csv'
+    fails 2 'true, True or TRUE' 'tv-read t.csv --type b=bool:yes --to csv'
+}
+
+@test "any text column quotes the value that made it text, but only a near miss is noted in a sort" {
+    column pear apple
+    fails 2 '"pear" on line 2 of t.csv is not a number' 'tv-read t.csv | tv-group "s=sum(v)" --to csv'
+    tv-sort v -i t.csv --to csv 2>&1 | gives i,v 2,apple 1,pear
+    column 9% 10%
+    fails 2 '"9%" on line 2.*parse_number' 'tv-group "s=sum(v)" -i t.csv --to csv'
+    tv-sort v -i t.csv -o out.csv 2>&1 | grep 'sorted as text.*parse_number'
+}
+
+@test "unsettled dates and numbers name the option when they are compared or cast" {
+    column 03/04/2022 05/06/2021
+    for condition in 'v > "2022-01-01"' '"2022-04-03" == v' 'between(v, "01/01/2022", "01/12/2022")' 'month(date(v)) > 1'; do
+        fails 2 '--type' "tv-filter '$condition' -i t.csv -o out.csv"
+    done
+    tv-filter 'v == "03/04/2022"' -i t.csv --to csv | gives i,v 1,03/04/2022
+    column 1,234
+    fails 2 '--decimal' 'tv-mutate "n=int(v)" -i t.csv -o out.csv'
 }
 
 @test "generated tables read as Python reads them" {

@@ -103,3 +103,24 @@ numbers() {
     fails 2 '"id".*duplicate-column' 'tv-bind --beside many.csv -i many.csv'
     fails 2 'only one of the tables' 'tv-bind - < many.csv'
 }
+
+@test "counts with a sign mean what they do to head and tail" {
+    numbers 5 > i.csv
+    for n in 0 1 2 5 9; do
+        for ends in "head -n -$n" "tail -n +$n" "tail -n -$n"; do
+            pipeline="tv-read i.csv | tv-$ends | tv-write --no-header"
+            seq 5 | bash -c "$ends" > expected
+            bash -c "$pipeline" | diff expected -
+            bash -c "$(tv-plan "$pipeline")" | diff expected -
+        done
+    done
+    tv-head -n -1 --by 'odd=i % 2' -i i.csv --to csv | gives i 1 2 3
+    tv-tail -n +2 --by 'odd=i % 2' -i i.csv --to csv | gives i 3 4 5
+    fails 2 'takes a count' 'tv-head -n few -i i.csv'
+}
+
+@test "the columns of --by are keys of tv-distinct" {
+    printf '%s\n' g,v a,1 a,1 a,2 b,1 > t.csv
+    tv-distinct --by g -i t.csv --to csv | gives g,v a,1 b,1
+    tv-distinct --by g v -i t.csv --to csv | gives g,v a,1 a,2 b,1
+}

@@ -54,16 +54,21 @@ static void describe_stage(struct tv_bytes *text, const struct tv_stage_record *
                         counters[TV_LARGEST_FAN_OUT]);
 }
 
-/* As --type reads it. */
-static void spell_type(struct tv_bytes *text, const struct tv_field *field)
+/* What --type reads after the type's name and a colon. */
+static void spell_detail(struct tv_bytes *text, const struct tv_field *field)
 {
     const struct tv_type *const type = &field->type;
-    tv_bytes_add_text(text, tv_type_name(type->id));
-    if (type->id == TV_DEC) tv_bytes_printf(text, ":%d", type->scale);
-    if ((type->id == TV_DATE || type->id == TV_TIME) && field->spelling.layout)
-        tv_bytes_printf(text, ":%s", field->spelling.layout);
+    const struct tv_spelling *const spelling = &field->spelling;
+    if (type->id == TV_DEC && spelling->kept && spelling->min_decimals < type->scale)
+        tv_bytes_printf(text, "%d-%d", spelling->min_decimals, type->scale);
+    else if (type->id == TV_DEC)
+        tv_bytes_printf(text, "%d", type->scale);
+    else if (type->id == TV_FLOAT && spelling->kept)
+        tv_bytes_printf(text, "%d", spelling->min_decimals);
+    else if (spelling->layout)
+        tv_bytes_add_text(text, spelling->layout);
     else if (type->id == TV_TIME)
-        tv_bytes_printf(text, ":%%Y-%%m-%%dT%%H:%%M:%%S%s%s", type->scale > 0 ? "%f" : "",
+        tv_bytes_printf(text, "%%Y-%%m-%%dT%%H:%%M:%%S%s%s", type->scale > 0 ? "%f" : "",
                         type->utc ? "%Z" : "");
 }
 
@@ -107,15 +112,13 @@ static tv_status add_count(struct tv_report *report, const char *name, uint64_t 
 
 static tv_status add_column(struct tv_report *report, const struct tv_field *field, struct tv_error *err)
 {
-    TV_AUTO_BYTES struct tv_bytes type = {0};
     TV_AUTO_BYTES struct tv_bytes detail = {0};
-    spell_type(&type, field);
     if (field->origin) tv_bytes_printf(&detail, "from %s", field->origin);
     if (field->nullable) tv_bytes_printf(&detail, "%smay be null", field->origin ? "; " : "");
-    TV_NEED(!type.failed && !detail.failed, err);
+    TV_NEED(!detail.failed, err);
     const struct tv_value row[N_SUMMARY_COLUMNS] = {[PART] = tv_value_text("column"),
                                                     [NAME] = tv_value_text(field->name),
-                                                    [TYPE] = value_of(&type),
+                                                    [TYPE] = tv_value_text(tv_type_name(field->type.id)),
                                                     [DETAIL] = value_of(&detail)};
     return tv_report_add(report, row, err);
 }
@@ -160,21 +163,26 @@ static tv_status build_schema(const struct tv_node *node, const struct tv_build 
 {
     static struct tv_field fields[] = {TV_REPORT_FIELD("name", TV_STR), TV_REPORT_FIELD("type", TV_STR),
                                        TV_REPORT_FIELD("nullable", TV_BOOL),
-                                       TV_REPORT_FIELD("origin", TV_STR)};
-    static const struct tv_schema schema = TV_REPORT_SCHEMA(fields);
+                                       TV_REPORT_FIELD("origin", TV_STR), TV_REPORT_FIELD("detail", TV_STR)};
+    static const struct tv_schema detailed = TV_REPORT_SCHEMA(fields);
+    static const struct tv_schema plain = {TV_COUNT(fields) - 1, fields, TV_COUNT(fields) - 1};
     (void)node;
     const struct tv_schema *const input = build->inputs[0]->schema;
     /* Only the end of a stream tells whether the stages before it succeeded. */
     TV_TRY(tv_flow_exhaust(build->exec, build->inputs[0], err));
     TV_AUTO_REPORT struct tv_report report = {0};
-    TV_NEED(tv_report_init(&report, &schema), err);
+    TV_AUTO_BYTES struct tv_bytes detail = {0};
+    for (size_t i = 0; i < input->n_fields && detail.size == 0; i++)
+        spell_detail(&detail, &input->fields[i]);
+    TV_NEED(tv_report_init(&report, detail.size > 0 ? &detailed : &plain), err);
     for (size_t i = 0; i < input->n_fields; i++) {
         const struct tv_field *const field = &input->fields[i];
-        TV_AUTO_BYTES struct tv_bytes type = {0};
-        spell_type(&type, field);
-        TV_NEED(!type.failed, err);
-        const struct tv_value row[] = {tv_value_text(field->name), value_of(&type),
-                                       tv_value_bool(field->nullable), tv_value_text(field->origin)};
+        detail.size = 0;
+        spell_detail(&detail, field);
+        TV_NEED(!detail.failed, err);
+        const struct tv_value row[] = {
+            tv_value_text(field->name), tv_value_text(tv_type_name(field->type.id)),
+            tv_value_bool(field->nullable), tv_value_text(field->origin), value_of(&detail)};
         TV_TRY(tv_report_add(&report, row, err));
     }
     return tv_report_flow(&report, build->exec, out, err);

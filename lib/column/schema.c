@@ -198,6 +198,8 @@ tv_status tv_schema_check_names(const struct tv_schema *schema, struct tv_error 
 tv_status tv_field_explain_text(const struct tv_field *field, struct tv_error *err)
 {
     if (field->type.id != TV_STR || !field->text_cause) return err->status;
-    return tv_hint(err, "%s is text because %s%s%s", tv_quote(field->name, strlen(field->name)).text,
-                   field->text_cause, field->text_hint ? "; " : "", field->text_hint ? field->text_hint : "");
+    return tv_hint(err, "%s is text because %s; %s", tv_quote(field->name, strlen(field->name)).text,
+                   field->text_cause,
+                   field->text_hint ? field->text_hint
+                                    : "convert text by int(), float(), parse_number() or parse_date()");
 }

@@ -22,8 +22,8 @@ struct tv_field {
     bool nullable; /* a statement for users and file formats; operators go by each vector's validity */
     struct tv_spelling spelling;
     const char *origin; /* the file or the expression that the column came from, or NULL */
-    /* For text that came close to being a number or a date, else NULL: a phrase such as
-     * `"n/a" on line 7 of t.csv is not a number`, and the option that would settle it, if any. */
+    /* For a column that was read as text, else NULL: a phrase such as `"n/a" on line 7 of t.csv is not a
+     * number`. Only one that came close to being numbers or dates has a hint, which says what settles it. */
     const char *text_cause;
     const char *text_hint;
 };

@@ -154,7 +154,7 @@ bool tv_field_unify(struct tv_field *into, const struct tv_field *other)
     else if (other->type.id != TV_NULL &&
              (into->type.id != other->type.id || !same_spelling(&into->spelling, &other->spelling)))
         into->spelling = (struct tv_spelling){0};
-    if (!into->text_cause) {
+    if (!into->text_cause || (!into->text_hint && other->text_hint)) {
         into->text_cause = other->text_cause;
         into->text_hint = other->text_hint;
     }

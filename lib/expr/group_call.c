@@ -1,6 +1,7 @@
 #include "expr/group_call.h"
 
 #include "column/print.h"
+#include "column/text_cause.h"
 #include "column/widen.h"
 
 #include <inttypes.h>
@@ -43,9 +44,9 @@ tv_status tv_group_call_number(const struct tv_group_call *call, size_t arg, str
 void tv_group_call_note_text_order(const struct tv_group_call *call)
 {
     const struct tv_field *const field = tv_group_call_field(call, 0);
-    if (field->type.id != TV_STR || !field->text_cause) return;
-    tv_note(call->context, "%s compares %s as text, because %s", call->expr->function->name,
-            tv_quote(field->name, strlen(field->name)).text, field->text_cause);
+    if (!tv_field_is_near_miss(field)) return;
+    tv_note(call->context, "%s compares %s as text, because %s; %s", call->expr->function->name,
+            tv_quote(field->name, strlen(field->name)).text, field->text_cause, field->text_hint);
 }
 
 static tv_status bad_constant(const struct tv_group_call *call, size_t arg, const char *wanted,

@@ -18,7 +18,7 @@ static const struct {
     {"=>", "write >="},
     {"=<", "write <="},
     {"=~", "write str_detect(x, \"pattern\")"},
-    {"=", "write == to compare"},
+    {"=", "write == to compare; a function takes its arguments by position, without names"},
     {"&", "write && or `and`"},
     {"|", "write || or `or`"},
     {"$", "name a column without $; pass a shell variable by --arg NAME=\"$VALUE\", and write @NAME"},

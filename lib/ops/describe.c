@@ -3,6 +3,7 @@
 
 #include "column/print.h"
 #include "column/table.h"
+#include "column/text_cause.h"
 #include "ops/collect.h"
 #include "ops/lift.h"
 #include "ops/store.h"
@@ -194,7 +195,7 @@ static tv_status describe_column(struct description *description, const struct t
     row.cells[TYPE].str = tv_str_view(type, strlen(type));
     for (enum fact fact = COLUMN; fact <= DISTINCT; fact++)
         row.known[fact] = &row.cells[fact];
-    if (field->type.id == TV_STR && field->text_cause)
+    if (tv_field_is_near_miss(field))
         tv_note(exec.context, "%s is text, because %s", tv_quote(field->name, strlen(field->name)).text,
                 field->text_cause);
     tv_status status = add_counts(description, &exec, column, &row, err);

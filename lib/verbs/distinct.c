@@ -2,20 +2,27 @@
 
 struct distinct_args {
     const char *keep;
+    const char *by;
 };
 
 static const struct tv_option options[] = {
     {0, "keep", TV_OPT_TEXT, offsetof(struct distinct_args, keep), "first|last|none",
      "which row of a repeated key stays"},
+    {'b', "by", TV_OPT_COLUMNS, offsetof(struct distinct_args, by), "COLS",
+     "more keys: rows are distinct in each group"},
     {0},
 };
 
 static tv_status lower(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err)
 {
-    const char *const keep = ((const struct distinct_args *)lowering->invocation->args)->keep;
+    const struct distinct_args *const args = lowering->invocation->args;
+    const char *const keep = args->keep;
+    const char *text = NULL;
+    TV_TRY(tv_lower_cols(lowering, &text, err));
+    if (args->by)
+        TV_NEED(text = text ? tv_arena_printf(lowering->arena, "%s,%s", args->by, text) : args->by, err);
     struct tv_items keys;
-    TV_TRY(tv_lower_columns(lowering, &keys, err));
-    if (keys.count == 0) TV_TRY(tv_lower_keys(lowering, "*", &keys, err));
+    TV_TRY(tv_lower_keys(lowering, text ? text : "*", &keys, err));
 
     if (!keep || strcmp(keep, "first") == 0) {
         const struct tv_slice_spec spec = {.n_kept = 1, .by = keys};
@@ -36,7 +43,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
 const struct tv_verb tv_verb_distinct = {
     .command = {.name = "tv-distinct",
                 .summary = "keep one row for each key",
-                .usage = "[--keep first|last|none] [COLS...]",
+                .usage = "[--keep first|last|none] [--by COLS] [COLS...]",
                 .example = "tv-distinct product -i sales.csv",
                 .options = options,
                 .args_size = sizeof(struct distinct_args),

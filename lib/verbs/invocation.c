@@ -83,6 +83,8 @@ static tv_status fail_unknown(const struct parser *parser, const char *word, str
     tv_fail(err, TV_ERR_USAGE, "unknown option %s", name);
     if (word[1] != '-' && strcmp(command->name, "tv-sort") == 0)
         return tv_hint(err, "to sort from high to low, write %s:desc", word + 1);
+    if (word[1] != '-' && strcmp(command->name, "tv-select") == 0)
+        return tv_hint(err, "to remove a column, write --drop %s", word + 1);
     if (word[1] != '-' && isdigit((unsigned char)word[1]) && strchr(parser->shorts, 'n'))
         return tv_hint(err, "write -n %s", word + 1);
     if (word[1] != '-' && command->operands == TV_EXPR_OPERANDS)

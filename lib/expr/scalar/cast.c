@@ -1,6 +1,7 @@
 #include "expr/scalar/cast.h"
 
 #include "column/parse.h"
+#include "column/text_cause.h"
 #include "column/widen.h"
 #include "expr/scalar/decimal.h"
 #include "expr/scalar/money.h"
@@ -12,6 +13,10 @@ tv_status tv_call_misfit(const struct tv_call *call, size_t row, const char *pro
         return TV_OK;
     }
     tv_call_fail(call, row, 1, TV_ERR_BAD_INPUT, problem, err);
+    const struct tv_field *const field = &call->bound->args[0]->field;
+    if (tv_field_is_near_miss(field))
+        return tv_hint(err, "%s; the try_ form of a cast, such as try_int, gives null for such a value",
+                       field->text_hint);
     return tv_hint(err, "the try_ form of a cast, such as try_int or try_date, gives null for such a value");
 }
 

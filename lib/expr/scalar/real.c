@@ -22,7 +22,7 @@ static double of_one(enum tv_real_function function, double x)
 {
     switch (function) {
     case TV_EXP:
-        return Sleef_cinz_expd1_u10purec(x);
+        return x == 1 ? M_E : Sleef_cinz_expd1_u10purec(x); /* SLEEF's e is a unit too high */
     case TV_LOG:
         return Sleef_cinz_logd1_u10purec(x);
     case TV_LOG2:
@@ -77,6 +77,8 @@ static tv_status compute_by_fours(const struct tv_call *call, struct tv_error *e
     const size_t n_done = call->n_rows - call->n_rows % 4;
     tv_real_avx2((enum tv_real_function)call->bound->variant, call->args[0]->f64,
                  call->bound->n_args > 1 ? call->args[1]->f64[0] : 0, n_done, call->out->f64);
+    for (size_t row = 0; call->bound->variant == TV_EXP && row < n_done; row++)
+        if (call->args[0]->f64[row] == 1) call->out->f64[row] = of_one(TV_EXP, 1);
     compute_from(call, n_done);
     return TV_OK;
 }

@@ -239,6 +239,24 @@ static void pass_bytes(struct finder *finder, const char *bytes, size_t n_bytes)
     finder->offset = TV_MIN(finder->offset + n_bytes, finder->n_bytes); /* the last line feed may be ours */
 }
 
+/* Below one name that no sign shows to be a title, a guessed separator is part of the values, as in a;b.
+ * Several words above even rows may well be a title, so those are left to be refused. */
+static tv_status keep_lone_column(struct finder *finder, struct tv_error *err)
+{
+    const struct tv_csv_outline *const outline = &finder->outline;
+    const struct tv_csv_record *const first = &outline->records[0];
+    if (finder->separator_is_known || finder->dialect.separator == ',' || finder->options->ragged ||
+        first->width != 1 || outline->usual_width < 2)
+        return TV_OK;
+    const bool is_even = outline->n_usual + 1 == outline->n_records;
+    if (is_even && memchr(finder->text.bytes + first->offset, ' ', first->n_bytes)) return TV_OK;
+    if (is_even)
+        tv_note(finder->context, "%s has one name, so it is read as one column; --skip 1 passes over a title",
+                finder->text.name);
+    finder->dialect.separator = ',';
+    return tv_csv_outline(&finder->text, &finder->rows, &finder->outline, err);
+}
+
 static tv_status find_head(struct finder *finder, struct tv_arena *arena, struct tv_csv_head *out,
                            struct tv_error *err)
 {
@@ -249,6 +267,7 @@ static tv_status find_head(struct finder *finder, struct tv_arena *arena, struct
     size_t header = 0;
     if (!options->no_header && !options->skip.given)
         TV_TRY(tv_csv_find_header(&finder->text, outline, &finder->rows, &header, err));
+    if (header == 0 && !options->no_header) TV_TRY(keep_lone_column(finder, err));
 
     const struct tv_csv_record *const record = &outline->records[header];
     const char *const line = finder->text.bytes + record->offset;

@@ -16,7 +16,7 @@ static tv_status collect(struct tv_receiver *receiver, struct tv_batch *batch, s
 static tv_status read_rows(struct tv_context *context, struct tv_arena *scratch, const char *path,
                            const struct tv_schema **schema, struct tv_batch *rows, struct tv_error *err)
 {
-    static const char *as_text[] = {"name,type=str"};
+    static const char *as_text[] = {"name,type,detail=str"};
     static const struct tv_read_options options = {.types = {1, as_text}, .types_are_shared = true};
     static const struct tv_read_hints hints;
     struct tv_reader *reader = NULL;
@@ -47,6 +47,16 @@ static const char *text_at(struct tv_arena *arena, const struct tv_vector *vecto
     return tv_arena_text(arena, tv_str_data(&vector->str[row]), tv_str_size(&vector->str[row]));
 }
 
+/* As --type takes it. `details` may be NULL. */
+static const char *type_at(struct tv_arena *arena, const struct tv_vector *types,
+                           const struct tv_vector *details, size_t row)
+{
+    const char *const type = text_at(arena, types, row);
+    union tv_cell detail;
+    if (!type || !details || !tv_vector_get(details, row, &detail)) return type;
+    return tv_arena_printf(arena, "%s:%.*s", type, (int)tv_str_size(&detail.str), tv_str_data(&detail.str));
+}
+
 tv_status tv_schema_file_read(struct tv_context *context, struct tv_arena *arena, const char *path,
                               const struct tv_schema_file **out, struct tv_error *err)
 {
@@ -57,6 +67,7 @@ tv_status tv_schema_file_read(struct tv_context *context, struct tv_arena *arena
     const struct tv_vector *const names = column_of(schema, &rows, "name", TV_STR);
     const struct tv_vector *const types = column_of(schema, &rows, "type", TV_STR);
     const struct tv_vector *const nullables = column_of(schema, &rows, "nullable", TV_BOOL);
+    const struct tv_vector *const details = column_of(schema, &rows, "detail", TV_STR);
     if (!names || !types) {
         tv_fail(err, TV_ERR_BAD_INPUT, "%s is not a schema, which has the text columns name and type", path);
         return tv_hint(err, "tv-audit schema -o FILE writes one");
@@ -67,7 +78,8 @@ tv_status tv_schema_file_read(struct tv_context *context, struct tv_arena *arena
     struct tv_declaration *const declarations = tv_arena_array(arena, rows.n_rows, sizeof *declarations);
     TV_NEED(file && declared && declarations, err);
     for (size_t row = 0; row < rows.n_rows; row++) {
-        const char *const name = text_at(arena, names, row), *const type = text_at(arena, types, row);
+        const char *const name = text_at(arena, names, row), *const type =
+                                                                 type_at(arena, types, details, row);
         TV_NEED(name && type, err);
         tv_schema_add(declared, &(struct tv_field){.name = name});
         if (tv_declaration_parse(type, &declarations[row], err) != TV_OK)

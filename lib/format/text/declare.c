@@ -3,20 +3,48 @@
 #include "column/cols.h"
 #include "column/parse.h"
 
+static tv_status parse_decimals(const char *text, size_t n_bytes, uint8_t *out, struct tv_error *err)
+{
+    int64_t count = 0;
+    if (!tv_parse_int(text, n_bytes, &count) || count < 0 || count > TV_DEC_MAX_DIGITS)
+        return tv_fail(err, TV_ERR_USAGE, "a number has 0 to %d decimals, and not %s", TV_DEC_MAX_DIGITS,
+                       tv_quote(text, n_bytes).text);
+    *out = (uint8_t)count;
+    return TV_OK;
+}
+
+/* SCALE, or FEWEST-SCALE for decimals that are trimmed. */
+static tv_status parse_scale(const char *detail, struct tv_declaration *out, struct tv_error *err)
+{
+    const char *const dash = *detail ? strchr(detail + 1, '-') : NULL;
+    const char *const scale = dash ? dash + 1 : detail;
+    out->has_scale = true;
+    TV_TRY(parse_decimals(scale, strlen(scale), &out->scale, err));
+    if (!dash) return TV_OK;
+    out->spelling.kept = true;
+    TV_TRY(parse_decimals(detail, (size_t)(dash - detail), &out->spelling.min_decimals, err));
+    if (out->spelling.min_decimals <= out->scale) return TV_OK;
+    return tv_fail(err, TV_ERR_USAGE, "in dec:%s, the fewest decimals exceed the scale", detail);
+}
+
 static tv_status parse_detail(const char *detail, struct tv_declaration *out, struct tv_error *err)
 {
     if (out->id == TV_DATE || out->id == TV_TIME) {
         out->layout = detail;
         return tv_layout_check(detail, &out->parts, err);
     }
-    if (out->id != TV_DEC)
+    if (out->id == TV_DEC) return parse_scale(detail, out, err);
+    if (out->id == TV_FLOAT) {
+        out->spelling.kept = true;
+        return parse_decimals(detail, strlen(detail), &out->spelling.min_decimals, err);
+    }
+    if (out->id != TV_BOOL)
         return tv_fail(err, TV_ERR_USAGE, "the type %s takes nothing after a colon", tv_type_name(out->id));
-    int64_t scale = 0;
-    if (!tv_parse_int(detail, strlen(detail), &scale) || scale < 0 || scale > TV_DEC_MAX_DIGITS)
-        return tv_fail(err, TV_ERR_USAGE, "a dec has 0 to %d decimals, and not %s", TV_DEC_MAX_DIGITS,
+    bool truth = false;
+    if (!tv_parse_bool(detail, strlen(detail), &truth) || !truth)
+        return tv_fail(err, TV_ERR_USAGE, "a bool is spelled true, True or TRUE, and not %s",
                        tv_quote(detail, strlen(detail)).text);
-    out->has_scale = true;
-    out->scale = (uint8_t)scale;
+    out->spelling.layout = detail;
     return TV_OK;
 }
 

@@ -14,6 +14,7 @@ struct tv_declaration {
     bool never_null;
     const char *layout; /* or NULL */
     struct tv_layout_parts parts;
+    struct tv_spelling spelling; /* of a number or a bool; a zeroed one is left to the values */
 };
 
 /* With --schema, this many rows decide what it leaves open. */

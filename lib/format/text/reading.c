@@ -1,5 +1,6 @@
 #include "format/text/reading.h"
 
+#include "column/text_cause.h"
 #include "format/text/amount.h"
 
 #include <inttypes.h>
@@ -185,7 +186,8 @@ static struct obstacle number_obstacle(const struct tv_evidence *evidence)
     const enum tv_number_verdict verdict = tv_number_scan(text, TV_DECIMAL_MARKS[mark], &number);
     if (damages[verdict]) return (struct obstacle){misfit, damages[verdict], by_type};
     if (tv_text_likeness(text) == TV_LIKE_NUMBER)
-        return (struct obstacle){misfit, "has another decimal mark than the column", NULL};
+        return (struct obstacle){misfit, "has another decimal mark than the column",
+                                 "parse_number(x, mark) reads either kind"};
     if (tv_amount_hint(text)) return (struct obstacle){misfit, "is not a plain number", tv_amount_hint(text)};
     return (struct obstacle){
         misfit, "is not a number",
@@ -201,7 +203,8 @@ static struct obstacle date_obstacle(const struct tv_profile *profile)
     const struct tv_witness *const misfit = &witnesses[TV_NOT_DATE + best_order(profile)];
     const struct tv_witness *const unlike = &witnesses[TV_OTHER_FAMILY];
     if (reach(unlike) < reach(misfit))
-        return (struct obstacle){unlike, "is written unlike the dates before it", NULL};
+        return (struct obstacle){unlike, "is written unlike the dates before it",
+                                 "parse_date(x, layout) in each branch of an if_else reads each kind"};
     return (struct obstacle){misfit, "is not a date", "--null TEXT reads a word as null"};
 }
 
@@ -210,7 +213,7 @@ static bool hint_at_layouts(struct tv_arena *arena, const struct tv_profile *pro
     TV_AUTO_BYTES struct tv_bytes hint = {0};
     for (enum tv_date_order order = 0; order < TV_N_DATE_ORDERS; order++) {
         if (!tv_profile_allows_order(profile, order)) continue;
-        tv_bytes_printf(&hint, "%s --type 'COLUMN=%s:", hint.size ? " or" : "give the layout, as",
+        tv_bytes_printf(&hint, "%s --type 'COLUMN=%s:", hint.size ? " or" : TV_LAYOUT_HINT,
                         profile->stamp_style & TV_STAMP_CLOCK ? "time" : "date");
         tv_stamp_layout(&hint, &profile->family, profile->stamp_style, order,
                         profile->fractions.most_decimals > 0);
@@ -218,6 +221,32 @@ static bool hint_at_layouts(struct tv_arena *arena, const struct tv_profile *pro
     }
     field->text_hint = tv_bytes_keep(&hint, arena);
     return field->text_hint != NULL;
+}
+
+static bool is_amount(struct tv_text text)
+{
+    static const char *const signs[] = {"$", "%", "\u20ac", "\u00a3", "\u00a5"};
+    bool has_digit = false, has_sign = false;
+    for (size_t i = 0; i < text.size; i++) {
+        const char small = (char)(text.bytes[i] | 0x20);
+        if (small >= 'a' && small <= 'z') return false;
+        has_digit |= text.bytes[i] >= '0' && text.bytes[i] <= '9';
+    }
+    for (size_t i = 0; i < TV_COUNT(signs); i++)
+        has_sign |= memmem(text.bytes, text.size, signs[i], strlen(signs[i])) != NULL;
+    return has_digit && has_sign;
+}
+
+static bool remember(struct tv_arena *arena, const struct tv_evidence *evidence, struct obstacle obstacle,
+                     struct tv_field *field)
+{
+    const struct tv_witness *const witness = obstacle.witness;
+    field->text_hint = obstacle.hint;
+    field->text_cause =
+        tv_arena_printf(arena, "%s on line %" PRIu64 " of %s %s", tv_quote(witness->text, witness->size).text,
+                        TV_PLACE_LINE(witness->place), evidence->inputs[witness->place >> TV_PLACE_LINE_BITS],
+                        obstacle.predicate);
+    return field->text_cause != NULL;
 }
 
 /* A column came close if its first value, or a third of its first values, are numbers or dates. */
@@ -229,27 +258,23 @@ static bool explain_text(struct tv_arena *arena, const struct tv_evidence *evide
     const struct tv_text first_text = {first->text, first->size};
     enum tv_likeness likeness = tv_amount_hint(first_text) ? TV_LIKE_NUMBER : tv_text_likeness(first_text);
     const bool is_word_first = likeness == TV_LIKE_TEXT;
-    if (is_word_first) {
+    if (is_word_first && !is_amount((struct tv_text){first->text, first->size})) {
         const unsigned n_alike = TV_MAX(sample.n_numbers, sample.n_dates);
-        if (n_alike == 0 || 3 * n_alike < sample.n_values) return true;
+        if (n_alike == 0 || 3 * n_alike < sample.n_values)
+            return remember(arena, evidence, (struct obstacle){first, "is not a number or a date", NULL},
+                            field);
         likeness = sample.n_dates > sample.n_numbers ? TV_LIKE_DATE : TV_LIKE_NUMBER;
     }
 
-    const struct obstacle obstacle =
-        likeness == TV_LIKE_DATE ? date_obstacle(profile) : number_obstacle(evidence);
+    struct obstacle obstacle = likeness == TV_LIKE_DATE ? date_obstacle(profile) : number_obstacle(evidence);
     const struct tv_witness *const witness = obstacle.witness;
     if (!witness) return true;
     const bool may_be_units = is_word_first && witness->place == first->place && sample.n_values > 2 &&
                               sample.n_numbers + sample.n_dates + 1 == sample.n_values;
-    field->text_hint =
-        may_be_units
-            ? "--skip-after-header 1 passes over a row of units, and --null TEXT reads a word as null"
-            : obstacle.hint;
-    field->text_cause =
-        tv_arena_printf(arena, "%s on line %" PRIu64 " of %s %s", tv_quote(witness->text, witness->size).text,
-                        TV_PLACE_LINE(witness->place), evidence->inputs[witness->place >> TV_PLACE_LINE_BITS],
-                        obstacle.predicate);
-    return field->text_cause &&
+    if (may_be_units)
+        obstacle.hint =
+            "--skip-after-header 1 passes over a row of units, and --null TEXT reads a word as null";
+    return remember(arena, evidence, obstacle, field) &&
            (tv_profile_count_orders(profile) < 2 || hint_at_layouts(arena, profile, field));
 }
 
@@ -287,6 +312,7 @@ bool tv_reading_decide(struct tv_arena *arena, const struct tv_evidence *evidenc
         read_as_bool(profile, out);
     else if (kind != TV_NULL)
         read_as_number(evidence, out);
+    if (declared->spelling.kept || declared->spelling.layout) out->field.spelling = declared->spelling;
     return true;
 }
 

@@ -1,9 +1,11 @@
+#include "column/text_cause.h"
 #include "plan/nodes.h"
 
 static void note_text_key(struct tv_context *context, const struct tv_field *key)
 {
-    if (key->type.id == TV_STR && key->text_cause)
-        tv_note(context, "\"%s\" is sorted as text, because %s", key->name, key->text_cause);
+    if (tv_field_is_near_miss(key))
+        tv_note(context, "\"%s\" is sorted as text, because %s; %s", key->name, key->text_cause,
+                key->text_hint);
 }
 
 tv_status tv_sort_keys_compute(const struct tv_exec *exec, struct tv_flow **flow, struct tv_items items,
