@@ -54,12 +54,23 @@ def first_of_each(rows, key, n_kept):
             yield row
 
 
-def sort(rng, kinds, rows):
-    descending = [rng.random() < 0.5 for _ in kinds]
+def ordered(kinds, descending, rows):
     for i in reversed(range(len(kinds))):
         present = [row for row in rows if row[i + 1] is not None]
         present.sort(key=lambda row: TYPES[kinds[i]](row[i + 1]), reverse=descending[i])
         rows = present + [row for row in rows if row[i + 1] is None]
+    return rows
+
+
+def sort(rng, kinds, rows):
+    descending = [rng.random() < 0.5 for _ in kinds]
+    rows = ordered(kinds, descending, rows)
+    if rng.random() < 0.3:
+        # Input that is sorted, or whose last rows break the order.
+        n_moved = rng.choice([0, 1]) * len(rows) // 9
+        given = rows[n_moved:] + rows[:n_moved]
+        Path("l.csv").write_text(text([("l", *key_names(kinds))] + given))
+        rows = ordered(kinds, descending, given)
     command = ["tv-sort"] + [name + ":desc" * flag for name, flag in zip(key_names(kinds), descending)]
     top, by_last = rng.choice([None, None, 1, 3, 200]), rng.random() < 0.5
     if top:

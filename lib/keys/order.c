@@ -39,8 +39,8 @@ TV_INLINE void fill(const struct tv_sort_key *key, enum tv_storage storage, size
         words[i] = word_of(values, storage, chunk, items ? (uint32_t)items[i] : i) ^ flip;
 }
 
-void tv_order_words(const struct tv_sort_key *key, size_t chunk, const uint64_t *items, size_t n_rows,
-                    uint64_t *words)
+TV_WIDE_LOOPS void tv_order_words(const struct tv_sort_key *key, size_t chunk, const uint64_t *items,
+                                  size_t n_rows, uint64_t *words)
 {
     switch (key->vector->storage) {
     case TV_STORE_NONE:

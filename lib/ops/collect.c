@@ -40,7 +40,7 @@ bool tv_should_spill(const struct tv_context *context, size_t held_bytes)
 }
 
 struct gatherer {
-    struct tv_sink sink;
+    struct tv_receiver receiver;
     const struct tv_context *context;
     const struct tv_schema *schema;
     struct tv_gathering *gathering;
@@ -58,12 +58,12 @@ static bool is_full(const struct gatherer *gatherer)
     return gatherer->n_bytes + work_bytes > limit / 8 && tv_memory_used() + work_bytes > limit;
 }
 
-static tv_status gather(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+static tv_status gather(struct tv_receiver *receiver, struct tv_batch *batch, struct tv_error *err)
 {
-    struct gatherer *const gatherer = (struct gatherer *)sink;
+    struct gatherer *const gatherer = (struct gatherer *)receiver;
     struct tv_records *const rows = gatherer->rows;
-    gatherer->n_bytes += tv_batch_flat_bytes(&parcel->batch);
-    TV_TRY(tv_records_append(rows, &parcel->batch, err));
+    gatherer->n_bytes += tv_batch_flat_bytes(batch);
+    TV_TRY(tv_records_append(rows, batch, err));
     if (!is_full(gatherer)) return TV_OK;
     const size_t row_bytes = gatherer->n_bytes / rows->count;
     TV_TRY(gatherer->gathering->overflow(gatherer->gathering, rows, err));
@@ -72,14 +72,27 @@ static tv_status gather(struct tv_sink *sink, struct tv_parcel *parcel, struct t
     return TV_OK;
 }
 
+struct gathering_sink {
+    struct tv_sink sink;
+    struct gatherer gatherer;
+};
+
+static tv_status deliver(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+{
+    struct gatherer *const gatherer = &((struct gathering_sink *)sink)->gatherer;
+    struct tv_gathering *const gathering = gatherer->gathering;
+    return gathering->screen ? gathering->screen(gathering, &parcel->batch, &gatherer->receiver, err)
+                             : gather(&gatherer->receiver, &parcel->batch, err);
+}
+
 tv_status tv_flow_gather(const struct tv_exec *exec, struct tv_flow *flow, struct tv_gathering *gathering,
                          struct tv_records *out, struct tv_error *err)
 {
     static const struct tv_sink_class class = {
-        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = gather};
+        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = deliver};
     TV_NEED(tv_records_init_for(out, flow->schema), err);
-    return tv_flow_run(
-        exec, flow, &(struct gatherer){{&class}, exec->context, flow->schema, gathering, out, 0}.sink, err);
+    struct gathering_sink sink = {{&class}, {{gather}, exec->context, flow->schema, gathering, out, 0}};
+    return tv_flow_run(exec, flow, &sink.sink, err);
 }
 
 struct collector {

@@ -20,6 +20,9 @@ bool tv_should_spill(const struct tv_context *context, size_t held_bytes);
 struct tv_gathering {
     size_t work_row_bytes; /* what working on the rows will take besides, for each */
     size_t max_bytes;      /* overflow past this too, unless it is 0 */
+    /* Optional: sees each batch in order, and pushes those that are to be gathered. */
+    tv_status (*screen)(struct tv_gathering *gathering, struct tv_batch *batch, struct tv_receiver *next,
+                        struct tv_error *err);
     /* Called by one thread at a time. It may take the rows, or replace them; those that it leaves stay. */
     tv_status (*overflow)(struct tv_gathering *gathering, struct tv_records *rows, struct tv_error *err);
 };

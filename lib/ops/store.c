@@ -132,9 +132,9 @@ static tv_status give_chunk(void *state, size_t index, size_t one, struct tv_bat
     return TV_OK;
 }
 
-tv_status tv_store_get(struct tv_store *store, size_t index, struct tv_batch *out, struct tv_error *err)
+tv_status tv_store_take(struct tv_store *store, size_t index, struct tv_batch *out, struct tv_error *err)
 {
-    TV_TRY(lend_chunk(store, index, 1, out, err));
+    TV_TRY(give_chunk(store, index, 1, out, err));
     return tv_batch_conform(out, TV_ACCEPTS_ENCODED, err);
 }
 

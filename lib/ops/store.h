@@ -22,8 +22,8 @@ TV_MUST_CHECK tv_status tv_store_fill(struct tv_store *store, struct tv_flow *fl
 size_t tv_store_batches(const struct tv_store *store);
 /* About what the rows take when they are flat. */
 uint64_t tv_store_bytes(const struct tv_store *store);
-/* One batch, unpacked and without a selection. */
-TV_MUST_CHECK tv_status tv_store_get(struct tv_store *store, size_t index, struct tv_batch *out,
-                                     struct tv_error *err);
+/* One batch, unpacked and without a selection. Each can be taken once. */
+TV_MUST_CHECK tv_status tv_store_take(struct tv_store *store, size_t index, struct tv_batch *out,
+                                      struct tv_error *err);
 
 #endif

@@ -70,7 +70,7 @@ static tv_status read_back(struct tv_partition *partition, struct tv_feeder *fee
         partition->stores[food] = NULL;
         for (size_t i = 0; i < tv_store_batches(store); i++) {
             TV_AUTO_BATCH struct tv_batch batch = {0};
-            TV_TRY(tv_store_get(store, i, &batch, err));
+            TV_TRY(tv_store_take(store, i, &batch, err));
             TV_TRY(tv_feeder_feed(feeder, food, &batch, err));
         }
     }

@@ -34,7 +34,7 @@ static tv_status load_block(const struct spilled *spilled, struct tv_store *righ
     TV_NEED(tv_records_init_for(&rows, spilled->join.right), err);
     for (size_t i = first; i < first + count; i++) {
         TV_AUTO_BATCH struct tv_batch batch = {0};
-        TV_TRY(tv_store_get(right, i, &batch, err));
+        TV_TRY(tv_store_take(right, i, &batch, err));
         TV_TRY(tv_records_append(&rows, &batch, err));
     }
     return tv_lookup_init(lookup, &spilled->join, &rows, err);

@@ -2,6 +2,7 @@
 #include "base/parallel.h"
 #include "ops/collect.h"
 #include "ops/ranges.h"
+#include "ops/sort/presorted.h"
 #include "ops/spill/runs.h"
 
 #define SORT_ROW_BYTES 20
@@ -13,6 +14,7 @@ struct sort {
     const struct tv_schema *schema;
     struct tv_sort_columns keys;
     uint64_t n_kept; /* of all rows, and so of each run */
+    struct tv_presorted *presorted;
     struct tv_runs *runs;
     bool spilled;
 };
@@ -74,6 +76,22 @@ static tv_status overflow(struct tv_gathering *gathering, struct tv_records *row
     return TV_OK;
 }
 
+static tv_status screen(struct tv_gathering *gathering, struct tv_batch *batch, struct tv_receiver *next,
+                        struct tv_error *err)
+{
+    return tv_presorted_take(((struct sort *)gathering)->presorted, batch, next, err);
+}
+
+static bool expect_presorted(struct sort *sort)
+{
+    struct tv_presorted *const presorted = sort->presorted = TV_NEW(sort->exec->arena, struct tv_presorted);
+    if (!presorted || !tv_arena_defer(sort->exec->arena, tv_presorted_release, presorted)) return false;
+    *presorted = (struct tv_presorted){.keys = sort->keys,
+                                       .store = tv_store_new(sort->exec, sort->schema, TV_IN_MEMORY_FIRST)};
+    sort->gathering.screen = screen;
+    return presorted->store != NULL;
+}
+
 static tv_status sort_all(struct sort *sort, struct tv_flow **flow, struct tv_error *err)
 {
     const struct tv_exec *const exec = sort->exec;
@@ -82,7 +100,12 @@ static tv_status sort_all(struct sort *sort, struct tv_flow **flow, struct tv_er
             tv_storage_width(tv_type_storage(&sort->schema->fields[sort->keys.at[k].column].type));
     TV_AUTO_RECORDS struct tv_records rows = {0};
     TV_TRY(tv_runs_new(exec, sort->schema, sort->keys, &sort->runs, err));
+    if (sort->n_kept == TV_ALL_ROWS) TV_NEED(expect_presorted(sort), err);
     TV_TRY(tv_flow_gather(exec, *flow, &sort->gathering, &rows, err));
+    if (sort->presorted && sort->presorted->store) {
+        tv_meter_strategy(exec->meter, "already sorted");
+        return tv_store_replay(exec, sort->presorted->store, true, flow, err);
+    }
     tv_meter_strategy(exec->meter, "radix sort");
     if (sort->spilled) {
         TV_TRY(write_run(sort, &rows, err));
