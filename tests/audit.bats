@@ -111,3 +111,10 @@ tables() {
     fails 2 type-mismatch 'tv-diff --by k n.csv z.csv'
     fails 2 'in the new table: no column "x"' 'tv-diff --by x t.csv u.csv'
 }
+
+@test "rows --dropped says when the stream has shed some" {
+    { echo i; seq 100000; } > i.csv
+    tv-read i.csv | tv-filter 'i == 5' | tv-sort i | tv-audit rows --dropped -o rows.csv 2>&1 | grep -e --keep-hidden
+    tv-read i.csv | tv-filter --keep-hidden 'i == 5' | tv-audit rows --dropped 2> notes | tv-group --to csv | gives n 99999
+    [[ ! -s notes ]]
+}

@@ -201,3 +201,10 @@ refuses() {
     printf '%s\n' 'Stock report' 'k;v' 'a;x' > t.csv
     fails 2 '--skip' 'tv-read t.csv --to csv'
 }
+
+@test "a title may have more lines than the table" {
+    printf '%s\n' Report 'Made in March' 'By the shop' '' k,v a,1 | tv-write -q | gives k,v a,1
+    printf '%s\n' Report 'Made in March' '' 'k;v' 'a;1,5' | tv-write -q | gives k,v a,1.5
+    printf '%s\n' Report 'Made in March' k,v a,1 | tv-write -q | gives k,v a,1
+    printf '%s\n' tags a 'b;c' 'd;e' | tv-write 2>&1 | gives tags a 'b;c' 'd;e'
+}

@@ -38,9 +38,13 @@ static tv_status note_missing_origins(void *context, struct tv_batch *batch, str
     return TV_OK;
 }
 
+struct rows_spec {
+    _Atomic uint64_t *n_carried; /* NULL to list the selected rows, and not the dropped ones */
+};
+
 static tv_status invert_selection(void *state, struct tv_batch *batch, struct tv_error *err)
 {
-    (void)state;
+    *(_Atomic uint64_t *)state += batch->n_rows;
     uint32_t *const others = tv_alloc(batch->n_rows - batch->n_selected, sizeof *others);
     TV_NEED(others, err);
     size_t n_passed = 0;
@@ -62,8 +66,11 @@ static tv_status build_rows(const struct tv_node *node, const struct tv_build *b
     TV_TRY(tv_flow_trim(exec, out, 0, err));
     TV_TRY(tv_flow_visit(
         exec, out, (struct tv_visit){note_missing_origins, exec->context, .accepts = TV_ACCEPTS_ANY}, err));
-    if (*(const bool *)node->spec)
-        TV_TRY(tv_flow_visit(exec, out, (struct tv_visit){invert_selection, .accepts = TV_ACCEPTS_ANY}, err));
+    const struct rows_spec *const spec = node->spec;
+    if (spec->n_carried)
+        TV_TRY(tv_flow_visit(
+            exec, out,
+            (struct tv_visit){invert_selection, (void *)spec->n_carried, .accepts = TV_ACCEPTS_ANY}, err));
     return tv_flow_add_sources(exec, out, inputs_of(exec), err);
 }
 
@@ -71,7 +78,18 @@ tv_status tv_audit_rows(const struct tv_audit *audit, bool dropped, struct tv_er
 {
     static const struct tv_node_class class = {
         .name = "rows", .build = build_rows, .needs = tv_needs_nothing};
-    return tv_audit_report(audit, &class, &dropped, err);
+    _Atomic uint64_t n_carried = 0;
+    const struct rows_spec spec = {dropped ? &n_carried : NULL};
+    const struct tv_node *input = NULL;
+    TV_TRY(tv_audit_input(audit, &input, err));
+    TV_TRY(tv_audit_write(audit, tv_audit_node(audit, &class, &spec, input), err));
+
+    const struct tv_history *const history = &((const struct tv_read_spec *)input->spec)->reader->history;
+    if (dropped && history->n_stages > 0 && history->stages[0].counted &&
+        history->stages[0].counters[TV_ROWS_IN] > n_carried)
+        tv_note(audit->context, "the stream no longer carries every dropped row; give each filter "
+                                "--keep-hidden, or ask tv-audit why-not");
+    return TV_OK;
 }
 
 /* Names that no one would give a column. */

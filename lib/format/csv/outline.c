@@ -39,6 +39,23 @@ static void describe_fields(const struct tv_csv_rows *rows, struct tv_csv_record
         rows->n_columns == 1 && tv_text_trim(tv_csv_raw_field(rows, 0, 0)).size == 0 ? 0 : rows->n_columns;
 }
 
+/* A short table can have no more rows than its title has lines. */
+static void prefer_table_below_title(struct tv_csv_outline *outline)
+{
+    const struct tv_csv_record *const records = outline->records;
+    size_t first = 0, count = 0;
+    while (first < outline->n_records && records[first].width < 2)
+        first++;
+    if (first == outline->n_records || records[first].n_words < records[first].width) return;
+    for (size_t i = first; i < outline->n_records; i++) {
+        if (records[i].width != 0 && records[i].width != records[first].width) return;
+        count += records[i].width != 0;
+    }
+    if (count < 2) return;
+    outline->n_usual = count;
+    outline->usual_width = records[first].width;
+}
+
 static void find_usual_width(struct tv_csv_outline *outline)
 {
     const struct tv_csv_record *const records = outline->records;
@@ -50,6 +67,7 @@ static void find_usual_width(struct tv_csv_outline *outline)
         outline->n_usual = count;
         outline->usual_width = records[i].width;
     }
+    if (outline->usual_width == 1) prefer_table_below_title(outline);
 }
 
 tv_status tv_csv_outline(const struct tv_csv_text *text, struct tv_csv_rows *rows, struct tv_csv_outline *out,
