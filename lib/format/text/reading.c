@@ -223,20 +223,6 @@ static bool hint_at_layouts(struct tv_arena *arena, const struct tv_profile *pro
     return field->text_hint != NULL;
 }
 
-static bool is_amount(struct tv_text text)
-{
-    static const char *const signs[] = {"$", "%", "\u20ac", "\u00a3", "\u00a5"};
-    bool has_digit = false, has_sign = false;
-    for (size_t i = 0; i < text.size; i++) {
-        const char small = (char)(text.bytes[i] | 0x20);
-        if (small >= 'a' && small <= 'z') return false;
-        has_digit |= text.bytes[i] >= '0' && text.bytes[i] <= '9';
-    }
-    for (size_t i = 0; i < TV_COUNT(signs); i++)
-        has_sign |= memmem(text.bytes, text.size, signs[i], strlen(signs[i])) != NULL;
-    return has_digit && has_sign;
-}
-
 static bool remember(struct tv_arena *arena, const struct tv_evidence *evidence, struct obstacle obstacle,
                      struct tv_field *field)
 {
@@ -258,7 +244,7 @@ static bool explain_text(struct tv_arena *arena, const struct tv_evidence *evide
     const struct tv_text first_text = {first->text, first->size};
     enum tv_likeness likeness = tv_amount_hint(first_text) ? TV_LIKE_NUMBER : tv_text_likeness(first_text);
     const bool is_word_first = likeness == TV_LIKE_TEXT;
-    if (is_word_first && !is_amount((struct tv_text){first->text, first->size})) {
+    if (is_word_first && !tv_amount_hint((struct tv_text){first->text, first->size})) {
         const unsigned n_alike = TV_MAX(sample.n_numbers, sample.n_dates);
         if (n_alike == 0 || 3 * n_alike < sample.n_values)
             return remember(arena, evidence, (struct obstacle){first, "is not a number or a date", NULL},
