@@ -56,9 +56,8 @@ static tv_status convert_cells(const struct job *job, size_t i, size_t first, st
     tv_csv_take_cells(&piece->rows, job->first_row + first, column, &file->options->nulls, &cells);
     const bool is_coded = vector->form == TV_DICTIONARY;
     if (is_text && !is_coded && !vector->owner && has_long_text(&cells)) {
-        const struct tv_csv_buffer *const buffer =
-            piece->rows.is_rebuilt ? &piece->rows.rebuilt : &piece->buffer;
-        TV_NEED(tv_vector_keep(vector, &buffer->memory->shared), err);
+        const struct tv_room *const room = piece->rows.is_rebuilt ? &piece->rows.rebuilt : &piece->buffer;
+        TV_NEED(tv_vector_keep(vector, &room->buffer->shared), err);
     }
     struct tv_profile *const profile = source->guesses ? &job->local->profiles[i] : NULL;
     const tv_status status = is_coded ? tv_reading_code(reading, &cells, &job->codings[i], vector, first, err)

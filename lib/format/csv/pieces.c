@@ -24,7 +24,7 @@ size_t tv_csv_count_blind_pieces(const struct tv_csv_file *file)
 
 void tv_csv_piece_release(struct tv_csv_piece *piece)
 {
-    tv_csv_buffer_release(&piece->buffer);
+    tv_room_release(&piece->buffer);
     tv_csv_rows_release(&piece->rows);
 }
 
@@ -68,7 +68,7 @@ static tv_status make_room(struct tv_csv_piece *piece, struct tv_csv_text *text,
                 text->first_line, TV_CSV_MAX_ROW_BYTES >> 20);
         return tv_hint(err, "is a quote there never closed?");
     }
-    text->bytes = tv_csv_buffer_fit(&piece->buffer, text->size + n_more + 1, text->size);
+    text->bytes = tv_room_fit(&piece->buffer, text->size + n_more + 1, text->size);
     TV_NEED(text->bytes, err);
     return TV_OK;
 }

@@ -3,30 +3,11 @@
 /* The list of ends grows by stretches, so that one huge field needs no huge list. */
 #define STRETCH_BYTES ((size_t)32 << 10)
 
-char *tv_csv_buffer_fit(struct tv_csv_buffer *buffer, size_t n_bytes, size_t n_kept)
-{
-    struct tv_buffer *const old = buffer->memory;
-    if (old && buffer->capacity >= n_bytes && old->shared.references == 1) return old->bytes;
-    n_bytes += n_bytes / 64; /* the next piece may be a little larger */
-    struct tv_buffer *const fresh = tv_buffer_new(n_bytes);
-    if (!fresh) return NULL;
-    if (old) memcpy(fresh->bytes, old->bytes, n_kept);
-    tv_csv_buffer_release(buffer);
-    *buffer = (struct tv_csv_buffer){fresh, n_bytes};
-    return fresh->bytes;
-}
-
-void tv_csv_buffer_release(struct tv_csv_buffer *buffer)
-{
-    if (buffer->memory) tv_shared_release(&buffer->memory->shared);
-    *buffer = (struct tv_csv_buffer){0};
-}
-
 void tv_csv_rows_release(struct tv_csv_rows *rows)
 {
     tv_free(rows->ends);
     tv_free(rows->lines);
-    tv_csv_buffer_release(&rows->rebuilt);
+    tv_room_release(&rows->rebuilt);
     *rows = (struct tv_csv_rows){0};
 }
 

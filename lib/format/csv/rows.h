@@ -2,6 +2,7 @@
 #ifndef TV_FORMAT_CSV_ROWS_H
 #define TV_FORMAT_CSV_ROWS_H
 
+#include "base/room.h"
 #include "format/csv/scan.h"
 #include "format/reader.h"
 #include "format/text/cells.h"
@@ -15,16 +16,6 @@ struct tv_csv_dialect {
     const char *comment; /* starts a line to skip; or NULL */
     size_t n_columns;    /* 0 takes one row of any width, or one blank line */
 };
-
-/* Memory that is used again unless a vector still points into it. A zeroed one is empty. */
-struct tv_csv_buffer {
-    struct tv_buffer *memory;
-    size_t capacity;
-};
-
-/* Makes room for n_bytes, keeping the first n_kept. NULL without memory. */
-TV_MUST_CHECK char *tv_csv_buffer_fit(struct tv_csv_buffer *buffer, size_t n_bytes, size_t n_kept);
-void tv_csv_buffer_release(struct tv_csv_buffer *buffer);
 
 /* Text that starts where a row does. */
 struct tv_csv_text {
@@ -55,7 +46,7 @@ struct tv_csv_rows {
     bool has_lines;  /* else each row is one line */
     uint32_t *lines; /* how many come before each row */
     size_t lines_capacity;
-    struct tv_csv_buffer rebuilt;
+    struct tv_room rebuilt;
 };
 
 /* Takes the whole rows at the start of the text. It stops before a malformed row, and fails only if that

@@ -98,7 +98,8 @@ char *tv_json_any_number(struct tv_json_lexer *lexer, char *at)
     return take_digits(lexer, end + (*end == '+' || *end == '-'));
 }
 
-char *tv_json_word(struct tv_json_lexer *lexer, char *at)
+/* true, false or null. */
+static char *skip_word(struct tv_json_lexer *lexer, char *at)
 {
     char *const end = *at == 'n'   ? after_word(at, "null")
                       : *at == 't' ? after_word(at, "true")
@@ -136,7 +137,7 @@ char *tv_json_skip(struct tv_json_lexer *lexer, char *at, unsigned depth)
 {
     if (*at == '"') return tv_json_string(lexer, at, NULL);
     if (*at == '{' || *at == '[') return skip_container(lexer, at, depth);
-    return *at >= 'a' ? tv_json_word(lexer, at) : tv_json_number(lexer, at);
+    return *at >= 'a' ? skip_word(lexer, at) : tv_json_number(lexer, at);
 }
 
 char *tv_json_compact(char *start, const char *end)

@@ -85,8 +85,6 @@ TV_INLINE char *tv_json_number(struct tv_json_lexer *lexer, char *at)
     return TV_LIKELY(end && (*end | ' ') != 'e') ? end : tv_json_any_number(lexer, at);
 }
 
-/* true, false or null. */
-char *tv_json_word(struct tv_json_lexer *lexer, char *at);
 /* Checks any value. `depth` counts the arrays and objects around it. */
 char *tv_json_skip(struct tv_json_lexer *lexer, char *at, unsigned depth);
 /* Removes the white space from a checked value, and returns its new end. */

@@ -63,16 +63,15 @@ static tv_status fill_gaps(const struct adapter *adapter, struct tv_batch *batch
 static tv_status adapt(struct tv_receiver *receiver, struct tv_batch *batch, struct tv_error *err)
 {
     const struct adapter *const adapter = (struct adapter *)receiver;
-    const struct tv_schema *const from = adapter->member->opened.reader->schema, *const to =
-                                                                                     adapter->stack->reader
-                                                                                         .schema;
+    const struct tv_schema *const from = adapter->member->opened.reader->schema;
+    const struct tv_schema *const to = adapter->stack->reader.schema;
     TV_AUTO_BATCH struct tv_batch out = {0};
     TV_NEED(tv_batch_init(&out, to->n_fields, batch->n_rows), err);
     for (size_t i = 0; i < from->n_fields; i++) {
         const size_t position = adapter->member->position[i];
         const struct tv_type *const given = &from->fields[i].type, *const joint = &to->fields[position].type;
         if (given->id == TV_NULL) continue;
-        if (tv_type_equal(given, joint) && given->wide == joint->wide) {
+        if (tv_type_equal(given, joint)) {
             out.columns[position] = tv_vector_retain(batch->columns[i]);
             continue;
         }
@@ -112,8 +111,7 @@ static bool pass_tests_on(const struct stack *stack, struct member *member)
         test.column = tv_schema_index(own, joint->name);
         const struct tv_type *const type =
             test.column == TV_NO_COLUMN ? NULL : &own->fields[test.column].type;
-        if (type && tv_type_equal(type, &joint->type) && type->wide == joint->type.wide)
-            tests[member->hints.n_tests++] = test;
+        if (type && tv_type_equal(type, &joint->type)) tests[member->hints.n_tests++] = test;
     }
     member->hints.tests = tests;
     return tests != NULL;

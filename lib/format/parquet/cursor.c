@@ -167,8 +167,8 @@ static tv_status transcode(struct tv_pq_cursor *cursor, const struct tv_pq_page 
 {
     struct tv_pq_encoded encoded = {page->encoding, cursor->file->leaves[cursor->column].type,
                                     stored_of(cursor)->wire.width, page->n_values, cursor->plain};
-    struct tv_pq_room *room = &cursor->transcoded;
-    tv_pq_room_release(room);
+    struct tv_room *room = &cursor->transcoded;
+    tv_room_release(room);
     TV_TRY(tv_pq_transcode(&encoded, &room->buffer, &room->capacity, err));
     cursor->plain = (struct tv_scan){room->buffer->bytes, room->buffer->bytes + room->capacity, false};
     cursor->owner = &room->buffer->shared;
@@ -345,6 +345,6 @@ tv_status tv_pq_cursor_seek(struct tv_pq_cursor *cursor, struct tv_pq_open_chunk
 
 void tv_pq_cursor_release(struct tv_pq_cursor *cursor)
 {
-    tv_pq_room_release(&cursor->page);
-    tv_pq_room_release(&cursor->transcoded);
+    tv_room_release(&cursor->page);
+    tv_room_release(&cursor->transcoded);
 }

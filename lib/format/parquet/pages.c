@@ -131,22 +131,6 @@ size_t tv_pq_page_of_row(const struct tv_pq_pages *pages, uint64_t row)
     return low;
 }
 
-void tv_pq_room_release(struct tv_pq_room *room)
-{
-    if (room->buffer) tv_shared_release(&room->buffer->shared);
-    *room = (struct tv_pq_room){0};
-}
-
-static bool make_room(struct tv_pq_room *room, size_t n_bytes)
-{
-    if (room->buffer && n_bytes <= room->capacity && atomic_load(&room->buffer->shared.references) == 1)
-        return true;
-    tv_pq_room_release(room);
-    room->capacity = n_bytes + n_bytes / 16; /* the next page is often a little longer */
-    room->buffer = tv_buffer_new(room->capacity);
-    return room->buffer != NULL;
-}
-
 static tv_status read_stored(struct tv_input *input, const struct tv_pq_page *page, char *bytes,
                              struct tv_error *err)
 {
@@ -157,10 +141,10 @@ static tv_status read_stored(struct tv_input *input, const struct tv_pq_page *pa
 }
 
 tv_status tv_pq_load_page(struct tv_input *input, const struct tv_pq_page *page, struct tv_bytes *scratch,
-                          struct tv_pq_room *room, struct tv_error *err)
+                          struct tv_room *room, struct tv_error *err)
 {
     if (page->codec == TV_CODEC_NONE && page->n_bytes == page->n_plain_bytes) {
-        TV_NEED(make_room(room, page->n_bytes), err);
+        TV_NEED(tv_room_fit(room, page->n_bytes, 0), err);
         return read_stored(input, page, room->buffer->bytes, err);
     }
     char *stored = tv_bytes_room(scratch, page->n_bytes);
@@ -169,7 +153,7 @@ tv_status tv_pq_load_page(struct tv_input *input, const struct tv_pq_page *page,
     const size_t n_bare = page->n_repetition_bytes + page->n_level_bytes;
     const size_t n_in = page->n_bytes - n_bare, n_out = page->n_plain_bytes - n_bare;
     TV_TRY(tv_codec_check_size(page->codec, stored + n_bare, n_in, n_out, err));
-    TV_NEED(make_room(room, page->n_plain_bytes), err);
+    TV_NEED(tv_room_fit(room, page->n_plain_bytes, 0), err);
     memcpy(room->buffer->bytes, stored, n_bare);
     return tv_codec_expand(page->codec, stored + n_bare, n_in, room->buffer->bytes + n_bare, n_out, err);
 }

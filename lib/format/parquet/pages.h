@@ -2,6 +2,7 @@
 #ifndef TV_FORMAT_PARQUET_PAGES_H
 #define TV_FORMAT_PARQUET_PAGES_H
 
+#include "base/room.h"
 #include "format/columnar/codec.h"
 #include "format/parquet/footer.h"
 
@@ -38,16 +39,8 @@ TV_MUST_CHECK tv_status tv_pq_list_pages(const struct tv_pq_file *file, size_t g
 /* The page that holds this row of the group. */
 size_t tv_pq_page_of_row(const struct tv_pq_pages *pages, uint64_t row);
 
-/* A buffer that is used again once no vector keeps it. A zeroed one is ready. */
-struct tv_pq_room {
-    struct tv_buffer *buffer;
-    size_t capacity;
-};
-
-void tv_pq_room_release(struct tv_pq_room *room);
 /* Reads, checks and decompresses a page into the room. */
 TV_MUST_CHECK tv_status tv_pq_load_page(struct tv_input *input, const struct tv_pq_page *page,
-                                        struct tv_bytes *scratch, struct tv_pq_room *room,
-                                        struct tv_error *err);
+                                        struct tv_bytes *scratch, struct tv_room *room, struct tv_error *err);
 
 #endif
