@@ -179,6 +179,17 @@ void tv_output_close(struct tv_output *output)
     tv_free(output);
 }
 
+tv_status tv_output_save(const struct tv_context *context, const char *path, const void *bytes,
+                         size_t n_bytes, struct tv_error *err)
+{
+    struct tv_output *output = NULL;
+    tv_status status = tv_output_open(context, path, &output, err);
+    if (status == TV_OK && n_bytes > 0) status = tv_output_write(output, bytes, n_bytes, err);
+    if (status == TV_OK) status = tv_output_commit(output, err);
+    tv_output_close(output);
+    return status;
+}
+
 uint64_t tv_output_size(const struct tv_output *output)
 {
     return output->size;

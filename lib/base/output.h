@@ -20,6 +20,9 @@ TV_MUST_CHECK tv_status tv_output_finish(struct tv_output *output, struct tv_err
 TV_MUST_CHECK tv_status tv_output_commit(struct tv_output *output, struct tv_error *err);
 /* Removes what was not committed. Takes NULL. */
 void tv_output_close(struct tv_output *output);
+/* Opens, writes and commits in one call. */
+TV_MUST_CHECK tv_status tv_output_save(const struct tv_context *context, const char *path, const void *bytes,
+                                       size_t n_bytes, struct tv_error *err);
 
 /* Bytes written so far, before compression. */
 uint64_t tv_output_size(const struct tv_output *output);

@@ -48,12 +48,7 @@ tv_status tv_folder_save(const struct tv_context *context, const char *path, con
                          size_t n_bytes, struct tv_error *err)
 {
     TV_NEED(path, err);
-    struct tv_output *output = NULL;
-    tv_status status = tv_output_open(context, path, &output, err);
-    if (status == TV_OK && n_bytes > 0) status = tv_output_write(output, bytes, n_bytes, err);
-    if (status == TV_OK) status = tv_output_commit(output, err);
-    tv_output_close(output);
-    return status;
+    return tv_output_save(context, path, bytes, n_bytes, err);
 }
 
 uint64_t tv_folder_bytes(const char *path)

@@ -48,6 +48,14 @@ struct tv_vector *tv_vector_new(enum tv_storage storage, size_t n_rows)
     return allocate(storage, TV_FLAT, n_rows, n_rows, tv_storage_width(storage));
 }
 
+struct tv_vector *tv_vector_new_like(const struct tv_vector *like, enum tv_storage storage, size_t n_rows)
+{
+    TV_AUTO_VECTOR struct tv_vector *vector = tv_vector_new(storage, n_rows);
+    if (!vector || (like->valid && !tv_vector_validity(vector))) return NULL;
+    if (like->valid) memcpy(vector->valid, like->valid, n_rows);
+    return tv_vector_move(&vector);
+}
+
 struct tv_vector *tv_vector_constant(enum tv_storage storage, const union tv_cell *cell, size_t n_rows)
 {
     if (storage == TV_STORE_NONE) return null_vector();

@@ -54,6 +54,9 @@ struct tv_vector {
 /* Flat, with values not yet set. TV_STORE_NONE gives the one static vector that is null in every row, at any
  * length: it is constant, has no values, and is what every form of a null column looks like. */
 TV_MUST_CHECK struct tv_vector *tv_vector_new(enum tv_storage storage, size_t n_rows);
+/* As tv_vector_new, with the nulls of the first n_rows values of `like`, which is not coded or packed. */
+TV_MUST_CHECK struct tv_vector *tv_vector_new_like(const struct tv_vector *like, enum tv_storage storage,
+                                                   size_t n_rows);
 /* A NULL cell makes it null. Long text is copied. */
 TV_MUST_CHECK struct tv_vector *tv_vector_constant(enum tv_storage storage, const union tv_cell *cell,
                                                    size_t n_rows);

@@ -120,9 +120,8 @@ tv_status tv_vector_widen(struct tv_vector *vector, size_t n_rows, const struct 
     const bool constant = vector->form == TV_CONSTANT && n_rows > 0;
     const size_t n = constant ? 1 : n_rows;
     TV_AUTO_VECTOR struct tv_vector *in = constant ? tv_vector_retain(vector) : tv_vector_flatten(vector);
-    TV_AUTO_VECTOR struct tv_vector *wider = tv_vector_new(storage, n);
-    TV_NEED(in && wider && (!in->valid || tv_vector_validity(wider)), err);
-    if (in->valid) memcpy(wider->valid, in->valid, n);
+    TV_AUTO_VECTOR struct tv_vector *wider = in ? tv_vector_new_like(in, storage, n) : NULL;
+    TV_NEED(wider, err);
     if (to->id == TV_FLOAT) {
         to_floats(in, n, from, wider->f64);
     } else if (to->id == TV_STR) {

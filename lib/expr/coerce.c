@@ -42,8 +42,9 @@ static const char *type_beside(const struct tv_type *type, const struct tv_type 
     return type->utc ? "a UTC instant" : "a wall-clock time";
 }
 
-tv_status tv_fail_types(const struct tv_expr *call, const struct tv_bound *a, const struct tv_bound *b,
-                        struct tv_error *err)
+/* A type-mismatch: two arguments of `call` do not go together. */
+static tv_status fail_types(const struct tv_expr *call, const struct tv_bound *a, const struct tv_bound *b,
+                            struct tv_error *err)
 {
     const struct tv_type *const left = &a->field.type, *const right = &b->field.type;
     tv_fail(err, TV_ERR_TYPE_MISMATCH, "in %s, %s is %s and %s is %s", tv_expr_brief(call).text,
@@ -194,7 +195,7 @@ tv_status tv_bound_meet(struct tv_arena *arena, const struct tv_expr *call, cons
         if (type->id == TV_NULL) first_typed = args[i];
         const struct tv_type so_far = *type;
         if (!tv_type_unify(&so_far, &args[i]->field.type, type))
-            return tv_fail_types(call, first_typed, args[i], err);
+            return fail_types(call, first_typed, args[i], err);
     }
     return TV_OK;
 }

@@ -141,9 +141,6 @@ tv_status tv_fail_type(const struct tv_expr *call, const struct tv_bound *arg, c
                        struct tv_error *err);
 /* A usage error: the value of a constant argument is not what is `wanted`, such as "one character". */
 tv_status tv_fail_constant(const struct tv_bound *call, size_t arg, const char *wanted, struct tv_error *err);
-/* A type-mismatch: two arguments of `call` do not go together. */
-tv_status tv_fail_types(const struct tv_expr *call, const struct tv_bound *a, const struct tv_bound *b,
-                        struct tv_error *err);
 
 /* Kernels. */
 

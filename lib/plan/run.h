@@ -66,10 +66,6 @@ struct tv_destination {
     struct tv_write_options options;
 };
 
-/* Chooses the format for an open output as the manual describes. */
-TV_MUST_CHECK tv_status tv_destination_format(const struct tv_destination *destination,
-                                              const struct tv_output *output, struct tv_arena *arena,
-                                              const struct tv_format **out, struct tv_error *err);
 /* Runs the plan into a destination and commits it. A stream that has begun and then fails is aborted. */
 TV_MUST_CHECK tv_status tv_plan_write(struct tv_plan *plan, const struct tv_node *root,
                                       const struct tv_destination *destination, struct tv_error *err);

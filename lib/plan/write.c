@@ -18,8 +18,9 @@ static tv_status format_of_stdout(const struct tv_output *output, struct tv_aren
     return tv_hint(err, "use -o %s in place of >, or add --to %s", base, named->name);
 }
 
-tv_status tv_destination_format(const struct tv_destination *destination, const struct tv_output *output,
-                                struct tv_arena *arena, const struct tv_format **out, struct tv_error *err)
+/* Chooses the format for an open output as the manual describes. */
+static tv_status choose_format(const struct tv_destination *destination, const struct tv_output *output,
+                               struct tv_arena *arena, const struct tv_format **out, struct tv_error *err)
 {
     const char *const path =
         destination->path && strcmp(destination->path, "-") != 0 ? destination->path : NULL;
@@ -67,7 +68,7 @@ static tv_status restart(struct tv_drain *drain, struct tv_error *err)
 static tv_status write_plan(struct tv_plan *plan, const struct tv_node *root, struct writing *writing,
                             struct tv_error *err)
 {
-    TV_TRY(tv_destination_format(writing->destination, writing->output, plan->arena, &writing->format, err));
+    TV_TRY(choose_format(writing->destination, writing->output, plan->arena, &writing->format, err));
     const bool is_stream = writing->format->open_writer == tv_stream_open_writer;
     const bool is_private = tv_output_is_private(writing->output);
     writing->drain = (struct tv_drain){.run = write_flow,

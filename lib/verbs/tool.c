@@ -46,12 +46,7 @@ static int report_failure(const struct tv_tool *tool, const char *name, struct t
 tv_status tv_tool_print(const struct tv_context *context, const struct tv_bytes *text, struct tv_error *err)
 {
     TV_NEED(!text->failed, err);
-    struct tv_output *output = NULL;
-    tv_status status = tv_output_open(context, NULL, &output, err);
-    if (status == TV_OK) status = tv_output_write(output, text->data, text->size, err);
-    if (status == TV_OK) status = tv_output_commit(output, err);
-    tv_output_close(output);
-    return status;
+    return tv_output_save(context, NULL, text->data, text->size, err);
 }
 
 static tv_status run_tool(struct tv_tool *tool, const struct tv_command *command, tv_tool_work *work,

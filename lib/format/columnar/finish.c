@@ -91,21 +91,13 @@ static void check_texts(const struct finishing *work)
     }
 }
 
-static struct tv_vector *new_with_same_nulls(const struct tv_vector *vector, enum tv_storage storage)
-{
-    TV_AUTO_VECTOR struct tv_vector *out = tv_vector_new(storage, vector->n_rows);
-    if (!out || (vector->valid && !tv_vector_validity(out))) return NULL;
-    if (vector->valid) memcpy(out->valid, vector->valid, vector->n_rows);
-    return tv_vector_move(&out);
-}
-
 static tv_status number_levels(const struct finishing *work, struct tv_vector **vector, struct tv_error *err)
 {
     const size_t n = work->vector->n_rows;
     TV_AUTO_FREE uint32_t *ids = tv_alloc(n, sizeof *ids);
     TV_NEED(ids, err);
     if (n > 0) TV_TRY(tv_key_table_find(work->column->level_numbers, &work->vector, n, ids, err));
-    struct tv_vector *out = new_with_same_nulls(work->vector, TV_STORE_I64);
+    struct tv_vector *out = tv_vector_new_like(work->vector, TV_STORE_I64, n);
     TV_NEED(out, err);
     for (size_t i = 0; i < n; i++) {
         out->i64[i] = ids[i] == TV_NULL_ROW ? 0 : ids[i];
@@ -129,7 +121,7 @@ static tv_status print_values(const struct finishing *work, struct tv_vector **v
 {
     const struct tv_wire *wire = &work->column->wire;
     const struct tv_vector *in = work->vector;
-    TV_AUTO_VECTOR struct tv_vector *out = new_with_same_nulls(in, TV_STORE_STR);
+    TV_AUTO_VECTOR struct tv_vector *out = tv_vector_new_like(in, TV_STORE_STR, in->n_rows);
     TV_NEED(out, err);
     TV_AUTO_BYTES struct tv_bytes text = {0};
     for (size_t i = 0; i < in->n_rows; i++) {

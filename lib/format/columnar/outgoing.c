@@ -24,12 +24,11 @@ static bool unify_nans(struct tv_vector **vector, size_t n_rows)
     for (size_t i = 0; i < n_rows; i++)
         n_nans += isnan(in->f64[i]) != 0;
     if (n_nans == 0) return true;
-    TV_AUTO_VECTOR struct tv_vector *out = tv_vector_new(TV_STORE_F64, n_rows);
-    if (!out || (in->valid && !tv_vector_validity(out))) return false;
-    if (in->valid) memcpy(out->valid, in->valid, n_rows);
+    struct tv_vector *out = tv_vector_new_like(in, TV_STORE_F64, n_rows);
+    if (!out) return false;
     for (size_t i = 0; i < n_rows; i++)
         out->f64[i] = isnan(in->f64[i]) ? NAN : in->f64[i];
-    return tv_vector_replace(vector, tv_vector_move(&out));
+    return tv_vector_replace(vector, out);
 }
 
 tv_status tv_outgoing_values(const struct tv_field *field, uint8_t time_scale, struct tv_vector **vector,
