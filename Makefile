@@ -63,6 +63,9 @@ $(BUILD)/obj/%.cc.o: %.cc
 	@mkdir -p $(@D)
 	$(CXX) $(TV_CPPFLAGS) $(CPPFLAGS) $(TV_CXXFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
 
+# clang passes 256-bit vectors in registers, as SLEEF expects, only if the whole file is compiled for AVX.
+$(BUILD)/obj/lib/expr/scalar/real_avx2.c.o: TV_CFLAGS += $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),-mavx2)
+
 # A verb is known by its definition alone, so adding one edits no list.
 $(BUILD)/obj/lib/verbs/registry.c.o: $(BUILD)/gen/verb_list.h
 $(BUILD)/gen/verb_list.h: $(VERB_SOURCES)
