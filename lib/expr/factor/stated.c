@@ -12,8 +12,7 @@ static tv_status encode(const struct tv_call *call, struct tv_error *err)
     TV_AUTO_FREE uint32_t *codes = tv_alloc(call->n_rows, sizeof *codes);
     TV_NEED(codes, err);
     TV_TRY(tv_key_table_find(stated->index, call->args, call->n_rows, codes, err));
-    TV_EACH_ROW(call, row)
-    {
+    TV_EACH_ROW (call, row) {
         const uint32_t code = codes[row] == TV_NULL_ROW ? stated->other : codes[row];
         call->out->i64[row] = code;
         if (code != TV_NULL_ROW) continue;

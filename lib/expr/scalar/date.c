@@ -266,7 +266,8 @@ static tv_status bind_format_time(const struct tv_binder *binder, struct tv_boun
     showing->layout = tv_constant_text(binder->arena, call, 1);
     TV_NEED(showing->layout, err);
     struct tv_layout_parts parts;
-    if (tv_layout_check(showing->layout, &parts, err) != TV_OK) return tv_hint_point(err, showing->layout, parts.mistake);
+    if (tv_layout_check(showing->layout, &parts, err) != TV_OK)
+        return tv_hint_point(err, showing->layout, parts.mistake);
     if (parts.offset && call->n_args < 3 && !tv_arg_type(call, 0)->utc) {
         tv_fail_type(call->expr, call->args[0], "an instant to show an offset", err);
         return tv_hint(err, "format_time(t, layout, zone) shows an instant in a zone");

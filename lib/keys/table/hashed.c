@@ -7,6 +7,8 @@
 #define FEWEST_BITS 10
 /* An index of up to so many bits stays in the cache, where an empty slot costs less than a second probe. */
 #define CACHED_BITS 15
+/* From so many on, fresh memory costs more than longer probes. */
+#define LARGE_BITS 19
 
 TV_INLINE uint32_t tag_of(const uint64_t *row, size_t n_words)
 {
@@ -74,10 +76,16 @@ void tv_hashed_release(struct tv_hashed_index *index)
     *index = (struct tv_hashed_index){.n_collisions = index->n_collisions};
 }
 
+static size_t capacity_of(unsigned n_bits)
+{
+    const size_t n_slots = (size_t)1 << n_bits;
+    return n_bits < CACHED_BITS ? n_slots / 8 : n_bits < LARGE_BITS ? n_slots / 2 : n_slots / 3 * 2;
+}
+
 static bool make_room(struct tv_key_table *table, size_t n_entries, uint64_t *scratch)
 {
     unsigned n_bits = TV_MAX(table->hashed.n_bits, FEWEST_BITS);
-    while (n_bits < 32 && n_entries > (size_t)1 << (n_bits - (n_bits < CACHED_BITS ? 3 : 1)))
+    while (n_bits < 32 && n_entries > capacity_of(n_bits))
         n_bits++;
     if (n_bits == table->hashed.n_bits) return true;
 

@@ -1,10 +1,7 @@
 #include "ops/group/results.h"
 
-#include "base/parallel.h"
 #include "column/show.h"
-#include "column/table.h"
 #include "keys/hash.h"
-#include "keys/sort.h"
 
 #define SHOWN_KEY_BYTES 120
 
@@ -21,38 +18,6 @@ void tv_group_results_release(void *state)
         tv_groups_release(results->grouping, &results->parts[p]);
     tv_free(results->order);
     results->order = NULL;
-}
-
-static tv_status seal_part(void *argument, size_t part, size_t worker, struct tv_error *err)
-{
-    (void)worker;
-    struct tv_group_results *const results = argument;
-    return tv_groups_seal(results->grouping, &results->parts[part], err);
-}
-
-tv_status tv_group_results_order(struct tv_group_results *results, const struct tv_context *context,
-                                 struct tv_error *err)
-{
-    if (context) TV_TRY(tv_parallel_for(context, results->n_parts, seal_part, results, err));
-    size_t count = 0;
-    for (size_t p = 0; p < results->n_parts; p++) {
-        if (!context) TV_TRY(seal_part(results, p, 0, err));
-        count += results->parts[p].count;
-        if (count > TV_TABLE_MAX_ROWS) {
-            tv_fail(err, TV_ERR_CAPACITY, "more than %zu groups in memory at once", TV_TABLE_MAX_ROWS);
-            return tv_hint(err, "a lower --memory keeps some of them on disk");
-        }
-        results->starts[p + 1] = (uint32_t)count;
-    }
-    for (size_t p = results->n_parts; p < TV_GROUP_PARTITIONS; p++)
-        results->starts[p + 1] = (uint32_t)count;
-    TV_AUTO_VECTOR struct tv_vector *firsts = tv_vector_new(TV_STORE_I64, count);
-    TV_NEED(firsts && (results->order = tv_alloc(count, sizeof *results->order)), err);
-    for (size_t p = 0; p < results->n_parts; p++)
-        if (results->parts[p].count > 0)
-            memcpy(firsts->i64 + results->starts[p], results->parts[p].firsts,
-                   results->parts[p].count * sizeof(uint64_t));
-    return tv_sort_rows(context, &(struct tv_sort_key){firsts, false}, 1, count, results->order, err);
 }
 
 size_t tv_group_results_step(const struct tv_group_results *results)
@@ -95,20 +60,6 @@ static tv_status finish_part(const struct tv_grouping *grouping, const struct tv
     return TV_OK;
 }
 
-static uint32_t part_of(const struct tv_group_results *results, uint32_t group)
-{
-    uint32_t part = 0;
-    for (uint32_t step = TV_GROUP_PARTITIONS / 2; step > 0; step /= 2)
-        part += step & -(uint32_t)(results->starts[part + step] <= group);
-    return part;
-}
-
-uint64_t tv_group_results_position(const struct tv_group_results *results, size_t row)
-{
-    const uint32_t part = part_of(results, results->order[row]);
-    return results->parts[part].firsts[results->order[row] - results->starts[part]];
-}
-
 static tv_status fetch(const struct tv_group_results *results, size_t first, size_t count,
                        struct tv_batch *out, struct tv_error *err)
 {
@@ -124,7 +75,7 @@ static tv_status fetch(const struct tv_group_results *results, size_t first, siz
     uint32_t starts[TV_GROUP_PARTITIONS + 1];
     uint32_t *const by_part = ids + count;
     for (size_t i = 0; i < count; i++)
-        ids[i] = part_of(results, order[i]);
+        ids[i] = tv_group_part(results, order[i]);
     tv_rows_by_bucket(ids, count, results->n_parts, starts, by_part);
     for (size_t p = 0; p < results->n_parts; p++) {
         const uint32_t *const rows = by_part + starts[p];

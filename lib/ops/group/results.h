@@ -26,8 +26,20 @@ static inline size_t tv_group_results_count(const struct tv_group_results *resul
     return results->starts[results->n_parts];
 }
 
-/* The position of the first row of the group that is at this row of the results. */
-uint64_t tv_group_results_position(const struct tv_group_results *results, size_t row);
+static inline uint32_t tv_group_part(const struct tv_group_results *results, uint32_t group)
+{
+    uint32_t part = 0;
+    for (uint32_t step = TV_GROUP_PARTITIONS / 2; step > 0; step /= 2)
+        part += step & -(uint32_t)(results->starts[part + step] <= group);
+    return part;
+}
+
+/* Of its first row. */
+static inline uint64_t tv_group_position(const struct tv_group_results *results, uint32_t group)
+{
+    const uint32_t part = tv_group_part(results, group);
+    return results->parts[part].firsts[group - results->starts[part]];
+}
 
 /* How many groups to fetch at once. */
 size_t tv_group_results_step(const struct tv_group_results *results);

@@ -18,7 +18,7 @@ struct finisher {
 static void keep_failure(struct finisher *finisher, const struct tv_group_results *results, size_t row,
                          const struct tv_error *err)
 {
-    const uint64_t position = tv_group_results_position(results, row);
+    const uint64_t position = tv_group_position(results, results->order[row]);
     pthread_mutex_lock(&finisher->lock);
     if (position <= finisher->failed_position) finisher->failure = *err;
     finisher->failed_position = TV_MIN(finisher->failed_position, position);
