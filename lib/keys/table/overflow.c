@@ -12,8 +12,9 @@ int tv_entry_compare(const struct tv_key_table *table, const uint64_t *a, const 
         if (slot->width < sizeof(tv_str)) continue;
         const tv_str *const texts[] = {(const tv_str *)((const char *)a + slot->offset),
                                        (const tv_str *)((const char *)b + slot->offset)};
-        const int order = slot->storage == TV_STORE_STR ? tv_str_compare(texts[0], texts[1])
-                                                        : memcmp(texts[0], texts[1], sizeof(tv_str));
+        const int order = slot->storage == TV_STORE_STR
+                              ? tv_str_compare(texts[0], texts[1])
+                              : memcmp(texts[0]->bytes, texts[1]->bytes, sizeof(tv_str));
         if (order != 0) return order;
         n_compared += sizeof(tv_str);
     }

@@ -48,6 +48,6 @@ size_t tv_group_results_step(const struct tv_group_results *results);
  * named in the error, with its place in the batch in err->row. */
 tv_status tv_group_results_fetch(void *results, size_t first, size_t count, struct tv_batch *out,
                                  struct tv_error *err);
-void tv_group_results_release(void *results);
+void tv_group_results_release(void *state);
 
 #endif

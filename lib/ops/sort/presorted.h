@@ -15,6 +15,6 @@ struct tv_presorted {
 /* Keeps the batch, or else pushes all that were kept, and then this and every later one. */
 TV_MUST_CHECK tv_status tv_presorted_take(struct tv_presorted *presorted, struct tv_batch *batch,
                                           struct tv_receiver *next, struct tv_error *err);
-void tv_presorted_release(void *presorted);
+void tv_presorted_release(void *object);
 
 #endif
