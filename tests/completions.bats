@@ -19,7 +19,8 @@ completes() {
         "tv-filter -i table.csv '1 + rev\\t$2"
         "tv-filter 'str_det\\t$2"
     )
-    python3 "$ROOT/tests/complete.py" "$1" "$TV_BUILD/completions" "${lines[@]@E}" > typed
+    # LeakSanitizer can hang while it stops a process that belongs to an interactive shell.
+    ASAN_OPTIONS=detect_leaks=0 python3 "$ROOT/tests/complete.py" "$1" "$TV_BUILD/completions" "${lines[@]@E}" > typed
     # shellcheck disable=SC2016
     gives '<--input><table.csv>' '<-i><table.csv>' '<--to><parquet>' '<--keep><last>' '<-i><table.csv><revenue>' \
         '<table.csv><--by><region,unit price>' '<-i><table.csv><x$(touch ran)>' '<-i><table.csv><1 + revenue>' '<str_detect(>' < typed

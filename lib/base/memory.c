@@ -21,7 +21,7 @@
 
 #define MAX_BLOCK_BYTES ((size_t)1 << 46)
 #define SAMPLE_FROM_BYTES ((size_t)32 << 10)
-#define TRIM_FROM_BYTES ((size_t)32 << 20)
+#define TRIM_FROM_BYTES ((size_t)24 << 20)
 #define SPARE_SLACK_BYTES ((size_t)12 << 20)
 #define SCARCE_ADDRESS_BYTES ((size_t)16 << 30)
 #define CACHE_LINE_BYTES 64

@@ -36,7 +36,9 @@ size_t tv_batch_flat_bytes(const struct tv_batch *batch)
 
 bool tv_should_spill(const struct tv_context *context, size_t held_bytes)
 {
-    return held_bytes > context->settings.memory_limit_bytes / 8 && tv_over_limit(context);
+    /* Tables that grow leave gaps in the heap, which the count does not see. */
+    const size_t eighth = context->settings.memory_limit_bytes / 8;
+    return held_bytes > eighth && tv_memory_used() > 7 * eighth;
 }
 
 struct gatherer {
