@@ -69,7 +69,7 @@ static tv_status find_report(struct tv_strings words, enum report *out, struct t
     for (; *out < N_REPORTS && strcmp(reports[*out].name, words.at[0]) != 0; ++*out)
         tv_suggestion_offer(&suggestion, reports[*out].name);
     if (*out == N_REPORTS) {
-        tv_fail(err, TV_ERR_USAGE, "no report %s", tv_quote(words.at[0], strlen(words.at[0])).text);
+        tv_fail(err, TV_ERR_USAGE, "no report %s", tv_quote_text(words.at[0]).text);
         if (suggestion.best) return tv_hint(err, "did you mean \"%s\"?", suggestion.best);
         tv_hint(err, "there are rows, schema, batches, groups, digest, why, why-not and verify");
         return hint_at_input(words.at[0], err);
@@ -77,7 +77,7 @@ static tv_status find_report(struct tv_strings words, enum report *out, struct t
     const size_t n_operands = reports[*out].n_operands;
     if (words.count == n_operands + 1 || (*out == VERIFY && words.count > 1)) return TV_OK;
     if (n_operands > 0) return tv_fail(err, TV_ERR_USAGE, "%s takes %s", words.at[0], reports[*out].operands);
-    tv_fail(err, TV_ERR_USAGE, "unexpected argument %s", tv_quote(words.at[1], strlen(words.at[1])).text);
+    tv_fail(err, TV_ERR_USAGE, "unexpected argument %s", tv_quote_text(words.at[1]).text);
     return hint_at_input(words.at[1], err);
 }
 
@@ -105,7 +105,7 @@ static tv_status parse_row(const char *text, uint64_t *row, struct tv_error *err
     char *end = NULL;
     *row = strtoull(text, &end, 10);
     if (*text < '0' || *text > '9' || *end)
-        return tv_fail(err, TV_ERR_USAGE, "%s is not a row number", tv_quote(text, strlen(text)).text);
+        return tv_fail(err, TV_ERR_USAGE, "%s is not a row number", tv_quote_text(text).text);
     if (*row > 0 && *row >> TV_ORIGIN_ROW_BITS == 0) return TV_OK;
     return tv_fail(err, TV_ERR_USAGE, "row %.30s is out of range%s", text,
                    *row == 0 ? ": rows count from 1" : "");
@@ -115,7 +115,7 @@ static tv_status why_not(const struct tv_audit *audit, const char *place, const 
                          struct tv_error *err)
 {
     const char *const colon = strrchr(place, ':');
-    if (!colon) return tv_fail(err, TV_ERR_USAGE, "%s is not FILE:ROW", tv_quote(place, strlen(place)).text);
+    if (!colon) return tv_fail(err, TV_ERR_USAGE, "%s is not FILE:ROW", tv_quote_text(place).text);
     const char *const path = tv_arena_text(audit->arena, place, (size_t)(colon - place));
     TV_NEED(path, err);
     uint64_t row = 0;

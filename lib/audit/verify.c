@@ -28,7 +28,7 @@ static tv_status check(struct verifying *verifying, const char *part, const char
     TV_NEED(recorded && found, err);
     verifying->differs = strcmp(recorded, found) != 0;
     if (verifying->differs)
-        tv_note(verifying->audit->context, "%s %s differs from %s", part, tv_quote(name, strlen(name)).text,
+        tv_note(verifying->audit->context, "%s %s differs from %s", part, tv_quote_text(name).text,
                 verifying->title);
     const struct tv_value row[TV_COUNT(fields)] = {
         tv_value_text(part), tv_value_text(name), tv_value_bool(!verifying->differs), tv_value_text(recorded),
@@ -117,7 +117,7 @@ static tv_status verify_one(struct verifying *verifying, struct tv_error *err)
     const char *const release = verifying->recorded.release;
     if (verifying->differs && strcmp(release, TV_VERSION) != 0)
         tv_note(audit->context, "%s is of release %s, and this is %s", verifying->title,
-                tv_quote(release, strlen(release)).text, TV_VERSION);
+                tv_quote_text(release).text, TV_VERSION);
     return TV_OK;
 }
 

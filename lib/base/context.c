@@ -17,7 +17,7 @@ static tv_status parse_count(const char *from, const char *text, size_t largest,
     const unsigned long long value = text[strspn(text, DIGITS)] ? 0 : strtoull(text, NULL, 10);
     if (value < 1 || value > largest)
         return tv_fail(err, TV_ERR_USAGE, "%s needs a whole number from 1 to %zu, not %s", from, largest,
-                       tv_quote(text, strlen(text)).text);
+                       tv_quote_text(text).text);
     *count = value;
     return TV_OK;
 }
@@ -54,7 +54,7 @@ tv_status tv_settings_memory(struct tv_settings *settings, const char *from, con
     const double n_bytes = digits / divisor * unit_bytes(at);
     if (!(n_bytes >= 1 && n_bytes <= 0x1p60))
         return tv_fail(err, TV_ERR_USAGE, "%s needs a size such as 512M or 1.5G, not %s", from,
-                       tv_quote(text, strlen(text)).text);
+                       tv_quote_text(text).text);
     settings->memory_limit_bytes = (size_t)n_bytes;
     return TV_OK;
 }
@@ -93,7 +93,7 @@ static tv_status read_environment(struct tv_settings *settings, struct tv_error 
     if (!simd || !strcmp(simd, "auto")) return TV_OK;
     if (strcmp(simd, "scalar") != 0)
         return tv_fail(err, TV_ERR_USAGE, "TV_SIMD needs \"scalar\" or \"auto\", not %s",
-                       tv_quote(simd, strlen(simd)).text);
+                       tv_quote_text(simd).text);
     settings->simd = TV_SIMD_SCALAR;
     return TV_OK;
 }

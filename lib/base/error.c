@@ -151,3 +151,8 @@ struct tv_quoted tv_quote(const char *bytes, size_t n_bytes)
     memcpy(quoted.text + 1 + length, "\"", 2);
     return quoted;
 }
+
+struct tv_quoted tv_quote_text(const char *text)
+{
+    return tv_quote(text, strlen(text));
+}

@@ -63,6 +63,7 @@ struct tv_quoted {
     char text[128];
 };
 struct tv_quoted tv_quote(const char *bytes, size_t n_bytes);
+struct tv_quoted tv_quote_text(const char *text);
 
 #define TV_TRY(call)                                     \
     do {                                                 \

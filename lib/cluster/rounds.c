@@ -21,7 +21,7 @@ tv_status tv_cluster_check(const struct tv_cluster_options *options, struct tv_e
     const bool is_parallel = options->on && strcmp(options->on, "parallel") == 0;
     if (options->on && !is_parallel && strcmp(options->on, "slurm") != 0)
         return tv_fail(err, TV_ERR_USAGE, "--on takes parallel or slurm, not %s",
-                       tv_quote(options->on, strlen(options->on)).text);
+                       tv_quote_text(options->on).text);
     if (options->hosts && !is_parallel) return tv_fail(err, TV_ERR_USAGE, "--hosts needs --on parallel");
     if (options->shards.given && (options->shards.value < 1 || options->shards.value > TV_MAX_SHARDS))
         return tv_fail(err, TV_ERR_USAGE, "--shards takes a count from 1 to %d", TV_MAX_SHARDS);

@@ -37,7 +37,7 @@ static tv_status run_one_job(const struct tv_cluster *cluster, struct tv_error *
         if (numbers[1] == rounds.count + 1 && rounds.shard == 0) return finish_here(&rounds, err);
     }
     return tv_fail(err, TV_ERR_USAGE, "this pipeline has no job %s",
-                   tv_quote(cluster->options->job, strlen(cluster->options->job)).text);
+                   tv_quote_text(cluster->options->job).text);
 }
 
 static tv_status read_job_file(const struct tv_rounds *rounds, const struct tv_round *round, size_t job,

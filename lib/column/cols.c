@@ -118,8 +118,7 @@ static tv_status choose_glob(struct resolver *resolver, const char *pattern, str
         matched = true;
     }
     if (matched) return TV_OK;
-    return tv_fail(err, TV_ERR_COLUMN_NOT_FOUND, "no column matches %s",
-                   tv_quote(pattern, strlen(pattern)).text);
+    return tv_fail(err, TV_ERR_COLUMN_NOT_FOUND, "no column matches %s", tv_quote_text(pattern).text);
 }
 
 static tv_status find(struct resolver *resolver, const char *item, size_t n_bytes, size_t *column,
@@ -163,8 +162,7 @@ static tv_status choose_all(struct resolver *resolver, const char *cols, struct 
     for (const char *item = cols;; item++) {
         const size_t n_bytes = tv_cols_span(item, ",");
         if (strspn(item, " \t\r\n") >= n_bytes) {
-            tv_fail(err, TV_ERR_SYNTAX, "a name is missing in the column list %s",
-                    tv_quote(cols, strlen(cols)).text);
+            tv_fail(err, TV_ERR_SYNTAX, "a name is missing in the column list %s", tv_quote_text(cols).text);
             return tv_hint(err, "write the list as a,b or quote it, as 'a, b'");
         }
         TV_TRY(choose_item(resolver, item, n_bytes, err));

@@ -36,7 +36,7 @@ tv_status tv_layout_check(const char *layout, struct tv_layout_parts *parts, str
                 at++;
             parts->mistake = (size_t)(start - layout);
             tv_fail(err, TV_ERR_SYNTAX, "unknown directive %s in the layout %s",
-                    tv_quote(start, (size_t)(at - start)).text, tv_quote(layout, strlen(layout)).text);
+                    tv_quote(start, (size_t)(at - start)).text, tv_quote_text(layout).text);
             return tv_hint(
                 err,
                 "use %%Y %%y %%m %%d %%j %%b %%B %%a %%A %%H %%I %%p %%M %%S %%f %%z %%Z %%F %%T or %%%%");

@@ -78,7 +78,7 @@ static tv_status hint_columns(const struct tv_schema *schema, struct tv_error *e
     char *end = list;
     for (size_t i = 0; i < TV_MIN(schema->n_fields, N_SHOWN); i++) {
         const char *const name = schema->fields[i].name;
-        const struct tv_quoted quoted = tv_quote(name, strlen(name));
+        const struct tv_quoted quoted = tv_quote_text(name);
         end = stpcpy(stpcpy(end, i > 0 ? ", " : ""), quoted.text);
     }
     if (schema->n_fields == 0) return tv_hint(err, "the table has no columns");
@@ -95,17 +95,16 @@ tv_status tv_schema_find(const struct tv_schema *schema, const char *name, size_
     struct tv_suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < schema->n_fields; i++)
         tv_suggestion_offer(&suggestion, schema->fields[i].name);
-    tv_fail(err, TV_ERR_COLUMN_NOT_FOUND, "no column %s", tv_quote(name, strlen(name)).text);
+    tv_fail(err, TV_ERR_COLUMN_NOT_FOUND, "no column %s", tv_quote_text(name).text);
     /* In an expression, user-agent is a subtraction. */
     const size_t length = strlen(name);
     for (size_t i = 0; i < schema->n_fields; i++) {
         const char *const whole = schema->fields[i].name;
         if (strncmp(whole, name, length) == 0 && whole[length] && strchr("-/%", whole[length]))
             return tv_hint(err, "did you mean %s? In an expression, such a name goes in backticks",
-                           tv_quote(whole, strlen(whole)).text);
+                           tv_quote_text(whole).text);
     }
-    if (suggestion.best)
-        return tv_hint(err, "did you mean %s?", tv_quote(suggestion.best, strlen(suggestion.best)).text);
+    if (suggestion.best) return tv_hint(err, "did you mean %s?", tv_quote_text(suggestion.best).text);
     if (access(name, F_OK) == 0)
         return tv_hint(err, "that is a file: quote a glob, as in 'v*', so that the shell leaves it alone, or "
                             "give the input with -i FILE");
@@ -192,14 +191,13 @@ tv_status tv_schema_check_names(const struct tv_schema *schema, struct tv_error 
     }
     if (!repeat) return TV_OK;
     return tv_fail(err, TV_ERR_DUPLICATE_COLUMN, "two columns are named %s",
-                   tv_quote(repeat->name, strlen(repeat->name)).text);
+                   tv_quote_text(repeat->name).text);
 }
 
 tv_status tv_field_explain_text(const struct tv_field *field, struct tv_error *err)
 {
     if (field->type.id != TV_STR || !field->text_cause) return err->status;
-    return tv_hint(err, "%s is text because %s; %s", tv_quote(field->name, strlen(field->name)).text,
-                   field->text_cause,
+    return tv_hint(err, "%s is text because %s; %s", tv_quote_text(field->name).text, field->text_cause,
                    field->text_hint ? field->text_hint
                                     : "convert text by int(), float(), parse_number() or parse_date()");
 }

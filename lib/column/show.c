@@ -5,7 +5,7 @@
 static void show_cell(struct tv_bytes *out, const struct tv_field *field, const struct tv_vector *vector,
                       size_t row)
 {
-    const struct tv_quoted name = tv_quote(field->name, strlen(field->name));
+    const struct tv_quoted name = tv_quote_text(field->name);
     tv_bytes_add(out, name.text + 1, strlen(name.text) - 2);
     tv_bytes_add_char(out, '=');
     union tv_cell cell;

@@ -109,7 +109,7 @@ tv_status tv_function_find(const char *name, size_t n_args, const struct tv_func
 {
     *out = tv_function_named(name, n_args);
     if (*out) return takes(*out, n_args) ? TV_OK : fail_arity(*out, n_args, err);
-    tv_fail(err, TV_ERR_SYNTAX, "no function %s", tv_quote(name, strlen(name)).text);
+    tv_fail(err, TV_ERR_SYNTAX, "no function %s", tv_quote_text(name).text);
     const bool is_p_number = name[0] == 'p' && name[1] && !name[1 + strspn(name + 1, "0123456789")];
     if (is_p_number || strncmp(name, "percentile", strlen("percentile")) == 0)
         return tv_hint(err, "the 95th percentile is quantile(x, 0.95)");

@@ -29,7 +29,7 @@ tv_status tv_group_call_mismatch(const struct tv_group_call *call, size_t arg, c
 {
     const struct tv_field *const field = tv_group_call_field(call, arg);
     tv_fail(err, TV_ERR_TYPE_MISMATCH, "%s needs %s, but %s is %s", call->expr->function->name, wanted,
-            tv_quote(field->name, strlen(field->name)).text, tv_type_name(field->type.id));
+            tv_quote_text(field->name).text, tv_type_name(field->type.id));
     if (field->type.id == TV_STR) tv_hint(err, "convert text first, as by parse_number() or parse_date()");
     return tv_field_explain_text(field, err);
 }
@@ -46,7 +46,7 @@ void tv_group_call_note_text_order(const struct tv_group_call *call)
     const struct tv_field *const field = tv_group_call_field(call, 0);
     if (!tv_field_is_near_miss(field)) return;
     tv_note(call->context, "%s compares %s as text, because %s; %s", call->expr->function->name,
-            tv_quote(field->name, strlen(field->name)).text, field->text_cause, field->text_hint);
+            tv_quote_text(field->name).text, field->text_cause, field->text_hint);
 }
 
 static tv_status bad_constant(const struct tv_group_call *call, size_t arg, const char *wanted,
@@ -55,7 +55,7 @@ static tv_status bad_constant(const struct tv_group_call *call, size_t arg, cons
     const struct tv_function *const function = call->expr->function;
     const char *const given = tv_group_call_field(call, arg)->name;
     tv_fail(err, TV_ERR_TYPE_MISMATCH, "argument %zu of %s must be a constant %s, not %s", arg + 1,
-            function->name, wanted, tv_quote(given, strlen(given)).text);
+            function->name, wanted, tv_quote_text(given).text);
     return tv_hint(err, "the call is %s(%s)", function->name, function->parameters);
 }
 

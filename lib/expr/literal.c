@@ -148,7 +148,7 @@ tv_status tv_bind_literal(struct tv_arena *arena, const struct tv_expr *expr, co
 
 static tv_status fail_reading(const struct tv_bound *literal, const char *wanted, struct tv_error *err)
 {
-    const struct tv_quoted text = tv_quote(literal->literal, strlen(literal->literal));
+    const struct tv_quoted text = tv_quote_text(literal->literal);
     if (literal->expr->kind != TV_EXPR_ARGUMENT)
         return tv_fail(err, TV_ERR_TYPE_MISMATCH, "%s is not %s", text.text, wanted);
     return tv_fail(err, TV_ERR_TYPE_MISMATCH, "@%s is %s, which is not %s", literal->expr->text, text.text,

@@ -26,7 +26,7 @@ tv_status tv_format_named(const char *name, const struct tv_format **out, struct
     for (size_t i = 0; i < tv_n_formats; i++)
         tv_bytes_printf(&names, "%s%s", i ? ", " : "", tv_formats[i].name);
     TV_NEED(!names.failed, err);
-    tv_fail(err, TV_ERR_USAGE, "there is no format %s", tv_quote(name, strlen(name)).text);
+    tv_fail(err, TV_ERR_USAGE, "there is no format %s", tv_quote_text(name).text);
     return tv_hint(err, "the formats are %.*s", (int)names.size, names.data);
 }
 

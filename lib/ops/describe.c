@@ -196,8 +196,7 @@ static tv_status describe_column(struct description *description, const struct t
     for (enum fact fact = COLUMN; fact <= DISTINCT; fact++)
         row.known[fact] = &row.cells[fact];
     if (tv_field_is_near_miss(field))
-        tv_note(exec.context, "%s is text, because %s", tv_quote(field->name, strlen(field->name)).text,
-                field->text_cause);
+        tv_note(exec.context, "%s is text, because %s", tv_quote_text(field->name).text, field->text_cause);
     tv_status status = add_counts(description, &exec, column, &row, err);
     if (status == TV_OK) status = add_aggregates(description, &exec, column, &row, err);
     tv_arena_release(&arena);

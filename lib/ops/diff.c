@@ -226,8 +226,7 @@ static tv_status make_result_schema(struct tv_arena *arena, const struct tv_diff
         key->nullable = true;
         if (tv_field_unify(key, new)) continue;
         tv_fail(err, TV_ERR_TYPE_MISMATCH, "key %s is %s in the old table and %s in the new",
-                tv_quote(key->name, strlen(key->name)).text, tv_type_name(old->type.id),
-                tv_type_name(new->type.id));
+                tv_quote_text(key->name).text, tv_type_name(old->type.id), tv_type_name(new->type.id));
         return tv_field_explain_text(old->type.id == TV_STR ? old : new, err);
     }
     for (size_t i = 0; i < N_REPORT_COLUMNS; i++)

@@ -22,7 +22,7 @@ static tv_status check_is_key(const struct summary *summary, const char *name, s
     size_t column;
     TV_TRY(tv_schema_find(summary->input, name, &column, err));
     tv_fail(err, TV_ERR_LENGTH_MISMATCH, "%s has a value for each row, where one for each group is needed",
-            tv_quote(name, strlen(name)).text);
+            tv_quote_text(name).text);
     return tv_hint(err, "put it in an aggregate such as first() or sum(), or make it a key");
 }
 
@@ -92,7 +92,7 @@ static tv_status find_partial_column(const struct summary *summary, const char *
     TV_NEED(name, err);
     *column = tv_schema_index(summary->input, name);
     if (*column != TV_NO_COLUMN) return TV_OK;
-    tv_fail(err, TV_ERR_COLUMN_NOT_FOUND, "no column %s to merge", tv_quote(name, strlen(name)).text);
+    tv_fail(err, TV_ERR_COLUMN_NOT_FOUND, "no column %s to merge", tv_quote_text(name).text);
     return tv_hint(err, "--merge reads what --partial wrote for the same expressions");
 }
 

@@ -19,13 +19,12 @@ static tv_status parse_assignment(struct tv_arena *arena, const char *text, cons
 {
     const size_t at = assignment_at(text);
     if (at == 0) {
-        tv_fail(err, TV_ERR_SYNTAX, "%s is not of the form NAME=EXPR", tv_quote(text, strlen(text)).text);
+        tv_fail(err, TV_ERR_SYNTAX, "%s is not of the form NAME=EXPR", tv_quote_text(text).text);
         return tv_hint(err, "name the result and put it all in quotes, as in 'total=sum(x)'");
     }
     *item = (struct tv_item){.kind = TV_ITEM_EXPR, .text = text + at + 1, .arguments = arguments};
     TV_NEED(item->name = tv_cols_unquote(arena, text, at), err);
-    if (item->name[0] == '\0')
-        return tv_fail(err, TV_ERR_SYNTAX, "%s has no name", tv_quote(text, strlen(text)).text);
+    if (item->name[0] == '\0') return tv_fail(err, TV_ERR_SYNTAX, "%s has no name", tv_quote_text(text).text);
     if (!across || !strstr(text, PLACEHOLDER))
         return tv_expr_parse(arena, item->text, arguments, &item->expr, err);
     item->kind = TV_ITEM_ACROSS;

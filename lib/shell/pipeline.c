@@ -16,7 +16,7 @@ static tv_status fail_not_a_verb(const char *name, struct tv_error *err)
     struct tv_suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < tv_n_verbs; i++)
         tv_suggestion_offer(&suggestion, tv_verbs[i]->command.name);
-    tv_fail(err, TV_ERR_UNSUPPORTED, "%s is not a tv-* verb", tv_quote(name, strlen(name)).text);
+    tv_fail(err, TV_ERR_UNSUPPORTED, "%s is not a tv-* verb", tv_quote_text(name).text);
     return suggestion.best ? tv_hint(err, "did you mean \"%s\"?", suggestion.best) : err->status;
 }
 

@@ -193,8 +193,7 @@ static tv_status use_unit(const struct tv_sql *sql, const char *name, enum unit_
         if (!name[n_bytes] || strcasecmp(name + n_bytes, "s") == 0)
             return tv_sql_fill(sql, unit->forms[use], args, out);
     }
-    tv_fail(sql->err, TV_ERR_UNSUPPORTED, "the unit %s is not supported here",
-            tv_quote(name, strlen(name)).text);
+    tv_fail(sql->err, TV_ERR_UNSUPPORTED, "the unit %s is not supported here", tv_quote_text(name).text);
     tv_hint(sql->err, "write one of year, quarter, month, week, day, hour, minute and second");
     return tv_sql_point(sql, at);
 }

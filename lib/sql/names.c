@@ -91,8 +91,7 @@ tv_status tv_sql_fail_column(const struct tv_sql_block *block, struct tv_sql_sco
         tv_fail(sql->err, TV_ERR_COLUMN_NOT_FOUND, "no table \"%s\" is in sight here", reference->table);
         return tv_sql_point(sql, reference->at);
     }
-    tv_fail(sql->err, TV_ERR_COLUMN_NOT_FOUND, "no column %s",
-            tv_quote(reference->name, strlen(reference->name)).text);
+    tv_fail(sql->err, TV_ERR_COLUMN_NOT_FOUND, "no column %s", tv_quote_text(reference->name).text);
     if (suggestion.best)
         tv_hint(sql->err, "did you mean \"%s\"?", suggestion.best);
     else if (*reference->at == '"')

@@ -43,7 +43,7 @@ static tv_status provide_scalar(struct tv_sql *sql, const struct tv_sql_pending 
     if (table.is_one_row) {
         TV_TRY(tv_sql_rename(sql, (struct tv_sql_names){1, &id}, &table));
     } else {
-        const struct tv_quoted start = tv_quote(subquery->syntax->at, strlen(subquery->syntax->at));
+        const struct tv_quoted start = tv_quote_text(subquery->syntax->at);
         const struct tv_expr *value = only_column(sql, subquery);
         struct tv_sql_terms results = {0};
         if (!table.at_most_one_row)

@@ -85,7 +85,7 @@ static tv_status find_output(const struct selection *s, const struct tv_sql_expr
         return TV_OK;
     }
     tv_fail(sql->err, TV_ERR_SYNTAX, "%s is not the position of a column, from 1 to %zu",
-            tv_quote(text, strlen(text)).text, s->columns.count);
+            tv_quote_text(text).text, s->columns.count);
     if (key->value->kind == TV_EXPR_TEXT)
         tv_hint(sql->err, "single quotes make text; put a name in double quotes");
     return tv_sql_point(sql, key->at);

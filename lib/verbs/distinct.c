@@ -34,7 +34,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     }
     if (strcmp(keep, "none") != 0)
         return tv_fail(err, TV_ERR_USAGE, "--keep takes first, last or none, not %s",
-                       tv_quote(keep, strlen(keep)).text);
+                       tv_quote_text(keep).text);
     struct tv_filter_spec spec = {.by = keys};
     TV_TRY(tv_expr_parse(lowering->arena, "n() == 1", NULL, &spec.predicate, err));
     return tv_lower_step(lowering, &tv_filter_node, &spec, sizeof spec, out, err);

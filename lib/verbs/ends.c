@@ -12,7 +12,7 @@ tv_status tv_end_parse(const struct tv_lowering *lowering, struct tv_end *out, s
     const char *const text = args->n_rows;
     int64_t count = DEFAULT_ROWS;
     if (text && (!tv_parse_int(text, strlen(text), &count) || count == INT64_MIN))
-        return tv_fail(err, TV_ERR_USAGE, "--rows takes a count, not %s", tv_quote(text, strlen(text)).text);
+        return tv_fail(err, TV_ERR_USAGE, "--rows takes a count, not %s", tv_quote_text(text).text);
     *out = (struct tv_end){.count = (uint64_t)(count < 0 ? -count : count)};
     if (text && (text[0] == '+' || text[0] == '-')) out->sign = text[0];
     TV_TRY(tv_lower_operands(lowering, 0, 0, NULL, err));

@@ -59,7 +59,7 @@ static tv_status store(struct parser *parser, size_t i, const char *value, struc
     case TV_OPT_COUNT:
         if (!tv_parse_int(value, strlen(value), &count) || count < 0)
             return tv_fail(err, TV_ERR_USAGE, "--%s takes a count from 0 up, not %s", option->name,
-                           tv_quote(value, strlen(value)).text);
+                           tv_quote_text(value).text);
         *(struct tv_count *)parser->targets[i] = (struct tv_count){true, (uint64_t)count};
         return TV_OK;
     case TV_OPT_COLUMNS:
@@ -160,8 +160,7 @@ tv_status tv_invocation_parse(struct tv_arena *arena, const struct tv_command *c
     for (size_t i = 0; i < out->arguments.count; i++) {
         const char *const argument = out->arguments.at[i];
         if (argument[0] == '=' || !strchr(argument, '='))
-            return tv_fail(err, TV_ERR_USAGE, "--arg takes NAME=VALUE, not %s",
-                           tv_quote(argument, strlen(argument)).text);
+            return tv_fail(err, TV_ERR_USAGE, "--arg takes NAME=VALUE, not %s", tv_quote_text(argument).text);
     }
     return TV_OK;
 }

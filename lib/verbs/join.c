@@ -54,7 +54,7 @@ static tv_status parse_details(struct tv_arena *arena, struct join_args *args, s
     const char *const expect = args->expect ? args->expect : "m:m";
     if (strlen(expect) != 3 || !strchr("1m", expect[0]) || expect[1] != ':' || !strchr("1m", expect[2]))
         return tv_fail(err, TV_ERR_USAGE, "--expect takes 1:1, m:1 or 1:m, not %s",
-                       tv_quote(expect, strlen(expect)).text);
+                       tv_quote_text(expect).text);
     args->spec.unique_left = expect[0] == '1';
     args->spec.unique_right = expect[2] == '1';
 

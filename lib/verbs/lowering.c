@@ -93,7 +93,7 @@ tv_status tv_lower_operands(const struct tv_lowering *lowering, size_t at_least,
     }
     if (invocation->operands.count <= at_most) return TV_OK;
     const char *const extra = invocation->operands.at[at_most];
-    tv_fail(err, TV_ERR_USAGE, "unexpected argument %s", tv_quote(extra, strlen(extra)).text);
+    tv_fail(err, TV_ERR_USAGE, "unexpected argument %s", tv_quote_text(extra).text);
     if ((invocation->command->shared & TV_TAKES_INPUT) && access(extra, F_OK) == 0)
         return tv_hint(err, "to read that file, write -i %s", extra);
     return tv_hint(err, "for example: %s", invocation->command->example);

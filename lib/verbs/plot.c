@@ -77,7 +77,7 @@ static tv_status parse_kind(const char *word, enum tv_chart_kind *kind, struct t
                                         [TV_CHART_SCATTER] = "scatter"};
     for (*kind = TV_CHART_HIST; *kind < TV_COUNT(names); ++*kind)
         if (strcmp(word, names[*kind]) == 0) return TV_OK;
-    tv_fail(err, TV_ERR_USAGE, "no kind of plot is called %s", tv_quote(word, strlen(word)).text);
+    tv_fail(err, TV_ERR_USAGE, "no kind of plot is called %s", tv_quote_text(word).text);
     return tv_hint(err, "use hist X, bar X Y, line X Y or scatter X Y");
 }
 
@@ -183,8 +183,7 @@ static tv_status choose_format(struct plotting *plotting, struct tv_arena *arena
     if (format) {
         plotting->is_svg = strcmp(format, "svg") == 0;
         if (plotting->is_svg || strcmp(format, "text") == 0) return TV_OK;
-        return tv_fail(err, TV_ERR_USAGE, "--to takes svg or text, not %s",
-                       tv_quote(format, strlen(format)).text);
+        return tv_fail(err, TV_ERR_USAGE, "--to takes svg or text, not %s", tv_quote_text(format).text);
     }
     const bool is_named = path && strcmp(path, "-") != 0;
     plotting->is_svg = has_extension(is_named ? path : tv_output_redirected_name(arena), "svg");

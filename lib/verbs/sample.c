@@ -32,7 +32,7 @@ static tv_status parse_fraction(const char *text, uint64_t *billionths, struct t
     }
     if (at > text && !*at && *billionths <= TV_SAMPLE_WHOLE) return TV_OK;
     return tv_fail(err, TV_ERR_USAGE, "--fraction takes a decimal from 0 to 1, as 0.8, not %s",
-                   tv_quote(text, strlen(text)).text);
+                   tv_quote_text(text).text);
 }
 
 static tv_status lower(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err)

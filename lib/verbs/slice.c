@@ -21,7 +21,7 @@ static tv_status parse_range(const char *text, struct tv_slice_spec *spec, struc
         end = scan_row(end + 1, &to);
     else
         to = from;
-    const struct tv_quoted quoted = tv_quote(text, strlen(text));
+    const struct tv_quoted quoted = tv_quote_text(text);
     if (*end || end == text) {
         tv_fail(err, TV_ERR_USAGE, "%s is not a range of rows", quoted.text);
         return tv_hint(err, "write 2:5, 2: or :5; tv-tail keeps the last rows, and tv-filter 'row_number() < "

@@ -58,8 +58,7 @@ static tv_status lower_glob(const struct tv_lowering *lowering, const char *patt
     TV_NEED(matches, err);
     const int result = glob(pattern, GLOB_NOSORT, NULL, matches);
     TV_NEED(tv_arena_defer(lowering->arena, free_matches, matches) && result != GLOB_NOSPACE, err);
-    if (result != 0)
-        return tv_fail(err, TV_ERR_IO, "no file matches %s", tv_quote(pattern, strlen(pattern)).text);
+    if (result != 0) return tv_fail(err, TV_ERR_IO, "no file matches %s", tv_quote_text(pattern).text);
     /* By bytes, where glob would go by the locale. */
     qsort((void *)matches->gl_pathv, matches->gl_pathc, sizeof *matches->gl_pathv, compare_paths);
     return tv_lower_paths(lowering, (struct tv_strings){matches->gl_pathc, (const char **)matches->gl_pathv},
@@ -99,7 +98,7 @@ static tv_status open_table(void *state, const char *name, bool is_file, const s
         return open_path(catalogue, invocation->common.input ? invocation->common.input : "-", out, err);
     /* Only a name in double quotes can have a dot. */
     if (is_file || strchr(name, '.')) return open_path(catalogue, name, out, err);
-    tv_fail(err, TV_ERR_USAGE, "no table %s", tv_quote(name, strlen(name)).text);
+    tv_fail(err, TV_ERR_USAGE, "no table %s", tv_quote_text(name).text);
     if (suggestion.best) return tv_hint(err, "did you mean \"%s\"?", suggestion.best);
     return tv_hint(err, "write stdin or a 'file.csv', or name a file by --table NAME=FILE");
 }
@@ -114,8 +113,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     for (size_t i = 0; i < args->tables.count; i++) {
         const char *const table = args->tables.at[i], *const equals = strchr(table, '=');
         if (!equals || equals == table || !equals[1])
-            return tv_fail(err, TV_ERR_USAGE, "--table takes NAME=FILE, not %s",
-                           tv_quote(table, strlen(table)).text);
+            return tv_fail(err, TV_ERR_USAGE, "--table takes NAME=FILE, not %s", tv_quote_text(table).text);
     }
     invocation->common.read.types_are_shared = true;
     struct catalogue catalogue = {.lowering = lowering};

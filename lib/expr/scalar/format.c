@@ -25,7 +25,7 @@ struct layout {
 
 static tv_status fail_layout(const char *text, size_t offset, const char *problem, struct tv_error *err)
 {
-    tv_fail(err, TV_ERR_SYNTAX, "the layout %s %s", tv_quote(text, strlen(text)).text, problem);
+    tv_fail(err, TV_ERR_SYNTAX, "the layout %s %s", tv_quote_text(text).text, problem);
     return tv_hint_caret(
         err, "write one conversion, such as %d, %05d, %.2f, %,.2f, %e, %g or %s, and %% for a percent sign",
         text, offset);

@@ -128,7 +128,7 @@ static bool read_transitions(const char *block, const struct header *header, str
 
 static tv_status fail_unknown(const char *name, struct tv_error *err)
 {
-    tv_fail(err, TV_ERR_USAGE, "no time zone %s", tv_quote(name, strlen(name)).text);
+    tv_fail(err, TV_ERR_USAGE, "no time zone %s", tv_quote_text(name).text);
     return tv_hint(err,
                    "name one under " ZONE_FOLDER ", such as \"America/New_York\"; the package is tzdata");
 }
@@ -150,7 +150,7 @@ static tv_status read_zone(struct tv_arena *arena, const char *name, const char 
         read_footer(bytes + header.n_bytes, zone))
         return TV_OK;
     return tv_fail(err, TV_ERR_UNSUPPORTED, "the time zone %s has leap seconds or rules of an unknown kind",
-                   tv_quote(name, strlen(name)).text);
+                   tv_quote_text(name).text);
 }
 
 /* No dots, so that a name stays in the folder. `localtime` would differ among machines. */

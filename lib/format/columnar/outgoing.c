@@ -37,7 +37,7 @@ tv_status tv_outgoing_values(const struct tv_field *field, uint8_t time_scale, s
     if (field->type.id == TV_NULL) return TV_OK;
     if (!field->nullable && tv_count_valid((*vector)->valid, n_rows) < n_rows)
         return tv_fail(err, TV_ERR_BAD_INPUT, "column %s holds a null, though its schema allows none",
-                       tv_quote(field->name, strlen(field->name)).text);
+                       tv_quote_text(field->name).text);
     if (field->type.id == TV_FLOAT) TV_NEED(unify_nans(vector, n_rows), err);
     if (field->type.id != TV_TIME || field->type.scale == time_scale) return TV_OK;
 

@@ -25,7 +25,7 @@ tv_status tv_in_column(tv_status status, const char *input_name, const char *par
 {
     if (status == TV_OK || status == TV_ERR_MEMORY) return status;
     return tv_error_prefix(err, "%s: %s %zu, column %s: ", input_name, part_kind, part + 1,
-                           tv_quote(column->name, strlen(column->name)).text);
+                           tv_quote_text(column->name).text);
 }
 
 tv_status tv_check_nesting(size_t depth, struct tv_error *err)
@@ -92,7 +92,7 @@ tv_status tv_stored_start(struct tv_arena *arena, const struct tv_stored *column
         if (hints && !tv_hints_want(hints, c)) continue;
         if (hints && column->wire.kind == TV_WIRE_UNSUPPORTED) {
             tv_fail(err, TV_ERR_UNSUPPORTED, "%s: column %s has type %s, which cannot be read", input_name,
-                    tv_quote(column->name, strlen(column->name)).text, column->wire.unsupported);
+                    tv_quote_text(column->name).text, column->wire.unsupported);
             return tv_hint(err, "%s", leave_out_hint);
         }
         field->type = column->wire.type;
@@ -147,6 +147,6 @@ tv_status tv_stored_push(struct tv_batch *batch, uint64_t n_before, const struct
     }
     const char *name = misfit->column->name;
     tv_fail(err, TV_ERR_BAD_INPUT, "%s: row %" PRIu64 ", column %s: the value %s", input_name,
-            n_before + misfit->row + 1, tv_quote(name, strlen(name)).text, misfit->why);
+            n_before + misfit->row + 1, tv_quote_text(name).text, misfit->why);
     return tv_hint(err, "%s", leave_out_hint);
 }

@@ -67,7 +67,7 @@ static tv_status convert_cells(const struct job *job, size_t i, size_t first, st
 
     const char *const name = file->head.names->fields[column].name;
     return tv_error_prefix(err, "%s, line %" PRIu64 ", column %s: ", tv_input_name(file->input),
-                           tv_cells_place(&cells, err->row - first), tv_quote(name, strlen(name)).text);
+                           tv_cells_place(&cells, err->row - first), tv_quote_text(name).text);
 }
 
 /* After a misfit, later columns are converted only up to its row, so the last fault is the first in the file.

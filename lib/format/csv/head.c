@@ -209,7 +209,7 @@ static tv_status take_names(struct finder *finder, struct tv_arena *arena, struc
     TV_NEED(rename_repeats(arena, out->names, &example), err);
     if (example && !finder->options->no_header)
         tv_note(finder->context, "%s has empty or repeated names, so some columns are named like %s", origin,
-                tv_quote(example, strlen(example)).text);
+                tv_quote_text(example).text);
     return TV_OK;
 }
 

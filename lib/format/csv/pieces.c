@@ -85,7 +85,7 @@ static tv_status check_encoding(const struct tv_csv_cursor *cursor, const struct
                 continue;
             const char *const name = cursor->file->head.names->fields[column].name;
             tv_fail(err, TV_ERR_BAD_INPUT, "%s, line %" PRIu64 ", column %s: %s is not UTF-8", text->name,
-                    text->first_line + tv_csv_row_line(rows, row), tv_quote(name, strlen(name)).text,
+                    text->first_line + tv_csv_row_line(rows, row), tv_quote_text(name).text,
                     tv_quote(field.bytes, field.size).text);
             err->row = row;
             return tv_hint(err, "name the encoding, as in --encoding windows-1252");

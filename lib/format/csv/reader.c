@@ -458,7 +458,7 @@ static tv_status parse_marks(const struct tv_read_options *options, char *separa
     if (!mark) return TV_OK;
     *decimal_mark = mark[0];
     if (strcmp(mark, ".") == 0 || strcmp(mark, ",") == 0) return TV_OK;
-    return tv_fail(err, TV_ERR_USAGE, "--decimal takes . or , and not %s", tv_quote(mark, strlen(mark)).text);
+    return tv_fail(err, TV_ERR_USAGE, "--decimal takes . or , and not %s", tv_quote_text(mark).text);
 }
 
 static tv_status open_reader(struct tv_context *context, struct tv_arena *arena, struct tv_input *input,

@@ -13,7 +13,7 @@ tv_status tv_separator_parse(const char *text, char *separator, struct tv_error 
         *separator = text[0];
         return TV_OK;
     }
-    tv_fail(err, TV_ERR_USAGE, "%s cannot be a separator", tv_quote(text, strlen(text)).text);
+    tv_fail(err, TV_ERR_USAGE, "%s cannot be a separator", tv_quote_text(text).text);
     if (strcmp(text, "t") == 0) return tv_hint(err, "the shell turns \\t into t: write --sep tab");
     return tv_hint(err,
                    "give one ASCII character that is no letter, digit or quote, as --sep ';', or --sep tab");

@@ -99,7 +99,7 @@ static tv_status open_writer(const struct tv_write_request *request, char separa
     const char *const null_text = options->null_text ? options->null_text : "";
     if (strpbrk(null_text, "\"\r\n") || strchr(null_text, separator))
         return tv_fail(err, TV_ERR_USAGE, "--null %s holds the separator, a quote or a line end",
-                       tv_quote(null_text, strlen(null_text)).text);
+                       tv_quote_text(null_text).text);
 
     const bool null_is_numeric = null_text[0] && null_text[strspn(null_text, NUMBER_BYTES)] == '\0';
     struct tv_dialect dialect = {

@@ -136,7 +136,7 @@ static tv_status locate_misfit(const struct json_reader *reader, const struct js
     if (err->status != TV_ERR_BAD_INPUT) return err->status;
     const char *const name = reader->survey.schema->fields[column].name;
     const size_t row = run.first + err->row;
-    tv_error_prefix(err, "column %s: ", tv_quote(name, strlen(name)).text);
+    tv_error_prefix(err, "column %s: ", tv_quote_text(name).text);
     return tv_json_locate(reader->cutter.input, local->n_lines_before + local->scanner.row_lines[row], err);
 }
 

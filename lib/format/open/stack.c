@@ -175,7 +175,7 @@ static tv_status add_types(const struct member *member, struct tv_schema *joint,
             *field = own->fields[i];
         } else if (!tv_field_unify(field, &own->fields[i])) {
             tv_fail(err, TV_ERR_TYPE_MISMATCH, "column %s is %s in %s, but %s in the files before it",
-                    tv_quote(field->name, strlen(field->name)).text, tv_type_name(own->fields[i].type.id),
+                    tv_quote_text(field->name).text, tv_type_name(own->fields[i].type.id),
                     tv_input_name(member->opened.input), tv_type_name(field->type.id));
             return tv_field_explain_text(field->text_cause ? field : &own->fields[i], err);
         }

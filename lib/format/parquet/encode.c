@@ -212,7 +212,7 @@ static tv_status flush_page(const struct chunk *chunk, int type, size_t n_values
     size_t n_bytes = snappy_max_compressed_length(page->size);
     if (n_bytes > TV_PQ_MAX_PAGE_BYTES)
         return tv_fail(err, TV_ERR_CAPACITY, "a value of column %s is too long for a Parquet page",
-                       tv_quote(chunk->field->name, strlen(chunk->field->name)).text);
+                       tv_quote_text(chunk->field->name).text);
     char *compressed = tv_bytes_room(page, n_bytes);
     TV_NEED(compressed && snappy_compress(page->data, page->size, compressed, &n_bytes) == SNAPPY_OK, err);
 

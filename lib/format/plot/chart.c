@@ -27,7 +27,7 @@ static tv_status check_type(const struct tv_chart *chart, enum tv_chart_role rol
     if (field->type.id == TV_NULL || tv_type_is_number(&field->type) || (takes_moments && is_moment(field)))
         return TV_OK;
     tv_fail(err, TV_ERR_TYPE_MISMATCH, "%s is %s, and this axis needs numbers%s",
-            tv_quote(chart->names[role], strlen(chart->names[role])).text, tv_type_name(field->type.id),
+            tv_quote_text(chart->names[role]).text, tv_type_name(field->type.id),
             takes_moments ? ", dates or times" : "");
     if (field->text_cause) return tv_field_explain_text(field, err);
     return tv_hint(err, "to count each value, use: tv-group --by COL | tv-plot bar COL n");
@@ -96,7 +96,7 @@ static tv_status categorise(struct tv_chart *chart, enum tv_chart_role role, con
         if (ids[row] < categories->count) continue;
         if (categories->count == limit) {
             tv_fail(err, TV_ERR_CAPACITY, "%s has more than the %zu values that a plot can tell apart",
-                    tv_quote(chart->names[role], strlen(chart->names[role])).text, limit);
+                    tv_quote_text(chart->names[role]).text, limit);
             return tv_hint(err, "keep the commonest, as in 'fct_lump(COL, %zu)'", limit - 1);
         }
         categories->labels[categories->count] = label_of(chart, role, batch, row);

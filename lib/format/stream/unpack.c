@@ -279,7 +279,7 @@ static tv_status fail_column(const struct tv_packed_detail *detail, struct tv_er
 {
     const char *const name = detail->field->name;
     char part[sizeof "column " + sizeof(struct tv_quoted)];
-    snprintf(part, sizeof part, "column %s", tv_quote(name, strlen(name)).text);
+    snprintf(part, sizeof part, "column %s", tv_quote_text(name).text);
     return tv_fail_damaged(detail->input_name, part, err);
 }
 

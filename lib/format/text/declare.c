@@ -43,7 +43,7 @@ static tv_status parse_detail(const char *detail, struct tv_declaration *out, st
     bool truth = false;
     if (!tv_parse_bool(detail, strlen(detail), &truth) || !truth)
         return tv_fail(err, TV_ERR_USAGE, "a bool is spelled true, True or TRUE, and not %s",
-                       tv_quote(detail, strlen(detail)).text);
+                       tv_quote_text(detail).text);
     out->spelling.layout = detail;
     return TV_OK;
 }
@@ -85,7 +85,7 @@ static tv_status apply_type(const char *option, bool is_shared, const struct tv_
 {
     const size_t cols_size = tv_cols_span(option, "=");
     if (cols_size == 0 || !option[cols_size]) {
-        tv_fail(err, TV_ERR_USAGE, "%s is not COLS=TYPE", tv_quote(option, strlen(option)).text);
+        tv_fail(err, TV_ERR_USAGE, "%s is not COLS=TYPE", tv_quote_text(option).text);
         return tv_hint(err, "write it as in --type zip=str");
     }
     struct tv_declaration declaration;

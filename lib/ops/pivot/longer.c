@@ -81,8 +81,8 @@ static tv_status unify(const struct tv_field *fields, size_t n_fields, struct tv
         if (typed->type.id == TV_NULL) typed = field;
         if (tv_field_unify(out, field)) continue;
         tv_fail(err, TV_ERR_TYPE_MISMATCH, "%s is %s and %s is %s, so they cannot share a column",
-                tv_quote(typed->name, strlen(typed->name)).text, tv_type_name(typed->type.id),
-                tv_quote(field->name, strlen(field->name)).text, tv_type_name(field->type.id));
+                tv_quote_text(typed->name).text, tv_type_name(typed->type.id),
+                tv_quote_text(field->name).text, tv_type_name(field->type.id));
         tv_hint(err, "to make them all text, first run tv-mutate --across COLS '{col}=str({col})'");
         return tv_field_explain_text(field->type.id == TV_STR ? field : typed, err);
     }

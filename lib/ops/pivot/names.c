@@ -35,7 +35,7 @@ static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, 
     TV_NEED(tv_batch_narrow(batch, 0, n_good), err);
     TV_TRY(next->push(next, batch, err));
     tv_fail(err, TV_ERR_CAPACITY, "%s would give more than %d columns",
-            tv_quote(names->parts->name, strlen(names->parts->name)).text, TV_WIDER_MAX_COLUMNS);
+            tv_quote_text(names->parts->name).text, TV_WIDER_MAX_COLUMNS);
     return tv_hint(err, "--names-from takes a column with few values; fct_lump(x, n) keeps the commonest");
 }
 
@@ -87,6 +87,6 @@ tv_status tv_pivot_name(const struct tv_pivot_names *names, uint32_t number, con
     TV_NEED(*out = tv_bytes_keep(&text, names->arena), err);
     if (text.size > 0 && strlen(*out) == text.size) return TV_OK;
     tv_fail(err, TV_ERR_BAD_INPUT, "%s holds %s, which cannot name a column",
-            tv_quote(names->parts->name, strlen(names->parts->name)).text, tv_quote(*out, text.size).text);
+            tv_quote_text(names->parts->name).text, tv_quote(*out, text.size).text);
     return tv_hint(err, "first replace that value with tv-mutate");
 }

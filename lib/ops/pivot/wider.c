@@ -123,8 +123,7 @@ static tv_status fail_repeat(const struct wider *wider, struct tv_error *err)
     tv_show_row(&row, &ids, NULL, &wider->repeated, 0, MAX_SHOWN_BYTES);
     const char *const where = tv_bytes_keep(&row, wider->exec->arena);
     TV_NEED(where, err);
-    tv_fail(err, TV_ERR_BAD_INPUT, "column %s has more than one value%s", tv_quote(name, strlen(name)).text,
-            where);
+    tv_fail(err, TV_ERR_BAD_INPUT, "column %s has more than one value%s", tv_quote_text(name).text, where);
     return tv_hint(err, "combine them with --agg sum, mean, first or another aggregate");
 }
 
@@ -242,11 +241,11 @@ static tv_status bind_fill(struct wider *wider, struct tv_flow **flow, const cha
     if (tv_bound_beside(exec->arena, &fill, &field.type, err) != TV_OK ||
         !tv_type_unify(&field.type, &fill->field.type, &type)) {
         return tv_fail(err, TV_ERR_TYPE_MISMATCH, "--fill %s does not fit values of type %s",
-                       tv_quote(text, strlen(text)).text, tv_type_name(field.type.id));
+                       tv_quote_text(text).text, tv_type_name(field.type.id));
     }
     TV_TRY(tv_bound_widen(exec->arena, &fill, &type, err));
     if (!tv_bound_constant(fill, &wider->shape.fill))
-        return tv_fail(err, TV_ERR_OVERFLOW, "--fill %s is out of range", tv_quote(text, strlen(text)).text);
+        return tv_fail(err, TV_ERR_OVERFLOW, "--fill %s is out of range", tv_quote_text(text).text);
     if (type.id != field.type.id) field.spelling = (struct tv_spelling){0};
     field.type = type;
     return tv_flow_keep_then(exec, flow, last, (struct tv_columns){1, &last}, &field, err);

@@ -28,7 +28,7 @@ static tv_status resolve_one(struct tv_arena *arena, const char *option, const c
     *column = columns.count == 1 ? columns.at[0] : TV_NO_COLUMN;
     if (columns.count == 1) return TV_OK;
     return tv_fail(err, TV_ERR_USAGE, "%s takes one column, and %s names %zu", option,
-                   tv_quote(cols, strlen(cols)).text, columns.count);
+                   tv_quote_text(cols).text, columns.count);
 }
 
 static tv_status build_longer(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
