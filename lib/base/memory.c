@@ -65,14 +65,17 @@ size_t tv_memory_peak(void)
     return raise_peak(tv_memory_used());
 }
 
-/* Memory that malloc has freed stays resident, and cannot serve the mapped blocks that may come next. */
-static void trim_heap(size_t used)
+/* Memory that malloc has freed stays resident, and cannot serve mapped blocks. Taking it anew is slow, so it
+ * is given back only once it exceeds the room. Returns what is kept. */
+static size_t trim_heap(size_t used, size_t room)
 {
     static atomic_size_t heap_peak;
     const size_t heap = used - TV_MIN(used, mapped_total);
-    const bool shrank = heap + TRIM_FROM_BYTES < heap_peak;
-    if (shrank || heap > heap_peak) heap_peak = heap;
-    if (shrank && tuned) malloc_trim(0);
+    const size_t highest = heap_peak, n_freed = TV_MAX(highest, heap) - heap;
+    const bool too_much = n_freed > room + TRIM_FROM_BYTES;
+    if (too_much || n_freed == 0) heap_peak = heap;
+    if (too_much && tuned) malloc_trim(0);
+    return too_much ? 0 : n_freed;
 }
 
 static void count_change(size_t old_bytes, size_t new_bytes)
@@ -82,10 +85,10 @@ static void count_change(size_t old_bytes, size_t new_bytes)
     if (TV_UNLIKELY(!own)) own = &tallies[n_threads_seen++ % N_TALLIES];
     atomic_fetch_add_explicit(&own->n_bytes, new_bytes - old_bytes, memory_order_relaxed);
     if (new_bytes < SAMPLE_FROM_BYTES) return;
-    /* Spares may fill the room below the peak, so they add next to nothing to the resident size. */
-    const size_t used = tv_memory_used();
-    tv_pages_limit_spares(raise_peak(used) - used + SPARE_SLACK_BYTES);
-    trim_heap(used);
+    /* What is freed may fill the room below the peak, so it adds next to nothing to the resident size. */
+    const size_t used = tv_memory_used(), room = raise_peak(used) - used;
+    const size_t n_kept = trim_heap(used, room);
+    tv_pages_limit_spares(room - TV_MIN(room, n_kept) + SPARE_SLACK_BYTES);
 }
 
 void tv_memory_tune(void)

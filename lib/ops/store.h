@@ -25,5 +25,9 @@ uint64_t tv_store_bytes(const struct tv_store *store);
 /* One batch, unpacked and without a selection. Each can be taken once. */
 TV_MUST_CHECK tv_status tv_store_take(struct tv_store *store, size_t index, struct tv_batch *out,
                                       struct tv_error *err);
+/* Replaces `out` by the last batch whose position is not past this one, as tv_store_take gives it but with
+ * its position. Threads may call this at once. */
+TV_MUST_CHECK tv_status tv_store_find(struct tv_store *store, uint64_t position, struct tv_batch *out,
+                                      struct tv_error *err);
 
 #endif

@@ -1,5 +1,7 @@
 #include "ops/join/spilled.h"
 
+#include "base/parallel.h"
+#include "ops/join/aside.h"
 #include "ops/spill/runs.h"
 
 #define MAX_ROUNDS 4
@@ -14,9 +16,10 @@ struct spilled {
 };
 
 /* Right rows and their index. */
-static uint64_t lookup_bytes(uint64_t flat_bytes, uint64_t n_rows)
+static uint64_t lookup_bytes(const struct tv_store *right)
 {
-    return n_rows <= FEWEST_BLOCK_ROWS ? 0 : flat_bytes + n_rows * TV_LOOKUP_ROW_BYTES;
+    const uint64_t n_rows = tv_store_rows(right);
+    return n_rows <= FEWEST_BLOCK_ROWS ? 0 : tv_store_bytes(right) + n_rows * TV_LOOKUP_ROW_BYTES;
 }
 
 /* Indexes as many of a store's batches as fit, after the n_loaded that were taken from its start or its end.
@@ -25,8 +28,7 @@ static tv_status load_block(const struct spilled *spilled, struct tv_store *righ
                             size_t *n_loaded, struct tv_lookup *lookup, struct tv_error *err)
 {
     const size_t n_batches = tv_store_batches(right);
-    const uint64_t n_blocks =
-        lookup_bytes(tv_store_bytes(right), tv_store_rows(right)) / spilled->budget_bytes + 1;
+    const uint64_t n_blocks = lookup_bytes(right) / spilled->budget_bytes + 1;
     const size_t count = TV_MIN((n_batches + n_blocks - 1) / n_blocks, n_batches - *n_loaded);
     const size_t first = backwards ? n_batches - *n_loaded - count : *n_loaded;
     *n_loaded += count;
@@ -123,16 +125,11 @@ static tv_status divide_again(const struct tv_divider *coarse, size_t partition,
     return tv_divider_run(finer, flow, err);
 }
 
-static tv_status join_partition(const struct spilled *spilled, struct tv_divider *left,
+static tv_status join_too_large(const struct spilled *spilled, struct tv_divider *left,
                                 struct tv_divider *right, size_t partition, struct tv_error *err)
 {
     struct tv_store *const rows = right->stores[partition];
-    const uint64_t n_bytes = lookup_bytes(tv_store_bytes(rows), tv_store_rows(rows));
-    if (n_bytes < spilled->budget_bytes) {
-        __attribute__((cleanup(tv_lookup_release))) struct tv_lookup lookup = {0};
-        TV_TRY(load_block(spilled, rows, false, &(size_t){0}, &lookup, err));
-        return write_run(spilled, &lookup, left->stores[partition], spilled->kind, err);
-    }
+    const uint64_t n_bytes = lookup_bytes(rows);
     const bool shrank = tv_store_rows(rows) <= right->n_rows / 4 * 3;
     if (!shrank || right->round == MAX_ROUNDS) return join_hot(spilled, left->stores[partition], rows, err);
 
@@ -146,16 +143,55 @@ static tv_status join_partition(const struct spilled *spilled, struct tv_divider
     return join_partitions(spilled, &finer_left, &finer_right, err);
 }
 
+/* Neighbouring partitions that fit in memory together. One thread indexes each; all probe each in turn. */
+struct wave {
+    const struct spilled *spilled;
+    struct tv_store *const *right;
+    size_t count;
+    struct tv_lookup lookups[TV_JOIN_PARTITIONS];
+};
+
+static void release_wave(struct wave *wave)
+{
+    for (size_t i = 0; i < wave->count; i++)
+        tv_lookup_release(&wave->lookups[i]);
+}
+
+static tv_status index_partition(void *argument, size_t i, size_t worker, struct tv_error *err)
+{
+    (void)worker;
+    struct wave *const wave = argument;
+    return load_block(wave->spilled, wave->right[i], false, &(size_t){0}, &wave->lookups[i], err);
+}
+
+/* Joins the partition `first`, and any after it that fit beside it. */
+static tv_status join_next(const struct spilled *spilled, struct tv_divider *left, struct tv_divider *right,
+                           size_t first, size_t *n_joined, struct tv_error *err)
+{
+    const struct tv_context *const context = spilled->join.exec->context;
+    __attribute__((cleanup(release_wave))) struct wave wave = {.spilled = spilled,
+                                                               .right = right->stores + first};
+    const size_t most = TV_MIN(context->settings.n_threads, right->n_partitions - first);
+    for (uint64_t n_bytes = 0; wave.count < most; wave.count++)
+        if ((n_bytes += lookup_bytes(wave.right[wave.count])) >= spilled->budget_bytes) break;
+    *n_joined = TV_MAX(wave.count, 1);
+    if (wave.count == 0) return join_too_large(spilled, left, right, first, err);
+    TV_TRY(tv_parallel_for(context, wave.count, index_partition, &wave, err));
+    for (size_t i = 0; i < wave.count; i++)
+        if (tv_store_rows(left->stores[first + i]) + tv_store_rows(wave.right[i]) > 0)
+            TV_TRY(write_run(spilled, &wave.lookups[i], left->stores[first + i], spilled->kind, err));
+    return TV_OK;
+}
+
 static tv_status join_partitions(const struct spilled *spilled, struct tv_divider *left,
                                  struct tv_divider *right, struct tv_error *err)
 {
     struct tv_meter *const meter = spilled->join.exec->meter;
     tv_meter_add(meter, TV_PARTITIONS_SPILLED, right->n_partitions);
-    for (size_t p = 0; p < right->n_partitions; p++) {
+    for (size_t p = 0, n_joined = 0; p < right->n_partitions; p++, n_joined--) {
         tv_meter_raise(meter, TV_LARGEST_PARTITION_BYTES,
                        tv_store_bytes(left->stores[p]) + tv_store_bytes(right->stores[p]));
-        if (tv_store_rows(left->stores[p]) + tv_store_rows(right->stores[p]) > 0)
-            TV_TRY(join_partition(spilled, left, right, p, err));
+        if (n_joined == 0) TV_TRY(join_next(spilled, left, right, p, &n_joined, err));
         tv_store_free(left->stores[p]);
         tv_store_free(right->stores[p]);
         left->stores[p] = right->stores[p] = NULL;
@@ -201,8 +237,12 @@ tv_status tv_join_spilled(const struct tv_join *join, enum tv_join_kind kind, st
         wanted[i] = i == n_right || !join->wanted_right || join->wanted_right[i];
     spilled.join.right = right->schema;
     spilled.join.wanted_right = wanted;
+    const struct tv_schema *const whole = tv_join_schema(&spilled.join, kind);
+    struct tv_aside *aside;
+    TV_TRY(tv_flow_set_aside(join, left, &aside, err));
+    TV_NEED(spilled.join.left = tv_schema_numbered(exec->arena, (*left)->schema), err);
     const struct tv_schema *const joined = tv_join_schema(&spilled.join, kind);
-    TV_NEED(joined, err);
+    TV_NEED(whole && joined, err);
     numbers[0].column = join->left->n_fields;
     numbers[1].column = joined->n_fields - 1;
     TV_TRY(tv_runs_new(exec, joined, (struct tv_sort_columns){tv_join_only_filters(kind) ? 1 : 2, numbers},
@@ -214,5 +254,6 @@ tv_status tv_join_spilled(const struct tv_join *join, enum tv_join_kind kind, st
     TV_TRY(join_partitions(&spilled, &divided, right, err));
     TV_TRY(tv_runs_merge(spilled.runs, left, err));
     TV_TRY(count_unmatched(&spilled, left, divided.n_rows, err));
+    TV_TRY(tv_flow_put_back(aside, left, whole, err));
     return drop_numbers(join, kind, left, err);
 }
