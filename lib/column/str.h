@@ -64,6 +64,13 @@ static inline bool tv_str_equal(const tv_str *a, const tv_str *b)
     return tv_str_is_long(a) && memcmp(a->pointer, b->pointer, tv_str_size(a)) == 0;
 }
 
+/* Asks for both ends of long text. For short text it is wasted, but harmless. */
+static inline void tv_str_prefetch(const tv_str *s)
+{
+    __builtin_prefetch(s->pointer);
+    __builtin_prefetch((const char *)(uintptr_t)(s->words[0] + (uint32_t)s->words[1] - 1));
+}
+
 /* By bytes: negative, zero or positive. */
 int tv_str_compare(const tv_str *a, const tv_str *b);
 

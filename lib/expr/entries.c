@@ -201,6 +201,7 @@ size_t tv_answers_select(const struct tv_answers *answers, const struct tv_scope
     const uint8_t *const truths = answers->values->u8;
     const struct tv_scope rows = *scope;
     size_t n_kept = 0;
+#pragma GCC unroll 8
     for (size_t i = 0; i < rows.n_rows; i++) {
         const uint8_t truth = truths[places[i]];
         kept[n_kept] = tv_scope_row(&rows, i);

@@ -42,6 +42,7 @@ TV_INLINE AVX2 size_t select_fours(struct tv_range range, enum tv_storage storag
     const unsigned flip = range.outside ? 0 : 0xf;
     __m128i first = _mm_setzero_si128();
     size_t n_kept = 0;
+#pragma GCC unroll 4
     for (size_t row = 0; row < n_rows; row += 4) {
         const __m256i outside = find_outside(&range, storage, values, row);
         const unsigned mask = (unsigned)_mm256_movemask_pd(_mm256_castsi256_pd(outside)) ^ flip;

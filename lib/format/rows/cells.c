@@ -11,6 +11,7 @@
 #define PAD_FIRST_BYTES ((size_t)4096)
 /* A float is tried as a decimal of this many places before the search for its shortest digits. */
 #define FLOAT_TRIAL_SCALE 6
+#define TEXT_PREFETCH_DISTANCE 16
 #define FLOAT_RUN ((size_t)64)
 #define FLOAT_SMALLEST_PLAIN 1e-4
 /* Eleven years of days. A prime, because times are often multiples of 60. */
@@ -117,6 +118,9 @@ static bool print_texts(const struct printer *printer, const tv_str *values, siz
     const struct screen screen = screen_of(printer->dialect);
     const bool screens = printer->dialect->screens;
     for (size_t i = 0; i < n_values; i++) {
+        /* After a sort or a join, long text lies all over memory. */
+        if (TV_UNLIKELY(tv_str_is_long(&values[i])) && i + TEXT_PREFETCH_DISTANCE < n_values)
+            tv_str_prefetch(&values[i + TEXT_PREFETCH_DISTANCE]);
         if (TV_LIKELY(screens && passes(&screen, &values[i])))
             memmove(&cells[i], &values[i], sizeof *cells);
         else if (!escape_into(printer, tv_str_data(&values[i]), tv_str_size(&values[i]), &cells[i]))

@@ -156,7 +156,7 @@ TV_INLINE size_t guess_ids(const struct tv_key_table *table, const struct chunk 
     size_t n_unsettled = 0;
     for (size_t i = 0; i < n_rows; i++) {
         const uint64_t *const entry = entries + ids[i] * n_words;
-        if (has_long_text) __builtin_prefetch(((const tv_str *)entry)->pointer);
+        if (has_long_text && !empty) tv_str_prefetch((const tv_str *)entry);
         unsettled[n_unsettled] = (uint16_t)i;
         n_unsettled += empty || !same_words(entry, rows + i * n_words, n_words);
     }
