@@ -11,6 +11,14 @@ model() {
 @test "tv-group agrees with a plain model, in memory and spilled" { model group 0 60; }
 @test "tv-join agrees with a plain model, in memory and spilled" { model join 0 90; }
 
+@test "a sort stays stable on either side of the number of runs that one merge takes" {
+    for n_runs in 64 65 66 127 128 129; do
+        { echo key,id; seq $((n_runs * 100)) | awk '{ print $1 * 7 % 13 "," $1 }'; } > t.csv
+        TV_BATCH_ROWS=100 tv-read t.csv -o t.tv
+        TV_MEMORY=1K tv-sort key -i t.tv --to csv | tail -n +2 | cmp - <(tail -n +2 t.csv | sort -s -n -t, -k1,1)
+    done
+}
+
 make_table() {
     awk -v n="$1" 'BEGIN {
         print "id,key,word,x"

@@ -5,6 +5,8 @@
 
 /* Past this size a thread's own table has left the cache, and merging it would be a second pass. */
 #define MAX_OWN_BYTES ((size_t)32 << 20)
+/* Where keys repeat, that pass is short, while shared groups would keep moving between the cores' caches. */
+#define MAX_OWN_REPEATED_BYTES ((size_t)256 << 20)
 /* Fewer groups, or keys that so many hashes have not told apart, gain nothing from being divided. */
 #define FEWEST_DIVIDED_GROUPS 32
 #define MAX_ROUNDS 6
@@ -155,11 +157,13 @@ tv_status tv_feeder_feed(struct tv_feeder *feeder, enum tv_group_food food, stru
     if (feeder->handed_over) return distribute(partitions, food, batch, err);
     const struct tv_context *const context = partitions->grouping->exec->context;
     const struct tv_groups *const own = &feeder->own;
+    feeder->n_fed += batch->n_rows;
     TV_TRY(tv_groups_feed(partitions->grouping, &feeder->own, food, batch, err));
     if (own->count < FEWEST_DIVIDED_GROUPS || partitions->round == MAX_ROUNDS) return TV_OK;
-    const bool large = partitions->round == 0 &&
-                       own->table_bytes > TV_MIN(MAX_OWN_BYTES, context->settings.memory_limit_bytes / 4 /
-                                                                    context->settings.n_threads);
+    const size_t most_bytes = own->count < feeder->n_fed / 8 * 7 ? MAX_OWN_REPEATED_BYTES : MAX_OWN_BYTES;
+    const bool large =
+        partitions->round == 0 && own->table_bytes > TV_MIN(most_bytes, context->settings.memory_limit_bytes /
+                                                                            4 / context->settings.n_threads);
     return large || tv_should_spill(context,
                                     (own->table_bytes + own->held_bytes) * context->settings.n_threads)
                ? tv_feeder_hand_over(feeder, err)

@@ -32,6 +32,7 @@ struct tv_feeder {
     struct tv_receiver of_states;
     struct tv_partitions *partitions;
     struct tv_groups own;
+    uint64_t n_fed; /* rows, to its own groups */
     bool handed_over;
 };
 

@@ -133,6 +133,32 @@ static tv_status sort_fences(struct tv_runs *runs, struct tv_error *err)
     return TV_OK;
 }
 
+/* Replaces the runs of the request, which are the last ones, by their merge. */
+static tv_status merge_last(struct tv_runs *runs, const struct tv_merge_request *request,
+                            struct tv_error *err)
+{
+    struct tv_batch *const fences = &runs->sorted_fences;
+    const int64_t *const run_of = fences->columns[runs->keys.count + TV_FENCE_RUN]->i64;
+    TV_AUTO_FREE uint32_t *rows = tv_alloc(fences->n_rows, sizeof *rows);
+    TV_NEED(rows, err);
+    size_t n_kept = 0;
+    for (uint32_t i = 0; i < fences->n_rows; i++)
+        if ((size_t)run_of[i] < request->first_run) rows[n_kept++] = i;
+    TV_AUTO_BATCH struct tv_batch kept = {0};
+    TV_NEED(tv_batch_take(fences, rows, n_kept, &kept), err);
+    TV_TRY(tv_table_append(&runs->fences, &kept, err));
+
+    const uint64_t n_rows = runs->n_rows;
+    runs->n_runs = request->first_run;
+    struct tv_flow *merged;
+    TV_TRY(tv_flow_merge(runs->exec, request, &merged, err));
+    TV_TRY(tv_runs_add_flow(runs, merged, err));
+    runs->n_rows = n_rows;
+    tv_batch_release(fences);
+    *fences = (struct tv_batch){0};
+    return TV_OK;
+}
+
 tv_status tv_runs_merge(struct tv_runs *runs, struct tv_flow **out, struct tv_error *err)
 {
     const struct tv_exec *const exec = runs->exec;
@@ -146,6 +172,13 @@ tv_status tv_runs_merge(struct tv_runs *runs, struct tv_flow **out, struct tv_er
                                        0,
                                        runs->n_runs};
     if (runs->n_runs <= TV_MAX_MERGED_RUNS) return tv_flow_merge(exec, &request, out, err);
+    /* A few runs too many need not cost a second pass over all of them. */
+    if (runs->n_runs < (size_t)2 * TV_MAX_MERGED_RUNS) {
+        request.first_run = TV_MAX_MERGED_RUNS - 1;
+        request.n_runs -= request.first_run;
+        TV_TRY(merge_last(runs, &request, err));
+        return tv_runs_merge(runs, out, err);
+    }
 
     struct tv_runs *longer;
     TV_TRY(tv_runs_new(exec, runs->schema, runs->keys, &longer, err));
