@@ -3,6 +3,7 @@
 #include "cases.h"
 
 #include "keys/key_table.h"
+#include "keys/mix.h"
 #include "shell/pipeline.h"
 
 #include <math.h>
@@ -125,34 +126,38 @@ static void free_key_table(void *table)
     tv_key_table_free(table);
 }
 
-static tv_status time_lookups(struct bench *bench, const char *name, int64_t (*key_at)(uint64_t),
-                              double rust_microseconds, struct tv_error *err)
+/* Too far apart to be addressed directly. */
+static int64_t key_at(uint64_t index)
+{
+    return (int64_t)(index * index * 7919 + index);
+}
+
+/* Colliding keys have a column in front that makes every hash the same. */
+static tv_status time_lookups(struct bench *bench, const char *name, bool colliding, struct tv_error *err)
 {
     if (!strstr(name, bench->word)) return TV_OK;
     TV_AUTO_ARENA struct tv_arena arena = {0};
     TV_AUTO_VECTOR struct tv_vector *keys = tv_vector_new(TV_STORE_I64, USUAL_ROWS);
     uint32_t *ids = tv_arena_array(&arena, USUAL_ROWS, sizeof *ids);
-    struct tv_key_table *table = tv_key_table_new(&(enum tv_storage){TV_STORE_I64}, 1);
-    TV_NEED(table && tv_arena_defer(&arena, free_key_table, table) && keys && ids, err);
+    TV_AUTO_VECTOR struct tv_vector *front =
+        tv_vector_constant(TV_STORE_I64, &(union tv_cell){.i64 = (int64_t)TV_MIX_LEFT}, USUAL_ROWS);
+    struct tv_vector *const columns[] = {colliding ? front : keys, keys};
+    struct tv_key_table *table =
+        tv_key_table_new((enum tv_storage[]){TV_STORE_I64, TV_STORE_I64}, colliding ? 2 : 1);
+    TV_NEED(table && tv_arena_defer(&arena, free_key_table, table) && keys && front && ids, err);
     for (size_t row = 0; row < USUAL_ROWS; row++)
         keys->i64[row] = key_at(row);
-    TV_TRY(tv_key_table_insert(table, &keys, USUAL_ROWS, ids, err));
+    TV_TRY(tv_key_table_insert(table, columns, USUAL_ROWS, ids, err));
     for (size_t run = 0; run < bench->n_runs; run++) {
         memset(ids, 0, USUAL_ROWS * sizeof *ids);
         const uint64_t start = tv_clock_nanoseconds();
-        TV_TRY(tv_key_table_find(table, &keys, USUAL_ROWS, ids, err));
+        TV_TRY(tv_key_table_find(table, columns, USUAL_ROWS, ids, err));
         bench->nanoseconds[run] = tv_clock_nanoseconds() - start;
     }
     for (size_t row = 0; row < USUAL_ROWS; row++)
         if (ids[row] != row) return tv_fail(err, TV_ERR_CHECK_FAILED, "%s: key %zu was not found", name, row);
-    report(bench, name, rust_microseconds);
+    report(bench, name, colliding ? 0 : USUAL_ROWS * RUST_LOOKUP_MICROSECONDS);
     return TV_OK;
-}
-
-/* Too far apart to be addressed directly. */
-static int64_t ordinary_key(uint64_t index)
-{
-    return (int64_t)(index * index * 7919 + index);
 }
 
 static tv_status time_all(struct bench *bench, struct tv_error *err)
@@ -162,8 +167,8 @@ static tv_status time_all(struct bench *bench, struct tv_error *err)
          "---: | ---: | ---: |");
     for (size_t i = 0; i < n_cases; i++)
         TV_TRY(time_case(bench, &cases[i], err));
-    TV_TRY(
-        time_lookups(bench, "100,000 key lookups", ordinary_key, USUAL_ROWS * RUST_LOOKUP_MICROSECONDS, err));
+    TV_TRY(time_lookups(bench, "100,000 key lookups", false, err));
+    TV_TRY(time_lookups(bench, "100,000 key lookups, all with one hash", true, err));
     if (bench->n_ratios)
         printf("| Geometric mean | | | **%.1f** |\n", exp(bench->log_ratios / (double)bench->n_ratios));
     return TV_OK;
