@@ -95,7 +95,6 @@ static tv_status fetch_slice(void *batch, size_t first, size_t n_rows, struct tv
 static void release_batch(void *batch)
 {
     tv_batch_release(batch);
-    *(struct tv_batch *)batch = (struct tv_batch){0};
 }
 
 tv_status tv_flow_from_batch(const struct tv_exec *exec, struct tv_batch *batch,

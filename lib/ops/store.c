@@ -144,7 +144,6 @@ tv_status tv_store_find(struct tv_store *store, uint64_t position, struct tv_bat
     for (size_t n_left = store->n_chunks; n_left > 1; n_left -= n_left / 2)
         if (store->chunks[index + n_left / 2].batch.position <= position) index += n_left / 2;
     tv_batch_release(out);
-    *out = (struct tv_batch){0};
     TV_TRY(lend_chunk(store, index, 1, out, err));
     out->position = store->chunks[index].batch.position;
     return tv_batch_conform(out, TV_ACCEPTS_ENCODED, err);

@@ -9,9 +9,9 @@
 #include <math.h>
 
 #define PAD_FIRST_BYTES ((size_t)4096)
+#define TEXT_PREFETCH_DISTANCE 16
 /* A float is tried as a decimal of this many places before the search for its shortest digits. */
 #define FLOAT_TRIAL_SCALE 6
-#define TEXT_PREFETCH_DISTANCE 16
 #define FLOAT_RUN ((size_t)64)
 #define FLOAT_SMALLEST_PLAIN 1e-4
 /* Eleven years of days. A prime, because times are often multiples of 60. */

@@ -164,9 +164,9 @@ static tv_status index_partition(void *argument, size_t i, size_t worker, struct
     return load_block(wave->spilled, wave->right[i], false, &(size_t){0}, &wave->lookups[i], err);
 }
 
-/* Joins the partition `first`, and any after it that fit beside it. */
+/* Joins the partition `first`, and any after it that fit beside it, up to *end. */
 static tv_status join_next(const struct spilled *spilled, struct tv_divider *left, struct tv_divider *right,
-                           size_t first, size_t *n_joined, struct tv_error *err)
+                           size_t first, size_t *end, struct tv_error *err)
 {
     const struct tv_context *const context = spilled->join.exec->context;
     __attribute__((cleanup(release_wave))) struct wave wave = {.spilled = spilled,
@@ -174,7 +174,7 @@ static tv_status join_next(const struct spilled *spilled, struct tv_divider *lef
     const size_t most = TV_MIN(context->settings.n_threads, right->n_partitions - first);
     for (uint64_t n_bytes = 0; wave.count < most; wave.count++)
         if ((n_bytes += lookup_bytes(wave.right[wave.count])) >= spilled->budget_bytes) break;
-    *n_joined = TV_MAX(wave.count, 1);
+    *end = first + TV_MAX(wave.count, 1);
     if (wave.count == 0) return join_too_large(spilled, left, right, first, err);
     TV_TRY(tv_parallel_for(context, wave.count, index_partition, &wave, err));
     for (size_t i = 0; i < wave.count; i++)
@@ -188,10 +188,10 @@ static tv_status join_partitions(const struct spilled *spilled, struct tv_divide
 {
     struct tv_meter *const meter = spilled->join.exec->meter;
     tv_meter_add(meter, TV_PARTITIONS_SPILLED, right->n_partitions);
-    for (size_t p = 0, n_joined = 0; p < right->n_partitions; p++, n_joined--) {
+    for (size_t p = 0, end = 0; p < right->n_partitions; p++) {
         tv_meter_raise(meter, TV_LARGEST_PARTITION_BYTES,
                        tv_store_bytes(left->stores[p]) + tv_store_bytes(right->stores[p]));
-        if (n_joined == 0) TV_TRY(join_next(spilled, left, right, p, &n_joined, err));
+        if (p == end) TV_TRY(join_next(spilled, left, right, p, &end, err));
         tv_store_free(left->stores[p]);
         tv_store_free(right->stores[p]);
         left->stores[p] = right->stores[p] = NULL;

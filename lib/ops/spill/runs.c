@@ -26,7 +26,6 @@ static void release(void *object)
     runs->spool = NULL;
     tv_table_release(&runs->fences);
     tv_batch_release(&runs->sorted_fences);
-    runs->sorted_fences = (struct tv_batch){0};
 }
 
 tv_status tv_runs_new(const struct tv_exec *exec, const struct tv_schema *schema, struct tv_sort_columns keys,
@@ -155,7 +154,6 @@ static tv_status merge_last(struct tv_runs *runs, const struct tv_merge_request 
     TV_TRY(tv_runs_add_flow(runs, merged, err));
     runs->n_rows = n_rows;
     tv_batch_release(fences);
-    *fences = (struct tv_batch){0};
     return TV_OK;
 }
 
