@@ -25,3 +25,10 @@ fails() {
     [[ $status -eq $1 && ! -s fails.out && $(< fails.err) =~ $2 ]] || return
     [[ $(grep -c '^tv-.*\[[a-z-]*\]$' fails.err) -eq 1 ]]
 }
+
+# lacks TEXT FILE...: the files exist, and none of them holds this text.
+lacks() {
+    local status=0
+    grep -alF -- "$@" || status=$?
+    ((status == 1))
+}

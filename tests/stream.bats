@@ -23,8 +23,8 @@ numbers() {
 }
 
 @test "a filter forwards the column bytes as they came" {
-    numbers 20000 | tv-read | cat > before
-    tv-filter 'scattered < 500' < before | cat > after
+    numbers 20000 | tv-read | model tap > before
+    tv-filter 'scattered < 500' < before | model tap > after
     model forwarded before after
 }
 
@@ -55,7 +55,7 @@ numbers() {
     fails 2 'row 25000 of t.csv.*overflow' "$late | tv-select id | tv-filter 'id > 0' | tv-write -o out.csv"
     gives old < out.csv
     bash -c "$late | cat > aborted.tv" 2> /dev/null
-    fails 2 'written by a run that failed.*row 25000' 'tv-write -i aborted.tv'
+    fails 2 'written by a run that failed: overflow' 'tv-write -i aborted.tv'
 }
 
 @test "a failure before any row reaches the last stage, with one message" {
@@ -65,7 +65,7 @@ numbers() {
 
 @test "a stored stream holds nothing of the rows that were dropped" {
     printf '%s\n' keep,word,code 1,plain,1 0,SECRET,SECRET 1,plain,2 0,SECRET,3 1,plain,4 1,plain,5 > t.csv
-    tv-read t.csv | tv-filter 'keep == 1' | cat > piped
+    tv-read t.csv | tv-filter 'keep == 1' | model tap > piped
     grep -q SECRET piped
     tv-read piped -o named.tv
     tv-read < piped > redirected.tv

@@ -1,13 +1,15 @@
 """A reader and a writer of the stream that follow tv-stream(5) alone, held against the tools.
 
-    stream_model.py round-trips FIRST_SEED COUNT | foreign | lies | forwarded BEFORE AFTER
+    stream_model.py round-trips FIRST_SEED COUNT | foreign | lies | forwarded BEFORE AFTER | tap
 """
 
 import ctypes
 import datetime
+import fcntl
 import hashlib
 import os
 import random
+import select
 import struct
 import subprocess
 import sys
@@ -146,6 +148,7 @@ def read_selection(n_rows, n_selected, descriptor, data, seen):
 def read(data, seen):
     """The fields, and the selected rows, each with its origin last."""
     (kind, _, _, head, _), *rest = frames(data)
+    rest = rest[rest[0][0] == b"file":]
     assert kind == b"SCHM" and rest[-1][0] == b"DONE"
     head = Cursor(head)
     fields = [read_field(head) for _ in range(head.u32())]
@@ -176,6 +179,13 @@ def output(command, data=None, **settings):
     done = run(command, data, **settings)
     assert done.returncode == 0, (command, done.stderr)
     return done.stdout
+
+
+def read_as_a_tool(pipe):
+    """What one of the tools would get from this pipe."""
+    select.select([pipe], [], [])
+    fcntl.lockf(pipe, fcntl.LOCK_SH, 1, 0)
+    return pipe.read()
 
 
 EPOCH = datetime.datetime(1970, 1, 1)
@@ -246,7 +256,9 @@ def digest(fields, rows):
     table = hashlib.sha256()
     for i, field in enumerate(fields):
         kind = f"dec:{field['scale']}" if field["type"] == "dec" else field["type"]
-        table.update(b"".join(map(counted, [field["name"].encode(), kind.encode(), *field["levels"]])))
+        used = {row[i] for row in rows}
+        levels = [level for level in field["levels"] if level in used]
+        table.update(b"".join(map(counted, [field["name"].encode(), kind.encode(), *levels])))
         cells = (b"\0" if row[i] is None else b"\1" + value(field, row[i]) for row in rows)
         table.update(hashlib.sha256(b"".join(cells)).digest())
     return table.hexdigest()
@@ -270,9 +282,11 @@ def round_trip(seed, seen):
 
     types = " ".join(f"--type {name}={column[0]}" for name, column in COLUMNS.items())
     pipeline = f"tv-read {types} t.csv | tv-mutate 'level=factor(s)' | tv-filter 'lot < {share}'"
-    for ending in ("", "--to tv"):
-        settings = {"TV_BATCH_ROWS": rng.choice(["3", "64", "8192", "8192"])}
-        stream = output(f"{pipeline} {ending}", **settings)
+    for ending in ("", "--to tv" if seed % 2 else "| cat"):
+        settings = {**os.environ, "TV_BATCH_ROWS": rng.choice(["3", "64", "8192", "8192"])}
+        command = f"{pipeline} {ending}"
+        with subprocess.Popen(command, shell=True, stdout=subprocess.PIPE, env=settings) as shell:
+            stream = read_as_a_tool(shell.stdout)
         fields, rows = read(stream, seen)
         assert repr(rows) == repr(expected), seed
         found = output("tv-audit digest --to csv", stream, TV_BATCH_ROWS=rng.choice(["5", "8192"]))
@@ -359,6 +373,10 @@ def forwarded(*paths):
     assert before != after
 
 
+def tap():
+    sys.stdout.buffer.write(read_as_a_tool(sys.stdin.buffer))
+
+
 if __name__ == "__main__":
-    tasks = {"round-trips": round_trips, "foreign": foreign, "lies": lies, "forwarded": forwarded}
+    tasks = {"round-trips": round_trips, "foreign": foreign, "lies": lies, "forwarded": forwarded, "tap": tap}
     tasks[sys.argv[1]](*sys.argv[2:])

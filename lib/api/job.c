@@ -4,6 +4,7 @@
 #include "api/supply.h"
 #include "base/parallel.h"
 #include "format/arrow/export.h"
+#include "format/level_pruner.h"
 #include "plan/rewrite.h"
 
 #include <errno.h>
@@ -12,7 +13,6 @@
 
 struct job {
     struct tv_drain drain;
-    struct tv_sink sink;
     struct tv_context context;
     struct tv_arena arena;
     struct ArrowArrayStream input;
@@ -36,43 +36,71 @@ static void unlock_changed(struct job *job)
     pthread_mutex_unlock(&job->lock);
 }
 
-static struct job *job_of(struct tv_sink *sink)
+static struct job *job_of(struct tv_context *context)
 {
-    return (struct job *)((char *)sink - offsetof(struct job, sink));
+    return (struct job *)((char *)context - offsetof(struct job, context));
 }
 
-static tv_status encode(struct tv_sink *sink, void *local, struct tv_batch *batch, struct tv_parcel *parcel,
+struct result_writer {
+    struct tv_writer writer;
+    struct job *job;
+};
+
+static tv_status encode(struct tv_writer *writer, void *local, struct tv_batch *batch, struct tv_bytes *out,
                         struct tv_error *err)
 {
     (void)local;
-    return tv_result_encode(job_of(sink)->result, batch, &parcel->bytes, err);
+    return tv_result_encode(((struct result_writer *)writer)->job->result, batch, out, err);
 }
 
-static tv_status hand_over(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+static tv_status hand_over(struct tv_writer *writer, struct tv_bytes *encoded, struct tv_error *err)
 {
-    struct job *job = job_of(sink);
+    struct job *job = ((struct result_writer *)writer)->job;
     pthread_mutex_lock(&job->lock);
     while (job->ready.release && !job->context.abandoned)
         pthread_cond_wait(&job->changed, &job->lock);
     const tv_status status = job->context.abandoned ? tv_signal(err, TV_OUTPUT_CLOSED)
-                             : tv_result_array(job->result, &parcel->bytes, &job->ready)
-                                 ? TV_OK
-                                 : tv_fail_memory(err);
+                             : tv_result_array(job->result, encoded, &job->ready) ? TV_OK
+                                                                                  : tv_fail_memory(err);
     unlock_changed(job);
     return status;
+}
+
+static tv_status finish(struct tv_writer *writer, struct tv_error *err)
+{
+    (void)writer, (void)err;
+    return TV_OK;
+}
+
+static tv_status open_result(const struct tv_write_request *request, struct tv_writer **out,
+                             struct tv_error *err)
+{
+    static const struct tv_writer_class class = {.encode = encode, .emit = hand_over, .finish = finish};
+    struct job *job = job_of(request->context);
+    struct result_writer *writer = TV_NEW(request->arena, struct result_writer);
+    TV_NEED(writer, err);
+    *writer = (struct result_writer){{&class, tv_block_rows(request->schema, TV_ARROW_BLOCK_ROWS)}, job};
+    *out = &writer->writer;
+    pthread_mutex_lock(&job->lock);
+    job->result = tv_result_new(request->schema);
+    unlock_changed(job);
+    TV_NEED(job->result, err);
+    return TV_OK;
+}
+
+static tv_status open_pruned_result(const struct tv_write_request *request, struct tv_writer **out,
+                                    struct tv_error *err)
+{
+    return tv_open_pruning_levels(open_result, request, out, err);
 }
 
 static tv_status drain(struct tv_drain *base, const struct tv_exec *exec, struct tv_flow *flow,
                        const struct tv_history *history, struct tv_error *err)
 {
-    (void)history;
-    struct job *job = (struct job *)base;
-    TV_TRY(tv_flow_rebatch(exec, &flow, tv_block_rows(flow->schema, TV_ARROW_BLOCK_ROWS), err));
-    pthread_mutex_lock(&job->lock);
-    job->result = tv_result_new(flow->schema);
-    unlock_changed(job);
-    TV_NEED(job->result, err);
-    return tv_flow_run(exec, flow, &job->sink, err);
+    (void)base;
+    const struct tv_write_request request = {
+        .context = exec->context, .arena = exec->arena, .schema = flow->schema, .history = history};
+    return tv_flow_write(exec, flow, open_pruned_result, &request, err);
 }
 
 static tv_status open_input(struct job *job, const struct tv_node **out, struct tv_error *err)
@@ -229,7 +257,6 @@ static tv_status await_columns(struct job *job, struct tv_error *err)
 tv_status tv_job_start(tv_job_parser *parse, const char *text, struct ArrowArrayStream *input,
                        struct ArrowArrayStream *result, struct tv_error *err)
 {
-    static const struct tv_sink_class sink_class = {.consume = encode, .deliver = hand_over};
     struct ArrowArrayStream taken = input ? *input : (struct ArrowArrayStream){0};
     if (input) input->release = NULL;
     *result = (struct ArrowArrayStream){0};
@@ -238,7 +265,6 @@ tv_status tv_job_start(tv_job_parser *parse, const char *text, struct ArrowArray
     if (!job) release_stream(&taken);
     TV_NEED(job, err);
     *job = (struct job){.drain.run = drain,
-                        .sink.class = &sink_class,
                         .input = taken,
                         .parse = parse,
                         .text = text,

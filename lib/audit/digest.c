@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/parallel.h"
 #include "column/calendar.h"
+#include "column/used_levels.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -123,8 +124,9 @@ static size_t room_for_values(const struct tv_vector *flat, const struct tv_batc
 
 struct digest {
     struct tv_op op;
-    const struct tv_context *context;
+    const struct tv_exec *exec;
     const struct tv_schema *schema;
+    struct tv_used_levels used; /* a file of the table would have only those */
     struct sha256_ctx *columns;
     const struct tv_batch *batch;
     struct tv_hex *result;
@@ -151,8 +153,9 @@ static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, 
     (void)local;
     struct digest *const digest = (struct digest *)op;
     digest->batch = batch;
+    TV_NEED(tv_used_levels_mark(&digest->used, batch), err);
     if (batch->n_selected * batch->n_columns >= PARALLEL_CELLS) {
-        TV_TRY(tv_parallel_for(digest->context, batch->n_columns, hash_column, digest, err));
+        TV_TRY(tv_parallel_for(digest->exec->context, batch->n_columns, hash_column, digest, err));
     } else {
         for (size_t i = 0; batch->n_selected > 0 && i < batch->n_columns; i++)
             TV_TRY(hash_column(digest, i, 0, err));
@@ -175,12 +178,14 @@ static void hash_type(struct sha256_ctx *state, const struct tv_type *type)
 
 static tv_status finish(struct tv_op *op, struct tv_flow **out, struct tv_error *err)
 {
-    (void)out, (void)err;
+    (void)out;
     const struct digest *const digest = (const struct digest *)op;
+    const struct tv_schema *const schema = tv_used_levels_schema(&digest->used, digest->exec->arena);
+    TV_NEED(schema, err);
     struct sha256_ctx table;
     sha256_init(&table);
-    for (size_t i = 0; i < digest->schema->n_fields; i++) {
-        const struct tv_field *const field = &digest->schema->fields[i];
+    for (size_t i = 0; i < schema->n_fields; i++) {
+        const struct tv_field *const field = &schema->fields[i];
         uint8_t values[SHA256_DIGEST_SIZE];
         sha256_digest(&digest->columns[i], sizeof values, values);
         hash_text(&table, field->name, strlen(field->name));
@@ -204,7 +209,8 @@ tv_status tv_flow_digest(const struct tv_exec *exec, struct tv_flow **flow, stru
     TV_NEED(digest && columns, err);
     for (size_t i = 0; i < schema->n_fields; i++)
         sha256_init(&columns[i]);
-    *digest = (struct digest){{&class}, exec->context, schema, columns, NULL, result};
+    *digest = (struct digest){{&class}, exec, schema, .columns = columns, .result = result};
+    TV_NEED(tv_used_levels_init(&digest->used, exec->arena, schema), err);
     return tv_flow_step(exec, flow, &digest->op, schema, err);
 }
 

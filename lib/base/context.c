@@ -107,6 +107,7 @@ tv_status tv_context_init(struct tv_context *context, struct tv_error *err)
                      .batch_rows = DEFAULT_BATCH_ROWS,
                      .simd = best_simd(),
                      .temp_dir = "/tmp"},
+        .inputs.lock = PTHREAD_MUTEX_INITIALIZER,
         .notes_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     return read_environment(&context->settings, err);
@@ -114,6 +115,7 @@ tv_status tv_context_init(struct tv_context *context, struct tv_error *err)
 
 void tv_context_release(struct tv_context *context)
 {
+    tv_file_ids_release(&context->inputs);
     context->notes = NULL;
     tv_arena_release(&context->notes_arena);
     pthread_mutex_destroy(&context->notes_lock);

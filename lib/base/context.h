@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/file_ids.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -40,8 +41,9 @@ struct tv_note {
 
 struct tv_context {
     struct tv_settings settings;
-    atomic_bool stop_reading; /* set by the driver, so that a thread waiting on a pipe gives up */
-    atomic_bool abandoned;    /* no one wants the result any more, so no further piece is started */
+    atomic_bool stop_reading;  /* set by the driver, so that a thread waiting on a pipe gives up */
+    atomic_bool abandoned;     /* no one wants the result any more, so no further piece is started */
+    struct tv_file_ids inputs; /* the files that this run has opened, and the tools before it in a pipe */
     const struct tv_note *notes;
     pthread_mutex_t notes_lock;
     struct tv_arena notes_arena;

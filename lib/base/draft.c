@@ -2,8 +2,11 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/meter.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -36,18 +39,28 @@ static void unlock(const sigset_t *before)
     pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
+/* The name holds the target's, so that the file system itself says which two names are one. */
+static int create_file(char *path, const char *target, size_t folder_bytes, mode_t mode)
+{
+    static uint64_t first_time;
+    if (first_time == 0) first_time = tv_clock_nanoseconds();
+    sprintf(path + folder_bytes, ".tv-%d-%" PRIx64 "-%s.tmp", getpid(), first_time, target + folder_bytes);
+    const int fd = tv_file_open(path, O_RDWR | O_CREAT | O_EXCL, mode);
+    return fd < 0 && errno == ENAMETOOLONG ? tv_file_create_unique(path, folder_bytes, mode) : fd;
+}
+
 struct tv_draft *tv_draft_create(const char *target, mode_t mode, int *fd)
 {
     const char *slash = strrchr(target, '/');
     const size_t folder_bytes = slash ? (size_t)(slash + 1 - target) : 0;
-    struct tv_draft *draft = tv_alloc_zeroed(1, sizeof *draft + folder_bytes + TV_FILE_NAME_BYTES);
+    struct tv_draft *draft = tv_alloc_zeroed(1, sizeof *draft + strlen(target) + TV_FILE_NAME_BYTES);
     if (!draft) {
         errno = ENOMEM;
         return NULL;
     }
     memcpy(draft->path, target, folder_bytes);
     const sigset_t before = lock();
-    *fd = tv_file_create_unique(draft->path, folder_bytes, mode);
+    *fd = create_file(draft->path, target, folder_bytes, mode);
     const int cause = errno;
     if (*fd >= 0) {
         draft->next = drafts;
@@ -66,6 +79,11 @@ bool tv_draft_publish(struct tv_draft *draft, const char *target)
 {
     draft->published = !rename(draft->path, target);
     return draft->published;
+}
+
+const char *tv_draft_path(const struct tv_draft *draft)
+{
+    return draft->path;
 }
 
 void tv_draft_free(struct tv_draft *draft)

@@ -9,9 +9,11 @@
 
 struct tv_draft;
 
-/* Both report failure with errno. */
+/* Both report failure with errno. EEXIST means that the file system takes the target's name for that of
+ * another live draft. */
 TV_MUST_CHECK struct tv_draft *tv_draft_create(const char *target, mode_t mode, int *fd);
 TV_MUST_CHECK bool tv_draft_publish(struct tv_draft *draft, const char *target);
+const char *tv_draft_path(const struct tv_draft *draft);
 /* Removes the file unless it was published. Takes NULL. */
 void tv_draft_free(struct tv_draft *draft);
 

@@ -15,7 +15,6 @@
 #include <unistd.h>
 
 #define BUSY_PIPE_BYTES (256 << 10)
-#define GROWN_PIPE_BYTES (1 << 20)
 /* A pipe is born with mode 0600. The mark keeps that, so /dev/stdin can still be opened. */
 #define MARK_MODE 0700
 #define MARK_STATUS_BITS 03
@@ -28,17 +27,33 @@ static bool raise_descriptor_limit(void)
     return !setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/* With a standard stream closed, results or messages would otherwise land in this file. */
+static int above_standard(int fd)
+{
+    if (fd < 0 || fd > STDERR_FILENO) return fd;
+    const int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    return moved;
+}
+
 int tv_file_open(const char *path, int flags, mode_t mode)
 {
     int fd = -1;
     do
         fd = open(path, flags | O_CLOEXEC | O_NOCTTY, mode);
     while (fd < 0 && (errno == EINTR || (errno == EMFILE && raise_descriptor_limit())));
-    if (fd < 0 || fd > STDERR_FILENO) return fd;
-    /* With a standard stream closed, results or messages would otherwise land in this file. */
-    const int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(fd);
-    return moved;
+    return above_standard(fd);
+}
+
+bool tv_file_pipe(int ends[static 2])
+{
+    if (pipe2(ends, O_CLOEXEC)) return false;
+    fcntl(ends[1], F_SETPIPE_SZ, TV_LARGE_PIPE_BYTES);
+    ends[0] = above_standard(ends[0]);
+    ends[1] = above_standard(ends[1]);
+    if (ends[0] >= 0 && ends[1] >= 0) return true;
+    close(TV_MAX(ends[0], ends[1]));
+    return false;
 }
 
 int tv_file_create_unique(char *path, size_t folder_bytes, mode_t mode)
@@ -113,7 +128,8 @@ bool tv_file_write(int fd, uint64_t offset, const void *bytes, size_t n_bytes)
 
 void tv_file_grow_pipe(int fd, uint64_t n_before, uint64_t n_after)
 {
-    if (n_before < BUSY_PIPE_BYTES && n_after >= BUSY_PIPE_BYTES) fcntl(fd, F_SETPIPE_SZ, GROWN_PIPE_BYTES);
+    if (n_before < BUSY_PIPE_BYTES && n_after >= BUSY_PIPE_BYTES)
+        fcntl(fd, F_SETPIPE_SZ, TV_LARGE_PIPE_BYTES);
 }
 
 static bool is_anonymous_pipe(int fd)

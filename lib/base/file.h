@@ -11,6 +11,9 @@
 
 /* The descriptor is closed on exec, and is never one of the standard three. */
 int tv_file_open(const char *path, int flags, mode_t mode);
+/* A large pipe, whose ends are as tv_file_open's descriptors. */
+#define TV_LARGE_PIPE_BYTES (1 << 20)
+TV_MUST_CHECK bool tv_file_pipe(int ends[static 2]);
 /* Creates a file with a new hidden name. `path` holds the folder in its first folder_bytes, with a final
  * slash unless that is 0, and has room for TV_FILE_NAME_BYTES more. */
 #define TV_FILE_NAME_BYTES 48

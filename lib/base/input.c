@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/decoder.h"
 #include "base/file.h"
+#include "base/handshake.h"
 #include "base/memory.h"
 #include "base/progress.h"
 #include "base/spool.h"
@@ -39,6 +40,7 @@ struct tv_input {
     pthread_mutex_t wake_lock;
     struct stat info;
     int failure_mark;
+    bool announced; /* to the writer of a pipe, which has not ended since */
 
     /* A regular file and a held input are stored: their size is known, and they are read by offset. */
     bool stored;
@@ -117,9 +119,12 @@ static tv_status read_lowest(struct tv_input *input, char *buffer, size_t capaci
         *n_read = n_bytes;
     } else {
         TV_TRY(wait_for_bytes(input, err));
+        if (input->position == 0 && S_ISFIFO(input->info.st_mode))
+            input->announced = tv_handshake_announce(input->fd);
         const ssize_t n_bytes = tv_file_read_some(input->fd, buffer, capacity);
         if (n_bytes < 0) return fail_read(input, err);
         if (n_bytes == 0) input->failure_mark = tv_file_mark(input->fd);
+        input->announced &= n_bytes > 0;
         *n_read = (size_t)n_bytes;
         tv_progress_advance(*n_read);
         tv_file_grow_pipe(input->fd, input->position, input->position + *n_read);
@@ -314,6 +319,8 @@ static tv_status attach(struct tv_input *input, const char *encoding, struct tv_
         return fail_read(input, err);
     }
     if (!S_ISREG(input->info.st_mode)) return TV_OK;
+    const struct tv_file_id id = tv_file_id_of(&input->info);
+    TV_NEED(tv_file_ids_add(&input->context->inputs, &id, 1), err);
 
     const off_t start = lseek(input->fd, 0, SEEK_CUR);
     /* Files under /proc claim a size of zero, so only a read shows whether a file is empty. */
@@ -353,6 +360,7 @@ tv_status tv_input_open(struct tv_context *context, const char *path, const char
 void tv_input_close(struct tv_input *input)
 {
     if (!input) return;
+    if (input->announced) tv_handshake_withdraw(input->fd);
     drop_levels(input);
     close_descriptor(input);
     tv_spool_free(input->spool);

@@ -5,29 +5,43 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/progress.h"
+#include "base/relay.h"
+#include "base/sync.h"
+#include "base/target.h"
 #include "base/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#define MAX_LINKS 40
+/* How long a reader may take to show itself before a relay is worth starting. No result depends on it. */
+#define PROMPT_READER_MILLISECONDS 40
 #define USUAL_COLUMNS 80
 #define USUAL_LINES 24
 
 struct tv_output {
     struct tv_arena arena;
-    const char *path;   /* as given; NULL for standard output */
-    const char *target; /* after links */
+    const char *path; /* as given; NULL for standard output */
+    struct tv_target target;
     struct tv_draft *draft;
     int fd;
     bool is_file;
     uint64_t size;
     struct tv_compressor compressor;
+
+    enum tv_durability durability;
+    uint64_t n_stored; /* after compression */
+    struct tv_writeback *writeback;
+
+    enum tv_peer peer; /* unknown if a relay has the pipe */
+    pid_t relay;
+    struct tv_output *feeds; /* the relay's, by peer */
 };
 
 static tv_status fail(const struct tv_output *output, struct tv_error *err)
@@ -45,53 +59,44 @@ static enum tv_compression compression_for(const char *path)
     return extension && !strcasecmp(extension, ".zst") ? TV_ZSTD : TV_UNCOMPRESSED;
 }
 
-/* Such a link stands for a descriptor that a shell opened, perhaps to append, and not for a name. */
-static bool names_descriptor(const char *path)
+/* A copy shares the offset and the append mode, and the commit can close it to hear of a delayed write error.
+ */
+static tv_status copy_descriptor(struct tv_output *output, int fd, struct tv_error *err)
 {
-    return !strncmp(path, "/proc/", strlen("/proc/")) || !strncmp(path, "/dev/fd/", strlen("/dev/fd/"));
+    /* No descriptor that was inherited has this flag, and all that this process has opened do. */
+    errno = EBADF;
+    if (fcntl(fd, F_GETFD) & FD_CLOEXEC) return fail(output, err);
+    output->fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (fd == STDOUT_FILENO) tv_watch_stdout();
+    return output->fd < 0 ? fail(output, err) : TV_OK;
 }
 
-/* Not realpath, which fails on a link to a file that does not exist yet. */
-static tv_status follow_links(struct tv_output *output, struct tv_error *err)
+static tv_status create_draft(struct tv_output *output, const struct stat *old, struct tv_error *err)
 {
-    output->target = output->path;
-    for (size_t n_links = 0; n_links < MAX_LINKS && !names_descriptor(output->target); n_links++) {
-        char link[PATH_MAX];
-        const ssize_t length = readlink(output->target, link, sizeof link);
-        if (length <= 0) break;
-        const char *slash = link[0] == '/' ? NULL : strrchr(output->target, '/');
-        const int folder_bytes = slash ? (int)(slash + 1 - output->target) : 0;
-        output->target =
-            tv_arena_printf(&output->arena, "%.*s%.*s", folder_bytes, output->target, (int)length, link);
-        TV_NEED(output->target, err);
+    const char *const target = output->target.path;
+    /* A rename would replace a file that its owner has protected from writing. */
+    if (old && faccessat(AT_FDCWD, target, W_OK, AT_EACCESS)) return fail(output, err);
+    output->draft = tv_draft_create(target, old ? S_IRUSR | S_IWUSR : DEFFILEMODE, &output->fd);
+    if (!output->draft && errno == EEXIST) {
+        tv_fail(err, TV_ERR_USAGE, "two outputs would share the file \"%s\"", output->path);
+        return tv_hint(err, "names can meet through a link, or on a file system that ignores letter case");
     }
-    return TV_OK;
-}
-
-/* As far as it goes: only root can keep another's ownership, and some file systems have no modes. */
-static void copy_permissions(int fd, const struct stat *old)
-{
-    const bool same_group = !fchown(fd, old->st_uid, old->st_gid) || !fchown(fd, (uid_t)-1, old->st_gid);
-    const mode_t as_for_everyone = S_IRWXU | (old->st_mode & S_IRWXO) << 3 | S_IRWXO;
-    fchmod(fd, old->st_mode & (same_group ? ALLPERMS : as_for_everyone));
+    if (!output->draft) return fail(output, err);
+    if (!old || tv_target_copy_permissions(target, old, output->fd)) return TV_OK;
+    return tv_fail_errno(err, "cannot keep the ACL of \"%s\"", output->path);
 }
 
 static tv_status open_path(struct tv_output *output, struct tv_error *err)
 {
+    TV_NEED(tv_target_find(&output->arena, output->path, &output->target), err);
+    if (output->target.fd >= 0) return copy_descriptor(output, output->target.fd, err);
     struct stat old;
     const bool exists = !stat(output->path, &old);
     if (!exists && (errno != ENOENT || !*output->path)) return fail(output, err);
-    TV_TRY(follow_links(output, err));
-    if (exists && (!S_ISREG(old.st_mode) || names_descriptor(output->target))) {
-        output->fd = tv_file_open(output->path, O_WRONLY | O_APPEND, 0);
-        return output->fd < 0 ? fail(output, err) : TV_OK;
-    }
-    /* A rename would replace a file that its owner has protected from writing. */
-    if (exists && faccessat(AT_FDCWD, output->target, W_OK, AT_EACCESS)) return fail(output, err);
-    output->draft = tv_draft_create(output->target, exists ? S_IRUSR | S_IWUSR : DEFFILEMODE, &output->fd);
-    if (!output->draft) return fail(output, err);
-    if (exists) copy_permissions(output->fd, &old);
-    return TV_OK;
+    if (!output->target.is_descriptor && (!exists || S_ISREG(old.st_mode)))
+        return create_draft(output, exists ? &old : NULL, err);
+    output->fd = tv_file_open(output->path, O_WRONLY | O_APPEND, 0);
+    return output->fd < 0 ? fail(output, err) : TV_OK;
 }
 
 static tv_status attach(struct tv_output *output, const char *path, struct tv_error *err)
@@ -100,14 +105,10 @@ static tv_status attach(struct tv_output *output, const char *path, struct tv_er
         output->path = tv_arena_text(&output->arena, path, strlen(path));
         TV_NEED(output->path, err);
         output->compressor.kind = compression_for(path);
-        TV_TRY(open_path(output, err));
-    } else {
-        /* A copy, which the commit can close to hear of a delayed write error. */
-        output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        tv_watch_stdout();
     }
+    TV_TRY(output->path ? open_path(output, err) : copy_descriptor(output, STDOUT_FILENO, err));
     struct stat info;
-    if (output->fd < 0 || fstat(output->fd, &info)) return fail(output, err);
+    if (fstat(output->fd, &info)) return fail(output, err);
     output->is_file = S_ISREG(info.st_mode);
     return TV_OK;
 }
@@ -118,7 +119,7 @@ tv_status tv_output_open(const struct tv_context *context, const char *path, str
     *out = NULL;
     struct tv_output *output = tv_alloc(1, sizeof *output);
     TV_NEED(output, err);
-    *output = (struct tv_output){.fd = -1, .compressor.context = context};
+    *output = (struct tv_output){.fd = -1, .compressor.context = context, .peer = TV_PEER_FOREIGN};
     const tv_status status = attach(output, path, err);
     if (status == TV_OK)
         *out = output;
@@ -127,10 +128,23 @@ tv_status tv_output_open(const struct tv_context *context, const char *path, str
     return status;
 }
 
+void tv_output_set_durability(struct tv_output *output, enum tv_durability durability)
+{
+    output->durability = durability;
+}
+
 static tv_status write_plain(struct tv_output *output, const void *bytes, size_t n_bytes,
                              struct tv_error *err)
 {
-    return tv_file_write(output->fd, TV_FILE_IN_SEQUENCE, bytes, n_bytes) ? TV_OK : fail(output, err);
+    const bool for_ours = output->peer == TV_PEER_OURS;
+    if (for_ours && !tv_handshake_begin_write(output->fd)) return fail(output, err);
+    const bool written = tv_file_write(output->fd, TV_FILE_IN_SEQUENCE, bytes, n_bytes);
+    if (for_ours) tv_handshake_end_write(output->fd);
+    if (!written) return fail(output, err);
+    output->n_stored += n_bytes;
+    if (output->draft && output->durability != TV_NOT_SYNCED)
+        tv_writeback_advance(&output->writeback, output->fd, output->n_stored);
+    return TV_OK;
 }
 
 static tv_status write_compressed(struct tv_output *output, struct tv_error *err)
@@ -151,6 +165,51 @@ tv_status tv_output_write(struct tv_output *output, const void *bytes, size_t n_
     return write_compressed(output, err);
 }
 
+bool tv_output_can_greet(const struct tv_output *output)
+{
+    return !output->is_file && output->size == 0 && output->compressor.kind == TV_UNCOMPRESSED &&
+           tv_handshake_is_possible(output->fd);
+}
+
+tv_status tv_output_greet(struct tv_output *output, const void *greeting, struct tv_error *err)
+{
+    TV_NEED(output->feeds = tv_arena_array(&output->arena, TV_PEER_UNKNOWN, sizeof *output->feeds), err);
+    TV_TRY(tv_output_write(output, greeting, TV_GREETING_BYTES, err));
+    output->peer = tv_handshake_wait(output->fd, PROMPT_READER_MILLISECONDS);
+    if (output->peer != TV_PEER_UNKNOWN) return TV_OK;
+    int fds[TV_PEER_UNKNOWN];
+    output->relay = tv_relay_start(output->fd, fds);
+    if (!output->relay) output->peer = tv_handshake_wait(output->fd, TV_WAIT_FOREVER);
+    for (size_t i = 0; output->relay && i < TV_COUNT(fds); i++)
+        output->feeds[i] = (struct tv_output){
+            .path = output->path, .fd = fds[i], .size = output->size, .peer = TV_PEER_FOREIGN};
+    return TV_OK;
+}
+
+static bool has_reader(int fd)
+{
+    return poll(&(struct pollfd){.fd = fd}, 1, 0) <= 0;
+}
+
+struct tv_output *tv_output_for_peer(struct tv_output *output, enum tv_peer peer)
+{
+    if (!output->relay) return output->peer == peer ? output : NULL;
+    return has_reader(output->feeds[peer].fd) ? &output->feeds[peer] : NULL;
+}
+
+/* A relay that has met its reader is waited for, so that the writer's end is also that of its output. */
+static void leave_relay(struct tv_output *output)
+{
+    if (!output->relay) return;
+    bool has_chosen = false;
+    for (size_t i = 0; i < TV_PEER_UNKNOWN; i++) {
+        has_chosen |= !has_reader(output->feeds[i].fd);
+        close(output->feeds[i].fd);
+    }
+    if (has_chosen) waitpid(output->relay, NULL, 0);
+    output->relay = 0;
+}
+
 tv_status tv_output_finish(struct tv_output *output, struct tv_error *err)
 {
     if (output->compressor.kind != TV_UNCOMPRESSED) {
@@ -158,6 +217,12 @@ tv_status tv_output_finish(struct tv_output *output, struct tv_error *err)
         TV_TRY(write_compressed(output, err));
         tv_compressor_reset(&output->compressor);
     }
+    leave_relay(output);
+    tv_writeback_stop(&output->writeback);
+    if (output->draft && output->durability == TV_SYNCED && !tv_sync_descriptor(output->fd))
+        return fail(output, err);
+    if (output->draft && output->durability == TV_SYNCED_BY_CALLER)
+        tv_writeback_rest(output->fd, output->n_stored);
     const int fd = output->fd;
     output->fd = -1;
     return close(fd) && errno != EINTR ? fail(output, err) : TV_OK;
@@ -166,12 +231,19 @@ tv_status tv_output_finish(struct tv_output *output, struct tv_error *err)
 tv_status tv_output_commit(struct tv_output *output, struct tv_error *err)
 {
     if (output->fd >= 0) TV_TRY(tv_output_finish(output, err));
-    return !output->draft || tv_draft_publish(output->draft, output->target) ? TV_OK : fail(output, err);
+    if (!output->draft) return TV_OK;
+    const char *const folder = tv_path_folder(&output->arena, output->target.path);
+    TV_NEED(folder, err);
+    if (!tv_draft_publish(output->draft, output->target.path)) return fail(output, err);
+    if (output->durability != TV_SYNCED || !tv_sync_paths(&folder, 1)) return TV_OK;
+    return tv_fail_errno(err, "\"%s\" is written, but its folder cannot be synced", output->path);
 }
 
 void tv_output_close(struct tv_output *output)
 {
     if (!output) return;
+    leave_relay(output);
+    tv_writeback_stop(&output->writeback);
     if (output->fd >= 0) close(output->fd);
     tv_draft_free(output->draft);
     tv_compressor_reset(&output->compressor);
@@ -179,11 +251,12 @@ void tv_output_close(struct tv_output *output)
     tv_free(output);
 }
 
-tv_status tv_output_save(const struct tv_context *context, const char *path, const void *bytes,
-                         size_t n_bytes, struct tv_error *err)
+tv_status tv_output_save(const struct tv_context *context, const char *path, enum tv_durability durability,
+                         const void *bytes, size_t n_bytes, struct tv_error *err)
 {
     struct tv_output *output = NULL;
     tv_status status = tv_output_open(context, path, &output, err);
+    if (status == TV_OK) output->durability = durability;
     if (status == TV_OK && n_bytes > 0) status = tv_output_write(output, bytes, n_bytes, err);
     if (status == TV_OK) status = tv_output_commit(output, err);
     tv_output_close(output);
@@ -205,8 +278,19 @@ tv_status tv_output_restart(struct tv_output *output, struct tv_error *err)
     if (output->size == 0) return TV_OK;
     if (!output->draft) return tv_fail(err, TV_ERR_IO, "cannot take back what was already written");
     tv_compressor_reset(&output->compressor);
-    output->size = 0;
+    tv_writeback_stop(&output->writeback);
+    output->size = output->n_stored = 0;
     return ftruncate(output->fd, 0) || lseek(output->fd, 0, SEEK_SET) ? fail(output, err) : TV_OK;
+}
+
+const char *tv_output_draft_path(const struct tv_output *output)
+{
+    return tv_draft_path(output->draft);
+}
+
+const char *tv_output_target_path(const struct tv_output *output)
+{
+    return output->target.path;
 }
 
 bool tv_output_is_file(const struct tv_output *output)
@@ -223,12 +307,15 @@ bool tv_output_terminal(const struct tv_output *output, size_t *n_columns, size_
     return true;
 }
 
-const char *tv_output_redirected_name(struct tv_arena *arena)
+const char *tv_output_redirected_name(const struct tv_output *output, struct tv_arena *arena)
 {
+    const int fd = output ? output->fd : STDOUT_FILENO;
     struct stat info;
-    if (fstat(STDOUT_FILENO, &info) || !S_ISREG(info.st_mode) || info.st_nlink == 0) return NULL;
-    char name[PATH_MAX];
-    const ssize_t length = readlink("/proc/self/fd/1", name, sizeof name);
+    if ((output && output->draft) || fstat(fd, &info) || !S_ISREG(info.st_mode) || info.st_nlink == 0)
+        return NULL;
+    char link[32], name[PATH_MAX];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    const ssize_t length = readlink(link, name, sizeof name);
     return length > 0 ? tv_arena_text(arena, name, (size_t)length) : NULL;
 }
 

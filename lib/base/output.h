@@ -3,14 +3,22 @@
 #define TV_BASE_OUTPUT_H
 
 #include "base/context.h"
+#include "base/handshake.h"
 
 struct tv_output;
 
-/* A path of NULL or "-" is standard output. A regular file is written beside its target (after links) and
- * keeps the target's mode; a device or FIFO is written directly. A path ending in .gz or .zst is compressed.
- */
+/* A path of NULL or "-" is standard output. A regular file is written beside its target (after links), keeps
+ * the target's permissions, and is synced. A device, a FIFO or an open descriptor such as /dev/stdout is
+ * written directly. A path ending in .gz or .zst is compressed. */
 TV_MUST_CHECK tv_status tv_output_open(const struct tv_context *context, const char *path,
                                        struct tv_output **out, struct tv_error *err);
+enum tv_durability {
+    TV_SYNCED,           /* the file before it is moved into place, and its folder afterwards */
+    TV_SYNCED_BY_CALLER, /* which can do so for many files at once */
+    TV_NOT_SYNCED,       /* it is of no use after a crash */
+};
+/* Changes the default, which is the first, before anything is written. */
+void tv_output_set_durability(struct tv_output *output, enum tv_durability durability);
 /* Writes everything, unbuffered. Gives TV_OUTPUT_CLOSED when the reader of a pipe has gone. */
 TV_MUST_CHECK tv_status tv_output_write(struct tv_output *output, const void *bytes, size_t n_bytes,
                                         struct tv_error *err);
@@ -21,20 +29,35 @@ TV_MUST_CHECK tv_status tv_output_commit(struct tv_output *output, struct tv_err
 /* Removes what was not committed. Takes NULL. */
 void tv_output_close(struct tv_output *output);
 /* Opens, writes and commits in one call. */
-TV_MUST_CHECK tv_status tv_output_save(const struct tv_context *context, const char *path, const void *bytes,
-                                       size_t n_bytes, struct tv_error *err);
+TV_MUST_CHECK tv_status tv_output_save(const struct tv_context *context, const char *path,
+                                       enum tv_durability durability, const void *bytes, size_t n_bytes,
+                                       struct tv_error *err);
+
+/* Whether nothing has been written, and the output is a pipe whose reader can be asked who it is. */
+bool tv_output_can_greet(const struct tv_output *output);
+/* Writes the TV_GREETING_BYTES of a handshake. It waits only briefly, and then leaves the rest to a relay. */
+TV_MUST_CHECK tv_status tv_output_greet(struct tv_output *output, const void *greeting, struct tv_error *err);
+/* Where to write what is meant for this kind of reader, or NULL if the reader is of the other kind. Without a
+ * greeting it is foreign. The result is the output itself, or a part of it that is committed and closed with
+ * it.
+ */
+struct tv_output *tv_output_for_peer(struct tv_output *output, enum tv_peer peer);
 
 /* Bytes written so far, before compression. */
 uint64_t tv_output_size(const struct tv_output *output);
 /* Whether no one sees the bytes before the commit, so that tv_output_restart can take them back. */
 bool tv_output_is_private(const struct tv_output *output);
 TV_MUST_CHECK tv_status tv_output_restart(struct tv_output *output, struct tv_error *err);
+/* Of a private output: where the bytes are until the commit, and where they are afterwards. */
+const char *tv_output_draft_path(const struct tv_output *output);
+const char *tv_output_target_path(const struct tv_output *output);
 /* Whether the bytes go to a regular file, by path or by redirection. */
 bool tv_output_is_file(const struct tv_output *output);
 /* The terminal's size; false, with nothing set, if this is no terminal. */
 bool tv_output_terminal(const struct tv_output *output, size_t *n_columns, size_t *n_lines);
-/* The name of the regular file that standard output is redirected to, in the arena; else NULL. */
-const char *tv_output_redirected_name(struct tv_arena *arena);
+/* The name of the regular file that a shell has opened for this output, or with NULL for standard output, in
+ * the arena; else NULL. */
+const char *tv_output_redirected_name(const struct tv_output *output, struct tv_arena *arena);
 
 /* If standard output is an anonymous pipe, leaves exit status 1 or 2 in the pipe's mode bits and says true.
  * A tool that fails before its first byte uses this: the next tool finds no bytes and the mark, and exits

@@ -129,8 +129,8 @@ static tv_status deliver(struct tv_sink *sink, struct tv_parcel *parcel, struct 
     const struct exchange *const exchange = (const struct exchange *)sink;
     char *at = parcel->bytes.data;
     for (size_t i = 0; i < exchange->n_files; i++) {
-        const struct tv_bytes encoded = {.data = at + sizeof(struct part_size),
-                                         .size = ((const struct part_size *)at)->n_bytes};
+        struct tv_bytes encoded = {.data = at + sizeof(struct part_size),
+                                   .size = ((const struct part_size *)at)->n_bytes};
         at = encoded.data + encoded.size;
         if (encoded.size > 0) TV_TRY(exchange->writers[i]->class->emit(exchange->writers[i], &encoded, err));
     }

@@ -48,7 +48,7 @@ tv_status tv_folder_save(const struct tv_context *context, const char *path, con
                          size_t n_bytes, struct tv_error *err)
 {
     TV_NEED(path, err);
-    return tv_output_save(context, path, bytes, n_bytes, err);
+    return tv_output_save(context, path, TV_NOT_SYNCED, bytes, n_bytes, err);
 }
 
 uint64_t tv_folder_bytes(const char *path)

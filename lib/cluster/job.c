@@ -39,6 +39,7 @@ static tv_status write_rows(struct tv_drain *drain, const struct tv_exec *exec, 
                        : tv_job_file(exec->arena, job->round, job->rounds->shard, "tv");
         TV_NEED(path, err);
         TV_TRY(tv_output_open(exec->context, path, &job->outputs[job->n_outputs], err));
+        tv_output_set_durability(job->outputs[job->n_outputs], TV_NOT_SYNCED);
     }
     const struct tv_write_request request = {.context = exec->context,
                                              .arena = exec->arena,
@@ -46,7 +47,8 @@ static tv_status write_rows(struct tv_drain *drain, const struct tv_exec *exec, 
                                              .options = &options,
                                              .history = &no_history,
                                              .output = job->outputs[0],
-                                             .stored = true};
+                                             .stored = true,
+                                             .trusted = true};
     TV_TRY(is_divided ? tv_flow_exchange(exec, flow, job->round, &request, job->outputs, job->n_outputs, err)
                       : tv_flow_write(exec, flow, tv_stream_open_writer, &request, err));
     return TV_OK;

@@ -32,9 +32,10 @@ enum tv_storage {
 
 struct tv_type {
     enum tv_type_id id;
-    uint8_t scale; /* dec and time */
-    bool wide;     /* dec: stored in 128 bits. Users never see this. */
-    bool utc;      /* time: an instant, and not a wall-clock stamp */
+    uint8_t scale;      /* dec and time */
+    bool wide;          /* dec: stored in 128 bits. Users never see this. */
+    bool utc;           /* time: an instant, and not a wall-clock stamp */
+    bool levels_stated; /* factor: the user named the levels, so they tell nothing of the data */
     size_t n_levels;
     const tv_str *levels; /* factor: distinct, in order; they live as long as the run */
 };

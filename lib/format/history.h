@@ -2,6 +2,7 @@
 #ifndef TV_FORMAT_HISTORY_H
 #define TV_FORMAT_HISTORY_H
 
+#include "base/bytes.h"
 #include "base/meter.h"
 
 struct tv_stage_record {
@@ -17,5 +18,10 @@ struct tv_history {
     size_t n_stages;
     struct tv_stage_record *stages;
 };
+
+/* Whether it is sure that the stages have kept every row of their input. */
+bool tv_history_only_copies(const struct tv_history *history);
+/* Gives the history a copy of its stages, with dots in place of each value of --arg. */
+TV_MUST_CHECK bool tv_history_hide_arguments(struct tv_arena *arena, struct tv_history *history);
 
 #endif

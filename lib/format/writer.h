@@ -25,8 +25,17 @@ struct tv_write_request {
     const struct tv_write_options *options;
     const struct tv_history *history; /* its counts are final when `finish` is called */
     struct tv_output *output;
-    bool stored; /* the output will be kept (a file, or --to tv), so it must hold no hidden rows */
+    bool stored; /* the output will be kept (a file, or --to tv), so a stream gets an index */
+    /* It may hold what was dropped: one of our tools reads it directly, or --keep-hidden says so. For a pipe,
+     * the stream's writer finds that out itself. */
+    bool trusted;
 };
+
+/* Whether the schema may be written with what rows have left in it, such as levels and quoted values. */
+static inline bool tv_write_may_keep_traces(const struct tv_write_request *request)
+{
+    return request->trusted || (request->history && tv_history_only_copies(request->history));
+}
 
 struct tv_writer;
 
@@ -39,8 +48,8 @@ struct tv_writer_class {
     /* In parallel: appends the batch's encoding to `out`, which is empty. It may change the batch. */
     tv_status (*encode)(struct tv_writer *writer, void *local, struct tv_batch *batch, struct tv_bytes *out,
                         struct tv_error *err);
-    /* One thread at a time, in table order: writes what `encode` made. */
-    tv_status (*emit)(struct tv_writer *writer, const struct tv_bytes *encoded, struct tv_error *err);
+    /* One thread at a time, in table order: writes what `encode` made. It may take those bytes over. */
+    tv_status (*emit)(struct tv_writer *writer, struct tv_bytes *encoded, struct tv_error *err);
     tv_status (*finish)(struct tv_writer *writer, struct tv_error *err);
     void (*release_local)(void *local);        /* optional */
     void (*release)(struct tv_writer *writer); /* optional; also called after a failure */

@@ -9,7 +9,7 @@ static tv_status format_of_stdout(const struct tv_output *output, struct tv_aren
     size_t n_columns = 0;
     size_t n_lines = 0;
     TV_TRY(tv_format_named(tv_output_terminal(output, &n_columns, &n_lines) ? "table" : "tv", out, err));
-    const char *const name = tv_output_is_file(output) ? tv_output_redirected_name(arena) : NULL;
+    const char *const name = tv_output_redirected_name(output, arena);
     const struct tv_format *const named = name ? tv_format_of_path(name) : NULL;
     if (!named || named == *out) return TV_OK;
     const char *const base = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
@@ -53,7 +53,8 @@ static tv_status write_flow(struct tv_drain *drain, const struct tv_exec *exec, 
                                              .history = history,
                                              .output = writing->output,
                                              .stored =
-                                                 destination->format || tv_output_is_file(writing->output)};
+                                                 destination->format || tv_output_is_file(writing->output),
+                                             .trusted = destination->options.keep_hidden};
     /* The table counts the rows that it does not show. */
     if (destination->options.max_rows.given && writing->format->open_writer != tv_terminal_open_writer)
         TV_TRY(tv_flow_slice(exec, &flow, 0, destination->options.max_rows.value, err));
@@ -79,7 +80,7 @@ static tv_status write_plan(struct tv_plan *plan, const struct tv_node *root, st
     const tv_status status = tv_plan_run(plan, root, &writing->drain, err);
     if (status == TV_OK) return tv_output_commit(writing->output, err);
     if (is_stream && !is_private && status != TV_OUTPUT_CLOSED && tv_output_size(writing->output) > 0)
-        tv_stream_write_abort(writing->output, err->exit_status, err->message);
+        tv_stream_write_abort(writing->output, err);
     return status;
 }
 

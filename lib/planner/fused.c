@@ -92,7 +92,8 @@ static tv_status choose_receipt(struct tv_tool *tool, struct tv_plan *plan, stru
     }
     if (!folder || !*folder) return TV_OK;
     const char *output = tv_pipeline_last(pipeline)->lowering.invocation->common.destination.path;
-    if (!output || strcmp(output, "-") == 0) output = from_here(tv_output_redirected_name(&tool->arena));
+    if (!output || strcmp(output, "-") == 0)
+        output = from_here(tv_output_redirected_name(NULL, &tool->arena));
     if (!output) return TV_OK;
     TV_TRY(name_standard_input(plan, pipeline, err));
     if (tv_receipt_check(pipeline, err) == TV_OK)

@@ -18,7 +18,7 @@ static const struct {
       "csv|tsv|json|ndjson|markdown|html|table|parquet|arrow|tv", "write this format"}},
     {TV_TAKES_OUTPUT,
      {0, "keep-hidden", TV_OPT_FLAG, COMMON(destination.options.keep_hidden), NULL,
-      "keep filtered-out rows in a stored stream"}},
+      "keep filtered-out rows and levels in the output"}},
     {TV_TAKES_ARGS,
      {0, "arg", TV_OPT_LIST, COMMON(arguments), "NAME=VALUE", "give @NAME a value, which is never code"}},
     {TV_TAKES_TYPES,

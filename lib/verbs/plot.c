@@ -186,7 +186,8 @@ static tv_status choose_format(struct plotting *plotting, struct tv_arena *arena
         return tv_fail(err, TV_ERR_USAGE, "--to takes svg or text, not %s", tv_quote_text(format).text);
     }
     const bool is_named = path && strcmp(path, "-") != 0;
-    plotting->is_svg = has_extension(is_named ? path : tv_output_redirected_name(arena), "svg");
+    plotting->is_svg =
+        has_extension(is_named ? path : tv_output_redirected_name(plotting->output, arena), "svg");
     if (!is_named || plotting->is_svg || has_extension(path, "txt") || !tv_output_is_file(plotting->output))
         return TV_OK;
     tv_fail(err, TV_ERR_USAGE, "the name \"%s\" does not show a format for a plot", path);

@@ -1,6 +1,7 @@
 #include "verbs/tool.h"
 
 #include "base/progress.h"
+#include "base/relay.h"
 #include "verbs/progress.h"
 
 #include <stdio.h>
@@ -46,7 +47,7 @@ static int report_failure(const struct tv_tool *tool, const char *name, struct t
 tv_status tv_tool_print(const struct tv_context *context, const struct tv_bytes *text, struct tv_error *err)
 {
     TV_NEED(!text->failed, err);
-    return tv_output_save(context, NULL, text->data, text->size, err);
+    return tv_output_save(context, NULL, TV_NOT_SYNCED, text->data, text->size, err);
 }
 
 static tv_status run_tool(struct tv_tool *tool, const struct tv_command *command, tv_tool_work *work,
@@ -76,6 +77,7 @@ static tv_status run_tool(struct tv_tool *tool, const struct tv_command *command
 
 int tv_tool_main(const struct tv_command *command, tv_tool_work *work, int argc, char **argv)
 {
+    tv_relay_enter(argc, argv);
     tv_memory_tune();
     tv_output_handle_signals();
     struct tv_tool tool = {0};

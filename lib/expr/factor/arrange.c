@@ -242,6 +242,7 @@ static tv_status bind_draft(const struct draft *draft, const struct tv_bound **o
     struct tv_type type;
     const struct tv_key_table *levels;
     TV_TRY(tv_levels_type(arena, texts, ids, &type, &levels, err));
+    type.levels_stated = draft->input->type.levels_stated;
     for (size_t i = 0; i < draft->n_ordered; i++)
         codes[draft->order[i]] = ids[i];
     *recoding = (struct recoding){.codes = codes, .n_sources = draft->n_sources};

@@ -49,6 +49,7 @@ static tv_status bind_stated(const struct tv_binder *binder, struct tv_bound *ca
         return tv_fail(err, TV_ERR_USAGE, "%s states the level %s twice", call->expr->function->name,
                        tv_quote(tv_str_data(&texts->str[i]), tv_str_size(&texts->str[i])).text);
     }
+    call->field.type.levels_stated = true;
     stated->other = has_other ? codes[n_stated] : TV_NULL_ROW;
     call->field.nullable |= call->variant == TV_LEVELS_OR_NULL;
     call->data = stated;

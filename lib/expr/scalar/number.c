@@ -184,7 +184,8 @@ static tv_status label_intervals(struct tv_arena *arena, struct tv_bound *call, 
         levels[i] = tv_str_view(label.data, label.size);
         TV_NEED(tv_str_own(&levels[i], arena), err);
     }
-    call->field.type = (struct tv_type){.id = TV_FACTOR, .n_levels = n_levels, .levels = levels};
+    call->field.type =
+        (struct tv_type){.id = TV_FACTOR, .levels_stated = true, .n_levels = n_levels, .levels = levels};
     return TV_OK;
 }
 

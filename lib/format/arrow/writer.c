@@ -4,6 +4,7 @@
 #include "format/arrow/spec.h"
 #include "format/columnar/traits.h"
 #include "format/formats.h"
+#include "format/level_pruner.h"
 
 struct arrow_writer {
     struct tv_writer base;
@@ -217,7 +218,7 @@ static tv_status encode(struct tv_writer *base, void *local, struct tv_batch *ba
     return TV_OK;
 }
 
-static tv_status emit(struct tv_writer *base, const struct tv_bytes *encoded, struct tv_error *err)
+static tv_status emit(struct tv_writer *base, struct tv_bytes *encoded, struct tv_error *err)
 {
     struct arrow_writer *writer = (struct arrow_writer *)base;
     TV_TRY(begin(writer, err));
@@ -278,14 +279,26 @@ static tv_status open_writer(const struct tv_write_request *request, bool is_fil
     return TV_OK;
 }
 
+static tv_status open_file_writer(const struct tv_write_request *request, struct tv_writer **out,
+                                  struct tv_error *err)
+{
+    return open_writer(request, true, out, err);
+}
+
+static tv_status open_stream_writer(const struct tv_write_request *request, struct tv_writer **out,
+                                    struct tv_error *err)
+{
+    return open_writer(request, false, out, err);
+}
+
 tv_status tv_arrow_open_writer(const struct tv_write_request *request, struct tv_writer **out,
                                struct tv_error *err)
 {
-    return open_writer(request, true, out, err);
+    return tv_open_pruning_levels(open_file_writer, request, out, err);
 }
 
 tv_status tv_arrow_stream_open_writer(const struct tv_write_request *request, struct tv_writer **out,
                                       struct tv_error *err)
 {
-    return open_writer(request, false, out, err);
+    return tv_open_pruning_levels(open_stream_writer, request, out, err);
 }

@@ -72,7 +72,10 @@ tv_status tv_stored_set_levels(struct tv_arena *arena, struct tv_stored *column,
         distinct[n_distinct] = levels->str[i];
         TV_NEED(tv_str_own(&distinct[n_distinct++], arena), err);
     }
-    column->wire.type = (struct tv_type){.id = TV_FACTOR, .n_levels = n_distinct, .levels = distinct};
+    column->wire.type = (struct tv_type){.id = TV_FACTOR,
+                                         .levels_stated = column->wire.type.levels_stated,
+                                         .n_levels = n_distinct,
+                                         .levels = distinct};
     column->level_numbers = numbers;
     return TV_OK;
 }

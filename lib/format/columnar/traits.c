@@ -4,6 +4,8 @@
 #include "column/parse.h"
 
 #define KEY_PREFIX "tidyview:"
+/* In place of a layout, which a factor never has. */
+#define STATED_LEVELS "stated"
 #define MINUTES_PER_DAY (24 * 60)
 
 static void add_text(struct tv_bytes *out, const char *text, size_t n_bytes)
@@ -16,7 +18,7 @@ static bool needs_trait(const struct tv_field *field, bool with_levels)
 {
     const struct tv_spelling *spelling = &field->spelling;
     return spelling->kept || spelling->layout || spelling->offset_minutes != 0 || field->type.id == TV_TIME ||
-           (field->type.id == TV_FACTOR && with_levels);
+           (field->type.id == TV_FACTOR && (with_levels || field->type.levels_stated));
 }
 
 static void print_trait(struct tv_bytes *out, const struct tv_field *field, bool with_levels)
@@ -24,6 +26,7 @@ static void print_trait(struct tv_bytes *out, const struct tv_field *field, bool
     const struct tv_spelling *spelling = &field->spelling;
     const struct tv_type *type = &field->type;
     const char *layout = spelling->layout ? spelling->layout : "";
+    if (type->id == TV_FACTOR && type->levels_stated) layout = STATED_LEVELS;
     tv_bytes_printf(out, "%d %d %d ", type->scale, spelling->kept ? spelling->min_decimals : -1,
                     spelling->offset_minutes);
     add_text(out, layout, strlen(layout));
@@ -130,6 +133,7 @@ tv_status tv_trait_apply(struct tv_arena *arena, const struct tv_trait *trait, s
                              .offset_minutes = (int16_t)offset,
                              .layout = *layout && layout_suits(layout, type->id) ? layout : NULL};
     if (type->id == TV_TIME) type->scale = (uint8_t)scale;
+    type->levels_stated = type->id == TV_STR && strcmp(layout, STATED_LEVELS) == 0;
     if (in.at == in.end || column->wire.kind != TV_WIRE_TEXT || type->id != TV_STR) return TV_OK;
     return apply_levels(arena, &in, column, err);
 }

@@ -1,6 +1,7 @@
 /* The Parquet writer: a row group for each block, and the footer that lists them. */
 #include "format/columnar/traits.h"
 #include "format/formats.h"
+#include "format/level_pruner.h"
 #include "format/parquet/encode.h"
 #include "format/parquet/parquet.h"
 #include "format/parquet/spec.h"
@@ -98,7 +99,7 @@ static tv_status begin(const struct parquet_writer *writer, struct tv_error *err
     return tv_output_write(writer->request.output, TV_PARQUET_MAGIC, PQ_MAGIC_BYTES, err);
 }
 
-static tv_status emit(struct tv_writer *base, const struct tv_bytes *encoded, struct tv_error *err)
+static tv_status emit(struct tv_writer *base, struct tv_bytes *encoded, struct tv_error *err)
 {
     struct parquet_writer *writer = (struct parquet_writer *)base;
     const struct tv_schema *schema = writer->request.schema;
@@ -245,8 +246,8 @@ static const struct tv_writer_class writer_class = {.local_size = sizeof(struct 
                                                     .release_local = release_scratch,
                                                     .release = release};
 
-tv_status tv_parquet_open_writer(const struct tv_write_request *request, struct tv_writer **out,
-                                 struct tv_error *err)
+static tv_status open_writer(const struct tv_write_request *request, struct tv_writer **out,
+                             struct tv_error *err)
 {
     struct parquet_writer *writer = TV_NEW(request->arena, struct parquet_writer);
     TV_NEED(writer, err);
@@ -256,4 +257,10 @@ tv_status tv_parquet_open_writer(const struct tv_write_request *request, struct 
     TV_NEED(writer->has_wide_values, err);
     *out = &writer->base;
     return TV_OK;
+}
+
+tv_status tv_parquet_open_writer(const struct tv_write_request *request, struct tv_writer **out,
+                                 struct tv_error *err)
+{
+    return tv_open_pruning_levels(open_writer, request, out, err);
 }

@@ -267,7 +267,7 @@ static tv_status write_head(struct rows_writer *writer, struct tv_error *err)
     return tv_output_write(writer->output, writer->head, strlen(writer->head), err);
 }
 
-static tv_status rows_emit(struct tv_writer *base, const struct tv_bytes *encoded, struct tv_error *err)
+static tv_status rows_emit(struct tv_writer *base, struct tv_bytes *encoded, struct tv_error *err)
 {
     struct rows_writer *const writer = (struct rows_writer *)base;
     if (encoded->size == 0) return TV_OK;

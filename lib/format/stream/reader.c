@@ -96,6 +96,14 @@ static tv_status accept_end(struct stream_source *source, const struct tv_frame 
     return tv_frames_expect_end(&source->frames, err);
 }
 
+/* In a copy that was kept, they would be the files of another time or machine. */
+static bool accept_files(const struct stream_source *source, const struct tv_frame *frame)
+{
+    return !tv_input_is_live(source->frames.input) ||
+           tv_file_ids_add(&source->reader->context->inputs, (const struct tv_file_id *)frame->head.data,
+                           frame->head.size / sizeof(struct tv_file_id));
+}
+
 static tv_status next_piece(struct tv_source *base, void *local, bool *found, struct tv_error *err)
 {
     struct stream_source *const source = (struct stream_source *)base;
@@ -108,6 +116,7 @@ static tv_status next_piece(struct tv_source *base, void *local, bool *found, st
         const uint32_t kind = frame->header.kind;
         if (kind == TV_FRAME_SCHEMA) return tv_fail_damaged(name, "the order of its frames", err);
         if (kind == TV_FRAME_BATCH) TV_TRY(accept_batch(source, frame, found, err));
+        if (kind == TV_FRAME_FILES) TV_NEED(accept_files(source, frame), err);
         if (kind == TV_FRAME_COUNTS)
             TV_TRY(tv_counts_frame_read(&frame->head, name, &source->reader->reader.history, err));
         if (kind == TV_FRAME_END) TV_TRY(accept_end(source, frame, err));

@@ -6,7 +6,7 @@
 
 #define ABSENT UINT32_MAX
 
-enum field_flags { NULLABLE = 1, WIDE = 2, UTC = 4, SPELLING_KEPT = 8 };
+enum field_flags { NULLABLE = 1, WIDE = 2, UTC = 4, SPELLING_KEPT = 8, LEVELS_STATED = 32 };
 
 struct field_record {
     uint8_t type;
@@ -37,14 +37,14 @@ static void add_frame(struct tv_bytes *out, enum tv_frame_kind kind, const struc
         tv_frame_add(out, kind, head->data, head->size);
 }
 
-static void put_field(struct tv_bytes *head, const struct tv_field *field)
+static void put_field(struct tv_bytes *head, const struct tv_field *field, bool may_quote)
 {
     const struct tv_type *const type = &field->type;
     const struct field_record record = {
         .type = type->id,
         .scale = type->id == TV_DEC || type->id == TV_TIME ? type->scale : 0,
         .flags = (field->nullable ? NULLABLE : 0) | (type->wide ? WIDE : 0) | (type->utc ? UTC : 0) |
-                 (field->spelling.kept ? SPELLING_KEPT : 0),
+                 (field->spelling.kept ? SPELLING_KEPT : 0) | (type->levels_stated ? LEVELS_STATED : 0),
         .min_decimals = field->spelling.min_decimals,
         .offset_minutes = field->spelling.offset_minutes,
         .n_levels = type->id == TV_FACTOR ? (uint32_t)type->n_levels : 0,
@@ -53,7 +53,8 @@ static void put_field(struct tv_bytes *head, const struct tv_field *field)
     put_text(head, field->name);
     put_text(head, field->spelling.layout);
     put_text(head, field->origin);
-    put_text(head, field->text_cause);
+    put_text(head, may_quote || !field->text_cause ? field->text_cause
+                                                   : "its values as first read settled no other type");
     put_text(head, field->text_hint);
     for (size_t i = 0; i < record.n_levels; i++) {
         put_u32(head, tv_str_size(&type->levels[i]));
@@ -61,13 +62,13 @@ static void put_field(struct tv_bytes *head, const struct tv_field *field)
     }
 }
 
-void tv_schema_frame_add(struct tv_bytes *out, const struct tv_schema *schema,
+void tv_schema_frame_add(struct tv_bytes *out, const struct tv_schema *schema, bool may_quote,
                          const struct tv_history *history)
 {
     TV_AUTO_BYTES struct tv_bytes head = {0};
     put_u32(&head, schema->n_fields);
     for (size_t i = 0; i < schema->n_fields; i++)
-        put_field(&head, &schema->fields[i]);
+        put_field(&head, &schema->fields[i], may_quote);
     put_u32(&head, history->n_inputs);
     for (size_t i = 0; i < history->n_inputs; i++)
         put_text(&head, history->inputs[i]);
@@ -93,7 +94,7 @@ void tv_abort_frame_add(struct tv_bytes *out, int exit_status, const char *messa
 {
     TV_AUTO_BYTES struct tv_bytes head = {0};
     put_u32(&head, (size_t)exit_status);
-    put_text(&head, message ? message : "");
+    put_text(&head, message);
     add_frame(out, TV_FRAME_ABORT, &head);
 }
 
@@ -209,7 +210,8 @@ static void get_field(struct cursor *cursor, struct tv_field *field)
                                    .scale = record.scale,
                                    .n_levels = record.n_levels,
                                    .wide = record.type == TV_DEC && (record.flags & WIDE),
-                                   .utc = record.flags & UTC};
+                                   .utc = record.flags & UTC,
+                                   .levels_stated = record.flags & LEVELS_STATED};
     field->nullable = record.flags & NULLABLE;
     field->name = get_text(cursor);
     field->spelling = (struct tv_spelling){record.flags & SPELLING_KEPT, record.min_decimals,

@@ -6,8 +6,8 @@
 #include "format/history.h"
 #include "format/stream/wire.h"
 
-/* Each appends a whole frame; see out->failed. */
-void tv_schema_frame_add(struct tv_bytes *out, const struct tv_schema *schema,
+/* Each appends a whole frame; see out->failed. A schema quotes a value of the input only if `may_quote`. */
+void tv_schema_frame_add(struct tv_bytes *out, const struct tv_schema *schema, bool may_quote,
                          const struct tv_history *history);
 void tv_counts_frame_add(struct tv_bytes *out, const struct tv_history *history);
 void tv_abort_frame_add(struct tv_bytes *out, int exit_status, const char *message);

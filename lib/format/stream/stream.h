@@ -6,8 +6,8 @@
 
 #define TV_STREAM_MAGIC "TidyView"
 
-/* Ends a failed stream, after its opening line if nothing has been written yet. Best effort. */
-void tv_stream_write_abort(struct tv_output *output, int exit_status, const char *message);
+/* Ends a stream that has begun and then failed. Best effort. */
+void tv_stream_write_abort(struct tv_output *output, const struct tv_error *failure);
 
 /* One batch on its own, for spill files. Encoding appends the selected rows and their origins. */
 TV_MUST_CHECK tv_status tv_stream_encode_batch(const struct tv_schema *schema, struct tv_batch *batch,

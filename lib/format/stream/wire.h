@@ -3,6 +3,7 @@
 #define TV_FORMAT_STREAM_WIRE_H
 
 #include "base/bytes.h"
+#include "base/handshake.h"
 #include "column/zone.h"
 
 #define TV_STREAM_VERSION 1
@@ -18,6 +19,7 @@ extern const struct tv_opening tv_opening;
 #define TV_FRAME_KIND(a, b, c, d) ((a) | (b) << 8 | (c) << 16 | (d) << 24)
 enum tv_frame_kind {
     TV_FRAME_SCHEMA = TV_FRAME_KIND('S', 'C', 'H', 'M'),
+    TV_FRAME_FILES = TV_FRAME_KIND('f', 'i', 'l', 'e'),
     TV_FRAME_BATCH = TV_FRAME_KIND('R', 'O', 'W', 'S'),
     TV_FRAME_COUNTS = TV_FRAME_KIND('c', 'n', 't', 's'),
     TV_FRAME_INDEX = TV_FRAME_KIND('i', 'n', 'd', 'x'),
@@ -82,6 +84,15 @@ struct tv_end_head {
 _Static_assert(sizeof(struct tv_opening) == 64 && sizeof(struct tv_frame_header) == 32 &&
                    sizeof(struct tv_chunk) == 64 && sizeof(struct tv_batch_head) == 16,
                "the structs are the wire layout");
+
+_Static_assert(sizeof(struct tv_opening) == TV_GREETING_BYTES, "the opening is the handshake's greeting");
+
+/* The size of an aligned frame, from its header. */
+static inline size_t tv_frame_bytes(const char *frame)
+{
+    const struct tv_frame_header *const header = (const struct tv_frame_header *)frame;
+    return sizeof *header + header->head_bytes + header->body_bytes;
+}
 
 static inline size_t tv_aligned(size_t n_bytes)
 {

@@ -1,15 +1,17 @@
-/* Writing the stream. Down a pipe, batches go much as they come. A stream for keeping holds only the selected
- * rows, in batches that are worth a read each, and ends with an index. */
+/* To one of our tools, batches go much as they come. For any other reader they are packed anew from the
+ * selected rows. A stored stream has them in batches that are worth a read each, and ends with an index. */
+#include "format/stream/writer.h"
+
 #include "column/table.h"
-#include "format/formats.h"
 #include "format/stream/batch_frame.h"
 #include "format/stream/index.h"
 #include "format/stream/records.h"
 #include "format/stream/stream.h"
 
-/* A pipe carries hidden rows unless a batch has this many, and under a quarter of them are selected. */
+/* One of our tools gets hidden rows unless a batch has this many, and under a quarter of them are selected.
+ */
 #define COMPACTED_FROM_ROWS 2048
-/* Batches below both sizes are merged for keeping, until they reach either. */
+/* Batches below both sizes are merged in a stored stream, until they reach either. */
 #define MERGED_ROWS ((size_t)8192)
 #define MERGED_BYTES ((size_t)1 << 20)
 
@@ -17,8 +19,11 @@ struct stream_writer {
     struct tv_writer writer;
     const struct tv_write_request *request;
     const struct tv_history *history;
-    bool for_keeping; /* stored, and without hidden rows */
-    uint64_t offset;  /* 0 until the opening is written */
+    struct tv_history shown; /* as the schema frame gives it */
+    bool only_selected;
+    bool merges;
+    uint64_t offset; /* 0 until the schema is written */
+    size_t n_files_listed;
     struct tv_end_head end;
     struct tv_index_builder index;
     struct tv_table merged;
@@ -31,17 +36,17 @@ static tv_status encode(struct tv_writer *base, void *local, struct tv_batch *ba
     const struct stream_writer *const writer = (struct stream_writer *)base;
     (void)local;
     const bool mostly_dead = batch->n_rows >= COMPACTED_FROM_ROWS && batch->n_selected < batch->n_rows / 4;
-    const bool compact = writer->for_keeping || (mostly_dead && !writer->request->options->keep_hidden);
+    const bool compact = writer->only_selected || (mostly_dead && !writer->request->options->keep_hidden);
     if ((compact ? batch->n_selected : batch->n_rows) == 0) return TV_OK;
     if (compact) TV_TRY(tv_batch_conform(batch, TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED, err));
     if (batch->n_rows <= TV_MAX_BATCH_ROWS)
-        return tv_batch_frame_encode(batch, writer->for_keeping, out, err);
+        return tv_batch_frame_encode(batch, writer->only_selected, out, err);
 
     TV_TRY(tv_batch_conform(batch, TV_ACCEPTS_SELECTION | TV_ACCEPTS_ENCODED, err));
     for (size_t first = 0; first < batch->n_rows; first += TV_MAX_BATCH_ROWS) {
         TV_AUTO_BATCH struct tv_batch part = {0};
         TV_NEED(tv_batch_part(batch, first, TV_MIN(TV_MAX_BATCH_ROWS, batch->n_rows - first), &part), err);
-        TV_TRY(tv_batch_frame_encode(&part, writer->for_keeping, out, err));
+        TV_TRY(tv_batch_frame_encode(&part, writer->only_selected, out, err));
     }
     return TV_OK;
 }
@@ -53,37 +58,27 @@ static tv_status write_bytes(struct stream_writer *writer, const struct tv_bytes
     return tv_output_write(writer->request->output, bytes->data, bytes->size, err);
 }
 
-static bool only_converts(const struct tv_history *history)
+/* A later tool must not overwrite what the pipeline reads. */
+static void add_files(struct stream_writer *writer, struct tv_bytes *out)
 {
-    for (size_t i = 0; i < history->n_stages; i++) {
-        const char *const command = history->stages[i].command;
-        if (strstr(command, "--where") ||
-            (strstr(command, "tv-read") != command && strstr(command, "tv-write") != command))
-            return false;
-    }
-    return true;
-}
-
-/* Why a column is text quotes an input value, whose row may since have been filtered out. */
-static const struct tv_schema *without_quoted_values(struct tv_arena *arena, const struct tv_schema *schema)
-{
-    struct tv_schema *const copy = tv_schema_copy(arena, schema, 0);
-    for (size_t i = 0; copy && i < copy->n_fields; i++)
-        if (copy->fields[i].text_cause)
-            copy->fields[i].text_cause = "its values as first read settled no other type";
-    return copy;
+    const struct tv_write_request *const request = writer->request;
+    if (tv_output_is_file(request->output) || !request->trusted) return;
+    TV_AUTO_BYTES struct tv_bytes ids = {0};
+    tv_file_ids_copy(&request->context->inputs, writer->n_files_listed, &ids);
+    writer->n_files_listed += ids.size / sizeof(struct tv_file_id);
+    out->failed |= ids.failed;
+    if (ids.size > 0) tv_frame_add(out, TV_FRAME_FILES, ids.data, ids.size);
 }
 
 static tv_status begin(struct stream_writer *writer, struct tv_error *err)
 {
     if (writer->offset > 0) return TV_OK;
-    const struct tv_schema *schema = writer->request->schema;
-    if (writer->for_keeping && !only_converts(writer->history))
-        schema = without_quoted_values(writer->request->arena, schema);
-    TV_NEED(schema, err);
+    const struct tv_write_request *const request = writer->request;
     TV_AUTO_BYTES struct tv_bytes bytes = {0};
-    tv_bytes_add(&bytes, &tv_opening, sizeof tv_opening);
-    tv_schema_frame_add(&bytes, schema, writer->history);
+    writer->offset = tv_output_size(request->output);
+    if (writer->offset == 0) tv_bytes_add(&bytes, &tv_opening, sizeof tv_opening);
+    tv_schema_frame_add(&bytes, request->schema, tv_write_may_keep_traces(request), &writer->shown);
+    add_files(writer, &bytes);
     return write_bytes(writer, &bytes, err);
 }
 
@@ -91,12 +86,11 @@ static tv_status write_batches(struct stream_writer *writer, const struct tv_byt
                                struct tv_error *err)
 {
     TV_TRY(begin(writer, err));
-    for (size_t at = 0; at < frames->size;) {
+    for (size_t at = 0; at < frames->size; at += tv_frame_bytes(frames->data + at)) {
         const struct tv_frame_header *const header = (const struct tv_frame_header *)(frames->data + at);
         const struct tv_batch_head *const head = (const struct tv_batch_head *)(header + 1);
         tv_end_count(&writer->end, header, head);
         if (writer->request->stored) tv_index_add_batch(&writer->index, writer->offset + at, head);
-        at += sizeof *header + header->head_bytes + header->body_bytes;
     }
     return write_bytes(writer, frames, err);
 }
@@ -112,25 +106,31 @@ static tv_status flush_merged(struct stream_writer *writer, struct tv_error *err
     return write_batches(writer, &frame, err);
 }
 
+tv_status tv_stream_decode_copy(const struct tv_schema *schema, const char *frame, struct tv_batch *out,
+                                struct tv_error *err)
+{
+    const size_t n_bytes = tv_frame_bytes(frame);
+    struct tv_buffer *const buffer = tv_buffer_new(n_bytes);
+    TV_NEED(buffer, err);
+    memcpy(buffer->bytes, frame, n_bytes);
+    const tv_status status = tv_stream_decode_batch(schema, buffer, n_bytes, out, err);
+    tv_shared_release(&buffer->shared);
+    return status;
+}
+
 static tv_status merge(struct stream_writer *writer, const struct tv_bytes *frame, struct tv_error *err)
 {
-    struct tv_buffer *const buffer = tv_buffer_new(frame->size);
-    TV_NEED(buffer, err);
-    memcpy(buffer->bytes, frame->data, frame->size);
     TV_AUTO_BATCH struct tv_batch batch = {0};
-    const tv_status status =
-        tv_stream_decode_batch(writer->request->schema, buffer, frame->size, &batch, err);
-    tv_shared_release(&buffer->shared);
-    TV_TRY(status);
+    TV_TRY(tv_stream_decode_copy(writer->request->schema, frame->data, &batch, err));
     TV_TRY(tv_batch_conform(&batch, TV_ACCEPTS_ENCODED, err));
     return tv_table_append(&writer->merged, &batch, err);
 }
 
-static tv_status emit(struct tv_writer *base, const struct tv_bytes *encoded, struct tv_error *err)
+static tv_status emit(struct tv_writer *base, struct tv_bytes *encoded, struct tv_error *err)
 {
     struct stream_writer *const writer = (struct stream_writer *)base;
     if (encoded->size == 0) return TV_OK;
-    if (!writer->for_keeping) return write_batches(writer, encoded, err);
+    if (!writer->merges) return write_batches(writer, encoded, err);
 
     const struct tv_frame_header *const header = (const struct tv_frame_header *)encoded->data;
     const size_t n_rows = ((const struct tv_batch_head *)(header + 1))->n_rows;
@@ -151,6 +151,7 @@ static tv_status finish(struct tv_writer *base, struct tv_error *err)
     TV_TRY(begin(writer, err));
     TV_AUTO_BYTES struct tv_bytes bytes = {0};
     writer->end.after_batches = writer->offset;
+    add_files(writer, &bytes);
     tv_counts_frame_add(&bytes, writer->history);
     if (writer->request->stored && writer->end.n_batches > 0) {
         writer->end.index_offset = writer->offset + bytes.size;
@@ -167,30 +168,38 @@ static void release(struct tv_writer *base)
     tv_table_release(&writer->merged);
 }
 
-tv_status tv_stream_open_writer(const struct tv_write_request *request, struct tv_writer **out,
-                                struct tv_error *err)
+tv_status tv_stream_open_frame_writer(const struct tv_write_request *request, struct tv_writer **out,
+                                      struct tv_error *err)
 {
     static const struct tv_writer_class class = {
         .accepts = TV_ACCEPTS_ANY, .encode = encode, .emit = emit, .finish = finish, .release = release};
     static const struct tv_history no_history = {0};
     struct stream_writer *const writer = TV_NEW(request->arena, struct stream_writer);
     TV_NEED(writer, err);
+    const bool merges = request->stored && !request->options->keep_hidden;
     *writer = (struct stream_writer){.writer.class = &class,
                                      .request = request,
                                      .history = request->history ? request->history : &no_history,
-                                     .for_keeping = request->stored && !request->options->keep_hidden};
+                                     .only_selected = merges || !request->trusted,
+                                     .merges = merges};
+    writer->shown = *writer->history;
+    if (!request->trusted) TV_NEED(tv_history_hide_arguments(request->arena, &writer->shown), err);
     if (request->stored) TV_NEED(tv_index_init(&writer->index, request->arena, request->schema), err);
-    if (writer->for_keeping) TV_NEED(tv_table_init(&writer->merged, request->schema), err);
+    if (merges) TV_NEED(tv_table_init(&writer->merged, request->schema), err);
     *out = &writer->writer;
     return TV_OK;
 }
 
-void tv_stream_write_abort(struct tv_output *output, int exit_status, const char *message)
+void tv_stream_write_abort(struct tv_output *output, const struct tv_error *failure)
 {
+    /* The message may quote a value, and the user has seen it. */
+    const char *const tag = tv_status_tag(failure->status);
     TV_AUTO_BYTES struct tv_bytes bytes = {0};
-    if (tv_output_size(output) == 0) tv_bytes_add(&bytes, &tv_opening, sizeof tv_opening);
-    tv_abort_frame_add(&bytes, exit_status, message);
+    tv_abort_frame_add(&bytes, failure->exit_status, tag ? tag : "failed input");
     /* A stream that gets no abort frame has no end frame either, which is an error too. */
-    struct tv_error ignored;
-    if (bytes.failed || tv_output_write(output, bytes.data, bytes.size, &ignored) != TV_OK) return;
+    for (enum tv_peer peer = 0; !bytes.failed && peer < TV_PEER_UNKNOWN; peer++) {
+        struct tv_output *const version = tv_output_for_peer(output, peer);
+        struct tv_error ignored;
+        if (version && tv_output_write(version, bytes.data, bytes.size, &ignored) != TV_OK) continue;
+    }
 }

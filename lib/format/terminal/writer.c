@@ -44,7 +44,7 @@ static tv_status terminal_encode(struct tv_writer *base, void *local, struct tv_
     return TV_OK;
 }
 
-static tv_status terminal_emit(struct tv_writer *base, const struct tv_bytes *encoded, struct tv_error *err)
+static tv_status terminal_emit(struct tv_writer *base, struct tv_bytes *encoded, struct tv_error *err)
 {
     struct terminal_writer *const writer = (struct terminal_writer *)base;
     struct run_header header;
