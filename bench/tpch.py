@@ -149,7 +149,7 @@ CASES = [
         "",
         """SELECT sum(l_extendedprice * l_discount) AS revenue FROM {lineitem}
            WHERE l_shipdate >= DATE '1994-01-01' AND l_shipdate < DATE '1995-01-01'
-           AND l_discount BETWEEN 0.05 AND 0.07 AND l_quantity < 24""",
+           AND l_discount BETWEEN 0.06 - 0.01 AND 0.06 + 0.01 AND l_quantity < 24""",
         """lineitem.filter(c.l_shipdate.is_between(pl.date(1994, 1, 1), pl.date(1994, 12, 31)),
                            c.l_discount.is_between(0.05, 0.07), c.l_quantity < 24)
            .select((c.l_extendedprice.cast(float) * c.l_discount.cast(float)).sum())""",

@@ -33,12 +33,58 @@ refuses() {
 @test "decs are exact, and keep or add their scales" {
     values 'd + 0.01' 'd * 1.19' 'd * 3' 'round(d, 1)' 'round(d, 4)' 'd % 0.5' 'd // 0.5' 'floor(-d)' \
         'dec(1, 7) * dec(1, 6)' '0.1 + 0.2' 'dec(0.1, 1) + 0.2' '99999999999999999999 + 1' |
-        gives 20.00 23.7881 59.97 20.0 19.9900 0.49 39.00 -20 1.0 0.30000000000000004 0.3 100000000000000000000
+        gives 20.00 23.7881 59.97 20.0 19.9900 0.49 39.00 -20 1.0000000000000 0.3 0.3 100000000000000000000
+}
+
+@test "expressions of decs agree with exact fractions, in verbs and in SQL" {
+    python3 "$ROOT/tests/decimals_model.py" 1 6
+}
+
+@test "a decimal literal is exact, and beside a float is the nearest float" {
+    values '0.06 + 0.01' '3 * 0.1 == 0.3' 'round(2.50 * (1 + 0.19), 2)' 'i * 0.50' '1e-1 + 0.2' '1e-1 == 0.1' \
+        'coalesce(1e0, 0.12345678901234567890)' 'dec(1, 12) * dec(2, 13)' |
+        gives 0.07 true 2.98 3.50 0.30000000000000004 true 1.0 2.0
+    printf 'x\n0.1\n' | tv-filter --arg a=0.3 --arg b=0.2 'x == @a - @b' --to csv | gives x 0.1
+}
+
+@test "a literal power of ten moves the point, and the result prints as short as a float" {
+    values '19 / 100' '500 / 100.0' 'i / 0.01' 'd / -10' 'i / 1' 'i / 10 + 0.1 == 0.8' 'i / 1e1 + 0.1 == 0.8' \
+        'd * (i / 100) * 100' 'floor(i / 10)' 'round(i / 10, 2)' 'if_else(true, i / 10, 0.125)' 'dec(1, 38 - 1) / 100' |
+        gives 0.19 5.0 700.0 -1.999 7.0 true false 139.93 0.0 0.70 0.7 0.01
+    refuses 'more than 38 digits' '99999999999999999999999999999999999999 / 0.1'
+    printf 'i\n10\n40\n' > t.csv
+    local to
+    for to in tv parquet arrow; do
+        tv-mutate --arg n=1000 'p=i / @n' -i t.csv -o "t.$to"
+        tv-group 's=sum(p)' 'm=max(p) * 10' -i "t.$to" --to csv | gives s,m 0.05,0.4
+    done
+    tv-group --partial 's=sum(i / 1000)' -i t.csv | tv-group --merge 's=sum(i / 1000)' --to csv | gives s 0.05
+}
+
+@test "an int or dec that a float would change does not become one beside other values" {
+    printf 'id,f\n9007199254740993,1e0\n' > t.csv
+    printf 'id\n2e0\n' > floats.csv
+    local command
+    for command in 'tv-mutate "v=coalesce(id, f)"' 'tv-mutate "v=if_else(f > 0, id, f)"' 'tv-mutate "v=pmax(id, f)"' \
+        'tv-mutate "v=lag(id, 0, f)"' 'tv-longer id,f' 'tv-join --full --by id floats.csv' \
+        'tv-join --asof id floats.csv' 'tv-sql "select id from stdin union all select f from stdin"'; do
+        fails 2 '9007199254740993 would lose digits' "$command -i t.csv -o out.csv"
+    done
+    fails 2 'column "id", 9007199254740993 would lose' 'tv-bind -i t.csv floats.csv -o out.csv'
+    refuses '0.12345678901234567890 would lose' 'coalesce(dec("0.12345678901234567890", 20) * (i - 6), 1e0)'
+    values 'coalesce(i * 1000000000000000000, 1e0)' 'coalesce(dec(d, 30), 1e0)' | gives 7e+18 19.99
+    tv-mutate 'v=id * f' 'w=coalesce(float(id), f)' -i t.csv | tv-select v,w --to csv |
+        gives v,w 9007199254740992.0,9007199254740992.0
+}
+
+@test "a computed whole number stands in text without a point, as in R" {
+    values 'str_c("Q", ceil(i / 3))' 'str_c(i / 2)' 'str_pad(i * 10 / 10, 2, "left", "0")' 'str_c(d + 0.01)' 'str(i / 7)' |
+        gives Q3 3.5 07 20.00 1.0
 }
 
 @test "round takes the value as printed, half away from zero" {
-    values 'round(2.5)' 'round(-0.5)' 'round(2.675, 2)' 'round(1.005, 2)' 'round(25, -1)' 'round(-d, 0)' \
-        'round(1e300, 2)' 'round(0.49999999999999994)' | gives 3.0 -1.0 2.68 1.01 30 -20 1e+300 0.0
+    values 'round(2.5e0)' 'round(-5e-1)' 'round(2.675e0, 2)' 'round(1.005e0, 2)' 'round(25, -1)' 'round(-d, 0)' \
+        'round(1e300, 2)' 'round(0.49999999999999994e0)' | gives 3.0 -1.0 2.68 1.01 30 -20 1e+300 0.0
 }
 
 @test "a zero divisor gives null for // and %, and IEEE's answer for /" {
@@ -46,9 +92,9 @@ refuses() {
 }
 
 @test "an int meets a float exactly, and NaN is not null" {
-    values '9007199254740993 > 9007199254740992.0' '9007199254740993 == 9007199254740992.0' \
-        '9223372036854775807 < 9223372036854775808.0' 'NaN == NaN' 'NaN != NaN' 'is_null(NaN)' 'NaN < 1' \
-        'coalesce(NaN, 1)' 'pmax(1, NaN)' '-0.0 == 0' | gives true false true false true false false NaN NaN true
+    values '9007199254740993 > 9007199254740992e0' '9007199254740993 == 9007199254740992e0' \
+        '9223372036854775807 < 9223372036854775808e0' 'NaN == NaN' 'NaN != NaN' 'is_null(NaN)' 'NaN < 1' \
+        'coalesce(NaN, 1)' 'pmax(1, NaN)' '-0e0 == 0' | gives true false true false true false false NaN NaN true
 }
 
 @test "a result that does not fit is an error" {
@@ -82,6 +128,10 @@ refuses() {
     values 'parse_number("(5)")' 'parse_number("5-")' 'parse_number("-$1,234.50")' 'parse_number("1.234,5", ",")' \
         'try_parse_number("1,23")' 'try_parse_number("5 to 6")' | gives -5.0 -5.0 -1234.5 1234.5 NULL NULL
     refuses 'bad-input' 'parse_number("about 5")'
+    values 'parse_number("$0.10") * parse_number("3") == 0.3' 'parse_number("1.5e3")' 'parse_number(i)' \
+        'parse_number("0.5000000000000000")' 'float(parse_number(str_c(i, ".1234567890123%")))' |
+        gives true 1500.0 7.0 0.5 7.1234567890123
+    refuses 'or 12 after it' 'try_parse_number("0.1234567890123")'
 }
 
 @test "names and text are quoted as the manual says" {

@@ -148,6 +148,22 @@ double tv_round_binary(tv_u128 magnitude, int exponent, bool inexact)
     return value;
 }
 
+double tv_round_quotient(tv_i128 units, int exponent, uint64_t divisor)
+{
+    tv_u128 magnitude = tv_magnitude(units);
+    bool inexact = false;
+    if (divisor > 1 && magnitude != 0) {
+        /* A quotient of just under 64 bits is enough to round, and takes one machine division. */
+        const int shift = TV_MAX(0, 62 + tv_bit_length(divisor) - tv_bit_length(magnitude));
+        const tv_u128 dividend = magnitude << shift;
+        magnitude = dividend / divisor;
+        inexact = magnitude * divisor != dividend;
+        exponent -= shift;
+    }
+    const double value = tv_round_binary(magnitude, exponent, inexact);
+    return units < 0 ? -value : value;
+}
+
 /* One step of long division: takes from rest[0..n] the largest multiple of the divisor that it holds. */
 static uint64_t divide_step(uint64_t *rest, const uint64_t *divisor, int n)
 {

@@ -141,22 +141,6 @@ double tv_sum_special_value(unsigned special)
     return special == TV_SUM_NAN ? NAN : special == TV_SUM_ABOVE ? INFINITY : -INFINITY;
 }
 
-static double divide_narrow(tv_i128 units, int exponent, uint64_t divisor)
-{
-    tv_u128 magnitude = tv_magnitude(units);
-    bool inexact = false;
-    if (divisor > 1 && magnitude != 0) {
-        /* A quotient of just under 64 bits is enough to round, and takes one machine division. */
-        const int shift = TV_MAX(0, 62 + tv_bit_length(divisor) - tv_bit_length(magnitude));
-        const tv_u128 dividend = magnitude << shift;
-        magnitude = dividend / divisor;
-        inexact = magnitude * divisor != dividend;
-        exponent -= shift;
-    }
-    const double value = tv_round_binary(magnitude, exponent, inexact);
-    return units < 0 ? -value : value;
-}
-
 double tv_sum_divide(const struct tv_sum *sum, const struct tv_sum_pool *pool, uint64_t count, unsigned scale)
 {
     if (sum->special) return tv_sum_special_value(sum->special);
@@ -168,7 +152,7 @@ double tv_sum_divide(const struct tv_sum *sum, const struct tv_sum_pool *pool, u
         if (sum->exponent == 0 && sum->units < exact_below && sum->units > -exact_below &&
             divisor < (uint64_t)exact_below)
             return (double)(int64_t)sum->units / (double)(int64_t)divisor;
-        return divide_narrow(sum->units, sum->exponent, divisor);
+        return tv_round_quotient(sum->units, sum->exponent, divisor);
     }
     struct tv_exact total;
     struct tv_exact large_divisor;

@@ -14,7 +14,11 @@ struct tv_spelling {
     uint8_t min_decimals;   /* equal to the scale for fixed decimals, 0 for `2` beside `2.5` */
     int16_t offset_minutes; /* a UTC time: the offset that its layout shows */
     const char *layout;     /* date, time: as in column/layout.h; bool: the word for true, as "TRUE" */
+    bool float_like;        /* dec: its scale says nothing, so decs computed from it are trimmed too */
 };
+
+/* For a dec that prints as short as a float would: 0.19 and 5.0. */
+#define TV_FLOAT_LIKE_SPELLING ((struct tv_spelling){.kept = true, .min_decimals = 1, .float_like = true})
 
 struct tv_field {
     const char *name;

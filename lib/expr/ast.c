@@ -1,6 +1,7 @@
 #include "expr/ast.h"
 
 #include "expr/function.h"
+#include "expr/literal.h"
 
 /* Up to this length a chain leans left, as it reads. */
 enum { MAX_LEANING_TERMS = 64 };
@@ -94,6 +95,10 @@ bool tv_expr_can_fail(const struct tv_expr *expr)
     if (expr->kind != TV_EXPR_CALL) return false;
     if (tv_expr_is_call(expr, "neg") && expr->args[0]->kind == TV_EXPR_NUMBER) return false;
     if (expr->function->can_fail) return true;
+    /* Only a division that moves the point to the right can overflow. */
+    struct tv_power_of_ten divisor;
+    if (tv_expr_is_call(expr, "/") && tv_expr_power_of_ten(expr->args[1], &divisor) && divisor.exponent <= 0)
+        return true;
     for (size_t i = 0; i < expr->n_args; i++)
         if (tv_expr_can_fail(expr->args[i])) return true;
     return false;

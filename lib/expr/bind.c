@@ -18,6 +18,7 @@ static tv_status become_constant(struct tv_arena *arena, struct tv_bound *call, 
     struct tv_bound *const constant = tv_bound_new_constant(arena, call->expr, &call->field.type, cell);
     TV_NEED(constant, err);
     if (cell && call->field.type.id == TV_STR) TV_NEED(tv_str_own(&constant->cell.str, arena), err);
+    constant->field.spelling = call->field.spelling;
     constant->reads_void = call->reads_void;
     *call = *constant;
     return TV_OK;

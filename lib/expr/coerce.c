@@ -1,7 +1,8 @@
 /* Fits the arguments of a call to the types that it takes. */
 #include "column/print.h"
 #include "column/widen.h"
-#include "expr/scalar.h"
+#include "expr/scalar/decimal.h"
+#include "expr/scalar/text.h"
 
 /* Adds what the reader knows about a text column, or else the usual way out. */
 static void explain_text(const struct tv_bound *arg, enum tv_type_id wanted, struct tv_error *err)
@@ -10,7 +11,7 @@ static void explain_text(const struct tv_bound *arg, enum tv_type_id wanted, str
     if (arg->field.type.id == TV_BOOL && tv_type_is_number(&other))
         tv_hint(err, "int(x) turns a bool into 0 or 1");
     if (tv_type_is_number(&arg->field.type) && (wanted == TV_DATE || wanted == TV_TIME))
-        tv_hint(err, "time(x) reads seconds since 1970, and time(x / 1000, 3) milliseconds");
+        tv_hint(err, "time(x) reads seconds since 1970, and time(x / 1000) milliseconds");
     if (arg->field.type.id != TV_STR) return;
     if (arg->kind == TV_BOUND_CONSTANT) {
         if (wanted == TV_BOOL || tv_type_is_number(&other)) tv_hint(err, "quotes make a value text");
@@ -88,6 +89,24 @@ static tv_status evaluate_widened(const struct tv_bound *bound, const struct tv_
     return tv_error_prefix(err, "in %s, ", tv_expr_brief(bound->expr).text);
 }
 
+static tv_status round_to_floats(const struct tv_call *call, struct tv_error *err)
+{
+    return tv_units_to_floats(call->args[0], call->n_rows, tv_arg_type(call->bound, 0)->scale, call->out->f64,
+                              err);
+}
+
+tv_status tv_bound_to_float(struct tv_arena *arena, const struct tv_bound **arg, struct tv_error *err)
+{
+    if ((*arg)->field.type.id == TV_FLOAT) return TV_OK;
+    return tv_bound_convert(arena, arg, &(struct tv_type){.id = TV_FLOAT}, round_to_floats, NULL, err);
+}
+
+void tv_bound_inherit_spelling(struct tv_bound *call)
+{
+    for (size_t i = 0; call->field.type.id == TV_DEC && i < call->n_args; i++)
+        if (call->args[i]->field.spelling.float_like) call->field.spelling = TV_FLOAT_LIKE_SPELLING;
+}
+
 tv_status tv_bound_widen(struct tv_arena *arena, const struct tv_bound **arg, const struct tv_type *to,
                          struct tv_error *err)
 {
@@ -98,34 +117,56 @@ tv_status tv_bound_widen(struct tv_arena *arena, const struct tv_bound **arg, co
         TV_NEED(*arg, err);
         return TV_OK;
     }
+    const bool is_decimal_literal =
+        (*arg)->kind == TV_BOUND_CONSTANT && from->id == TV_DEC && from->scale > 0;
+    if (to->id == TV_FLOAT && is_decimal_literal) return tv_bound_to_float(arena, arg, err);
     struct tv_bound *const call = new_conversion(arena, *arg, to);
     TV_NEED(call, err);
     call->evaluate = evaluate_widened;
-    call->can_fail = to->id == TV_DEC || to->id == TV_TIME;
+    call->can_fail = to->id != TV_STR;
+    tv_bound_inherit_spelling(call);
     *arg = call;
     return tv_bound_finish(arena, call, err);
 }
 
-static tv_status print_values(const struct tv_call *call, struct tv_error *err)
+typedef void printer(struct tv_bytes *out, const struct tv_field *field, const union tv_cell *cell);
+
+TV_INLINE tv_status print_values(const struct tv_call *call, printer *print, struct tv_error *err)
 {
     TV_AUTO_BYTES struct tv_bytes text = {0};
     TV_EACH_ROW (call, row) {
         union tv_cell cell;
         tv_vector_get(call->args[0], row, &cell);
         text.size = 0;
-        tv_print_cell(&text, &call->bound->args[0]->field, &cell);
+        print(&text, &call->bound->args[0]->field, &cell);
         TV_NEED(!text.failed && tv_vector_set_text(call->out, row, text.data, text.size), err);
     }
     return TV_OK;
 }
 
-tv_status tv_bound_print(struct tv_arena *arena, const struct tv_bound **arg, struct tv_error *err)
+static tv_status print_as_cells(const struct tv_call *call, struct tv_error *err)
+{
+    return print_values(call, tv_print_cell, err);
+}
+
+static tv_status print_within_text(const struct tv_call *call, struct tv_error *err)
+{
+    return print_values(call, tv_print_within_text, err);
+}
+
+static tv_status convert_to_text(struct tv_arena *arena, const struct tv_bound **arg, tv_kernel *print,
+                                 struct tv_error *err)
 {
     const struct tv_type text = {.id = TV_STR};
     TV_TRY(tv_bound_beside(arena, arg, &text, err));
     const enum tv_type_id id = (*arg)->field.type.id;
     if (id == TV_STR || id == TV_FACTOR) return tv_bound_widen(arena, arg, &text, err);
-    return tv_bound_convert(arena, arg, &text, print_values, NULL, err);
+    return tv_bound_convert(arena, arg, &text, print, NULL, err);
+}
+
+tv_status tv_bound_print(struct tv_arena *arena, const struct tv_bound **arg, struct tv_error *err)
+{
+    return convert_to_text(arena, arg, print_as_cells, err);
 }
 
 #define ONE(id) (1U << (id))
@@ -134,16 +175,15 @@ tv_status tv_bound_print(struct tv_arena *arena, const struct tv_bound **arg, st
 static const struct parameter {
     const char *wanted;
     unsigned types;
-    enum tv_type_id usual; /* what a literal stands beside */
+    enum tv_type_id usual; /* what a literal stands beside; a float or text is converted to */
     char letter;
-    bool converts; /* to the usual type */
 } parameters[] = {
-    {"bool", ONE(TV_BOOL), TV_BOOL, 'b', false},
-    {"an int", ONE(TV_INT), TV_INT, 'i', false},
-    {"a number", NUMBERS, TV_INT, 'n', false},
-    {"a number", NUMBERS, TV_FLOAT, 'f', true},
-    {"a date or time", ONE(TV_DATE) | ONE(TV_TIME), TV_DATE, 't', false},
-    {"text", ONE(TV_STR) | ONE(TV_FACTOR), TV_STR, 's', true},
+    {"bool", ONE(TV_BOOL), TV_BOOL, 'b'},
+    {"an int", ONE(TV_INT), TV_INT, 'i'},
+    {"a number", NUMBERS, TV_INT, 'n'},
+    {"a number", NUMBERS, TV_FLOAT, 'f'},
+    {"a date or time", ONE(TV_DATE) | ONE(TV_TIME), TV_DATE, 't'},
+    {"text", ONE(TV_STR) | ONE(TV_FACTOR), TV_STR, 's'},
 };
 
 static tv_status fit(struct tv_arena *arena, const struct tv_expr *call, const struct tv_bound **arg,
@@ -151,8 +191,10 @@ static tv_status fit(struct tv_arena *arena, const struct tv_expr *call, const s
 {
     const struct tv_type usual = {.id = parameter->usual};
     TV_TRY(tv_bound_beside(arena, arg, &usual, err));
-    if (parameter->types & ONE((*arg)->field.type.id))
-        return parameter->converts ? tv_bound_widen(arena, arg, &usual, err) : TV_OK;
+    if (parameter->types & ONE((*arg)->field.type.id)) {
+        if (usual.id == TV_FLOAT) return tv_bound_to_float(arena, arg, err);
+        return usual.id == TV_STR ? tv_bound_widen(arena, arg, &usual, err) : TV_OK;
+    }
     tv_fail_type(call, *arg, parameter->wanted, err);
     if (usual.id == TV_STR) return tv_hint(err, "str(x) turns a value into text");
     explain_text(*arg, usual.id, err);
@@ -165,6 +207,7 @@ tv_status tv_bound_expect(struct tv_arena *arena, const struct tv_expr *call, co
     if ((*arg)->field.type.id == TV_NULL) return TV_OK;
     const char small = (char)(letter | 0x20);
     if (small == 'p') TV_TRY(tv_bound_print(arena, arg, err));
+    if (small == 'w') TV_TRY(convert_to_text(arena, arg, print_within_text, err));
     for (size_t i = 0; i < TV_COUNT(parameters); i++)
         if (parameters[i].letter == small) TV_TRY(fit(arena, call, arg, &parameters[i], err));
     if (letter == small || (*arg)->kind == TV_BOUND_CONSTANT) return TV_OK;
@@ -179,6 +222,16 @@ static int authority(const struct tv_bound *arg)
     if (arg->literal) return arg->expr->kind == TV_EXPR_ARGUMENT ? 0 : 1;
     if (arg->field.type.utc) return 4;
     return arg->field.type.id == TV_DEC || arg->field.type.id == TV_TIME ? 3 : 2;
+}
+
+/* Whether every value of an int or dec still fits 64 bits at a scale, as the 0 in coalesce(x, 0) does. */
+static bool stays_narrow(const struct tv_bound *arg, unsigned scale)
+{
+    const struct tv_type *const type = &arg->field.type;
+    if (tv_bound_is_null(arg) || (!type->wide && type->scale == scale)) return true;
+    tv_i128 units = 0;
+    return arg->kind == TV_BOUND_CONSTANT && !type->wide &&
+           tv_units_shift(arg->cell.i64, scale - type->scale, &units) && tv_fits_64(units);
 }
 
 tv_status tv_bound_meet(struct tv_arena *arena, const struct tv_expr *call, const struct tv_bound **args,
@@ -197,5 +250,8 @@ tv_status tv_bound_meet(struct tv_arena *arena, const struct tv_expr *call, cons
         if (!tv_type_unify(&so_far, &args[i]->field.type, type))
             return fail_types(call, first_typed, args[i], err);
     }
+    type->wide = false;
+    for (size_t i = 0; type->id == TV_DEC && i < n_args; i++)
+        type->wide |= !stays_narrow(args[i], type->scale);
     return TV_OK;
 }

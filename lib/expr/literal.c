@@ -31,14 +31,27 @@ static bool read_dec(const char *text, struct value *value)
     return true;
 }
 
-static bool read_number(const char *text, bool beside_dec, struct value *value)
+/* A float only with an exponent, or with more digits than a dec has. */
+static bool read_number(const char *text, struct value *value)
 {
     value->type = (struct tv_type){.id = TV_INT};
-    if (tv_parse_int(text, strlen(text), &value->cell.i64)) return true;
-    /* A whole number beyond 64 bits stays exact. */
-    if ((beside_dec || !strchr(text, '.')) && read_dec(text, value)) return true;
+    if (tv_parse_int(text, strlen(text), &value->cell.i64) || read_dec(text, value)) return true;
     value->type = (struct tv_type){.id = TV_FLOAT};
     return tv_parse_float(text, strlen(text), &value->cell.f64);
+}
+
+bool tv_expr_power_of_ten(const struct tv_expr *expr, struct tv_power_of_ten *power)
+{
+    const bool negated = tv_expr_is_call(expr, "neg");
+    if (negated) expr = expr->args[0];
+    if (expr->kind != TV_EXPR_NUMBER && expr->kind != TV_EXPR_ARGUMENT) return false;
+    struct value value;
+    if (!read_dec(expr->kind == TV_EXPR_NUMBER ? expr->text : expr->value, &value)) return false;
+    tv_i128 units = value.cell.i128;
+    *power = (struct tv_power_of_ten){-value.type.scale, negated != (units < 0)};
+    for (; units != 0 && units % 10 == 0; units /= 10)
+        power->exponent++;
+    return units == 1 || units == -1;
 }
 
 static bool read_bool(const char *text, struct value *value)
@@ -95,7 +108,7 @@ static bool is_plain_number(const char *text)
 /* With nothing to go by, an @argument is what it looks like. */
 static bool read_by_looks(const char *text, struct value *value)
 {
-    return (is_plain_number(text) && read_number(text, false, value)) || read_bool(text, value) ||
+    return (is_plain_number(text) && read_number(text, value)) || read_bool(text, value) ||
            read_moment(text, false, value);
 }
 
@@ -119,7 +132,7 @@ static tv_status bind_number(struct tv_arena *arena, const struct tv_expr *expr,
     if (strcmp(text, "pi") == 0) return settle(arena, expr, &value, NULL, out, err);
     if (negated) text = *text == '-' ? text + 1 : tv_arena_printf(arena, "-%s", text);
     TV_NEED(text, err);
-    if (!read_number(text, false, &value))
+    if (!read_number(text, &value))
         return tv_fail(err, TV_ERR_OVERFLOW, "the number %s is out of range", tv_expr_brief(expr).text);
     if (value.type.id == TV_FLOAT && isnan(value.cell.f64)) value.cell.f64 = NAN;
     return settle(arena, expr, &value, text, out, err);
@@ -158,9 +171,8 @@ static tv_status fail_reading(const struct tv_bound *literal, const char *wanted
 static bool gives_way(const struct tv_bound *literal, enum tv_type_id other)
 {
     if (literal->expr->kind == TV_EXPR_ARGUMENT) return other != TV_NULL;
-    if (literal->expr->kind == TV_EXPR_TEXT)
-        return other == TV_DATE || other == TV_TIME || other == TV_FACTOR;
-    return other == TV_DEC;
+    return literal->expr->kind == TV_EXPR_TEXT &&
+           (other == TV_DATE || other == TV_TIME || other == TV_FACTOR);
 }
 
 tv_status tv_bound_beside(struct tv_arena *arena, const struct tv_bound **arg, const struct tv_type *other,
@@ -178,7 +190,7 @@ tv_status tv_bound_beside(struct tv_arena *arena, const struct tv_bound **arg, c
     const char *const text = (*arg)->literal;
     if (!text || !gives_way(*arg, other->id)) return TV_OK;
     if (tv_type_is_number(other)) {
-        if (!read_number(text, other->id == TV_DEC, &value)) return fail_reading(*arg, "a number", err);
+        if (!read_number(text, &value)) return fail_reading(*arg, "a number", err);
     } else if (other->id == TV_BOOL) {
         if (!read_bool(text, &value)) return fail_reading(*arg, "true or false", err);
     } else if (other->id == TV_DATE || other->id == TV_TIME) {

@@ -8,4 +8,12 @@
 TV_MUST_CHECK tv_status tv_bind_literal(struct tv_arena *arena, const struct tv_expr *expr,
                                         const struct tv_bound **out, struct tv_error *err);
 
+struct tv_power_of_ten {
+    int exponent;
+    bool negative;
+};
+
+/* Whether this is a literal or an @argument such as 100, 0.01 or -10, without an exponent. */
+bool tv_expr_power_of_ten(const struct tv_expr *expr, struct tv_power_of_ten *power);
+
 #endif

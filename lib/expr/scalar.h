@@ -74,6 +74,7 @@ struct tv_scalar_class {
     /* A letter for each argument, the last one repeating. The binder checks and converts:
      *   b bool    i int    n any number    f any number, as a float    t date or time
      *   s text, or a factor as text    p any value, as its printed text    a anything, as it is
+     *   w any value, as tv_print_within_text gives it
      * A capital also asks for a constant, which `bind` finds in args[i]->cell. */
     const char *takes;
     enum tv_type_id result; /* TV_NULL if `bind` decides */
@@ -103,9 +104,14 @@ TV_MUST_CHECK struct tv_bound *tv_bound_new_constant(struct tv_arena *arena, con
 /* Gives a literal or an @argument the type that it has beside a value of type `other`. */
 TV_MUST_CHECK tv_status tv_bound_beside(struct tv_arena *arena, const struct tv_bound **arg,
                                         const struct tv_type *other, struct tv_error *err);
-/* Converts to a type that tv_type_unify gave. */
+/* Converts to a type that tv_type_unify gave. A value that would change fails, but for a decimal literal. */
 TV_MUST_CHECK tv_status tv_bound_widen(struct tv_arena *arena, const struct tv_bound **arg,
                                        const struct tv_type *to, struct tv_error *err);
+/* Converts a number to the nearest float, for arithmetic or a comparison. */
+TV_MUST_CHECK tv_status tv_bound_to_float(struct tv_arena *arena, const struct tv_bound **arg,
+                                          struct tv_error *err);
+/* Gives a call whose value is a dec the spelling of a float-like argument, if it has one. */
+void tv_bound_inherit_spelling(struct tv_bound *call);
 /* Passes it through a kernel that gives `type`, and that cannot fail or make nulls. */
 TV_MUST_CHECK tv_status tv_bound_convert(struct tv_arena *arena, const struct tv_bound **arg,
                                          const struct tv_type *type, tv_kernel *kernel, const void *data,

@@ -70,7 +70,10 @@ static tv_status make_comparable(const struct diff *diff, const struct tv_batch 
         const tv_status status =
             tv_vector_widen(shared_column(diff, batch, side, shared), batch->n_rows,
                             &shared_field(diff, side, shared)->type, &common, out[side], err);
-        if (status != TV_OK) return status;
+        if (status == TV_ERR_OVERFLOW)
+            return tv_error_prefix(err, "in column %s, ",
+                                   tv_quote_text(shared_field(diff, side, shared)->name).text);
+        TV_TRY(status);
         TV_NEED(tv_vector_replace(out[side], tv_vector_flatten(*out[side])), err);
     }
     for (int side = OLD; !meet && side <= NEW; side++)

@@ -21,9 +21,14 @@ static tv_status pick_column(const struct pick *pick, size_t i, const struct tv_
         TV_NEED(*out = tv_vector_constant(tv_type_storage(type), NULL, batch->n_rows), err);
         return TV_OK;
     }
-    if (pick->widened && pick->widened[i])
-        return tv_vector_widen(batch->columns[column], batch->n_rows, &pick->input->fields[column].type, type,
-                               out, err);
+    if (pick->widened && pick->widened[i]) {
+        const struct tv_field *const field = &pick->input->fields[column];
+        const tv_status status =
+            tv_vector_widen(batch->columns[column], batch->n_rows, &field->type, type, out, err);
+        const char *const name = field->name[0] ? field->name : pick->output->fields[i].name;
+        return status == TV_ERR_OVERFLOW ? tv_error_prefix(err, "in column %s, ", tv_quote_text(name).text)
+                                         : status;
+    }
     *out = tv_vector_retain(batch->columns[column]);
     return TV_OK;
 }

@@ -64,6 +64,7 @@ static tv_status bind_for_rows(struct summary *summary, struct tv_flow **flow, s
     TV_TRY((gives_states ? tv_aggregate_bind_partial : tv_aggregate_bind)(&call, &placed->aggregate, err));
     for (size_t i = 0; gives_states && i < kind_of(lifted)->n_inputs; i++) {
         struct tv_field carrier = tv_group_call_result(&call, tv_group_call_field(&call, i)->type);
+        carrier.spelling = tv_group_call_field(&call, i)->spelling;
         TV_NEED(carrier.name = carrier_name(exec->arena, lifted, i), err);
         tv_schema_add(summary->carriers, &carrier);
     }

@@ -69,6 +69,14 @@ static bool offer(struct tv_slots *slots, uint64_t *slot, uint64_t rank, union t
     return true;
 }
 
+/* As wins, for the many rows of a wide dec that do not. */
+static bool exceeds(tv_i128 value, const uint64_t *slot, uint64_t flip)
+{
+    tv_i128 held;
+    memcpy(&held, slot + 1, sizeof held);
+    return flip ? value < held : value > held;
+}
+
 static tv_status update(void *state, const struct tv_aggregate_rows *rows, struct tv_error *err)
 {
     struct tv_slots *const slots = state;
@@ -76,10 +84,12 @@ static tv_status update(void *state, const struct tv_aggregate_rows *rows, struc
     const struct tv_vector *const input = rows->inputs[0];
     const struct tv_slot_walk walk = tv_slots_walk(slots, rows->groups, rows->n_rows);
     const size_t width = value_size(choice);
+    const bool is_wide_extreme = choice->storage == TV_STORE_I128 && !by_position(choice);
     for (size_t i = 0; width > 0 && i < rows->n_rows; i++) {
         uint64_t *const slot = tv_slot(&walk, i);
         const uint64_t rank = by_position(choice) ? (rows->positions[i] + 1) ^ choice->flip : 1;
         if ((input->valid && !input->valid[i]) || rank < slot[0]) continue;
+        if (is_wide_extreme && slot[0] != 0 && !exceeds(input->i128[i], slot, choice->flip)) continue;
         union tv_cell cell = {.i128 = 0};
         if (width == sizeof cell)
             cell.str = input->str[i];

@@ -1,6 +1,6 @@
 /* str_flatten. A record is a row's position, highest byte first so that it sorts, and then its text. */
-#include "column/print.h"
 #include "expr/aggregate/held.h"
+#include "expr/scalar/text.h"
 
 struct flatten {
     struct tv_holder holder;
@@ -22,7 +22,7 @@ static tv_status update(void *state, const struct tv_aggregate_rows *rows, struc
         uint32_t n_bytes = 0;
         tv_bytes_add(&held->log, &n_bytes, sizeof n_bytes);
         tv_bytes_add(&held->log, &position, sizeof position);
-        tv_print_cell(&held->log, &flatten->input, &cell);
+        tv_print_within_text(&held->log, &flatten->input, &cell);
         TV_NEED(!held->log.failed, err);
         n_bytes = (uint32_t)(held->log.size - start - sizeof n_bytes);
         memcpy(held->log.data + start, &n_bytes, sizeof n_bytes);

@@ -1,5 +1,7 @@
 #include "expr/aggregate/squares.h"
 
+#include "column/units.h"
+
 #include <math.h>
 
 enum {
@@ -65,15 +67,6 @@ static bool make_room(struct tv_squares *squares, const struct tv_moments_shape 
     return tv_slots_grow(&squares->slots, moments->n_groups);
 }
 
-/* No value's magnitude is more than one above this. */
-static uint64_t magnitude_bits(const int64_t *values, size_t n_values)
-{
-    uint64_t bits = 0;
-    for (size_t i = 0; i < n_values; i++)
-        bits |= (uint64_t)values[i] ^ -((uint64_t)values[i] >> 63);
-    return bits;
-}
-
 TV_INLINE void add_wholes(const struct tv_squares *squares, const struct tv_aggregate_rows *rows, bool paired,
                           bool has_nulls)
 {
@@ -101,8 +94,8 @@ static bool take_wholes(struct tv_squares *squares, const struct tv_moments_shap
                         const struct tv_aggregate_rows *rows, struct tv_slots *moments)
 {
     const bool paired = shape->statistic >= TV_COV;
-    uint64_t bits = magnitude_bits(rows->inputs[0]->i64, rows->n_rows);
-    if (paired) bits |= magnitude_bits(rows->inputs[1]->i64, rows->n_rows);
+    uint64_t bits = tv_units_bound(rows->inputs[0]->i64, rows->n_rows);
+    if (paired) bits |= tv_units_bound(rows->inputs[1]->i64, rows->n_rows);
     const tv_u128 load = bits >> 32 ? FULL_LOAD : (tv_u128)(bits + 1) * (bits + 1) * rows->n_rows;
     const size_t slot_size = (paired ? PAIRED_LANES : SINGLE_LANES) * sizeof(int64_t);
     if (load > MAX_BATCH_LOAD || !make_room(squares, shape, (uint64_t)load, slot_size, moments)) return false;
@@ -187,7 +180,8 @@ bool tv_squares_add(struct tv_squares *squares, const struct tv_moments_shape *s
                     const struct tv_aggregate_rows *rows, struct tv_slots *moments)
 {
     if (shape->statistic < TV_VAR || moments->n_groups > MAX_GROUPS) return false;
-    if (shape->storages[0] == TV_STORE_I64 && shape->storages[1] == TV_STORE_I64)
+    if (rows->inputs[0]->storage == TV_STORE_I64 &&
+        rows->inputs[shape->statistic >= TV_COV]->storage == TV_STORE_I64)
         return take_wholes(squares, shape, rows, moments);
     /* How a float's square is shared between two sums would show in a published state. */
     return shape->storages[0] == TV_STORE_F64 && shape->statistic < TV_COV && !shape->published &&

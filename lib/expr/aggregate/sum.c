@@ -1,4 +1,5 @@
 /* sum, mean, var, sd, cov and cor. */
+#include "column/units.h"
 #include "expr/aggregate/moments.h"
 #include "expr/aggregate/squares.h"
 #include "expr/aggregate/tally.h"
@@ -35,8 +36,7 @@ static void *create(const struct tv_aggregate *aggregate)
     if (!state) return NULL;
     *state = (struct state){.slots = {.aggregate = aggregate, .slot_size = sum->slotted.slot_size},
                             .tallies = tv_tallies_for(sum->shape.storages[0]),
-                            .can_tally =
-                                sum->shape.statistic <= TV_MEAN && sum->shape.storages[0] != TV_STORE_I128};
+                            .can_tally = sum->shape.statistic <= TV_MEAN};
     return state;
 }
 
@@ -204,13 +204,13 @@ TV_INLINE void update_values(struct tv_slots *slots, const struct tv_aggregate_r
         add_rows(slots, rows, storage, squares);
 }
 
-static tv_status update(void *opaque, const struct tv_aggregate_rows *rows, struct tv_error *err)
+static tv_status add_batch(struct state *state, const struct tv_aggregate_rows *rows, struct tv_error *err)
 {
-    struct state *const state = opaque;
     struct tv_slots *const slots = &state->slots;
     const enum tv_statistic statistic = shape_of(slots)->statistic;
     if (rows->inputs[0]->storage == TV_STORE_NONE) return TV_OK;
     if (tv_squares_add(&state->squares, shape_of(slots), rows, slots)) return TV_OK;
+    if (rows->inputs[0]->storage == TV_STORE_I128) TV_NEED(stop_tallying(state), err);
     const bool adds_in_register = state->n_groups == 1 && rows->inputs[0]->storage == TV_STORE_I64;
     if (adds_in_register) TV_NEED(tv_slots_grow(slots, 1), err);
     if (state->can_tally && !adds_in_register)
@@ -223,6 +223,18 @@ static tv_status update(void *opaque, const struct tv_aggregate_rows *rows, stru
         update_values(slots, rows, false);
     TV_NEED(!slots->pool.failed, err);
     return TV_OK;
+}
+
+/* Wide decs that fit 64 bits have the same sums as narrow ones, whose loops are faster. */
+static tv_status update(void *state, const struct tv_aggregate_rows *rows, struct tv_error *err)
+{
+    const bool paired = shape_of(state)->statistic >= TV_COV;
+    TV_AUTO_VECTOR struct tv_vector *x = tv_vector_narrowed(rows->inputs[0], rows->n_rows);
+    TV_AUTO_VECTOR struct tv_vector *y = paired ? tv_vector_narrowed(rows->inputs[1], rows->n_rows) : NULL;
+    TV_NEED(x && (y || !paired), err);
+    struct tv_aggregate_rows narrowed = *rows;
+    narrowed.inputs = (struct tv_vector *const[]){x, y};
+    return add_batch(state, &narrowed, err);
 }
 
 /* A saved state is the count, seven bits to a byte, and then the sums; without rows it is empty. */

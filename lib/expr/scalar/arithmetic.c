@@ -1,9 +1,10 @@
 #include "expr/scalar/arithmetic.h"
 
+#include "expr/scalar/dec_arithmetic.h"
 #include "expr/scalar/real.h"
 
 /* A dec product with more decimals than this is a float. */
-enum { MAX_PRODUCT_SCALE = 12 };
+enum { MAX_PRODUCT_SCALE = 24 };
 
 tv_status tv_call_overflow(const struct tv_call *call, size_t row, size_t n_shown, struct tv_error *err)
 {
@@ -12,7 +13,10 @@ tv_status tv_call_overflow(const struct tv_call *call, size_t row, size_t n_show
         {"gives a result of more than 38 digits", "give a result of more than 38 digits"},
     };
     const bool is_dec = call->bound->field.type.id == TV_DEC;
-    return tv_call_fail(call, row, n_shown, TV_ERR_OVERFLOW, problems[is_dec][n_shown > 1], err);
+    tv_call_fail(call, row, n_shown, TV_ERR_OVERFLOW, problems[is_dec][n_shown > 1], err);
+    return tv_hint(err, is_dec
+                            ? "round(x, n) leaves an operand fewer decimals, and float(x) gives up exactness"
+                            : "dec(x, 0) has room for 38 digits, and float(x) gives up exactness");
 }
 
 /* Calls a loop with its steps as constants, so that each of its three shapes is vectorised. */
@@ -83,114 +87,6 @@ static tv_status compute_floats(const struct tv_call *call, struct tv_error *err
     return BY_SHAPE(combine_floats, call, TV_DIVIDE);
 }
 
-/* An int or a dec of either width, and the factor that brings it to the scale of its partner. */
-struct operand {
-    const void *values;
-    size_t step;
-    bool wide;
-    tv_i128 factor;
-};
-
-static struct operand operand_of(const struct tv_call *call, size_t arg)
-{
-    const unsigned own = tv_arg_type(call->bound, arg)->scale,
-                   other = tv_arg_type(call->bound, 1 - arg)->scale;
-    const struct tv_vector *const vector = call->args[arg];
-    return (struct operand){vector->values, tv_step(vector), vector->storage == TV_STORE_I128,
-                            tv_power_of_ten(own < other ? other - own : 0)};
-}
-
-TV_INLINE tv_i128 units_at(const struct operand *operand, size_t row)
-{
-    if (operand->wide) return ((const tv_i128 *)operand->values)[row * operand->step];
-    return ((const int64_t *)operand->values)[row * operand->step];
-}
-
-TV_INLINE bool scaled_at(const struct operand *operand, size_t row, tv_i128 *units)
-{
-    *units = units_at(operand, row);
-    return operand->factor == 1 || tv_units_multiply(*units, operand->factor, units);
-}
-
-static bool is_null_row(const struct tv_call *call, size_t row)
-{
-    return call->out->valid && !call->out->valid[row];
-}
-
-static tv_status add_decs(const struct tv_call *call, struct tv_error *err)
-{
-    const struct operand x = operand_of(call, 0), y = operand_of(call, 1);
-    const bool subtracts = call->bound->variant == TV_SUBTRACT;
-    tv_i128 *restrict const out = call->out->i128;
-    for (size_t i = 0, n_rows = call->n_rows; i < n_rows; i++) {
-        tv_i128 a = 0, b = 0, sum = 0;
-        const bool fits = scaled_at(&x, i, &a) && scaled_at(&y, i, &b) &&
-                          !__builtin_add_overflow(a, subtracts ? -b : b, &sum) && tv_units_fit(sum);
-        if (TV_UNLIKELY(!fits) && !is_null_row(call, i)) return tv_call_overflow(call, i, 2, err);
-        out[i] = sum;
-    }
-    return TV_OK;
-}
-
-/* A null row holds a zero, so it cannot overflow. */
-static tv_status multiply_decs(const struct tv_call *call, struct tv_error *err)
-{
-    const struct operand x = operand_of(call, 0), y = operand_of(call, 1);
-    tv_i128 *restrict const out = call->out->i128;
-    for (size_t i = 0, n_rows = call->n_rows; i < n_rows; i++)
-        if (!tv_units_multiply(units_at(&x, i), units_at(&y, i), &out[i]))
-            return tv_call_overflow(call, i, 2, err);
-    return TV_OK;
-}
-
-TV_INLINE double as_float(tv_i128 units)
-{
-    return TV_LIKELY(tv_fits_64(units)) ? (double)(int64_t)units : (double)units;
-}
-
-/* At a common scale, operands of up to 53 bits are exact floats, so that the quotient is rounded only once.
- */
-static tv_status divide_decs(const struct tv_call *call, struct tv_error *err)
-{
-    (void)err;
-    const struct operand x = operand_of(call, 0), y = operand_of(call, 1);
-    const double x_factor = as_float(x.factor), y_factor = as_float(y.factor);
-    double *restrict const out = call->out->f64;
-    for (size_t i = 0, n_rows = call->n_rows; i < n_rows; i++)
-        out[i] = tv_canonical(as_float(units_at(&x, i)) * x_factor / (as_float(units_at(&y, i)) * y_factor));
-    return TV_OK;
-}
-
-static bool floors(const struct tv_call *call)
-{
-    return call->bound->variant == TV_FLOOR_DIVIDE || call->bound->variant == TV_MODULO;
-}
-
-static bool wants_remainder(const struct tv_call *call)
-{
-    return call->bound->variant == TV_MODULO || call->bound->variant == TV_REMAINDER;
-}
-
-static tv_status divide_units_wholly(const struct tv_call *call, struct tv_error *err)
-{
-    const struct operand x = operand_of(call, 0), y = operand_of(call, 1);
-    const tv_i128 one = tv_power_of_ten(call->bound->field.type.scale);
-    const bool rounds_down = floors(call), keeps_remainder = wants_remainder(call);
-    TV_EACH_ROW (call, row) {
-        if (units_at(&y, row) == 0) {
-            TV_NEED(tv_vector_set_null(call->out, row), err);
-            continue;
-        }
-        tv_i128 a = 0, b = 0;
-        if (!scaled_at(&x, row, &a) || !scaled_at(&y, row, &b)) return tv_call_overflow(call, row, 2, err);
-        const struct tv_division division = rounds_down ? tv_divide_down(a, b) : tv_divide(a, b);
-        tv_i128 result = division.remainder;
-        const bool fits = keeps_remainder || tv_units_multiply(division.quotient, one, &result);
-        if (!fits || !tv_store_units(call->out, row, result)) return tv_call_overflow(call, row, 2, err);
-    }
-    return TV_OK;
-}
-
 /* fmod is exact, and so the same in every C library. */
 static tv_status divide_floats_wholly(const struct tv_call *call, struct tv_error *err)
 {
@@ -202,12 +98,13 @@ static tv_status divide_floats_wholly(const struct tv_call *call, struct tv_erro
         }
         double remainder = fmod(x, y);
         double quotient = isinf(x) ? x / y : round((x - remainder) / y);
-        if (floors(call) && remainder != 0 && (remainder < 0) != (y < 0)) {
+        if (tv_operation_floors(call->bound->variant) && remainder != 0 && (remainder < 0) != (y < 0)) {
             remainder += y;
             quotient -= 1;
         }
         /* Adding zero turns -0.0 into 0.0. */
-        call->out->f64[row] = tv_canonical((wants_remainder(call) ? remainder : quotient) + 0.0);
+        call->out->f64[row] =
+            tv_canonical((tv_operation_gives_remainder(call->bound->variant) ? remainder : quotient) + 0.0);
     }
     return TV_OK;
 }
@@ -229,16 +126,14 @@ static tv_status bind_floats(struct tv_arena *arena, struct tv_bound *call, stru
     call->field.type = (struct tv_type){.id = TV_FLOAT};
     call->kernel = call->variant >= TV_FLOOR_DIVIDE ? divide_floats_wholly : compute_floats;
     call->can_fail = false;
-    TV_TRY(tv_bound_widen(arena, &call->args[0], &call->field.type, err));
-    return tv_bound_widen(arena, &call->args[1], &call->field.type, err);
+    TV_TRY(tv_bound_to_float(arena, &call->args[0], err));
+    return tv_bound_to_float(arena, &call->args[1], err);
 }
 
 static tv_status expect_numbers(struct tv_arena *arena, struct tv_bound *call, struct tv_type *met,
                                 struct tv_error *err)
 {
     for (size_t i = 0; i < 2; i++) {
-        const struct tv_type *const other = tv_arg_type(call, 1 - i);
-        if (other->id == TV_DEC) TV_TRY(tv_bound_beside(arena, &call->args[i], other, err));
         const tv_status status = tv_bound_expect(arena, call->expr, &call->args[i], 'n', err);
         const bool joins_text = call->variant == TV_ADD && tv_arg_type(call, 0)->id == TV_STR &&
                                 tv_arg_type(call, 1)->id == TV_STR;
@@ -246,6 +141,16 @@ static tv_status expect_numbers(struct tv_arena *arena, struct tv_bound *call, s
         TV_TRY(status);
     }
     return tv_bound_meet(arena, call->expr, call->args, 2, met, err);
+}
+
+static tv_status bind_division(struct tv_arena *arena, struct tv_bound *call, struct tv_error *err)
+{
+    bool moves_point = false;
+    TV_TRY(tv_bind_point_move(arena, call, &moves_point, err));
+    if (moves_point) return TV_OK;
+    call->field.type = (struct tv_type){.id = TV_FLOAT};
+    call->kernel = tv_divide_decs;
+    return TV_OK;
 }
 
 static tv_status bind_arithmetic(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
@@ -261,16 +166,11 @@ static tv_status bind_arithmetic(const struct tv_binder *binder, struct tv_bound
     if (type->id == TV_FLOAT || (call->variant == TV_MULTIPLY && type->scale > MAX_PRODUCT_SCALE))
         return bind_floats(binder->arena, call, err);
 
-    if (call->variant == TV_DIVIDE) {
-        *type = (struct tv_type){.id = TV_FLOAT};
-        call->kernel = divide_decs;
-    } else if (call->variant >= TV_FLOOR_DIVIDE) {
-        call->kernel = divide_units_wholly;
-    } else if (type->id == TV_INT) {
-        call->kernel = compute_ints;
-    } else {
-        call->kernel = call->variant == TV_MULTIPLY ? multiply_decs : add_decs;
-    }
+    if (call->variant == TV_DIVIDE) return bind_division(binder->arena, call, err);
+    call->kernel = call->variant >= TV_FLOOR_DIVIDE ? tv_divide_decs_wholly
+                   : type->id == TV_INT             ? compute_ints
+                                                    : tv_combine_decs;
+    tv_bound_inherit_spelling(call);
     return TV_OK;
 }
 
@@ -291,6 +191,7 @@ tv_status tv_bind_same_number(const struct tv_binder *binder, struct tv_bound *c
     call->field.type = *tv_arg_type(call, 0);
     call->field.type.wide = call->field.type.id == TV_DEC;
     call->can_fail &= call->field.type.id != TV_FLOAT;
+    tv_bound_inherit_spelling(call);
     return TV_OK;
 }
 
@@ -303,9 +204,10 @@ static const struct tv_function functions[] = {
      true, &arithmetic_class, TV_ADD},
     {"-", "x - y", "the difference; between dates in days, and between times in seconds", TV_SCALAR, 2, 2,
      true, &arithmetic_class, TV_SUBTRACT},
-    {"*", "x * y", "the product; that of decs adds their scales, and is a float past 12", TV_SCALAR, 2, 2,
+    {"*", "x * y", "the product; that of decs adds their scales, and is a float past 24", TV_SCALAR, 2, 2,
      true, &arithmetic_class, TV_MULTIPLY},
-    {"/", "x / y", "the quotient, as a float", TV_SCALAR, 2, 2, false, &arithmetic_class, TV_DIVIDE},
+    {"/", "x / y", "the quotient, as a float; a literal power of ten moves the point of an int or dec",
+     TV_SCALAR, 2, 2, false, &arithmetic_class, TV_DIVIDE},
     {"//", "x // y", "the quotient rounded down; null if y is zero", TV_SCALAR, 2, 2, true, &arithmetic_class,
      TV_FLOOR_DIVIDE},
     {"%", "x % y", "what // leaves, with the sign of y", TV_SCALAR, 2, 2, true, &arithmetic_class, TV_MODULO},

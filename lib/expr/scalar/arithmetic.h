@@ -15,6 +15,16 @@ enum tv_operation {
     TV_REMAINDER,
 };
 
+static inline bool tv_operation_floors(int operation)
+{
+    return operation == TV_FLOOR_DIVIDE || operation == TV_MODULO;
+}
+
+static inline bool tv_operation_gives_remainder(int operation)
+{
+    return operation == TV_MODULO || operation == TV_REMAINDER;
+}
+
 /* Binds + or - where an operand is a date or a time. */
 TV_MUST_CHECK tv_status tv_bind_time_arithmetic(const struct tv_binder *binder, struct tv_bound *call,
                                                 struct tv_error *err);

@@ -4,7 +4,7 @@
 #include "column/text_cause.h"
 #include "column/widen.h"
 #include "expr/scalar/decimal.h"
-#include "expr/scalar/money.h"
+#include "expr/scalar/text.h"
 
 tv_status tv_call_misfit(const struct tv_call *call, size_t row, const char *problem, struct tv_error *err)
 {
@@ -103,8 +103,9 @@ static tv_status bind_number(const struct tv_binder *binder, struct tv_bound *ca
 {
     struct tv_type *const type = &call->field.type;
     const enum tv_type_id from = tv_arg_type(call, 0)->id;
+    if (type->id == TV_FLOAT && tv_parse_number_as_float(call)) return TV_OK;
     const bool widens = type->id == TV_FLOAT && tv_type_is_number(tv_arg_type(call, 0));
-    if (widens) TV_TRY(tv_bound_widen(binder->arena, &call->args[0], type, err));
+    if (widens) TV_TRY(tv_bound_to_float(binder->arena, &call->args[0], err));
     if (widens || (from == TV_INT && type->id == TV_INT)) call->evaluate = tv_evaluate_first_arg;
     declare_misfits(call, from == TV_STR || type->id == TV_DEC ||
                               (type->id == TV_INT && (from == TV_FLOAT || from == TV_DEC)));
@@ -113,8 +114,7 @@ static tv_status bind_number(const struct tv_binder *binder, struct tv_bound *ca
     const int64_t scale = call->args[1]->cell.i64;
     if (scale < 0 || scale > TV_DEC_MAX_DIGITS) return tv_fail_constant(call, 1, "from 0 to 38", err);
     *type = (struct tv_type){.id = TV_DEC, .scale = (uint8_t)scale, .wide = true};
-    return tv_arg_type(call, 0)->id == TV_FLOAT ? tv_bound_beside(binder->arena, &call->args[0], type, err)
-                                                : TV_OK;
+    return TV_OK;
 }
 
 static bool parse_truth(struct tv_span text, bool *truth)
@@ -159,57 +159,12 @@ static tv_status bind_str(const struct tv_binder *binder, struct tv_bound *call,
     return TV_OK;
 }
 
-static char decimal_mark_of(const struct tv_bound *call)
-{
-    if (call->n_args < 2) return '.';
-    return (char)(tv_str_size(&call->args[1]->cell.str) == 1 ? call->args[1]->cell.str.bytes[0] : 0);
-}
-
-static tv_status parse_numbers(const struct tv_call *call, struct tv_error *err)
-{
-    const char decimal_mark = decimal_mark_of(call->bound);
-    TV_AUTO_BYTES struct tv_bytes plain = {0};
-    TV_EACH_ROW (call, row) {
-        plain.size = 0;
-        const bool is_money = tv_money_simplify(tv_arg_text(call, 0, row), decimal_mark, &plain);
-        TV_NEED(!plain.failed, err);
-        if (is_money && tv_parse_float(plain.data, plain.size, &call->out->f64[row])) continue;
-        const char *const problem = decimal_mark == '.' ? "is not a number with a decimal point"
-                                                        : "is not a number with a decimal comma";
-        if (tv_call_misfit(call, row, problem, err) == TV_OK) continue;
-        if (err->status != TV_ERR_BAD_INPUT) return err->status;
-        const char other_mark = decimal_mark == '.' ? ',' : '.';
-        double value = 0;
-        plain.size = 0;
-        if (tv_money_simplify(tv_arg_text(call, 0, row), other_mark, &plain) && !plain.failed &&
-            tv_parse_float(plain.data, plain.size, &value))
-            return tv_hint(err, "name the decimal mark, as in parse_number(x, \"%c\")", other_mark);
-        return tv_hint(
-            err, "str_replace() can take off a unit first; try_parse_number gives null for such a value");
-    }
-    return TV_OK;
-}
-
-static tv_status bind_parse_number(const struct tv_binder *binder, struct tv_bound *call,
-                                   struct tv_error *err)
-{
-    if (decimal_mark_of(call) != '.' && decimal_mark_of(call) != ',')
-        return tv_fail_constant(call, 1, "\".\" or \",\"", err);
-    /* A file may happen to hold only plain numbers. */
-    if (tv_type_is_number(tv_arg_type(call, 0)) && !call->args[0]->literal)
-        return tv_bind_as(binder, call, "float", call->args, 1, err);
-    declare_misfits(call, true);
-    return tv_bound_expect(binder->arena, call->expr, &call->args[0], 'p', err);
-}
-
 static const struct tv_scalar_class int_class = {"a", TV_INT, .bind = bind_number, .kernel = cast_to_number};
 static const struct tv_scalar_class float_class = {"a", TV_FLOAT, .bind = bind_number,
                                                    .kernel = cast_to_number};
 static const struct tv_scalar_class dec_class = {"aI", TV_DEC, .bind = bind_number, .kernel = cast_to_number};
 static const struct tv_scalar_class bool_class = {"a", TV_BOOL, .bind = bind_bool, .kernel = cast_to_bool};
 static const struct tv_scalar_class str_class = {"p", TV_STR, .bind = bind_str};
-static const struct tv_scalar_class parse_number_class = {"aS", TV_FLOAT, .bind = bind_parse_number,
-                                                          .kernel = parse_numbers};
 
 #define CAST(name, parameters, summary, min_args, max_args, class)                                           \
     {name, parameters, summary, TV_SCALAR, min_args, max_args, true, class, TV_MISFIT_FAILS},                \
@@ -228,9 +183,11 @@ static const struct tv_function functions[] = {
          &tv_date_cast_class),
     CAST("time", "x, decimals", "the time of a date, of ISO 8601 text, or of so many seconds since 1970", 1,
          2, &tv_time_cast_class),
-    CAST("parse_number", "x, decimal_mark",
-         "the float in text such as $1,234.50, 12%, (5) or 5-; the mark is \".\" unless given", 1, 2,
-         &parse_number_class),
+    {"parse_number", "x, decimal_mark",
+     "the dec in text such as $1,234.50, 12%, (5) or 5-; the mark is \".\" unless given", TV_SCALAR, 1, 2,
+     true, &tv_parse_number_class, TV_MISFIT_FAILS},
+    {"try_parse_number", "x, decimal_mark", "as parse_number, but null for text that is no number", TV_SCALAR,
+     1, 2, true, &tv_parse_number_class, TV_MISFIT_IS_NULL},
     CAST("parse_date", "x, layout", "the date in text with a layout such as \"%d/%m/%Y\"", 2, 2,
          &tv_parse_date_class),
     CAST("parse_time", "x, layout", "the time in text with that layout; an instant if it has an offset", 2, 2,

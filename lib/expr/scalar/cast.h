@@ -12,6 +12,10 @@ TV_MUST_CHECK tv_status tv_call_misfit(const struct tv_call *call, size_t row, c
                                        struct tv_error *err);
 
 extern const struct tv_scalar_class tv_date_cast_class, tv_time_cast_class, tv_parse_date_class,
-    tv_parse_time_class;
+    tv_parse_time_class, tv_parse_number_class;
+
+/* If the argument of this cast to float is a call of parse_number, makes the cast parse the text itself, so
+ * that it takes any number of digits. Says whether it did. */
+bool tv_parse_number_as_float(struct tv_bound *cast);
 
 #endif

@@ -59,7 +59,7 @@ static tv_status count_from_epoch(const struct tv_call *call, struct tv_error *e
         if (fits && tv_store_since_epoch(call, row, units)) continue;
         if (tv_call_misfit(call, row, OUT_OF_RANGE, err) == TV_OK) continue;
         if (err->status != TV_ERR_BAD_INPUT) return err->status;
-        return tv_hint(err, "time(x) reads seconds since 1970, and time(x / 1000, 3) milliseconds");
+        return tv_hint(err, "time(x) reads seconds since 1970, and time(x / 1000) milliseconds");
     }
     return TV_OK;
 }

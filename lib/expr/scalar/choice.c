@@ -183,6 +183,7 @@ static tv_status bind_choice(const struct tv_binder *binder, struct tv_bound *ca
             tv_bound_widen(arena, &call->args[i], is_condition(call, i) ? &truth : &call->field.type, err));
     }
     call->field.nullable = may_be_null(call);
+    tv_bound_inherit_spelling(call);
     call->can_fail = false; /* but its conversions may */
     return TV_OK;
 }

@@ -4,6 +4,7 @@
 #include "column/layout.h"
 #include "column/text_cause.h"
 #include "column/widen.h"
+#include "expr/scalar/exact.h"
 #include "expr/scalar/range.h"
 
 #define TWO_TO_THE_63 0x1p63
@@ -107,8 +108,12 @@ static tv_status rescale_saturating(const struct tv_call *call, struct tv_error 
 {
     (void)err;
     const tv_i128 factor = *(const tv_i128 *)call->bound->data;
-    for (size_t i = 0; i < call->n_rows; i++)
-        call->out->i128[i] = multiply_saturating(tv_arg_units(call, 0, i), factor);
+    const struct tv_vector in = *call->args[0];
+    tv_i128 *restrict const out = call->out->i128;
+    const bool is_narrow = in.storage == TV_STORE_I64 && tv_fits_64(factor);
+    for (size_t i = 0, n_rows = call->n_rows; i < n_rows; i++)
+        out[i] = is_narrow ? (tv_i128)in.i64[i] * (int64_t)factor
+                           : multiply_saturating(tv_arg_units(call, 0, i), factor);
     return TV_OK;
 }
 
@@ -183,12 +188,18 @@ bool tv_comparison_restate(const struct tv_type *x, const struct tv_type *met,
     return true;
 }
 
+static tv_status convert(struct tv_arena *arena, const struct tv_bound **arg, const struct tv_type *met,
+                         struct tv_error *err)
+{
+    return met->id == TV_FLOAT ? tv_bound_to_float(arena, arg, err) : tv_bound_widen(arena, arg, met, err);
+}
+
 static tv_status bind_to_constant(const struct tv_binder *binder, struct tv_bound *call,
                                   const struct tv_type *met, struct tv_error *err)
 {
     struct tv_zone_test test = {.comparison = (enum tv_comparison)call->variant};
     if (!tv_comparison_restate(tv_arg_type(call, 0), met, call->args[1], &test)) {
-        TV_TRY(tv_bound_widen(binder->arena, &call->args[0], met, err));
+        TV_TRY(convert(binder->arena, &call->args[0], met, err));
         tv_comparison_restate(met, met, call->args[1], &test);
     }
     const struct tv_type *const type = tv_arg_type(call, 0);
@@ -231,7 +242,7 @@ static tv_status bind_to_column(struct tv_arena *arena, struct tv_bound *call, c
     const struct tv_type counts = {.id = TV_DEC, .wide = true};
     for (size_t i = 0; i < 2; i++) {
         if (!is_counted(met)) {
-            TV_TRY(tv_bound_widen(arena, &call->args[i], met, err));
+            TV_TRY(convert(arena, &call->args[i], met, err));
             continue;
         }
         const tv_i128 factor = units_in(tv_arg_type(call, i), met);

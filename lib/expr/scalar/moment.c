@@ -33,7 +33,6 @@ tv_status tv_call_out_of_time(const struct tv_call *call, size_t row, size_t n_s
 tv_status tv_bound_seconds(const struct tv_binder *binder, const struct tv_expr *call,
                            const struct tv_bound **arg, struct tv_error *err)
 {
-    TV_TRY(tv_bound_beside(binder->arena, arg, &(struct tv_type){.id = TV_DEC}, err));
     TV_TRY(tv_bound_expect(binder->arena, call, arg, 'n', err));
     const struct tv_type *const type = &(*arg)->field.type;
     if (type->id != TV_FLOAT && type->scale <= TV_TIME_MAX_SCALE) return TV_OK;

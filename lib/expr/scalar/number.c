@@ -1,4 +1,5 @@
 #include "column/print.h"
+#include "column/units.h"
 #include "expr/scalar/decimal.h"
 #include "expr/scalar/real.h"
 
@@ -56,22 +57,49 @@ static tv_status round_floats(const struct tv_call *call, struct tv_error *err)
     return TV_OK;
 }
 
+/* Drops the digits below `one` from words, which cannot overflow. */
+TV_INLINE void round_words(const struct tv_call *call, const int64_t *units, int64_t one, int64_t factor,
+                           enum rounding rounding)
+{
+    tv_i128 *restrict const out = call->out->i128;
+    for (size_t i = 0, n_rows = call->n_rows; i < n_rows; i++) {
+        const int64_t rest = units[i] % one;
+        const int64_t up = rounding == ROUND ? 2 * rest >= one : rounding == CEIL && rest > 0;
+        const int64_t down = rounding == ROUND ? 2 * rest <= -one : rounding == FLOOR && rest < 0;
+        out[i] = (tv_i128)(units[i] / one + up - down) * factor;
+    }
+}
+
+/* Rounds a count of 10^-from to `kept` decimals, and gives it `to`. */
+static bool round_one(enum rounding rounding, int64_t from, int64_t kept, int64_t to, tv_i128 *units)
+{
+    if (rounding == FLOOR) *units = tv_divide_down(*units, tv_power_of_ten((unsigned)from)).quotient;
+    if (rounding == CEIL) *units = -tv_divide_down(-*units, tv_power_of_ten((unsigned)from)).quotient;
+    if (rounding == ROUND && !tv_units_shift(*units, kept - from, units)) return false;
+    return kept == to || tv_units_shift(*units, to - kept, units);
+}
+
 static tv_status round_units(const struct tv_call *call, struct tv_error *err)
 {
+    enum { MAX_WORD_EXPONENT = 18 };
+    const enum rounding rounding = (enum rounding)call->bound->variant;
     const int64_t from = tv_arg_type(call->bound, 0)->scale, to = call->bound->field.type.scale;
     const int64_t kept = TV_MIN(decimals_of(call->bound), to);
-    const tv_i128 one = tv_power_of_ten((unsigned)from);
+    TV_AUTO_VECTOR struct tv_vector *in = tv_vector_narrowed(call->args[0], call->n_rows);
+    TV_NEED(in, err);
+    if (in->storage == TV_STORE_I64 && call->out->storage == TV_STORE_I128 && kept <= from &&
+        TV_MAX(from, to) - kept <= MAX_WORD_EXPONENT) {
+        const int64_t one = (int64_t)tv_power_of_ten((unsigned)(from - kept)),
+                      factor = (int64_t)tv_power_of_ten((unsigned)(to - kept));
+        if (rounding == ROUND) round_words(call, in->i64, one, factor, ROUND);
+        if (rounding == FLOOR) round_words(call, in->i64, one, factor, FLOOR);
+        if (rounding == CEIL) round_words(call, in->i64, one, factor, CEIL);
+        return TV_OK;
+    }
     for (size_t i = 0; i < call->n_rows; i++) {
         tv_i128 units = tv_arg_units(call, 0, i);
-        bool fits = true;
-        if (call->bound->variant == FLOOR)
-            units = tv_divide_down(units, one).quotient;
-        else if (call->bound->variant == CEIL)
-            units = -tv_divide_down(-units, one).quotient;
-        else
-            fits = tv_units_shift(units, kept - from, &units) &&
-                   (kept == to || tv_units_shift(units, to - kept, &units));
-        if (!fits || !tv_store_units(call->out, i, units)) return tv_call_overflow(call, i, 1, err);
+        if (!round_one(rounding, from, kept, to, &units) || !tv_store_units(call->out, i, units))
+            return tv_call_overflow(call, i, 1, err);
     }
     return TV_OK;
 }
@@ -82,7 +110,9 @@ static tv_status bind_rounding(const struct tv_binder *binder, struct tv_bound *
     call->kernel = call->field.type.id == TV_FLOAT ? round_floats : round_units;
     if (call->field.type.id != TV_DEC) return TV_OK;
     if (decimals_of(call) > TV_DEC_MAX_DIGITS) return tv_fail_constant(call, 1, "at most 38 for a dec", err);
-    call->field.type.scale = (uint8_t)TV_MAX(decimals_of(call), 0);
+    /* Decimals that were asked for are all shown. A float-like whole number keeps its one, as in 3.0. */
+    if (decimals_of(call) > 0) call->field.spelling = (struct tv_spelling){0};
+    call->field.type.scale = (uint8_t)TV_MAX(decimals_of(call), call->field.spelling.min_decimals);
     return TV_OK;
 }
 
@@ -143,6 +173,7 @@ static tv_status widen_all(struct tv_arena *arena, struct tv_bound *call, const 
 static tv_status bind_extreme(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
 {
     TV_TRY(tv_bound_meet(binder->arena, call->expr, call->args, call->n_args, &call->field.type, err));
+    tv_bound_inherit_spelling(call);
     return widen_all(binder->arena, call, &call->field.type, err);
 }
 
@@ -177,7 +208,8 @@ static tv_status label_intervals(struct tv_arena *arena, struct tv_bound *call, 
         for (size_t side = 0; side < 2; side++) {
             const struct tv_bound *const limit = call->args[1 + i + side];
             tv_bytes_add_char(&label, side ? ',' : '(');
-            tv_print_cell(&label, &limit->field, &limit->cell);
+            const struct tv_field trimmed = {.type = limit->field.type, .spelling.kept = true};
+            tv_print_cell(&label, &trimmed, &limit->cell);
         }
         tv_bytes_add_char(&label, ']');
         TV_NEED(!label.failed, err);
@@ -194,6 +226,8 @@ static tv_status bind_cut(const struct tv_binder *binder, struct tv_bound *call,
     struct tv_type met;
     TV_TRY(tv_bound_meet(binder->arena, call->expr, call->args, call->n_args, &met, err));
     TV_TRY(label_intervals(binder->arena, call, err));
+    for (size_t i = 0; met.id == TV_FLOAT && i < call->n_args; i++)
+        TV_TRY(tv_bound_to_float(binder->arena, &call->args[i], err));
     TV_TRY(widen_all(binder->arena, call, &met, err));
     for (size_t i = 1; i < call->n_args; i++) {
         const struct tv_bound *const limit = call->args[i];
@@ -219,8 +253,8 @@ static const struct tv_function functions[] = {
     {"sign", "x", "-1, 0 or 1, as an int; null for NaN", TV_SCALAR, 1, 1, false, &sign_class, 0},
     {"round", "x, n", "x as it is printed, to n decimals (0 unless given), half away from zero", TV_SCALAR, 1,
      2, true, &rounding_class, ROUND},
-    {"floor", "x", "the whole number at or below x", TV_SCALAR, 1, 1, false, &rounding_class, FLOOR},
-    {"ceil", "x", "the whole number at or above x", TV_SCALAR, 1, 1, false, &rounding_class, CEIL},
+    {"floor", "x", "the whole number at or below x", TV_SCALAR, 1, 1, true, &rounding_class, FLOOR},
+    {"ceil", "x", "the whole number at or above x", TV_SCALAR, 1, 1, true, &rounding_class, CEIL},
     {"sqrt", "x", "the square root", TV_SCALAR, 1, 1, false, &tv_real_class, TV_SQRT},
     {"exp", "x", "e to the power of x", TV_SCALAR, 1, 1, false, &tv_real_class, TV_EXP},
     {"log", "x, base", "the logarithm, to base e unless given", TV_SCALAR, 1, 2, false, &tv_real_class,

@@ -1,5 +1,6 @@
 #include "expr/scalar/text.h"
 
+#include "column/print.h"
 #include "expr/utf8.h"
 
 #include <utf8proc.h>
@@ -55,6 +56,14 @@ static struct tv_span trim(struct tv_span span, int sides)
 struct tv_span tv_span_trim(struct tv_span span)
 {
     return trim(span, BOTH);
+}
+
+void tv_print_within_text(struct tv_bytes *out, const struct tv_field *field, const union tv_cell *cell)
+{
+    tv_print_cell(out, field, cell);
+    const bool is_computed =
+        field->spelling.float_like || (field->type.id == TV_FLOAT && !field->spelling.kept);
+    if (is_computed && !out->failed && memcmp(out->data + out->size - 2, ".0", 2) == 0) out->size -= 2;
 }
 
 const char *tv_constant_text(struct tv_arena *arena, const struct tv_bound *call, size_t arg)
@@ -244,17 +253,17 @@ static tv_status change_case(const struct tv_call *call, struct tv_error *err)
     return TV_OK;
 }
 
-static const struct tv_scalar_class concatenation_class = {"p", TV_STR, .kernel = concatenate};
+static const struct tv_scalar_class concatenation_class = {"w", TV_STR, .kernel = concatenate};
 static const struct tv_scalar_class length_class = {"s", TV_INT, .kernel = measure};
 static const struct tv_scalar_class substring_class = {"si", TV_STR, .kernel = substring};
 static const struct tv_scalar_class trim_class = {"sS", TV_STR, .bind = bind_trim, .kernel = trim_sides};
-static const struct tv_scalar_class pad_class = {"piS", TV_STR, .bind = bind_pad, .kernel = pad};
+static const struct tv_scalar_class pad_class = {"wiS", TV_STR, .bind = bind_pad, .kernel = pad};
 static const struct tv_scalar_class case_class = {"s", TV_STR, .kernel = change_case};
 
 /* Text that grows can pass the limit on its length. */
 static const struct tv_function functions[] = {
-    {"str_c", "x, ...", "the values of any type, printed and joined", TV_SCALAR, 1, TV_ANY_NUMBER, true,
-     &concatenation_class, 0},
+    {"str_c", "x, ...", "the values of any type, printed and joined; a computed 2.0 is 2", TV_SCALAR, 1,
+     TV_ANY_NUMBER, true, &concatenation_class, 0},
     {"str_length", "x", "the number of characters", TV_SCALAR, 1, 1, false, &length_class, 0},
     {"str_sub", "x, start, end", "the characters from start to end, or to the last; -1 is the last",
      TV_SCALAR, 2, 3, false, &substring_class, 0},

@@ -25,6 +25,9 @@ int32_t tv_span_first(struct tv_span span, size_t *n_bytes);
 /* Without Unicode's white space at either end. */
 struct tv_span tv_span_trim(struct tv_span span);
 
+/* Appends a value as it stands within a text. As in R, a computed whole number has no ".0" there. */
+void tv_print_within_text(struct tv_bytes *out, const struct tv_field *field, const union tv_cell *cell);
+
 /* A constant argument as a C string, or NULL without memory. */
 TV_MUST_CHECK const char *tv_constant_text(struct tv_arena *arena, const struct tv_bound *call, size_t arg);
 

@@ -102,6 +102,9 @@ static tv_status bind_default(const struct tv_group_call *call, struct tv_window
     if (!tv_type_equal(&type, &window->result.type)) window->result = tv_group_call_result(call, type);
     window->result.nullable =
         tv_group_call_field(call, 0)->nullable || tv_group_call_field(call, 2)->nullable;
+    if (type.id == TV_DEC &&
+        (call->args[0]->field.spelling.float_like || call->args[2]->field.spelling.float_like))
+        window->result.spelling = TV_FLOAT_LIKE_SPELLING;
     TV_TRY(tv_bound_widen(call->arena, &window->inputs[0], &type, err));
     return tv_bound_widen(call->arena, &window->inputs[1], &type, err);
 }

@@ -8,6 +8,9 @@
 #define STATED_LEVELS "stated"
 #define MINUTES_PER_DAY (24 * 60)
 
+/* In place of the least number of decimals. */
+enum { NOT_KEPT = -1, FLOAT_LIKE = -2 };
+
 static void add_text(struct tv_bytes *out, const char *text, size_t n_bytes)
 {
     tv_bytes_printf(out, "%zu ", n_bytes);
@@ -27,7 +30,8 @@ static void print_trait(struct tv_bytes *out, const struct tv_field *field, bool
     const struct tv_type *type = &field->type;
     const char *layout = spelling->layout ? spelling->layout : "";
     if (type->id == TV_FACTOR && type->levels_stated) layout = STATED_LEVELS;
-    tv_bytes_printf(out, "%d %d %d ", type->scale, spelling->kept ? spelling->min_decimals : -1,
+    const int min_decimals = spelling->kept ? spelling->min_decimals : NOT_KEPT;
+    tv_bytes_printf(out, "%d %d %d ", type->scale, spelling->float_like ? FLOAT_LIKE : min_decimals,
                     spelling->offset_minutes);
     add_text(out, layout, strlen(layout));
     if (type->id != TV_FACTOR || !with_levels) return;
@@ -120,7 +124,7 @@ tv_status tv_trait_apply(struct tv_arena *arena, const struct tv_trait *trait, s
     struct tv_type *type = &column->wire.type;
     struct scanner in = {trait->value, trait->value + trait->n_value_bytes, false};
     const int64_t scale = scan_number(&in, 0, type->scale);
-    const int64_t min_decimals = scan_number(&in, -1, type->id == TV_FLOAT ? UINT8_MAX : scale);
+    const int64_t min_decimals = scan_number(&in, FLOAT_LIKE, type->id == TV_FLOAT ? UINT8_MAX : scale);
     const int64_t offset = scan_number(&in, -MINUTES_PER_DAY, MINUTES_PER_DAY);
     const tv_str layout_text = scan_text(&in);
     if (in.failed) return TV_OK;
@@ -132,6 +136,7 @@ tv_status tv_trait_apply(struct tv_arena *arena, const struct tv_trait *trait, s
                              .min_decimals = (uint8_t)TV_MAX(min_decimals, 0),
                              .offset_minutes = (int16_t)offset,
                              .layout = *layout && layout_suits(layout, type->id) ? layout : NULL};
+    if (min_decimals == FLOAT_LIKE && type->id == TV_DEC) column->spelling = TV_FLOAT_LIKE_SPELLING;
     if (type->id == TV_TIME) type->scale = (uint8_t)scale;
     type->levels_stated = type->id == TV_STR && strcmp(layout, STATED_LEVELS) == 0;
     if (in.at == in.end || column->wire.kind != TV_WIRE_TEXT || type->id != TV_STR) return TV_OK;

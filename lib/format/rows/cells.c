@@ -4,6 +4,7 @@
 #include "column/calendar.h"
 #include "column/digits.h"
 #include "column/print.h"
+#include "column/units.h"
 #include "format/rows/numbers.h"
 
 #include <math.h>
@@ -365,8 +366,27 @@ static bool print_moments(const struct printer *printer, const int64_t *values, 
 static bool is_short_scale(const struct tv_field *field)
 {
     const unsigned scale = field->type.scale;
-    return !field->type.wide && scale <= TV_SHORT_MAX_SCALE &&
-           (!field->spelling.kept || field->spelling.min_decimals <= scale);
+    return scale <= TV_SHORT_MAX_SCALE && (!field->spelling.kept || field->spelling.min_decimals <= scale);
+}
+
+/* Computed decs are wide, though their values seldom are. */
+static bool print_decs(const struct printer *printer, const void *values, size_t n_values, tv_str *cells)
+{
+    enum { AT_ONCE = 256 };
+    const struct tv_field *const field = printer->field;
+    const unsigned scale = field->type.scale,
+                   max_trimmed = field->spelling.kept ? scale - field->spelling.min_decimals : 0;
+    int64_t narrow[AT_ONCE];
+    for (size_t first = 0, count = 0; first < n_values; first += count) {
+        count = field->type.wide ? TV_MIN((size_t)AT_ONCE, n_values - first) : n_values;
+        const tv_i128 *const wide = field->type.wide ? (const tv_i128 *)values + first : NULL;
+        const bool printed =
+            wide && !tv_units_narrow(wide, count, narrow)
+                ? print_any(printer, wide, count, cells + first)
+                : print_scaled(printer, wide ? narrow : values, count, scale, max_trimmed, cells + first);
+        if (!printed) return false;
+    }
+    return true;
 }
 
 bool tv_cells_print(const struct tv_dialect *dialect, const struct tv_field *field, const void *values,
@@ -381,10 +401,7 @@ bool tv_cells_print(const struct tv_dialect *dialect, const struct tv_field *fie
     if (dialect->plain_numbers) {
         if (type == TV_INT) return print_ints(&printer, values, n_values, cells);
         if (type == TV_FLOAT) return print_floats(&printer, values, n_values, cells);
-        if (type == TV_DEC && is_short_scale(field))
-            return print_scaled(&printer, values, n_values, field->type.scale,
-                                field->spelling.kept ? field->type.scale - field->spelling.min_decimals : 0,
-                                cells);
+        if (type == TV_DEC && is_short_scale(field)) return print_decs(&printer, values, n_values, cells);
     }
     return print_any(&printer, values, n_values, cells);
 }

@@ -6,7 +6,7 @@
 
 #define ABSENT UINT32_MAX
 
-enum field_flags { NULLABLE = 1, WIDE = 2, UTC = 4, SPELLING_KEPT = 8, LEVELS_STATED = 32 };
+enum field_flags { NULLABLE = 1, WIDE = 2, UTC = 4, SPELLING_KEPT = 8, FLOAT_LIKE = 16, LEVELS_STATED = 32 };
 
 struct field_record {
     uint8_t type;
@@ -44,7 +44,8 @@ static void put_field(struct tv_bytes *head, const struct tv_field *field, bool 
         .type = type->id,
         .scale = type->id == TV_DEC || type->id == TV_TIME ? type->scale : 0,
         .flags = (field->nullable ? NULLABLE : 0) | (type->wide ? WIDE : 0) | (type->utc ? UTC : 0) |
-                 (field->spelling.kept ? SPELLING_KEPT : 0) | (type->levels_stated ? LEVELS_STATED : 0),
+                 (field->spelling.kept ? SPELLING_KEPT : 0) | (field->spelling.float_like ? FLOAT_LIKE : 0) |
+                 (type->levels_stated ? LEVELS_STATED : 0),
         .min_decimals = field->spelling.min_decimals,
         .offset_minutes = field->spelling.offset_minutes,
         .n_levels = type->id == TV_FACTOR ? (uint32_t)type->n_levels : 0,
@@ -215,7 +216,8 @@ static void get_field(struct cursor *cursor, struct tv_field *field)
     field->nullable = record.flags & NULLABLE;
     field->name = get_text(cursor);
     field->spelling = (struct tv_spelling){record.flags & SPELLING_KEPT, record.min_decimals,
-                                           (int16_t)record.offset_minutes, get_optional_text(cursor)};
+                                           (int16_t)record.offset_minutes, get_optional_text(cursor),
+                                           record.flags & FLOAT_LIKE};
     field->origin = get_optional_text(cursor);
     field->text_cause = get_optional_text(cursor);
     field->text_hint = get_optional_text(cursor);

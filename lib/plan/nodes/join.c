@@ -49,7 +49,8 @@ static tv_status resolve_keys(struct tv_arena *arena, const struct tv_join_spec 
 /* Where the output's columns come from: all left ones, then these right ones. */
 struct layout {
     struct tv_terms keys[2];
-    size_t *key_of_left; /* by left column: the pair of keys that appears once there, or TV_NO_COLUMN */
+    size_t *key_of_left;    /* by left column: the pair of keys that appears once there, or TV_NO_COLUMN */
+    bool shows_common_keys; /* such a pair appears in its common type, for right rows without a match */
     size_t n_right;
     size_t *right;
 };
@@ -71,6 +72,7 @@ static tv_status lay_out(struct tv_arena *arena, const struct tv_join_spec *spec
         layout->key_of_left[left] = k;
         layout->right[right] = TV_NO_COLUMN;
     }
+    layout->shows_common_keys = keeps_all_right(spec) && !spec->keep_keys;
     layout->n_right = 0;
     for (size_t i = 0; gives_right_columns(spec) && i < inputs[RIGHT]->n_fields; i++)
         if (layout->right[i] != TV_NO_COLUMN) layout->right[layout->n_right++] = i;
@@ -133,9 +135,9 @@ static tv_status add_expr(const struct tv_exec *exec, struct tv_flow **flow, con
 }
 
 /* An int that no float equals must not match the float that it rounds to, so whether it is exact is a key
- * too. */
+ * too. It is rounded here, unless the result shows the common key: widening that fails if a value changes. */
 static tv_status add_exactness_keys(const struct tv_exec *exec, struct tv_flow **sides, size_t n_equal_keys,
-                                    struct tv_columns *keys, struct tv_error *err)
+                                    bool shows_keys, struct tv_columns *keys, struct tv_error *err)
 {
     size_t *lists[2];
     for (int side = LEFT; side <= RIGHT; side++) {
@@ -154,6 +156,9 @@ static tv_status add_exactness_keys(const struct tv_exec *exec, struct tv_flow *
             const char *const text =
                 types[side] == TV_INT ? "coalesce(`\1key` == float(`\1key`), true)" : "true";
             TV_TRY(add_expr(exec, &sides[side], text, lists[side][k], "exact", err));
+            if (shows_keys || types[side] != TV_INT) continue;
+            TV_TRY(add_expr(exec, &sides[side], "float(`\1key`)", lists[side][k], "", err));
+            lists[side][k] = sides[side]->schema->n_fields - 1;
         }
     }
     return TV_OK;
@@ -170,7 +175,7 @@ static tv_status prepare_sides(const struct tv_exec *exec, struct tv_flow **side
     for (int side = LEFT; side <= RIGHT; side++)
         TV_TRY(tv_terms_compute(exec, &sides[side], layout->keys[side], (struct tv_columns){0}, &keys[side],
                                 err));
-    TV_TRY(add_exactness_keys(exec, sides, n_equal, keys, err));
+    TV_TRY(add_exactness_keys(exec, sides, n_equal, layout->shows_common_keys, keys, err));
     struct tv_field *const common = tv_arena_array(exec->arena, keys[LEFT].count, sizeof *common);
     TV_NEED(common, err);
     for (size_t k = 0; k < keys[LEFT].count; k++) {
@@ -216,7 +221,7 @@ static tv_status pick_output(const struct tv_exec *exec, const struct tv_join_sp
     struct tv_schema *const schema = tv_schema_new(exec->arena, n_left + layout->n_right + 1);
     TV_NEED(picked && schema, err);
     for (size_t i = 0; i < n_left; i++) {
-        if (keeps_all_right(spec) && layout->key_of_left[i] != TV_NO_COLUMN)
+        if (layout->shows_common_keys && layout->key_of_left[i] != TV_NO_COLUMN)
             picked[i] = n_left + layout->key_of_left[i];
         tv_schema_add(schema, &joined->fields[picked[i]])->name = joined->fields[i].name;
     }
