@@ -32,11 +32,10 @@ table() {
     fails 2 'column-not-found.*did you mean "v1"' 'tv-select v11 -i t.csv'
 }
 
-@test "every expression of a mutate sees the input only" {
+@test "in a mutate, a name of the input means its column" {
     table t.csv a,b 1,2
     tv-mutate a=b b=a -i t.csv --to csv 2> note | gives a,b 2,1
     grep -q note: note
-    fails 2 column-not-found "tv-mutate c=a+1 d=c*2 -i t.csv"
 }
 
 @test "a group without keys has one row, and one with keys none, for an empty input" {

@@ -73,8 +73,17 @@ static tv_status link_projection(struct tv_traced *traced, const struct tv_build
     const struct tv_node *const node = traced->original;
     struct tv_terms terms;
     TV_TRY(tv_projection_terms(build->exec->arena, node, build->inputs[0]->schema, &terms, err));
+    struct tv_schema *const names = tv_schema_new(build->exec->arena, terms.count);
+    struct tv_reach *const reaches = tv_arena_array(build->exec->arena, terms.count, sizeof *reaches);
+    const struct tv_made_columns made = {names, reaches};
+    TV_NEED(names && reaches, err);
+    for (size_t i = 0; i < terms.count; i++) {
+        if (!terms.at[i].is_read) continue;
+        tv_reach_add(&reaches[names->n_fields], terms.at[i].expr, made);
+        tv_schema_add(names, &(struct tv_field){.name = terms.at[i].name});
+    }
     for (size_t i = 0; i < terms.count; i++)
-        tv_reach_add(&traced->links.reach, terms.at[i].expr);
+        tv_reach_add(&traced->links.reach, terms.at[i].expr, made);
     if (traced->links.reach.n_spans > 0) {
         const struct tv_items by = node->class == &tv_mutate_node
                                        ? ((const struct tv_mutate_spec *)node->spec)->by

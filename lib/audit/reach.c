@@ -59,19 +59,32 @@ static struct tv_span span_of_call(const struct tv_expr *call, struct tv_span sp
     return (struct tv_span){tv_expr_is_call(call, "fill_up") ? span.first : -FAR, FAR};
 }
 
-static void add_expr(struct tv_reach *reach, const struct tv_expr *expr, struct tv_span span)
+static void add_column(struct tv_reach *reach, const char *name, struct tv_span span,
+                       struct tv_made_columns made)
 {
-    if (expr->kind == TV_EXPR_COLUMN) add_span(reach, span);
+    add_span(reach, span);
+    const size_t column = tv_schema_match(made.names, name);
+    for (size_t i = 0; column != TV_NO_COLUMN && i < made.reaches[column].n_spans; i++) {
+        const struct tv_span own = made.reaches[column].spans[i], moved = move(span, own.first, own.last);
+        add_span(reach, (struct tv_span){own.first <= -FAR ? -FAR : moved.first,
+                                         own.last >= FAR ? FAR : moved.last});
+    }
+}
+
+static void add_expr(struct tv_reach *reach, const struct tv_expr *expr, struct tv_span span,
+                     struct tv_made_columns made)
+{
+    if (expr->kind == TV_EXPR_COLUMN) add_column(reach, expr->text, span, made);
     if (expr->kind != TV_EXPR_CALL) return;
     const struct tv_span inner = span_of_call(expr, span);
     if (expr->function->kind != TV_SCALAR) add_span(reach, inner);
     for (size_t i = 0; i < expr->n_args; i++)
-        add_expr(reach, expr->args[i], i == 0 ? inner : span);
+        add_expr(reach, expr->args[i], i == 0 ? inner : span, made);
 }
 
-void tv_reach_add(struct tv_reach *reach, const struct tv_expr *expr)
+void tv_reach_add(struct tv_reach *reach, const struct tv_expr *expr, struct tv_made_columns made)
 {
-    add_expr(reach, expr, (struct tv_span){0, 0});
+    add_expr(reach, expr, (struct tv_span){0, 0}, made);
 }
 
 /* The number of ones in the group up to this offset. */

@@ -3,6 +3,7 @@
 #define TV_AUDIT_REACH_H
 
 #include "base/bytes.h"
+#include "column/schema.h"
 #include "expr/ast.h"
 
 #define TV_MAX_SPANS 16
@@ -16,7 +17,13 @@ struct tv_reach {
     } spans[TV_MAX_SPANS];
 };
 
-void tv_reach_add(struct tv_reach *reach, const struct tv_expr *expr);
+/* Columns that the same list of expressions has made, and what each of them reads. */
+struct tv_made_columns {
+    const struct tv_schema *names;
+    const struct tv_reach *reaches;
+};
+
+void tv_reach_add(struct tv_reach *reach, const struct tv_expr *expr, struct tv_made_columns made);
 
 /* Appends a condition over a column `m` of 0 and 1. It holds for the rows that read a row with 1 or,
  * `backward`, that such a row reads. */

@@ -308,8 +308,10 @@ static tv_status cut_group(const struct task *task, struct tv_spread *table)
     TV_TRY(resolve(task, group.results, &results));
     if (task->wanted) tv_terms_prune(results, task->wanted + keys.count);
     struct calls calls = {0};
-    for (size_t i = 0; i < results.count; i++)
+    for (size_t i = 0; i < results.count; i++) {
         tv_expr_walk(results.at[i].expr, inspect_call, &calls);
+        calls.has_nested |= results.at[i].is_aggregated;
+    }
     if (!all_row_local(keys)) return finish_on_one_node(task, table, KEY_NOT_LOCAL);
     if (calls.has_nested)
         return finish_on_one_node(task, table, "an aggregate holds an aggregate or a window");

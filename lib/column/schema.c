@@ -71,6 +71,20 @@ size_t tv_schema_match(const struct tv_schema *schema, const char *name)
     return found;
 }
 
+tv_status tv_schema_check_new_name(const struct tv_schema *schema, const char *name, struct tv_error *err)
+{
+    for (size_t i = 0; i < schema->n_fields; i++) {
+        const char *const other = schema->fields[i].name;
+        if (compare_folded(other, name) != 0 || strcmp(other, name) == 0) continue;
+        tv_fail(err, TV_ERR_DUPLICATE_COLUMN, "the new column %s would stand beside %s",
+                tv_quote_text(name).text, tv_quote_text(other).text);
+        return tv_hint(err,
+                       "write %s to mean that column, or choose a name that differs in more than letter case",
+                       tv_quote_text(other).text);
+    }
+    return TV_OK;
+}
+
 static tv_status hint_columns(const struct tv_schema *schema, struct tv_error *err)
 {
     enum { N_SHOWN = 7 };

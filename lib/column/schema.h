@@ -55,6 +55,10 @@ TV_MUST_CHECK tv_status tv_schema_find(const struct tv_schema *schema, const cha
 /* Fails with duplicate-column if two fields share a name. Takes O(n log n). */
 TV_MUST_CHECK tv_status tv_schema_check_names(const struct tv_schema *schema, struct tv_error *err);
 
+/* Fails with duplicate-column if a name that a user gave differs from a column's only in letter case. */
+TV_MUST_CHECK tv_status tv_schema_check_new_name(const struct tv_schema *schema, const char *name,
+                                                 struct tv_error *err);
+
 /* For many look-ups in one schema: each takes O(log n). */
 struct tv_name_index {
     const struct tv_schema *schema;

@@ -90,6 +90,20 @@ bool tv_expr_is_row_local(const struct tv_expr *expr)
     return true;
 }
 
+bool tv_expr_is_literal(const struct tv_expr *expr)
+{
+    return expr->kind != TV_EXPR_COLUMN && expr->kind != TV_EXPR_CALL;
+}
+
+bool tv_expr_is_constant(const struct tv_expr *expr)
+{
+    if (expr->kind == TV_EXPR_COLUMN || (expr->kind == TV_EXPR_CALL && expr->function->kind != TV_SCALAR))
+        return false;
+    for (size_t i = 0; i < expr->n_args; i++)
+        if (!tv_expr_is_constant(expr->args[i])) return false;
+    return true;
+}
+
 bool tv_expr_can_fail(const struct tv_expr *expr)
 {
     if (expr->kind != TV_EXPR_CALL) return false;

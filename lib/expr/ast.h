@@ -21,6 +21,7 @@ struct tv_expr {
     enum tv_expr_kind kind;
     const char *text;
     const char *value;
+    const char *written; /* a literal as a user spelled it, for expr/resolve.h; NULL for any other */
     const struct tv_function *function;
     size_t n_args;
     const struct tv_expr *const *args;
@@ -40,7 +41,7 @@ TV_MUST_CHECK tv_status tv_expr_argument(struct tv_arena *arena, const struct tv
                                          const char *name, const char *text, const char *at,
                                          const struct tv_expr **out, struct tv_error *err);
 
-/* `arguments` may be NULL. A syntax error shows the text with a caret in its hint. */
+/* `arguments` is NULL for text that no user wrote. A syntax error shows the text with a caret in its hint. */
 TV_MUST_CHECK tv_status tv_expr_parse(struct tv_arena *arena, const char *text,
                                       const struct tv_arguments *arguments, const struct tv_expr **out,
                                       struct tv_error *err);
@@ -70,6 +71,10 @@ bool tv_expr_is_call(const struct tv_expr *expr, const char *name);
 bool tv_expr_equal(const struct tv_expr *a, const struct tv_expr *b);
 /* Whether a row's value depends on that row alone: there is no aggregate or window anywhere. */
 bool tv_expr_is_row_local(const struct tv_expr *expr);
+/* Whether it is a leaf other than a column, such as an @argument. */
+bool tv_expr_is_literal(const struct tv_expr *expr);
+/* Whether it reads no column and has no aggregate or window. */
+bool tv_expr_is_constant(const struct tv_expr *expr);
 /* Whether some value of some type could make it fail. Mistakes that binding finds do not count. */
 bool tv_expr_can_fail(const struct tv_expr *expr);
 

@@ -122,6 +122,13 @@ tv_status tv_expr_argument(struct tv_arena *arena, const struct tv_arguments *ar
     return TV_OK;
 }
 
+static tv_status push_literal(struct parser *p, enum tv_expr_kind kind, const char *text, const char *written)
+{
+    const struct tv_expr leaf = {
+        .kind = kind, .text = text, .written = p->arguments ? written : NULL, .depth = 1};
+    return push(p, tv_arena_copy(p->arena, &leaf, 1, sizeof leaf));
+}
+
 static tv_status parse_atom(struct parser *p)
 {
     const struct tv_token token = p->token;
@@ -131,9 +138,9 @@ static tv_status parse_atom(struct parser *p)
     TV_TRY(advance(p));
     switch (token.kind) {
     case TV_TOKEN_NUMBER:
-        return push(p, tv_expr_leaf(p->arena, TV_EXPR_NUMBER, text));
+        return push_literal(p, TV_EXPR_NUMBER, text, text);
     case TV_TOKEN_TEXT:
-        return push(p, tv_expr_leaf(p->arena, TV_EXPR_TEXT, text));
+        return push_literal(p, TV_EXPR_TEXT, text, text);
     case TV_TOKEN_ARGUMENT: {
         const struct tv_expr *argument = NULL;
         TV_TRY(tv_expr_argument(p->arena, p->arguments, text, p->text, token.start, &argument, p->err));
@@ -142,7 +149,7 @@ static tv_status parse_atom(struct parser *p)
     case TV_TOKEN_WORD: {
         if (tv_token_is(&p->token, "(")) return parse_call(p, text, token.start);
         const struct tv_keyword *const keyword = tv_keyword_spelled(token.start, token.n_bytes);
-        if (keyword) return push(p, tv_expr_leaf(p->arena, keyword->kind, keyword->text));
+        if (keyword) return push_literal(p, keyword->kind, keyword->text, text);
         break;
     }
     default:

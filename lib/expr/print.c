@@ -97,7 +97,7 @@ void tv_expr_print(struct tv_bytes *out, const struct tv_expr *expr)
         print_call(out, expr);
         break;
     default:
-        tv_bytes_add_text(out, expr->text);
+        tv_bytes_add_text(out, expr->written ? expr->written : expr->text);
     }
 }
 

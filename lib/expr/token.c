@@ -2,6 +2,7 @@
 
 #include "expr/caret.h"
 #include "expr/grammar.h"
+#include "expr/slips.h"
 
 #define STRAIGHT_QUOTES "put text between straight quotes, as in \"West\""
 
@@ -85,6 +86,7 @@ static tv_status read_value(const char *text, struct tv_token *token, struct tv_
     }
     if (!tv_is_digit(*at) && *at != '.') return fail_at(text, at, 1, NULL, err);
 
+    if (tv_bare_date_span(at) > 0) return tv_fail_bare_date(text, at, false, err);
     *token = (struct tv_token){TV_TOKEN_NUMBER, at, tv_number_span(at)};
     const size_t n_stuck = tv_word_span(at + token->n_bytes);
     if (n_stuck == 0) return TV_OK;

@@ -85,7 +85,7 @@ static tv_status store_columns(struct description *description, struct tv_flow *
 
 /* Groups one stored column, under the name x, by its first n_keys columns. */
 static tv_status summarise(const struct description *description, const struct tv_exec *exec, size_t column,
-                           size_t n_keys, const struct tv_expr *const *exprs, size_t n_exprs,
+                           size_t n_keys, const struct tv_definition *results, size_t n_results,
                            struct tv_flow **out, struct tv_error *err)
 {
     static const size_t first = 0;
@@ -97,8 +97,8 @@ static tv_status summarise(const struct description *description, const struct t
     tv_schema_add(schema, &(struct tv_field){
                               .name = "x", .type = (*out)->schema->fields[*place].type, .nullable = true});
     TV_TRY(tv_flow_pick(exec, out, (struct tv_columns){1, place}, schema, err));
-    return tv_flow_summarise(exec, out, (struct tv_columns){n_keys, &first}, exprs, n_exprs, TV_GROUP_WHOLE,
-                             err);
+    return tv_flow_summarise(exec, out, (struct tv_columns){n_keys, &first}, results, n_results,
+                             TV_GROUP_WHOLE, err);
 }
 
 /* One column's facts. As a sink, it takes each value with its count. */
@@ -153,10 +153,10 @@ static tv_status add_counts(const struct description *description, const struct 
                             struct row *row, struct tv_error *err)
 {
     static const struct tv_sink_class class = {.consume = tv_consume_as_parcel, .deliver = count_values};
-    const struct tv_expr *count;
+    struct tv_definition count = {0};
     struct tv_flow *flow;
     row->sink.class = &class;
-    TV_TRY(tv_expr_call(exec->arena, "n", NULL, 0, &count, err));
+    TV_TRY(tv_expr_call(exec->arena, "n", NULL, 0, &count.expr, err));
     TV_TRY(summarise(description, exec, column, 1, &count, 1, &flow, err));
     return tv_flow_run(exec, flow, &row->sink, err);
 }
@@ -165,17 +165,17 @@ static tv_status add_aggregates(const struct description *description, const str
                                 size_t column, struct row *row, struct tv_error *err)
 {
     const bool is_number = tv_type_is_number(&row->field->type) || row->field->type.id == TV_BOOL;
-    const struct tv_expr *exprs[N_FACTS];
+    struct tv_definition wanted[N_FACTS];
     enum fact asked[N_FACTS];
     size_t n_asked = 0;
     for (enum fact fact = COLUMN; fact < N_FACTS; fact++) {
-        exprs[n_asked] = description->aggregates[fact];
+        wanted[n_asked] = (struct tv_definition){description->aggregates[fact], NULL};
         asked[n_asked] = fact;
         n_asked += facts[fact].aggregate && (is_number || facts[fact].type != TV_FLOAT);
     }
     struct tv_flow *flow;
     TV_AUTO_BATCH struct tv_batch results = {0};
-    TV_TRY(summarise(description, exec, column, 0, exprs, n_asked, &flow, err));
+    TV_TRY(summarise(description, exec, column, 0, wanted, n_asked, &flow, err));
     TV_TRY(tv_flow_collect(exec, flow, "a column's extremes", &results, err));
     for (size_t i = 0; i < n_asked; i++)
         TV_NEED(set_fact(row, asked[i], results.columns[i], 0), err);

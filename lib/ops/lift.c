@@ -35,7 +35,8 @@ static tv_status take_census(const struct tv_exec *exec, struct tv_flow **flow,
     TV_TRY(tv_flow_store(exec, *flow, &store, err));
     TV_TRY(tv_store_replay(exec, store, false, &values, err));
     TV_TRY(tv_flow_provide(exec, &values, call->args, 1, &key, err));
-    TV_TRY(tv_flow_summarise(exec, &values, (struct tv_columns){1, key}, &scoring, 1, TV_GROUP_WHOLE, err));
+    TV_TRY(tv_flow_summarise(exec, &values, (struct tv_columns){1, key},
+                             &(struct tv_definition){scoring, NULL}, 1, TV_GROUP_WHOLE, err));
     TV_TRY(tv_flow_collect(exec, values, "a factor's levels", out, err));
     return tv_store_replay(exec, store, true, flow, err);
 }
@@ -119,6 +120,57 @@ tv_status tv_flow_lift(const struct tv_exec *exec, struct tv_flow **flow, struct
         if (calls.count == 0) return TV_OK;
         TV_TRY(compute(exec, flow, by, &calls, err));
     }
+}
+
+/* So many of the first definitions can share a pass: no aggregate or window among them may read another. */
+static size_t count_together(const struct tv_definition *definitions, size_t n_definitions)
+{
+    size_t count = 0;
+    for (bool has_name = false; count < n_definitions; count++) {
+        if (has_name && !tv_expr_is_row_local(definitions[count].expr)) break;
+        has_name |= definitions[count].name != NULL;
+    }
+    return count;
+}
+
+static tv_status define_together(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns by,
+                                 const struct tv_definition *definitions, size_t count, size_t *columns,
+                                 struct tv_error *err)
+{
+    const struct tv_expr **const exprs = tv_arena_array(exec->arena, count, sizeof(struct tv_expr *));
+    const struct tv_bound **const bounds = tv_arena_array(exec->arena, count, sizeof(struct tv_bound *));
+    TV_NEED(exprs && bounds, err);
+    for (size_t i = 0; i < count; i++)
+        exprs[i] = definitions[i].expr;
+    TV_TRY(tv_flow_lift(exec, flow, by, exprs, count, err));
+    struct tv_schema *const schema = tv_schema_copy(exec->arena, (*flow)->schema, count);
+    TV_NEED(schema, err);
+    for (size_t i = 0; i < count; i++) {
+        TV_TRY(tv_bind(exec->context, exec->arena, exprs[i], schema, &bounds[i], err));
+        columns[i] = schema->n_fields;
+        tv_schema_add(schema, tv_bound_field(bounds[i]))->name =
+            definitions[i].name ? definitions[i].name : "";
+    }
+    TV_TRY(tv_flow_extend(exec, flow, bounds, count, err));
+    for (size_t i = 0; i < count; i++)
+        (*flow)->schema->fields[columns[i]].name = schema->fields[columns[i]].name;
+    return TV_OK;
+}
+
+tv_status tv_flow_define(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns by,
+                         const struct tv_definition *definitions, size_t n_definitions,
+                         const size_t **columns, struct tv_error *err)
+{
+    size_t *const places = tv_arena_array(exec->arena, n_definitions, sizeof *places);
+    TV_NEED(*columns = places, err);
+    for (size_t first = 0, count = 0; first < n_definitions; first += count) {
+        count = count_together(definitions + first, n_definitions - first);
+        TV_TRY(define_together(exec, flow, by, definitions + first, count, places + first, err));
+    }
+    /* No later expression may mean one of these by accident. */
+    for (size_t i = 0; i < n_definitions; i++)
+        (*flow)->schema->fields[places[i]].name = "";
+    return TV_OK;
 }
 
 tv_status tv_flow_filter_by(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns by,

@@ -9,6 +9,7 @@ struct summary {
     enum tv_group_phase phase;
     struct tv_group_aggregate *aggregates;
     struct tv_schema *carriers;
+    struct tv_schema *earlier; /* the results so far that later ones read */
 };
 
 static void release_summary(struct summary *summary)
@@ -18,7 +19,9 @@ static void release_summary(struct summary *summary)
 
 static tv_status check_is_key(const struct summary *summary, const char *name, struct tv_error *err)
 {
-    if (tv_schema_match(summary->calls.beside, name) != TV_NO_COLUMN) return TV_OK;
+    if (tv_schema_match(summary->calls.beside, name) != TV_NO_COLUMN ||
+        tv_schema_match(summary->earlier, name) != TV_NO_COLUMN)
+        return TV_OK;
     size_t column;
     TV_TRY(tv_schema_find(summary->input, name, &column, err));
     tv_fail(err, TV_ERR_LENGTH_MISMATCH, "%s has a value for each row, where one for each group is needed",
@@ -139,35 +142,34 @@ static tv_status add_carriers(const struct summary *summary, struct tv_flow **fl
 
 /* Computes what stands around the aggregates. A window there sees each group as its one row. */
 static tv_status finish(const struct tv_exec *exec, struct tv_flow **flow, size_t n_keys,
-                        const struct tv_expr **exprs, size_t n_exprs, struct tv_error *err)
+                        const struct tv_definition *results, size_t n_results, struct tv_error *err)
 {
-    size_t *const keys = tv_arena_array(exec->arena, n_keys, sizeof *keys);
-    const struct tv_bound **const bounds = tv_arena_array(exec->arena, n_exprs, sizeof(struct tv_bound *));
-    TV_NEED(keys && bounds, err);
-    for (size_t i = 0; i < n_keys; i++)
-        keys[i] = i;
-    TV_TRY(tv_flow_lift(exec, flow, (struct tv_columns){n_keys, keys}, exprs, n_exprs, err));
-    for (size_t i = 0; i < n_exprs; i++)
-        TV_TRY(tv_bind(exec->context, exec->arena, exprs[i], (*flow)->schema, &bounds[i], err));
-    const size_t *results;
-    TV_TRY(tv_flow_provide(exec, flow, bounds, n_exprs, &results, err));
-    return tv_flow_keep_then(exec, flow, n_keys, (struct tv_columns){n_exprs, results}, NULL, err);
+    const size_t *const keys = tv_first_columns(exec->arena, n_keys, 0), *columns = NULL;
+    TV_NEED(keys, err);
+    TV_TRY(tv_flow_define(exec, flow, (struct tv_columns){n_keys, keys}, results, n_results, &columns, err));
+    return tv_flow_keep_then(exec, flow, n_keys, (struct tv_columns){n_results, columns}, NULL, err);
 }
 
 tv_status tv_flow_summarise(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns keys,
-                            const struct tv_expr *const *exprs, size_t n_exprs, enum tv_group_phase phase,
+                            const struct tv_definition *results, size_t n_results, enum tv_group_phase phase,
                             struct tv_error *err)
 {
     struct tv_schema *const key_schema = tv_schema_new(exec->arena, keys.count);
-    const struct tv_expr **const outer = tv_arena_array(exec->arena, n_exprs, sizeof(struct tv_expr *));
+    struct tv_schema *const earlier = tv_schema_new(exec->arena, n_results);
+    struct tv_definition *const outer = tv_arena_copy(exec->arena, results, n_results, sizeof *outer);
     struct tv_group_request *const request = TV_NEW(exec->arena, struct tv_group_request);
-    TV_NEED(key_schema && outer && request, err);
+    TV_NEED(key_schema && earlier && outer && request, err);
     for (size_t i = 0; i < keys.count; i++)
         tv_schema_add(key_schema, &(*flow)->schema->fields[keys.at[i]]);
     __attribute__((cleanup(release_summary))) struct summary summary = {
-        .calls = {.exec = exec, .beside = key_schema}, .input = (*flow)->schema, .phase = phase};
-    for (size_t i = 0; i < n_exprs; i++)
-        TV_TRY(tv_expr_rewrite(exec->arena, exprs[i], take_outermost, &summary, &outer[i], err));
+        .calls = {.exec = exec, .beside = key_schema},
+        .input = (*flow)->schema,
+        .phase = phase,
+        .earlier = earlier};
+    for (size_t i = 0; i < n_results; i++) {
+        TV_TRY(tv_expr_rewrite(exec->arena, results[i].expr, take_outermost, &summary, &outer[i].expr, err));
+        if (results[i].name) tv_schema_add(earlier, &(struct tv_field){.name = results[i].name});
+    }
 
     const size_t n_calls = summary.calls.count;
     summary.aggregates = tv_arena_array(exec->arena, n_calls, sizeof *summary.aggregates);
@@ -180,5 +182,5 @@ tv_status tv_flow_summarise(const struct tv_exec *exec, struct tv_flow **flow, s
         (struct tv_group_request){.keys = keys, .n_aggregates = n_calls, .aggregates = summary.aggregates};
     TV_TRY(tv_flow_group(exec, flow, request, err));
     if (phase == TV_GROUP_PARTIAL) return add_carriers(&summary, flow, err);
-    return finish(exec, flow, keys.count, outer, n_exprs, err);
+    return finish(exec, flow, keys.count, outer, n_results, err);
 }

@@ -21,6 +21,7 @@ struct tv_item {
     const char *across;
     const struct tv_arguments *arguments; /* for text that is parsed late */
     bool descending;                      /* for a sort */
+    bool is_key;                          /* it groups rows, so a constant is suspect */
 };
 
 struct tv_items {
@@ -28,12 +29,19 @@ struct tv_items {
     const struct tv_item *at;
 };
 
-/* One column of a resolved list. A bare column is a TV_EXPR_COLUMN with the schema's own spelling. */
+/* One column of a resolved list. A bare column is a TV_EXPR_COLUMN with the schema's own spelling. A name
+ * that the schema lacks may be that of an earlier term. */
 struct tv_term {
     const char *name;
     const struct tv_expr *expr;
     bool descending;
-    size_t column; /* of a bare column in the schema that it was resolved with, else TV_NO_COLUMN */
+    size_t column;           /* of a bare column in the schema that it was resolved with, else TV_NO_COLUMN */
+    size_t rank;             /* its place in the list as written */
+    struct tv_columns reads; /* the ranks of the earlier terms that it names */
+    bool is_read;            /* a later term names it */
+    bool is_aggregated;      /* one does so inside an aggregate */
+    bool is_written_key;     /* it is the expression of a TV_ITEM_KEY */
+    bool is_named_by_user;   /* and no column of the schema has exactly that name */
 };
 
 struct tv_terms {
@@ -45,6 +53,10 @@ struct tv_terms {
 TV_MUST_CHECK tv_status tv_items_parse_keys(struct tv_arena *arena, const char *text,
                                             const struct tv_arguments *arguments, struct tv_items *out,
                                             struct tv_error *err);
+/* The same for a list of columns to give, which may well be constant. */
+TV_MUST_CHECK tv_status tv_items_parse_columns(struct tv_arena *arena, const char *text,
+                                               const struct tv_arguments *arguments, struct tv_items *out,
+                                               struct tv_error *err);
 /* Operands that are each NAME=EXPR. `across` is the text of --across, or NULL. */
 TV_MUST_CHECK tv_status tv_items_parse_assignments(struct tv_arena *arena, const char *const *texts,
                                                    size_t n_texts, const char *across,
@@ -76,7 +88,11 @@ TV_MUST_CHECK tv_status tv_items_compute(const struct tv_exec *exec, struct tv_f
 /* Computes the terms, and makes them the flow's only columns, under their names. */
 TV_MUST_CHECK tv_status tv_terms_project(const struct tv_exec *exec, struct tv_flow **flow,
                                          struct tv_terms terms, struct tv_columns by, struct tv_error *err);
-/* Makes the terms that are not wanted null, so that they are not computed. `wanted` may be NULL for all. */
+/* Fails if a name that a user gave differs from that of another column of the result only in letter case. */
+TV_MUST_CHECK tv_status tv_terms_check_case(struct tv_terms terms, const struct tv_schema *result,
+                                            struct tv_error *err);
+/* Makes the terms null that are neither wanted nor read by a wanted one, so that they are not computed.
+ * `wanted` may be NULL for all. */
 void tv_terms_prune(struct tv_terms terms, const bool *wanted);
 
 #endif

@@ -20,7 +20,7 @@ struct tv_filter_spec {
     struct tv_items by;
 };
 extern const struct tv_node_class tv_filter_node;
-/* The predicate together with the tests of `complete`. */
+/* The predicate, resolved, together with the tests of `complete`. */
 TV_MUST_CHECK tv_status tv_filter_predicate(struct tv_arena *arena, const struct tv_filter_spec *spec,
                                             const struct tv_schema *schema, const struct tv_expr **out,
                                             struct tv_error *err);
@@ -36,6 +36,7 @@ struct tv_rename_spec {
     size_t count;
     const char *const *new_names;
     const char *const *old_names;
+    bool is_by_user; /* and not by SQL or a rule */
 };
 extern const struct tv_node_class tv_rename_node;
 

@@ -35,7 +35,9 @@ static tv_status push_zone_tests(const struct tv_exec *exec, const struct tv_exp
 {
     const struct tv_bound *bound = NULL;
     /* The filter reports its own mistakes. */
-    if (tv_bind_predicate(exec->context, exec->arena, predicate, schema, &bound, err) != TV_OK)
+    if (tv_filter_predicate(exec->arena, &(struct tv_filter_spec){.predicate = predicate}, schema, &predicate,
+                            err) != TV_OK ||
+        tv_bind_predicate(exec->context, exec->arena, predicate, schema, &bound, err) != TV_OK)
         return err->status == TV_ERR_MEMORY ? TV_ERR_MEMORY : TV_OK;
     struct tv_zone_test *const tests = tv_arena_array(exec->arena, MAX_ZONE_TESTS, sizeof *tests);
     TV_NEED(tests, err);

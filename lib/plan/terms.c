@@ -2,6 +2,8 @@
 #include "ops/lift.h"
 #include "plan/items.h"
 
+#include <stdlib.h>
+
 struct marking {
     const struct tv_schema *schema;
     bool *needed;
@@ -41,25 +43,37 @@ tv_status tv_items_mark_columns(struct tv_arena *arena, struct tv_items items, c
     return TV_OK;
 }
 
+static void mark_reads(struct tv_terms terms, const struct tv_term *reader)
+{
+    for (size_t k = 0; k < reader->reads.count; k++)
+        for (size_t i = 0; i < terms.count; i++)
+            terms.at[i].is_read |= terms.at[i].rank == reader->reads.at[k];
+}
+
 void tv_terms_prune(struct tv_terms terms, const bool *wanted)
 {
     static const struct tv_expr null = {.kind = TV_EXPR_NULL, .text = "null", .depth = 1};
-    for (size_t i = 0; wanted && i < terms.count; i++)
-        if (!wanted[i]) terms.at[i] = (struct tv_term){terms.at[i].name, &null, false, TV_NO_COLUMN};
+    if (!wanted) return;
+    for (size_t i = 0; i < terms.count; i++)
+        terms.at[i].is_read = false;
+    for (size_t i = 0; i < terms.count; i++)
+        if (wanted[i]) mark_reads(terms, &terms.at[i]);
+    /* A term that is read has a new name, and those stand in the order of their ranks. */
+    for (size_t i = terms.count; i-- > 0;) {
+        struct tv_term *const term = &terms.at[i];
+        if (wanted[i]) continue;
+        if (term->is_read)
+            mark_reads(terms, term);
+        else
+            *term = (struct tv_term){
+                .name = term->name, .expr = &null, .column = TV_NO_COLUMN, .rank = term->rank};
+    }
 }
 
-/* Computed columns lose their names, so that a later expression cannot mean one by accident. */
-static tv_status extend_nameless(const struct tv_exec *exec, struct tv_flow **flow,
-                                 const struct tv_expr **exprs, size_t n_exprs, struct tv_error *err)
+tv_status tv_terms_check_case(struct tv_terms terms, const struct tv_schema *result, struct tv_error *err)
 {
-    const struct tv_bound **const bounds = tv_arena_array(exec->arena, n_exprs, sizeof(struct tv_bound *));
-    TV_NEED(bounds, err);
-    for (size_t i = 0; i < n_exprs; i++)
-        TV_TRY(tv_bind(exec->context, exec->arena, exprs[i], (*flow)->schema, &bounds[i], err));
-    TV_TRY(tv_flow_extend(exec, flow, bounds, n_exprs, err));
-    const struct tv_schema *const schema = (*flow)->schema;
-    for (size_t i = schema->n_fields - n_exprs; i < schema->n_fields; i++)
-        schema->fields[i].name = "";
+    for (size_t i = 0; i < terms.count; i++)
+        if (terms.at[i].is_named_by_user) TV_TRY(tv_schema_check_new_name(result, terms.at[i].name, err));
     return TV_OK;
 }
 
@@ -72,27 +86,40 @@ static tv_status set_origin(struct tv_arena *arena, struct tv_field *field, cons
     return TV_OK;
 }
 
+static int compare_ranks(const void *a, const void *b)
+{
+    const struct tv_term *const x = *(const struct tv_term *const *)a, *const y =
+                                                                           *(const struct tv_term *const *)b;
+    return x->rank != y->rank ? (x->rank > y->rank) - (x->rank < y->rank) : (x > y) - (x < y);
+}
+
 tv_status tv_terms_compute(const struct tv_exec *exec, struct tv_flow **flow, struct tv_terms terms,
                            struct tv_columns by, struct tv_columns *out, struct tv_error *err)
 {
     size_t *const columns = tv_arena_array(exec->arena, terms.count, sizeof *columns);
-    const struct tv_expr **const exprs = tv_arena_array(exec->arena, terms.count, sizeof(struct tv_expr *));
-    TV_NEED(columns && exprs, err);
-    size_t n_exprs = 0;
+    const struct tv_term **const computed =
+        tv_arena_array(exec->arena, terms.count, sizeof(struct tv_term *));
+    TV_NEED(columns && computed, err);
+    size_t n_computed = 0;
     for (size_t i = 0; i < terms.count; i++) {
         columns[i] = terms.at[i].column;
-        if (columns[i] == TV_NO_COLUMN) exprs[n_exprs++] = terms.at[i].expr;
+        if (columns[i] == TV_NO_COLUMN || terms.at[i].is_read) computed[n_computed++] = &terms.at[i];
     }
     *out = (struct tv_columns){terms.count, columns};
-    if (n_exprs == 0) return TV_OK;
+    if (n_computed == 0) return TV_OK;
 
-    TV_TRY(tv_flow_lift(exec, flow, by, exprs, n_exprs, err));
-    size_t next = (*flow)->schema->n_fields;
-    TV_TRY(extend_nameless(exec, flow, exprs, n_exprs, err));
-    for (size_t i = 0; i < terms.count; i++) {
-        if (columns[i] != TV_NO_COLUMN) continue;
-        columns[i] = next++;
-        TV_TRY(set_origin(exec->arena, &(*flow)->schema->fields[columns[i]], terms.at[i].expr, err));
+    qsort(computed, n_computed, sizeof(struct tv_term *), compare_ranks);
+    struct tv_definition *const definitions = tv_arena_array(exec->arena, n_computed, sizeof *definitions);
+    TV_NEED(definitions, err);
+    for (size_t i = 0; i < n_computed; i++)
+        definitions[i] =
+            (struct tv_definition){computed[i]->expr, computed[i]->is_read ? computed[i]->name : NULL};
+    const size_t *places = NULL;
+    TV_TRY(tv_flow_define(exec, flow, by, definitions, n_computed, &places, err));
+    for (size_t i = 0; i < n_computed; i++) {
+        if (computed[i]->column != TV_NO_COLUMN) continue;
+        columns[computed[i] - terms.at] = places[i];
+        TV_TRY(set_origin(exec->arena, &(*flow)->schema->fields[places[i]], computed[i]->expr, err));
     }
     return TV_OK;
 }
@@ -115,6 +142,7 @@ tv_status tv_terms_project(const struct tv_exec *exec, struct tv_flow **flow, st
     for (size_t i = 0; i < terms.count; i++)
         tv_schema_add(schema, &(*flow)->schema->fields[columns.at[i]])->name = terms.at[i].name;
     TV_TRY(tv_schema_check_names(schema, err));
+    TV_TRY(tv_terms_check_case(terms, schema, err));
     return tv_flow_pick(exec, flow, columns, schema, err);
 }
 
@@ -126,7 +154,8 @@ tv_status tv_terms_of_schema(struct tv_arena *arena, const struct tv_schema *sch
     TV_NEED(out->at, err);
     for (size_t i = 0; i < schema->n_fields; i++) {
         const char *const name = schema->fields[i].name;
-        out->at[i] = (struct tv_term){name, tv_expr_leaf(arena, TV_EXPR_COLUMN, name), false, i};
+        out->at[i] =
+            (struct tv_term){.name = name, .expr = tv_expr_leaf(arena, TV_EXPR_COLUMN, name), .column = i};
         TV_NEED(out->at[i].expr, err);
     }
     return TV_OK;

@@ -45,7 +45,7 @@ static const struct meaning scalars[] = {
     {"log", 2, "log(b, a)"},
     {"power,pow", 2, "a ^ b"},
     {"mod", 2, "remainder(a, b)"},
-    {"pi", 0, "pi"},
+    {"pi", 0, "3.141592653589793e0"},
     {"isnan", 1, "is_nan(a)"},
 
     {"length,len,char_length,character_length", 1, "str_length(a)"},
@@ -182,6 +182,13 @@ bool tv_sql_is_aggregate(const char *name)
 {
     const struct tv_function *const own = tv_function_named(name, 1);
     return (own && own->kind == TV_AGGREGATE) || find_meaning(aggregates, TV_COUNT(aggregates), name, 1);
+}
+
+bool tv_sql_takes_unit(const char *name)
+{
+    for (size_t i = 0; i < TV_COUNT(unit_functions); i++)
+        if (is_among(unit_functions[i].names, name)) return true;
+    return false;
 }
 
 static tv_status use_unit(const struct tv_sql *sql, const char *name, enum unit_use use, const char *at,

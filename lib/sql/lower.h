@@ -56,6 +56,9 @@ struct tv_sql {
 /* A zeroed one is empty. */
 struct tv_sql_name_set {
     struct tv_sql_name_entry *buckets[256];
+    /* Its names may end up in commands, where a new one must differ from the others in more than letter case,
+     * and a column would hide a constant such as true. */
+    bool is_for_commands;
 };
 
 /* A column as the query sees it. */
@@ -192,6 +195,8 @@ TV_MUST_CHECK tv_status tv_sql_fill(const struct tv_sql *sql, const char *text,
 /* functions.c */
 
 bool tv_sql_is_aggregate(const char *name);
+/* Whether its first argument is a unit of time. */
+bool tv_sql_takes_unit(const char *name);
 /* The function of a TV_SQL_CALL, without any OVER, on these arguments. */
 TV_MUST_CHECK tv_status tv_sql_apply(const struct tv_sql *sql, const struct tv_sql_expr *call,
                                      const struct tv_expr *const *args, const struct tv_expr **out);
@@ -203,6 +208,9 @@ TV_MUST_CHECK tv_status tv_sql_shift(const struct tv_sql *sql, const struct tv_s
 
 TV_MUST_CHECK tv_status tv_sql_translate(struct tv_sql_block *block, const struct tv_sql_expr *syntax,
                                          const struct tv_expr **out);
+/* Refuses a slip such as 2024 * 2 as a whole column of the result, where a column is called 2024. */
+TV_MUST_CHECK tv_status tv_sql_check_result(const struct tv_sql_block *block,
+                                            const struct tv_sql_expr *syntax, const struct tv_expr *tree);
 
 /* pending.c */
 

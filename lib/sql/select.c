@@ -53,6 +53,7 @@ static tv_status translate_item(struct selection *s, const struct tv_sql_item *i
     const struct tv_expr *value = NULL;
     const struct tv_sql_column *column = NULL;
     TV_TRY(tv_sql_translate(&s->block, item->expr, &value));
+    TV_TRY(tv_sql_check_result(&s->block, item->expr, value));
     if (item->expr->kind == TV_SQL_COLUMN)
         TV_TRY(tv_sql_find_column(s->block.sql, s->block.scope, item->expr, &column));
     return add_output(s, item->alias ? item->alias : column ? column->name : item->text, value);
@@ -274,6 +275,7 @@ static struct selection *new_selection(struct tv_sql *sql, const struct tv_sql_s
     struct selection *const s = TV_NEW(sql->arena, struct selection);
     if (!s) return NULL;
     s->block.sql = sql;
+    s->block.ids.is_for_commands = true;
     s->block.outer = sql->outer;
     s->syntax = select;
     s->query = query;

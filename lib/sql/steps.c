@@ -108,7 +108,8 @@ tv_status tv_sql_rename(struct tv_sql *sql, struct tv_sql_names names, struct tv
     }
     table->names = all;
     if (new_names.count == 0) return TV_OK;
-    const struct tv_rename_spec spec = {new_names.count, new_names.at, old_names.at};
+    const struct tv_rename_spec spec = {
+        .count = new_names.count, .new_names = new_names.at, .old_names = old_names.at};
     return tv_sql_node(sql, &tv_rename_node, &spec, sizeof spec, &table->node, 1, &table->node);
 }
 

@@ -2,6 +2,7 @@
 #include "column/str.h"
 #include "expr/caret.h"
 #include "expr/grammar.h"
+#include "expr/slips.h"
 #include "sql/parser.h"
 
 #include <strings.h>
@@ -122,6 +123,7 @@ static tv_status read_token(const struct tv_sql_parser *p, const char *at, struc
         return fail_lexing(p, at, "a quote is never closed", "a doubled quote is the only escape");
     }
     if (tv_is_digit(at[*at == '.'])) {
+        if (tv_bare_date_span(at) > 0) return tv_fail_bare_date(p->text, at, true, p->err);
         *token = (struct tv_token){TV_TOKEN_NUMBER, at, tv_number_span(at)};
         if (!tv_word_span(at + token->n_bytes)) return TV_OK;
         return fail_lexing(p, at, "a number runs into a name",

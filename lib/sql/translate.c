@@ -1,4 +1,5 @@
 /* From an expression as written to a tree over ids. */
+#include "expr/slips.h"
 #include "sql/lower.h"
 
 #include <strings.h>
@@ -12,6 +13,58 @@ static tv_status translate_each(struct tv_sql_block *block, struct tv_sql_exprs 
         TV_NEED(TV_PUSH(block->sql->arena, *trees, tree), block->sql->err);
     }
     return TV_OK;
+}
+
+static const char *find_column(const void *scope, const struct tv_expr *literal)
+{
+    const struct tv_sql_scope *const columns = scope;
+    for (size_t i = 0; i < columns->count; i++)
+        if (strcasecmp(columns->at[i].name, literal->text) == 0) return columns->at[i].name;
+    return NULL;
+}
+
+static struct tv_slip_check slip_check(const struct tv_sql_block *block)
+{
+    return (struct tv_slip_check){find_column, &block->scope, '"'};
+}
+
+static tv_status point_at_slip(const struct tv_sql_block *block, const struct tv_sql_expr *syntax,
+                               tv_status status)
+{
+    return status == TV_ERR_SYNTAX ? tv_sql_point(block->sql, syntax->at) : status;
+}
+
+tv_status tv_sql_check_result(const struct tv_sql_block *block, const struct tv_sql_expr *syntax,
+                              const struct tv_expr *tree)
+{
+    const struct tv_slip_check check = slip_check(block);
+    return point_at_slip(block, syntax, tv_check_result(&check, tree, block->sql->err));
+}
+
+static tv_status check_varying(const struct tv_sql_block *block, const struct tv_sql_expr *syntax,
+                               const struct tv_expr *tree)
+{
+    const struct tv_slip_check check = slip_check(block);
+    return point_at_slip(block, syntax, tv_check_varying(&check, tree, block->sql->err));
+}
+
+/* Looks for a column's name that stands as a literal among the arguments of an operator or a call. */
+static tv_status check_args(const struct tv_sql_block *block, const struct tv_sql_expr *call,
+                            const struct tv_expr *const *args)
+{
+    const size_t n_args = call->args.count;
+    if (n_args == 0 || tv_sql_takes_unit(call->name) || strcmp(call->name, "ntile") == 0) return TV_OK;
+    if (call->kind == TV_SQL_CALL && (call->over || tv_sql_is_aggregate(call->name))) {
+        const bool counts_rows = strcmp(call->name, "count") == 0 && strcmp(args[0]->text, "1") == 0;
+        const bool is_paired =
+            n_args == 2 && (strncmp(call->name, "cor", 3) == 0 || strncmp(call->name, "cov", 3) == 0);
+        for (size_t i = 0; !counts_rows && i <= is_paired; i++)
+            TV_TRY(check_varying(block, call->args.at[i], args[i]));
+        return TV_OK;
+    }
+    const struct tv_slip_check check = slip_check(block);
+    return point_at_slip(block, call,
+                         tv_check_scalar_call(&check, call->name, args, n_args, block->sql->err));
 }
 
 static const struct tv_sql_expr *find_alias(const struct tv_sql_block *block,
@@ -72,6 +125,7 @@ static tv_status translate_operator(struct tv_sql_block *block, const struct tv_
 
     struct tv_sql_trees args = {0};
     TV_TRY(translate_each(block, syntax->args, &args));
+    TV_TRY(check_args(block, syntax, args.at));
     if (strcmp(syntax->name, "&&") == 0 || strcmp(syntax->name, "||") == 0)
         return tv_expr_chain(sql->arena, syntax->name, args.at, args.count, out, sql->err);
     /* Unlike str_c, SQL's || prints a whole float as 2.0. */
@@ -101,6 +155,9 @@ static tv_status translate_window(struct tv_sql_block *block, const struct tv_sq
         TV_TRY(
             translate_each(block, (struct tv_sql_exprs){1, &call->over->order.at[i].expr}, &window.inputs));
     block->bars_windows = NULL;
+    TV_TRY(check_args(block, call, window.inputs.at));
+    for (size_t i = call->args.count; i < window.inputs.count; i++)
+        TV_TRY(check_varying(block, call, window.inputs.at[i]));
     return tv_sql_postpone(block, window, call->name, out);
 }
 
@@ -122,6 +179,7 @@ static tv_status translate_call(struct tv_sql_block *block, const struct tv_sql_
     TV_TRY(translate_each(block, call->args, &args));
     block->bars_aggregates = bars_aggregates;
     block->bars_windows = bars_windows;
+    TV_TRY(check_args(block, call, args.at));
     return tv_sql_apply(block->sql, call, args.at, out);
 }
 

@@ -1,5 +1,6 @@
 /* tv-assert holds the table, tries each check on it, and only then lets it go on. */
 #include "column/show.h"
+#include "expr/function.h"
 #include "ops/calls.h"
 #include "ops/lift.h"
 #include "ops/visit.h"
@@ -105,6 +106,36 @@ static tv_status keep_failures(const struct tv_exec *exec, struct tv_flow **flow
     return tv_flow_filter(exec, flow, bound, err);
 }
 
+/* Whether it has a value without any row: outside its aggregates, it reads no column and has no window. */
+static bool is_of_whole_table(const struct tv_expr *expr)
+{
+    if (expr->kind != TV_EXPR_CALL) return expr->kind != TV_EXPR_COLUMN;
+    for (size_t i = 0; expr->function->kind == TV_SCALAR && i < expr->n_args; i++)
+        if (!is_of_whole_table(expr->args[i])) return false;
+    return expr->function->kind != TV_WINDOW;
+}
+
+/* Tests those parts of a condition that speak of the table, such as n() > 0, where there is no row to test.
+ */
+static tv_status try_without_rows(const struct tv_exec *exec, struct tv_store *store,
+                                  const struct check *check, const struct tv_expr *part, struct tv_error *err)
+{
+    if (tv_expr_is_call(part, "&&")) {
+        TV_TRY(try_without_rows(exec, store, check, part->args[0], err));
+        return try_without_rows(exec, store, check, part->args[1], err);
+    }
+    if (tv_expr_is_row_local(part) || !is_of_whole_table(part)) return TV_OK;
+    struct tv_flow *flow = NULL;
+    TV_AUTO_BATCH struct tv_batch verdict = {0};
+    union tv_cell passes;
+    TV_TRY(tv_store_replay(exec, store, false, &flow, err));
+    TV_TRY(tv_flow_summarise(exec, &flow, (struct tv_columns){0}, &(struct tv_definition){part, NULL}, 1,
+                             TV_GROUP_WHOLE, err));
+    TV_TRY(tv_flow_collect(exec, flow, "a check", &verdict, err));
+    if (tv_vector_get(verdict.columns[0], 0, &passes) && passes.u8) return TV_OK;
+    return tv_fail(err, TV_ERR_CHECK_FAILED, "%s of a table without rows", check->complaint);
+}
+
 static tv_status try_check(const struct tv_exec *exec, struct tv_store *store, const struct check *check,
                            struct tv_error *err)
 {
@@ -123,9 +154,12 @@ static tv_status try_check(const struct tv_exec *exec, struct tv_store *store, c
                          (struct tv_visit){note_failures, &failures, TV_ACCEPTS_ANY, .ordered = true}, err));
     const tv_status status = tv_flow_exhaust(exec, flow, err);
     TV_AUTO_BYTES struct tv_bytes shown = failures.shown;
-    if (status != TV_OK || failures.count == 0) return status;
-    TV_NEED(!shown.failed, err);
+    TV_TRY(status);
     const uint64_t n_rows = tv_store_rows(store);
+    if (n_rows == 0 && !exec->rehearsal && check->filter.by.count == 0)
+        return try_without_rows(exec, store, check, predicate, err);
+    if (failures.count == 0) return TV_OK;
+    TV_NEED(!shown.failed, err);
     tv_fail(err, TV_ERR_CHECK_FAILED, "%s in %" PRIu64 " of %" PRIu64 " row%s", check->complaint,
             failures.count, n_rows, n_rows == 1 ? "" : "s");
     return tv_hint(err, "%.*s", (int)shown.size, shown.data);

@@ -90,10 +90,13 @@ static tv_status parse_keys(const struct tv_lowering *lowering, struct join_args
     size_t n_keys = 0;
     for (; text; n_keys++) {
         const size_t length = tv_cols_span(text, ",");
-        const size_t left_length = tv_cols_span(text, ",=");
-        const size_t right_start = left_length < length ? left_length + strspn(text + left_length, "=") : 0;
+        size_t left_length = tv_cols_span(text, ",=");
+        if (left_length > 0 && strchr("<>!", text[left_length - 1])) left_length = length;
         TV_TRY(add_key(lowering, text, left_length, &left[n_keys], err));
-        TV_TRY(add_key(lowering, text + right_start, length - right_start, &right[n_keys], err));
+        right[n_keys] = left[n_keys];
+        const size_t right_start = left_length + strspn(text + left_length, "=");
+        if (left_length < length)
+            TV_TRY(add_key(lowering, text + right_start, length - right_start, &right[n_keys], err));
         text = text[length] ? text + length + 1 : NULL;
     }
     args->spec.left_keys = (struct tv_items){n_keys, left};

@@ -63,7 +63,7 @@ tv_status tv_lower_columns(const struct tv_lowering *lowering, struct tv_items *
 {
     const char *text;
     TV_TRY(tv_lower_cols(lowering, &text, err));
-    return tv_lower_keys(lowering, text, out, err);
+    return tv_items_parse_columns(lowering->arena, text, &lowering->invocation->arguments, out, err);
 }
 
 tv_status tv_lower_predicate(const struct tv_lowering *lowering, const struct tv_expr **out,

@@ -28,7 +28,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     const char **const new_names = tv_arena_array(lowering->arena, capacity, sizeof *new_names);
     const char **const old_names = tv_arena_array(lowering->arena, capacity, sizeof *old_names);
     TV_NEED(new_names && old_names, err);
-    struct tv_rename_spec spec = {.new_names = new_names, .old_names = old_names};
+    struct tv_rename_spec spec = {.new_names = new_names, .old_names = old_names, .is_by_user = true};
     for (size_t i = 0; i < operands->count; i++) {
         for (const char *rest = operands->at[i]; rest; spec.count++) {
             const size_t length = tv_cols_span(rest, ",");

@@ -3,6 +3,8 @@
 
 #include "column/cols.h"
 #include "expr/function.h"
+#include "expr/grammar.h"
+#include "expr/resolve.h"
 #include "plan/explain.h"
 #include "plan/patterns.h"
 #include "verbs/command.h"
@@ -109,18 +111,25 @@ static void end_command(struct speller *speller, const struct tv_node *node)
         tv_bytes_add_text(speller->out, speller->options[node->stage - 1]);
 }
 
-/* As one word. With `names_only`, an item that is computed stands for its result. */
-static void add_list(struct speller *speller, const char *option, struct tv_items items, bool names_only)
+/* In a command, a new column called true or null hides that constant from the rest of its list. */
+static void check_constants(struct speller *speller, struct tv_items items, const struct tv_item *maker)
+{
+    if (maker->kind != TV_ITEM_EXPR || !tv_keyword_spelled(maker->name, strlen(maker->name))) return;
+    const struct tv_schema made = {1, &(struct tv_field){.name = maker->name}, 1};
+    for (const struct tv_item *item = maker + 1; item < items.at + items.count; item++)
+        if (item->kind == TV_ITEM_EXPR && !item->text && !tv_expr_keeps_meaning(item->expr, &made))
+            speller->unspelled = "a constant after a column of its name";
+}
+
+/* As one word. */
+static void add_list(struct speller *speller, const char *option, struct tv_items items)
 {
     if (items.count == 0) return;
     for (const struct tv_item *item = items.at; item < items.at + items.count; item++) {
         if (item > items.at) tv_bytes_add_char(&speller->word, ',');
-        if (names_only && !tv_item_is_bare(item)) {
-            tv_cols_quote(&speller->word, item->name);
-        } else {
-            tv_item_print(&speller->word, item);
-            note_arguments(speller, item);
-        }
+        tv_item_print(&speller->word, item);
+        note_arguments(speller, item);
+        check_constants(speller, items, item);
     }
     add_flag(speller, option, option != NULL);
     end_operand(speller);
@@ -219,7 +228,7 @@ static void spell_scan(struct speller *speller, const struct tv_scan *scan, stru
     add_typing_options(speller, &read->options);
     add_flag(speller, "--where", scan->where != NULL);
     if (scan->where) add_condition(speller, scan->where);
-    add_list(speller, "--columns", columns, false);
+    add_list(speller, "--columns", columns);
     end_command(speller, scan->read);
 }
 
@@ -268,17 +277,9 @@ static void spell_columns(struct speller *speller, const struct tv_node *node, s
         spell_scan(speller, &scan, columns);
         return;
     }
-    if (all_bare(columns)) {
-        begin_step(speller, node, "tv-select");
-    } else {
-        begin_step(speller, node, "tv-mutate");
-        for (size_t i = 0; i < columns.count; i++)
-            if (!tv_item_is_bare(&columns.at[i])) add_assignment(speller, &columns.at[i]);
-        end_command(speller, node);
-        begin_command(speller, "tv-select");
-    }
+    begin_step(speller, node, "tv-select");
     add_flag(speller, "--drop", drop);
-    add_list(speller, NULL, columns, true);
+    add_list(speller, NULL, columns);
     end_command(speller, node);
 }
 
@@ -292,7 +293,7 @@ static void spell_filter(struct speller *speller, const struct tv_node *node)
 {
     const struct tv_filter_spec *const filter = node->spec;
     begin_step(speller, node, "tv-filter");
-    add_list(speller, "--by", filter->by, false);
+    add_list(speller, "--by", filter->by);
     tv_shell_option(speller->out, "--complete", filter->complete);
     if (filter->predicate) add_condition(speller, filter->predicate);
     end_command(speller, node);
@@ -315,7 +316,7 @@ static void spell_mutate(struct speller *speller, const struct tv_node *node)
 {
     const struct tv_mutate_spec *const mutate = node->spec;
     begin_step(speller, node, "tv-mutate");
-    add_list(speller, "--by", mutate->by, false);
+    add_list(speller, "--by", mutate->by);
     add_assignments(speller, mutate->columns);
     end_command(speller, node);
 }
@@ -330,7 +331,7 @@ static void spell_group(struct speller *speller, const struct tv_node *node)
         begin_step(speller, node, "tv-group");
         add_flag(speller, "--partial", group->phase == TV_GROUP_PARTIAL);
         add_flag(speller, "--merge", group->phase == TV_GROUP_MERGE);
-        add_list(speller, "--by", group->keys, false);
+        add_list(speller, "--by", group->keys);
         add_assignments(speller, group->results);
     }
     end_command(speller, node);
@@ -349,7 +350,7 @@ static void spell_sort(struct speller *speller, const struct tv_node *node)
         end_operand(speller);
     }
     add_count(speller, "--top", (struct tv_count){sort->top != TV_ALL_ROWS, sort->top});
-    add_list(speller, "--by", sort->by, false);
+    add_list(speller, "--by", sort->by);
     end_command(speller, node);
 }
 
@@ -360,7 +361,7 @@ static void spell_slice(struct speller *speller, const struct tv_node *node)
     if (bounded && (slice->n_skipped == 0 || slice->n_kept == 0)) {
         begin_step(speller, node, "tv-head");
         add_count(speller, "-n", (struct tv_count){true, slice->n_kept});
-        add_list(speller, "--by", slice->by, false);
+        add_list(speller, "--by", slice->by);
     } else {
         begin_step(speller, node, "tv-slice");
         tv_bytes_printf(speller->out, " %" PRIu64 ":", slice->n_skipped + 1);
@@ -414,7 +415,7 @@ static void spell_tail(struct speller *speller, const struct tv_node *node)
     const struct tv_tail_spec *const tail = node->spec;
     begin_step(speller, node, "tv-tail");
     add_count(speller, "-n", (struct tv_count){true, tail->n_kept});
-    add_list(speller, "--by", tail->by, false);
+    add_list(speller, "--by", tail->by);
     end_command(speller, node);
 }
 
@@ -423,7 +424,7 @@ static void spell_sample(struct speller *speller, const struct tv_node *node)
     const struct tv_sample_spec *const sample = node->spec;
     begin_step(speller, node, "tv-sample");
     tv_draw_print(speller->out, &sample->draw);
-    add_list(speller, "--by", sample->by, false);
+    add_list(speller, "--by", sample->by);
     end_command(speller, node);
 }
 

@@ -121,6 +121,11 @@ class Pipeline:
         self.schema = {name: self.schema[name], **self.schema}
         return [quoted(name)]
 
+    def use_new_name(self, values):
+        name = next(iter(values))
+        if name not in self.schema and self.chance(0.3):
+            values[self.fresh()] = (f"coalesce({quoted(name)}, null)", values[name][1])
+
     def mutate(self):
         numbers = [name for name, kind in self.schema.items() if kind in NUMBERS]
         if numbers and self.chance(0.08):
@@ -129,6 +134,7 @@ class Pipeline:
         words = self.by(across_rows)
         values = {self.fresh() if self.chance(0.7) else name: self.value(across_rows)
                   for name in self.some(2)}
+        self.use_new_name(values)
         self.schema.update({name: kind for name, (_, kind) in values.items()})
         return words + [f"{quoted(name)}={text}" for name, (text, _) in values.items()]
 
@@ -138,12 +144,14 @@ class Pipeline:
             name, (text, kind) = self.fresh(), self.value(0.1)
             keys[name] = (f"{name}={text}", kind)
         results = {self.fresh(): self.aggregate() for _ in range(self.rng.randint(1, 3))}
+        self.use_new_name(results)
         self.schema = {name: kind for name, (_, kind) in {**keys, **results}.items()}
         words = ["--by", ",".join(text for text, _ in keys.values())] if keys else []
         return words + [f"{name}={text}" for name, (text, _) in results.items()]
 
     def sort(self):
-        keys = [f"({self.value(0.2)[0]})" if self.chance(0.15) else quoted(name) for name in self.some(2)]
+        keys = [f"coalesce({self.value(0.2)[0]})" if self.chance(0.15) else quoted(name)
+                for name in self.some(2)]
         top = ["--top", str(self.rng.choice([1, 3, 10])), *self.by(0.3)] if self.chance(0.4) else []
         return top + [key + self.rng.choice(["", ":desc"]) for key in keys]
 

@@ -265,8 +265,8 @@ static tv_status make_cells(struct wider *wider, struct tv_flow **flow,
         const struct tv_expr *call;
         TV_TRY(call_on_last(exec, flow, request->aggregate->name, request->aggregate->min_args,
                             named->fields[n_ids + 1].name, &call, err));
-        TV_TRY(tv_flow_summarise(exec, flow, (struct tv_columns){n_ids + 1, columns}, &call, 1,
-                                 TV_GROUP_WHOLE, err));
+        TV_TRY(tv_flow_summarise(exec, flow, (struct tv_columns){n_ids + 1, columns},
+                                 &(struct tv_definition){call, NULL}, 1, TV_GROUP_WHOLE, err));
     }
     if (request->fill) TV_TRY(bind_fill(wider, flow, request->fill, err));
     struct tv_schema *const cells = tv_schema_copy(exec->arena, named, 0);

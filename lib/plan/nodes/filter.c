@@ -1,4 +1,5 @@
 #include "column/cols.h"
+#include "expr/resolve.h"
 #include "ops/lift.h"
 #include "plan/nodes.h"
 
@@ -23,6 +24,9 @@ tv_status tv_filter_predicate(struct tv_arena *arena, const struct tv_filter_spe
                               struct tv_error *err)
 {
     const struct tv_expr *args[2] = {NULL, spec->predicate};
+    if (args[1])
+        TV_TRY(
+            tv_expr_resolve(arena, args[1], TV_AS_KEY, (struct tv_expr_names){schema, NULL}, &args[1], err));
     struct tv_columns complete = {0};
     if (spec->complete) TV_TRY(tv_cols_resolve(arena, spec->complete, schema, &complete, err));
     if (complete.count > 0) TV_TRY(none_null(arena, schema, complete, &args[0], err));

@@ -1,5 +1,6 @@
 /* A join's keys, and the names and places of its columns. */
 #include "column/widen.h"
+#include "expr/grammar.h"
 #include "plan/nodes.h"
 
 enum { LEFT, RIGHT };
@@ -32,6 +33,30 @@ static tv_status natural_keys(struct tv_arena *arena, const struct tv_schema *co
     return tv_hint(err, "name the keys with --by LEFT=RIGHT, or use --cross");
 }
 
+static bool is_condition(const struct tv_expr *expr)
+{
+    if (expr->kind != TV_EXPR_CALL) return false;
+    const struct tv_infix *const infix = tv_infix_spelled(expr->text, strlen(expr->text));
+    return (infix && infix->level <= TV_LEVEL_COMPARE) || tv_expr_is_call(expr, "between") ||
+           tv_expr_is_call(expr, "!");
+}
+
+/* Such a key is computed on each side, and would pair all the rows that agree in it. */
+static tv_status check_pair(const struct tv_term *left, const struct tv_term *right, struct tv_error *err)
+{
+    if (!left->is_written_key || !right->is_written_key) return TV_OK;
+    if (tv_expr_is_literal(left->expr) && tv_expr_is_literal(right->expr)) {
+        tv_fail(err, TV_ERR_USAGE, "the key %s is the same in every row", tv_expr_brief(left->expr).text);
+        return tv_hint(err,
+                       "write a column's name, in backticks if it is not one word; --cross pairs all rows");
+    }
+    if (left->name != right->name || !is_condition(left->expr)) return TV_OK;
+    tv_fail(err, TV_ERR_USAGE, "the key %s is a condition, and a join matches equal keys only",
+            tv_quote_text(left->name).text);
+    return tv_hint(err, "--asof finds the latest row at or before a key; or join by the other keys or "
+                        "--cross, and then use tv-filter");
+}
+
 static tv_status resolve_keys(struct tv_arena *arena, const struct tv_join_spec *spec,
                               const struct tv_schema *const *inputs, struct tv_terms *keys,
                               struct tv_error *err)
@@ -41,6 +66,8 @@ static tv_status resolve_keys(struct tv_arena *arena, const struct tv_join_spec 
         return tv_error_prefix(err, "on the left: ");
     if (tv_items_resolve(arena, spec->right_keys, inputs[RIGHT], &keys[RIGHT], err) != TV_OK)
         return tv_error_prefix(err, "on the right: ");
+    for (size_t k = 0; k < TV_MIN(keys[LEFT].count, keys[RIGHT].count); k++)
+        TV_TRY(check_pair(&keys[LEFT].at[k], &keys[RIGHT].at[k], err));
     if (keys[LEFT].count == keys[RIGHT].count) return TV_OK;
     return tv_fail(err, TV_ERR_LENGTH_MISMATCH, "there are %zu keys on the left and %zu on the right",
                    keys[LEFT].count, keys[RIGHT].count);
@@ -233,6 +260,7 @@ static tv_status pick_output(const struct tv_exec *exec, const struct tv_join_sp
     if (spec->side_column) {
         picked[schema->n_fields] = joined->n_fields - 1;
         tv_schema_add(schema, &joined->fields[joined->n_fields - 1])->origin = "the side of the join";
+        TV_TRY(tv_schema_check_new_name(schema, spec->side_column, err));
     }
     if (tv_schema_check_names(schema, err) != TV_OK)
         return tv_hint(err, "choose other suffixes with --suffix L,R");

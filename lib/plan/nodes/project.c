@@ -30,6 +30,8 @@ static tv_status rename_terms(struct tv_arena *arena, const struct tv_rename_spe
             return tv_fail(err, TV_ERR_DUPLICATE_COLUMN, "column \"%s\" is renamed twice",
                            spec->old_names[i]);
         out->at[column].name = spec->new_names[i];
+        out->at[column].is_named_by_user =
+            spec->is_by_user && tv_schema_index(input, spec->new_names[i]) == TV_NO_COLUMN;
     }
     return TV_OK;
 }
@@ -78,7 +80,8 @@ static void find_assigned(void *state, const struct tv_expr *node)
         if (strcmp(reading->earlier.at[i].name, node->text) == 0) reading->name = node->text;
 }
 
-/* In dplyr an expression sees those before it, so say where that would have mattered. */
+/* In dplyr an expression sees a column as an earlier one replaced it, so say where that would have mattered.
+ */
 static tv_status explain_simultaneous(const struct tv_exec *exec, const struct tv_mutate_spec *spec,
                                       const struct tv_schema *input, struct tv_error *err)
 {
@@ -87,14 +90,10 @@ static tv_status explain_simultaneous(const struct tv_exec *exec, const struct t
     for (size_t i = 1; i < terms.count; i++) {
         struct reading reading = {{i, terms.at}, NULL};
         tv_expr_walk(terms.at[i].expr, find_assigned, &reading);
-        if (!reading.name) continue;
-        if (tv_schema_match(input, reading.name) == TV_NO_COLUMN) {
-            tv_fail(err, TV_ERR_COLUMN_NOT_FOUND, "no column \"%s\"", reading.name);
-            return tv_hint(err, "every expression sees the input only; use \"%s\" in a second tv-mutate",
-                           reading.name);
-        }
-        tv_note(exec->context, "\"%s\" reads the old values of \"%s\": every expression sees the input only",
-                terms.at[i].name, reading.name);
+        if (reading.name && tv_schema_match(input, reading.name) != TV_NO_COLUMN)
+            tv_note(exec->context,
+                    "\"%s\" reads the old values of \"%s\": a name of the input means its column",
+                    terms.at[i].name, reading.name);
     }
     return TV_OK;
 }

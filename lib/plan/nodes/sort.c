@@ -15,8 +15,13 @@ tv_status tv_sort_keys_compute(const struct tv_exec *exec, struct tv_flow **flow
     struct tv_terms terms;
     TV_TRY(tv_items_resolve(exec->arena, items, (*flow)->schema, &terms, err));
     for (struct tv_term *term = terms.at; term < terms.at + terms.count; term++) {
+        if (term->is_written_key && tv_expr_is_literal(term->expr)) {
+            tv_fail(err, TV_ERR_USAGE, "the key %s is the same in every row", tv_expr_brief(term->expr).text);
+            return tv_hint(err, "write a column's name, in backticks if it is not one word");
+        }
         if (!tv_expr_is_call(term->expr, "desc")) continue;
-        *term = (struct tv_term){term->name, term->expr->args[0], !term->descending, TV_NO_COLUMN};
+        term->expr = term->expr->args[0];
+        term->descending = !term->descending;
     }
     struct tv_sort_column *const keys = tv_arena_array(exec->arena, terms.count, sizeof *keys);
     TV_NEED(keys, err);

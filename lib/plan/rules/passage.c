@@ -1,10 +1,11 @@
 /* Following columns through a node. Names are matched as the binder matches them, on each side of it. */
+#include "expr/resolve.h"
 #include "plan/rules/rule.h"
 
 tv_status tv_passage_init(const struct tv_attempt *attempt, const struct tv_node *node,
                           struct tv_passage *out)
 {
-    *out = (struct tv_passage){0};
+    *out = (struct tv_passage){.node = node};
     TV_TRY(tv_rewrite_names(attempt->rewrite, node, &out->output, attempt->err));
     if (!out->output) return TV_OK;
     out->sources = tv_arena_array(attempt->arena, out->output->n_fields, sizeof *out->sources);
@@ -20,7 +21,7 @@ static tv_status trace_select(const struct tv_attempt *attempt, const struct tv_
     for (size_t c = 0; c < passage->output->n_fields; c++) {
         if (select->drop)
             passage->sources[c] = passage->output->fields[c].name;
-        else if (terms.at[c].expr->kind == TV_EXPR_COLUMN)
+        else if (terms.at[c].column != TV_NO_COLUMN)
             passage->sources[c] = terms.at[c].expr->text;
     }
     return TV_OK;
@@ -69,7 +70,14 @@ tv_status tv_passage_translate(const struct tv_attempt *attempt, const struct tv
                                const struct tv_expr *expr, const struct tv_expr **out)
 {
     struct translation translation = {.arena = attempt->arena, .passage = passage};
+    TV_TRY(tv_expr_resolve(attempt->arena, expr, TV_AS_RESULT, (struct tv_expr_names){passage->output, NULL},
+                           &expr, attempt->err));
     TV_TRY(tv_expr_rewrite(attempt->arena, expr, translate_column, &translation, out, attempt->err));
+    for (size_t i = 0; i < passage->node->n_inputs; i++) {
+        const struct tv_schema *input;
+        TV_TRY(tv_plan_names(attempt->rewrite->plan, passage->node->inputs[i], &input, attempt->err));
+        translation.stuck |= !tv_expr_keeps_meaning(*out, input);
+    }
     if (translation.stuck) *out = NULL;
     return TV_OK;
 }

@@ -45,6 +45,9 @@ static tv_status keep_wanted(const struct tv_attempt *attempt, const struct dema
     TV_NEED(kept, attempt->err);
     for (size_t i = 0; i < terms.count; i++)
         kept[i] = demand->wanted[tv_schema_match(demand->output, terms.at[i].name)];
+    tv_terms_prune(terms, kept);
+    for (size_t i = 0; i < terms.count; i++)
+        kept[i] |= terms.at[i].is_read;
     *changed = !all_set(kept, terms.count);
     return tv_items_of_terms(attempt->arena, terms, kept, items, attempt->err);
 }

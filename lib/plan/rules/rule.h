@@ -46,6 +46,7 @@ TV_MUST_CHECK tv_status tv_rule_graft(const struct tv_attempt *attempt, const st
 
 /* Where the columns of a node's result come from. */
 struct tv_passage {
+    const struct tv_node *node;
     const struct tv_schema *output; /* NULL if the names are unknown */
     const char **sources; /* for each column, its name in the input if it passes unchanged, and else NULL */
 };
@@ -55,7 +56,8 @@ TV_MUST_CHECK tv_status tv_passage_init(const struct tv_attempt *attempt, const 
                                         struct tv_passage *out);
 TV_MUST_CHECK tv_status tv_passage_of_projection(const struct tv_attempt *attempt, const struct tv_node *node,
                                                  struct tv_passage *out);
-/* The expression in the input's names; NULL if it reads a column that has no source. */
+/* The expression in the input's names; NULL if it reads a column that has no source, or if one of the input's
+ * columns would give a literal another meaning. */
 TV_MUST_CHECK tv_status tv_passage_translate(const struct tv_attempt *attempt,
                                              const struct tv_passage *passage, const struct tv_expr *expr,
                                              const struct tv_expr **out);
