@@ -188,6 +188,25 @@ points_at() {
         gives n,m 1,0
 }
 
+@test "a pattern whose work grows faster than its text is refused, and others are not" {
+    (echo s && head -c 100000 /dev/zero | tr '\0' a && echo) > t.csv
+    local call
+    for call in 'str_detect(s, "a*a*[bc]")' 'str_count(s, "a*+b|a")' \
+        'str_split_i(s, str_c(str_sub(s, 1, 1), "*a*[bc]"), 1)'; do
+        CALL=$call fails 2 'too much work' 'tv-mutate "v=$CALL" -i t.csv -o out.csv'
+    done
+    fails 2 'too much work' "tv-sql \"select regexp_matches(s, 'a*a*[bc]') from stdin\" -i t.csv -o out.csv"
+    tv-select 'a=str_detect(s, "\w+[@#]\w+"),b=str_detect(s, "a++[bc]"),c=str_detect(s, "a.*[yz]")' \
+        'e=str_count(s, "(\w)\1"),f=str_length(str_extract(str_c(s, "-ab@c"), "\w+@\w")),g=str_count(s, "a(?=a)")' \
+        -i t.csv --to csv | tail -n 1 | gives false,false,false,50000,4,99999
+}
+
+@test "a word includes combining marks, as in stringr" {
+    printf '%s\n' s 'हिन्दी x-y' $'cafe\xcc\x81² _a' > t.csv
+    tv-select 'w=str_extract(s, "\w+"),n=str_count(s, "\b"),r=str_replace_all(s, "[\W_]", "."),h=str_count(s, "[\w-]")' \
+        -i t.csv --to csv | gives w,n,r,h 'हिन्दी,6,हिन्दी.x.y,9' $'cafe\xcc\x81,4,cafe\xcc\x81...a,7'
+}
+
 @test "nesting has a limit, and a chain of || has none" {
     refuses 'nests more than 500 deep' "$(printf '(%.0s' {1..5000})i"
     refuses 'nests more than 500 deep' "i$(printf '+1%.0s' {1..501})"

@@ -10,7 +10,7 @@ struct search {
     const struct tv_call *call;
     size_t row;
     struct tv_span text;
-    struct tv_matcher matcher;
+    struct tv_matcher *matcher;
     size_t next; /* where the next match may start */
     int failure; /* PCRE2's code, which ends the search */
     struct tv_bytes *result;
@@ -19,10 +19,10 @@ struct search {
 static bool next_match(struct search *search)
 {
     if (search->next > search->text.size) return false;
-    const int found = tv_matcher_find(&search->matcher, search->text, search->next);
+    const int found = tv_matcher_find(search->matcher, search->next);
     if (found < 0) search->failure = found;
     if (found <= 0) return false;
-    const size_t start = search->matcher.offsets[0], end = search->matcher.offsets[1];
+    const size_t start = search->matcher->offsets[0], end = search->matcher->offsets[1];
     search->next = end;
     /* An empty match would be found again, so go on after the next character. */
     if (start >= end)
@@ -33,7 +33,7 @@ static bool next_match(struct search *search)
 /* A group that took no part in the last match has no data. */
 static struct tv_span group_of(const struct search *search, size_t group)
 {
-    const size_t *const offsets = search->matcher.offsets + 2 * group;
+    const size_t *const offsets = search->matcher->offsets + 2 * group;
     if (offsets[0] == PCRE2_UNSET) return (struct tv_span){NULL, 0};
     return (struct tv_span){search->text.data + offsets[0], offsets[1] - offsets[0]};
 }
@@ -56,13 +56,13 @@ static tv_status fail_group(const struct search *search, int64_t group, struct t
 {
     tv_call_fail(search->call, search->row, 0, TV_ERR_BAD_INPUT, "the pattern has no such group", err);
     return tv_hint(err, "group %lld is asked for, and the pattern has %u", (long long)group,
-                   search->matcher.regex->n_groups);
+                   search->matcher->regex->n_groups);
 }
 
 static tv_status extract(struct search *search, struct tv_error *err)
 {
     const int64_t group = search->call->bound->n_args > 2 ? TV_ARG(search->call, 2, i64, search->row) : 0;
-    if (group < 0 || group > search->matcher.regex->n_groups) return fail_group(search, group, err);
+    if (group < 0 || group > search->matcher->regex->n_groups) return fail_group(search, group, err);
     return store_part_or_null(
         search, next_match(search) ? group_of(search, (size_t)group) : (struct tv_span){NULL, 0}, err);
 }
@@ -94,7 +94,7 @@ static tv_status add_replacement(const struct search *search, struct tv_span rep
             continue;
         }
         const uint32_t group = (uint32_t)(escape[1] - '0');
-        if (group > search->matcher.regex->n_groups) return fail_group(search, group, err);
+        if (group > search->matcher->regex->n_groups) return fail_group(search, group, err);
         add_span(search->result, group_of(search, group));
     }
     return TV_OK;
@@ -106,9 +106,9 @@ static tv_status replace(struct search *search, struct tv_error *err)
     size_t n_copied = 0;
     while (next_match(search)) {
         add_span(search->result,
-                 (struct tv_span){text.data + n_copied, search->matcher.offsets[0] - n_copied});
+                 (struct tv_span){text.data + n_copied, search->matcher->offsets[0] - n_copied});
         TV_TRY(add_replacement(search, tv_arg_text(search->call, 2, search->row), err));
-        n_copied = search->matcher.offsets[1];
+        n_copied = search->matcher->offsets[1];
         if (search->call->bound->variant == REPLACE) break;
     }
     add_span(search->result, (struct tv_span){text.data + n_copied, text.size - n_copied});
@@ -121,7 +121,7 @@ static int64_t find_piece(struct search *search, int64_t wanted, struct tv_span 
     size_t start = 0;
     search->next = 0;
     for (int64_t n_pieces = 1;; n_pieces++) {
-        const size_t *const offsets = search->matcher.offsets;
+        const size_t *const offsets = search->matcher->offsets;
         bool found = next_match(search);
         /* An empty match separates only between characters. */
         while (found && offsets[0] == offsets[1] && (offsets[0] == start || offsets[0] == search->text.size))
@@ -165,7 +165,7 @@ static tv_status search_row(struct search *search, struct tv_error *err)
     case SPLIT:
         return split(search, err);
     default: {
-        const int found = tv_matcher_find(&search->matcher, search->text, 0);
+        const int found = tv_matcher_find(search->matcher, 0);
         out->u8[search->row] = found > 0;
         search->failure = TV_MIN(found, 0);
         return TV_OK;
@@ -230,15 +230,15 @@ static tv_status prepare(struct search *search, struct tv_arena *arena, struct t
         if (status == TV_ERR_SYNTAX) err->row = tv_scope_row(call->scope, search->row);
         TV_TRY(status);
     }
-    return tv_matcher_init(&search->matcher, arena, regex, err);
+    return tv_matcher_new(arena, regex, &search->matcher, err);
 }
 
 static tv_status fail_search(const struct search *search, struct tv_error *err)
 {
     if (search->failure == PCRE2_ERROR_NOMEMORY) return tv_fail_memory(err);
     tv_call_fail(search->call, search->row, 1, TV_ERR_CAPACITY, "takes the pattern too much work", err);
-    return tv_hint(err,
-                   "a repeat inside a repeat, as in (a+)+, can try countless ways; ++ and *+ try only one");
+    return tv_hint(err, "repeats that can take the same text, as in (a+)+ or a*a*, try countless ways; so "
+                        "does a repeat that is tried from every place, unless ^ ties it to the start");
 }
 
 static tv_status search_rows(const struct tv_call *call, struct tv_error *err)
@@ -257,6 +257,7 @@ static tv_status search_rows(const struct tv_call *call, struct tv_error *err)
         prepared = pattern;
         search.text = tv_arg_text(call, 0, row);
         search.next = 0;
+        tv_matcher_start(search.matcher, search.text);
         TV_TRY(search_row(&search, err));
         if (search.failure) return fail_search(&search, err);
     }

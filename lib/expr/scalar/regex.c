@@ -2,8 +2,10 @@
 
 #include "expr/caret.h"
 
-/* A match that needs more steps than this has run away. Long text gets more, in proportion. */
-enum { QUICK_STEPS = 1000000, MAX_STEPS = 5000000, STEPS_PER_BYTE = 16, MAX_HEAP_KIB = 512 * 1024 };
+enum { MAX_HEAP_KIB = 512 * 1024 };
+/* Counting is slow, so a search first runs without it, for as long as each try stays within a few steps. In
+ * text longer than this, what a repeat reads could outweigh those steps. */
+enum { QUICK_STEPS = 20000000, LEAST_QUICK_STEPS = 1024, LONG_TEXT_BYTES = 1024 };
 /* Up to this length, comparing a word at every place beats a call of memmem. */
 enum { SHORT_TEXT_BYTES = 32 };
 
@@ -22,7 +24,8 @@ static void deallocate(void *block, void *unused)
 static void free_regex(void *object)
 {
     const struct tv_regex *const regex = object;
-    pcre2_code_free(regex->code);
+    pcre2_code_free(regex->written.code);
+    pcre2_code_free(regex->with_marks.code);
     pcre2_general_context_free(regex->memory);
 }
 
@@ -44,29 +47,50 @@ static tv_status fail_pattern(struct tv_span pattern, int code, size_t offset, s
                          TV_MIN(offset, strlen(pattern.data)));
 }
 
-static tv_status compile(struct tv_regex *regex, bool will_repeat, struct tv_error *err)
+/* Returns PCRE2's error code, or 0. */
+static int compile_code(const struct tv_regex *regex, struct tv_regex_code *out, uint32_t options,
+                        bool as_machine_code, size_t *offset)
 {
-    regex->memory = pcre2_general_context_create(allocate, deallocate, NULL);
-    pcre2_compile_context *const context = regex->memory ? pcre2_compile_context_create(regex->memory) : NULL;
-    TV_NEED(context, err);
+    pcre2_compile_context *const context = pcre2_compile_context_create(regex->memory);
+    if (!context) return PCRE2_ERROR_HEAP_FAILED;
     /* \C could split a character. */
-    const uint32_t options = PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C |
-                             (regex->anchors & TV_AT_START ? PCRE2_ANCHORED : 0) |
-                             (regex->anchors & TV_AT_END ? PCRE2_ENDANCHORED : 0);
-    int code = 0;
-    size_t offset = 0;
-    regex->code =
-        pcre2_compile((PCRE2_SPTR)regex->pattern.data, regex->pattern.size, options, &code, &offset, context);
+    options |= PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C |
+               (regex->anchors & TV_AT_START ? PCRE2_ANCHORED : 0) |
+               (regex->anchors & TV_AT_END ? PCRE2_ENDANCHORED : 0);
+    int failure = 0;
+    out->code =
+        pcre2_compile((PCRE2_SPTR)out->pattern.data, out->pattern.size, options, &failure, offset, context);
     pcre2_compile_context_free(context);
-    if (!regex->code) return fail_pattern(regex->pattern, code, offset, err);
-    pcre2_pattern_info(regex->code, PCRE2_INFO_CAPTURECOUNT, &regex->n_groups);
+    if (!out->code) return failure;
 
     /* Where a system or a pattern allows no machine code, the interpreter gives the same answers. */
     size_t n_code_bytes = 0;
-    if (will_repeat && pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE) == 0)
-        pcre2_pattern_info(regex->code, PCRE2_INFO_JITSIZE, &n_code_bytes);
-    regex->has_machine_code = n_code_bytes > 0;
-    return TV_OK;
+    if (as_machine_code && pcre2_jit_compile(out->code, PCRE2_JIT_COMPLETE) == 0)
+        pcre2_pattern_info(out->code, PCRE2_INFO_JITSIZE, &n_code_bytes);
+    out->has_machine_code = n_code_bytes > 0;
+    return 0;
+}
+
+static tv_status compile(struct tv_arena *arena, struct tv_regex *regex, bool will_repeat,
+                         struct tv_error *err)
+{
+    const struct tv_span pattern = regex->written.pattern;
+    TV_NEED(regex->memory = pcre2_general_context_create(allocate, deallocate, NULL), err);
+    size_t offset = 0;
+    int failure = compile_code(regex, &regex->written, 0, will_repeat, &offset);
+    if (failure) return fail_pattern(pattern, failure, offset, err);
+    uint32_t options = 0;
+    pcre2_pattern_info(regex->written.code, PCRE2_INFO_CAPTURECOUNT, &regex->n_groups);
+    pcre2_pattern_info(regex->written.code, PCRE2_INFO_ALLOPTIONS, &options);
+    regex->is_tried_once = options & PCRE2_ANCHORED;
+    regex->backtracking = tv_regex_backtracking(pattern);
+
+    TV_AUTO_BYTES struct tv_bytes with_marks = {0};
+    if (!tv_regex_translate(&with_marks, pattern, TV_REGEX_ICU)) return TV_OK;
+    regex->with_marks.pattern = (struct tv_span){tv_bytes_keep(&with_marks, arena), with_marks.size};
+    TV_NEED(regex->with_marks.pattern.data, err);
+    failure = compile_code(regex, &regex->with_marks, 0, will_repeat, &offset);
+    return failure ? fail_pattern(pattern, failure, 0, err) : TV_OK;
 }
 
 tv_status tv_regex_compile(struct tv_arena *arena, struct tv_span pattern, enum tv_anchors anchors,
@@ -75,49 +99,73 @@ tv_status tv_regex_compile(struct tv_arena *arena, struct tv_span pattern, enum 
     struct tv_regex *const regex = TV_NEW(arena, struct tv_regex);
     char *const copy = tv_arena_array(arena, pattern.size + sizeof(tv_str), 1);
     TV_NEED(regex && copy && tv_arena_defer(arena, free_regex, regex), err);
-    *regex = (struct tv_regex){.pattern = {memcpy(copy, pattern.data, pattern.size), pattern.size},
+    *regex = (struct tv_regex){.written.pattern = {memcpy(copy, pattern.data, pattern.size), pattern.size},
                                .anchors = anchors};
     *out = regex;
     const bool starts = copy[0] == '^';
     const struct tv_span rest = {copy + starts, pattern.size - starts};
-    if (!is_plain(rest)) return compile(regex, will_repeat, err);
-    regex->pattern = rest;
+    if (!is_plain(rest)) return compile(arena, regex, will_repeat, err);
+    regex->written.pattern = rest;
     if (starts) regex->anchors |= TV_AT_START;
     return TV_OK;
 }
 
-static void free_match_data(void *data)
+static void release_matcher(void *object)
 {
-    pcre2_match_data_free(data);
+    const struct tv_matcher *const matcher = object;
+    pcre2_match_data_free(matcher->data);
+    pcre2_match_context_free(matcher->limits);
+    for (size_t i = 0; i < TV_COUNT(matcher->for_counting); i++) {
+        pcre2_code_free(matcher->for_long_text[i].code);
+        pcre2_code_free(matcher->for_counting[i].code);
+    }
 }
 
-static void free_limits(void *limits)
+tv_status tv_matcher_new(struct tv_arena *arena, const struct tv_regex *regex, struct tv_matcher **out,
+                         struct tv_error *err)
 {
-    pcre2_match_context_free(limits);
-}
-
-tv_status tv_matcher_init(struct tv_matcher *matcher, struct tv_arena *arena, const struct tv_regex *regex,
-                          struct tv_error *err)
-{
-    *matcher = (struct tv_matcher){.regex = regex};
-    if (!regex->code) {
+    struct tv_matcher *const matcher = *out = TV_NEW(arena, struct tv_matcher);
+    TV_NEED(matcher, err);
+    matcher->regex = regex;
+    if (!regex->written.code) {
         matcher->offsets = tv_arena_array(arena, 2, sizeof *matcher->offsets);
         TV_NEED(matcher->offsets, err);
         return TV_OK;
     }
-    matcher->data = pcre2_match_data_create_from_pattern(regex->code, regex->memory);
-    TV_NEED(matcher->data && tv_arena_defer(arena, free_match_data, matcher->data), err);
+    TV_NEED(tv_arena_defer(arena, release_matcher, matcher), err);
+    matcher->data = pcre2_match_data_create_from_pattern(regex->written.code, regex->memory);
     matcher->limits = pcre2_match_context_create(regex->memory);
-    TV_NEED(matcher->limits && tv_arena_defer(arena, free_limits, matcher->limits), err);
-    pcre2_set_match_limit(matcher->limits, QUICK_STEPS);
+    TV_NEED(matcher->data && matcher->limits, err);
     pcre2_set_heap_limit(matcher->limits, MAX_HEAP_KIB);
     matcher->offsets = pcre2_get_ovector_pointer(matcher->data);
     return TV_OK;
 }
 
+/* PCRE2 and ICU agree on the words of ASCII and of Latin letters, whose bytes are below 0xcc and not 0xc2. */
+static bool may_have_marks(struct tv_span text)
+{
+    uint8_t found = 0;
+    for (size_t i = 0; i < text.size; i++)
+        found |= ((uint8_t)text.data[i] >= 0xcc) | ((uint8_t)text.data[i] == 0xc2);
+    return found;
+}
+
+void tv_matcher_start(struct tv_matcher *matcher, struct tv_span text)
+{
+    const struct tv_regex *const regex = matcher->regex;
+    matcher->text = text;
+    if (!regex->written.code) return;
+    matcher->has_marks = regex->with_marks.code && may_have_marks(text);
+    tv_regex_work_allow(&matcher->work, regex->written.pattern.size, text.size);
+    const uint32_t quick_steps =
+        TV_MAX(QUICK_STEPS >> (64 - __builtin_clzll(text.size | 1)), LEAST_QUICK_STEPS);
+    if (quick_steps != matcher->quick_steps) pcre2_set_match_limit(matcher->limits, quick_steps);
+    matcher->quick_steps = quick_steps;
+}
+
 static const char *find_plain(const struct tv_regex *regex, struct tv_span text, size_t from)
 {
-    const struct tv_span wanted = regex->pattern;
+    const struct tv_span wanted = regex->written.pattern;
     if (text.size - from < wanted.size) return NULL;
     size_t last = text.size - wanted.size;
     if (regex->anchors & TV_AT_END) from = last;
@@ -135,31 +183,77 @@ static const char *find_plain(const struct tv_regex *regex, struct tv_span text,
     return NULL;
 }
 
-/* Machine code has a small stack, and counts steps in its own way, so the interpreter has the last word. */
-static int interpret(const struct tv_matcher *matcher, struct tv_span text, size_t from)
+static int search(const struct tv_matcher *matcher, const struct tv_regex_code *code, size_t from)
+{
+    const PCRE2_SPTR text = (PCRE2_SPTR)matcher->text.data;
+    if (code->has_machine_code)
+        return pcre2_jit_match(code->code, text, matcher->text.size, from, 0, matcher->data, matcher->limits);
+    return pcre2_match(code->code, text, matcher->text.size, from, PCRE2_NO_JIT | PCRE2_NO_UTF_CHECK,
+                       matcher->data, matcher->limits);
+}
+
+/* The same, with as many steps for each try as a whole text is worth. */
+static int search_at_length(const struct tv_matcher *matcher, const struct tv_regex_code *code, size_t from)
 {
     pcre2_set_match_limit(matcher->limits,
-                          (uint32_t)TV_MIN(MAX_STEPS + (uint64_t)STEPS_PER_BYTE * text.size, UINT32_MAX));
-    const int result = pcre2_match(matcher->regex->code, (PCRE2_SPTR)text.data, text.size, from,
-                                   PCRE2_NO_JIT | PCRE2_NO_UTF_CHECK, matcher->data, matcher->limits);
-    pcre2_set_match_limit(matcher->limits, QUICK_STEPS);
+                          (uint32_t)TV_MIN(matcher->work.for_each_try / TV_REGEX_STEP_COST, UINT32_MAX));
+    const int result = search(matcher, code, from);
+    pcre2_set_match_limit(matcher->limits, matcher->quick_steps);
     return result;
 }
 
-int tv_matcher_find(const struct tv_matcher *matcher, struct tv_span text, size_t from)
+/* Compiles another form of the code unless that was tried before. A form that is too large stays without. */
+static bool provide(const struct tv_regex *regex, const struct tv_regex_code *like, uint32_t options,
+                    bool as_machine_code, struct tv_regex_code *form)
+{
+    if (form->pattern.data) return true;
+    size_t offset = 0;
+    form->pattern = like->pattern;
+    return compile_code(regex, form, options, as_machine_code, &offset) != PCRE2_ERROR_HEAP_FAILED;
+}
+
+/* Unless PCRE2 makes a repeat possessive, it counts a step for each character that the repeat gives back. */
+static int search_long_text(struct tv_matcher *matcher, const struct tv_regex_code *code, size_t from)
 {
     const struct tv_regex *const regex = matcher->regex;
-    if (!regex->code) {
+    struct tv_regex_code *const form = &matcher->for_long_text[matcher->has_marks];
+    if (regex->backtracking != TV_BACKTRACKS_PLAINLY) return PCRE2_ERROR_MATCHLIMIT;
+    if (!provide(regex, code, PCRE2_NO_AUTO_POSSESS, code->has_machine_code, form))
+        return PCRE2_ERROR_NOMEMORY;
+    if (!form->code) return PCRE2_ERROR_MATCHLIMIT;
+    return (regex->is_tried_once && from == 0 ? search_at_length : search)(matcher, form, from);
+}
+
+/* Only this refuses a search, and it counts alike on every machine. */
+static int search_and_count(struct tv_matcher *matcher, const struct tv_regex_code *code, size_t from)
+{
+    const struct tv_regex *const regex = matcher->regex;
+    struct tv_regex_code *const form = &matcher->for_counting[matcher->has_marks];
+    if (!provide(regex, code, PCRE2_AUTO_CALLOUT, false, form)) return PCRE2_ERROR_NOMEMORY;
+    const struct tv_regex_code uncounted = {.pattern = code->pattern, .code = code->code};
+    tv_regex_work_start(&matcher->work,
+                        regex->backtracking == TV_BACKTRACKS_BY_CONTEXT ? NULL : code->pattern.data, from);
+    pcre2_set_callout(matcher->limits, tv_regex_work_step, &matcher->work);
+    const int result = search_at_length(matcher, form->code ? form : &uncounted, from);
+    pcre2_set_callout(matcher->limits, NULL, NULL);
+    return result;
+}
+
+int tv_matcher_find(struct tv_matcher *matcher, size_t from)
+{
+    const struct tv_regex *const regex = matcher->regex;
+    const struct tv_span text = matcher->text;
+    if (!regex->written.code) {
         const char *const found = find_plain(regex, text, from);
         if (!found) return 0;
         matcher->offsets[0] = (size_t)(found - text.data);
-        matcher->offsets[1] = matcher->offsets[0] + regex->pattern.size;
+        matcher->offsets[1] = matcher->offsets[0] + regex->written.pattern.size;
         return 1;
     }
-    int result = PCRE2_ERROR_JIT_BADOPTION;
-    if (regex->has_machine_code)
-        result = pcre2_jit_match(regex->code, (PCRE2_SPTR)text.data, text.size, from, 0, matcher->data,
-                                 matcher->limits);
-    if (result < PCRE2_ERROR_NOMATCH) result = interpret(matcher, text, from);
+    const struct tv_regex_code *const code = matcher->has_marks ? &regex->with_marks : &regex->written;
+    int result =
+        text.size <= LONG_TEXT_BYTES ? search(matcher, code, from) : search_long_text(matcher, code, from);
+    if (result < PCRE2_ERROR_NOMATCH && result != PCRE2_ERROR_NOMEMORY)
+        result = search_and_count(matcher, code, from);
     return result < PCRE2_ERROR_NOMATCH ? result : result != PCRE2_ERROR_NOMATCH;
 }

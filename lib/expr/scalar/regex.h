@@ -2,23 +2,29 @@
 #ifndef TV_EXPR_SCALAR_REGEX_H
 #define TV_EXPR_SCALAR_REGEX_H
 
-#include "expr/scalar/text.h"
-
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
+#include "expr/scalar/regex_syntax.h"
+#include "expr/scalar/regex_work.h"
 
 /* The characters that do not stand for themselves. */
 #define TV_REGEX_SIGNS "\\^$.[|()?*+{"
 
 enum tv_anchors { TV_ANYWHERE, TV_AT_START, TV_AT_END, TV_AT_BOTH };
 
-/* Lives in the arena, never changes, and serves all threads. */
-struct tv_regex {
+struct tv_regex_code {
     struct tv_span pattern;
-    enum tv_anchors anchors;
-    pcre2_general_context *memory;
     pcre2_code *code; /* NULL for plain text */
     bool has_machine_code;
+};
+
+/* Lives in the arena, never changes, and serves all threads. */
+struct tv_regex {
+    struct tv_regex_code written;
+    /* For text with combining marks and the like, if the pattern speaks of words: it is slower. */
+    struct tv_regex_code with_marks;
+    enum tv_anchors anchors;
+    pcre2_general_context *memory;
+    enum tv_backtracking backtracking;
+    bool is_tried_once; /* only at the start of a search */
     uint32_t n_groups;
 };
 
@@ -33,13 +39,21 @@ struct tv_matcher {
     pcre2_match_data *data;
     pcre2_match_context *limits;
     size_t *offsets; /* the start and end of the last match, then of each group, or PCRE2_UNSET */
+    struct tv_span text;
+    bool has_marks;
+    uint32_t quick_steps; /* that a try may take before the search's work is counted */
+    struct tv_regex_work work;
+    /* Compiled on first use, and indexed by has_marks. */
+    struct tv_regex_code for_long_text[2], for_counting[2];
 };
 
 /* The matcher lives as long as the arena. */
-TV_MUST_CHECK tv_status tv_matcher_init(struct tv_matcher *matcher, struct tv_arena *arena,
-                                        const struct tv_regex *regex, struct tv_error *err);
+TV_MUST_CHECK tv_status tv_matcher_new(struct tv_arena *arena, const struct tv_regex *regex,
+                                       struct tv_matcher **out, struct tv_error *err);
 
+/* Sets the text to search, and allows work in proportion to its length for all the searches in it. */
+void tv_matcher_start(struct tv_matcher *matcher, struct tv_span text);
 /* Looks for a match at or after an offset. Returns 1 or 0, or a negative error code of PCRE2. */
-int tv_matcher_find(const struct tv_matcher *matcher, struct tv_span text, size_t from);
+int tv_matcher_find(struct tv_matcher *matcher, size_t from);
 
 #endif

@@ -1,0 +1,24 @@
+/* Reading a pattern's text: what it holds, and rewriting its classes of characters to another engine's. */
+#ifndef TV_EXPR_SCALAR_REGEX_SYNTAX_H
+#define TV_EXPR_SCALAR_REGEX_SYNTAX_H
+
+#include "expr/scalar/text.h"
+
+enum tv_regex_dialect {
+    TV_REGEX_ICU, /* stringr's: a word includes combining marks, such as the vowel signs of Hindi */
+    TV_REGEX_RE2, /* DuckDB's: classes are of ASCII alone, and $ is the very end */
+};
+
+/* Appends a pattern that means to PCRE2 what this one means in the dialect. Says whether the two differ. */
+bool tv_regex_translate(struct tv_bytes *out, struct tv_span pattern, enum tv_regex_dialect dialect);
+
+enum tv_backtracking {
+    TV_BACKTRACKS_PLAINLY, /* a try that fails gives back each character that it has read, a step at a time */
+    TV_BACKTRACKS_IN_JUMPS, /* a repeat of one character is possessive, or has a long count */
+    /* What follows a part depends on how it was reached, as with lookahead, references and counted groups. */
+    TV_BACKTRACKS_BY_CONTEXT,
+};
+
+enum tv_backtracking tv_regex_backtracking(struct tv_span pattern);
+
+#endif
