@@ -112,9 +112,12 @@ tables() {
     fails 2 'in the new table: no column "x"' 'tv-diff --by x t.csv u.csv'
 }
 
-@test "rows --dropped says when the stream has shed some" {
+@test "rows --dropped lists the rows that a stage has shed too, or says that it cannot" {
     { echo i; seq 100000; } > i.csv
-    tv-read i.csv | tv-filter 'i == 5' | tv-sort i | tv-audit rows --dropped -o rows.csv 2>&1 | grep -e --keep-hidden
+    tv-read i.csv | tv-filter 'i == 5' | tv-sort i | tv-audit rows --dropped | tv-select row --to csv |
+        cmp - <(echo row; seq 100000 | sed 5d)
+    tv-filter 'i == 5' -i i.csv -o five.tv
+    tv-audit rows --dropped -i five.tv -o rows.csv 2>&1 | grep -e --keep-hidden
     tv-read i.csv | tv-filter --keep-hidden 'i == 5' | tv-audit rows --dropped 2> notes | tv-group --to csv | gives n 99999
     [[ ! -s notes ]]
 }

@@ -97,3 +97,10 @@ END
             tv-select i --to csv | gives i 1 2 4
     done
 }
+
+@test "where no relay can start, the writer waits for its reader" {
+    people 3 > t.csv
+    loader=$(ldd "$TV_BUILD/bin/tv-filter" | grep -o '/[^ ]*/ld-[^ ]*' | head -n 1)
+    "$loader" "$TV_BUILD/bin/tv-filter" 'keep == 1' -i t.csv | { sleep 0.3; tv-audit rows --dropped --to csv; } |
+        gives source,row t.csv,3
+}

@@ -89,3 +89,22 @@ differs() {
     tv-filter 'id >= 11' -i table.tv | tv-select id --to csv | gives id 11 12
     tv-audit verify receipt.json > /dev/null
 }
+
+@test "where only the release can have changed a result, verify says so" {
+    cp "$DATA"/release-0.1.0/{corrected.json,discounts.csv} .
+    mv corrected.json r.json
+    differs release 'changed the result'
+    tv-audit verify r.json 2> notes > /dev/null || true
+    grep -q 'the release changed the result.*0\.1\.0.*the inputs are the same' notes
+    lacks differs notes
+    echo 0.09 >> discounts.csv
+    differs input discounts.csv
+}
+
+@test "so it does where this release refuses the data" {
+    receipt
+    sed -i "s/x > 1/int(k) > 1/" r.json
+    fails 2 'is not a number' 'tv-audit verify r.json'
+    sed -i 's/"release": "[^"]*"/"release": "0.1.0"/' r.json
+    differs release 'changed the result'
+}

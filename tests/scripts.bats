@@ -129,3 +129,41 @@ all:
 	  two"'
     gives k,x b,5 a,3 a,1 one two < plan/stdout
 }
+
+@test "Makefiles: any options of bash, which bear on fused stages too" {
+    for flags in '-O globstar -O nullglob -c' '--noprofile --norc -euo pipefail -c' '-fec' '-c +e -e -O extglob --' \
+        '--posix +B -O nullglob -ac' '-rc'; do
+        make_alike ".SHELLFLAGS := $flags
+all:
+	mkdir -p a/b; cp t.csv a/b
+	echo \$\$- \$\$SHELLOPTS \$\$BASHOPTS {1,2}
+	tv-read t.csv **/t.csv none*.csv | tv-group | tv-write"
+    done
+    like_bash -O globstar -O nullglob 'mkdir -p a/b; cp t.csv a/b; tv-read **/t.csv none* | tv-group | tv-write'
+    gives n 6 < plan/stdout
+}
+
+@test "Makefiles: only a recipe under .ONESHELL loses its prefixes, and not a script that make runs" {
+    printf '%s\n' 'case -h in' '  -h) cat <<END' -5 ' @home' END esac > script
+    printf '%s\n' '#!/bin/sh' 'exec tv-plan -c "$(cat ../script)"' > job
+    chmod +x job
+    echo .ONESHELL: > common.mk
+    for head in '' 'include ../common.mk'; do
+        make_alike "$head
+all:
+	../job"
+        gives -5 ' @home' < plan/stdout
+    done
+    make_alike 'include ../common.mk
+all:
+	cat <<END
+	  -5
+	END'
+    gives 5 < plan/stdout
+    make_alike 'UP := ..
+include $(UP)/common.mk
+all:
+	echo one
+	@echo two'
+    gives one two < plan/stdout
+}

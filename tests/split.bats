@@ -75,3 +75,78 @@ files() {
     fails 2 'either --by' "tv-split '{a}.csv' -i t.csv"
     fails 2 'at least 1' "tv-split --rows 0 '{part}.csv' -i t.csv"
 }
+
+rows() {
+    echo i
+    seq "$1"
+}
+
+# without_attributes COMMAND...: as on a file system that has no extended attributes.
+without_attributes() {
+    ASAN_OPTIONS=detect_leaks=0 strace -f -qq -o /dev/null -e trace=setxattr -e inject=setxattr:error=EOPNOTSUPP "$@"
+}
+
+@test "a run removes the earlier run's parts and their folders, and nothing else" {
+    for wrapper in env without_attributes; do
+        rm -rf out
+        printf '%s\n' k,v a,1 b,2 c,3 | $wrapper tv-split --by k 'out/{k}/rows.csv'
+        mkdir out/mine
+        printf '%s\n' k,v mine,9 | tee out/mine/rows.csv > out/c/notes.txt
+        printf '%s\n' k,v a,4 d,5 | $wrapper tv-split --by k 'out/{k}/rows.csv'
+        find out ! -name '.*' | LC_ALL=C sort | gives out out/{a,a/rows.csv,c,c/notes.txt,d,d/rows.csv,mine,mine/rows.csv}
+        echo k,v | $wrapper tv-split -q --by k 'out/{k}/rows.csv'
+        files out | gives out/c/notes.txt out/mine/rows.csv
+    done
+}
+
+@test "the parts of another template in the same folder stay" {
+    rows 4 | tv-split --rows 2 'old-{part}.csv'
+    rows 4 | tv-split --rows 1 '{part}.csv'
+    rows 4 | tv-split --rows 4 '{part}.csv'
+    files . | gives ./{1,old-1,old-2}.csv
+}
+
+@test "an old part that was changed since is neither removed nor left beside the new ones" {
+    rows 3 | tv-split --rows 1 'out/{part}.csv'
+    echo 4 >> out/3.csv
+    fails 2 '"out/3.csv" would stay.*changed' "printf 'i\n7\n' | tv-split --rows 1 'out/{part}.csv'"
+    cat out/* | gives i 1 i 2 i 3 4
+}
+
+@test "parts that have no record are refused, and other files that match are left alone" {
+    mkdir by part
+    printf '%s\n' day,v 2024-01-05,1 | tee t.csv by/1.csv > by/input.csv
+    echo mine | tee by/3.csv > part/3.csv
+    fails 2 '"by/1.csv" would stay.*no record' "sed s/01-/02-/ t.csv | tv-split --by 'm=month(day)' 'by/{m}.csv'"
+    rm by/1.csv
+    sed s/01-/02-/ t.csv | tv-split --by 'm=month(day)' 'by/{m}.csv'
+    rows 1 | tee part/1.csv > part/2.csv
+    fails 2 '"part/2.csv" would stay' "printf 'i\n7\n' | tv-split --rows 1 'part/{part}.csv'"
+    rows 2 | tv-split --rows 1 'part/{part}.csv'
+    printf '%s\n' by/* part/* | gives by/{2,3,input}.csv part/{1,2,3}.csv
+}
+
+@test "no input is overwritten or removed, however it is read" {
+    printf '%s\n' k,v all,1 b,2 | tee kept > all.csv
+    printf '%s\n' k,w all,1 > keys.txt
+    ln -s all.csv link.txt
+    split="tv-split --by k '{k}.csv'"
+    for command in "$split -i link.txt" "$split < all.csv" "tv-plan --run \"tv-read all.csv | $split\"" \
+        "tv-read all.csv | tv-head -n 1 | $split" "tv-join -i keys.txt --by k <(tv-read all.csv) | $split"; do
+        fails 2 '"all.csv" is an input' "$command"
+    done
+    cmp all.csv kept
+    [[ ! -e b.csv ]]
+    rows 2 | tv-split --rows 1 'out/{part}.csv'
+    fails 2 '"out/2.csv" is an input' "tv-split --rows 1 'out/{part}.csv' -i out/2.csv"
+    tv-read out/*.csv -o all.tv
+    tv-read all.tv | tv-split --rows 2 'out/{part}.csv'
+    files out | gives out/1.csv
+}
+
+@test "two names that the file system takes for one are refused" {
+    mkdir -p out/a
+    ln -s a out/A
+    fails 2 'two keys would share' "printf 'k\na\nA\n' | tv-split --by k 'out/{k}/rows.csv'"
+    [[ -z $(files out) ]]
+}

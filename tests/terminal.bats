@@ -36,3 +36,19 @@ on_terminal() {
     [[ ! -s quiet && $(< shown) == *'B read, '*'B/s'*$'\e[K' ]]
     [[ $(grep -o 'tv-[a-z]*' shown | sort -u | wc -l) -eq 1 ]]
 }
+
+@test "no value or name reaches a terminal with a control or a change of direction" {
+    echo '[{"n\u001b]0;x\u0007\u009b\u202e":"v\u001b[2J\u009b\u2066\u202e","x":1}]' > t.json
+    name=$'`n\e]0;x\a\xc2\x9b\xe2\x80\xae`'
+    export name
+    # shellcheck disable=SC2016
+    for command in tv-read tv-describe tv-audit 'tv-audit --tee -o /dev/null' 'tv-read -o /dev/tty' 'tv-select nope' \
+        'tv-plot bar "$name" x --by "$name"' 'tv-mutate "y=int($name)"' 'tv-join t.json' 'tv-assert "is_null($name)"' \
+        'tv-sql --explain "select * from stdin order by 1"' 'tv-plan --explain "tv-read t.json | tv-sort n\*"' \
+        'tv-plan --run --profile "tv-read t.json | tv-group --by '\''$name'\'' -o /dev/null"'; do
+        echo "$command"
+        on_terminal 200 50 "$command < t.json || true" > shown
+        [[ -s shown ]]
+        for bytes in $'\e]' $'\e[2J' $'\a' $'\xc2\x9b' $'\xe2\x80\xae' $'\xe2\x81\xa6'; do lacks "$bytes" shown; done
+    done
+}

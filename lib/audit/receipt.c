@@ -3,6 +3,7 @@
 
 #include "audit/rerun.h"
 #include "audit/witness.h"
+#include "format/naming.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -93,6 +94,7 @@ tv_status tv_receipt_run(struct tv_plan *plan, const struct tv_pipeline *pipelin
                          struct tv_error *err)
 {
     TV_TRY(check_place(pipeline, path, err));
+    TV_TRY(tv_check_file_name(path, "json", false, err));
     /* Opened first, so that a receipt that cannot be written stops the run before it has replaced anything.
      */
     struct tv_output *output = NULL;

@@ -2,6 +2,7 @@
 #include "audit/reports.h"
 
 #include "audit/digest.h"
+#include "audit/dropped.h"
 #include "audit/origins.h"
 #include "ops/visit.h"
 
@@ -38,13 +39,22 @@ static tv_status note_missing_origins(void *context, struct tv_batch *batch, str
     return TV_OK;
 }
 
-struct rows_spec {
-    _Atomic uint64_t *n_carried; /* NULL to list the selected rows, and not the dropped ones */
+struct dropping {
+    const struct tv_reader *reader;
+    _Atomic uint64_t n_carried;
+    bool is_whole;
 };
+
+static tv_status count_carried(void *state, struct tv_batch *batch, struct tv_error *err)
+{
+    (void)err;
+    ((struct dropping *)state)->n_carried += batch->n_rows;
+    return TV_OK;
+}
 
 static tv_status invert_selection(void *state, struct tv_batch *batch, struct tv_error *err)
 {
-    *(_Atomic uint64_t *)state += batch->n_rows;
+    (void)state;
     uint32_t *const others = tv_alloc(batch->n_rows - batch->n_selected, sizeof *others);
     TV_NEED(others, err);
     size_t n_passed = 0;
@@ -58,6 +68,17 @@ static tv_status invert_selection(void *state, struct tv_batch *batch, struct tv
     return TV_OK;
 }
 
+static tv_status select_dropped(const struct tv_exec *exec, struct tv_flow **flow, struct dropping *dropping,
+                                struct tv_error *err)
+{
+    TV_TRY(tv_flow_visit(exec, flow, (struct tv_visit){count_carried, dropping, .accepts = TV_ACCEPTS_ANY},
+                         err));
+    /* The history does not say how many rows each of several inputs had. */
+    if (dropping->reader->history.n_inputs == 1)
+        return tv_flow_dropped(exec, flow, dropping->reader, &dropping->is_whole, err);
+    return tv_flow_visit(exec, flow, (struct tv_visit){invert_selection, .accepts = TV_ACCEPTS_ANY}, err);
+}
+
 static tv_status build_rows(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                             struct tv_error *err)
 {
@@ -66,11 +87,8 @@ static tv_status build_rows(const struct tv_node *node, const struct tv_build *b
     TV_TRY(tv_flow_trim(exec, out, 0, err));
     TV_TRY(tv_flow_visit(
         exec, out, (struct tv_visit){note_missing_origins, exec->context, .accepts = TV_ACCEPTS_ANY}, err));
-    const struct rows_spec *const spec = node->spec;
-    if (spec->n_carried)
-        TV_TRY(tv_flow_visit(
-            exec, out,
-            (struct tv_visit){invert_selection, (void *)spec->n_carried, .accepts = TV_ACCEPTS_ANY}, err));
+    struct dropping *const dropping = *(struct dropping *const *)node->spec;
+    if (dropping) TV_TRY(select_dropped(exec, out, dropping, err));
     return tv_flow_add_sources(exec, out, inputs_of(exec), err);
 }
 
@@ -78,15 +96,15 @@ tv_status tv_audit_rows(const struct tv_audit *audit, bool dropped, struct tv_er
 {
     static const struct tv_node_class class = {
         .name = "rows", .build = build_rows, .needs = tv_needs_nothing};
-    _Atomic uint64_t n_carried = 0;
-    const struct rows_spec spec = {dropped ? &n_carried : NULL};
     const struct tv_node *input = NULL;
     TV_TRY(tv_audit_input(audit, &input, err));
+    struct dropping dropping = {.reader = ((const struct tv_read_spec *)input->spec)->reader};
+    struct dropping *const spec = dropped ? &dropping : NULL;
     TV_TRY(tv_audit_write(audit, tv_audit_node(audit, &class, &spec, input), err));
 
-    const struct tv_history *const history = &((const struct tv_read_spec *)input->spec)->reader->history;
-    if (dropped && history->n_stages > 0 && history->stages[0].counted &&
-        history->stages[0].counters[TV_ROWS_IN] > n_carried)
+    const struct tv_history *const history = &dropping.reader->history;
+    if (dropped && !dropping.is_whole && history->n_stages > 0 && history->stages[0].counted &&
+        history->stages[0].counters[TV_ROWS_IN] > dropping.n_carried)
         tv_note(audit->context, "the stream no longer carries every dropped row; give each filter "
                                 "--keep-hidden, or ask tv-audit why-not");
     return TV_OK;

@@ -19,6 +19,7 @@ struct verifying {
     struct tv_receipt found;
     struct tv_report *report;
     bool differs;
+    bool blames_release; /* the inputs are the same, and another release made the receipt */
 };
 
 /* `found` is shown only where it differs. A NULL text means no memory. */
@@ -27,7 +28,7 @@ static tv_status check(struct verifying *verifying, const char *part, const char
 {
     TV_NEED(recorded && found, err);
     verifying->differs = strcmp(recorded, found) != 0;
-    if (verifying->differs)
+    if (verifying->differs && !verifying->blames_release)
         tv_note(verifying->audit->context, "%s %s differs from %s", part, tv_quote_text(name).text,
                 verifying->title);
     const struct tv_value row[TV_COUNT(fields)] = {
@@ -86,6 +87,13 @@ static tv_status check_inputs(struct verifying *verifying, struct tv_rerun *reru
     return TV_OK;
 }
 
+/* Whether an error says something of the pipeline and its inputs, and not of this machine. */
+static bool is_refusal(tv_status status)
+{
+    return tv_status_tag(status) && status != TV_ERR_IO && status != TV_ERR_MEMORY &&
+           status != TV_ERR_CAPACITY;
+}
+
 static tv_status check_run(struct verifying *verifying, struct tv_rerun *rerun, struct tv_error *err)
 {
     struct tv_arena *const arena = verifying->audit->arena;
@@ -94,8 +102,12 @@ static tv_status check_run(struct verifying *verifying, struct tv_rerun *rerun, 
     struct tv_witness witness = {0};
     const struct tv_node *root = NULL;
     TV_TRY(tv_witness_plan(arena, &witness, rerun->root, &root, err));
-    if (tv_plan_exhaust(&rerun->plan, root, NULL, NULL, err) != TV_OK)
-        return tv_pipeline_blame(&rerun->pipeline, err);
+    if (tv_plan_exhaust(&rerun->plan, root, NULL, NULL, err) != TV_OK) {
+        tv_pipeline_blame(&rerun->pipeline, err);
+        if (!verifying->blames_release || !is_refusal(err->status)) return err->status;
+        return check(verifying, "output", "digest", recorded->digest,
+                     tv_arena_printf(arena, "%s [%s]", err->message, tv_status_tag(err->status)), err);
+    }
     TV_TRY(tv_witness_results(&rerun->plan, &witness, found, err));
     for (size_t i = 0; !verifying->differs && i < found->n_stages; i++)
         TV_TRY(check(verifying, "stage", found->stages[i].command,
@@ -110,15 +122,24 @@ static tv_status verify_one(struct verifying *verifying, struct tv_error *err)
     const struct tv_audit *const audit = verifying->audit;
     struct tv_rerun rerun;
     TV_TRY(tv_receipt_load(audit->context, audit->arena, verifying->path, &verifying->recorded, err));
-    if (tv_rerun_prepare(audit, verifying->recorded.pipeline, &rerun, err) != TV_OK)
-        return tv_error_prefix(err, "the pipeline of %s: ", verifying->path);
-    TV_TRY(check_inputs(verifying, &rerun, err));
-    if (!verifying->differs) TV_TRY(check_run(verifying, &rerun, err));
     const char *const release = verifying->recorded.release;
-    if (verifying->differs && strcmp(release, TV_VERSION) != 0)
-        tv_note(audit->context, "%s is of release %s, and this is %s", verifying->title,
-                tv_quote_text(release).text, TV_VERSION);
-    return TV_OK;
+    const bool is_other_release = strcmp(release, TV_VERSION) != 0;
+    if (tv_rerun_prepare(audit, verifying->recorded.pipeline, &rerun, err) != TV_OK) {
+        if (!is_other_release) return tv_error_prefix(err, "the pipeline of %s: ", verifying->path);
+        return tv_error_prefix(err, "the pipeline of %s, which release %s ran, is refused by release %s: ",
+                               verifying->path, release, TV_VERSION);
+    }
+    TV_TRY(check_inputs(verifying, &rerun, err));
+    if (verifying->differs) return TV_OK;
+    verifying->blames_release = is_other_release;
+    TV_TRY(check_run(verifying, &rerun, err));
+    if (!verifying->differs || !is_other_release) return TV_OK;
+    tv_note(
+        audit->context,
+        "the release changed the result: %s was made by release %s, this is %s, and the inputs are the same; "
+        "see tv-changes(7)",
+        verifying->title, release, TV_VERSION);
+    return check(verifying, "release", "changed the result", release, TV_VERSION, err);
 }
 
 tv_status tv_audit_verify(const struct tv_audit *audit, struct tv_strings paths, bool *differs,

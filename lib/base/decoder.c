@@ -8,6 +8,7 @@
 #include <zstd_errors.h>
 
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
+#define KEPT_EXTRA_BYTES 256
 
 static void advance(struct tv_transfer *transfer, size_t n_taken, size_t n_given)
 {
@@ -20,17 +21,31 @@ static void advance(struct tv_transfer *transfer, size_t n_taken, size_t n_given
 struct gzip {
     struct tv_decoder decoder;
     z_stream stream;
+    gz_header header;
+    uint8_t extra[KEPT_EXTRA_BYTES];
 };
+
+/* By its extra field, whose subfields each have two letters, a length and that many bytes. */
+static bool is_bgzf_block(const gz_header *header)
+{
+    const size_t n_bytes = header->extra ? TV_MIN(header->extra_len, header->extra_max) : 0;
+    for (size_t at = 0; at + 4 <= n_bytes; at += 4 + header->extra[at + 2] + 256U * header->extra[at + 3])
+        if (memcmp(header->extra + at, "BC\2\0", 4) == 0) return true;
+    return false;
+}
 
 static tv_status step_gzip(struct tv_decoder *decoder, struct tv_transfer *transfer, struct tv_error *err)
 {
-    z_stream *stream = &((struct gzip *)decoder)->stream;
+    struct gzip *gzip = (struct gzip *)decoder;
+    z_stream *stream = &gzip->stream;
     if (!decoder->inside_unit) {
         /* Tape archivers pad with zeros after a member, and gzip itself ignores them. */
         while (transfer->n_in && !*transfer->in)
             advance(transfer, 1, 0);
         if (!transfer->n_in) return TV_OK;
         inflateReset(stream);
+        gzip->header = (gz_header){.extra = gzip->extra, .extra_max = sizeof gzip->extra};
+        inflateGetHeader(stream, &gzip->header);
     }
     stream->next_in = (const Bytef *)transfer->in;
     stream->avail_in = (uInt)transfer->n_in;
@@ -39,6 +54,10 @@ static tv_status step_gzip(struct tv_decoder *decoder, struct tv_transfer *trans
     const int result = inflate(stream, Z_NO_FLUSH);
     advance(transfer, transfer->n_in - stream->avail_in, transfer->n_out - stream->avail_out);
     decoder->inside_unit = result != Z_STREAM_END;
+    /* Each block of bgzip is a whole gzip member, so only the empty one at the end shows that none is
+     * missing. */
+    if (result == Z_STREAM_END && is_bgzf_block(&gzip->header))
+        decoder->awaited = stream->total_out > 0 ? "the end marker of bgzip" : NULL;
     TV_NEED(result != Z_MEM_ERROR, err);
     if (result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR) return TV_OK;
     return tv_fail(err, TV_ERR_BAD_INPUT, "damaged gzip data: %s",
@@ -54,7 +73,7 @@ static struct tv_decoder *new_gzip(struct tv_arena *arena)
 {
     struct gzip *gzip = TV_NEW(arena, struct gzip);
     if (!gzip) return NULL;
-    *gzip = (struct gzip){{.step = step_gzip, .unit = "gzip data"}, TV_ZLIB_STREAM};
+    *gzip = (struct gzip){.decoder = {.step = step_gzip, .unit = "gzip data"}, .stream = TV_ZLIB_STREAM};
     if (inflateInit2(&gzip->stream, GZIP_WINDOW_BITS) != Z_OK) return NULL;
     return tv_arena_defer(arena, end_gzip, &gzip->stream) ? &gzip->decoder : NULL;
 }

@@ -21,6 +21,7 @@ struct tv_decoder {
     tv_status (*step)(struct tv_decoder *decoder, struct tv_transfer *transfer, struct tv_error *err);
     const char *unit; /* what an input can end in the middle of */
     bool inside_unit;
+    const char *awaited; /* what must still come before the end, or NULL */
 };
 
 /* Whether these first bytes begin, or with more could begin, a compressed file. */

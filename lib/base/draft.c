@@ -97,6 +97,13 @@ void tv_draft_free(struct tv_draft *draft)
     tv_free(draft);
 }
 
+void tv_draft_defer_signals(void (*work)(void *), void *argument)
+{
+    const sigset_t before = lock();
+    work(argument);
+    unlock(&before);
+}
+
 void tv_draft_remove_all(void)
 {
     while (atomic_flag_test_and_set(&busy)) {

@@ -1,31 +1,25 @@
 #include "base/error.h"
 
+#include "base/escape.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <utf8proc.h>
 
 #define ELLIPSIS "..."
 
 enum escaping { AS_LINE, AS_LINES, AS_QUOTED };
 
-/* Writes the next character as it is safe to show on a terminal; returns the number of bytes that it took. */
+/* As tv_escape_first, with the exceptions of this kind of text. */
 static size_t escape_character(const char *bytes, size_t n_bytes, enum escaping escaping,
-                               char shown[static 8])
+                               char shown[static TV_ESCAPE_BYTES])
 {
-    utf8proc_int32_t code = 0;
-    const utf8proc_ssize_t length =
-        utf8proc_iterate((const uint8_t *)bytes, (utf8proc_ssize_t)TV_MIN(n_bytes, 4), &code);
-    if (code == '\n' && escaping == AS_LINES)
-        snprintf(shown, 8, "\n");
-    else if (code == '\n' || code == '\r' || code == '\t')
-        snprintf(shown, 8, "\\%c", code == '\n' ? 'n' : code == '\r' ? 'r' : 't');
-    else if (code == '"' && escaping == AS_QUOTED)
-        snprintf(shown, 8, "\\\"");
-    else if (length > 0 && code >= ' ' && (code < 0x7f || code >= 0xa0))
-        return (size_t)snprintf(shown, 8, "%.*s", (int)length, bytes);
+    if (*bytes == '\n' && escaping == AS_LINES)
+        snprintf(shown, TV_ESCAPE_BYTES, "\n");
+    else if (*bytes == '"' && escaping == AS_QUOTED)
+        snprintf(shown, TV_ESCAPE_BYTES, "\\\"");
     else
-        snprintf(shown, 8, "\\x%02x", (unsigned char)bytes[0]);
+        return tv_escape_first(bytes, n_bytes, shown);
     return 1;
 }
 
@@ -34,7 +28,7 @@ static size_t escape(char *out, size_t capacity, const char *bytes, size_t n_byt
 {
     size_t size = 0;
     for (size_t at = 0; at < n_bytes;) {
-        char shown[8];
+        char shown[TV_ESCAPE_BYTES];
         at += escape_character(bytes + at, n_bytes - at, escaping, shown);
         const size_t length = strlen(shown);
         if (size + length + sizeof ELLIPSIS > capacity) {

@@ -6,6 +6,7 @@
 #include "base/handshake.h"
 #include "base/memory.h"
 #include "base/progress.h"
+#include "base/snapshot.h"
 #include "base/spool.h"
 #include "base/watch.h"
 
@@ -44,6 +45,7 @@ struct tv_input {
 
     /* A regular file and a held input are stored: their size is known, and they are read by offset. */
     bool stored;
+    struct tv_snapshot snapshot; /* of a regular file; zeroed for others */
     struct tv_spool *spool;
     uint64_t first_byte; /* standard input may start in the middle of a file */
     uint64_t size;
@@ -88,13 +90,12 @@ tv_status tv_input_read_at(struct tv_input *input, uint64_t offset, void *buffer
 {
     if (offset > input->size || n_bytes > input->size - offset)
         return tv_fail(err, TV_ERR_TRUNCATED, "\"%s\" ends too soon", input->name);
+    if (n_bytes == 0) return TV_OK;
     if (input->spool) return tv_spool_read_at(input->spool, offset, buffer, n_bytes, err);
     TV_TRY(wake(input, err));
-    const ssize_t n_read = tv_file_read_at(input->fd, input->first_byte + offset, buffer, n_bytes);
-    if (n_read < 0) return fail_read(input, err);
-    tv_progress_advance((uint64_t)n_read);
-    if ((size_t)n_read == n_bytes) return TV_OK;
-    return tv_fail(err, TV_ERR_TRUNCATED, "\"%s\" shrank while it was being read", input->name);
+    TV_TRY(tv_snapshot_read(&input->snapshot, input->fd, input->first_byte + offset, buffer, n_bytes, err));
+    tv_progress_advance(n_bytes);
+    return TV_OK;
 }
 
 static tv_status wait_for_bytes(const struct tv_input *input, struct tv_error *err)
@@ -160,8 +161,11 @@ static tv_status decode(struct tv_input *input, struct level *level, char *buffe
         if (stuck && below->ended) break;
         n_wanted = stuck ? n_offered + 1 : 1;
     }
-    if (!decoder->inside_unit && !n_ahead(below)) return TV_OK;
-    return tv_fail(err, TV_ERR_TRUNCATED, "\"%s\" ends in the middle of %s", input->name, decoder->unit);
+    if (decoder->inside_unit || n_ahead(below))
+        return tv_fail(err, TV_ERR_TRUNCATED, "\"%s\" ends in the middle of %s", input->name, decoder->unit);
+    if (!decoder->awaited) return TV_OK;
+    tv_fail(err, TV_ERR_TRUNCATED, "\"%s\" ends without %s", input->name, decoder->awaited);
+    return tv_hint(err, "it was not written or copied whole; if it is known to be, pipe it through gzip -dc");
 }
 
 /* Gives at least one byte, or ends the level. The capacity is at least SMALL_READ_BYTES. */
@@ -329,6 +333,7 @@ static tv_status attach(struct tv_input *input, const char *encoding, struct tv_
         input->first_byte = (uint64_t)start;
         input->size = (uint64_t)(input->info.st_size - start);
         tv_progress_expect(input->size);
+        TV_TRY(tv_snapshot_init(&input->snapshot, input->name, input->fd, &input->info, err));
     }
     TV_TRY(sniff(input, err));
     input->stored |= input->position == 0;
@@ -363,6 +368,7 @@ void tv_input_close(struct tv_input *input)
     if (input->announced) tv_handshake_withdraw(input->fd);
     drop_levels(input);
     close_descriptor(input);
+    if (input->snapshot.name) tv_snapshot_release(&input->snapshot);
     tv_spool_free(input->spool);
     tv_arena_release(&input->arena);
     pthread_mutex_destroy(&input->wake_lock);

@@ -1,4 +1,5 @@
-/* A file or standard input as plain bytes: decompressed (gzip, zstd) and converted to UTF-8. */
+/* A file or standard input as plain bytes: decompressed (gzip, zstd) and converted to UTF-8. A file
+ * gives the bytes that it had when it was opened, or an error. */
 #ifndef TV_BASE_INPUT_H
 #define TV_BASE_INPUT_H
 

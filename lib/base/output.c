@@ -32,6 +32,7 @@ struct tv_output {
     struct tv_draft *draft;
     int fd;
     bool is_file;
+    bool starts_file;
     uint64_t size;
     struct tv_compressor compressor;
 
@@ -110,6 +111,7 @@ static tv_status attach(struct tv_output *output, const char *path, struct tv_er
     struct stat info;
     if (fstat(output->fd, &info)) return fail(output, err);
     output->is_file = S_ISREG(info.st_mode);
+    output->starts_file = output->is_file && info.st_size == 0;
     return TV_OK;
 }
 
@@ -232,10 +234,11 @@ tv_status tv_output_commit(struct tv_output *output, struct tv_error *err)
 {
     if (output->fd >= 0) TV_TRY(tv_output_finish(output, err));
     if (!output->draft) return TV_OK;
-    const char *const folder = tv_path_folder(&output->arena, output->target.path);
-    TV_NEED(folder, err);
+    const char *folder = NULL;
+    if (output->durability == TV_SYNCED)
+        TV_NEED(folder = tv_path_folder(&output->arena, output->target.path), err);
     if (!tv_draft_publish(output->draft, output->target.path)) return fail(output, err);
-    if (output->durability != TV_SYNCED || !tv_sync_paths(&folder, 1)) return TV_OK;
+    if (!folder || !tv_sync_paths(&folder, 1)) return TV_OK;
     return tv_fail_errno(err, "\"%s\" is written, but its folder cannot be synced", output->path);
 }
 
@@ -296,6 +299,11 @@ const char *tv_output_target_path(const struct tv_output *output)
 bool tv_output_is_file(const struct tv_output *output)
 {
     return output->is_file;
+}
+
+bool tv_output_starts_file(const struct tv_output *output)
+{
+    return output->starts_file;
 }
 
 bool tv_output_terminal(const struct tv_output *output, size_t *n_columns, size_t *n_lines)

@@ -9,7 +9,8 @@ struct tv_output;
 
 /* A path of NULL or "-" is standard output. A regular file is written beside its target (after links), keeps
  * the target's permissions, and is synced. A device, a FIFO or an open descriptor such as /dev/stdout is
- * written directly. A path ending in .gz or .zst is compressed. */
+ * written directly. A path ending in .gz or .zst is compressed. Opening one file twice, by any names, is
+ * TV_ERR_USAGE. */
 TV_MUST_CHECK tv_status tv_output_open(const struct tv_context *context, const char *path,
                                        struct tv_output **out, struct tv_error *err);
 enum tv_durability {
@@ -53,6 +54,8 @@ const char *tv_output_draft_path(const struct tv_output *output);
 const char *tv_output_target_path(const struct tv_output *output);
 /* Whether the bytes go to a regular file, by path or by redirection. */
 bool tv_output_is_file(const struct tv_output *output);
+/* Whether that file is still empty. */
+bool tv_output_starts_file(const struct tv_output *output);
 /* The terminal's size; false, with nothing set, if this is no terminal. */
 bool tv_output_terminal(const struct tv_output *output, size_t *n_columns, size_t *n_lines);
 /* The name of the regular file that a shell has opened for this output, or with NULL for standard output, in

@@ -76,6 +76,21 @@ static tv_status forget_failures(const struct tv_rounds *rounds, struct tv_error
     return TV_OK;
 }
 
+/* A round's folder is named after its inputs' sizes and times, so a job that saw other ones has used another.
+ */
+static tv_status check_inputs_unchanged(const struct tv_rounds *rounds, struct tv_error *err)
+{
+    struct tv_rounds now;
+    TV_TRY(tv_rounds_init(rounds->cluster, rounds->caution, 0, &now, err));
+    TV_TRY(tv_rounds_cut(&now, err));
+    const struct tv_round *a = rounds->first, *b = now.first;
+    for (; a && b && strcmp(a->folder, b->folder) == 0; a = a->next)
+        b = b->next;
+    if (!a && !b) return TV_OK;
+    tv_fail(err, TV_ERR_IO, "an input was changed while the jobs were reading it");
+    return tv_hint(err, "run it again when the files are complete");
+}
+
 static tv_status fail_lost(const struct tv_rounds *rounds, const struct tv_round *round, struct tv_error *err)
 {
     size_t job = 0;
@@ -108,6 +123,7 @@ static tv_status run_rounds(const struct tv_rounds *rounds, const struct tv_roun
         const struct tv_round *const reached = first_unfinished(round);
         if (reached != round) n_tries = 1;
         round = reached;
+        if (round) TV_TRY(check_inputs_unchanged(rounds, err));
         if (!round || find_failure(rounds, round, err) == TV_OK) continue;
         *failed = round;
         return err->status;

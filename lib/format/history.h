@@ -8,6 +8,7 @@
 struct tv_stage_record {
     const char *command; /* as shell words: tv-filter 'x > 1' */
     bool counted;        /* false until the stage has ended, and for good if a later one stopped early */
+    bool trusts_reader;  /* it has sent its rows straight to this process, and may have left hidden ones in */
     uint64_t counters[TV_N_ROW_COUNTERS];
 };
 

@@ -64,3 +64,24 @@ void tv_template_fill(const struct tv_template *template, const union tv_cell *c
         add_value(out, &template->fields->fields[piece->field], values[piece->field]);
     }
 }
+
+bool tv_template_glob(const struct tv_template *template, struct tv_arena *arena, const char **folder,
+                      const char **pattern)
+{
+    const struct tv_template_piece *const first = template->pieces;
+    const char *const slash = memrchr(first->text, '/', first->n_bytes);
+    const size_t folder_bytes = slash ? (size_t)(slash + 1 - first->text) : 0;
+    TV_AUTO_BYTES struct tv_bytes glob = {0};
+    for (const struct tv_template_piece *piece = first;; piece++) {
+        for (size_t i = piece == first ? folder_bytes : 0; i < piece->n_bytes; i++) {
+            if (strchr("*?[\\", piece->text[i])) tv_bytes_add_char(&glob, '\\');
+            tv_bytes_add_char(&glob, piece->text[i]);
+        }
+        if (piece->field == TV_NO_COLUMN) break;
+        /* Two stars together would cross folders. */
+        if (piece == first || piece->n_bytes > 0) tv_bytes_add_char(&glob, '*');
+    }
+    *folder = tv_arena_text(arena, first->text, folder_bytes);
+    *pattern = tv_bytes_keep(&glob, arena);
+    return *folder && *pattern;
+}

@@ -25,4 +25,9 @@ TV_MUST_CHECK tv_status tv_template_parse(struct tv_arena *arena, const char *te
 void tv_template_fill(const struct tv_template *template, const union tv_cell *const *values,
                       struct tv_bytes *out);
 
+/* The folder before the first value, which is empty or ends in a slash, and a glob for all names in it. False
+ * without memory. */
+TV_MUST_CHECK bool tv_template_glob(const struct tv_template *template, struct tv_arena *arena,
+                                    const char **folder, const char **pattern);
+
 #endif

@@ -1,37 +1,52 @@
 /* Runs a plan into a file, a pipe or the terminal. */
+#include "format/csv/separator.h"
+#include "format/naming.h"
 #include "format/stream/stream.h"
 #include "ops/ops.h"
 #include "plan/run.h"
 
-static tv_status format_of_stdout(const struct tv_output *output, struct tv_arena *arena,
-                                  const struct tv_format **out, struct tv_error *err)
+static const char *path_of(const struct tv_destination *destination)
 {
-    size_t n_columns = 0;
-    size_t n_lines = 0;
-    TV_TRY(tv_format_named(tv_output_terminal(output, &n_columns, &n_lines) ? "table" : "tv", out, err));
-    const char *const name = tv_output_redirected_name(output, arena);
-    const struct tv_format *const named = name ? tv_format_of_path(name) : NULL;
-    if (!named || named == *out) return TV_OK;
-    const char *const base = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
-    tv_fail(err, TV_ERR_USAGE, "the output is the binary stream, but \"%s\" is named like %s", base,
-            named->name);
-    return tv_hint(err, "use -o %s in place of >, or add --to %s", base, named->name);
+    return destination->path && strcmp(destination->path, "-") != 0 ? destination->path : NULL;
 }
 
 /* Chooses the format for an open output as the manual describes. */
 static tv_status choose_format(const struct tv_destination *destination, const struct tv_output *output,
-                               struct tv_arena *arena, const struct tv_format **out, struct tv_error *err)
+                               const struct tv_format **out, struct tv_error *err)
 {
-    const char *const path =
-        destination->path && strcmp(destination->path, "-") != 0 ? destination->path : NULL;
+    const char *const path = path_of(destination);
     if (destination->format) return tv_format_named(destination->format, out, err);
     *out = path ? tv_format_of_path(path) : NULL;
     if (*out) return TV_OK;
     if (destination->default_format) return tv_format_named(destination->default_format, out, err);
-    if (!path) return format_of_stdout(output, arena, out, err);
-    if (!tv_output_is_file(output)) return tv_format_named("tv", out, err);
+    size_t n_columns = 0;
+    size_t n_lines = 0;
+    if (!tv_output_is_private(output))
+        return tv_format_named(tv_output_terminal(output, &n_columns, &n_lines) ? "table" : "tv", out, err);
     tv_fail(err, TV_ERR_USAGE, "the name \"%s\" does not show a format", path);
     return tv_hint(err, "end it in .csv, .parquet, .tv or the like, or add --to FORMAT");
+}
+
+/* A .csv file may have any separator, but a .tsv file has tabs. */
+static tv_status check_name(const struct tv_destination *destination, const struct tv_format *format,
+                            const struct tv_output *output, struct tv_arena *arena, struct tv_error *err)
+{
+    const char *const path = path_of(destination);
+    const char *written = format->name;
+    const bool is_stream = format->open_writer == tv_stream_open_writer;
+    const bool is_delimited =
+        format->open_writer == tv_csv_open_writer || format->open_writer == tv_tsv_open_writer;
+    /* Text that follows other bytes is a part of some larger document. */
+    const char *const redirected =
+        is_stream || tv_output_starts_file(output) ? tv_output_redirected_name(output, arena) : NULL;
+    if (is_delimited && destination->options.separator) {
+        const struct tv_format *const named = tv_format_of_path(redirected ? redirected : path ? path : "");
+        char separator = 0;
+        TV_TRY(tv_separator_parse(destination->options.separator, &separator, err));
+        written = separator == '\t' && named && named->open_writer == tv_tsv_open_writer ? "tsv" : "csv";
+    }
+    if (path) TV_TRY(tv_check_file_name(path, written, false, err));
+    return redirected ? tv_check_file_name(redirected, written, true, err) : TV_OK;
 }
 
 struct writing {
@@ -69,7 +84,8 @@ static tv_status restart(struct tv_drain *drain, struct tv_error *err)
 static tv_status write_plan(struct tv_plan *plan, const struct tv_node *root, struct writing *writing,
                             struct tv_error *err)
 {
-    TV_TRY(choose_format(writing->destination, writing->output, plan->arena, &writing->format, err));
+    TV_TRY(choose_format(writing->destination, writing->output, &writing->format, err));
+    TV_TRY(check_name(writing->destination, writing->format, writing->output, plan->arena, err));
     const bool is_stream = writing->format->open_writer == tv_stream_open_writer;
     const bool is_private = tv_output_is_private(writing->output);
     writing->drain = (struct tv_drain){.run = write_flow,

@@ -24,11 +24,11 @@ static const struct tv_option options[] = {
     {'u', "nounset", TV_OPT_FLAG, ARG(shell_flags[1]), NULL, "for bash: an unset variable is an error"},
     {'x', "xtrace", TV_OPT_FLAG, ARG(shell_flags[2]), NULL, "for bash: show each command"},
     {'o', "shell-option", TV_OPT_LIST, ARG(shell_options), "NAME", "for bash: set an option, as pipefail"},
+    {0, "bash", TV_OPT_LIST, ARG(bash_words), "WORD", "for bash: any other option; -c needs none"},
     {0, "stages", TV_OPT_COUNT, ARG(stages), "N", "how a script calls back: fuse the words that follow"},
     {0},
 };
 
-extern const struct tv_command tv_plan_command;
 const struct tv_command tv_plan_command = {
     .name = "tv-plan",
     .summary = "rewrite pipelines into faster ones, and run them fused",
@@ -102,32 +102,16 @@ static tv_status work(struct tv_tool *tool, struct tv_error *err)
     return tv_tool_print(&tool->context, &out, err);
 }
 
-/* As in a shell, the commands of -c end the options. Gives their place in argv, or 0. */
-static int find_commands(int argc, char *const *argv)
+static tv_status fail_for_memory(struct tv_tool *tool, struct tv_error *err)
 {
-    bool expected = false;
-    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
-        const char *const word = argv[i];
-        if (word[0] != '-') {
-            if (expected) return i;
-        } else if (word[1] == '-') {
-            expected = false; /* a value may follow */
-        } else if (word[1 + strspn(word + 1, TV_SHELL_FLAGS "cqjo")] == '\0') {
-            expected |= strchr(word, 'c') != NULL;
-            i += strpbrk(word, "jo") != NULL;
-        }
-    }
-    return 0;
+    (void)tool;
+    return tv_fail_memory(err);
 }
 
 int tv_plan_main(int argc, char **argv)
 {
-    static char end_of_options[] = "--";
-    const int place = find_commands(argc, argv);
-    TV_AUTO_FREE char **words = place > 0 ? tv_alloc((size_t)argc + 1, sizeof *words) : NULL;
-    if (!words) return tv_tool_main(&tv_plan_command, work, argc, argv);
-    memcpy(words, argv, (size_t)place * sizeof *words);
-    words[place] = end_of_options;
-    memcpy(words + place + 1, argv + place, (size_t)(argc - place) * sizeof *words);
-    return tv_tool_main(&tv_plan_command, work, argc + 1, words);
+    TV_AUTO_ARENA struct tv_arena arena = {0};
+    if (!tv_planner_sort_words(&arena, &argc, &argv))
+        return tv_tool_main(&tv_plan_command, fail_for_memory, 0, argv);
+    return tv_tool_main(&tv_plan_command, work, argc, argv);
 }

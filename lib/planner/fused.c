@@ -1,6 +1,7 @@
 /* Stages that share one plan, run in this process. */
 #include "audit/receipt.h"
 #include "audit/rerun.h"
+#include "base/escape.h"
 #include "base/progress.h"
 #include "plan/rewrite.h"
 #include "planner/planner.h"
@@ -141,8 +142,10 @@ tv_status tv_planner_run_fused(struct tv_tool *tool, struct tv_plan *plan, struc
     tool->exit_status = plan->said_no && status_shows_no(args, pipeline);
     if (!args->profile) return TV_OK;
     tv_planner_profile(&report, plan, pipeline);
-    TV_NEED(!report.failed, err);
+    TV_AUTO_BYTES struct tv_bytes escaped = {0};
+    tv_escape_lines(&escaped, report.data, report.size);
+    TV_NEED(!report.failed && !escaped.failed, err);
     tv_progress_give_way(STDERR_FILENO);
-    (void)fwrite(report.data, 1, report.size, stderr);
+    (void)fwrite(escaped.data, 1, escaped.size, stderr);
     return TV_OK;
 }

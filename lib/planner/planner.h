@@ -11,7 +11,9 @@ int tv_plan_main(int argc, char **argv);
 
 /* The rest is what the files of this folder share. */
 
-/* Options that tv-plan hands to bash as they are. */
+extern const struct tv_command tv_plan_command;
+
+/* The flags of bash that have a line in the table of options. */
 #define TV_SHELL_FLAGS "eux"
 
 struct tv_planner_args {
@@ -23,10 +25,20 @@ struct tv_planner_args {
     const char *receipt;
     bool shell_flags[sizeof TV_SHELL_FLAGS - 1];
     struct tv_strings shell_options;
+    struct tv_strings bash_words; /* any further options of bash, in their order */
     struct tv_count stages;
     struct tv_cluster_options cluster;
     const char *program; /* not an option: the path of tv-plan itself */
 };
+
+/* If the command line has -c, gives one for the table of options, in which those of bash follow --bash. False
+ * without memory. */
+TV_MUST_CHECK bool tv_planner_sort_words(struct tv_arena *arena, int *argc, char ***argv);
+bool tv_bash_options_forbid_fusing(struct tv_strings words);
+
+/* If the text is a recipe of several lines from make, takes off what make would have for bash. */
+TV_MUST_CHECK tv_status tv_planner_strip_recipe(struct tv_arena *arena, const char **text,
+                                                struct tv_error *err);
 
 /* Appends the text with its runs of verbs rewritten, or with --explain their plans. Executes nothing. */
 TV_MUST_CHECK tv_status tv_planner_preview(struct tv_tool *tool, const char *text, struct tv_bytes *out,

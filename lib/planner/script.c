@@ -2,7 +2,6 @@
 #include "planner/planner.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -17,8 +16,9 @@ static tv_status exec_bash(struct tv_tool *tool, const char *text, struct tv_str
 {
     const struct tv_planner_args *const args = tool->invocation.args;
     const struct tv_common *const common = &tool->invocation.common;
-    const char **const argv =
-        tv_arena_array(&tool->arena, 2 * args->shell_options.count + names.count + 16, sizeof *argv);
+    const char **const argv = tv_arena_array(
+        &tool->arena, 2 * args->shell_options.count + args->bash_words.count + names.count + 16,
+        sizeof *argv);
     TV_NEED(argv, err);
     size_t argc = 0;
     argv[argc++] = "bash";
@@ -29,6 +29,8 @@ static tv_status exec_bash(struct tv_tool *tool, const char *text, struct tv_str
         argv[argc++] = "-o";
         argv[argc++] = args->shell_options.at[i];
     }
+    for (size_t i = 0; i < args->bash_words.count; i++)
+        argv[argc++] = args->bash_words.at[i];
     if (text) argv[argc++] = "-c";
     argv[argc++] = "--";
     if (text) argv[argc++] = text;
@@ -136,30 +138,6 @@ tv_status tv_planner_run_words(struct tv_tool *tool, struct tv_strings words, st
     return run_pipeline(tool, &pipeline, err);
 }
 
-static bool parent_is_make(void)
-{
-    char link[32];
-    char program[PATH_MAX] = "";
-    (void)snprintf(link, sizeof link, "/proc/%d/exe", (int)getppid());
-    if (readlink(link, program, sizeof program - 1) < 0) return false;
-    return strcmp(basename(program), "make") == 0 || strcmp(basename(program), "gmake") == 0;
-}
-
-/* Under .ONESHELL, make takes the blanks and @, - and + off the inner lines of a recipe, but only for shells
- * that it knows by name. */
-static tv_status strip_recipe_prefixes(struct tv_arena *arena, const char **text, struct tv_error *err)
-{
-    char *stripped = tv_arena_array(arena, strlen(*text) + 1, 1);
-    TV_NEED(stripped, err);
-    const char *from = *text;
-    for (*text = stripped; *from;) {
-        const char c = *stripped++ = *from++;
-        if (c == '\\' && *from) *stripped++ = *from++;
-        if (c == '\n') from += strspn(from, " \t@-+");
-    }
-    return TV_OK;
-}
-
 static tv_status fuse_runs(struct tv_tool *tool, const struct tv_script *script, const struct tv_run *runs,
                            struct tv_bytes *out, struct tv_error *err)
 {
@@ -191,7 +169,8 @@ static tv_status run_as_typed(struct tv_tool *tool, const char *text, struct tv_
 /* Of bash's options, pipefail alone is followed without bash. */
 static bool needs_bash(const struct tv_planner_args *args)
 {
-    bool needed = args->shell_flags[strchr(TV_SHELL_FLAGS, 'x') - TV_SHELL_FLAGS];
+    bool needed =
+        args->shell_flags[strchr(TV_SHELL_FLAGS, 'x') - TV_SHELL_FLAGS] || args->bash_words.count > 0;
     for (size_t i = 0; i < args->shell_options.count; i++)
         needed |= strcmp(args->shell_options.at[i], "pipefail") != 0;
     return needed;
@@ -201,8 +180,7 @@ tv_status tv_planner_run_text(struct tv_tool *tool, const char *text, struct tv_
                               struct tv_error *err)
 {
     struct tv_planner_args *const args = tool->invocation.args;
-    if (args->commands && strchr(text, '\n') && parent_is_make())
-        TV_TRY(strip_recipe_prefixes(&tool->arena, &text, err));
+    if (args->commands && names.count == 0) TV_TRY(tv_planner_strip_recipe(&tool->arena, &text, err));
     struct tv_script script;
     if (tv_script_scan(&tool->arena, text, &script, err) != TV_OK)
         return err->status == TV_ERR_SYNTAX
@@ -210,6 +188,7 @@ tv_status tv_planner_run_text(struct tv_tool *tool, const char *text, struct tv_
                    : err->status;
     const char *doubt = tv_script_doubt(&script);
     if (args->file && strstr(text, "BASH_SOURCE")) doubt = "it asks bash for the name of its file";
+    if (tv_bash_options_forbid_fusing(args->bash_words)) doubt = "an option of bash needs it so";
     if (doubt) return run_as_typed(tool, text, names, doubt, err);
 
     struct tv_pipeline pipeline;

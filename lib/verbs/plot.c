@@ -1,3 +1,4 @@
+#include "format/naming.h"
 #include "format/plot/draw.h"
 #include "ops/collect.h"
 #include "verbs/verb.h"
@@ -180,18 +181,18 @@ static tv_status choose_format(struct plotting *plotting, struct tv_arena *arena
 {
     const char *const format = plotting->args->format;
     const char *const path = plotting->args->path;
-    if (format) {
-        plotting->is_svg = strcmp(format, "svg") == 0;
-        if (plotting->is_svg || strcmp(format, "text") == 0) return TV_OK;
+    if (format && strcmp(format, "svg") != 0 && strcmp(format, "text") != 0)
         return tv_fail(err, TV_ERR_USAGE, "--to takes svg or text, not %s", tv_quote_text(format).text);
+    const char *const redirected = tv_output_redirected_name(plotting->output, arena);
+    const char *const name = redirected ? redirected : path;
+    plotting->is_svg = format ? strcmp(format, "svg") == 0 : has_extension(name, "svg");
+    if (!format && !plotting->is_svg && !has_extension(path, "txt") &&
+        tv_output_is_private(plotting->output)) {
+        tv_fail(err, TV_ERR_USAGE, "the name \"%s\" does not show a format for a plot", path);
+        return tv_hint(err, "end it in .svg or .txt, or add --to");
     }
-    const bool is_named = path && strcmp(path, "-") != 0;
-    plotting->is_svg =
-        has_extension(is_named ? path : tv_output_redirected_name(plotting->output, arena), "svg");
-    if (!is_named || plotting->is_svg || has_extension(path, "txt") || !tv_output_is_file(plotting->output))
-        return TV_OK;
-    tv_fail(err, TV_ERR_USAGE, "the name \"%s\" does not show a format for a plot", path);
-    return tv_hint(err, "end it in .svg or .txt, or add --to");
+    if (!name || (redirected && !tv_output_starts_file(plotting->output))) return TV_OK;
+    return tv_check_file_name(name, plotting->is_svg ? "svg" : "text", redirected != NULL, err);
 }
 
 static tv_status plot_plan(struct plotting *plotting, const struct tv_lowering *lowering,

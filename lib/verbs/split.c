@@ -1,11 +1,8 @@
 #include "ops/split.h"
+#include "format/naming.h"
+#include "format/part_set.h"
 #include "format/template.h"
 #include "verbs/verb.h"
-
-#include <errno.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define MAX_FILES ((size_t)100000)
 
@@ -19,100 +16,82 @@ static const struct tv_option options[] = {
     {'b', "by", TV_OPT_COLUMNS, offsetof(struct split_args, by), "COLS", "write a file for each key"},
     {'n', "rows", TV_OPT_COUNT, offsetof(struct split_args, n_rows), "N", "write a file for every N rows"},
     {0, "to", TV_OPT_TEXT, offsetof(struct split_args, format), "FORMAT",
-     "write this format, whatever the extension"},
+     "write this format, where the extension shows none"},
     {0},
 };
 
-struct file {
-    const char *path;
-    struct tv_output *output;
+/* What names a row's file. It lasts as long as its flow. */
+struct namer {
+    struct tv_columns keys;
+    struct tv_template template;
 };
 
 struct splitting {
     struct tv_drain drain;
     const struct tv_lowering *lowering;
     const struct tv_format *format;
-    struct tv_columns keys;
-    struct tv_template template;
-    /* Releasing the arena takes back every file that is not committed, and the folders made for those. */
-    struct tv_arena arena;
-    struct file *files;
-    size_t n_files;
-    size_t capacity;
+    struct namer namer;
+    struct tv_part_set parts;
+    struct tv_part_place place;
+    const char *header;    /* the columns' names, for comparing */
+    const char *next_path; /* with --rows, that of the part after the last */
 };
 
-static void remove_folder_if_empty(void *path)
+/* `batch` is read only for keys, and `number` only without them. NULL without memory. */
+static const char *name_file(const struct namer *namer, struct tv_arena *arena, const struct tv_batch *batch,
+                             size_t row, size_t number)
 {
-    rmdir(path);
-}
-
-static tv_status make_folders(struct tv_arena *arena, const char *path, struct tv_error *err)
-{
-    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        char *const folder = tv_arena_text(arena, path, (size_t)(slash - path));
-        TV_NEED(folder, err);
-        if (mkdir(folder, ACCESSPERMS) == 0)
-            TV_NEED(tv_arena_defer(arena, remove_folder_if_empty, folder), err);
-        else if (errno != EEXIST)
-            return tv_fail_errno(err, "cannot make the folder \"%s\"", folder);
-    }
-    return TV_OK;
-}
-
-static const char *name_file(struct splitting *splitting, const struct tv_batch *batch, size_t row)
-{
-    const size_t n_fields = splitting->template.fields->n_fields;
+    const size_t n_fields = namer->template.fields->n_fields;
     TV_AUTO_FREE union tv_cell *cells = tv_alloc(n_fields, sizeof *cells);
     TV_AUTO_FREE const union tv_cell **values = tv_alloc(n_fields, sizeof(union tv_cell *));
     if (!cells || !values) return NULL;
-    cells[0].i64 = (int64_t)splitting->n_files + 1;
+    cells[0].i64 = (int64_t)number;
     values[0] = cells;
-    for (size_t i = 0; i < splitting->keys.count; i++)
-        values[i] = tv_vector_get(batch->columns[splitting->keys.at[i]], row, &cells[i]) ? &cells[i] : NULL;
+    for (size_t i = 0; i < namer->keys.count; i++)
+        values[i] = tv_vector_get(batch->columns[namer->keys.at[i]], row, &cells[i]) ? &cells[i] : NULL;
     TV_AUTO_BYTES struct tv_bytes path = {0};
-    tv_template_fill(&splitting->template, values, &path);
-    return tv_bytes_keep(&path, &splitting->arena);
-}
-
-static void close_output(void *output)
-{
-    tv_output_close(output);
+    tv_template_fill(&namer->template, values, &path);
+    return tv_bytes_keep(&path, arena);
 }
 
 static tv_status open_file(void *state, const struct tv_batch *batch, size_t row, struct tv_output **out,
                            struct tv_error *err)
 {
     struct splitting *const splitting = state;
-    if (splitting->n_files == MAX_FILES) {
+    if (splitting->parts.n_parts == MAX_FILES) {
         tv_fail(err, TV_ERR_CAPACITY, "the table would make more than %zu files", MAX_FILES);
         return tv_hint(err, "split by a coarser key, or into longer parts");
     }
-    const char *const path = name_file(splitting, batch, row);
-    TV_NEED(path && tv_reserve(&splitting->files, &splitting->capacity, splitting->n_files + 1,
-                               sizeof(struct file)),
-            err);
-    TV_TRY(make_folders(&splitting->arena, path, err));
-    TV_TRY(tv_output_open(splitting->lowering->plan->context, path, out, err));
-    TV_NEED(tv_arena_defer(&splitting->arena, close_output, *out), err);
-    splitting->files[splitting->n_files++] = (struct file){path, *out};
-    return TV_OK;
+    TV_AUTO_ARENA struct tv_arena arena = {0};
+    const char *const path = name_file(&splitting->namer, &arena, batch, row, splitting->parts.n_parts + 1);
+    TV_NEED(path, err);
+    return tv_part_set_add(&splitting->parts, path, out, err);
 }
 
-/* Computes the keys, and gives the fields that the template may name. */
-static tv_status find_keys(struct splitting *splitting, const struct tv_exec *exec, struct tv_flow **flow,
-                           struct tv_schema **fields, struct tv_error *err)
+/* Adds the keys that are computed to the flow. */
+static tv_status make_namer(const struct tv_lowering *lowering, const struct tv_exec *exec,
+                            struct tv_flow **flow, struct namer *out, struct tv_error *err)
 {
-    const struct split_args *const args = splitting->lowering->invocation->args;
+    const struct split_args *const args = lowering->invocation->args;
     struct tv_items items;
     struct tv_terms terms;
-    TV_TRY(tv_lower_keys(splitting->lowering, args->by, &items, err));
+    TV_TRY(tv_lower_keys(lowering, args->by, &items, err));
     TV_TRY(tv_items_resolve(exec->arena, items, (*flow)->schema, &terms, err));
-    TV_TRY(tv_terms_compute(exec, flow, terms, (struct tv_columns){0}, &splitting->keys, err));
-    TV_NEED(*fields = tv_schema_new(exec->arena, terms.count + 1), err);
+    TV_TRY(tv_terms_compute(exec, flow, terms, (struct tv_columns){0}, &out->keys, err));
+    struct tv_schema *const fields = tv_schema_new(exec->arena, terms.count + 1);
+    TV_NEED(fields, err);
     for (size_t i = 0; i < terms.count; i++)
-        tv_schema_add(*fields, &(*flow)->schema->fields[splitting->keys.at[i]])->name = terms.at[i].name;
-    if (!args->by) tv_schema_add(*fields, &(struct tv_field){.name = "part", .type = {.id = TV_INT}});
-    return TV_OK;
+        tv_schema_add(fields, &(*flow)->schema->fields[out->keys.at[i]])->name = terms.at[i].name;
+    if (!args->by) tv_schema_add(fields, &(struct tv_field){.name = "part", .type = {.id = TV_INT}});
+    return tv_template_parse(exec->arena, lowering->invocation->operands.at[0], fields, &out->template, err);
+}
+
+static const char *header_of(struct tv_arena *arena, const struct tv_schema *schema)
+{
+    TV_AUTO_BYTES struct tv_bytes names = {0};
+    for (size_t i = 0; i < schema->n_fields; i++)
+        tv_bytes_printf(&names, "%s\n", schema->fields[i].name);
+    return tv_bytes_keep(&names, arena);
 }
 
 static tv_status split_flow(struct tv_drain *drain, const struct tv_exec *exec, struct tv_flow *flow,
@@ -120,72 +99,123 @@ static tv_status split_flow(struct tv_drain *drain, const struct tv_exec *exec, 
 {
     (void)history;
     struct splitting *const splitting = (struct splitting *)drain;
-    const struct tv_invocation *const invocation = splitting->lowering->invocation;
-    const struct split_args *const args = invocation->args;
+    struct tv_arena *const arena = splitting->lowering->arena;
+    const struct split_args *const args = splitting->lowering->invocation->args;
     struct tv_split_request request = {.rows_per_part = args->by ? TV_ALL_ROWS : args->n_rows.value,
                                        .schema = flow->schema,
                                        .open_writer = splitting->format->open_writer,
                                        .open_output = open_file,
                                        .state = splitting};
-    struct tv_schema *fields;
-    TV_TRY(find_keys(splitting, exec, &flow, &fields, err));
-    TV_TRY(tv_template_parse(exec->arena, invocation->operands.at[0], fields, &splitting->template, err));
-    request.keys = splitting->keys;
-    return tv_flow_split(exec, flow, &request, err);
+    TV_TRY(make_namer(splitting->lowering, exec, &flow, &splitting->namer, err));
+    request.keys = splitting->namer.keys;
+    TV_TRY(tv_flow_split(exec, flow, &request, err));
+
+    TV_NEED(splitting->header = header_of(arena, request.schema), err);
+    if (!args->by)
+        TV_NEED(splitting->next_path =
+                    name_file(&splitting->namer, arena, NULL, 0, splitting->parts.n_parts + 1),
+                err);
+    TV_NEED(tv_template_glob(&splitting->namer.template, arena, &splitting->place.folder,
+                             &splitting->place.pattern),
+            err);
+    return TV_OK;
 }
 
 static tv_status restart(struct tv_drain *drain, struct tv_error *err)
 {
     (void)err;
-    struct splitting *const splitting = (struct splitting *)drain;
-    tv_arena_release(&splitting->arena);
-    splitting->n_files = 0;
+    tv_part_set_release(&((struct splitting *)drain)->parts);
     return TV_OK;
 }
 
-static int compare_paths(const void *a, const void *b)
+/* A look at the first row of a file that may be an old part. */
+struct probe {
+    struct tv_drain drain;
+    const struct splitting *splitting;
+    const char *path; /* which its key must give, or NULL */
+    bool is_part;
+};
+
+static tv_status probe_flow(struct tv_drain *drain, const struct tv_exec *exec, struct tv_flow *flow,
+                            const struct tv_history *history, struct tv_error *err)
 {
-    return strcmp(((const struct file *)a)->path, ((const struct file *)b)->path);
+    (void)history;
+    struct probe *const probe = (struct probe *)drain;
+    const char *const header = header_of(exec->arena, flow->schema);
+    TV_NEED(header, err);
+    probe->is_part = strcmp(header, probe->splitting->header) == 0;
+    if (!probe->is_part || !probe->path) return TV_OK;
+
+    struct namer namer;
+    TV_AUTO_BATCH struct tv_batch first = {0};
+    TV_TRY(tv_flow_slice(exec, &flow, 0, 1, err));
+    TV_TRY(make_namer(probe->splitting->lowering, exec, &flow, &namer, err));
+    TV_TRY(tv_flow_collect(exec, flow, "a look at an old part", &first, err));
+    const char *const name = first.n_rows > 0 ? name_file(&namer, exec->arena, &first, 0, 0) : "";
+    TV_NEED(name, err);
+    probe->is_part = strcmp(name, probe->path) == 0;
+    return TV_OK;
 }
 
-static tv_status commit_files(struct splitting *splitting, struct tv_error *err)
+/* A part has the table's columns. One that is not known to have been written also has the name that its first
+ * row's key gives or, with --rows, the next number. */
+static tv_status looks_like_part(void *state, const char *path, bool was_part, bool *out,
+                                 struct tv_error *err)
 {
-    struct file *const files = splitting->files;
-    if (splitting->n_files == 0) {
-        tv_note(splitting->lowering->plan->context, "the table has no rows, so no file was written");
-        return TV_OK;
-    }
-    qsort(files, splitting->n_files, sizeof *files, compare_paths);
-    for (size_t i = 1; i < splitting->n_files; i++) {
-        if (compare_paths(&files[i - 1], &files[i]) != 0) continue;
-        tv_fail(err, TV_ERR_USAGE, "two keys would share the file \"%s\"", files[i].path);
-        return tv_hint(err, "put a / between the keys in the template");
-    }
-    for (size_t i = 0; i < splitting->n_files; i++)
-        TV_TRY(tv_output_commit(files[i].output, err));
-    return TV_OK;
+    const struct splitting *const splitting = state;
+    const bool has_next_number = splitting->next_path && strcmp(path, splitting->next_path) == 0;
+    *out = was_part || has_next_number;
+    if (!splitting->format->open_reader || (splitting->next_path && !*out)) return TV_OK;
+
+    /* Its own context keeps the notes about the file from the user. */
+    struct tv_context context;
+    tv_status status = tv_context_init(&context, err);
+    struct tv_arena arena = {0};
+    const struct tv_read_spec spec = {.paths = {1, &path},
+                                      .options = {.from = splitting->format->name, .rows = {true, 1}}};
+    const struct tv_node *const read = tv_node_new(&arena, &tv_read_node, &spec, 0, NULL, 0);
+    struct probe probe = {.drain.run = probe_flow, .splitting = splitting, .path = *out ? NULL : path};
+    if (status == TV_OK)
+        status = read ? tv_plan_run(&(struct tv_plan){.context = &context, .arena = &arena}, read,
+                                    &probe.drain, err)
+                      : tv_fail_memory(err);
+    tv_arena_release(&arena);
+    tv_context_release(&context);
+    *out = status == TV_OK && probe.is_part;
+    return status == TV_ERR_MEMORY ? status : TV_OK;
 }
 
 static tv_status choose_format(const struct tv_invocation *invocation, const struct tv_format **out,
                                struct tv_error *err)
 {
     const struct split_args *const args = invocation->args;
-    if (args->format) return tv_format_named(args->format, out, err);
-    *out = tv_format_of_path(invocation->operands.at[0]);
-    if (*out) return TV_OK;
-    tv_fail(err, TV_ERR_USAGE, "the template \"%s\" does not show a format", invocation->operands.at[0]);
+    const char *const template = invocation->operands.at[0];
+    *out = tv_format_of_path(template);
+    if (args->format) TV_TRY(tv_format_named(args->format, out, err));
+    if (*out) return tv_check_file_name(template, (*out)->name, false, err);
+    tv_fail(err, TV_ERR_USAGE, "the template \"%s\" does not show a format", template);
     return tv_hint(err, "end it in .csv, .parquet, .tv or the like, or add --to FORMAT");
+}
+
+static tv_status split_plan(struct splitting *splitting, const struct tv_node *root, struct tv_error *err)
+{
+    struct tv_plan *const plan = splitting->lowering->plan;
+    TV_TRY(choose_format(splitting->lowering->invocation, &splitting->format, err));
+    splitting->drain.ignores_nullable = !splitting->format->typed;
+    TV_TRY(tv_plan_run(plan, root, &splitting->drain, err));
+    if (splitting->parts.n_parts == 0)
+        tv_note(plan->context, "the table has no rows, so no file was written");
+    return tv_part_set_commit(&splitting->parts, &splitting->place, err);
 }
 
 static tv_status run(const struct tv_lowering *lowering, const struct tv_node *root, struct tv_error *err)
 {
-    struct splitting splitting = {.drain = {.run = split_flow, .restart = restart}, .lowering = lowering};
-    tv_status status = choose_format(lowering->invocation, &splitting.format, err);
-    splitting.drain.ignores_nullable = status == TV_OK && !splitting.format->typed;
-    if (status == TV_OK) status = tv_plan_run(lowering->plan, root, &splitting.drain, err);
-    if (status == TV_OK) status = commit_files(&splitting, err);
-    tv_arena_release(&splitting.arena);
-    tv_free(splitting.files);
+    struct splitting splitting = {.drain = {.run = split_flow, .restart = restart},
+                                  .lowering = lowering,
+                                  .parts.context = lowering->plan->context,
+                                  .place = {.looks_like_part = looks_like_part, .state = &splitting}};
+    const tv_status status = split_plan(&splitting, root, err);
+    tv_part_set_release(&splitting.parts);
     if (status != TV_OK && err->stage == 0) err->stage = lowering->stage;
     return status;
 }

@@ -1,5 +1,6 @@
 #include "verbs/sql.h"
 
+#include "base/glob.h"
 #include "base/suggest.h"
 #include "plan/explain.h"
 #include "sql/list.h"
@@ -7,8 +8,6 @@
 #include "verbs/spell.h"
 #include "verbs/tool.h"
 
-#include <glob.h>
-#include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -41,28 +40,13 @@ struct catalogue {
     } opened;
 };
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static void free_matches(void *matches)
-{
-    globfree(matches);
-}
-
 static tv_status lower_glob(const struct tv_lowering *lowering, const char *pattern,
                             const struct tv_node **out, struct tv_error *err)
 {
-    glob_t *const matches = TV_NEW(lowering->arena, glob_t);
-    TV_NEED(matches, err);
-    const int result = glob(pattern, GLOB_NOSORT, NULL, matches);
-    TV_NEED(tv_arena_defer(lowering->arena, free_matches, matches) && result != GLOB_NOSPACE, err);
-    if (result != 0) return tv_fail(err, TV_ERR_IO, "no file matches %s", tv_quote_text(pattern).text);
-    /* By bytes, where glob would go by the locale. */
-    qsort((void *)matches->gl_pathv, matches->gl_pathc, sizeof *matches->gl_pathv, compare_paths);
-    return tv_lower_paths(lowering, (struct tv_strings){matches->gl_pathc, (const char **)matches->gl_pathv},
-                          out, err);
+    struct tv_strings paths;
+    TV_TRY(tv_glob(lowering->arena, pattern, &paths.at, &paths.count, err));
+    if (paths.count == 0) return tv_fail(err, TV_ERR_IO, "no file matches %s", tv_quote_text(pattern).text);
+    return tv_lower_paths(lowering, paths, out, err);
 }
 
 static tv_status open_path(struct catalogue *catalogue, const char *path, const struct tv_node **out,

@@ -1,5 +1,6 @@
 #include "verbs/tool.h"
 
+#include "base/escape.h"
 #include "base/progress.h"
 #include "base/relay.h"
 #include "verbs/progress.h"
@@ -46,7 +47,13 @@ static int report_failure(const struct tv_tool *tool, const char *name, struct t
 
 tv_status tv_tool_print(const struct tv_context *context, const struct tv_bytes *text, struct tv_error *err)
 {
+    TV_AUTO_BYTES struct tv_bytes escaped = {0};
     TV_NEED(!text->failed, err);
+    if (isatty(STDOUT_FILENO)) {
+        tv_escape_lines(&escaped, text->data, text->size);
+        TV_NEED(!escaped.failed, err);
+        text = &escaped;
+    }
     return tv_output_save(context, NULL, TV_NOT_SYNCED, text->data, text->size, err);
 }
 

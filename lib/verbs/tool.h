@@ -18,7 +18,7 @@ typedef tv_status tv_tool_work(struct tv_tool *tool, struct tv_error *err);
 int tv_tool_main(const struct tv_command *command, tv_tool_work *work, int argc, char **argv);
 int tv_verb_main(const struct tv_verb *verb, int argc, char **argv);
 
-/* Writes text to standard output. */
+/* Writes text to standard output. For a terminal it is escaped, since it may hold the names of columns. */
 TV_MUST_CHECK tv_status tv_tool_print(const struct tv_context *context, const struct tv_bytes *text,
                                       struct tv_error *err);
 

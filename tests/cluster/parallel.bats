@@ -128,3 +128,15 @@ END
     tv-plan --on parallel --shards 2 --profile -c 'f=t.csv; tv-group -i $f "s=sum(x)" --to csv' 2> profile | gives s 55
     grep -q '^round 1: 2 of 2' profile
 }
+
+@test "an input that is rewritten between two jobs is an error, and never a mix" {
+    numbers 1000
+    mkdir bin
+    cat > bin/sh <<'END'
+#!/bin/bash
+[[ $3 != 1 ]] || { sed 's/^1,/2,/' t.csv > new.csv && cat new.csv > t.csv; }
+exec /bin/sh "$@"
+END
+    chmod +x bin/sh
+    PATH=$PWD/bin:$PATH fails 2 'changed' "tv-plan --run --on parallel --shards 2 'tv-group --by k -i t.csv --to csv'"
+}

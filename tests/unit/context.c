@@ -12,7 +12,7 @@ static void messages(void)
     struct tv_error err;
     CHECK(tv_fail(&err, TV_ERR_SYNTAX, "a\n%s", "\x1b[0m \xff \xc2\x9b é") == TV_ERR_SYNTAX);
     tv_error_prefix(&err, "line %d: ", 3);
-    CHECK(!strcmp(err.message, "line 3: a\\n\\x1b[0m \\xff \\xc2\\x9b é") && err.exit_status == 2);
+    CHECK(!strcmp(err.message, "line 3: a\\n\\x1b[0m \\xff \\u009b é") && err.exit_status == 2);
     tv_hint(&err, "one\ntwo\a");
     CHECK(!strcmp(err.hint, "one\ntwo\\x07"));
     errno = ENOENT;

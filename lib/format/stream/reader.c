@@ -99,8 +99,10 @@ static tv_status accept_end(struct stream_source *source, const struct tv_frame 
 /* In a copy that was kept, they would be the files of another time or machine. */
 static bool accept_files(const struct stream_source *source, const struct tv_frame *frame)
 {
-    return !tv_input_is_live(source->frames.input) ||
-           tv_file_ids_add(&source->reader->context->inputs, (const struct tv_file_id *)frame->head.data,
+    if (!tv_input_is_live(source->frames.input)) return true;
+    const struct tv_history *const history = &source->reader->reader.history;
+    if (history->n_stages > 0) history->stages[history->n_stages - 1].trusts_reader = true;
+    return tv_file_ids_add(&source->reader->context->inputs, (const struct tv_file_id *)frame->head.data,
                            frame->head.size / sizeof(struct tv_file_id));
 }
 

@@ -67,7 +67,7 @@ static void add_files(struct stream_writer *writer, struct tv_bytes *out)
     tv_file_ids_copy(&request->context->inputs, writer->n_files_listed, &ids);
     writer->n_files_listed += ids.size / sizeof(struct tv_file_id);
     out->failed |= ids.failed;
-    if (ids.size > 0) tv_frame_add(out, TV_FRAME_FILES, ids.data, ids.size);
+    tv_frame_add(out, TV_FRAME_FILES, ids.size > 0 ? ids.data : "", ids.size);
 }
 
 static tv_status begin(struct stream_writer *writer, struct tv_error *err)

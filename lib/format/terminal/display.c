@@ -1,5 +1,7 @@
 #include "format/terminal/display.h"
 
+#include "base/escape.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +13,7 @@
 struct glyph {
     size_t n_bytes;
     size_t width;
-    char escape[12]; /* shown in its place, unless empty */
+    char escape[TV_ESCAPE_BYTES]; /* shown in its place, unless empty */
 };
 
 bool tv_terminal_is_dumb(void)
@@ -29,26 +31,11 @@ struct tv_window tv_window_of(const struct tv_output *output)
     return window;
 }
 
-static bool needs_escape(int32_t c)
+static struct glyph escaped_glyph(const char *text, size_t n_bytes)
 {
-    const utf8proc_category_t category = utf8proc_category(c);
-    const bool directs_text = c == 0x61c || c == 0x200e || c == 0x200f || (c >= 0x202a && c <= 0x202e) ||
-                              (c >= 0x2066 && c <= 0x2069);
-    const bool is_unseen =
-        c == 0xad || c == 0x200b || c == 0x2060 || c == 0xfeff || c == 0xfffe || c == 0xffff;
-    return directs_text || is_unseen || category == UTF8PROC_CATEGORY_CC ||
-           category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP;
-}
-
-static struct glyph escaped_glyph(int32_t c, size_t n_bytes)
-{
-    static const char letters[] = {['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r'};
-    struct glyph glyph = {.n_bytes = n_bytes};
-    if ((size_t)c < sizeof letters && letters[c])
-        glyph.width = (size_t)snprintf(glyph.escape, sizeof glyph.escape, "\\%c", letters[c]);
-    else
-        glyph.width = (size_t)snprintf(glyph.escape, sizeof glyph.escape,
-                                       n_bytes == 1 ? "\\x%02x" : "\\u%04x", (unsigned)c);
+    struct glyph glyph;
+    glyph.n_bytes = tv_escape_first(text, n_bytes, glyph.escape);
+    glyph.width = strlen(glyph.escape);
     return glyph;
 }
 
@@ -75,14 +62,13 @@ static struct glyph next_glyph(const char *text, size_t n_bytes)
         return (struct glyph){.n_bytes = 1, .width = 1};
     int32_t c;
     struct glyph glyph = {.n_bytes = decode(text, n_bytes, &c)};
-    if (glyph.n_bytes == 0) return escaped_glyph((uint8_t)text[0], 1);
-    if (needs_escape(c)) return escaped_glyph(c, glyph.n_bytes);
+    if (glyph.n_bytes == 0 || tv_needs_escape(c)) return escaped_glyph(text, n_bytes);
 
     glyph.width = (size_t)utf8proc_charwidth(c);
     for (int32_t state = 0;;) {
         int32_t next;
         const size_t length = decode(text + glyph.n_bytes, n_bytes - glyph.n_bytes, &next);
-        if (length == 0 || needs_escape(next) || utf8proc_grapheme_break_stateful(c, next, &state))
+        if (length == 0 || tv_needs_escape(next) || utf8proc_grapheme_break_stateful(c, next, &state))
             return glyph;
         glyph.width = joined_width(glyph.width, next);
         glyph.n_bytes += length;
