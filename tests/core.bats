@@ -97,3 +97,20 @@ table() {
     { echo x; seq 400000; } > t.csv
     { tv-read t.csv | tv-mutate y=x*x | tv-head -n 1 --to csv; } 2>&1 | gives x,y 1,1
 }
+
+@test "an option that cannot apply is refused" {
+    table t.csv g,k a,1
+    local command
+    for command in 'tv-join --semi --suffix a,b t.csv' 'tv-join --cross --match-nulls t.csv' 'tv-join --suffix a,b,c t.csv' \
+        'tv-assert --by g --unique k' 'tv-filter --by g --complete k' 'tv-select --drop x=k' 'tv-sql "select 1"'; do
+        fails 2 usage "$command -i t.csv"
+    done
+}
+
+@test "tv-bind matches names in another letter case, unless a table has both" {
+    table a.csv id,Amount 1,5
+    table b.csv amount,ID 7,2
+    table c.csv amount,Amount 8,9
+    tv-bind b.csv c.csv -i a.csv --to csv | gives id,Amount,amount 1,5, 2,7, ,9,8
+    tv-plan -c 'tv-bind b.csv -i a.csv | tv-group "s=sum(amount)" --to csv' | gives s 12
+}

@@ -201,6 +201,13 @@ points_at() {
         -i t.csv --to csv | tail -n 1 | gives false,false,false,50000,4,99999
 }
 
+@test "a carriage return ends a line, and classes are not intersected" {
+    printf 's\n"ab\r\nc\r\n"\n' > t.csv
+    tv-select 'first=str_extract(s, ".+"),last=str_extract(s, ".$"),all=str_count(s, "(?s).")' -i t.csv --to csv |
+        gives first,last,all ab,c,7
+    refuses 'cannot be intersected' 'str_detect(s, "[a-z&&[^e]]")'
+}
+
 @test "a word includes combining marks, as in stringr" {
     printf '%s\n' s 'हिन्दी x-y' $'cafe\xcc\x81² _a' > t.csv
     tv-select 'w=str_extract(s, "\w+"),n=str_count(s, "\b"),r=str_replace_all(s, "[\W_]", "."),h=str_count(s, "[\w-]")' \

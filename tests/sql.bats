@@ -197,3 +197,13 @@ END
         tv-sql "select timestamp '2024-01-01 10:00:00' < t as late, t - timestamp '2024-01-01' as s from stdin" --to csv |
         gives late,s false,32400.0 true,39600.0
 }
+
+@test "what DuckDB refuses is an error, and no number" {
+    local call
+    for call in 'sqrt(-id)' 'ln(id - 1)' 'log(1, id)' 'asin(id + 1)' "date '2024-01-01' + interval (id / 2) hour" \
+        "regexp_replace('a', 'a', '\\n')"; do
+        refuses 'is not allowed' "select $call from t"
+    done
+    refuses 'must be text or a time' 'select id::date from t'
+    refuses 'time of day' 'select make_time(10, 11, 12)' make_time
+}

@@ -78,6 +78,7 @@ tv_status tv_check_scalar_call(const struct tv_slip_check *check, const char *fu
 {
     static const char *const comparisons[] = {"==", "!=", "<", "<=", ">", ">=", "in", "between", NULL};
     static const char *const null_tests[] = {"is_null", "coalesce", "ifnull", "nvl", NULL};
+    static const char *const printers[] = {"str", "str_sql", "pattern_sql", NULL};
     static const char *const joiners[] = {"str_c", "concat", NULL};
     if (n_args == 0) return TV_OK;
     if (is_among(function, null_tests)) return check_literal(check, args[0], err);
@@ -87,7 +88,7 @@ tv_status tv_check_scalar_call(const struct tv_slip_check *check, const char *fu
         is_number_for_column(check, args[1]))
         return check_literal(check, args[0], err);
     /* A wide table may have a column for each date, and date("2024-03-31") is still that date. */
-    const bool makes_constant = strcmp(function, "str") == 0 || tv_bare_date_span(args[0]->text) > 0;
+    const bool makes_constant = is_among(function, printers) || tv_bare_date_span(args[0]->text) > 0;
     for (size_t i = 0; !makes_constant && i < (is_among(function, joiners) ? n_args : 1); i++)
         if (args[i]->kind == TV_EXPR_TEXT) TV_TRY(check_literal(check, args[i], err));
     return TV_OK;

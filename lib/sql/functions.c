@@ -11,7 +11,7 @@
 struct meaning {
     const char *names; /* with commas between them; a name with a space is one that the parser makes */
     size_t n_args;
-    const char *form;
+    const char *form; /* NULL for a function of layouts.c */
 };
 
 /* Where a substring starts, for a position that may count from the end. */
@@ -21,50 +21,64 @@ struct meaning {
     "str_length(str_extract(" text ", str_c('(?s)^.*?(?=', " LITERALLY(part) ", ')'))) + 1"
 #define FIND(text, part) "if_else(str_detect(" text ", " LITERALLY(part) "), " POSITION(text, part) ", 0)"
 #define RUN_OF_B "'[', " LITERALLY("b") ", '\\x{10ffff}]+'"
+/* Only NaN differs from itself. */
+#define SAME "a == b || b != b && a != a"
+#define POSITIVE(x) "require(" x ", !(" x " <= 0))"
+#define WHOLE_B "require(b, b == floor(b))"
+#define RE2_B "pattern_sql(b)"
+#define SPACE "\\p{Zs}"
 /* RE2's replacements are the engine's. In a plain one, a backslash stands for itself. */
 #define PLAIN_C "str_replace_all(c, '\\\\', '\\\\\\\\')"
 
 static const struct meaning scalars[] = {
-    {"is same", 2, "coalesce(a == b, is_null(a) && is_null(b))"},
-    {"is like", 2, "str_like(a, b)"},
+    {"is same", 2, "coalesce(" SAME ", is_null(a) && is_null(b))"},
+    {"is like", 2, "str_like(a, b, '')"},
     {"is like", 3, "str_like(a, b, c)"},
-    {"is ilike", 2, "str_like(str_to_lower(a), str_to_lower(b))"},
-    {"is ilike", 3, "str_like(str_to_lower(a), str_to_lower(b), str_to_lower(c))"},
+    {"is ilike", 2, "str_like(lower_sql(a), lower_sql(b), '')"},
+    {"is ilike", 3, "str_like(lower_sql(a), lower_sql(b), lower_sql(c))"},
     {"as int", 1, "int(dec(a, 0))"},
     {"as try_int", 1, "try_int(try_dec(a, 0))"},
+    {"as str,as try_str", 1, "str_sql(a)"},
+    {"as date", 1, "date_sql(a)"},
+    {"as try_date", 1, "try_date_sql(a)"},
     {"ifnull,nvl", 2, "coalesce(a, b)"},
-    {"nullif", 2, "null_if(a, b)"},
+    {"nullif", 2, "case_when(" SAME ", null, a)"},
     {"if,iif", 3, "case_when(a, b, c)"},
     {"greatest", FOLDS, "coalesce(pmax(a, b), a, b)"},
-    {"least", FOLDS, "coalesce(pmin(a, b), a, b)"},
+    {"least", FOLDS, "coalesce(pmin_sql(a, b), a, b)"},
 
     {"ceiling", 1, "ceil(a)"},
     {"trunc", 1, "if_else(a < 0, ceil(a), floor(a))"},
-    {"ln", 1, "log(a)"},
-    {"log", 1, "log10(a)"},
-    {"log", 2, "log(b, a)"},
+    {"sign", 1, "case_when(is_nan(a), 0, sign(a))"},
+    {"sqrt", 1, "sqrt(require(a, !(a < 0)))"},
+    {"ln", 1, "log(" POSITIVE("a") ")"},
+    {"log,log10", 1, "log10(" POSITIVE("a") ")"},
+    {"log2", 1, "log2(" POSITIVE("a") ")"},
+    {"log", 2, "log(" POSITIVE("b") ", require(a, !(a <= 0) && a != 1))"},
+    {"asin", 1, "asin(require(a, !(abs(a) > 1)))"},
+    {"acos", 1, "acos(require(a, !(abs(a) > 1)))"},
     {"power,pow", 2, "a ^ b"},
     {"mod", 2, "remainder(a, b)"},
     {"pi", 0, "3.141592653589793e0"},
     {"isnan", 1, "is_nan(a)"},
 
     {"length,len,char_length,character_length", 1, "str_length(a)"},
-    {"upper,ucase", 1, "str_to_upper(a)"},
-    {"lower,lcase", 1, "str_to_lower(a)"},
-    {"concat", FOLDS, "str_c(coalesce(str(a), ''), coalesce(str(b), ''))"},
+    {"upper,ucase", 1, "upper_sql(a)"},
+    {"lower,lcase", 1, "lower_sql(a)"},
+    {"concat", FOLDS, "str_c(coalesce(str_sql(a), ''), coalesce(str_sql(b), ''))"},
     {"substr,substring", 2, "str_sub(a, b)"},
     {"substr,substring", 3,
      "str_sub(a, pmax(" START " + pmin(c, 0), 1), pmax(" START " + pmax(c, 0) - 1, 0))"},
     {"left", 2, "str_sub(a, 1, if_else(b < 0, b - 1, b))"},
     {"right", 2, "str_sub(a, if_else(b < 0, 1 - b, -b), if_else(b == 0, 0, -1))"},
-    {"trim", 1, "str_replace_all(a, '^ +|(?<! ) ++\\z', '')"},
-    {"ltrim", 1, "str_replace(a, '^ +', '')"},
-    {"rtrim", 1, "str_replace(a, '(?<! ) ++\\z', '')"},
+    {"trim", 1, "str_replace_all(a, '^" SPACE "+|(?<!" SPACE ")" SPACE "+\\z', '')"},
+    {"ltrim", 1, "str_replace(a, '^" SPACE "+', '')"},
+    {"rtrim", 1, "str_replace(a, '(?<!" SPACE ")" SPACE "+\\z', '')"},
     {"trim", 2, "str_replace_all(a, str_c('^', " RUN_OF_B ", '|', " RUN_OF_B ", '+(*SKIP)\\z'), '')"},
     {"ltrim", 2, "str_replace(a, str_c('^', " RUN_OF_B "), '')"},
     {"rtrim", 2, "str_replace(a, str_c(" RUN_OF_B ", '+(*SKIP)\\z'), '')"},
-    {"lpad", 3, "str_sub(str_pad(a, b, 'left', c), 1, pmax(b, 0))"},
-    {"rpad", 3, "str_sub(str_pad(a, b, 'right', c), 1, pmax(b, 0))"},
+    {"lpad", 3, "str_sub(str_pad_sql(a, b, 'left', c), 1, pmax(b, 0))"},
+    {"rpad", 3, "str_sub(str_pad_sql(a, b, 'right', c), 1, pmax(b, 0))"},
     {"replace", 3, "if_else(b == '' && !is_null(c), a, str_replace_all(a, " LITERALLY("b") ", " PLAIN_C "))"},
     {"contains", 2, "str_detect(a, " LITERALLY("b") ")"},
     {"starts_with", 2, "str_sub(a, 1, str_length(b)) == b"},
@@ -72,11 +86,14 @@ static const struct meaning scalars[] = {
     {"instr,strpos", 2, FIND("a", "b")},
     {"position", 2, FIND("b", "a")},
     {"split_part", 3,
-     "if_else(!is_null(str_c(a, b, c)), coalesce(str_split_i(a, " LITERALLY("b") ", c), ''), null)"},
-    {"regexp_matches,regexp_like", 2, "str_detect(a, b)"},
-    {"regexp_replace", 3, "str_replace(a, b, c)"},
-    {"regexp_extract", 2, "if_else(str_detect(a, b), str_extract(a, b), '')"},
-    {"regexp_extract", 3, "if_else(str_detect(a, b), coalesce(str_extract(a, b, c), ''), '')"},
+     "case_when(is_null(str_c(a, b, c)), null, c == 0, '', b == '', str_sub(a, c, c), "
+     "coalesce(str_split_i(a, " LITERALLY("b") ", c), ''))"},
+    {"regexp_matches,regexp_like", 2, "str_detect(a, " RE2_B ")"},
+    {"regexp_replace", 3,
+     "str_replace(a, " RE2_B ", require(c, str_detect(c, '^(?:[^\\\\]|\\\\[0-9\\\\])*\\z')))"},
+    {"regexp_extract", 2, "if_else(str_detect(a, " RE2_B "), str_extract(a, " RE2_B "), '')"},
+    {"regexp_extract", 3,
+     "if_else(str_detect(a, " RE2_B "), coalesce(str_extract(a, " RE2_B ", c), ''), '')"},
 
     {"dayofmonth", 1, "day(a)"},
     {"dayofweek", 1, "wday(a) - 1"},
@@ -85,8 +102,8 @@ static const struct meaning scalars[] = {
     {"second", 1, "int(second(a))"},
     {"epoch", 1, "float(time(a))"},
     {"make_timestamp", 6, "make_time(a, b, c, d, e, f)"},
-    {"strftime", 2, "format_time(a, b)"},
-    {"strptime", 2, "parse_time(a, b)"},
+    {"strftime", 2, NULL},
+    {"strptime", 2, NULL},
 };
 
 /* A substring at written positions from 1 up needs no care for the others. */
@@ -100,15 +117,17 @@ static const struct meaning aggregates[] = {
     {"var_pop", 1, "if_else(count(a) == 1, 0.0, var(a) * (count(a) - 1) / count(a))"},
     {"stddev_pop", 1, "if_else(count(a) == 1, 0.0, sqrt(var(a) * (count(a) - 1) / count(a)))"},
     {"covar_samp", 2, "cov(a, b)"},
-    {"corr", 2, "cor(a, b)"},
-    {"quantile_cont", 2, "quantile(a, b)"},
+    {"corr", 2, "coalesce(cor(a, b), if_else(any(!is_null(a) && !is_null(b)), NaN, null))"},
+    {"min", 1, "min_sql(a)"},
+    {"median", 1, "quantile_cont(a, 0.5)"},
+    {"quantile", 2, "quantile_disc(a, b)"},
     {"bool_and,every", 1, "all(a)"},
     {"bool_or", 1, "any(a)"},
     {"any_value", 1, "first(a)"},
     {"first", 1, "if_else(first(is_null(a)), null, first(a))"},
     {"last", 1, "if_else(last(is_null(a)), null, last(a))"},
-    {"string_agg,group_concat", 1, "str_flatten(str(a), ',')"},
-    {"string_agg,group_concat", 2, "str_flatten(str(a), b)"},
+    {"string_agg,group_concat", 1, "str_flatten(str_sql(a), ',')"},
+    {"string_agg,group_concat", 2, "str_flatten(str_sql(a), b)"},
 };
 
 /* What is done with a unit of time: to take it from b, to cut b down to it, to count it from b to c, and to
@@ -116,13 +135,13 @@ static const struct meaning aggregates[] = {
 enum unit_use { PART, TRUNCATE, DIFFERENCE, ADD, N_UNIT_USES };
 
 #define MONDAY(x) "add_days(floor_date(add_days(" x ", -1), 'week'), 1)"
-#define CLOCK_UNIT(name, part, seconds)                                                                   \
+#define CLOCK_UNIT(name, part, count, seconds)                                                            \
     {                                                                                                     \
         name,                                                                                             \
         {                                                                                                 \
             part, "floor_date(b, '" name "')",                                                            \
                 "int((floor_date(time(c), '" name "') - floor_date(time(b), '" name "')) / " seconds ")", \
-                "time(a) + b * " seconds                                                                  \
+                "time(a) + " count " * " seconds                                                          \
         }                                                                                                 \
     }
 
@@ -141,9 +160,9 @@ static const struct unit {
      {"(yday(add_days(" MONDAY("b") ", 3)) + 6) // 7", MONDAY("b"), "quotient(date(c) - date(b), 7)",
       "add_days(a, b * 7)"}},
     {"day", {"day(b)", "floor_date(b, 'day')", "date(c) - date(b)", "add_days(a, b)"}},
-    CLOCK_UNIT("hour", "hour(b)", "3600"),
-    CLOCK_UNIT("minute", "minute(b)", "60"),
-    CLOCK_UNIT("second", "int(second(b))", "1"),
+    CLOCK_UNIT("hour", "hour(b)", WHOLE_B, "3600"),
+    CLOCK_UNIT("minute", "minute(b)", WHOLE_B, "60"),
+    CLOCK_UNIT("second", "int(second(b))", "b", "1"),
     {"dow", {"wday(b) - 1"}},
     {"isodow", {"(wday(b) + 5) % 7 + 1"}},
     {"doy", {"yday(b)"}},
@@ -249,6 +268,11 @@ static tv_status apply_own(const struct tv_sql *sql, const struct tv_sql_expr *c
         tv_hint(sql->err, "use it in tv-mutate, or write an aggregate with OVER (ORDER BY ...)");
         return tv_sql_point(sql, call->at);
     }
+    if (strcmp(call->name, "make_time") == 0 && call->args.count == 3) {
+        tv_fail(sql->err, TV_ERR_UNSUPPORTED, "a time of day without a date is not supported");
+        tv_hint(sql->err, "write make_timestamp(year, month, day, hour, minute, second)");
+        return tv_sql_point(sql, call->at);
+    }
     const tv_status status = tv_expr_call(sql->arena, call->name, args, call->args.count, out, sql->err);
     if (status != TV_ERR_SYNTAX) return status;
     struct tv_suggestion suggestion = {.typed = call->name};
@@ -279,6 +303,8 @@ tv_status tv_sql_apply(const struct tv_sql *sql, const struct tv_sql_expr *call,
     if (n_args == plain_substring.n_args && is_among(plain_substring.names, call->name) &&
         is_position(args[1]) && is_position(args[2]))
         meaning = &plain_substring;
+    if (meaning && meaning->n_args == n_args && !meaning->form)
+        return tv_sql_apply_layout(sql, call, args, out);
     if (meaning && meaning->n_args == n_args) return tv_sql_fill(sql, meaning->form, args, out);
     if (meaning && meaning->n_args == FOLDS && n_args > 0) return fold(sql, meaning->form, args, n_args, out);
     if (meaning && !tv_function_named(call->name, n_args)) return fail_arity(sql, call);

@@ -204,6 +204,12 @@ TV_MUST_CHECK tv_status tv_sql_apply(const struct tv_sql *sql, const struct tv_s
 TV_MUST_CHECK tv_status tv_sql_shift(const struct tv_sql *sql, const struct tv_sql_expr *interval,
                                      const struct tv_expr *const args[2], const struct tv_expr **out);
 
+/* layouts.c */
+
+/* strftime or strptime. */
+TV_MUST_CHECK tv_status tv_sql_apply_layout(const struct tv_sql *sql, const struct tv_sql_expr *call,
+                                            const struct tv_expr *const *args, const struct tv_expr **out);
+
 /* translate.c */
 
 TV_MUST_CHECK tv_status tv_sql_translate(struct tv_sql_block *block, const struct tv_sql_expr *syntax,

@@ -87,11 +87,12 @@ tv_status tv_sql_parse_type(struct tv_sql_parser *p, bool tries, const struct tv
         if (is_dec && tv_sql_takes(p, ",")) TV_TRY(tv_sql_take_count(p, &scale));
         TV_TRY(tv_sql_expect(p, ")"));
     }
-    const bool rounds = strcmp(cast, "int") == 0;
+    const bool is_sqls_own =
+        strcmp(cast, "int") == 0 || strcmp(cast, "str") == 0 || strcmp(cast, "date") == 0;
     struct tv_sql_expr call = {
-        .kind = rounds ? TV_SQL_CALL : TV_SQL_OPERATOR,
+        .kind = is_sqls_own ? TV_SQL_CALL : TV_SQL_OPERATOR,
         .at = (*value)->at,
-        .name = tv_arena_printf(p->arena, "%s%s%s", rounds ? "as " : "", tries ? "try_" : "", cast)};
+        .name = tv_arena_printf(p->arena, "%s%s%s", is_sqls_own ? "as " : "", tries ? "try_" : "", cast)};
     TV_NEED(call.name, p->err);
     TV_TRY(push_arg(p, &call, *value));
     if (is_dec) TV_TRY(push_literal(p, &call, TV_EXPR_NUMBER, tv_arena_printf(p->arena, "%" PRIu64, scale)));

@@ -130,7 +130,8 @@ static tv_status translate_operator(struct tv_sql_block *block, const struct tv_
         return tv_expr_chain(sql->arena, syntax->name, args.at, args.count, out, sql->err);
     /* Unlike str_c, SQL's || prints a whole float as 2.0. */
     for (size_t i = 0; strcmp(syntax->name, "str_c") == 0 && i < args.count; i++)
-        if (args.at[i]->kind != TV_EXPR_TEXT) TV_TRY(tv_sql_fill(sql, "str(a)", &args.at[i], &args.at[i]));
+        if (args.at[i]->kind != TV_EXPR_TEXT)
+            TV_TRY(tv_sql_fill(sql, "str_sql(a)", &args.at[i], &args.at[i]));
     return tv_expr_call(sql->arena, syntax->name, args.at, args.count, out, sql->err);
 }
 

@@ -56,7 +56,7 @@ static const struct {
     {"count", "cumsum(int(!is_null(a)))", "roll_sum(int(!is_null(a)), b)"},
     {"sum", "cumsum(a)", "roll_sum(a, b)"},
     {"mean", "cummean(a)", "roll_mean(a, b)"},
-    {"min", "cummin(a)", "roll_min(a, b)"},
+    {"min_sql", "cummin_sql(a)", "roll_min_sql(a, b)"},
     {"max", "cummax(a)", "roll_max(a, b)"},
     {"var", "roll_var(a, b)", "roll_var(a, b)"},
     {"sd", "roll_sd(a, b)", "roll_sd(a, b)"},

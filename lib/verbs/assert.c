@@ -196,6 +196,11 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     struct tv_arena *const arena = lowering->arena;
     TV_TRY(tv_lower_operands(lowering, !args->complete && args->unique.count == 0, SIZE_MAX,
                              "a condition, --unique or --complete", err));
+    if (args->by && conditions->count == 0) {
+        tv_fail(err, TV_ERR_USAGE, "--by groups the rows for a condition, and none is given");
+        return tv_hint(err,
+                       "for a key that is unique in each group, list the group's columns in --unique too");
+    }
     struct assert_spec spec = {
         .checks = tv_arena_array(arena, conditions->count + args->unique.count + 1, sizeof *spec.checks)};
     TV_NEED(spec.checks, err);

@@ -18,6 +18,8 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     const struct filter_args *const args = lowering->invocation->args;
     struct tv_filter_spec spec = {.complete = args->complete};
     TV_TRY(tv_lower_operands(lowering, !args->complete, SIZE_MAX, "a condition", err));
+    if (args->by && lowering->invocation->operands.count == 0)
+        return tv_fail(err, TV_ERR_USAGE, "--by groups the rows for a condition, and none is given");
     TV_TRY(tv_lower_predicate(lowering, &spec.predicate, err));
     TV_TRY(tv_lower_keys(lowering, args->by, &spec.by, err));
     return tv_lower_step(lowering, &tv_filter_node, &spec, sizeof spec, out, err);

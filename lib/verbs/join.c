@@ -45,6 +45,10 @@ static tv_status choose_kind(struct join_args *args, struct tv_error *err)
     if (args->cross && args->by) return tv_fail(err, TV_ERR_USAGE, "--cross takes no --by");
     if (args->spec.side_column && (args->kinds[TV_JOIN_SEMI] || args->kinds[TV_JOIN_ANTI]))
         return tv_fail(err, TV_ERR_USAGE, "--semi and --anti add no columns, so they take no --side-column");
+    if (args->suffix && (args->kinds[TV_JOIN_SEMI] || args->kinds[TV_JOIN_ANTI]))
+        return tv_fail(err, TV_ERR_USAGE, "--semi and --anti add no columns, so they take no --suffix");
+    if (args->cross && args->spec.match_nulls)
+        return tv_fail(err, TV_ERR_USAGE, "--cross has no keys, so it takes no --match-nulls");
     args->spec.natural = !args->by && !args->cross && !args->asof;
     return TV_OK;
 }
@@ -60,7 +64,7 @@ static tv_status parse_details(struct tv_arena *arena, struct join_args *args, s
 
     const char *const suffix = args->suffix ? args->suffix : ".x,.y";
     const char *const comma = strchr(suffix, ',');
-    if (!comma)
+    if (!comma || strchr(comma + 1, ','))
         return tv_fail(err, TV_ERR_USAGE,
                        "--suffix takes two endings with a comma between them, as _old,_new");
     args->spec.right_suffix = comma + 1;

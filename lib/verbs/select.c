@@ -11,6 +11,10 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     struct tv_select_spec *const spec = lowering->invocation->args;
     TV_TRY(tv_lower_operands(lowering, 1, SIZE_MAX, "a list of columns", err));
     TV_TRY(tv_lower_columns(lowering, &spec->columns, err));
+    for (size_t i = 0; spec->drop && i < spec->columns.count; i++)
+        if (spec->columns.at[i].kind != TV_ITEM_COLS)
+            return tv_fail(err, TV_ERR_USAGE, "--drop takes columns, and makes none called %s",
+                           tv_quote_text(spec->columns.at[i].name).text);
     return tv_lower_step(lowering, &tv_select_node, spec, sizeof *spec, out, err);
 }
 

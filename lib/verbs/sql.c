@@ -107,7 +107,14 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
                                            .arguments = &invocation->arguments,
                                            .open = open_table,
                                            .state = &catalogue};
-    return tv_sql_lower(&request, out, err);
+    TV_TRY(tv_sql_lower(&request, out, err));
+    const char *const input = invocation->common.input;
+    bool reads_input = !input;
+    for (size_t i = 0; !reads_input && i < catalogue.opened.count; i++)
+        reads_input = strcmp(catalogue.opened.at[i].path, input) == 0;
+    if (reads_input) return TV_OK;
+    tv_fail(err, TV_ERR_USAGE, "the query does not read %s, the file of -i", tv_quote_text(input).text);
+    return tv_hint(err, "that table is called stdin");
 }
 
 static tv_status lower_fused(const struct tv_lowering *lowering, const struct tv_node **out,
@@ -133,6 +140,7 @@ static tv_status run_alone(const struct tv_lowering *lowering, const struct tv_n
         TV_TRY(tv_plan_explain(&text, &rewrite, root, rewritten, err));
     } else {
         TV_TRY(tv_plan_spell(&text, rewritten, NULL, err));
+        if (destination->options.keep_hidden) tv_bytes_add_text(&text, " --keep-hidden");
         tv_shell_option(&text, "--to", destination->format);
         tv_shell_option(&text, "-o", destination->path);
         tv_bytes_add_char(&text, '\n');

@@ -193,7 +193,8 @@ static tv_status bind_extreme(const struct tv_group_call *call, struct tv_aggreg
 {
     const int extreme = call->expr->function->variant;
     const enum tv_type_id type = tv_group_call_field(call, 0)->type.id;
-    lay_out(call, (struct tv_chooser *)aggregate, false, extreme == TV_LEAST || extreme == TV_ALL);
+    lay_out(call, (struct tv_chooser *)aggregate, false, extreme != TV_GREATEST && extreme != TV_ANY);
+    ((struct tv_chooser *)aggregate)->nan_word = extreme == TV_LEAST_NAN_LAST ? 1 : UINT64_MAX;
     if (extreme != TV_ALL && extreme != TV_ANY) {
         tv_group_call_note_text_order(call);
         return TV_OK;

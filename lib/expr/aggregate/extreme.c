@@ -33,23 +33,19 @@ static bool has_value(const struct state *state, uint32_t group, uint64_t word)
     return word != 0 || (group < state->had_zero.n_groups && state->had_zero.at[group]);
 }
 
-/* NaN wins in both directions. */
-TV_INLINE uint64_t flip_word(enum tv_storage storage, uint64_t word, uint64_t flip)
-{
-    return storage == TV_STORE_F64 && word == UINT64_MAX ? word : word ^ flip;
-}
-
 TV_INLINE bool add_rows(struct state *state, const struct tv_aggregate_rows *rows, enum tv_storage storage)
 {
     const size_t n_rows = rows->n_rows;
     const void *const values = rows->inputs[0]->values;
     const uint8_t *const valid = rows->inputs[0]->valid;
-    const uint64_t flip = ((const struct tv_chooser *)state->words.aggregate)->flip;
+    const struct tv_chooser *const chooser = state->words.aggregate;
+    const uint64_t flip = chooser->flip, nan_word = chooser->nan_word;
     struct tv_slot_walk walk = tv_slots_walk(&state->words, rows->groups, n_rows);
     walk.slot_size = sizeof(uint64_t);
     for (size_t i = 0; i < n_rows; i++) {
         uint64_t *const highest = tv_slot(&walk, i);
-        uint64_t word = flip_word(storage, tv_order_word(storage, values, i), flip);
+        uint64_t word = tv_order_word(storage, values, i);
+        word = storage == TV_STORE_F64 && word == UINT64_MAX ? nan_word : word ^ flip;
         /* A null holds zero, whose word is not 0. */
         if (storage == TV_STORE_I64 && TV_UNLIKELY(word == 0) && !note_zero(state, walk.groups[i]))
             return false;
@@ -109,7 +105,8 @@ static tv_status final(void *opaque, const uint32_t *groups, size_t n_groups, st
     TV_NEED(results, err);
     for (size_t i = 0; storage != TV_STORE_NONE && i < n_groups; i++) {
         const uint64_t word = *(const uint64_t *)tv_slot(&walk, i);
-        const uint64_t bits = tv_order_word_bits(storage, flip_word(storage, word, chooser->flip));
+        const bool is_nan = storage == TV_STORE_F64 && word == chooser->nan_word;
+        const uint64_t bits = tv_order_word_bits(storage, is_nan ? UINT64_MAX : word ^ chooser->flip);
         if (!has_value(state, groups[i], word))
             TV_NEED(tv_vector_set_null(results, i), err);
         else if (storage == TV_STORE_U8)

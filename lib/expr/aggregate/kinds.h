@@ -6,9 +6,9 @@
 #include "expr/aggregate.h"
 
 /* Variants. The moments have theirs in moments.h. */
-enum tv_extreme { TV_LEAST, TV_GREATEST, TV_ALL, TV_ANY };
+enum tv_extreme { TV_LEAST, TV_GREATEST, TV_ALL, TV_ANY, TV_LEAST_NAN_LAST };
 enum tv_end { TV_FIRST, TV_LAST };
-enum tv_quantile { TV_MEDIAN, TV_QUANTILE, TV_IQR };
+enum tv_quantile { TV_MEDIAN, TV_QUANTILE, TV_IQR, TV_QUANTILE_CONT, TV_QUANTILE_DISC };
 
 extern const struct tv_aggregate_kind tv_count_rows_kind, tv_count_values_kind, tv_moments_kind,
     tv_paired_moments_kind, tv_extreme_kind, tv_end_kind, tv_quantile_kind, tv_distinct_kind, tv_flatten_kind;
@@ -23,7 +23,8 @@ struct tv_slotted {
 struct tv_chooser {
     struct tv_slotted slotted;
     enum tv_storage storage;
-    uint64_t flip; /* all ones if the least, or the first, wins */
+    uint64_t flip;     /* all ones if the least, or the first, wins */
+    uint64_t nan_word; /* what stands for NaN once flipped: the highest word if it wins */
 };
 
 extern const struct tv_aggregate_class tv_extreme_word_class;

@@ -1,4 +1,4 @@
-/* median, quantile and iqr. A record is a value's order word. Interpolation is exact, and rounded once. */
+/* The quantiles and iqr. A record is a value's order word. Interpolation is exact, and rounded once. */
 #include "column/print.h"
 #include "expr/aggregate/held.h"
 
@@ -14,7 +14,7 @@ struct quantile {
     enum tv_storage storage;
     unsigned scale;
     struct fraction probability;
-    bool is_range; /* less the first quartile */
+    enum tv_quantile kind;
 };
 
 struct search {
@@ -103,9 +103,28 @@ static tv_status add_quantile(const struct quantile *quantile, const struct sear
     struct neighbours found;
     TV_TRY((quantile->storage == TV_STORE_I128 ? select_wide : select_narrow)(
         search, (uint64_t)(place / denominator), &found, err));
-    if (quantile->storage == TV_STORE_F64 && found.greatest == UINT64_MAX) blend->special = TV_SUM_NAN;
+    if (quantile->storage == TV_STORE_F64 && found.greatest == UINT64_MAX &&
+        quantile->kind != TV_QUANTILE_CONT)
+        blend->special = TV_SUM_NAN;
     blend_in(quantile, found.word, sign * (denominator - beyond), blend);
     blend_in(quantile, found.next, sign * beyond, blend);
+    return TV_OK;
+}
+
+/* The first value at which the count so far reaches the probability's share. */
+static tv_status pick_value(const struct quantile *quantile, const struct search *search,
+                            struct tv_vector *results, size_t row, struct tv_error *err)
+{
+    const struct fraction p = quantile->probability;
+    const tv_i128 place = (p.numerator * search->count + p.denominator - 1) / p.denominator;
+    struct neighbours found;
+    TV_TRY((quantile->storage == TV_STORE_I128 ? select_wide : select_narrow)(
+        search, (uint64_t)TV_MAX(place, 1) - 1, &found, err));
+    const union tv_cell cell = {
+        .i128 = (tv_i128)(quantile->storage == TV_STORE_I128
+                              ? found.word ^ wide_sign_bit
+                              : tv_order_word_bits(quantile->storage, (uint64_t)found.word))};
+    TV_NEED(tv_vector_set(results, row, &cell), err);
     return TV_OK;
 }
 
@@ -116,23 +135,28 @@ static tv_status final(void *state, const uint32_t *groups, size_t n_groups, str
     const struct quantile *const quantile = (const struct quantile *)held->holder;
     TV_AUTO_BYTES struct tv_bytes piece = {0};
     TV_AUTO_BYTES struct tv_bytes scratch = {0};
-    TV_AUTO_VECTOR struct tv_vector *results = tv_vector_new(TV_STORE_F64, n_groups);
+    TV_AUTO_VECTOR struct tv_vector *results =
+        tv_vector_new(tv_type_storage(&quantile->holder.base.result.type), n_groups);
     TV_NEED(results, err);
     struct tv_exact divisor;
     tv_exact_set(&divisor, quantile->probability.denominator, 0);
     tv_exact_times(&divisor, tv_power_of_ten(quantile->scale));
-    for (size_t i = 0; i < n_groups; i++) {
+    for (size_t i = 0; results->storage != TV_STORE_NONE && i < n_groups; i++) {
         const struct search search = {tv_held_open(held, groups[i], &piece),
                                       held->groups[groups[i]].n_bytes / held->holder->record_size, &scratch};
         if (search.count == 0) {
             TV_NEED(tv_vector_set_null(results, i), err);
             continue;
         }
+        if (quantile->kind == TV_QUANTILE_DISC) {
+            TV_TRY(pick_value(quantile, &search, results, i, err));
+            continue;
+        }
         struct blend blend;
         blend.special = 0;
         tv_exact_set(&blend.total, 0, 0);
         TV_TRY(add_quantile(quantile, &search, quantile->probability.numerator, 1, &blend, err));
-        if (quantile->is_range) TV_TRY(add_quantile(quantile, &search, 1, -1, &blend, err));
+        if (quantile->kind == TV_IQR) TV_TRY(add_quantile(quantile, &search, 1, -1, &blend, err));
         results->f64[i] =
             blend.special ? tv_sum_special_value(blend.special) : tv_exact_ratio(&blend.total, &divisor);
     }
@@ -162,17 +186,19 @@ static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *agg
 {
     struct quantile *const quantile = (struct quantile *)aggregate;
     const struct tv_type *const type = &tv_group_call_field(call, 0)->type;
-    TV_TRY(tv_group_call_number(call, 0, err));
+    quantile->kind = (enum tv_quantile)call->expr->function->variant;
+    const bool picks = quantile->kind == TV_QUANTILE_DISC;
+    if (!picks || (type->id != TV_DATE && type->id != TV_TIME)) TV_TRY(tv_group_call_number(call, 0, err));
     quantile->storage = tv_type_storage(type);
     quantile->scale = type->scale;
-    quantile->is_range = call->expr->function->variant == TV_IQR;
-    quantile->probability = quantile->is_range ? (struct fraction){3, 4} : (struct fraction){1, 2};
-    if (call->expr->function->variant == TV_QUANTILE) {
+    quantile->probability = quantile->kind == TV_IQR ? (struct fraction){3, 4} : (struct fraction){1, 2};
+    if (call->expr->n_args > 1) {
         double probability;
         TV_TRY(tv_group_call_fraction(call, 1, &probability, err));
         quantile->probability = as_printed(probability);
     }
-    aggregate->result = tv_group_call_result(call, (struct tv_type){.id = TV_FLOAT});
+    aggregate->result =
+        picks ? tv_group_call_same(call) : tv_group_call_result(call, (struct tv_type){.id = TV_FLOAT});
     return tv_holder_init(call, &quantile->holder,
                           TV_MAX(sizeof(uint64_t), tv_storage_width(quantile->storage)), err);
 }

@@ -119,10 +119,17 @@ static tv_status bind_number(const struct tv_binder *binder, struct tv_bound *ca
 
 static bool parse_truth(struct tv_span text, bool *truth)
 {
+    static const char *const words[] = {"false", "true", "f", "t", "0", "1", "no", "yes", "n", "y"};
     text = tv_span_trim(text);
-    if (text.size != 1) return tv_parse_bool(text.data, text.size, truth);
-    *truth = text.data[0] == 'T' || text.data[0] == '1';
-    return *truth || text.data[0] == 'F' || text.data[0] == '0';
+    for (size_t i = 0; i < TV_COUNT(words); i++) {
+        bool matches = text.size == strlen(words[i]);
+        for (size_t k = 0; matches && k < text.size; k++)
+            matches = text.data[k] == words[i][k] ||
+                      (words[i][k] >= 'a' && text.data[k] == words[i][k] - 'a' + 'A');
+        *truth = i % 2;
+        if (matches) return true;
+    }
+    return false;
 }
 
 static tv_status cast_to_bool(const struct tv_call *call, struct tv_error *err)
@@ -177,8 +184,10 @@ static const struct tv_function functions[] = {
     CAST("int", "x", "x as an int, toward zero; for a factor, its level's number", 1, 1, &int_class),
     CAST("float", "x", "x as a float", 1, 1, &float_class),
     CAST("dec", "x, scale", "x as a dec with so many decimals, half away from zero", 2, 2, &dec_class),
-    CAST("bool", "x", "whether a number is other than zero, or text is true, T or 1 and not false, F or 0", 1,
-         1, &bool_class),
+    CAST("bool", "x",
+         "whether a number is other than zero, or text is true, t, yes, y or 1 and not false, f, no, n or 0, "
+         "in any letter case",
+         1, 1, &bool_class),
     CAST("date", "x", "the date of a time, of ISO 8601 text, or of so many days since 1970", 1, 1,
          &tv_date_cast_class),
     CAST("time", "x, decimals", "the time of a date, of ISO 8601 text, or of so many seconds since 1970", 1,

@@ -18,6 +18,17 @@ static bool store_whole(const struct tv_call *call, size_t row, struct tv_moment
     return tv_store_moment(call, row, moment);
 }
 
+/* ISO 8601, or what R and SQL take for it too: a year first, with slashes or without leading zeros. */
+static bool parse_year_first(struct tv_span text, struct tv_parsed_time *out)
+{
+    static const char *const layouts[] = {"%F",       "%F %T%f",       "%F %H:%M",
+                                          "%Y/%m/%d", "%Y/%m/%d %T%f", "%Y/%m/%d %H:%M"};
+    bool fits = tv_parse_iso_time(text.data, text.size, out);
+    for (size_t i = 0; !fits && i < TV_COUNT(layouts); i++)
+        fits = tv_layout_parse(layouts[i], text.data, text.size, out);
+    return fits;
+}
+
 /* The call's data is the layout, or NULL for ISO 8601. */
 static tv_status parse_moments(const struct tv_call *call, struct tv_error *err)
 {
@@ -27,7 +38,7 @@ static tv_status parse_moments(const struct tv_call *call, struct tv_error *err)
         struct tv_parsed_time parsed;
         const bool fits = layout ? tv_layout_parse(layout, whole.data, whole.size, &parsed) ||
                                        tv_layout_parse(layout, text.data, text.size, &parsed)
-                                 : tv_parse_iso_time(text.data, text.size, &parsed);
+                                 : parse_year_first(text, &parsed);
         if (!fits)
             TV_TRY(tv_call_misfit(
                 call, row,
@@ -83,8 +94,7 @@ static tv_status bind_source(struct tv_arena *arena, struct tv_bound *call, stru
         TV_TRY(tv_bound_expect(arena, call->expr, &call->args[0], 's', err));
         const struct tv_span text = tv_span_of(&call->args[0]->cell.str);
         struct tv_parsed_time parsed;
-        const bool is_known =
-            call->args[0]->kind == TV_BOUND_CONSTANT && tv_parse_iso_time(text.data, text.size, &parsed);
+        const bool is_known = call->args[0]->kind == TV_BOUND_CONSTANT && parse_year_first(text, &parsed);
         time->scale = is_known ? parsed.n_decimals : TV_TIME_MAX_SCALE;
         time->utc = is_known && parsed.has_offset;
     }

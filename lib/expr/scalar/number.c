@@ -1,7 +1,8 @@
-#include "column/print.h"
 #include "column/units.h"
 #include "expr/scalar/decimal.h"
 #include "expr/scalar/real.h"
+#include "expr/scalar/sql.h"
+#include "expr/scalar/text.h"
 
 static tv_status absolute(const struct tv_call *call, struct tv_error *err)
 {
@@ -125,6 +126,7 @@ static union tv_cell cell_at(const struct tv_call *call, size_t arg, size_t row)
 
 TV_INLINE void pick_extreme_numbers(const struct tv_call *call, bool is_float, bool greatest)
 {
+    const bool nan_wins = call->bound->variant != TV_ROW_LEAST_NAN_LAST;
     for (size_t arg = 0; arg < call->bound->n_args; arg++) {
         const struct tv_vector values = {.values = call->args[arg]->values},
                                best = {.values = call->out->values};
@@ -132,7 +134,7 @@ TV_INLINE void pick_extreme_numbers(const struct tv_call *call, bool is_float, b
         for (size_t i = 0, n_rows = call->n_rows; i < n_rows; i++) {
             if (is_float) {
                 const double x = values.f64[i * step], y = arg == 0 ? x : best.f64[i];
-                best.f64[i] = isnan(x) ? NAN : (greatest ? x > y : x < y) ? x : y;
+                best.f64[i] = tv_canonical(isnan(nan_wins ? x : y) || (greatest ? x > y : x < y) ? x : y);
             } else {
                 const int64_t x = values.i64[i * step], y = arg == 0 ? x : best.i64[i];
                 best.i64[i] = greatest ? TV_MAX(x, y) : TV_MIN(x, y);
@@ -141,12 +143,11 @@ TV_INLINE void pick_extreme_numbers(const struct tv_call *call, bool is_float, b
     }
 }
 
-/* The variant is 1 for the greatest and -1 for the least. */
 static tv_status pick_extreme(const struct tv_call *call, struct tv_error *err)
 {
     const enum tv_storage storage = call->out->storage;
     if (storage == TV_STORE_F64 || storage == TV_STORE_I64) {
-        pick_extreme_numbers(call, storage == TV_STORE_F64, call->bound->variant > 0);
+        pick_extreme_numbers(call, storage == TV_STORE_F64, call->bound->variant == TV_ROW_GREATEST);
         return TV_OK;
     }
     TV_EACH_ROW (call, row) {
@@ -154,7 +155,7 @@ static tv_status pick_extreme(const struct tv_call *call, struct tv_error *err)
         for (size_t arg = 1; arg < call->bound->n_args; arg++) {
             const union tv_cell cell = cell_at(call, arg, row);
             const int order = tv_cell_compare(storage, &cell, &best);
-            if (call->bound->variant > 0 ? order > 0 : order < 0) best = cell;
+            if (call->bound->variant == TV_ROW_GREATEST ? order > 0 : order < 0) best = cell;
         }
         TV_NEED(tv_vector_set(call->out, row, &best), err);
     }
@@ -208,8 +209,9 @@ static tv_status label_intervals(struct tv_arena *arena, struct tv_bound *call, 
         for (size_t side = 0; side < 2; side++) {
             const struct tv_bound *const limit = call->args[1 + i + side];
             tv_bytes_add_char(&label, side ? ',' : '(');
-            const struct tv_field trimmed = {.type = limit->field.type, .spelling.kept = true};
-            tv_print_cell(&label, &trimmed, &limit->cell);
+            const struct tv_field trimmed = {.type = limit->field.type,
+                                             .spelling.kept = limit->field.type.id == TV_DEC};
+            tv_print_within_text(&label, &trimmed, &limit->cell);
         }
         tv_bytes_add_char(&label, ']');
         TV_NEED(!label.failed, err);
@@ -243,8 +245,7 @@ static const struct tv_scalar_class abs_class = {"n", TV_NULL, .bind = tv_bind_s
                                                  .kernel = absolute};
 static const struct tv_scalar_class sign_class = {"n", TV_INT, .bind = bind_sign, .kernel = sign};
 static const struct tv_scalar_class rounding_class = {"nI", TV_NULL, .bind = bind_rounding};
-static const struct tv_scalar_class extreme_class = {"a", TV_NULL, .bind = bind_extreme,
-                                                     .kernel = pick_extreme};
+const struct tv_scalar_class tv_extreme_class = {"a", TV_NULL, .bind = bind_extreme, .kernel = pick_extreme};
 static const struct tv_scalar_class cut_class = {"nN", TV_NULL, .makes_nulls = true, .bind = bind_cut,
                                                  .kernel = find_intervals};
 
@@ -269,9 +270,9 @@ static const struct tv_function functions[] = {
     {"atan", "x", "the angle with this tangent", TV_SCALAR, 1, 1, false, &tv_real_class, TV_ATAN},
     {"atan2", "y, x", "the angle of the point (x, y)", TV_SCALAR, 2, 2, false, &tv_real_class, TV_ATAN2},
     {"pmin", "x, ...", "the least in each row; null if any is", TV_SCALAR, 1, TV_ANY_NUMBER, true,
-     &extreme_class, -1},
+     &tv_extreme_class, TV_ROW_LEAST},
     {"pmax", "x, ...", "the greatest in each row; null if any is", TV_SCALAR, 1, TV_ANY_NUMBER, true,
-     &extreme_class, 1},
+     &tv_extreme_class, TV_ROW_GREATEST},
     {"cut", "x, b1, b2, ...", "the interval (b1,b2], ... that holds x, as a factor; null outside them",
      TV_SCALAR, 3, TV_ANY_NUMBER, true, &cut_class, 0},
 };

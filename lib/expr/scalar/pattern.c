@@ -11,8 +11,9 @@ struct search {
     size_t row;
     struct tv_span text;
     struct tv_matcher *matcher;
-    size_t next; /* where the next match may start */
-    int failure; /* PCRE2's code, which ends the search */
+    bool by_letters; /* its pattern was empty, and now matches each letter with its marks */
+    size_t next;     /* where the next match may start */
+    int failure;     /* PCRE2's code, which ends the search */
     struct tv_bytes *result;
 };
 
@@ -122,10 +123,12 @@ static int64_t find_piece(struct search *search, int64_t wanted, struct tv_span 
     search->next = 0;
     for (int64_t n_pieces = 1;; n_pieces++) {
         const size_t *const offsets = search->matcher->offsets;
-        bool found = next_match(search);
-        /* An empty match separates only between characters. */
-        while (found && offsets[0] == offsets[1] && (offsets[0] == start || offsets[0] == search->text.size))
-            found = next_match(search);
+        const bool found = search->text.size > 0 && next_match(search);
+        if (search->by_letters) {
+            if (found && n_pieces == wanted) *piece = group_of(search, 0);
+            if (!found || n_pieces == wanted) return n_pieces - !found;
+            continue;
+        }
         if (n_pieces == wanted)
             *piece =
                 (struct tv_span){search->text.data + start, (found ? offsets[0] : search->text.size) - start};
@@ -175,14 +178,17 @@ static tv_status search_row(struct search *search, struct tv_error *err)
 
 /* Writes SQL's pattern as PCRE2's. A % at either end becomes a missing anchor. An inner one takes the
  * shortest run and keeps it, unless the text must end with what follows, so that LIKE cannot run away. */
-static enum tv_anchors translate_like(struct tv_bytes *out, struct tv_span like, char escape)
+static enum tv_anchors translate_like(struct tv_bytes *out, struct tv_span like, const char *given_escape)
 {
+    const char escape = (char)(given_escape ? *given_escape : '\\');
     const bool starts_open = like.size > 0 && like.data[0] == '%' && escape != '%';
     unsigned anchors = starts_open ? TV_AT_END : TV_AT_BOTH;
     bool in_group = false;
     size_t run_start = SIZE_MAX; /* of the last %'s translation */
     for (size_t i = starts_open; i < like.size; i++) {
-        const bool escaped = escape && like.data[i] == escape && i + 1 < like.size;
+        const bool escaped = escape && like.data[i] == escape && i + 1 < like.size &&
+                             (given_escape || like.data[i + 1] == '%' || like.data[i + 1] == '_' ||
+                              like.data[i + 1] == escape);
         const char c = like.data[i += escaped];
         if (!escaped && c == '%' && i + 1 == like.size) {
             anchors &= ~(unsigned)TV_AT_END;
@@ -203,16 +209,23 @@ static enum tv_anchors translate_like(struct tv_bytes *out, struct tv_span like,
     return (enum tv_anchors)anchors;
 }
 
+/* As in stringr, an empty pattern counts letters or splits into them. */
+static bool means_letters(const struct tv_bound *call, struct tv_span pattern)
+{
+    return pattern.size == 0 && (call->variant == COUNT || call->variant == SPLIT);
+}
+
 static tv_status compile(struct tv_arena *arena, const struct tv_bound *call, struct tv_span pattern,
                          const struct tv_regex **out, struct tv_error *err)
 {
     enum tv_anchors anchors = call->variant == STARTS ? TV_AT_START : TV_ANYWHERE;
     if (call->variant == ENDS) anchors = TV_AT_END;
     TV_AUTO_BYTES struct tv_bytes translated = {0};
+    if (means_letters(call, pattern)) pattern = (struct tv_span){"\\X", 2};
     if (call->variant == LIKE) {
         TV_NEED(tv_bytes_room(&translated, 1), err);
-        anchors = translate_like(&translated, pattern,
-                                 (char)(call->n_args > 2 ? call->args[2]->cell.str.bytes[0] : 0));
+        anchors =
+            translate_like(&translated, pattern, call->n_args > 2 ? call->args[2]->cell.str.bytes : NULL);
         TV_NEED(!translated.failed, err);
         pattern = (struct tv_span){translated.data, translated.size};
     }
@@ -224,6 +237,7 @@ static tv_status prepare(struct search *search, struct tv_arena *arena, struct t
 {
     const struct tv_call *const call = search->call;
     const struct tv_regex *regex = call->bound->data;
+    search->by_letters = means_letters(call->bound, tv_arg_text(call, 1, search->row));
     tv_arena_release(arena);
     if (!regex) {
         const tv_status status = compile(arena, call->bound, tv_arg_text(call, 1, search->row), &regex, err);
@@ -289,7 +303,9 @@ static const struct tv_function functions[] = {
     {"str_starts", "x, pattern", "whether it matches at the start", TV_SCALAR, 2, 2, true, &test_class,
      STARTS},
     {"str_ends", "x, pattern", "whether it matches at the end", TV_SCALAR, 2, 2, true, &test_class, ENDS},
-    {"str_like", "x, pattern, escape", "SQL's LIKE: % is any text and _ any character; letter case counts",
+    {"str_like", "x, pattern, escape",
+     "SQL's LIKE: % is any text and _ any character, unless escaped, by default with a backslash; letter "
+     "case counts",
      TV_SCALAR, 2, 3, true, &test_class, LIKE},
     {"str_count", "x, pattern", "the number of matches", TV_SCALAR, 2, 2, true, &count_class, COUNT},
     {"str_extract", "x, pattern, group", "the first match, or one of its groups; null if there is none",

@@ -1,5 +1,6 @@
 #include "expr/scalar/regex.h"
 
+#include "base/lanes.h"
 #include "expr/caret.h"
 
 enum { MAX_HEAP_KIB = 512 * 1024 };
@@ -25,7 +26,7 @@ static void free_regex(void *object)
 {
     const struct tv_regex *const regex = object;
     pcre2_code_free(regex->written.code);
-    pcre2_code_free(regex->with_marks.code);
+    pcre2_code_free(regex->as_icu.code);
     pcre2_general_context_free(regex->memory);
 }
 
@@ -76,6 +77,13 @@ static tv_status compile(struct tv_arena *arena, struct tv_regex *regex, bool wi
 {
     const struct tv_span pattern = regex->written.pattern;
     TV_NEED(regex->memory = pcre2_general_context_create(allocate, deallocate, NULL), err);
+    const char *const intersection = tv_regex_find_set_operation(pattern);
+    if (intersection) {
+        tv_fail(err, TV_ERR_SYNTAX, "bad pattern %s: classes cannot be intersected",
+                tv_quote(pattern.data, pattern.size).text);
+        return tv_hint_caret(err, "write a lookahead, as in (?!e)[a-z]", pattern.data,
+                             TV_MIN((size_t)(intersection - pattern.data), strlen(pattern.data)));
+    }
     size_t offset = 0;
     int failure = compile_code(regex, &regex->written, 0, will_repeat, &offset);
     if (failure) return fail_pattern(pattern, failure, offset, err);
@@ -85,11 +93,12 @@ static tv_status compile(struct tv_arena *arena, struct tv_regex *regex, bool wi
     regex->is_tried_once = options & PCRE2_ANCHORED;
     regex->backtracking = tv_regex_backtracking(pattern);
 
-    TV_AUTO_BYTES struct tv_bytes with_marks = {0};
-    if (!tv_regex_translate(&with_marks, pattern, TV_REGEX_ICU)) return TV_OK;
-    regex->with_marks.pattern = (struct tv_span){tv_bytes_keep(&with_marks, arena), with_marks.size};
-    TV_NEED(regex->with_marks.pattern.data, err);
-    failure = compile_code(regex, &regex->with_marks, 0, will_repeat, &offset);
+    TV_AUTO_BYTES struct tv_bytes as_icu = {0};
+    regex->differences = tv_regex_translate(&as_icu, pattern, TV_REGEX_ICU);
+    if (!regex->differences) return TV_OK;
+    regex->as_icu.pattern = (struct tv_span){tv_bytes_keep(&as_icu, arena), as_icu.size};
+    TV_NEED(regex->as_icu.pattern.data, err);
+    failure = compile_code(regex, &regex->as_icu, 0, will_repeat, &offset);
     return failure ? fail_pattern(pattern, failure, 0, err) : TV_OK;
 }
 
@@ -141,13 +150,17 @@ tv_status tv_matcher_new(struct tv_arena *arena, const struct tv_regex *regex, s
     return TV_OK;
 }
 
-/* PCRE2 and ICU agree on the words of ASCII and of Latin letters, whose bytes are below 0xcc and not 0xc2. */
-static bool may_have_marks(struct tv_span text)
+/* PCRE2 and ICU agree on the classes of ASCII and of Latin letters, whose bytes are below 0xcc and not 0xc2.
+ */
+static bool can_show(struct tv_span text, unsigned differences)
 {
-    uint8_t found = 0;
-    for (size_t i = 0; i < text.size; i++)
-        found |= ((uint8_t)text.data[i] >= 0xcc) | ((uint8_t)text.data[i] == 0xc2);
-    return found;
+    for (size_t at = 0; differences && at < text.size; at += sizeof(tv_lanes)) {
+        const tv_lanes bytes = tv_lanes_load(text.data + at);
+        unsigned found = differences & TV_REGEX_LINE_ENDS ? tv_lanes_bits(bytes == '\r') : 0;
+        if (differences & TV_REGEX_CLASSES) found |= tv_lanes_bits((bytes >= 0xcc) | (bytes == 0xc2));
+        if (found && (size_t)__builtin_ctz(found) < text.size - at) return true;
+    }
+    return false;
 }
 
 void tv_matcher_start(struct tv_matcher *matcher, struct tv_span text)
@@ -155,7 +168,7 @@ void tv_matcher_start(struct tv_matcher *matcher, struct tv_span text)
     const struct tv_regex *const regex = matcher->regex;
     matcher->text = text;
     if (!regex->written.code) return;
-    matcher->has_marks = regex->with_marks.code && may_have_marks(text);
+    matcher->needs_icu = can_show(text, regex->differences);
     tv_regex_work_allow(&matcher->work, regex->written.pattern.size, text.size);
     const uint32_t quick_steps =
         TV_MAX(QUICK_STEPS >> (64 - __builtin_clzll(text.size | 1)), LEAST_QUICK_STEPS);
@@ -216,7 +229,7 @@ static bool provide(const struct tv_regex *regex, const struct tv_regex_code *li
 static int search_long_text(struct tv_matcher *matcher, const struct tv_regex_code *code, size_t from)
 {
     const struct tv_regex *const regex = matcher->regex;
-    struct tv_regex_code *const form = &matcher->for_long_text[matcher->has_marks];
+    struct tv_regex_code *const form = &matcher->for_long_text[matcher->needs_icu];
     if (regex->backtracking != TV_BACKTRACKS_PLAINLY) return PCRE2_ERROR_MATCHLIMIT;
     if (!provide(regex, code, PCRE2_NO_AUTO_POSSESS, code->has_machine_code, form))
         return PCRE2_ERROR_NOMEMORY;
@@ -228,7 +241,7 @@ static int search_long_text(struct tv_matcher *matcher, const struct tv_regex_co
 static int search_and_count(struct tv_matcher *matcher, const struct tv_regex_code *code, size_t from)
 {
     const struct tv_regex *const regex = matcher->regex;
-    struct tv_regex_code *const form = &matcher->for_counting[matcher->has_marks];
+    struct tv_regex_code *const form = &matcher->for_counting[matcher->needs_icu];
     if (!provide(regex, code, PCRE2_AUTO_CALLOUT, false, form)) return PCRE2_ERROR_NOMEMORY;
     const struct tv_regex_code uncounted = {.pattern = code->pattern, .code = code->code};
     tv_regex_work_start(&matcher->work,
@@ -250,7 +263,7 @@ int tv_matcher_find(struct tv_matcher *matcher, size_t from)
         matcher->offsets[1] = matcher->offsets[0] + regex->written.pattern.size;
         return 1;
     }
-    const struct tv_regex_code *const code = matcher->has_marks ? &regex->with_marks : &regex->written;
+    const struct tv_regex_code *const code = matcher->needs_icu ? &regex->as_icu : &regex->written;
     int result =
         text.size <= LONG_TEXT_BYTES ? search(matcher, code, from) : search_long_text(matcher, code, from);
     if (result < PCRE2_ERROR_NOMATCH && result != PCRE2_ERROR_NOMEMORY)

@@ -19,8 +19,9 @@ struct tv_regex_code {
 /* Lives in the arena, never changes, and serves all threads. */
 struct tv_regex {
     struct tv_regex_code written;
-    /* For text with combining marks and the like, if the pattern speaks of words: it is slower. */
-    struct tv_regex_code with_marks;
+    /* A slower form, for a text in which the differences from ICU can show. */
+    struct tv_regex_code as_icu;
+    unsigned differences; /* of enum tv_regex_difference */
     enum tv_anchors anchors;
     pcre2_general_context *memory;
     enum tv_backtracking backtracking;
@@ -40,10 +41,10 @@ struct tv_matcher {
     pcre2_match_context *limits;
     size_t *offsets; /* the start and end of the last match, then of each group, or PCRE2_UNSET */
     struct tv_span text;
-    bool has_marks;
+    bool needs_icu;
     uint32_t quick_steps; /* that a try may take before the search's work is counted */
     struct tv_regex_work work;
-    /* Compiled on first use, and indexed by has_marks. */
+    /* Compiled on first use, and indexed by needs_icu. */
     struct tv_regex_code for_long_text[2], for_counting[2];
 };
 

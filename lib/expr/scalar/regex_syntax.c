@@ -21,6 +21,8 @@ static const struct rewriting icu[] = {
     {"\\W", "[^" WORD "]", NOT_WORD},
     {"\\b", BOUNDARY(WORD), NULL},
     {"\\B", NO_BOUNDARY(WORD), NULL},
+    {".", "[^\\n\\r]", NULL},
+    {"$", "(?=\\r?\\n?\\z)", NULL},
     {"[:word:]", NULL, WORD},
     {"[:alpha:]", NULL, "\\p{Alphabetic}"},
     {"[:alnum:]", NULL, "\\p{Alphabetic}\\p{Nd}"},
@@ -108,28 +110,39 @@ static bool is_piece(const struct walk *walk, const char *text)
 static bool sets_option(const struct walk *walk, char letter)
 {
     if (walk->in_brackets || !is_piece(walk, "(") || !starts_with(walk->rest, "?")) return false;
-    for (size_t i = 1; i < walk->rest.size && is_one_of(walk->rest.data[i], "imsU"); i++)
+    for (size_t i = 1; i < walk->rest.size && is_one_of(walk->rest.data[i], "imsxU"); i++)
         if (walk->rest.data[i] == letter) return true;
     return false;
 }
 
-bool tv_regex_translate(struct tv_bytes *out, struct tv_span pattern, enum tv_regex_dialect dialect)
+unsigned tv_regex_translate(struct tv_bytes *out, struct tv_span pattern, enum tv_regex_dialect dialect)
 {
-    bool differs = false, has_lines = false, follows_class = false;
+    unsigned differences = 0;
+    bool has_lines = false, dot_takes_all = false, follows_class = false;
     for (struct walk walk = {.rest = pattern}; next_piece(&walk);) {
         has_lines |= sets_option(&walk, 'm');
+        dot_takes_all |= sets_option(&walk, 's');
         const struct rewriting *rewriting = dialect == TV_REGEX_ICU ? icu : re2;
         while (rewriting->piece && !is_piece(&walk, rewriting->piece))
             rewriting++;
         const char *const text = walk.in_brackets ? rewriting->inside : rewriting->outside;
-        const bool rewrites = text && !(has_lines && is_piece(&walk, "$"));
+        const bool rewrites =
+            text && !(has_lines && is_piece(&walk, "$")) && !(dot_takes_all && is_piece(&walk, "."));
         /* After a class, a hyphen makes no range. */
         if (follows_class && is_piece(&walk, "-")) tv_bytes_add_char(out, '\\');
         tv_bytes_add(out, rewrites ? text : walk.piece.data, rewrites ? strlen(text) : walk.piece.size);
-        differs |= rewrites;
+        if (rewrites) differences |= walk.piece.size == 1 ? TV_REGEX_LINE_ENDS : TV_REGEX_CLASSES;
         follows_class = rewrites && walk.in_brackets;
     }
-    return differs;
+    return differences;
+}
+
+const char *tv_regex_find_set_operation(struct tv_span pattern)
+{
+    for (struct walk walk = {.rest = pattern}; next_piece(&walk);)
+        if (walk.in_brackets && (starts_with(walk.rest, "&&[") || starts_with(walk.rest, "&&\\")))
+            return walk.rest.data;
+    return NULL;
 }
 
 /* For what follows an opening parenthesis: a group, a lookbehind, or options that leave the syntax alone. */

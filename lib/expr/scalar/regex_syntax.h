@@ -5,12 +5,18 @@
 #include "expr/scalar/text.h"
 
 enum tv_regex_dialect {
-    TV_REGEX_ICU, /* stringr's: a word includes combining marks, such as the vowel signs of Hindi */
+    TV_REGEX_ICU, /* stringr's: a word includes combining marks, and a carriage return ends a line */
     TV_REGEX_RE2, /* DuckDB's: classes are of ASCII alone, and $ is the very end */
 };
 
-/* Appends a pattern that means to PCRE2 what this one means in the dialect. Says whether the two differ. */
-bool tv_regex_translate(struct tv_bytes *out, struct tv_span pattern, enum tv_regex_dialect dialect);
+enum tv_regex_difference { TV_REGEX_CLASSES = 1, TV_REGEX_LINE_ENDS = 2 };
+
+/* Appends a pattern that means to PCRE2 what this one means in the dialect, and says in what the two differ.
+ */
+unsigned tv_regex_translate(struct tv_bytes *out, struct tv_span pattern, enum tv_regex_dialect dialect);
+/* Where brackets hold ICU's intersection, as in [a-z&&[^e]], which PCRE2 would take for plain signs; or NULL.
+ */
+const char *tv_regex_find_set_operation(struct tv_span pattern);
 
 enum tv_backtracking {
     TV_BACKTRACKS_PLAINLY, /* a try that fails gives back each character that it has read, a step at a time */

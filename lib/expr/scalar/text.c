@@ -1,6 +1,7 @@
 #include "expr/scalar/text.h"
 
 #include "column/print.h"
+#include "expr/scalar/sql.h"
 #include "expr/utf8.h"
 
 #include <utf8proc.h>
@@ -176,7 +177,29 @@ static void add_repeated(struct tv_bytes *out, struct tv_span text, int64_t n_ti
         tv_bytes_add(out, text.data, text.size);
 }
 
-static tv_status pad(const struct tv_call *call, struct tv_error *err)
+/* Columns on a screen. Emoji that are joined, or modified by a skin tone, take those of the first. */
+static size_t width_of(const tv_str *value)
+{
+    enum { JOINER = 0x200d, FIRST_SKIN_TONE = 0x1f3fb, LAST_SKIN_TONE = 0x1f3ff };
+    size_t width = 0, n_bytes = 0;
+    int32_t previous = 0;
+    for (struct tv_span text = tv_span_of(value); text.size > 0; text = skip(text, n_bytes)) {
+        const int32_t c = tv_span_first(text, &n_bytes);
+        if (TV_LIKELY(c < 0x80)) {
+            width += c >= ' ' && c != 0x7f;
+        } else {
+            const utf8proc_category_t category = utf8proc_category(c);
+            const bool is_merged = (previous == JOINER && category == UTF8PROC_CATEGORY_SO) ||
+                                   (c >= FIRST_SKIN_TONE && c <= LAST_SKIN_TONE);
+            if (!is_merged) width += category == UTF8PROC_CATEGORY_MC ? 1 : (size_t)utf8proc_charwidth(c);
+        }
+        previous = c;
+    }
+    return width;
+}
+
+TV_INLINE tv_status pad(const struct tv_call *call, size_t (*measure_one)(const tv_str *),
+                        struct tv_error *err)
 {
     const struct tv_span filler =
         call->bound->n_args > 3 ? tv_arg_text(call, 3, 0) : (struct tv_span){" ", 1};
@@ -186,7 +209,7 @@ static tv_status pad(const struct tv_call *call, struct tv_error *err)
         const int64_t width = TV_MAX(0, TV_ARG(call, 1, i64, row));
         if (width > MAX_PAD_WIDTH)
             return tv_call_fail(call, row, 2, TV_ERR_CAPACITY, "ask for more than a million characters", err);
-        const int64_t n_missing = TV_MAX(0, width - (int64_t)length_of(&TV_ARG(call, 0, str, row)));
+        const int64_t n_missing = TV_MAX(0, width - (int64_t)measure_one(&TV_ARG(call, 0, str, row)));
         const int64_t n_left = side == BOTH ? n_missing / 2 : n_missing * (side == LEFT);
         add_repeated(&text, filler, n_left);
         add_repeated(&text, tv_arg_text(call, 0, row), 1);
@@ -196,8 +219,17 @@ static tv_status pad(const struct tv_call *call, struct tv_error *err)
     return TV_OK;
 }
 
-enum letter_case { LOWER, UPPER };
-enum { SHARP_S = 0xdf, CAPITAL_I_WITH_DOT = 0x130, CAPITAL_SIGMA = 0x3a3, FINAL_SIGMA = 0x3c2 };
+static tv_status pad_by_columns(const struct tv_call *call, struct tv_error *err)
+{
+    return pad(call, width_of, err);
+}
+
+static tv_status pad_by_characters(const struct tv_call *call, struct tv_error *err)
+{
+    return pad(call, length_of, err);
+}
+
+enum { CAPITAL_I_WITH_DOT = 0x130, CAPITAL_SIGMA = 0x3a3, FINAL_SIGMA = 0x3c2 };
 
 static bool is_cased(int32_t character)
 {
@@ -206,22 +238,42 @@ static bool is_cased(int32_t character)
            category == UTF8PROC_CATEGORY_LT;
 }
 
-static void add_in_case(struct tv_bytes *out, struct tv_span text, bool upper)
+static void add_character(struct tv_bytes *out, int32_t character)
+{
+    utf8proc_uint8_t bytes[4];
+    tv_bytes_add(out, bytes, (size_t)utf8proc_encode_char(character, bytes));
+}
+
+/* A small letter that folds to several, as ß and the ligatures do, has as many capitals. */
+static void add_capitals(struct tv_bytes *out, int32_t character)
+{
+    utf8proc_int32_t folded[4];
+    const utf8proc_ssize_t n_folded =
+        utf8proc_category(character) == UTF8PROC_CATEGORY_LU
+            ? 1
+            : utf8proc_decompose_char(character, folded, TV_COUNT(folded), UTF8PROC_CASEFOLD, NULL);
+    if (n_folded < 2) add_character(out, utf8proc_toupper(character));
+    for (utf8proc_ssize_t i = 0; n_folded >= 2 && i < n_folded; i++)
+        add_character(out, utf8proc_toupper(folded[i]));
+}
+
+static void add_in_case(struct tv_bytes *out, struct tv_span text, enum tv_letter_case letter_case)
 {
     int32_t previous = ' ';
     while (text.size > 0) {
         size_t n_bytes = 0;
         const int32_t character = tv_span_first(text, &n_bytes);
         text = skip(text, n_bytes);
-        int32_t changed = upper ? utf8proc_toupper(character) : utf8proc_tolower(character);
-        if (!upper && character == CAPITAL_SIGMA && is_cased(previous) &&
-            (text.size == 0 || !is_cased(tv_span_first(text, &n_bytes))))
-            changed = FINAL_SIGMA;
-        utf8proc_uint8_t bytes[4];
-        if (character == (upper ? SHARP_S : CAPITAL_I_WITH_DOT))
-            tv_bytes_add_text(out, upper ? "SS" : "i\u0307");
+        if (letter_case == TV_UPPER)
+            add_capitals(out, character);
+        else if (letter_case == TV_LOWER && character == CAPITAL_I_WITH_DOT)
+            tv_bytes_add_text(out, "i\u0307");
+        else if (letter_case == TV_LOWER && character == CAPITAL_SIGMA && is_cased(previous) &&
+                 (text.size == 0 || !is_cased(tv_span_first(text, &n_bytes))))
+            add_character(out, FINAL_SIGMA);
         else
-            tv_bytes_add(out, bytes, (size_t)utf8proc_encode_char(changed, bytes));
+            add_character(out,
+                          (letter_case == TV_SIMPLE_UPPER ? utf8proc_toupper : utf8proc_tolower)(character));
         previous = character;
     }
 }
@@ -243,11 +295,12 @@ static bool add_ascii_in_case(struct tv_bytes *out, struct tv_span text, bool up
 
 static tv_status change_case(const struct tv_call *call, struct tv_error *err)
 {
-    const bool upper = call->bound->variant == UPPER;
+    const enum tv_letter_case letter_case = (enum tv_letter_case)call->bound->variant;
+    const bool upper = letter_case == TV_UPPER || letter_case == TV_SIMPLE_UPPER;
     TV_AUTO_BYTES struct tv_bytes changed = {0};
     TV_EACH_ROW (call, row) {
         const struct tv_span text = tv_arg_text(call, 0, row);
-        if (!add_ascii_in_case(&changed, text, upper)) add_in_case(&changed, text, upper);
+        if (!add_ascii_in_case(&changed, text, upper)) add_in_case(&changed, text, letter_case);
         TV_TRY(tv_store_text(call, row, &changed, err));
     }
     return TV_OK;
@@ -257,8 +310,10 @@ static const struct tv_scalar_class concatenation_class = {"w", TV_STR, .kernel 
 static const struct tv_scalar_class length_class = {"s", TV_INT, .kernel = measure};
 static const struct tv_scalar_class substring_class = {"si", TV_STR, .kernel = substring};
 static const struct tv_scalar_class trim_class = {"sS", TV_STR, .bind = bind_trim, .kernel = trim_sides};
-static const struct tv_scalar_class pad_class = {"wiS", TV_STR, .bind = bind_pad, .kernel = pad};
-static const struct tv_scalar_class case_class = {"s", TV_STR, .kernel = change_case};
+static const struct tv_scalar_class pad_class = {"wiS", TV_STR, .bind = bind_pad, .kernel = pad_by_columns};
+const struct tv_scalar_class tv_pad_by_characters_class = {"wiS", TV_STR, .bind = bind_pad,
+                                                           .kernel = pad_by_characters};
+const struct tv_scalar_class tv_case_class = {"s", TV_STR, .kernel = change_case};
 
 /* Text that grows can pass the limit on its length. */
 static const struct tv_function functions[] = {
@@ -270,10 +325,10 @@ static const struct tv_function functions[] = {
     {"str_trim", "x, side", "x without white space on the \"left\", \"right\" or, unless given, \"both\"",
      TV_SCALAR, 1, 2, false, &trim_class, BOTH},
     {"str_pad", "x, width, side, pad",
-     "x, printed and filled to a width; on the \"left\" and with spaces unless given", TV_SCALAR, 2, 4, true,
-     &pad_class, LEFT},
-    {"str_to_upper", "x", "x in capitals", TV_SCALAR, 1, 1, true, &case_class, UPPER},
-    {"str_to_lower", "x", "x in small letters", TV_SCALAR, 1, 1, true, &case_class, LOWER},
+     "x, printed and filled to a width on a screen; on the \"left\" and with spaces unless given", TV_SCALAR,
+     2, 4, true, &pad_class, LEFT},
+    {"str_to_upper", "x", "x in capitals", TV_SCALAR, 1, 1, true, &tv_case_class, TV_UPPER},
+    {"str_to_lower", "x", "x in small letters", TV_SCALAR, 1, 1, true, &tv_case_class, TV_LOWER},
     {"format", "x, layout", "a number or text by a layout such as \"%.2f\"; a date or time as by format_time",
      TV_SCALAR, 2, 2, true, &tv_format_class, 0},
 };

@@ -11,6 +11,7 @@ struct carry {
     enum tv_storage storage;
     uint64_t reach; /* the offset or the width */
     int sign;       /* 1 for a maximum and -1 for a minimum; with 0, the latest value wins */
+    bool nan_loses;
 };
 
 struct slot {
@@ -52,7 +53,7 @@ static tv_status shift_rows(struct tv_window_state *state, const struct tv_windo
     return TV_OK;
 }
 
-/* As for min and max, NaN beats every value, and -0.0 is below 0.0. */
+/* As for min and max, NaN beats every value unless it is to lose, and -0.0 is below 0.0. */
 static bool beats(const struct carry *carry, const union tv_cell *later, const union tv_cell *earlier)
 {
     if (carry->sign == 0) return true;
@@ -60,7 +61,8 @@ static bool beats(const struct carry *carry, const union tv_cell *later, const u
         return carry->sign * tv_cell_compare(carry->storage, later, earlier) >= 0;
     const double a = carry->sign * later->f64;
     const double b = carry->sign * earlier->f64;
-    return isnan(a) || a > b || (a == b && (!signbit(a) || signbit(b)));
+    if (isnan(a) || isnan(b)) return isnan(carry->nan_loses ? b : a);
+    return a > b || (a == b && (!signbit(a) || signbit(b)));
 }
 
 /* The ring holds the values that no later one beats, so each row enters and leaves it once. */
@@ -120,7 +122,8 @@ static tv_status bind(const struct tv_group_call *call, struct tv_window *window
     window->slot_size = sizeof(struct slot);
     window->run = shifts ? shift_rows : choose_rows;
     window->release_slot = release_slot;
-    carry->sign = (kind == TV_RUNNING_MAX) - (kind == TV_RUNNING_MIN);
+    carry->nan_loses = kind == TV_RUNNING_MIN_NAN_LAST;
+    carry->sign = (kind == TV_RUNNING_MAX) - (kind == TV_RUNNING_MIN || carry->nan_loses);
     if (carry->sign != 0) tv_group_call_note_text_order(call);
     carry->reach = shifts ? 1 : UNBOUNDED;
     if (call->expr->n_args > 1) TV_TRY(tv_group_call_count(call, 1, shifts ? 0 : 1, &carry->reach, err));

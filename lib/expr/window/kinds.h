@@ -6,7 +6,15 @@
 
 /* Variants. Running and rolling sums have those of aggregate/moments.h. */
 enum tv_rank { TV_ROW_NUMBER, TV_MEAN_RANK, TV_MIN_RANK, TV_DENSE_RANK, TV_PERCENT_RANK, TV_NTILE, TV_DESC };
-enum tv_carry { TV_LAG, TV_LEAD, TV_FILL_DOWN, TV_FILL_UP, TV_RUNNING_MIN, TV_RUNNING_MAX };
+enum tv_carry {
+    TV_LAG,
+    TV_LEAD,
+    TV_FILL_DOWN,
+    TV_FILL_UP,
+    TV_RUNNING_MIN,
+    TV_RUNNING_MAX,
+    TV_RUNNING_MIN_NAN_LAST
+};
 
 extern const struct tv_window_kind tv_rank_kind, tv_carry_kind, tv_running_sum_kind, tv_running_product_kind;
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 
 database = duckdb.connect(config={"threads": 1})
-for table in ("people", "orders", "cities"):
+for table in ("people", "orders", "cities", "edges"):
     database.sql(f"CREATE TABLE {table} AS FROM '{table}.csv'")
 database.sql("ALTER TABLE people ALTER score TYPE DECIMAL(9, 2)")
 with open("answers.ndjson", "w", encoding="utf-8") as answers:

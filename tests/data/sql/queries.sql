@@ -93,3 +93,13 @@ select id, first_value(age) over (partition by city order by id desc), last_valu
 select city, sum(id), sum(sum(id)) over (order by city), rank() over (order by count(*) desc) from people group by city
 select id from (select id, row_number() over (partition by city order by age desc, id) n from people) where n = 1
 select id from people order by rank() over (order by score desc), id
+select g, quantile(id, 0.5), quantile_disc(id, 0), quantile_disc(id, 0.34), '<' || quantile_disc(t, 1), '<' || quantile(x, 0.9) from edges group by g
+select g, '<' || min(x), '<' || max(x), '<' || median(x), '<' || quantile_cont(x, 0.25), '<' || corr(id, length(g)) from edges group by g
+select id, '<' || min(x) over (order by id), '<' || min(x) over (order by id rows 1 preceding), '<' || min(x) over (partition by g) from edges
+select id, '<' || least(x, 2), '<' || greatest(x, 2), sign(x), '<' || nullif(x, 'NaN'::double), x is distinct from x from edges
+select id, upper(s), lower(s), s ilike '%σασ', s ilike '____', s like 'a\%', '<' || trim(s) || '>', ltrim(s), rtrim(s), lpad(s, 5, '*') from edges
+select id, split_part(s, '', 2), split_part(s, '', -1), split_part(s, 'ß', 0), split_part(s, '', 9) from edges
+select id, regexp_extract(s, '\w+'), regexp_extract(s, '[\W\d]+'), regexp_extract(s, '\S+'), regexp_matches(s, '٣$'), regexp_replace(s, '\b', '|'), regexp_extract(s, '[[:alpha:]]+') from edges
+select id, '<' || t, concat('<', day, id > 2), '<' || cast(t as varchar), substr(day::text, 1, 7), try_cast(word as boolean), 'Q' || ceil(id / 3) from edges
+select id, strftime(t, '%S.%f|%g|%%f'), strptime(strftime(t, '%Y-%m-%d %H:%M:%S.%f'), '%Y-%m-%d %H:%M:%S.%f') = t, strptime(id || ' Feb', '%d %b') from edges
+select id, cast('2024/1/' || id as date), try_cast('2024-1-' || id || ' 9:30:00' as timestamp), sqrt(id - 1), ln(id), log(2, id) from edges

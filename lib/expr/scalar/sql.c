@@ -1,0 +1,117 @@
+/* DuckDB's meanings, where the functions of the tidyverse cannot be put together to give them. */
+#include "expr/scalar/sql.h"
+
+#include "column/print.h"
+#include "expr/aggregate/kinds.h"
+#include "expr/scalar/cast.h"
+#include "expr/scalar/regex_syntax.h"
+#include "expr/window/kinds.h"
+
+static tv_status check_conditions(const struct tv_call *call, struct tv_error *err)
+{
+    TV_EACH_ROW (call, row) {
+        if (!TV_ARG(call, 1, u8, row))
+            return tv_call_fail(call, row, 1, TV_ERR_BAD_INPUT, "is not allowed", err);
+        union tv_cell cell;
+        tv_vector_get(call->args[0], row, &cell);
+        TV_NEED(tv_vector_set(call->out, row, &cell), err);
+    }
+    return TV_OK;
+}
+
+static tv_status bind_require(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    (void)binder, (void)err;
+    call->field.type = *tv_arg_type(call, 0);
+    call->field.spelling = call->args[0]->field.spelling;
+    return TV_OK;
+}
+
+static tv_status print_as_sql(const struct tv_call *call, struct tv_error *err)
+{
+    const struct tv_field *const field = &call->bound->args[0]->field;
+    const struct tv_field plain = {.type = field->type,
+                                   .spelling.layout = field->type.id != TV_TIME ? NULL
+                                                      : field->type.utc         ? "%F %T%f%:::z"
+                                                                                : "%F %T%f"};
+    TV_AUTO_BYTES struct tv_bytes text = {0};
+    TV_EACH_ROW (call, row) {
+        union tv_cell cell;
+        tv_vector_get(call->args[0], row, &cell);
+        if (field->type.id == TV_FLOAT && !isfinite(cell.f64))
+            tv_bytes_add_text(&text, isnan(cell.f64) ? "nan" : &"-inf"[cell.f64 > 0]);
+        else
+            tv_print_cell(&text, &plain, &cell);
+        TV_TRY(tv_store_text(call, row, &text, err));
+    }
+    return TV_OK;
+}
+
+/* Text stays as it is, and an exact number keeps its spelling. */
+static tv_status bind_str(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    const enum tv_type_id id = tv_arg_type(call, 0)->id;
+    const bool is_respelled = (id == TV_BOOL || id == TV_FLOAT || id == TV_DATE || id == TV_TIME) &&
+                              call->args[0]->expr->kind != TV_EXPR_ARGUMENT;
+    return is_respelled ? TV_OK : tv_bind_as(binder, call, "str", call->args, 1, err);
+}
+
+static tv_status bind_date(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    if (!tv_type_is_number(tv_arg_type(call, 0)))
+        return tv_bind_as(binder, call, call->variant == TV_MISFIT_FAILS ? "date" : "try_date", call->args, 1,
+                          err);
+    tv_fail_type(call->expr, call->args[0], "text or a time", err);
+    return tv_hint(err,
+                   "strptime(x, '%%Y%%m%%d') reads 20240331, and add_days(DATE '1970-01-01', x) counts days");
+}
+
+static tv_status translate_patterns(const struct tv_call *call, struct tv_error *err)
+{
+    TV_AUTO_BYTES struct tv_bytes text = {0};
+    TV_EACH_ROW (call, row) {
+        tv_regex_translate(&text, tv_arg_text(call, 0, row), TV_REGEX_RE2);
+        TV_TRY(tv_store_text(call, row, &text, err));
+    }
+    return TV_OK;
+}
+
+static const struct tv_scalar_class require_class = {"ab", TV_NULL, .bind = bind_require,
+                                                     .kernel = check_conditions};
+static const struct tv_scalar_class str_class = {"a", TV_STR, .bind = bind_str, .kernel = print_as_sql};
+static const struct tv_scalar_class date_class = {"a", TV_DATE, .bind = bind_date};
+static const struct tv_scalar_class pattern_class = {"s", TV_STR, .kernel = translate_patterns};
+
+static const struct tv_function functions[] = {
+    {"require", "x, condition", "x, or an error in a row where the condition is false", TV_SCALAR, 2, 2, true,
+     &require_class, 0},
+    {"quantile_cont", "x, p", "as quantile, with NaN above all numbers", TV_AGGREGATE, 2, 2, false,
+     &tv_quantile_kind, TV_QUANTILE_CONT},
+    {"quantile_disc", "x, p",
+     "the least number, date or time that at least the share p of the values do not exceed", TV_AGGREGATE, 2,
+     2, false, &tv_quantile_kind, TV_QUANTILE_DISC},
+    {"min_sql", "x", "as min, with NaN above all numbers", TV_AGGREGATE, 1, 1, false, &tv_extreme_kind,
+     TV_LEAST_NAN_LAST},
+    {"cummin_sql", "x", "the same for cummin", TV_WINDOW, 1, 1, false, &tv_carry_kind,
+     TV_RUNNING_MIN_NAN_LAST},
+    {"roll_min_sql", "x, width", "the same for roll_min", TV_WINDOW, 2, 2, false, &tv_carry_kind,
+     TV_RUNNING_MIN_NAN_LAST},
+    {"pmin_sql", "x, y", "the same for pmin", TV_SCALAR, 2, 2, true, &tv_extreme_class,
+     TV_ROW_LEAST_NAN_LAST},
+    {"str_sql", "x",
+     "as str, but a date or time in ISO 8601 with a space, a bool as true or false, and nan and inf",
+     TV_SCALAR, 1, 1, false, &str_class, 0},
+    {"date_sql", "x", "as date, but not of a number", TV_SCALAR, 1, 1, true, &date_class, TV_MISFIT_FAILS},
+    {"try_date_sql", "x", "the same for try_date", TV_SCALAR, 1, 1, false, &date_class, TV_MISFIT_IS_NULL},
+    {"upper_sql", "x", "x with one capital for each small letter", TV_SCALAR, 1, 1, true, &tv_case_class,
+     TV_SIMPLE_UPPER},
+    {"lower_sql", "x", "x with one small letter for each capital", TV_SCALAR, 1, 1, true, &tv_case_class,
+     TV_SIMPLE_LOWER},
+    {"str_pad_sql", "x, length, side, pad", "as str_pad, but it counts characters", TV_SCALAR, 4, 4, true,
+     &tv_pad_by_characters_class, 0},
+    {"pattern_sql", "x",
+     "the pattern that means what x does in RE2, where \\w, \\d, \\s and \\b know only ASCII", TV_SCALAR, 1,
+     1, true, &pattern_class, 0},
+};
+
+const struct tv_family tv_sql_family = {"Behind SQL", TV_COUNT(functions), functions};
