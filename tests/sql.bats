@@ -96,13 +96,13 @@ refuses() {
         'read items.csv' \
         '    read orders.csv' \
         '        read buyers.csv' \
-        '        filter str_like(name, "x%")' \
+        '        filter str_like(name, "x%", "")' \
         '    join (inner) on buyer = key' \
         'join (inner) on order = id' \
         'group'
     plan "select price $from" | gives \
         'read buyers.csv' \
-        'filter str_like(name, "x%")' \
+        'filter str_like(name, "x%", "")' \
         '    read orders.csv' \
         'join (inner) on key = buyer' \
         '    read items.csv' \

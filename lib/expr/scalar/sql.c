@@ -10,8 +10,11 @@
 static tv_status check_conditions(const struct tv_call *call, struct tv_error *err)
 {
     TV_EACH_ROW (call, row) {
-        if (!TV_ARG(call, 1, u8, row))
-            return tv_call_fail(call, row, 1, TV_ERR_BAD_INPUT, "is not allowed", err);
+        if (!TV_ARG(call, 1, u8, row)) {
+            tv_call_fail(call, row, 1, TV_ERR_BAD_INPUT, "is not allowed", err);
+            return tv_hint(err, "the function around it has no result for that value; CASE or if_else can "
+                                "leave such rows out");
+        }
         union tv_cell cell;
         tv_vector_get(call->args[0], row, &cell);
         TV_NEED(tv_vector_set(call->out, row, &cell), err);
