@@ -2,8 +2,8 @@
 
     leaks.py SEED
 
-Every value of the table is a random marker, which no compression shortens. Each way of dropping rows or a column is
-followed by one other verb and one way of writing, in turn, so that all of each occur.
+Every value of the table is a random marker, which no compression shortens. Each way of dropping rows or a
+column is followed by one other verb and one way of writing, in turn, so that all of each occur.
 """
 
 import gzip
@@ -29,7 +29,7 @@ DROPS = [
     "tv-join --by keep kept.csv",
     "tv-join --semi --by keep <(tv-filter --arg who={secret} 'str(keep) != @who' -i kept.csv)",
     "tv-sql --arg who={secret} 'select *, long = @who as same from stdin where keep = 1'",
-    "tv-mutate " + " ".join(f"'{c}=if_else(keep == 1, {c}, null)'" for c in ("short", "long", "few", "n", "x")),
+    "tv-mutate " + " ".join(f"'{c}=if_else(keep == 1, {c}, null)'" for c in "short long few n x".split()),
     "tv-select id,keep | tv-join --left --by id <(tv-read {source} --where 'keep == 1' --columns id,short:x)",
 ]
 VERBS = [
@@ -57,7 +57,7 @@ VERBS = [
     "tv-audit --tee",
 ]
 WRITES = [
-    *(f"-o out.{extension}" for extension in ("tv", "parquet", "arrow", "arrows", "tv.gz", "csv", "json", "html")),
+    *(f"-o out.{extension}" for extension in "tv parquet arrow arrows tv.gz csv json html".split()),
     "> out.tv",
     "| cat > out",
     "| gzip > out.gz",
@@ -79,7 +79,8 @@ def make_table(rng):
     for row in range(N_ROWS):
         kept = row < N_KEPT
         texts = [word(rng, 10), word(rng, 40), rng.choice(few[kept])]
-        n, x, column = rng.randrange(2**61, 2**62) * rng.choice([-1, 1]), rng.uniform(1e20, 1e22), word(rng, 12)
+        n, x = rng.randrange(2**61, 2**62) * rng.choice([-1, 1]), rng.uniform(1e20, 1e22)
+        column = word(rng, 12)
         lines.append(",".join(map(str, [row + 1, int(kept), *texts, n, x, column])))
         markers[kept] |= {text[:10].encode() for text in texts + [str(n), str(x)]}
         markers[kept] |= {struct.pack("<q", n), struct.pack("<d", x)}

@@ -144,7 +144,7 @@ all:
 }
 
 @test "Makefiles: only a recipe under .ONESHELL loses its prefixes, and not a script that make runs" {
-    printf '%s\n' 'case -h in' '  -h) cat <<END' -5 ' @home' END esac > script
+    printf '%s\n' 'case -h in' '  -h) cat <<END' -5 ' @home' END 'esac' > script
     printf '%s\n' '#!/bin/sh' 'exec tv-plan -c "$(cat ../script)"' > job
     chmod +x job
     echo .ONESHELL: > common.mk
