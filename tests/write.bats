@@ -53,3 +53,11 @@ load helper
 @test "--max-rows ends a text file early" {
     printf 'i\n1\n2\n3\n' | tv-write --max-rows 2 | gives i 1 2
 }
+
+@test "an option that the format would ignore is refused" {
+    printf 'i\n1\n' > t.csv
+    fails 2 'sep has no meaning for writing json' "tv-write -i t.csv --sep ';' --to json"
+    fails 2 'null has no meaning' 'tv-write -i t.csv --null -99 -o t.parquet'
+    fails 2 'no-header has no meaning' 'tv-write -i t.csv --no-header --to tv'
+    fails 2 'spreadsheet has no meaning' 'tv-write -i t.csv --spreadsheet --to html'
+}

@@ -27,6 +27,26 @@ static tv_status choose_format(const struct tv_destination *destination, const s
     return tv_hint(err, "end it in .csv, .parquet, .tv or the like, or add --to FORMAT");
 }
 
+static bool is_delimited(const struct tv_format *format)
+{
+    return format->open_writer == tv_csv_open_writer || format->open_writer == tv_tsv_open_writer;
+}
+
+/* Those of tv-write that the format would ignore are refused. */
+static tv_status check_options(const struct tv_write_options *options, const struct tv_format *format,
+                               struct tv_error *err)
+{
+    const bool has_cells = is_delimited(format) || !format->open_reader;
+    const char *unused = NULL;
+    if (options->null_text && !has_cells) unused = "--null";
+    if (options->no_header && !has_cells) unused = "--no-header";
+    if (options->separator && !is_delimited(format)) unused = "--sep";
+    if (options->spreadsheet && !is_delimited(format)) unused = "--spreadsheet";
+    if (!unused) return TV_OK;
+    tv_fail(err, TV_ERR_USAGE, "%s has no meaning for writing %s", unused, format->name);
+    return tv_hint(err, "leave it out or, if it describes the input, give it to tv-read");
+}
+
 /* A .csv file may have any separator, but a .tsv file has tabs. */
 static tv_status check_name(const struct tv_destination *destination, const struct tv_format *format,
                             const struct tv_output *output, struct tv_arena *arena, struct tv_error *err)
@@ -34,12 +54,10 @@ static tv_status check_name(const struct tv_destination *destination, const stru
     const char *const path = path_of(destination);
     const char *written = format->name;
     const bool is_stream = format->open_writer == tv_stream_open_writer;
-    const bool is_delimited =
-        format->open_writer == tv_csv_open_writer || format->open_writer == tv_tsv_open_writer;
     /* Text that follows other bytes is a part of some larger document. */
     const char *const redirected =
         is_stream || tv_output_starts_file(output) ? tv_output_redirected_name(output, arena) : NULL;
-    if (is_delimited && destination->options.separator) {
+    if (is_delimited(format) && destination->options.separator) {
         const struct tv_format *const named = tv_format_of_path(redirected ? redirected : path ? path : "");
         char separator = 0;
         TV_TRY(tv_separator_parse(destination->options.separator, &separator, err));
@@ -85,6 +103,8 @@ static tv_status write_plan(struct tv_plan *plan, const struct tv_node *root, st
                             struct tv_error *err)
 {
     TV_TRY(choose_format(writing->destination, writing->output, &writing->format, err));
+    if (writing->destination->default_format)
+        TV_TRY(check_options(&writing->destination->options, writing->format, err));
     TV_TRY(check_name(writing->destination, writing->format, writing->output, plan->arena, err));
     const bool is_stream = writing->format->open_writer == tv_stream_open_writer;
     const bool is_private = tv_output_is_private(writing->output);
