@@ -92,7 +92,8 @@ def by_row(rng, table):
     if kind == "<=":
         return f"{x.text} <= {y.text}", [str(a <= b).lower() for a, b in zip(x.values, y.values)]
     if kind == "/" and all(y.values) and len(set(y.values)) > 1:
-        return f"{x.text} / {y.text}", [repr(math.copysign(a / b, a * b or b)) for a, b in zip(x.values, y.values)]
+        quotients = [math.copysign(a / b, a * b or b) for a, b in zip(x.values, y.values)]
+        return f"{x.text} / {y.text}", list(map(repr, quotients))
     return x.text, [printed(a, x.scale, x.trimmed) for a in x.values]
 
 

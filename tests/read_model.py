@@ -87,7 +87,7 @@ def check(rng):
     values = [f"{name}={expression.format(name)}" for name, (_, expression) in zip(names, columns)]
     expected = [[value for _, value in row] for row in rows]
     # A sort guesses the types, and tv-read surveys them.
-    for first, simd in (["tv-sort", "1", "-i"], "auto"), (["tv-read"], "auto"), (["tv-read"], "scalar"):
+    for first, simd in (["tv-sort", "abs(1)", "-i"], "auto"), (["tv-read"], "auto"), (["tv-read"], "scalar"):
         environment = {**os.environ, "TV_SIMD": simd}
         stream = subprocess.check_output([*first, "model.csv"], env=environment)
         lines = subprocess.check_output(["tv-mutate", "-q", *values, "--to", "ndjson"], input=stream)

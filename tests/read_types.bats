@@ -101,7 +101,7 @@ keeps() {
     # late USUAL LAST: a sink, which may guess the type, gives what a survey gives.
     late() {
         { echo v; yes "$1" | head -n 30000; echo "$2"; } > t.csv || true
-        tv-sort -q -i t.csv --top 1 1 --to csv > sunk.csv
+        tv-sort -q -i t.csv --top 1 'abs(1)' --to csv > sunk.csv
         tv-read t.csv | tv-head -n 1 --to csv | cmp - sunk.csv
         tv-group -i t.csv 'v=last(v)' | declared_type
     }

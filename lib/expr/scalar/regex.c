@@ -4,9 +4,14 @@
 #include "expr/caret.h"
 
 enum { MAX_HEAP_KIB = 512 * 1024 };
-/* Counting is slow, so a search first runs without it, for as long as each try stays within a few steps. In
- * text longer than this, what a repeat reads could outweigh those steps. */
-enum { QUICK_STEPS = 20000000, LEAST_QUICK_STEPS = 1024, LONG_TEXT_BYTES = 1024 };
+/* Counting is slow, so a search first runs without it, for as long as each try stays within its share of so
+ * many steps. In long text, what a repeat reads could outweigh those. */
+enum {
+    QUICK_STEPS = 1 << 24,
+    LONG_TEXT_BYTES = 1024,
+    SHORT_TRY_STEPS = QUICK_STEPS / LONG_TEXT_BYTES,
+    LEAST_TRY_STEPS = 1024
+};
 /* Up to this length, comparing a word at every place beats a call of memmem. */
 enum { SHORT_TEXT_BYTES = 32 };
 
@@ -145,6 +150,7 @@ tv_status tv_matcher_new(struct tv_arena *arena, const struct tv_regex *regex, s
     matcher->data = pcre2_match_data_create_from_pattern(regex->written.code, regex->memory);
     matcher->limits = pcre2_match_context_create(regex->memory);
     TV_NEED(matcher->data && matcher->limits, err);
+    pcre2_set_match_limit(matcher->limits, SHORT_TRY_STEPS);
     pcre2_set_heap_limit(matcher->limits, MAX_HEAP_KIB);
     matcher->offsets = pcre2_get_ovector_pointer(matcher->data);
     return TV_OK;
@@ -165,15 +171,9 @@ static bool can_show(struct tv_span text, unsigned differences)
 
 void tv_matcher_start(struct tv_matcher *matcher, struct tv_span text)
 {
-    const struct tv_regex *const regex = matcher->regex;
     matcher->text = text;
-    if (!regex->written.code) return;
-    matcher->needs_icu = can_show(text, regex->differences);
-    tv_regex_work_allow(&matcher->work, regex->written.pattern.size, text.size);
-    const uint32_t quick_steps =
-        TV_MAX(QUICK_STEPS >> (64 - __builtin_clzll(text.size | 1)), LEAST_QUICK_STEPS);
-    if (quick_steps != matcher->quick_steps) pcre2_set_match_limit(matcher->limits, quick_steps);
-    matcher->quick_steps = quick_steps;
+    matcher->needs_icu = can_show(text, matcher->regex->differences);
+    matcher->has_allowance = false;
 }
 
 static const char *find_plain(const struct tv_regex *regex, struct tv_span text, size_t from)
@@ -196,7 +196,7 @@ static const char *find_plain(const struct tv_regex *regex, struct tv_span text,
     return NULL;
 }
 
-static int search(const struct tv_matcher *matcher, const struct tv_regex_code *code, size_t from)
+TV_INLINE int search(const struct tv_matcher *matcher, const struct tv_regex_code *code, size_t from)
 {
     const PCRE2_SPTR text = (PCRE2_SPTR)matcher->text.data;
     if (code->has_machine_code)
@@ -205,13 +205,12 @@ static int search(const struct tv_matcher *matcher, const struct tv_regex_code *
                        matcher->data, matcher->limits);
 }
 
-/* The same, with as many steps for each try as a whole text is worth. */
-static int search_at_length(const struct tv_matcher *matcher, const struct tv_regex_code *code, size_t from)
+static int search_within(const struct tv_matcher *matcher, const struct tv_regex_code *code, size_t from,
+                         uint64_t try_steps)
 {
-    pcre2_set_match_limit(matcher->limits,
-                          (uint32_t)TV_MIN(matcher->work.for_each_try / TV_REGEX_STEP_COST, UINT32_MAX));
+    pcre2_set_match_limit(matcher->limits, (uint32_t)TV_MIN(try_steps, UINT32_MAX));
     const int result = search(matcher, code, from);
-    pcre2_set_match_limit(matcher->limits, matcher->quick_steps);
+    pcre2_set_match_limit(matcher->limits, SHORT_TRY_STEPS);
     return result;
 }
 
@@ -234,7 +233,10 @@ static int search_long_text(struct tv_matcher *matcher, const struct tv_regex_co
     if (!provide(regex, code, PCRE2_NO_AUTO_POSSESS, code->has_machine_code, form))
         return PCRE2_ERROR_NOMEMORY;
     if (!form->code) return PCRE2_ERROR_MATCHLIMIT;
-    return (regex->is_tried_once && from == 0 ? search_at_length : search)(matcher, form, from);
+    const uint64_t try_steps = regex->is_tried_once && from == 0
+                                   ? (uint64_t)matcher->work.for_each_try / TV_REGEX_STEP_COST
+                                   : TV_MAX(QUICK_STEPS / matcher->text.size, LEAST_TRY_STEPS);
+    return search_within(matcher, form, from, try_steps);
 }
 
 /* Only this refuses a search, and it counts alike on every machine. */
@@ -247,9 +249,24 @@ static int search_and_count(struct tv_matcher *matcher, const struct tv_regex_co
     tv_regex_work_start(&matcher->work,
                         regex->backtracking == TV_BACKTRACKS_BY_CONTEXT ? NULL : code->pattern.data, from);
     pcre2_set_callout(matcher->limits, tv_regex_work_step, &matcher->work);
-    const int result = search_at_length(matcher, form->code ? form : &uncounted, from);
+    const int result = search_within(matcher, form->code ? form : &uncounted, from,
+                                     (uint64_t)matcher->work.for_each_try / TV_REGEX_STEP_COST);
     pcre2_set_callout(matcher->limits, NULL, NULL);
     return result;
+}
+
+/* For long text, and for a search that has passed the limit for short text. */
+static __attribute__((noinline)) int search_with_care(struct tv_matcher *matcher,
+                                                      const struct tv_regex_code *code, size_t from)
+{
+    if (!matcher->has_allowance)
+        tv_regex_work_allow(&matcher->work, matcher->regex->written.pattern.size, matcher->text.size);
+    matcher->has_allowance = true;
+    const int result =
+        matcher->text.size > LONG_TEXT_BYTES ? search_long_text(matcher, code, from) : PCRE2_ERROR_MATCHLIMIT;
+    return result >= PCRE2_ERROR_NOMATCH || result == PCRE2_ERROR_NOMEMORY
+               ? result
+               : search_and_count(matcher, code, from);
 }
 
 int tv_matcher_find(struct tv_matcher *matcher, size_t from)
@@ -264,9 +281,8 @@ int tv_matcher_find(struct tv_matcher *matcher, size_t from)
         return 1;
     }
     const struct tv_regex_code *const code = matcher->needs_icu ? &regex->as_icu : &regex->written;
-    int result =
-        text.size <= LONG_TEXT_BYTES ? search(matcher, code, from) : search_long_text(matcher, code, from);
+    int result = text.size <= LONG_TEXT_BYTES ? search(matcher, code, from) : PCRE2_ERROR_MATCHLIMIT;
     if (result < PCRE2_ERROR_NOMATCH && result != PCRE2_ERROR_NOMEMORY)
-        result = search_and_count(matcher, code, from);
+        result = search_with_care(matcher, code, from);
     return result < PCRE2_ERROR_NOMATCH ? result : result != PCRE2_ERROR_NOMATCH;
 }

@@ -42,7 +42,7 @@ struct tv_matcher {
     size_t *offsets; /* the start and end of the last match, then of each group, or PCRE2_UNSET */
     struct tv_span text;
     bool needs_icu;
-    uint32_t quick_steps; /* that a try may take before the search's work is counted */
+    bool has_allowance; /* `work` is that of this text */
     struct tv_regex_work work;
     /* Compiled on first use, and indexed by needs_icu. */
     struct tv_regex_code for_long_text[2], for_counting[2];

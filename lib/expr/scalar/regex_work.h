@@ -38,7 +38,8 @@ static inline void tv_regex_work_allow(struct tv_regex_work *work, size_t n_patt
 
 /* Starts a search from a position, with the allowance that is left. */
 void tv_regex_work_start(struct tv_regex_work *work, const char *pattern, size_t from);
-/* The callout for a pattern compiled with PCRE2_AUTO_CALLOUT. It ends a search with PCRE2_ERROR_CALLOUT. */
-int tv_regex_work_step(pcre2_callout_block *step, void *work);
+/* The callout for a pattern compiled with PCRE2_AUTO_CALLOUT, whose data is the work. It ends a search with
+ * PCRE2_ERROR_CALLOUT. */
+int tv_regex_work_step(pcre2_callout_block *step, void *opaque);
 
 #endif

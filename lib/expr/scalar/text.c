@@ -181,11 +181,14 @@ static void add_repeated(struct tv_bytes *out, struct tv_span text, int64_t n_ti
 static size_t width_of(const tv_str *value)
 {
     enum { JOINER = 0x200d, FIRST_SKIN_TONE = 0x1f3fb, LAST_SKIN_TONE = 0x1f3ff };
+    const struct tv_span whole = tv_span_of(value);
     size_t width = 0, n_bytes = 0;
+    while (width < whole.size && whole.data[width] >= ' ' && whole.data[width] <= '~')
+        width++;
     int32_t previous = 0;
-    for (struct tv_span text = tv_span_of(value); text.size > 0; text = skip(text, n_bytes)) {
+    for (struct tv_span text = skip(whole, width); text.size > 0; text = skip(text, n_bytes)) {
         const int32_t c = tv_span_first(text, &n_bytes);
-        if (TV_LIKELY(c < 0x80)) {
+        if (c < 0x80) {
             width += c >= ' ' && c != 0x7f;
         } else {
             const utf8proc_category_t category = utf8proc_category(c);
