@@ -121,11 +121,12 @@ make_table() {
         gives x,a,b 1,1,0.5 2,3,0.5
 }
 
-@test "ordering text that is nearly numbers gives a note" {
+@test "ordering text that is nearly numbers is refused, and tv-describe gives a note" {
     printf 'x\n9\n10\n11\n#DIV/0!\n' > t.csv
-    for command in "tv-group 'y=max(x)'" "tv-mutate 'y=rank(x)'" "tv-mutate 'y=cummin(x)'" tv-describe; do
-        bash -c "$command -i t.csv -o out.csv" 2>&1 | grep '"x" .* text, because "#DIV/0!" on line 5'
+    for command in "tv-group 'y=max(x)'" "tv-mutate 'y=rank(x)'" "tv-mutate 'y=cummin(x)'"; do
+        fails 2 '"#DIV/0!" on line 5.*--null' "$command -i t.csv -o out.csv"
     done
+    tv-describe -i t.csv -o out.csv 2>&1 | grep '"x" .* text, because "#DIV/0!" on line 5'
 }
 
 @test "a wrong argument is named" {

@@ -37,7 +37,7 @@ many_rows() {
 @test "a factor keeps its order and its unused levels" {
     for format in parquet arrow; do
         printf 'f\nhi\n\nlo\n' | tv-mutate 'f=factor(f, "lo", "unused", "hi")' -o "t.$format"
-        tv-sort f -i "t.$format" | tv-mutate 'i=int(f)' --to csv | gives f,i lo,1 hi,3 ,
+        tv-sort f -i "t.$format" | tv-mutate 'i=int(f)' n=1 --to csv | gives f,i,n lo,1,1 hi,3,1 ,,1
     done
 }
 

@@ -38,7 +38,7 @@ sweep() {
 }
 
 @test "a pipe that cannot be held names TMPDIR" {
-    fails 2 'temporary file in "absent".*\[io\].*TMPDIR' 'seq 300000 | TMPDIR=absent tv-sort 1 --memory 4M --to csv'
+    fails 2 'temporary file in "absent".*\[io\].*TMPDIR' '{ echo n; seq 300000; } | TMPDIR=absent tv-sort n --memory 4M --to csv'
 }
 
 @test "a limit on file size is an error, and the old output stays" {

@@ -103,11 +103,11 @@ logs() {
     zcat -f app.log* | tv-write > whole.csv
     tv-read app.log* --to csv 2> notes | diff whole.csv -
     gives 'tv-read: note: app.log is empty, and adds no rows' < notes
-    fails 2 'line 1 of app.log.1.gz is a string' "tv-read -q app.log* | tv-filter 'status >= 500'"
+    tv-read -q app.log* | tv-filter 'status >= 500' | tv-select status --to csv | gives status 503 500
 
     tv-audit why 2 'tv-read app.log app.log.0 app.log.1.gz' --to csv | gives source,row app.log.1.gz,1
 
-    values=(1 2.50 1e3 '"x"' '"7"' true null '[1]' '"2024-03-01"' '"03/04/2024"' '"28/04/2024"')
+    values=(1 2.50 1e3 '"x"' '"7"' true null '[1]' '"2024-03-01"' '"03/04/2024"')
     for i in "${!values[@]}"; do
         for k in "${!values[@]}"; do
             first+=",\"c${i}_$k\":${values[i]}" second+=",\"c${i}_$k\":${values[k]}"
@@ -121,7 +121,7 @@ logs() {
 @test "logs: JSON beside CSV keeps each one's spelling, and is text where types do not meet" {
     printf 'id;n;ok;day\n007;1,5;1;28.04.2024\n' > a.csv
     echo '{"id":8,"n":2.25,"ok":true,"day":"2024-05-01"}' > b.json
-    tv-read a.csv b.json --to ndjson | gives '{"id":"007","n":1.50,"ok":"1","day":"2024-04-28"}' \
+    tv-read a.csv b.json --to ndjson | gives '{"id":"007","n":1.5,"ok":"1","day":"2024-04-28"}' \
         '{"id":"8","n":2.25,"ok":"true","day":"2024-05-01"}'
     fails 2 'it is int in a.csv, but bool in b.json' "tv-read b.json a.csv | tv-group 's=sum(ok)'"
     : > empty
@@ -172,20 +172,19 @@ sheet() {
     tv-group --by month 'sum=sum(value)' -i long.csv --to csv | gives month,sum 2024-01-01,1934.50 2024-02-01,2.95
 }
 
-@test "spreadsheet: the totals row is noted above empty rows, and amounts say how to read them" {
+@test "spreadsheet: the totals row is skipped above empty rows, and amounts add up" {
     sheet
     run tv-read sheet.csv -o copy.csv
-    [[ $output == *'"Summe" on line 7 of sheet.csv looks like a row of totals'* && $output == *bare* ]]
-    fails 2 '"1.234,50 €" on line 4 of sheet.csv.*parse_number\(COLUMN, ","\)' \
-        "tv-longer -q '* 24' -i sheet.csv | tv-group 's=sum(value)'"
+    [[ $output == *'ends with the totals "Summe;'* && $output == *bare* ]]
+    tv-longer -q '* 24' -i sheet.csv | tv-group 's=sum(value)' --to csv | gives s 1937.45
     fails 2 'line 4.*parse_number' "tv-read --type 'Jan 24=dec' sheet.csv"
-    fails 2 'parse_number\(x, ","\)' "tv-mutate 'v=parse_number(col(\"Jan 24\"))' -i sheet.csv -o out.csv"
     printf '%s\n' a,b x,2 y,3 'Total 2024:,5' 'Exported today' > footer.csv
-    fails 2 'line 5.*--comment' 'tv-read footer.csv'
-    head -n 4 footer.csv | tv-read -o copy.csv 2>&1 | grep 'line 4.*row of totals'
-    tv-read --comment Exported footer.csv | tv-group --to csv | gives n 3
-    for amount in '$5.00' '12%' '(3.50)' '4.25-' '−7'; do
-        printf 'id,x\n1,%s\n' "$amount" > one.csv
-        fails 2 'line 2 of one.csv.*parse_number\(COLUMN\)' "tv-group 's=sum(x)' -i one.csv"
+    fails 2 'line 5.*--skip-footer' 'tv-read footer.csv'
+    tv-read --comment Exported footer.csv | tv-group --to csv | gives n 2
+    printf 'id,x\n1,12%%\n' > one.csv
+    fails 2 'line 2 of one.csv.*parse_number\(x\) / 100' "tv-group 's=sum(x)' -i one.csv"
+    # shellcheck disable=SC2016
+    for amount in '$5.00 5.00' '(3.50) -3.50' '4.25- -4.25' '−7 -7' '$- 0'; do
+        printf 'id,x\n1,%s\n' "${amount% *}" | tv-group 's=sum(x)' --to csv | gives s "${amount#* }"
     done
 }

@@ -24,7 +24,7 @@ records() {
 @test "strings stay text, but for dates, and mixed kinds give text" {
     printf '%s\n' '{"n":"1","d":"2024-03-01","m":1,"f":4E2,"w":"NA"}' '{"n":"2","d":null,"m":true,"f":NaN,"w":""}' > t.json
     tv-audit schema -i t.json | tv-select name,type --to csv | gives name,type n,str d,date m,str f,float w,str
-    tv-write -i t.json | gives n,d,m,f,w 1,2024-03-01,1,400.0,NA '2,,true,NaN,""'
+    tv-write -i t.json | gives n,d,m,f,w 1,2024-03-01,1,4e2,NA '2,,true,NaN,""'
     tv-group --type n=int 's=sum(n)' -i t.json --to csv | gives s 3
 }
 

@@ -26,7 +26,8 @@ def text(rows):
 
 
 def save(path, rows):
-    Path(path).write_text("".join(",".join(row) + "\n" for row in [["k", "x"], *text(rows)]))
+    """Without a last line end, a last row of nulls is not taken for a spreadsheet's padding."""
+    Path(path).write_text("\n".join(",".join(row) for row in [["k", "x"], *text(rows)]))
 
 
 def table(rng, path, n_rows):

@@ -122,7 +122,7 @@ pivot_in_awk() {
 @test "tv-describe covers a wide table, in memory and on disk" {
     for row in 0 1 2 3; do seq -s, $((row * 100)) $((row * 100 + 69)); done > t.csv
     for memory in 1G 1K; do
-        tv-describe --memory $memory -i t.csv | tv-write --no-header |
+        tv-describe --header --memory $memory -i t.csv | tv-write --no-header |
             cmp - <(awk 'BEGIN { for (c = 0; c < 70; c++)
                 printf "%d,int,0,3,%d,%.1f,%.1f,%.1f,%d,%.1f,100.0,%d\n", c, c + 100, c + 150, c + 200, c + 250, c + 300, c + 200, c + 100 }')
     done

@@ -108,7 +108,7 @@ stays() {
     printf 'x\n10\n9\nten\n' > m.csv
     tv-plan --run 'tv-read m.csv | tv-head -n 2 | tv-write | tv-sort x | tv-write' | gives x 9 10
     tv-plan --run 'tv-read m.csv | tv-head -n 2 --to csv | tv-sort x | tv-write' | gives x 9 10
-    tv-plan --run 'tv-read m.csv | tv-head -n 2 | tv-sort x -q | tv-write' | gives x 10 9
+    tv-plan --run 'tv-read m.csv | tv-head -n 2 | tv-sort "str(x)" | tv-write' | gives x 10 9
 }
 
 @test "a bad stage is reported once, by position and name" {

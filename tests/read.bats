@@ -33,8 +33,8 @@ refuses() {
     done
     reads 'k:v\na;b:1\n' --sep : | gives k,v 'a;b,1'
     reads 'tags,n\na;b;c,1\nd;e;f,2\n' | gives tags,n 'a;b;c,1' 'd;e;f,2'
-    reads 'tags\na;b\nc\nd\n' | gives tags 'a;b' c d
-    reads 'price\n1,25\n2,50\n' | gives price 1.25 2.50
+    reads 'tags\na;b\nc\nd\n' | gives tags '"a;b"' c d
+    reads 'price\n1,25\n2,50\n' | tv-group 's=sum(price)' --to csv | gives s 3.75
     grep 'commas are read as part of the numbers' notes
     refuses 'line 4: "3,4" has 2 fields' 'n\n1\n2\n3,4\n'
     refuses 'sep tab' 'a\n' --sep t
@@ -55,7 +55,7 @@ refuses() {
 @test "blank lines are skipped, but are nulls in one column" {
     reads '\nk,v\n\na,1\n  \nb,2\n\n\n' | gives k,v a,1 b,2
     reads 'v\n7\n\n9\n' | tv-group 'rows=n()' 'values=count(v)' --to csv | gives rows,values 3,2
-    reads 'k,v\na,1\n,\n,\n' | gives k,v a,1 , ,
+    reads 'k,v\na,1\n,\n,\n' | gives k,v a,1
     grep 'bare separators' notes
 }
 
@@ -196,7 +196,8 @@ refuses() {
 @test "one column may hold the other separators in every row" {
     printf '%s\n' tags 'a;b' 'c;d' | tv-longer tags --split ';' --to csv 2> notes | gives tags a b c d
     grep -e --skip notes
-    printf '%s\n' 'all tags' 'a|b' 'c|d' e | tv-write 2>&1 | gives 'all tags' 'a|b' 'c|d' e
+    printf '%s\n' 'all tags' 'a|b' 'c|d' e | tv-write 2>&1 | gives 'all tags' '"a|b"' '"c|d"' e
+    printf '%s\n' name 'a|x' 'b|1' 'c|2' | tv-group -q --to csv | gives n 3
     printf '%s\n' Stock 'k;n' 'a;1' 'b;2' | tv-write -q | gives k,n a,1 b,2
     printf '%s\n' 'Stock report' 'k;v' 'a;x' > t.csv
     fails 2 '--skip' 'tv-read t.csv --to csv'
@@ -206,5 +207,5 @@ refuses() {
     printf '%s\n' Report 'Made in March' 'By the shop' '' k,v a,1 | tv-write -q | gives k,v a,1
     printf '%s\n' Report 'Made in March' '' 'k;v' 'a;1,5' | tv-write -q | gives k,v a,1.5
     printf '%s\n' Report 'Made in March' k,v a,1 | tv-write -q | gives k,v a,1
-    printf '%s\n' tags a 'b;c' 'd;e' | tv-write 2>&1 | gives tags a 'b;c' 'd;e'
+    printf '%s\n' tags a 'b;c' 'd;e' | tv-write 2>&1 | gives tags a '"b;c"' '"d;e"'
 }

@@ -43,7 +43,7 @@ def number_column(spell):
 
 def float_cell(rng):
     value = rng.uniform(-1, 1) * 10 ** rng.randrange(-5, 9)
-    return f"{value:.17g}", Decimal(repr(value))
+    return repr(value), Decimal(repr(value))
 
 
 def text_cell(rng):
@@ -61,6 +61,7 @@ COLUMNS = [
     number_column(lambda rng: f"{rng.uniform(-1, 1) * 10 ** rng.randrange(12):.2f}"),
     number_column(lambda rng: str(rng.randrange(99)) + (".125" if rng.random() < 0.0001 else "")),
     (float_cell, "{}"),
+    number_column(lambda rng: f"{rng.uniform(1, 1000):.17g}"),
     (text_cell, "{}"),
     (bool_cell, "{}"),
     date_column(lambda when: when.date().isoformat()),

@@ -34,17 +34,30 @@ keeps() {
     keeps dec:2 2.50 -0.10 3.00
     keeps dec:4 2 2.5 0.0625
     keeps dec:2 12345678901234567890123.45 1.00
-    keeps float 0.12345 2 -3.5
-    keeps float 1.500000 2.250000
-    is float 1e3 NaN -Inf 2.5E-1
-    shows | gives '1000.0|NaN|-Inf|0.25'
+    keeps dec:8 0.12345678 2 -3.5
+    keeps float 0.123456789 2 -3.5
+    keeps float 1.5000000000 2.2500000000
+    keeps float 0.30000000000000004 1e-05 7.0
+    keeps float 12 0.5 1e-04
+    keeps float 1e3 NaN -Inf 2.5E-1 nan 0.00001
+}
+
+@test "long decimals make a dec where a float would give back other digits" {
+    keeps dec:18 1.123456789012345678 2.000000000000000001
+    tv-group -i t.csv 's=sum(v)' --to csv | gives s 3.123456789012345679
+    keeps dec:17 0.10000000000000001 0.5
+    keeps dec:9 0.123456789 9007199254740993
+    keeps float 0.10000000000000001 1e-07
+    keeps str 0.1234567890123456789012345678901234567891
+    echo '{"v":1234567890.123456789}' | tv-write -o t.parquet
+    tv-write -i t.parquet | gives v 1234567890.123456789
 }
 
 @test "what a number would damage stays text" {
     for value in 007 +4915112345 12345678901234567890 0x2F 1e400 4E2 1. 1.2.3; do
         keeps str 1 "$value"
     done
-    keeps str 0.123456 9007199254740993
+    keeps str 1e-3 9007199254740993
     keeps str 192.168.100.200 10.100.100.100
 }
 
@@ -70,6 +83,8 @@ keeps() {
     keeps time '2024-03-01 09:30:00.120+02:00' '2024-03-01 23:30:00.125+02:00'
     keeps time '4/28/2022 9:05 PM' '5/1/2022 12:00 AM'
     keeps str 2023-02-28 2023-02-29
+    keeps str 24/01/15 23/11/02
+    keeps date 12/31/99 01/15/24
     keeps str 03/04/2022 05/06/2022
     fails 2 'which part is the day.*%d/%m/%Y' "tv-mutate -i t.csv 'm=month(v)' --to csv"
     tv-mutate -i t.csv --type 'v=date:%m/%d/%Y' 'v=month(v)' --to csv | gives i,v 1,3 2,5
@@ -79,7 +94,7 @@ keeps() {
     keeps bool TRUE FALSE
     keeps bool True '' False
     is null '' ''
-    is int 1 NA N/A '#N/A' NULL null '\N'
+    is int 1 NA N/A '#N/A' NULL null '\N' n/a Null na
     tv-group -i t.csv 'n=count(v)' --to csv | gives n 1
     keeps str NA DE
     column 1 - -999
@@ -93,8 +108,6 @@ keeps() {
     fails 2 '"#DIV/0!" on line 4 of t.csv is not a number' "$sum"
     column kg 1 2 3
     fails 2 '"kg" on line 2 of t.csv.*--skip-after-header 1' "$sum"
-    printf 'k,v\na,1\nb,2\nTotal,3\n' > t.csv
-    bash -c "$sum" 2>&1 | grep '"Total" on line 4 of t.csv looks like a row of totals'
 }
 
 @test "the last row decides as much as the first" {
@@ -108,7 +121,9 @@ keeps() {
     late 1 0.25 | gives dec:0-2
     late 1.5 1e9 | gives float
     late 1 007 | gives str
-    late 0.123456 9007199254740993 | gives str
+    late 0.123456789 9007199254740993 | gives dec:0-9
+    late 0.30000000000000004 0.10000000000000001 | gives dec:17
+    late 3.9 3.10 | gives dec:2
     late true maybe | gives str
     late 2024-01-01 2024-02-30 | gives str
     late 01/02/2024 01/13/2024 | gives date:%m/%d/%Y
@@ -142,23 +157,22 @@ keeps() {
 }
 
 @test "a schema has plain type names, and keeps each column's spelling" {
-    printf '%s\n' b,trimmed,fixed,f,d,s TRUE,2,2.50,0.500000,31/01/2024,x FALSE,2.5,1.00,0.123456,01/02/2024,y > t.csv
+    printf '%s\n' b,trimmed,fixed,f,d,s TRUE,2,2.50,0.500000000,31/01/2024,x FALSE,2.5,1.00,0.123456789,01/02/2024,y > t.csv
     tv-audit schema -i t.csv -o schema.csv
     tv-select type,detail -i schema.csv --to csv |
-        gives type,detail bool,TRUE dec,0-1 dec,2 float,6 date,%d/%m/%Y str,
+        gives type,detail bool,TRUE dec,0-1 dec,2 float,9 date,%d/%m/%Y str,
     tv-read t.csv --schema schema.csv --to csv | cmp - t.csv
     tv-select s -i t.csv | tv-audit schema --to csv | gives name,type,nullable,origin s,str,false,t.csv
     fails 2 'exceed the scale' 'tv-read t.csv --type fixed=dec:3-2 --to csv'
     fails 2 'true, True or TRUE' 'tv-read t.csv --type b=bool:yes --to csv'
 }
 
-@test "any text column quotes the value that made it text, but only a near miss is noted in a sort" {
+@test "any text column quotes the value that made it text" {
     column pear apple
     fails 2 '"pear" on line 2 of t.csv is not a number' 'tv-read t.csv | tv-group "s=sum(v)" --to csv'
     tv-sort v -i t.csv --to csv 2>&1 | gives i,v 2,apple 1,pear
     column 9% 10%
     fails 2 '"9%" on line 2.*parse_number' 'tv-group "s=sum(v)" -i t.csv --to csv'
-    tv-sort v -i t.csv -o out.csv 2>&1 | grep 'sorted as text.*parse_number'
 }
 
 @test "unsettled dates and numbers name the option when they are compared or cast" {

@@ -68,7 +68,7 @@ numbers() {
 }
 
 @test "as keys, NaN equals NaN and the zeros are equal" {
-    printf 'x\n-0e0\nNaN\n0e0\nNaN\n' | tv-distinct --to csv | gives x -0.0 NaN
+    printf 'x\n-0e0\nNaN\n0e0\nNaN\n' | tv-distinct --to csv | gives x -0e0 NaN
 }
 
 @test "rows keep their origins" {

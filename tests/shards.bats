@@ -20,8 +20,22 @@ same_in_shards() {
 
 @test "types are settled over all shards, and sums stay exact" {
     printf '%s\n' id,f,day 1,1e16,01/02/2024 2,1,02/02/2024 3,1,03/02/2024 007,-1e16,25/02/2024 > t.csv
-    in_shards "tv-group -i t.csv 'a=min(id)' 'b=sum(f)' 'c=first(month(day))' --to csv" --shards 4 |
+    in_shards "tv-group -i t.csv 'a=min(str(id))' 'b=sum(f)' 'c=first(month(day))' --to csv" --shards 4 |
         gives a,b,c 007,2.0,2
+}
+
+@test "what the whole file shows holds in every shard" {
+    printf '%s\n' k,sex,v,p,t a,male,3.9,'$5',2024-01-01T01:00:00+01:00 b,NA,3.10,'$10',2024-01-01T00:00:00Z \
+        c,female,NA,'$5.00',2024-01-02T00:00:00Z d,male,3.9,'$7',2024-01-01T00:00:00Z Total,,10.9,'$27', '' Source > t.csv
+    printf 'p,w\n5,x\n7,y\n' > prices.csv
+    in_shards "tv-group -q -i t.csv 'n=n()' 'sexes=count(sex)' 's=sum(v)' 'm=max(p)' --to csv" --shards 5 |
+        gives n,sexes,s,m 4,3,10.90,10.00
+    for rest in 'tv-group --by v' 'tv-group --by t' 'tv-sort p' 'tv-join --by p prices.csv' 'tv-distinct t'; do
+        same_in_shards "tv-read -q t.csv | $rest --to csv"
+    done
+    printf '%s\n' v 3.1 4 5 6 3.10 > t.csv
+    run in_shards 'tv-group --by v -i t.csv --to csv' --shards 4
+    [[ $status != 0 && $output == *'"3.1" and "3.10"'* ]]
 }
 
 @test "every row is in one shard, whatever the lines look like" {

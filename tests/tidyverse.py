@@ -21,6 +21,7 @@ def same(ours, theirs):
 def differences(given, expected):
     """No value holds a comma."""
     ours, theirs = ([line.split(",") for line in text.splitlines()] for text in (given, expected))
+    ours[:1] = [[name.strip('"') if name.strip('"').isdigit() else name for name in row] for row in ours[:1]]
     if ours[:1] != theirs[:1] or len(ours) != len(theirs):
         yield f"gives\n{given}and R\n{expected}"
         return

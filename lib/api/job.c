@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "format/arrow/export.h"
 #include "format/level_pruner.h"
+#include "ops/as_typed.h"
 #include "plan/rewrite.h"
 
 #include <errno.h>
@@ -98,6 +99,7 @@ static tv_status drain(struct tv_drain *base, const struct tv_exec *exec, struct
                        const struct tv_history *history, struct tv_error *err)
 {
     (void)base;
+    TV_TRY(tv_flow_read_values(exec, &flow, TV_USE_VALUE, err));
     const struct tv_write_request request = {
         .context = exec->context, .arena = exec->arena, .schema = flow->schema, .history = history};
     return tv_flow_write(exec, flow, open_pruned_result, &request, err);

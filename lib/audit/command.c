@@ -4,6 +4,7 @@
 #include "audit/verify.h"
 #include "audit/why.h"
 #include "base/suggest.h"
+#include "format/open/options.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -91,8 +92,9 @@ static tv_status check_options(const struct tv_invocation *invocation, enum repo
     if (args->show && report != WHY) return tv_fail(err, TV_ERR_USAGE, "--show is only for why");
     if (!args->by != (report != GROUPS))
         return tv_fail(err, TV_ERR_USAGE, args->by ? "--by is only for groups" : "groups needs --by");
-    const bool reads = common->input || common->read.nulls.count || common->read.types.count ||
-                       common->read.schema_path || common->read.infer.given;
+    const struct tv_read_options *const read = &common->read;
+    const bool reads = common->input || tv_read_options_retype(read) || tv_read_option_for_delimited(read) ||
+                       read->infer.given || read->from || read->encoding || read->source_column;
     if (reads && reports[report].n_operands > 0)
         return tv_fail(err, TV_ERR_USAGE,
                        "%s reads what its pipeline says, so options for input belong there",

@@ -3,7 +3,9 @@
 #include "base/file.h"
 #include "base/parallel.h"
 #include "column/calendar.h"
+#include "column/text_facts.h"
 #include "column/used_levels.h"
+#include "format/text/values.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -137,8 +139,14 @@ static tv_status hash_column(void *argument, size_t column, size_t worker, struc
     (void)worker;
     const struct digest *const digest = argument;
     const struct tv_batch *const batch = digest->batch;
-    const struct tv_type *const type = &digest->schema->fields[column].type;
-    TV_AUTO_VECTOR struct tv_vector *flat = tv_vector_flatten(batch->columns[column]);
+    const struct tv_field *const field = &digest->schema->fields[column], shown = tv_field_shown(field);
+    const struct tv_type *const type = &shown.type;
+    TV_AUTO_VECTOR struct tv_vector *flat = NULL;
+    if (tv_field_is_verbatim(field))
+        TV_TRY(tv_values_convert(batch->columns[column], batch->n_rows, field, &shown,
+                                 digest->exec->context->settings.simd, &flat, err));
+    else
+        flat = tv_vector_flatten(batch->columns[column]);
     TV_AUTO_FREE char *values = flat ? tv_alloc(room_for_values(flat, batch, type), 1) : NULL;
     TV_NEED(values, err);
     sha256_update(&digest->columns[column], (size_t)(put_values(values, flat, batch, type) - values),
@@ -189,7 +197,8 @@ static tv_status finish(struct tv_op *op, struct tv_flow **out, struct tv_error 
         uint8_t values[SHA256_DIGEST_SIZE];
         sha256_digest(&digest->columns[i], sizeof values, values);
         hash_text(&table, field->name, strlen(field->name));
-        hash_type(&table, &field->type);
+        const struct tv_field shown = tv_field_shown(field);
+        hash_type(&table, &shown.type);
         sha256_update(&table, sizeof values, values);
     }
     finish_hex(&table, digest->result);

@@ -17,7 +17,7 @@ tv_status tv_rerun_prepare(const struct tv_audit *audit, const char *text, struc
 static size_t count_files(const struct tv_node *node)
 {
     size_t count =
-        node->class == &tv_read_node ? ((const struct tv_read_spec *)node->spec)->paths.count + 1 : 0;
+        node->class == &tv_read_node ? ((const struct tv_read_spec *)node->spec)->paths.count + 1 : 1;
     for (size_t i = 0; i < node->n_inputs; i++)
         count += count_files(node->inputs[i]);
     return count;
@@ -34,11 +34,13 @@ static void list_files(const struct tv_node *node, struct tv_strings *files)
 {
     for (size_t i = 0; i < node->n_inputs; i++)
         list_files(node->inputs[i], files);
-    if (node->class != &tv_read_node) return;
-    const struct tv_read_spec *const spec = node->spec;
-    for (size_t i = 0; i < spec->paths.count; i++)
-        add_file(files, spec->paths.at[i]);
-    if (spec->options.schema_path) add_file(files, spec->options.schema_path);
+    const struct tv_read_options *const options = tv_node_read_options(node);
+    if (node->class == &tv_read_node) {
+        const struct tv_strings paths = ((const struct tv_read_spec *)node->spec)->paths;
+        for (size_t i = 0; i < paths.count; i++)
+            add_file(files, paths.at[i]);
+    }
+    if (options && options->schema_path) add_file(files, options->schema_path);
 }
 
 tv_status tv_plan_files(struct tv_arena *arena, const struct tv_node *root, struct tv_strings *out,

@@ -1,6 +1,7 @@
 /* The reports on a table as a whole: its story, and its schema. */
 #include "audit/origins.h"
 #include "audit/reports.h"
+#include "column/text_facts.h"
 #include "format/terminal/grid.h"
 #include "ops/visit.h"
 
@@ -57,8 +58,10 @@ static void describe_stage(struct tv_bytes *text, const struct tv_stage_record *
 /* What --type reads after the type's name and a colon. */
 static void spell_detail(struct tv_bytes *text, const struct tv_field *field)
 {
-    const struct tv_type *const type = &field->type;
+    const struct tv_field shown = tv_field_shown(field);
+    const struct tv_type *const type = &shown.type;
     const struct tv_spelling *const spelling = &field->spelling;
+    if (type->id == TV_STR) return;
     if (type->id == TV_DEC && spelling->kept && spelling->min_decimals < type->scale)
         tv_bytes_printf(text, "%d-%d", spelling->min_decimals, type->scale);
     else if (type->id == TV_DEC)
@@ -116,10 +119,11 @@ static tv_status add_column(struct tv_report *report, const struct tv_field *fie
     if (field->origin) tv_bytes_printf(&detail, "from %s", field->origin);
     if (field->nullable) tv_bytes_printf(&detail, "%smay be null", field->origin ? "; " : "");
     TV_NEED(!detail.failed, err);
-    const struct tv_value row[N_SUMMARY_COLUMNS] = {[PART] = tv_value_text("column"),
-                                                    [NAME] = tv_value_text(field->name),
-                                                    [TYPE] = tv_value_text(tv_type_name(field->type.id)),
-                                                    [DETAIL] = value_of(&detail)};
+    const struct tv_value row[N_SUMMARY_COLUMNS] = {
+        [PART] = tv_value_text("column"),
+        [NAME] = tv_value_text(field->name),
+        [TYPE] = tv_value_text(tv_type_name(tv_field_shown(field).type.id)),
+        [DETAIL] = value_of(&detail)};
     return tv_report_add(report, row, err);
 }
 
@@ -181,7 +185,7 @@ static tv_status build_schema(const struct tv_node *node, const struct tv_build 
         spell_detail(&detail, field);
         TV_NEED(!detail.failed, err);
         const struct tv_value row[] = {
-            tv_value_text(field->name), tv_value_text(tv_type_name(field->type.id)),
+            tv_value_text(field->name), tv_value_text(tv_type_name(tv_field_shown(field).type.id)),
             tv_value_bool(field->nullable), tv_value_text(field->origin), value_of(&detail)};
         TV_TRY(tv_report_add(&report, row, err));
     }

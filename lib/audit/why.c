@@ -3,7 +3,7 @@
 
 #include "audit/origins.h"
 #include "audit/trace.h"
-#include "column/widen.h"
+#include "column/unify.h"
 #include "ops/ranges.h"
 #include "ops/visit.h"
 
@@ -105,7 +105,7 @@ static bool fits_in(const struct tv_field *field, struct tv_flow *const *before,
     struct tv_field common = *field;
     for (size_t i = 0; i < n_before; i++) {
         const size_t column = tv_schema_index(before[i]->schema, field->name);
-        if (column != TV_NO_COLUMN && !tv_field_unify(&common, &before[i]->schema->fields[column]))
+        if (column != TV_NO_COLUMN && !tv_field_stack(&common, &before[i]->schema->fields[column]))
             return false;
     }
     return true;

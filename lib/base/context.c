@@ -59,7 +59,7 @@ tv_status tv_settings_memory(struct tv_settings *settings, const char *from, con
     return TV_OK;
 }
 
-static enum tv_simd_level best_simd(void)
+enum tv_simd_level tv_simd_best(void)
 {
 #if defined(__x86_64__)
     const bool has_all = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
@@ -105,7 +105,7 @@ tv_status tv_context_init(struct tv_context *context, struct tv_error *err)
         .settings = {.n_threads = TV_MIN(allowance.n_cpus, TV_MAX_THREADS),
                      .memory_limit_bytes = allowance.memory_bytes / 4,
                      .batch_rows = DEFAULT_BATCH_ROWS,
-                     .simd = best_simd(),
+                     .simd = tv_simd_best(),
                      .temp_dir = "/tmp"},
         .inputs.lock = PTHREAD_MUTEX_INITIALIZER,
         .notes_lock = PTHREAD_MUTEX_INITIALIZER,

@@ -15,6 +15,8 @@
 
 enum tv_simd_level { TV_SIMD_SCALAR, TV_SIMD_NEON, TV_SIMD_AVX2 };
 
+enum tv_simd_level tv_simd_best(void); /* that the CPU has */
+
 #if defined(__x86_64__)
 /* Whether a kernel at the level of AVX2 may use its AVX-512 form. */
 static inline bool tv_simd_has_avx512(void)

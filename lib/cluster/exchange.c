@@ -1,7 +1,10 @@
 #include "cluster/exchange.h"
 
+#include "column/float_text.h"
 #include "column/widen.h"
+#include "format/text/amount.h"
 #include "keys/hash.h"
+#include "ops/as_typed.h"
 
 #include <math.h>
 
@@ -27,11 +30,24 @@ struct local {
     char *of_writers;
 };
 
+/* Only the digits count, so that text hashes alike with either decimal mark. */
 static uint64_t bits_of_number(double value)
 {
-    uint64_t bits = 0;
-    if (value != 0 && !isnan(value)) memcpy(&bits, &value, sizeof bits);
-    return bits;
+    uint64_t digits = 0;
+    int exponent = 0;
+    if (isfinite(value)) tv_float_shortest(value, &digits, &exponent);
+    return digits;
+}
+
+/* Text may meet text, or be read as the number that it meets. */
+static uint64_t bits_of_text(const tv_str *text)
+{
+    double value = 0;
+    unsigned n_decimals = 0;
+    const struct tv_text bytes = {tv_str_data(text), tv_str_size(text)};
+    if (tv_amount_read(bytes, '.', &value, &n_decimals) || tv_amount_read(bytes, ',', &value, &n_decimals))
+        return bits_of_number(value);
+    return XXH3_64bits(bytes.bytes, bytes.size);
 }
 
 /* The two sides of a join are written by jobs that know nothing of each other's types, so a value is hashed
@@ -52,10 +68,10 @@ static uint64_t canonical(const struct tv_type *type, const union tv_cell *cell)
     case TV_TIME:
         return (uint64_t)(cell->i64 / (int64_t)tv_power_of_ten(type->scale));
     case TV_FACTOR:
-        return XXH3_64bits(tv_str_data(&type->levels[cell->i64]), tv_str_size(&type->levels[cell->i64]));
+        return bits_of_text(&type->levels[cell->i64]);
     case TV_STR:
     case TV_BYTES:
-        return XXH3_64bits(tv_str_data(&cell->str), tv_str_size(&cell->str));
+        return bits_of_text(&cell->str);
     case TV_NULL:
         break;
     }
@@ -176,7 +192,10 @@ tv_status tv_flow_exchange(const struct tv_exec *exec, struct tv_flow *flow, con
         TV_NEED(tv_arena_defer(exec->arena, release_writer, exchange.writers[i]), err);
     }
     const size_t n_rows = TV_MIN(exec->context->settings.batch_rows, ROWS_PER_FILE) * n_outputs;
-    TV_TRY(tv_items_compute(exec, &flow, round->keys, &exchange.keys, err));
+    struct tv_terms keys;
+    TV_TRY(tv_items_resolve(exec->arena, round->keys, flow->schema, &keys, err));
+    TV_TRY(tv_terms_compute(exec, &flow, keys, (struct tv_columns){0}, &exchange.keys, err));
+    TV_TRY(tv_flow_add_values(exec, &flow, TV_USE_VALUE, &exchange.keys, err));
     TV_TRY(tv_flow_rebatch(exec, &flow, TV_MIN(n_rows, TV_MAX_BATCH_ROWS), err));
     exchange.schema = flow->schema;
     TV_TRY(tv_flow_run(exec, flow, &exchange.sink, err));

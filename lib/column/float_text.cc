@@ -29,6 +29,13 @@ void tv_floats_shortest(const double *values, size_t n_values, struct tv_decimal
     }
 }
 
+struct tv_decimal tv_single_shortest(float value)
+{
+    if (value == 0) return {0, 0, std::signbit(value)};
+    const auto decimal = jkj::dragonbox::to_decimal(value);
+    return {decimal.significand, decimal.exponent, decimal.is_negative};
+}
+
 const char *tv_float_scan(const char *text, const char *end, double *value)
 {
     return fast_float::from_chars(text, end, *value).ptr;

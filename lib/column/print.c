@@ -3,6 +3,7 @@
 #include "column/digits.h"
 #include "column/layout.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Where the default spelling of a float has no exponent, by the number of digits before its point. */
@@ -152,7 +153,8 @@ char *tv_print_decimal(char *out, struct tv_decimal decimal, const struct tv_spe
     const bool kept = spelling && spelling->kept;
     out = put_sign(out, decimal.negative);
     if (TV_UNLIKELY(figures.point < PLAIN_MIN_POINT || figures.point > PLAIN_MAX_POINT))
-        return kept ? put_long_plain(out, figures, spelling->min_decimals) : put_scientific(out, figures);
+        return kept && !spelling->has_exponents ? put_long_plain(out, figures, spelling->min_decimals)
+                                                : put_scientific(out, figures);
     out = put_plain(out, figures);
     return kept ? fit_decimals(out, (size_t)TV_MAX(figures.count - figures.point, 1), spelling->min_decimals)
                 : out;
@@ -163,7 +165,10 @@ char *tv_print_float(char *out, double value, const struct tv_spelling *spelling
     if (isnan(value)) return mempcpy(out, "NaN", 3);
     if (isinf(value)) return mempcpy(put_sign(out, value < 0), "Inf", 3);
     struct tv_decimal decimal;
-    tv_floats_shortest(&value, 1, &decimal);
+    if (spelling && spelling->is_single && fabs(value) <= FLT_MAX && (double)(float)value == value)
+        decimal = tv_single_shortest((float)value);
+    else
+        tv_floats_shortest(&value, 1, &decimal);
     return tv_print_decimal(out, decimal, spelling);
 }
 

@@ -7,6 +7,15 @@
 #include <unistd.h>
 #include <utf8proc.h>
 
+bool tv_spelling_equal(const struct tv_spelling *a, const struct tv_spelling *b)
+{
+    const bool same_layout =
+        a->layout && b->layout ? strcmp(a->layout, b->layout) == 0 : a->layout == b->layout;
+    return same_layout && a->kept == b->kept && a->min_decimals == b->min_decimals &&
+           a->offset_minutes == b->offset_minutes && a->has_exponents == b->has_exponents &&
+           a->is_single == b->is_single && a->float_like == b->float_like;
+}
+
 struct tv_schema *tv_schema_new(struct tv_arena *arena, size_t capacity)
 {
     struct tv_schema *const schema = TV_NEW(arena, struct tv_schema);
@@ -193,6 +202,21 @@ size_t tv_name_index_match(const struct tv_name_index *index, const char *name)
     return column_if_equal(index, at, name, compare_folded);
 }
 
+bool tv_name_index_match_all(const struct tv_name_index *index, const struct tv_schema *other,
+                             size_t *columns)
+{
+    TV_AUTO_NAME_INDEX struct tv_name_index theirs = {0};
+    for (size_t i = 0; i < other->n_fields; i++) {
+        const char *const name = other->fields[i].name;
+        const size_t match = tv_name_index_match(index, name);
+        columns[i] = match;
+        if (match == TV_NO_COLUMN || strcmp(index->schema->fields[match].name, name) == 0) continue;
+        if (!theirs.sorted && !tv_name_index_init(&theirs, other)) return false;
+        if (tv_name_index_match(&theirs, index->schema->fields[match].name) != i) columns[i] = TV_NO_COLUMN;
+    }
+    return true;
+}
+
 tv_status tv_schema_check_names(const struct tv_schema *schema, struct tv_error *err)
 {
     TV_AUTO_NAME_INDEX struct tv_name_index index = {0};
@@ -206,12 +230,4 @@ tv_status tv_schema_check_names(const struct tv_schema *schema, struct tv_error 
     if (!repeat) return TV_OK;
     return tv_fail(err, TV_ERR_DUPLICATE_COLUMN, "two columns are named %s",
                    tv_quote_text(repeat->name).text);
-}
-
-tv_status tv_field_explain_text(const struct tv_field *field, struct tv_error *err)
-{
-    if (field->type.id != TV_STR || !field->text_cause) return err->status;
-    return tv_hint(err, "%s is text because %s; %s", tv_quote_text(field->name).text, field->text_cause,
-                   field->text_hint ? field->text_hint
-                                    : "convert text by int(), float(), parse_number() or parse_date()");
 }

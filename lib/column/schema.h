@@ -10,15 +10,49 @@
 
 /* How the input wrote a column's values. A zeroed spelling is the default one, which computed columns get. */
 struct tv_spelling {
-    bool kept;              /* dec, float, time: trim trailing zeros down to min_decimals; no exponent */
+    bool kept;              /* dec, float, time: trim trailing zeros down to min_decimals */
     uint8_t min_decimals;   /* equal to the scale for fixed decimals, 0 for `2` beside `2.5` */
     int16_t offset_minutes; /* a UTC time: the offset that its layout shows */
     const char *layout;     /* date, time: as in column/layout.h; bool: the word for true, as "TRUE" */
     bool float_like;        /* dec: its scale says nothing, so decs computed from it are trimmed too */
+    bool has_exponents;     /* a kept float: very small and very large values have one, as by default */
+    bool is_single;         /* a float that came in 32 bits, and prints as such a float does */
 };
 
 /* For a dec that prints as short as a float would: 0.19 and 5.0. */
 #define TV_FLOAT_LIKE_SPELLING ((struct tv_spelling){.kept = true, .min_decimals = 1, .float_like = true})
+
+bool tv_spelling_equal(const struct tv_spelling *a, const struct tv_spelling *b);
+
+/* What a column of type str stands for. The stream, Parquet and Arrow store these numbers. */
+enum tv_text_kind {
+    TV_TEXT_PLAIN,
+    TV_TEXT_ALIGNED,      /* mostly numbers with `scale` digits before the point, so that bytes order them */
+    TV_TEXT_UNORDERED,    /* mostly numbers or dates, which bytes would put in another order */
+    TV_TEXT_UNSETTLED,    /* dates that do not show which part is the day */
+    TV_TEXT_RANKED,       /* percentages or times of day: ordered by value, but no use in arithmetic */
+    TV_TEXT_OPEN,         /* numbers that may as well be codes or lists: each use decides */
+    TV_TEXT_VERBATIM,     /* values of another type with no one spelling, held as they were typed */
+    TV_TEXT_VERBATIM_KEY, /* the same, where a key must not be spelled two ways: 3.1 and 3.10 may differ */
+    TV_N_TEXT_KINDS
+};
+
+/* What the reader learnt of a text column. A zeroed one is plain text. */
+struct tv_text_facts {
+    enum tv_text_kind kind;
+    /* From TV_TEXT_RANKED on, how the text is read as values. These then have the field's spelling. */
+    enum tv_type_id id;
+    uint8_t scale;
+    bool wide;
+    bool utc;
+    bool has_decimal_comma;
+    uint8_t date_order; /* of enum tv_date_order */
+    /* Why it is text, or NULL: a phrase such as `"n/a" on line 7 of t.csv is not a number`. It quotes a row,
+     * so only a copy of all rows stores it. Only a column that came close to being numbers or dates has a
+     * hint. */
+    const char *cause;
+    const char *hint;
+};
 
 struct tv_field {
     const char *name;
@@ -26,10 +60,7 @@ struct tv_field {
     bool nullable; /* a statement for users and file formats; operators go by each vector's validity */
     struct tv_spelling spelling;
     const char *origin; /* the file or the expression that the column came from, or NULL */
-    /* For a column that was read as text, else NULL: a phrase such as `"n/a" on line 7 of t.csv is not a
-     * number`. Only one that came close to being numbers or dates has a hint, which says what settles it. */
-    const char *text_cause;
-    const char *text_hint;
+    struct tv_text_facts text;
 };
 
 struct tv_schema {
@@ -72,9 +103,9 @@ void tv_name_index_release(struct tv_name_index *index);
 /* As tv_schema_index and tv_schema_match. */
 size_t tv_name_index_exact(const struct tv_name_index *index, const char *name);
 size_t tv_name_index_match(const struct tv_name_index *index, const char *name);
-
-/* Adds to a type-mismatch just started why this column is text, if it remembers. Returns the status. */
-tv_status tv_field_explain_text(const struct tv_field *field, struct tv_error *err);
+/* Matches each column of another table, and none of the index twice. False without memory. */
+TV_MUST_CHECK bool tv_name_index_match_all(const struct tv_name_index *index, const struct tv_schema *other,
+                                           size_t *columns);
 
 /* Columns by index. */
 struct tv_columns {

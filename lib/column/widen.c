@@ -186,31 +186,3 @@ tv_status tv_vector_widen(struct tv_vector *vector, size_t n_rows, const struct 
     *out = tv_vector_move(&wider);
     return TV_OK;
 }
-
-static bool same_spelling(const struct tv_spelling *a, const struct tv_spelling *b)
-{
-    const bool same_layout =
-        a->layout && b->layout ? strcmp(a->layout, b->layout) == 0 : a->layout == b->layout;
-    return same_layout && a->kept == b->kept && a->min_decimals == b->min_decimals &&
-           a->offset_minutes == b->offset_minutes;
-}
-
-bool tv_field_unify(struct tv_field *into, const struct tv_field *other)
-{
-    struct tv_type type;
-    if (!tv_type_unify(&into->type, &other->type, &type)) return false;
-    if (into->type.id == TV_NULL)
-        into->spelling = other->spelling;
-    else if (type.id == TV_DEC && (into->spelling.float_like || other->spelling.float_like))
-        into->spelling = TV_FLOAT_LIKE_SPELLING;
-    else if (other->type.id != TV_NULL &&
-             (into->type.id != other->type.id || !same_spelling(&into->spelling, &other->spelling)))
-        into->spelling = (struct tv_spelling){0};
-    if (!into->text_cause || (!into->text_hint && other->text_hint)) {
-        into->text_cause = other->text_cause;
-        into->text_hint = other->text_hint;
-    }
-    into->type = type;
-    into->nullable |= other->nullable;
-    return true;
-}

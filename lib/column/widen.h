@@ -11,10 +11,6 @@ TV_MUST_CHECK tv_status tv_vector_widen(struct tv_vector *vector, size_t n_rows,
                                         const struct tv_type *to, struct tv_vector **out,
                                         struct tv_error *err);
 
-/* Makes *into a field that holds the values of both, keeping a spelling that they share; false if the types
- * do not meet. */
-bool tv_field_unify(struct tv_field *into, const struct tv_field *other);
-
 /* units * 10^-scale, correctly rounded. */
 double tv_dec_to_float(tv_i128 units, unsigned scale);
 /* The same for the first n_rows of a flat vector of ints or decs. */

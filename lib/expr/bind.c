@@ -201,6 +201,7 @@ tv_status tv_bind_predicate(struct tv_context *context, struct tv_arena *arena, 
                             const struct tv_schema *schema, const struct tv_bound **out, struct tv_error *err)
 {
     TV_TRY(tv_bind(context, arena, expr, schema, out, err));
+    TV_TRY(tv_bound_use(arena, out, TV_USE_VALUE, err));
     const enum tv_type_id id = (*out)->field.type.id;
     if (id == TV_BOOL || id == TV_NULL) return TV_OK;
     tv_fail(err, TV_ERR_PREDICATE_NOT_BOOL, "the condition %s is %s, not bool", tv_expr_brief(expr).text,

@@ -1,5 +1,6 @@
 /* Fits the arguments of a call to the types that it takes. */
 #include "column/print.h"
+#include "column/text_facts.h"
 #include "column/widen.h"
 #include "expr/scalar/decimal.h"
 #include "expr/scalar/text.h"
@@ -206,6 +207,8 @@ tv_status tv_bound_expect(struct tv_arena *arena, const struct tv_expr *call, co
 {
     if ((*arg)->field.type.id == TV_NULL) return TV_OK;
     const char small = (char)(letter | 0x20);
+    if (small != 'p' && small != 'w')
+        TV_TRY(tv_bound_use(arena, arg, strchr("inf", small) ? TV_USE_NUMBER : TV_USE_VALUE, err));
     if (small == 'p') TV_TRY(tv_bound_print(arena, arg, err));
     if (small == 'w') TV_TRY(convert_to_text(arena, arg, print_within_text, err));
     for (size_t i = 0; i < TV_COUNT(parameters); i++)
@@ -237,6 +240,12 @@ static bool stays_narrow(const struct tv_bound *arg, unsigned scale)
 tv_status tv_bound_meet(struct tv_arena *arena, const struct tv_expr *call, const struct tv_bound **args,
                         size_t n_args, struct tv_type *type, struct tv_error *err)
 {
+    bool has_number = false;
+    for (size_t i = 0; i < n_args; i++)
+        has_number |= tv_type_is_number(&(struct tv_type){.id = tv_field_shown(&args[i]->field).type.id});
+    for (size_t i = 0; i < n_args; i++)
+        TV_TRY(tv_bound_use(arena, &args[i], has_number ? TV_USE_NUMBER : TV_USE_VALUE, err));
+
     const struct tv_bound *leader = args[0];
     for (size_t i = 1; i < n_args; i++)
         if (authority(args[i]) > authority(leader)) leader = args[i];

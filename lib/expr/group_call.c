@@ -1,7 +1,7 @@
 #include "expr/group_call.h"
 
 #include "column/print.h"
-#include "column/text_cause.h"
+#include "column/text_facts.h"
 #include "column/widen.h"
 
 #include <inttypes.h>
@@ -34,19 +34,18 @@ tv_status tv_group_call_mismatch(const struct tv_group_call *call, size_t arg, c
     return tv_field_explain_text(field, err);
 }
 
+tv_status tv_group_call_use(const struct tv_group_call *call, size_t arg, enum tv_use use,
+                            struct tv_error *err)
+{
+    return tv_bound_use(call->arena, &call->args[arg], use, err);
+}
+
 tv_status tv_group_call_number(const struct tv_group_call *call, size_t arg, struct tv_error *err)
 {
+    TV_TRY(tv_group_call_use(call, arg, TV_USE_NUMBER, err));
     const struct tv_type *const type = &tv_group_call_field(call, arg)->type;
     if (tv_type_is_number(type) || type->id == TV_BOOL || type->id == TV_NULL) return TV_OK;
     return tv_group_call_mismatch(call, arg, "a number", err);
-}
-
-void tv_group_call_note_text_order(const struct tv_group_call *call)
-{
-    const struct tv_field *const field = tv_group_call_field(call, 0);
-    if (!tv_field_is_near_miss(field)) return;
-    tv_note(call->context, "%s compares %s as text, because %s; %s", call->expr->function->name,
-            tv_quote_text(field->name).text, field->text_cause, field->text_hint);
 }
 
 static tv_status bad_constant(const struct tv_group_call *call, size_t arg, const char *wanted,

@@ -3,15 +3,15 @@
 #define TV_EXPR_GROUP_CALL_H
 
 #include "base/meter.h"
-#include "expr/bind.h"
 #include "expr/function.h"
+#include "expr/use.h"
 
 struct tv_group_call {
     struct tv_context *context;
     struct tv_arena *arena;
     struct tv_meter *meter;
     const struct tv_expr *expr;
-    const struct tv_bound *const *args;
+    const struct tv_bound **args; /* binding may replace one */
     bool descending;  /* the argument that orders the rows stood in desc(), and `args` has it bare */
     bool published;   /* its states go to another process */
     const char *name; /* of the result */
@@ -26,12 +26,12 @@ struct tv_field tv_group_call_same(const struct tv_group_call *call);
 /* The type-mismatch for an argument that is not `wanted`, such as "a number". */
 tv_status tv_group_call_mismatch(const struct tv_group_call *call, size_t arg, const char *wanted,
                                  struct tv_error *err);
-/* Accepts numbers, bools and nulls. */
+/* Takes an argument as the use decides; this comes before any look at its field. */
+TV_MUST_CHECK tv_status tv_group_call_use(const struct tv_group_call *call, size_t arg, enum tv_use use,
+                                          struct tv_error *err);
+/* The same for an argument that must be numbers, bools or nulls. */
 TV_MUST_CHECK tv_status tv_group_call_number(const struct tv_group_call *call, size_t arg,
                                              struct tv_error *err);
-
-/* For a call that orders its first argument: notes if that is text which came close to another type. */
-void tv_group_call_note_text_order(const struct tv_group_call *call);
 
 /* These take an argument that must be the same in every row. */
 TV_MUST_CHECK tv_status tv_group_call_count(const struct tv_group_call *call, size_t arg, int64_t at_least,

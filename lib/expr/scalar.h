@@ -2,8 +2,8 @@
 #ifndef TV_EXPR_SCALAR_H
 #define TV_EXPR_SCALAR_H
 
-#include "expr/bind.h"
 #include "expr/function.h"
+#include "expr/use.h"
 
 #include <math.h>
 

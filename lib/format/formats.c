@@ -49,3 +49,8 @@ const struct tv_format *tv_format_of_path(const char *path)
             if (has_extension(path, n_bytes, format->extensions[i])) return format;
     return NULL;
 }
+
+bool tv_format_takes_values(const struct tv_format *format)
+{
+    return format->typed && format->open_writer != tv_stream_open_writer;
+}

@@ -19,6 +19,8 @@ extern const size_t tv_n_formats;
 TV_MUST_CHECK tv_status tv_format_named(const char *name, const struct tv_format **out, struct tv_error *err);
 /* By extension, in any letter case and before any .gz or .zst; NULL if it names none. */
 const struct tv_format *tv_format_of_path(const char *path);
+/* Whether a verbatim column must come to its writer as values. */
+bool tv_format_takes_values(const struct tv_format *format);
 
 tv_reader_opener tv_csv_open_reader, tv_tsv_open_reader, tv_json_open_reader, tv_parquet_open_reader,
     tv_arrow_open_reader, tv_stream_open_reader;

@@ -24,14 +24,17 @@ struct tv_read_options {
     const char *from;
     const char *separator;
     const char *decimal_mark;
+    const char *quote;
     const char *comment;
     const char *encoding;
     const char *schema_path;
     const char *source_column;
+    bool header; /* the first line is one, whatever it looks like */
     bool no_header;
     bool ragged;
     struct tv_count skip;
     struct tv_count skip_after_header;
+    struct tv_count skip_footer;
     struct tv_count infer;
     struct tv_count rows; /* text is typed by these rows alone; the plan cuts off any others */
     struct tv_strings nulls;
@@ -60,6 +63,12 @@ struct tv_read_hints {
     struct tv_meter *meter;
 };
 
+/* What --null, --type and --schema ask of a table that came with types. */
+struct tv_retyping {
+    struct tv_strings nulls;
+    const struct tv_declaration *declarations; /* for each column */
+};
+
 struct tv_reader;
 
 struct tv_reader_class {
@@ -73,8 +82,9 @@ struct tv_reader_class {
 /* The first member of each kind of reader. */
 struct tv_reader {
     const struct tv_reader_class *class;
-    const struct tv_schema *schema; /* after opening, the names; a text format's types are still null */
-    struct tv_history history;      /* its inputs, and for the stream the stages so far */
+    const struct tv_schema *schema;     /* after opening, the names; a text format's types are still null */
+    struct tv_history history;          /* its inputs, and for the stream the stages so far */
+    const struct tv_retyping *retyping; /* left for the plan to do, or NULL */
     bool is_text;
     bool rewindable;
     bool is_divisible;    /* it can give a share of its file */

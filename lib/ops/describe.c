@@ -3,7 +3,8 @@
 
 #include "column/print.h"
 #include "column/table.h"
-#include "column/text_cause.h"
+#include "column/text_facts.h"
+#include "ops/as_typed.h"
 #include "ops/collect.h"
 #include "ops/lift.h"
 #include "ops/store.h"
@@ -94,8 +95,7 @@ static tv_status summarise(const struct description *description, const struct t
     TV_NEED(place && schema, err);
     *place = column % description->span;
     TV_TRY(tv_store_replay(exec, description->stores[column / description->span], false, out, err));
-    tv_schema_add(schema, &(struct tv_field){
-                              .name = "x", .type = (*out)->schema->fields[*place].type, .nullable = true});
+    tv_schema_add(schema, &(*out)->schema->fields[*place])->name = "x";
     TV_TRY(tv_flow_pick(exec, out, (struct tv_columns){1, place}, schema, err));
     return tv_flow_summarise(exec, out, (struct tv_columns){n_keys, &first}, results, n_results,
                              TV_GROUP_WHOLE, err);
@@ -124,7 +124,8 @@ static bool set_fact(struct row *row, enum fact fact, const struct tv_vector *va
     if (facts[fact].type != TV_STR) return true;
     struct tv_bytes *const text = &row->texts[fact];
     text->size = 0;
-    tv_print_cell(text, row->field, &row->cells[fact]);
+    const struct tv_field field = fact == COMMONEST ? *row->field : tv_field_of_values(row->field);
+    tv_print_cell(text, &field, &row->cells[fact]);
     row->cells[fact].str = tv_str_view(text->data, text->size);
     return !text->failed;
 }
@@ -164,7 +165,10 @@ static tv_status add_counts(const struct description *description, const struct 
 static tv_status add_aggregates(const struct description *description, const struct tv_exec *exec,
                                 size_t column, struct row *row, struct tv_error *err)
 {
-    const bool is_number = tv_type_is_number(&row->field->type) || row->field->type.id == TV_BOOL;
+    const enum tv_text_kind kind = tv_field_text_kind(row->field);
+    if (kind == TV_TEXT_UNORDERED || kind == TV_TEXT_UNSETTLED) return TV_OK;
+    const bool is_number =
+        tv_type_is_number(&row->field->type) || row->field->type.id == TV_BOOL || kind == TV_TEXT_OPEN;
     struct tv_definition wanted[N_FACTS];
     enum fact asked[N_FACTS];
     size_t n_asked = 0;
@@ -195,8 +199,8 @@ static tv_status describe_column(struct description *description, const struct t
     row.cells[TYPE].str = tv_str_view(type, strlen(type));
     for (enum fact fact = COLUMN; fact <= DISTINCT; fact++)
         row.known[fact] = &row.cells[fact];
-    if (tv_field_is_near_miss(field))
-        tv_note(exec.context, "%s is text, because %s", tv_quote_text(field->name).text, field->text_cause);
+    if (field->text.hint && field->text.cause)
+        tv_note(exec.context, "%s is text, because %s", tv_quote_text(field->name).text, field->text.cause);
     tv_status status = add_counts(description, &exec, column, &row, err);
     if (status == TV_OK) status = add_aggregates(description, &exec, column, &row, err);
     tv_arena_release(&arena);
@@ -205,6 +209,7 @@ static tv_status describe_column(struct description *description, const struct t
 
 tv_status tv_flow_describe(const struct tv_exec *exec, struct tv_flow **flow, struct tv_error *err)
 {
+    TV_TRY(tv_flow_read_values(exec, flow, TV_USE_VALUE, err));
     const struct tv_schema *const input = (*flow)->schema;
     struct description *const description = TV_NEW(exec->arena, struct description);
     struct tv_schema *const schema = tv_schema_new(exec->arena, N_FACTS);

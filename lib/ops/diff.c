@@ -1,9 +1,11 @@
 /* A full join of the two tables, and then a comparison of the cells that lie side by side. */
 #include "ops/diff.h"
+#include "column/unify.h"
 
 #include "column/print.h"
 #include "column/table.h"
 #include "column/widen.h"
+#include "ops/as_typed.h"
 #include "ops/visit.h"
 
 enum { OLD = TV_DIFF_OLD, NEW = TV_DIFF_NEW };
@@ -260,6 +262,7 @@ static tv_status prepare_side(const struct tv_exec *exec, const struct tv_diff_s
     }
     diff->n_shared = schema->n_fields - diff->n_keys;
     TV_TRY(tv_flow_pick(exec, out, (struct tv_columns){schema->n_fields, picked}, schema, err));
+    TV_TRY(tv_flow_read_values(exec, out, TV_USE_VALUE, err));
     TV_TRY(tv_flow_number(exec, out, err));
     diff->sides[side] = (*out)->schema;
     return TV_OK;

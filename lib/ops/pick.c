@@ -1,5 +1,5 @@
 /* Chooses, orders and widens columns. */
-#include "column/widen.h"
+#include "format/text/values.h"
 #include "ops/fault.h"
 #include "ops/ops.h"
 
@@ -24,10 +24,12 @@ static tv_status pick_column(const struct pick *pick, size_t i, const struct tv_
     if (pick->widened && pick->widened[i]) {
         const struct tv_field *const field = &pick->input->fields[column];
         const tv_status status =
-            tv_vector_widen(batch->columns[column], batch->n_rows, &field->type, type, out, err);
+            tv_values_convert(batch->columns[column], batch->n_rows, field, &pick->output->fields[i],
+                              pick->exec->context->settings.simd, out, err);
         const char *const name = field->name[0] ? field->name : pick->output->fields[i].name;
-        return status == TV_ERR_OVERFLOW ? tv_error_prefix(err, "in column %s, ", tv_quote_text(name).text)
-                                         : status;
+        return status == TV_ERR_OVERFLOW || status == TV_ERR_BAD_INPUT
+                   ? tv_error_prefix(err, "in column %s, ", tv_quote_text(name).text)
+                   : status;
     }
     *out = tv_vector_retain(batch->columns[column]);
     return TV_OK;
@@ -76,9 +78,7 @@ tv_status tv_flow_pick(const struct tv_exec *exec, struct tv_flow **flow, struct
     *pick = (struct pick){{&class}, exec, input, schema, columns, NULL};
     for (size_t i = 0; i < columns.count; i++) {
         if (columns.at[i] == TV_NO_COLUMN) continue;
-        const struct tv_type *const from = &input->fields[columns.at[i]].type;
-        const struct tv_type *const to = &schema->fields[i].type;
-        if (tv_type_equal(from, to) && tv_type_storage(from) == tv_type_storage(to)) continue;
+        if (!tv_values_differ(&input->fields[columns.at[i]], &schema->fields[i])) continue;
         if (!pick->widened)
             TV_NEED(pick->widened = tv_arena_array(exec->arena, columns.count, sizeof(bool)), err);
         pick->widened[i] = true;

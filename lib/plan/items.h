@@ -82,7 +82,11 @@ TV_MUST_CHECK tv_status tv_items_mark_columns(struct tv_arena *arena, struct tv_
 TV_MUST_CHECK tv_status tv_terms_compute(const struct tv_exec *exec, struct tv_flow **flow,
                                          struct tv_terms terms, struct tv_columns by, struct tv_columns *out,
                                          struct tv_error *err);
-/* Resolves, then computes without groups: the way to the columns of --by. */
+/* The same without groups, for columns whose equal values make a group or a match. */
+TV_MUST_CHECK tv_status tv_terms_compute_keys(const struct tv_exec *exec, struct tv_flow **flow,
+                                              struct tv_terms terms, struct tv_columns *out,
+                                              struct tv_error *err);
+/* Resolves, then computes keys: the way to the columns of --by. */
 TV_MUST_CHECK tv_status tv_items_compute(const struct tv_exec *exec, struct tv_flow **flow,
                                          struct tv_items items, struct tv_columns *out, struct tv_error *err);
 /* Computes the terms, and makes them the flow's only columns, under their names. */

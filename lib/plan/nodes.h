@@ -14,6 +14,11 @@ struct tv_read_spec {
 };
 extern const struct tv_node_class tv_read_node;
 
+/* --null, --type and --schema on the table of an earlier stage. The spec is a struct tv_read_options. */
+extern const struct tv_node_class tv_retype_node;
+/* Those of a node of either kind, else NULL. */
+const struct tv_read_options *tv_node_read_options(const struct tv_node *node);
+
 struct tv_filter_spec {
     const struct tv_expr *predicate; /* may be NULL */
     const char *complete;            /* COLS that must not be null, or NULL */

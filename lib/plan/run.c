@@ -1,6 +1,7 @@
 /* Builds a plan's nodes from the readers up, and runs the result into a drain. */
 #include "plan/run.h"
 
+#include "ops/retype.h"
 #include "plan/nodes.h"
 #include "plan/story.h"
 
@@ -54,7 +55,8 @@ static tv_status start_reader(struct attempt *attempt, const struct tv_node *nod
     /* The hints and the source belong to the reader, which outlives the attempt. */
     struct tv_read_hints *const hints = TV_NEW(attempt->plan->arena, struct tv_read_hints);
     TV_NEED(hints, err);
-    const bool may_guess = attempt->may_guess && demand->repeatable && !demand->origins && reader->is_text;
+    const bool may_guess =
+        attempt->may_guess && demand->repeatable && !demand->origins && reader->is_text && !reader->retyping;
     *hints = (struct tv_read_hints){.wanted = demand->wanted,
                                     .origins = demand->origins ||
                                                (!may_guess && (attempt->names_rows || !demand->held)),
@@ -69,11 +71,12 @@ static tv_status start_reader(struct attempt *attempt, const struct tv_node *nod
     attempt->lacks_origins |= may_guess;
     attempt->guessed |= may_guess && (status != TV_OK || reader->guessed);
     TV_TRY(status);
-    if (demand->predicate) TV_TRY(push_zone_tests(exec, demand->predicate, reader->schema, hints, err));
+    if (demand->predicate && !reader->retyping)
+        TV_TRY(push_zone_tests(exec, demand->predicate, reader->schema, hints, err));
     TV_NEED(*out = TV_NEW(exec->arena, struct tv_flow), err);
     **out =
         (struct tv_flow){.schema = reader->schema, .kind = TV_FLOW_SOURCE, .exec = exec, .source = source};
-    return TV_OK;
+    return reader->retyping ? tv_flow_retype(exec, out, reader->retyping, err) : TV_OK;
 }
 
 /* Gathers a chain of filters. A skipped row raises no error, so one that can fail ends the chain. */

@@ -1,4 +1,5 @@
 /* Resolved lists: which columns they read, and how they are computed. */
+#include "ops/as_typed.h"
 #include "ops/lift.h"
 #include "plan/items.h"
 
@@ -124,12 +125,19 @@ tv_status tv_terms_compute(const struct tv_exec *exec, struct tv_flow **flow, st
     return TV_OK;
 }
 
+tv_status tv_terms_compute_keys(const struct tv_exec *exec, struct tv_flow **flow, struct tv_terms terms,
+                                struct tv_columns *out, struct tv_error *err)
+{
+    TV_TRY(tv_terms_compute(exec, flow, terms, (struct tv_columns){0}, out, err));
+    return tv_flow_settle_keys(exec, flow, out, err);
+}
+
 tv_status tv_items_compute(const struct tv_exec *exec, struct tv_flow **flow, struct tv_items items,
                            struct tv_columns *out, struct tv_error *err)
 {
     struct tv_terms terms;
     TV_TRY(tv_items_resolve(exec->arena, items, (*flow)->schema, &terms, err));
-    return tv_terms_compute(exec, flow, terms, (struct tv_columns){0}, out, err);
+    return tv_terms_compute_keys(exec, flow, terms, out, err);
 }
 
 tv_status tv_terms_project(const struct tv_exec *exec, struct tv_flow **flow, struct tv_terms terms,

@@ -2,6 +2,7 @@
 #include "format/csv/separator.h"
 #include "format/naming.h"
 #include "format/stream/stream.h"
+#include "ops/as_typed.h"
 #include "ops/ops.h"
 #include "plan/run.h"
 
@@ -79,6 +80,7 @@ static tv_status write_flow(struct tv_drain *drain, const struct tv_exec *exec, 
 {
     const struct writing *const writing = (const struct writing *)drain;
     const struct tv_destination *const destination = writing->destination;
+    if (tv_format_takes_values(writing->format)) TV_TRY(tv_flow_read_values(exec, &flow, TV_USE_VALUE, err));
     const struct tv_write_request request = {.context = exec->context,
                                              .arena = exec->arena,
                                              .schema = flow->schema,

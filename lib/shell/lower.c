@@ -1,4 +1,5 @@
 /* From stages to one plan, with the places where only a pipe would do. */
+#include "format/open/options.h"
 #include "shell/pipeline.h"
 
 struct lowerer {
@@ -54,7 +55,7 @@ static bool gives_stream(const struct tv_stage *stage)
 static bool takes_table(const struct tv_stage *stage, const struct tv_node *node)
 {
     const struct tv_read_options *const read = &stage->lowering.invocation->common.read;
-    return !read->from && !read->encoding && !read->source_column &&
+    return !read->from && !read->encoding && !read->source_column && !tv_read_option_for_delimited(read) &&
            count_uses(stage->node, stage->lowering.stage, node) == 1;
 }
 
@@ -147,7 +148,7 @@ static tv_status lower_stage(const struct lowerer *lowerer, struct tv_stage *sta
             stage->why_not_fused = "its side gives no table";
             return TV_OK;
         }
-    const tv_status status = stage->verb->lower(&stage->lowering, &stage->node, lowerer->err);
+    const tv_status status = tv_verb_lower(stage->verb, &stage->lowering, &stage->node, lowerer->err);
     if (status == TV_SCHEMA_UNKNOWN) {
         stage->why_not_fused = "it must see its tables before it can make a plan";
         return TV_OK;

@@ -27,7 +27,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
         n_from_stdin += strcmp(path, "-") == 0;
         if (n_from_stdin > 1)
             return tv_fail(err, TV_ERR_USAGE, "standard input can be only one of the tables");
-        TV_TRY(tv_lower_file(lowering, path, &tables[i], err));
+        TV_TRY(tv_lower_other_file(lowering, path, &tables[i], err));
     }
     const struct tv_node_class *const class = args->beside ? &tv_beside_node : &tv_stack_node;
     TV_NEED(*out = tv_node_new(lowering->arena, class, NULL, lowering->stage, tables, n_tables), err);

@@ -23,8 +23,7 @@ static const struct {
      {0, "arg", TV_OPT_LIST, COMMON(arguments), "NAME=VALUE", "give @NAME a value, which is never code"}},
     {TV_TAKES_TYPES,
      {0, "null", TV_OPT_LIST, COMMON(read.nulls), "TEXT", "read TEXT as null in every column"}},
-    {TV_TAKES_TYPES,
-     {0, "type", TV_OPT_LIST, COMMON(read.types), "COLS=TYPE", "read these columns of text as TYPE"}},
+    {TV_TAKES_TYPES, {0, "type", TV_OPT_LIST, COMMON(read.types), "COLS=TYPE", "read these columns as TYPE"}},
     {TV_TAKES_TYPES,
      {0, "schema", TV_OPT_FILE, COMMON(read.schema_path), "FILE",
       "take types from a table that tv-audit schema wrote"}},
@@ -36,6 +35,32 @@ static const struct {
     {ALWAYS, {0, "help", TV_OPT_FLAG, COMMON(help), NULL, "show this help"}},
     {ALWAYS, {0, "version", TV_OPT_FLAG, COMMON(version), NULL, "show the release"}},
 };
+
+static const struct tv_option file_options[] = {
+    {0, "from", TV_OPT_TEXT, COMMON(read.from), "csv|tsv|json|ndjson|parquet|arrow|tv",
+     "read this format, whatever the name"},
+    {0, "sep", TV_OPT_TEXT, COMMON(read.separator), "C", "fields are separated by C, or by tab"},
+    {0, "quote", TV_OPT_TEXT, COMMON(read.quote), "C", "fields are quoted by C, or by none"},
+    {0, "decimal", TV_OPT_TEXT, COMMON(read.decimal_mark), "C", "the decimal mark is C, a point or a comma"},
+    {0, "header", TV_OPT_FLAG, COMMON(read.header), NULL, "the first line is the names, even if numbers"},
+    {0, "no-header", TV_OPT_FLAG, COMMON(read.no_header), NULL, "the first line is a row"},
+    {0, "skip", TV_OPT_COUNT, COMMON(read.skip), "N", "skip N lines above the header"},
+    {0, "skip-after-header", TV_OPT_COUNT, COMMON(read.skip_after_header), "N",
+     "skip N lines below the header"},
+    {0, "skip-footer", TV_OPT_COUNT, COMMON(read.skip_footer), "N", "skip the last N rows, and no others"},
+    {0, "comment", TV_OPT_TEXT, COMMON(read.comment), "C", "skip lines that start with C"},
+    {0, "encoding", TV_OPT_TEXT, COMMON(read.encoding), "NAME", "convert from this encoding, such as latin1"},
+    {0, "ragged", TV_OPT_FLAG, COMMON(read.ragged), NULL, "allow rows of the wrong length"},
+    {0, "source-column", TV_OPT_TEXT, COMMON(read.source_column), "NAME",
+     "add a column with each row's file"},
+};
+
+bool tv_option_describes_file(const struct tv_option *option)
+{
+    for (size_t i = 0; i < TV_COUNT(file_options); i++)
+        if (option == &file_options[i]) return true;
+    return false;
+}
 
 static bool has_own(const struct tv_command *command, const char *name)
 {
@@ -49,6 +74,8 @@ void tv_command_options(const struct tv_command *command,
 {
     for (const struct tv_option *option = command->options; option && option->name; option++)
         visit(state, option, false);
+    for (size_t i = 0; (command->shared & TV_TAKES_TYPES) && i < TV_COUNT(file_options); i++)
+        if (!has_own(command, file_options[i].name)) visit(state, &file_options[i], true);
     for (size_t i = 0; i < TV_COUNT(shared_options); i++) {
         const bool taken = shared_options[i].takers == ALWAYS || (shared_options[i].takers & command->shared);
         if (taken && !has_own(command, shared_options[i].option.name))
@@ -64,6 +91,7 @@ struct help {
     struct tv_bytes *out;
     size_t line_start;
     bool listing_shared;
+    bool lists_dialect;
 };
 
 static void add_spelling(struct tv_bytes *out, const struct tv_option *option)
@@ -79,7 +107,8 @@ static void add_option(void *state, const struct tv_option *option, bool shared)
 {
     struct help *const help = state;
     struct tv_bytes *const out = help->out;
-    if (!shared) {
+    if (tv_option_describes_file(option) && !help->lists_dialect) return;
+    if (!shared || tv_option_describes_file(option)) {
         const size_t start = out->size;
         if (option->letter)
             tv_bytes_printf(out, "  -%c, ", option->letter);
@@ -114,7 +143,9 @@ void tv_command_help(struct tv_bytes *out, const struct tv_command *command)
         tv_bytes_printf(out, "%6s %s %.*s\n", label, command->name, (int)length, line);
         line = line[length] ? line + length + 1 : NULL;
     }
-    struct help help = {.out = out};
+    struct help help = {.out = out, .lists_dialect = command->shared & TV_LISTS_DIALECT};
     tv_command_options(command, add_option, &help);
+    if ((command->shared & TV_TAKES_TYPES) && !help.lists_dialect)
+        tv_bytes_add_text(out, ",\n      and what tv-read takes to describe a file, such as --skip N");
     tv_bytes_printf(out, "\nMore: man %s\n", command->name);
 }

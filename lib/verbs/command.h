@@ -26,10 +26,12 @@ struct tv_option {
 
 /* The tables of options that tools share. A tool's own option hides a shared one of the same name. */
 enum tv_shared_options {
-    TV_TAKES_INPUT = 1,  /* -i */
-    TV_TAKES_TYPES = 2,  /* --null, --type, --schema, --infer */
+    TV_TAKES_INPUT = 1, /* -i */
+    TV_TAKES_TYPES = 2, /* --null, --type, --schema, --infer, and those that describe a file, such as --sep */
     TV_TAKES_OUTPUT = 4, /* -o, --to, --keep-hidden */
     TV_TAKES_ARGS = 8,   /* --arg */
+    TV_LISTS_DIALECT =
+        16, /* its help and page explain the options that describe a file; others name tv-read */
     TV_TAKES_TABLE = TV_TAKES_INPUT | TV_TAKES_TYPES | TV_TAKES_OUTPUT,
 };
 
@@ -69,6 +71,8 @@ struct tv_invocation {
     const char *text;              /* the name and all words, quoted for a shell */
 };
 
+/* Whether it is one of the shared options that describe a file. */
+bool tv_option_describes_file(const struct tv_option *option);
 /* Calls `visit` for each option that the command takes: its own, then the shared ones. */
 void tv_command_options(const struct tv_command *command,
                         void (*visit)(void *state, const struct tv_option *option, bool shared), void *state);

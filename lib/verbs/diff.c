@@ -24,8 +24,7 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
                                             .n_own = build->inputs[side]->schema->n_fields};
         if (tv_items_resolve(exec->arena, *(const struct tv_items *)node->spec, sides[side].flow->schema,
                              &keys[side], err) != TV_OK ||
-            tv_terms_compute(exec, &sides[side].flow, keys[side], (struct tv_columns){0}, &sides[side].keys,
-                             err) != TV_OK)
+            tv_terms_compute_keys(exec, &sides[side].flow, keys[side], &sides[side].keys, err) != TV_OK)
             return tv_error_prefix(err, "in the %s table: ", side == TV_DIFF_OLD ? "old" : "new");
     }
     const size_t n_keys = keys[TV_DIFF_OLD].count;
@@ -58,6 +57,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     struct tv_items *const keys = TV_NEW(lowering->arena, struct tv_items);
     TV_NEED(keys, err);
     const struct tv_node *inputs[2];
+    lowering->invocation->common.read.types_are_shared = true;
     TV_TRY(tv_lower_keys(lowering, args->by, keys, err));
     TV_TRY(tv_lower_file(lowering, paths[0], &inputs[TV_DIFF_OLD], err));
     TV_TRY(tv_lower_file(lowering, paths[1], &inputs[TV_DIFF_NEW], err));

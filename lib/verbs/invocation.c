@@ -97,8 +97,7 @@ static tv_status fail_unknown(const struct parser *parser, const char *word, str
         tv_suggestion_offer(&suggestion, parser->options[i]->name);
     }
     if (suggestion.best) return tv_hint(err, "did you mean --%s?", suggestion.best);
-    return tv_hint(err, "see %s --help; options for reading and writing text belong to tv-read and tv-write",
-                   command->name);
+    return tv_hint(err, "see %s --help; options for writing text belong to tv-write", command->name);
 }
 
 /* `word` is where getopt_long began, and `code` what it gave. */

@@ -122,7 +122,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     lowering->invocation->common.read.types_are_shared = true;
     const struct tv_node *sides[2];
     TV_TRY(tv_lower_input(lowering, &sides[0], err));
-    TV_TRY(tv_lower_file(lowering, invocation->operands.at[0], &sides[1], err));
+    TV_TRY(tv_lower_other_file(lowering, invocation->operands.at[0], &sides[1], err));
     TV_NEED(*out = tv_node_new(lowering->arena, &tv_join_node, &args->spec, lowering->stage, sides, 2), err);
     return TV_OK;
 }

@@ -1,29 +1,64 @@
 /* What verbs share in turning their arguments into nodes. */
+#include "format/open/options.h"
+#include "format/open/schema_file.h"
+#include "plan/rewrite.h"
 #include "verbs/verb.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
-tv_status tv_lower_paths(const struct tv_lowering *lowering, struct tv_strings paths,
-                         const struct tv_node **out, struct tv_error *err)
+static tv_status read_paths(const struct tv_lowering *lowering, struct tv_strings paths,
+                            const struct tv_read_options *options, const struct tv_node **out,
+                            struct tv_error *err)
 {
     struct tv_read_spec *const spec = TV_NEW(lowering->arena, struct tv_read_spec);
     TV_NEED(spec, err);
     spec->paths = (struct tv_strings){paths.count,
                                       tv_arena_copy(lowering->arena, paths.at, paths.count, sizeof(char *))};
-    spec->options = lowering->invocation->common.read;
+    spec->options = *options;
     TV_NEED(spec->paths.at &&
                 (*out = tv_node_new(lowering->arena, &tv_read_node, spec, lowering->stage, NULL, 0)),
             err);
     return TV_OK;
 }
 
-tv_status tv_lower_file(const struct tv_lowering *lowering, const char *path, const struct tv_node **out,
-                        struct tv_error *err)
+tv_status tv_lower_paths(const struct tv_lowering *lowering, struct tv_strings paths,
+                         const struct tv_node **out, struct tv_error *err)
+{
+    return read_paths(lowering, paths, &lowering->invocation->common.read, out, err);
+}
+
+static tv_status read_file(const struct tv_lowering *lowering, const char *path,
+                           const struct tv_read_options *options, const struct tv_node **out,
+                           struct tv_error *err)
 {
     *out = strcmp(path, "-") == 0 ? lowering->upstream : NULL;
     for (size_t i = 0; i < lowering->n_sides; i++)
         if (strcmp(lowering->sides[i].path, path) == 0) *out = lowering->sides[i].node;
-    return *out ? TV_OK : tv_lower_paths(lowering, (struct tv_strings){1, &path}, out, err);
+    if (!*out) return read_paths(lowering, (struct tv_strings){1, &path}, options, out, err);
+    if (!tv_read_options_retype(options)) return TV_OK;
+    struct tv_read_options own = *options;
+    struct stat info;
+    if (own.schema_path && lowering->is_survey &&
+        (stat(own.schema_path, &info) != 0 || !S_ISREG(info.st_mode)))
+        return tv_signal(err, TV_SCHEMA_UNKNOWN);
+    if (own.schema_path)
+        TV_TRY(tv_schema_file_read(lowering->plan->context, lowering->arena, own.schema_path,
+                                   &own.schema_file, err));
+    return tv_lower_step(lowering, &tv_retype_node, &own, sizeof own, out, err);
+}
+
+tv_status tv_lower_file(const struct tv_lowering *lowering, const char *path, const struct tv_node **out,
+                        struct tv_error *err)
+{
+    return read_file(lowering, path, &lowering->invocation->common.read, out, err);
+}
+
+tv_status tv_lower_other_file(const struct tv_lowering *lowering, const char *path,
+                              const struct tv_node **out, struct tv_error *err)
+{
+    const struct tv_read_options shared = tv_read_options_shared(&lowering->invocation->common.read);
+    return read_file(lowering, path, &shared, out, err);
 }
 
 tv_status tv_lower_input(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err)
@@ -97,6 +132,37 @@ tv_status tv_lower_operands(const struct tv_lowering *lowering, size_t at_least,
     if ((invocation->command->shared & TV_TAKES_INPUT) && access(extra, F_OK) == 0)
         return tv_hint(err, "to read that file, write -i %s", extra);
     return tv_hint(err, "for example: %s", invocation->command->example);
+}
+
+/* Appends the names of the stage's own inputs. */
+static tv_status list_inputs(const struct tv_lowering *lowering, const struct tv_node *node,
+                             struct tv_bytes *tables, struct tv_error *err)
+{
+    if (node->stage != lowering->stage) return TV_OK;
+    if (tv_node_read_options(node)) {
+        const struct tv_schema *names = NULL;
+        TV_TRY(tv_plan_names(lowering->plan, node, &names, err));
+        tv_bytes_add(tables, (const void *)&names, sizeof(struct tv_schema *));
+        TV_NEED(!tables->failed, err);
+    }
+    for (size_t i = 0; i < node->n_inputs; i++)
+        TV_TRY(list_inputs(lowering, node->inputs[i], tables, err));
+    return TV_OK;
+}
+
+tv_status tv_verb_lower(const struct tv_verb *verb, const struct tv_lowering *lowering,
+                        const struct tv_node **out, struct tv_error *err)
+{
+    TV_TRY(verb->lower(lowering, out, err));
+    const struct tv_read_options *const options = &lowering->invocation->common.read;
+    if (!options->types_are_shared || options->types.count == 0) return TV_OK;
+    if (lowering->is_survey && !tv_node_reads_files(*out)) return tv_signal(err, TV_SCHEMA_UNKNOWN);
+    TV_AUTO_BYTES struct tv_bytes tables = {0};
+    const tv_status status = list_inputs(lowering, *out, &tables, err);
+    if (status != TV_OK) return status == TV_SCHEMA_UNKNOWN ? TV_OK : status;
+    if (tables.size == 0) return tv_fail(err, TV_ERR_USAGE, "--type has no input to apply to");
+    return tv_declare_check_names(options, (const struct tv_schema **)tables.data,
+                                  tables.size / sizeof(struct tv_schema *), err);
 }
 
 tv_status tv_verb_run(const struct tv_verb *verb, const struct tv_lowering *lowering,

@@ -1,5 +1,6 @@
 #include "format/naming.h"
 #include "format/plot/draw.h"
+#include "ops/as_typed.h"
 #include "ops/collect.h"
 #include "verbs/verb.h"
 
@@ -50,6 +51,11 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
             return tv_hint(err, "tv-longer turns several columns into one, with a column of names for --by");
         }
         TV_TRY(tv_terms_compute(build->exec, out, terms, (struct tv_columns){0}, &columns, err));
+        if (role != TV_CHART_BY)
+            TV_TRY(tv_flow_add_values(build->exec, out,
+                                      role == TV_CHART_X && spec->kind == TV_CHART_BAR ? TV_USE_VALUE
+                                                                                       : TV_USE_NUMBER,
+                                      &columns, err));
         picked[role] = terms.count > 0 ? columns.at[0] : TV_NO_COLUMN;
         if (terms.count > 0)
             tv_schema_add(schema, &(*out)->schema->fields[picked[role]])->name = terms.at[0].name;

@@ -1,28 +1,16 @@
 #include "verbs/verb.h"
 
 struct read_args {
-    struct tv_read_options read;
+    struct tv_count n_rows;
     const char *columns;
     struct tv_strings where;
 };
 
-#define READ(member) offsetof(struct read_args, read.member)
-
 static const struct tv_option options[] = {
-    {0, "from", TV_OPT_TEXT, READ(from), "csv|tsv|json|ndjson|parquet|arrow|tv",
-     "read this format, whatever the name"},
-    {0, "sep", TV_OPT_TEXT, READ(separator), "C", "fields are separated by C, or by tab"},
-    {0, "decimal", TV_OPT_TEXT, READ(decimal_mark), "C", "the decimal mark is C, a point or a comma"},
-    {0, "no-header", TV_OPT_FLAG, READ(no_header), NULL, "the first line is a row"},
-    {0, "skip", TV_OPT_COUNT, READ(skip), "N", "skip N lines above the header"},
-    {0, "skip-after-header", TV_OPT_COUNT, READ(skip_after_header), "N", "skip N lines below the header"},
-    {0, "comment", TV_OPT_TEXT, READ(comment), "C", "skip lines that start with C"},
-    {0, "encoding", TV_OPT_TEXT, READ(encoding), "NAME", "convert from this encoding, such as latin1"},
-    {0, "ragged", TV_OPT_FLAG, READ(ragged), NULL, "allow rows of the wrong length"},
-    {0, "source-column", TV_OPT_TEXT, READ(source_column), "NAME", "add a column with each row's file"},
     {0, "columns", TV_OPT_COLUMNS, offsetof(struct read_args, columns), "COLS", "give only these columns"},
     {0, "where", TV_OPT_LIST, offsetof(struct read_args, where), "EXPR", "give only rows where EXPR is true"},
-    {0, "rows", TV_OPT_COUNT, READ(rows), "N", "take the first N rows as the whole input"},
+    {0, "rows", TV_OPT_COUNT, offsetof(struct read_args, n_rows), "N",
+     "take the first N rows as the whole input"},
     {0},
 };
 
@@ -30,13 +18,7 @@ static tv_status lower_files(const struct tv_lowering *lowering, const struct tv
                              struct tv_error *err)
 {
     struct tv_invocation *const invocation = lowering->invocation;
-    struct tv_read_options read = ((const struct read_args *)invocation->args)->read;
-    read.nulls = invocation->common.read.nulls;
-    read.types = invocation->common.read.types;
-    read.schema_path = invocation->common.read.schema_path;
-    read.infer = invocation->common.read.infer;
-    invocation->common.read = read;
-
+    invocation->common.read.rows = ((const struct read_args *)invocation->args)->n_rows;
     if (invocation->operands.count == 0) return tv_lower_input(lowering, out, err);
     if (invocation->common.input)
         return tv_fail(err, TV_ERR_USAGE, "give files as operands or with -i, not both");
@@ -48,8 +30,8 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
 {
     const struct read_args *const args = lowering->invocation->args;
     TV_TRY(lower_files(lowering, out, err));
-    if (args->read.rows.given) {
-        const struct tv_slice_spec slice = {.n_kept = args->read.rows.value};
+    if (args->n_rows.given) {
+        const struct tv_slice_spec slice = {.n_kept = args->n_rows.value};
         TV_TRY(tv_lower_step(lowering, &tv_slice_node, &slice, sizeof slice, out, err));
     }
     for (size_t i = 0; i < args->where.count; i++) {
@@ -71,7 +53,7 @@ const struct tv_verb tv_verb_read = {
                 .example = "tv-read sales.csv --type zip=str --where 'units > 10'",
                 .options = options,
                 .args_size = sizeof(struct read_args),
-                .shared = TV_TAKES_TABLE | TV_TAKES_ARGS,
+                .shared = TV_TAKES_TABLE | TV_TAKES_ARGS | TV_LISTS_DIALECT,
                 .operands = TV_FILE_OPERANDS},
     .lower = lower,
 };

@@ -185,14 +185,17 @@ static void add_layout_options(struct speller *speller, const struct tv_read_opt
 {
     tv_shell_option(speller->out, "--from", options->from);
     tv_shell_option(speller->out, "--sep", options->separator);
+    tv_shell_option(speller->out, "--quote", options->quote);
     tv_shell_option(speller->out, "--decimal", options->decimal_mark);
     tv_shell_option(speller->out, "--comment", options->comment);
     tv_shell_option(speller->out, "--encoding", options->encoding);
     tv_shell_option(speller->out, "--source-column", options->source_column);
+    add_flag(speller, "--header", options->header);
     add_flag(speller, "--no-header", options->no_header);
     add_flag(speller, "--ragged", options->ragged);
     add_count(speller, "--skip", options->skip);
     add_count(speller, "--skip-after-header", options->skip_after_header);
+    add_count(speller, "--skip-footer", options->skip_footer);
     add_count(speller, "--rows", options->rows);
 }
 

@@ -1,4 +1,5 @@
 #include "ops/split.h"
+#include "column/text_facts.h"
 #include "format/naming.h"
 #include "format/part_set.h"
 #include "format/template.h"
@@ -77,7 +78,7 @@ static tv_status make_namer(const struct tv_lowering *lowering, const struct tv_
     struct tv_terms terms;
     TV_TRY(tv_lower_keys(lowering, args->by, &items, err));
     TV_TRY(tv_items_resolve(exec->arena, items, (*flow)->schema, &terms, err));
-    TV_TRY(tv_terms_compute(exec, flow, terms, (struct tv_columns){0}, &out->keys, err));
+    TV_TRY(tv_terms_compute_keys(exec, flow, terms, &out->keys, err));
     struct tv_schema *const fields = tv_schema_new(exec->arena, terms.count + 1);
     TV_NEED(fields, err);
     for (size_t i = 0; i < terms.count; i++)
@@ -94,6 +95,24 @@ static const char *header_of(struct tv_arena *arena, const struct tv_schema *sch
     return tv_bytes_keep(&names, arena);
 }
 
+/* The files get verbatim columns as values, and their names get copies of the keys as typed. */
+static tv_status convert_verbatim(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns *keys,
+                                  struct tv_split_request *request, struct tv_error *err)
+{
+    const size_t n_columns = request->schema->n_fields;
+    struct tv_schema *const schema = tv_schema_copy(exec->arena, request->schema, keys->count);
+    size_t *const picked = tv_first_columns(exec->arena, n_columns, keys->count);
+    const size_t *const places = tv_first_columns(exec->arena, n_columns + keys->count, 0);
+    TV_NEED(schema && picked && places, err);
+    for (size_t i = 0; i < n_columns; i++)
+        schema->fields[i] = tv_field_shown(&schema->fields[i]);
+    TV_NEED(request->schema = tv_schema_copy(exec->arena, schema, 0), err);
+    for (size_t k = 0; k < keys->count; k++)
+        tv_schema_add(schema, &(*flow)->schema->fields[picked[n_columns + k] = keys->at[k]]);
+    keys->at = places + n_columns;
+    return tv_flow_pick(exec, flow, (struct tv_columns){schema->n_fields, picked}, schema, err);
+}
+
 static tv_status split_flow(struct tv_drain *drain, const struct tv_exec *exec, struct tv_flow *flow,
                             const struct tv_history *history, struct tv_error *err)
 {
@@ -107,6 +126,8 @@ static tv_status split_flow(struct tv_drain *drain, const struct tv_exec *exec, 
                                        .open_output = open_file,
                                        .state = splitting};
     TV_TRY(make_namer(splitting->lowering, exec, &flow, &splitting->namer, err));
+    if (tv_format_takes_values(splitting->format))
+        TV_TRY(convert_verbatim(exec, &flow, &splitting->namer.keys, &request, err));
     request.keys = splitting->namer.keys;
     TV_TRY(tv_flow_split(exec, flow, &request, err));
 

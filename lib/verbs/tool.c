@@ -106,7 +106,7 @@ static tv_status run_verb(struct tv_tool *tool, struct tv_error *err)
     const struct tv_lowering lowering = {
         .plan = &plan, .arena = &tool->arena, .invocation = &tool->invocation, .stage = 1};
     const struct tv_node *root = NULL;
-    TV_TRY(verb->lower(&lowering, &root, err));
+    TV_TRY(tv_verb_lower(verb, &lowering, &root, err));
     TV_TRY(tv_verb_run(verb, &lowering, root, err));
     tool->exit_status = plan.said_no;
     return TV_OK;

@@ -41,6 +41,9 @@ TV_MUST_CHECK tv_status tv_lower_paths(const struct tv_lowering *lowering, struc
 /* The node for a file operand, read with the invocation's options; "-" is standard input. */
 TV_MUST_CHECK tv_status tv_lower_file(const struct tv_lowering *lowering, const char *path,
                                       const struct tv_node **out, struct tv_error *err);
+/* The same for a file beside the input, which the options that describe one file leave alone. */
+TV_MUST_CHECK tv_status tv_lower_other_file(const struct tv_lowering *lowering, const char *path,
+                                            const struct tv_node **out, struct tv_error *err);
 /* The node for -i, or else for standard input. */
 TV_MUST_CHECK tv_status tv_lower_input(const struct tv_lowering *lowering, const struct tv_node **out,
                                        struct tv_error *err);
@@ -64,6 +67,9 @@ TV_MUST_CHECK tv_status tv_lower_predicate(const struct tv_lowering *lowering, c
 TV_MUST_CHECK tv_status tv_lower_operands(const struct tv_lowering *lowering, size_t at_least, size_t at_most,
                                           const char *what, struct tv_error *err);
 
+/* Calls the verb's `lower`, and checks what concerns all its inputs. */
+TV_MUST_CHECK tv_status tv_verb_lower(const struct tv_verb *verb, const struct tv_lowering *lowering,
+                                      const struct tv_node **out, struct tv_error *err);
 /* Runs a plan whose last stage is this one: into its destination, or as its verb has it. */
 TV_MUST_CHECK tv_status tv_verb_run(const struct tv_verb *verb, const struct tv_lowering *lowering,
                                     const struct tv_node *root, struct tv_error *err);

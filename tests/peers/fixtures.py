@@ -35,6 +35,7 @@ def spelled(value):
 
 def write_every_type(data):
     columns = samples.values(data)
+    columns["f32"] = [text and repr(float(text)) for text in data["f32"].cast(pa.string()).to_pylist()]
     with open("types.csv", "w") as out:
         for row in [columns, *zip(*columns.values())]:
             print(",".join(map(spelled, row)), file=out)

@@ -90,7 +90,8 @@ int main(void)
     CHECK(tv_context_init(&context, &err) == TV_OK);
     size_t n_checked = 0, n_scanned = 0;
     for (size_t round = 0; round < N_ROUNDS; round++) {
-        const struct tv_csv_dialect dialect = {.separator = ',', .n_columns = 1 + below(below(4) ? 4 : 40)};
+        const struct tv_csv_dialect dialect = {
+            .separator = ',', .quote = '"', .n_columns = 1 + below(below(4) ? 4 : 40)};
         TV_AUTO_BYTES struct tv_bytes bytes = {0};
         make_text(&bytes, dialect.n_columns);
         const bool is_whole = below(2);

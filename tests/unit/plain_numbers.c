@@ -27,7 +27,10 @@ static size_t make_cell(char *cell, size_t most_whole, size_t most_decimals)
 {
     char *out = cell;
     if (below(4) == 0) *out++ = '-';
-    if (most_decimals > 15 && below(2)) {
+    if (most_decimals > 15 && below(4) == 0) {
+        out += sprintf(out, "%.*g", 16 + (int)below(2),
+                       ldexp(1 + (double)below((size_t)1 << 52) * 0x1p-52, (int)below(30) - 12));
+    } else if (most_decimals > 15 && below(2)) {
         const double value =
             ldexp(below(8) ? 1 + (double)below((size_t)1 << 52) * 0x1p-52 : 1, (int)below(30) - 12);
         out += sprintf(out, "%.*Lg", 16 + (int)below(4),
@@ -40,6 +43,25 @@ static size_t make_cell(char *cell, size_t most_whole, size_t most_decimals)
     }
     if (below(10) == 0) cell[below((size_t)(out - cell))] = "-.,e +/:\x80"[below(9)];
     return below(20) ? (size_t)(out - cell) : below(2);
+}
+
+/* Whether the fewest digits that read back as the same float are those of the text. */
+static bool is_shortest(const char *number)
+{
+    char written[MAX_CELL_BYTES + 1], shortest[32];
+    size_t size = 0;
+    for (const char *at = number + strspn(number, "-0."); *at; at++)
+        if (*at != '.') written[size++] = *at;
+    while (size > 0 && written[size - 1] == '0')
+        size--;
+    const double value = fabs(strtod(number, NULL));
+    for (int n_digits = 1; size > 0; n_digits++) {
+        sprintf(shortest, "%.*e", n_digits - 1, value);
+        if (strtod(shortest, NULL) != value) continue;
+        return (size_t)n_digits == size && shortest[0] == written[0] &&
+               memcmp(shortest + 2, written + 1, size - 1) == 0;
+    }
+    return true;
 }
 
 /* Checks a cell that was read, and adds it to `digits`. */
@@ -58,7 +80,12 @@ static void check_cell(struct tv_text text, const struct tv_plain_request *reque
                                     .fewest_decimals = (uint8_t)n_decimals,
                                     .most_decimals = (uint8_t)n_decimals,
                                     .padded_decimals = cell[text.size - 1] == '0' ? (uint8_t)n_decimals : 0,
-                                    .most_whole = (uint8_t)n_whole});
+                                    .fewest_whole = (uint8_t)n_whole,
+                                    .most_whole = (uint8_t)n_whole,
+                                    .signs = TV_HAS_QUANTITY | (whole > cell ? TV_HAS_MINUS : 0) |
+                                             (strncmp(whole, "0.0000", 6) == 0 ? TV_HAS_TINY : 0)});
+    CHECK(whole == cell || strtod(cell, NULL) != 0);
+    CHECK(!request->checks_digits || n_whole + n_decimals < 16 || is_shortest(cell));
     if (request->type == TV_FLOAT) {
         const double expected = strtod(cell, NULL);
         CHECK(tv_load_u64(&expected) == (uint64_t)value);
@@ -99,7 +126,8 @@ static size_t check_kernel(tv_plain_kernel *kernel, const struct tv_cells *cells
     CHECK(got->any == digits.any);
     CHECK(!digits.any ||
           (got->fewest_decimals == digits.fewest_decimals && got->most_decimals == digits.most_decimals &&
-           got->padded_decimals == digits.padded_decimals && got->most_whole == digits.most_whole));
+           got->padded_decimals == digits.padded_decimals && got->most_whole == digits.most_whole &&
+           got->fewest_whole == digits.fewest_whole && got->signs == digits.signs));
     return n_read;
 }
 
@@ -126,10 +154,13 @@ int main(void)
             n_read[k] += check_kernel(kernels[k], &cells,
                                       (struct tv_plain_request){.decimal_mark = '.', .type = TV_FLOAT});
             check_kernel(kernels[k], &cells,
-                         (struct tv_plain_request){.decimal_mark = '.', .type = TV_DEC, .scale = round % 10});
+                         (struct tv_plain_request){.decimal_mark = '.', .type = TV_DEC, .scale = round % 19});
             check_kernel(kernels[k], &cells, (struct tv_plain_request){.decimal_mark = '.', .type = TV_INT});
             check_kernel(kernels[k], &cells, (struct tv_plain_request){.decimal_mark = '.'});
             check_kernel(kernels[k], &cells, (struct tv_plain_request){0});
+            if (round % 8 == 0)
+                check_kernel(kernels[k], &cells,
+                             (struct tv_plain_request){.decimal_mark = '.', .checks_digits = true});
         }
     }
     for (size_t k = 0; k < n_kernels; k++)

@@ -35,12 +35,14 @@ static void print_line(const char *text)
 }
 
 struct listing {
-    bool any_own, any_shared;
+    bool lists_dialect, any_own, any_shared;
 };
 
 static void print_option(void *state, const struct tv_option *option, bool shared)
 {
     struct listing *listing = state;
+    if (tv_option_describes_file(option) && !listing->lists_dialect) return;
+    shared &= !tv_option_describes_file(option);
     if (shared && listing->any_own && !listing->any_shared) puts(".SS Options shared with other tools");
     *(shared ? &listing->any_shared : &listing->any_own) = true;
     puts(".TP");
@@ -57,8 +59,12 @@ bool print_options(const char *file_name)
     for (size_t i = 0; command_at(i); i++) {
         const struct tv_command *command = command_at(i);
         if (strlen(command->name) != length || strncmp(command->name, file_name, length) != 0) continue;
+        struct listing listing = {.lists_dialect = command->shared & TV_LISTS_DIALECT};
         puts(".SH OPTIONS");
-        tv_command_options(command, print_option, &(struct listing){0});
+        tv_command_options(command, print_option, &listing);
+        if ((command->shared & TV_TAKES_TYPES) && !listing.lists_dialect)
+            puts(".PP\nThe options of \\fBtv\\-read\\fR(1) that describe a file, such as \\fB\\-\\-skip\\fR, "
+                 "apply here too.");
         return true;
     }
     return false;

@@ -192,13 +192,11 @@ static tv_status bind_extreme(const struct tv_group_call *call, struct tv_aggreg
                               struct tv_error *err)
 {
     const int extreme = call->expr->function->variant;
+    TV_TRY(tv_group_call_use(call, 0, TV_USE_ORDER, err));
     const enum tv_type_id type = tv_group_call_field(call, 0)->type.id;
     lay_out(call, (struct tv_chooser *)aggregate, false, extreme != TV_GREATEST && extreme != TV_ANY);
     ((struct tv_chooser *)aggregate)->nan_word = extreme == TV_LEAST_NAN_LAST ? 1 : UINT64_MAX;
-    if (extreme != TV_ALL && extreme != TV_ANY) {
-        tv_group_call_note_text_order(call);
-        return TV_OK;
-    }
+    if (extreme != TV_ALL && extreme != TV_ANY) return TV_OK;
     if (type != TV_BOOL && type != TV_NULL) return tv_group_call_mismatch(call, 0, "a bool", err);
     aggregate->result = tv_group_call_result(call, aggregate->result.type);
     return TV_OK;

@@ -121,6 +121,7 @@ static tv_status publish(void *state, const uint32_t *groups, size_t n_groups, s
 
 static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *aggregate, struct tv_error *err)
 {
+    TV_TRY(tv_group_call_use(call, 0, TV_USE_VALUE, err));
     const enum tv_storage storage = tv_type_storage(&tv_group_call_field(call, 0)->type);
     aggregate->result = tv_group_call_result(call, (struct tv_type){.id = TV_INT});
     aggregate->result.nullable = false;

@@ -19,8 +19,8 @@ tv_status tv_moments_bind(const struct tv_group_call *call, enum tv_statistic st
     const bool paired = statistic >= TV_COV;
     for (size_t i = 0; i < 2; i++) {
         const size_t arg = paired ? i : 0;
-        const struct tv_type *const type = &tv_group_call_field(call, arg)->type;
         TV_TRY(tv_group_call_number(call, arg, err));
+        const struct tv_type *const type = &tv_group_call_field(call, arg)->type;
         shape->storages[i] = tv_type_storage(type);
         shape->scales[i] = type->scale;
     }

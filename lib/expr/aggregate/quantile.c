@@ -185,10 +185,12 @@ static struct fraction as_printed(double probability)
 static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *aggregate, struct tv_error *err)
 {
     struct quantile *const quantile = (struct quantile *)aggregate;
-    const struct tv_type *const type = &tv_group_call_field(call, 0)->type;
     quantile->kind = (enum tv_quantile)call->expr->function->variant;
     const bool picks = quantile->kind == TV_QUANTILE_DISC;
-    if (!picks || (type->id != TV_DATE && type->id != TV_TIME)) TV_TRY(tv_group_call_number(call, 0, err));
+    if (picks) TV_TRY(tv_group_call_use(call, 0, TV_USE_ORDER, err));
+    const enum tv_type_id given = tv_group_call_field(call, 0)->type.id;
+    if (!picks || (given != TV_DATE && given != TV_TIME)) TV_TRY(tv_group_call_number(call, 0, err));
+    const struct tv_type *const type = &tv_group_call_field(call, 0)->type;
     quantile->storage = tv_type_storage(type);
     quantile->scale = type->scale;
     quantile->probability = quantile->kind == TV_IQR ? (struct fraction){3, 4} : (struct fraction){1, 2};

@@ -1,6 +1,8 @@
 /* Finds a factor's new levels by reordering and renaming its sources: its old levels, or its values. */
 #include "column/print.h"
+#include "column/text_facts.h"
 #include "expr/factor/levels.h"
+#include "format/text/values.h"
 #include "keys/sort.h"
 
 struct draft {
@@ -82,7 +84,12 @@ static tv_status start_from_values(struct draft *draft, struct tv_error *err)
         TV_NEED(!text.failed && tv_vector_set_text(draft->texts, i, text.data, text.size), err);
     }
     if (rule_of(draft->call) == TV_LEVELS_FIRST_SEEN) return TV_OK;
-    return sort_by(draft, draft->census->values, false, err);
+    if (rule_of(draft->call) == TV_LEVELS_SORTED) TV_TRY(tv_field_check_order(draft->input, err));
+    const struct tv_field ordered = tv_field_of_values(draft->input);
+    TV_AUTO_VECTOR struct tv_vector *values = NULL;
+    TV_TRY(tv_values_convert(draft->census->values, draft->n_sources, draft->input, &ordered,
+                             draft->call->context->settings.simd, &values, err));
+    return sort_by(draft, values, false, err);
 }
 
 /* A level that no row has scores null. */

@@ -1,7 +1,7 @@
 #include "expr/scalar/cast.h"
 
 #include "column/parse.h"
-#include "column/text_cause.h"
+#include "column/text_facts.h"
 #include "column/widen.h"
 #include "expr/scalar/decimal.h"
 #include "expr/scalar/text.h"
@@ -14,9 +14,9 @@ tv_status tv_call_misfit(const struct tv_call *call, size_t row, const char *pro
     }
     tv_call_fail(call, row, 1, TV_ERR_BAD_INPUT, problem, err);
     const struct tv_field *const field = &call->bound->args[0]->field;
-    if (tv_field_is_near_miss(field))
+    if (field->text.hint)
         return tv_hint(err, "%s; the try_ form of a cast, such as try_int, gives null for such a value",
-                       field->text_hint);
+                       field->text.hint);
     return tv_hint(err, "the try_ form of a cast, such as try_int or try_date, gives null for such a value");
 }
 
@@ -101,6 +101,7 @@ static void declare_misfits(struct tv_bound *call, bool may_misfit)
 
 static tv_status bind_number(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
 {
+    TV_TRY(tv_bound_use(binder->arena, &call->args[0], TV_USE_NUMBER, err));
     struct tv_type *const type = &call->field.type;
     const enum tv_type_id from = tv_arg_type(call, 0)->id;
     if (type->id == TV_FLOAT && tv_parse_number_as_float(call)) return TV_OK;

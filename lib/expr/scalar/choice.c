@@ -175,6 +175,12 @@ static tv_status bind_choice(const struct tv_binder *binder, struct tv_bound *ca
     }
     TV_TRY(tv_bound_meet(arena, call->expr, values, n_values, &call->field.type, err));
 
+    if (call->field.type.id == TV_STR) {
+        const struct tv_field common = tv_bound_common_text(values, n_values);
+        call->field.text = common.text;
+        call->field.spelling = common.spelling;
+    }
+
     const struct tv_type truth = {.id = TV_BOOL};
     for (size_t i = call->n_args; i-- > 0;) {
         if (!is_condition(call, i)) call->args[i] = values[--n_values];

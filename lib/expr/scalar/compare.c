@@ -2,7 +2,7 @@
 
 #include "column/calendar.h"
 #include "column/layout.h"
-#include "column/text_cause.h"
+#include "column/text_facts.h"
 #include "column/widen.h"
 #include "expr/scalar/exact.h"
 #include "expr/scalar/range.h"
@@ -253,15 +253,16 @@ static tv_status bind_to_column(struct tv_arena *arena, struct tv_bound *call, c
     return TV_OK;
 }
 
-/* Dates that stayed text have no order, and never equal a date in ISO 8601. */
-static tv_status check_unsettled_dates(const struct tv_bound *call, bool orders, struct tv_error *err)
+/* Dates that stayed text never equal a date in ISO 8601. */
+static tv_status check_unsettled_dates(const struct tv_bound *call, struct tv_error *err)
 {
     for (size_t i = 0; i < 2; i++) {
         const struct tv_bound *const dates = call->args[i];
         const char *const literal = call->args[!i]->literal;
         struct tv_parsed_time parsed;
-        if (!tv_field_lacks_layout(&dates->field)) continue;
-        if (!orders && !(literal && tv_parse_iso_time(literal, strlen(literal), &parsed))) continue;
+        if (tv_field_text_kind(&dates->field) != TV_TEXT_UNSETTLED || !literal ||
+            !tv_parse_iso_time(literal, strlen(literal), &parsed))
+            continue;
         tv_fail_type(call->expr, dates, "a date", err);
         return tv_field_explain_text(&dates->field, err);
     }
@@ -272,8 +273,11 @@ static tv_status bind_comparison(const struct tv_binder *binder, struct tv_bound
 {
     const bool orders = call->variant != TV_EQ && call->variant != TV_NE;
     struct tv_type met;
+    TV_TRY(orders ? tv_bound_use_in_order(binder->arena, call->args, 2, err)
+                  : check_unsettled_dates(call, err));
+    for (size_t i = 0; i < 2; i++)
+        TV_TRY(tv_bound_meet_single(binder->arena, call->args[i], &call->args[!i], err));
     TV_TRY(tv_bound_meet(binder->arena, call->expr, call->args, 2, &met, err));
-    TV_TRY(check_unsettled_dates(call, orders, err));
     if (call->args[0]->kind == TV_BOUND_CONSTANT &&
         (call->args[1]->kind != TV_BOUND_CONSTANT || tv_arg_type(call, 1)->id == TV_FACTOR))
         swap_sides(call);

@@ -173,7 +173,11 @@ static tv_status widen_all(struct tv_arena *arena, struct tv_bound *call, const 
 
 static tv_status bind_extreme(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
 {
+    TV_TRY(tv_bound_use_in_order(binder->arena, call->args, call->n_args, err));
     TV_TRY(tv_bound_meet(binder->arena, call->expr, call->args, call->n_args, &call->field.type, err));
+    if (call->field.type.id == TV_TIME && call->args[0]->field.spelling.layout &&
+        !strchr(call->args[0]->field.spelling.layout, 'd'))
+        call->field.spelling = call->args[0]->field.spelling; /* times of day have no date to show */
     tv_bound_inherit_spelling(call);
     return widen_all(binder->arena, call, &call->field.type, err);
 }

@@ -103,6 +103,8 @@ static tv_status bind(const struct tv_binder *binder, struct tv_bound *call, str
 {
     if (decimal_mark_of(call) != '.' && decimal_mark_of(call) != ',')
         return tv_fail_constant(call, 1, "\".\" or \",\"", err);
+    if (call->n_args == 1 && call->args[0]->field.text.has_decimal_comma)
+        TV_TRY(tv_bound_use(binder->arena, &call->args[0], TV_USE_ORDER, err));
     if (tv_type_is_number(tv_arg_type(call, 0)) && !call->args[0]->literal)
         return bind_plain(binder->arena, call, err);
     call->field.type = (struct tv_type){.id = TV_DEC, .scale = SCALE, .wide = true};

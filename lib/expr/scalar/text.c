@@ -149,6 +149,8 @@ static tv_status bind_side(struct tv_bound *call, size_t arg, struct tv_error *e
 static tv_status bind_trim(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
 {
     (void)binder;
+    call->field.text = call->args[0]->field.text;
+    call->field.spelling = call->args[0]->field.spelling;
     return bind_side(call, 1, err);
 }
 

@@ -102,6 +102,7 @@ static tv_status bind_default(const struct tv_group_call *call, struct tv_window
     window->inputs[window->n_inputs++] = call->args[2];
     TV_TRY(tv_bound_meet(call->arena, call->expr, window->inputs, 2, &type, err));
     if (!tv_type_equal(&type, &window->result.type)) window->result = tv_group_call_result(call, type);
+    if (type.id == TV_STR) window->result.text = tv_bound_common_text(window->inputs, 2).text;
     window->result.nullable =
         tv_group_call_field(call, 0)->nullable || tv_group_call_field(call, 2)->nullable;
     if (type.id == TV_DEC &&
@@ -116,15 +117,15 @@ static tv_status bind(const struct tv_group_call *call, struct tv_window *window
     struct carry *const carry = (struct carry *)window;
     const enum tv_carry kind = (enum tv_carry)call->expr->function->variant;
     const bool shifts = kind == TV_LAG || kind == TV_LEAD;
+    carry->nan_loses = kind == TV_RUNNING_MIN_NAN_LAST;
+    carry->sign = (kind == TV_RUNNING_MAX) - (kind == TV_RUNNING_MIN || carry->nan_loses);
+    if (carry->sign != 0) TV_TRY(tv_group_call_use(call, 0, TV_USE_ORDER, err));
     window->result = tv_group_call_same(call);
     window->result.nullable = shifts || tv_group_call_field(call, 0)->nullable;
     window->order = kind == TV_LEAD || kind == TV_FILL_UP ? TV_REVERSE_ORDER : TV_TABLE_ORDER;
     window->slot_size = sizeof(struct slot);
     window->run = shifts ? shift_rows : choose_rows;
     window->release_slot = release_slot;
-    carry->nan_loses = kind == TV_RUNNING_MIN_NAN_LAST;
-    carry->sign = (kind == TV_RUNNING_MAX) - (kind == TV_RUNNING_MIN || carry->nan_loses);
-    if (carry->sign != 0) tv_group_call_note_text_order(call);
     carry->reach = shifts ? 1 : UNBOUNDED;
     if (call->expr->n_args > 1) TV_TRY(tv_group_call_count(call, 1, shifts ? 0 : 1, &carry->reach, err));
     if (call->expr->n_args > 2) TV_TRY(bind_default(call, window, err));

@@ -50,7 +50,10 @@ tv_status tv_window_bind(const struct tv_group_call *call, const struct tv_windo
     const struct tv_window_kind *const kind = call->expr->function->implementation;
     struct tv_window *const window = tv_arena_array(call->arena, 1, kind->size);
     TV_NEED(window, err);
-    if (call->expr->n_args > 0) window->inputs[window->n_inputs++] = call->args[0];
+    const struct tv_bound *const given = call->expr->n_args > 0 ? call->args[0] : NULL;
+    if (given) window->inputs[window->n_inputs++] = given;
     *out = window;
-    return kind->bind(call, window, err);
+    TV_TRY(kind->bind(call, window, err));
+    if (given && window->inputs[0] == given) window->inputs[0] = call->args[0];
+    return TV_OK;
 }

@@ -132,7 +132,7 @@ static tv_status bind(const struct tv_group_call *call, struct tv_window *window
         window->run = number_rows;
         return TV_OK;
     }
-    tv_group_call_note_text_order(call);
+    TV_TRY(tv_group_call_use(call, 0, TV_USE_ORDER, err));
     rank->kind = kind == TV_DESC ? TV_DENSE_RANK : kind;
     window->order = TV_VALUE_ORDER;
     window->descending = call->descending != (kind == TV_DESC);

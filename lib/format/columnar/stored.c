@@ -101,6 +101,9 @@ tv_status tv_stored_start(struct tv_arena *arena, const struct tv_stored *column
         field->type = column->wire.type;
         field->nullable = column->nullable || field->type.id == TV_NULL;
         field->spelling = column->spelling;
+        field->spelling.is_single |=
+            column->wire.kind == TV_WIRE_FLOAT && column->wire.width == sizeof(float);
+        if (field->type.id == TV_STR) field->text = column->text;
     }
     reader->schema = schema;
     return TV_OK;

@@ -15,6 +15,7 @@ struct tv_stored {
     struct tv_wire wire;
     bool nullable;
     struct tv_spelling spelling;
+    struct tv_text_facts text;
     const struct tv_key_table *level_numbers; /* of a factor */
 };
 

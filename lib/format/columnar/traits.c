@@ -2,11 +2,17 @@
 
 #include "column/layout.h"
 #include "column/parse.h"
+#include "column/text_facts.h"
+
+#include <inttypes.h>
 
 #define KEY_PREFIX "tidyview:"
+#define READING_PREFIX "tidyview-reading:"
 /* In place of a layout, which a factor never has. */
 #define STATED_LEVELS "stated"
 #define MINUTES_PER_DAY (24 * 60)
+
+enum { HAS_EXPONENTS = 1, SINGLE = 2 };
 
 /* In place of the least number of decimals. */
 enum { NOT_KEPT = -1, FLOAT_LIKE = -2 };
@@ -40,19 +46,33 @@ static void print_trait(struct tv_bytes *out, const struct tv_field *field, bool
         add_text(out, tv_str_data(&type->levels[i]), tv_str_size(&type->levels[i]));
 }
 
+static bool add_trait(struct tv_arena *arena, const char *prefix, size_t column, struct tv_bytes *text,
+                      struct tv_traits *out)
+{
+    const char *key = tv_arena_printf(arena, "%s%zu", prefix, column), *value = tv_bytes_keep(text, arena);
+    if (key && value) out->at[out->count++] = (struct tv_trait){key, strlen(key), value, text->size};
+    text->size = 0;
+    return key && value;
+}
+
 tv_status tv_traits_of(struct tv_arena *arena, const struct tv_schema *schema, bool with_levels,
                        struct tv_traits *out, struct tv_error *err)
 {
-    *out = (struct tv_traits){.at = tv_arena_array(arena, schema->n_fields, sizeof *out->at)};
+    *out = (struct tv_traits){.at = tv_arena_array(arena, 2 * schema->n_fields, sizeof *out->at)};
     TV_NEED(out->at, err);
     TV_AUTO_BYTES struct tv_bytes text = {0};
     for (size_t c = 0; c < schema->n_fields; c++) {
-        if (!needs_trait(&schema->fields[c], with_levels)) continue;
-        text.size = 0;
-        print_trait(&text, &schema->fields[c], with_levels);
-        const char *key = tv_arena_printf(arena, KEY_PREFIX "%zu", c), *value = tv_bytes_keep(&text, arena);
-        TV_NEED(key && value, err);
-        out->at[out->count++] = (struct tv_trait){key, strlen(key), value, text.size};
+        const struct tv_field *const field = &schema->fields[c], values = tv_field_of_values(field);
+        const uint32_t facts = field->type.id == TV_STR ? tv_text_facts_pack(&field->text) : 0;
+        const int flags =
+            (field->spelling.has_exponents ? HAS_EXPONENTS : 0) | (field->spelling.is_single ? SINGLE : 0);
+        if (facts || flags) {
+            tv_bytes_printf(&text, "%" PRIu32 " %d ", facts, flags);
+            TV_NEED(add_trait(arena, READING_PREFIX, c, &text, out), err);
+        }
+        if (!needs_trait(&values, with_levels)) continue;
+        print_trait(&text, &values, with_levels);
+        TV_NEED(add_trait(arena, KEY_PREFIX, c, &text, out), err);
     }
     return TV_OK;
 }
@@ -105,26 +125,40 @@ static tv_status apply_levels(struct tv_arena *arena, struct scanner *in, struct
     return tv_stored_set_levels(arena, column, levels, err);
 }
 
-static struct tv_stored *named_column(const struct tv_trait *trait, struct tv_stored *columns,
-                                      size_t n_columns)
+static struct tv_stored *named_column(const struct tv_trait *trait, const char *prefix,
+                                      struct tv_stored *columns, size_t n_columns)
 {
-    const size_t n_prefix = strlen(KEY_PREFIX);
+    const size_t n_prefix = strlen(prefix);
     int64_t index = 0;
-    if (trait->n_key_bytes <= n_prefix || memcmp(trait->key, KEY_PREFIX, n_prefix) != 0 ||
+    if (trait->n_key_bytes <= n_prefix || memcmp(trait->key, prefix, n_prefix) != 0 ||
         !tv_parse_int(trait->key + n_prefix, trait->n_key_bytes - n_prefix, &index))
         return NULL;
     return (uint64_t)index < n_columns ? &columns[index] : NULL;
 }
 
+static void apply_reading(struct scanner in, struct tv_stored *column)
+{
+    const int64_t facts = scan_number(&in, 0, UINT32_MAX),
+                  flags = scan_number(&in, 0, HAS_EXPONENTS | SINGLE);
+    if (in.failed) return;
+    if (column->wire.type.id == TV_STR) tv_text_facts_unpack((uint32_t)facts, &column->text);
+    column->spelling.has_exponents = flags & HAS_EXPONENTS;
+    column->spelling.is_single = (flags & SINGLE) && column->wire.type.id == TV_FLOAT;
+}
+
 tv_status tv_trait_apply(struct tv_arena *arena, const struct tv_trait *trait, struct tv_stored *columns,
                          size_t n_columns, struct tv_error *err)
 {
-    struct tv_stored *column = named_column(trait, columns, n_columns);
-    if (!column || trait->n_value_bytes == 0) return TV_OK;
-    struct tv_type *type = &column->wire.type;
+    if (trait->n_value_bytes == 0) return TV_OK;
     struct scanner in = {trait->value, trait->value + trait->n_value_bytes, false};
-    const int64_t scale = scan_number(&in, 0, type->scale);
-    const int64_t min_decimals = scan_number(&in, FLOAT_LIKE, type->id == TV_FLOAT ? UINT8_MAX : scale);
+    struct tv_stored *column = named_column(trait, READING_PREFIX, columns, n_columns);
+    if (column) apply_reading(in, column);
+    if (!(column = named_column(trait, KEY_PREFIX, columns, n_columns))) return TV_OK;
+    struct tv_type *type = &column->wire.type;
+    const struct tv_type values =
+        tv_field_of_values(&(struct tv_field){.type = *type, .text = column->text}).type;
+    const int64_t scale = scan_number(&in, 0, values.scale);
+    const int64_t min_decimals = scan_number(&in, FLOAT_LIKE, values.id == TV_FLOAT ? UINT8_MAX : scale);
     const int64_t offset = scan_number(&in, -MINUTES_PER_DAY, MINUTES_PER_DAY);
     const tv_str layout_text = scan_text(&in);
     if (in.failed) return TV_OK;
@@ -135,7 +169,9 @@ tv_status tv_trait_apply(struct tv_arena *arena, const struct tv_trait *trait, s
         (struct tv_spelling){.kept = min_decimals >= 0,
                              .min_decimals = (uint8_t)TV_MAX(min_decimals, 0),
                              .offset_minutes = (int16_t)offset,
-                             .layout = *layout && layout_suits(layout, type->id) ? layout : NULL};
+                             .layout = *layout && layout_suits(layout, values.id) ? layout : NULL,
+                             .has_exponents = column->spelling.has_exponents,
+                             .is_single = column->spelling.is_single};
     if (min_decimals == FLOAT_LIKE && type->id == TV_DEC) column->spelling = TV_FLOAT_LIKE_SPELLING;
     if (type->id == TV_TIME) type->scale = (uint8_t)scale;
     type->levels_stated = type->id == TV_STR && strcmp(layout, STATED_LEVELS) == 0;

@@ -1,5 +1,5 @@
-/* What Parquet and Arrow have no place for, as their key-value metadata: a column's spelling, the scale of a
- * time, and the levels of a factor. See tv-formats(7). */
+/* What Parquet and Arrow have no place for, as their key-value metadata: a column's spelling, what its text
+ * stands for, the scale of a time, and the levels of a factor. See tv-formats(7). */
 #ifndef TV_FORMAT_COLUMNAR_TRAITS_H
 #define TV_FORMAT_COLUMNAR_TRAITS_H
 

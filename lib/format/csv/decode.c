@@ -54,12 +54,15 @@ static tv_status convert_cells(const struct job *job, size_t i, size_t first, st
     cells.count = TV_MIN(job->n_good - first, TV_MAX_CELLS);
     cells.first_place = piece->extent.first_line;
     tv_csv_take_cells(&piece->rows, job->first_row + first, column, &file->options->nulls, &cells);
+    if (reading->nulls_na) tv_csv_null_bare_na(&cells);
     const bool is_coded = vector->form == TV_DICTIONARY;
     if (is_text && !is_coded && !vector->owner && has_long_text(&cells)) {
         const struct tv_room *const room = piece->rows.is_rebuilt ? &piece->rows.rebuilt : &piece->buffer;
         TV_NEED(tv_vector_keep(vector, &room->buffer->shared), err);
     }
     struct tv_profile *const profile = source->guesses ? &job->local->profiles[i] : NULL;
+    if (is_coded && profile && !tv_profile_is_done(profile))
+        tv_profile_add_cells(profile, &cells, file->context->settings.simd);
     const tv_status status = is_coded ? tv_reading_code(reading, &cells, &job->codings[i], vector, first, err)
                                       : tv_reading_convert(reading, &cells, file->context->settings.simd,
                                                            profile, vector, first, err);
@@ -84,6 +87,30 @@ static tv_status convert_rows(struct job *job, struct tv_error *fault)
         }
     }
     return TV_OK;
+}
+
+TV_WIDE_LOOPS static bool has_na(const tv_str *values, size_t n_values)
+{
+    const uint64_t na = 'N' | 'A' << 8;
+    uint64_t found = 0;
+    for (size_t i = 0; i < n_values; i++)
+        found |= values[i].words[0] == na;
+    return found;
+}
+
+/* What NA means in a text column is found out only for a column that has it. */
+static bool has_unforeseen_na(const struct job *job)
+{
+    const struct tv_csv_source *const source = job->source;
+    for (size_t i = 0; i < source->columns.count; i++) {
+        const struct tv_vector *const vector = job->batch->columns[source->columns.at[i]];
+        const struct tv_profile *const sample = source->guesses[i].profile;
+        if (vector->storage != TV_STORE_STR || sample->has_na || sample->declared != TV_NULL) continue;
+        const struct tv_vector *const values = vector->form == TV_DICTIONARY ? vector->dictionary : vector;
+        const size_t n_known = values == vector ? 0 : source->lexicons[source->columns.at[i]].entries->n_rows;
+        if (has_na(values->str + n_known, values->n_rows - n_known)) return true;
+    }
+    return false;
 }
 
 static tv_status check_guesses(const struct tv_csv_source *source, struct tv_profile *profiles,
@@ -143,6 +170,7 @@ static tv_status push_batch(struct job *job, struct tv_receiver *next, struct tv
         tv_lexicon_release(&codings[i].extended);
     TV_TRY(status);
     if (job->n_good == job->batch->n_rows) {
+        if (source->guesses && has_unforeseen_na(job)) return tv_signal(err, TV_WRONG_GUESS);
         if (source->guesses) TV_TRY(check_guesses(source, job->local->profiles, err));
         return next->push(next, job->batch, err);
     }

@@ -31,7 +31,6 @@ static void merge_profile(struct tv_profile *into, const char *bytes, uint64_t n
         *into = profile;
         return;
     }
-    profile.resemblance = (struct tv_resemblance){0};
     tv_profile_merge(into, &profile);
 }
 

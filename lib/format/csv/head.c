@@ -1,6 +1,6 @@
 #include "format/csv/head.h"
 
-#include "format/csv/outline.h"
+#include "format/csv/header.h"
 
 #include <inttypes.h>
 
@@ -257,6 +257,15 @@ static tv_status keep_lone_column(struct finder *finder, struct tv_error *err)
     return tv_csv_outline(&finder->text, &finder->rows, &finder->outline, err);
 }
 
+/* Whether the first line is one word in small letters, as no title is, above a separator that was guessed. */
+static bool is_lone_name(const struct finder *finder)
+{
+    const struct tv_csv_record *const first = &finder->outline.records[0];
+    const char *const line = finder->text.bytes + first->offset;
+    return !finder->separator_is_known && finder->dialect.separator != ',' && first->width == 1 &&
+           *line >= 'a' && *line <= 'z' && !memchr(line, ' ', first->n_bytes);
+}
+
 static tv_status find_head(struct finder *finder, struct tv_arena *arena, struct tv_csv_head *out,
                            struct tv_error *err)
 {
@@ -267,7 +276,10 @@ static tv_status find_head(struct finder *finder, struct tv_arena *arena, struct
     size_t header = 0;
     if (!options->no_header && !options->skip.given)
         TV_TRY(tv_csv_find_header(&finder->text, outline, &finder->rows, &header, err));
+    if (header == 1 && is_lone_name(finder)) header = 0;
     if (header == 0 && !options->no_header) TV_TRY(keep_lone_column(finder, err));
+    if (!options->no_header && !options->header && !options->skip.given)
+        TV_TRY(tv_csv_check_header(&finder->text, outline, &finder->rows, header, err));
 
     const struct tv_csv_record *const record = &outline->records[header];
     const char *const line = finder->text.bytes + record->offset;
@@ -278,10 +290,16 @@ static tv_status find_head(struct finder *finder, struct tv_arena *arena, struct
                 finder->text.name, finder->line);
     *out = (struct tv_csv_head){
         .dialect = finder->dialect, .doubt = doubt_of(finder), .rows_span_lines = outline->spans_lines};
+    out->comma_is_decimal = finder->dialect.separator == ';';
+    out->has_returns =
+        memchr(line + record->n_bytes - TV_MIN(record->n_bytes, 2), '\r', TV_MIN(record->n_bytes, 2));
     out->dialect.n_columns = record->width;
+    out->dialect.doubts_line_breaks = finder->dialect.separator == '\t' && !options->quote;
     out->dialect.is_padded = is_padded(line, record->n_bytes, finder->dialect.separator);
     TV_TRY(tv_csv_split_record(&finder->text, record, &finder->rows, err));
     TV_TRY(take_names(finder, arena, out, err));
+    for (size_t column = 0; column < record->width; column++)
+        out->quotes_without_need |= tv_csv_is_quoted_without_need(tv_csv_raw_field(&finder->rows, 0, column));
 
     if (!options->no_header) pass_bytes(finder, line, record->n_bytes);
     TV_TRY(skip_lines(finder, options->skip_after_header.value, err));
@@ -291,16 +309,15 @@ static tv_status find_head(struct finder *finder, struct tv_arena *arena, struct
 }
 
 tv_status tv_csv_read_head(struct tv_context *context, struct tv_arena *arena, struct tv_input *input,
-                           const struct tv_read_options *options, char separator, struct tv_csv_head *out,
-                           struct tv_error *err)
+                           const struct tv_read_options *options, struct tv_csv_dialect dialect,
+                           struct tv_csv_head *out, struct tv_error *err)
 {
-    struct finder finder = {
-        .context = context,
-        .input = input,
-        .options = options,
-        .dialect = {.separator = separator, .is_ragged = options->ragged, .comment = options->comment},
-        .separator_is_known = separator != 0,
-        .line = 1};
+    struct finder finder = {.context = context,
+                            .input = input,
+                            .options = options,
+                            .dialect = dialect,
+                            .separator_is_known = dialect.separator != 0,
+                            .line = 1};
     const tv_status status = find_head(&finder, arena, out, err);
     tv_bytes_release(&finder.copy);
     tv_csv_rows_release(&finder.rows);

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #define STRICT_OPTIONS (CSV_STRICT | CSV_EMPTY_IS_NULL | CSV_REPALL_NL)
+#define NO_QUOTES_HINT "--quote none reads quotes as text"
 /* Short rows are filled with nulls, but only so many at a time. */
 #define MAX_ADDED_FIELDS ((size_t)1 << 20)
 
@@ -20,6 +21,8 @@ struct splitter {
 
     size_t width;    /* of this row so far */
     size_t n_filled; /* up to its last field that is not null */
+    bool is_quoted;  /* the field that the next byte may end */
+    bool line_has_quotes;
     bool row_ended;
 };
 
@@ -39,7 +42,7 @@ static void *reallocate(void *block, size_t n_bytes)
     return tv_realloc(block, n_bytes, 1);
 }
 
-/* Quotes go only around fields that had them, so that the rows never outgrow the text. */
+/* Quotes go around fields that had them, or that start with one under another --quote. */
 static void store_field(struct splitter *splitter, const char *bytes, size_t size)
 {
     struct tv_csv_rows *const rows = splitter->rows;
@@ -49,7 +52,7 @@ static void store_field(struct splitter *splitter, const char *bytes, size_t siz
     }
     char *out = rows->fields + (uint32_t)(rows->ends[splitter->n_ends - 1] + 1);
     if (bytes) {
-        const bool needs_quotes = size == 0 || bytes[0] == '"';
+        const bool needs_quotes = size == 0 || splitter->is_quoted || bytes[0] == '"';
         if (needs_quotes) *out++ = '"';
         out = mempcpy(out, bytes, size);
         if (needs_quotes) *out++ = '"';
@@ -73,15 +76,24 @@ static void on_row(int terminator, void *argument)
     ((struct splitter *)argument)->row_ended = true;
 }
 
-static size_t feed(struct splitter *splitter, size_t at, size_t end)
-{
-    return at +
-           csv_parse(&splitter->parser, splitter->text->bytes + at, end - at, on_field, on_row, splitter);
-}
-
 static bool ends_field(const struct splitter *splitter, char c)
 {
     return c == splitter->text->dialect->separator || c == '\r' || c == '\n';
+}
+
+/* libcsv shows whether a field is quoted only between calls, so near a quote each call ends before a field
+ * does. */
+static size_t feed(struct splitter *splitter, size_t at, size_t end)
+{
+    const char *const bytes = splitter->text->bytes;
+    for (size_t stop = at; at == stop && at < end;) {
+        stop = splitter->line_has_quotes ? at + 1 : end;
+        while (stop < end && !ends_field(splitter, bytes[stop]))
+            stop++;
+        splitter->is_quoted = splitter->parser.quoted;
+        at += csv_parse(&splitter->parser, bytes + at, stop - at, on_field, on_row, splitter);
+    }
+    return at;
 }
 
 /* libcsv has refused the byte at *at. Gets past it if people do write that: spaces around a quoted field, or
@@ -121,8 +133,9 @@ static tv_status fail_after_quote(const struct splitter *splitter, size_t at, si
             line_number(splitter, splitter->n_lines), splitter->width + 1,
             tv_quote(text->bytes + at, stop - at).text);
     if (splitter->n_lines == splitter->rows->n_lines)
-        return tv_hint(err, "a quote inside a quoted field is written twice, as in \"3\"\" nail\"");
-    return tv_hint(err, "the row starts on line %" PRIu64 ": is a quote there never closed?",
+        return tv_hint(
+            err, "a quote inside a quoted field is written twice, as in \"3\"\" nail\"; " NO_QUOTES_HINT);
+    return tv_hint(err, "the row starts on line %" PRIu64 ": is a quote there never closed? " NO_QUOTES_HINT,
                    line_number(splitter, splitter->rows->n_lines));
 }
 
@@ -132,6 +145,8 @@ static tv_status feed_line(struct splitter *splitter, size_t size, struct tv_err
     const size_t end = splitter->at + size;
     /* The LF of a CRLF is fed only inside quotes, where it is part of the value. */
     const size_t stop = end - (size > 1 && bytes[end - 2] == '\r');
+    splitter->line_has_quotes =
+        splitter->parser.quoted || memchr(bytes + splitter->at, splitter->text->dialect->quote, size);
     for (size_t at = feed(splitter, splitter->at, stop); at < stop; at = feed(splitter, at, stop)) {
         TV_NEED(csv_error(&splitter->parser) == CSV_EPARSE, err);
         if (!tolerate(splitter, &at)) return fail_after_quote(splitter, at, end, err);
@@ -163,7 +178,16 @@ static tv_status fail_width(const struct splitter *splitter, struct tv_error *er
             line_number(splitter, rows->n_lines), tv_quote(line, size).text, splitter->width,
             splitter->width == 1 ? "" : "s", text->dialect->n_columns);
     return tv_hint(err, "--ragged fills short rows and cuts long ones, --skip N passes over lines above the "
-                        "header, --comment TEXT over a footer that starts so, and --sep names the separator");
+                        "header, --skip-footer N over rows below the table, and --sep names the separator");
+}
+
+static tv_status fail_swallowed(const struct splitter *splitter, struct tv_error *err)
+{
+    tv_fail(err, TV_ERR_BAD_INPUT,
+            "%s, lines %" PRIu64 " to %" PRIu64 ": a quoted field spans lines that may each be a row",
+            splitter->text->name, line_number(splitter, splitter->rows->n_lines),
+            line_number(splitter, splitter->n_lines - 1));
+    return tv_hint(err, NO_QUOTES_HINT ", and --quote '\"' reads those lines as one row");
 }
 
 static tv_status finish_row(struct splitter *splitter, struct tv_error *err)
@@ -176,6 +200,9 @@ static tv_status finish_row(struct splitter *splitter, struct tv_error *err)
                            TV_MAX_COLUMNS);
         rows->n_columns = splitter->width;
     }
+    if (dialect->doubts_line_breaks && splitter->n_lines > rows->n_lines + 1 &&
+        tv_csv_swallows_rows(dialect, splitter->text->bytes + rows->n_bytes, splitter->at - rows->n_bytes))
+        return fail_swallowed(splitter, err);
     const bool is_bare = splitter->n_filled == 0;
     if (splitter->width != rows->n_columns && !dialect->is_ragged && !is_bare)
         return fail_width(splitter, err);
@@ -202,7 +229,7 @@ static tv_status split_lines(struct splitter *splitter, size_t max_added, struct
         if (size == 0 && is_in_row && text->ends_input) {
             tv_fail(err, TV_ERR_BAD_INPUT, "%s, line %" PRIu64 ", field %zu: a quote is never closed",
                     text->name, line_number(splitter, rows->n_lines), splitter->width + 1);
-            return tv_hint(err, "the file may have been cut short");
+            return tv_hint(err, "the file may have been cut short; " NO_QUOTES_HINT);
         }
         if (size == 0) {
             rows->stopped_early = false;
@@ -232,7 +259,8 @@ tv_status tv_csv_split_irregular(const struct tv_csv_text *text, struct tv_csv_r
     rows->was_cut = rows->has_escapes = rows->has_returns = rows->has_padding = false;
     rows->is_rebuilt = rows->has_empties = rows->stopped_early = rows->has_quotes = rows->has_high_bytes =
         rows->has_lines = true;
-    rows->fields = tv_room_fit(&rows->rebuilt, text->size + max_added + dialect->n_columns, 0);
+    rows->fields = tv_room_fit(
+        &rows->rebuilt, (dialect->quote == '"' ? 1 : 2) * text->size + max_added + dialect->n_columns, 0);
     TV_NEED(rows->fields && tv_reserve(&rows->ends, &rows->ends_capacity, 1, sizeof *rows->ends), err);
     rows->ends[0] = UINT32_MAX;
 
@@ -240,6 +268,7 @@ tv_status tv_csv_split_irregular(const struct tv_csv_text *text, struct tv_csv_r
     struct csv_parser *const parser = &splitter.parser;
     csv_init(parser, STRICT_OPTIONS);
     csv_set_delim(parser, (unsigned char)dialect->separator);
+    csv_set_quote(parser, (unsigned char)dialect->quote);
     csv_set_space_func(parser, dialect->is_padded ? is_padding : is_nothing);
     csv_set_realloc_func(parser, reallocate);
     csv_set_free_func(parser, tv_free);

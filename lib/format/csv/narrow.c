@@ -64,8 +64,8 @@ tv_status tv_csv_narrow(struct tv_csv_file *file, const struct tv_share *share, 
     TV_TRY(find_row_start(file, &to, err));
     if (from > to)
         return tv_fail(err, TV_ERR_BAD_INPUT, "cannot tell where to cut %s", tv_input_name(file->input));
-    file->head.data_offset = from;
-    file->n_bytes_after = tv_input_size(file->input) - to;
+    file->head.data_offset = TV_MIN(from, file->table_end);
+    file->end = TV_MIN(to, file->table_end);
     file->is_narrowed = true;
     file->is_listed = false;
     return TV_OK;

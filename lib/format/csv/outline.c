@@ -2,8 +2,6 @@
 
 #include "format/text/profile.h"
 
-#include <inttypes.h>
-
 tv_status tv_csv_split_record(const struct tv_csv_text *text, const struct tv_csv_record *record,
                               struct tv_csv_rows *rows, struct tv_error *err)
 {
@@ -29,7 +27,12 @@ static void describe_fields(const struct tv_csv_rows *rows, struct tv_csv_record
         const enum tv_likeness likeness = tv_text_likeness(field);
         record->n_filled += field.size > 0;
         record->n_words += likeness == TV_LIKE_TEXT;
+        record->n_typed += likeness == TV_LIKE_NUMBER || likeness == TV_LIKE_DATE;
+        const struct tv_text raw = tv_csv_raw_field(rows, 0, column);
+        record->n_quoted += field.size > 0 && raw.bytes[0] == '"';
+        record->n_spaced += field.size > 0 && column > 0 && raw.bytes[0] == ' ';
         record->ends_empty = field.size == 0;
+        if (column == 0) record->starts_empty = field.size == 0;
         if (likeness != TV_LIKE_NUMBER) continue;
         struct tv_number number;
         outline->has_decimal_point |= tv_number_scan(field, ',', &number) == TV_NOT_A_NUMBER;
@@ -128,83 +131,4 @@ tv_status tv_csv_find_separator(const struct tv_csv_text *text, char *separator,
     }
     *separator = best;
     return TV_OK;
-}
-
-/* Whether the record is all words, and in some column only numbers or dates follow it, but none come before.
- */
-static tv_status types_show_header(const struct tv_csv_text *text, const struct tv_csv_outline *outline,
-                                   size_t header, struct tv_csv_rows *rows, bool *shown, struct tv_error *err)
-{
-    enum { TYPED_BELOW = 1, RULED_OUT = 2 };
-    const struct tv_csv_record *const candidate = &outline->records[header];
-    *shown = false;
-    if (candidate->n_words < candidate->n_filled || candidate->n_filled + 1 < candidate->width) return TV_OK;
-    TV_AUTO_FREE uint8_t *signs = tv_alloc_zeroed(candidate->width, 1);
-    TV_NEED(signs, err);
-
-    for (size_t i = 0; i < outline->n_records; i++) {
-        const struct tv_csv_record *const record = &outline->records[i];
-        if (record->width != candidate->width || (i < header && record->n_filled < record->width)) continue;
-        TV_TRY(tv_csv_split_record(text, record, rows, err));
-        for (size_t column = 0; column < record->width; column++) {
-            const enum tv_likeness likeness = tv_text_likeness(tv_csv_record_field(rows, column));
-            const bool is_typed = likeness == TV_LIKE_NUMBER || likeness == TV_LIKE_DATE;
-            if (i > header && is_typed) signs[column] |= TYPED_BELOW;
-            if (i < header ? is_typed : (likeness == TV_LIKE_TEXT) != (i == header))
-                signs[column] |= RULED_OUT;
-        }
-    }
-    *shown = memchr(signs, TYPED_BELOW, candidate->width) != NULL;
-    return TV_OK;
-}
-
-/* A spreadsheet pads a title with separators, to the width of the table. */
-static bool could_be_title(const struct tv_csv_record *record, size_t usual_width)
-{
-    return record->width != usual_width || (record->ends_empty && 2 * record->n_filled <= record->width);
-}
-
-/* A title can have the table's width by chance, as "Stock report, March" has. It takes both signs to show it.
- */
-static tv_status find_header_after_blank(const struct tv_csv_text *text, const struct tv_csv_outline *outline,
-                                         struct tv_csv_rows *rows, size_t *header, struct tv_error *err)
-{
-    const struct tv_csv_record *const records = outline->records;
-    size_t next = 1;
-    while (next < outline->n_records && (records[next - 1].n_filled > 0 || records[next].n_filled == 0))
-        next++;
-    if (next == outline->n_records || records[next].width != outline->usual_width) return TV_OK;
-    bool shown = false;
-    TV_TRY(types_show_header(text, outline, next, rows, &shown, err));
-    if (shown) *header = next;
-    return TV_OK;
-}
-
-tv_status tv_csv_find_header(const struct tv_csv_text *text, const struct tv_csv_outline *outline,
-                             struct tv_csv_rows *rows, size_t *header, struct tv_error *err)
-{
-    const struct tv_csv_record *const records = outline->records;
-    const size_t width = outline->usual_width;
-    *header = 0;
-    if (width < 2) return TV_OK;
-    size_t next = 0;
-    while (next < outline->n_records && could_be_title(&records[next], width))
-        next++;
-    TV_TRY(find_header_after_blank(text, outline, rows, header, err));
-    if (*header > 0 || next == 0 || next == outline->n_records || records[next].n_words == 0) return TV_OK;
-
-    bool shown = records[next - 1].n_filled == 0;
-    if (!shown && records[0].width <= width && !(text->dialect->is_ragged && records[0].n_filled > 1))
-        TV_TRY(types_show_header(text, outline, next, rows, &shown, err));
-    if (shown) *header = next;
-    if (shown || records[0].width != width || records[0].n_filled > 1 || width < 3 ||
-        records[next].n_words < width)
-        return TV_OK;
-
-    const size_t n_lines = tv_csv_count_lines(text->bytes, records[next].offset);
-    tv_fail(err, TV_ERR_BAD_INPUT,
-            "%s, line %" PRIu64 ": the first row may be a title or a header with one name", text->name,
-            text->first_line + tv_csv_count_lines(text->bytes, records[0].offset));
-    return tv_hint(err, "--skip %" PRIu64 " passes over a title, and --skip 0 takes it as the header",
-                   text->first_line - 1 + n_lines);
 }

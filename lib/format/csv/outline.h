@@ -14,6 +14,10 @@ struct tv_csv_outline {
         size_t width;    /* 0 for a blank line */
         size_t n_filled; /* fields that are not empty */
         size_t n_words;  /* fields that are not like a number, a date or a null */
+        size_t n_typed;  /* fields that are like a number or a date */
+        size_t n_quoted;
+        size_t n_spaced; /* fields that start with a space, as after a comma in a sentence */
+        bool starts_empty;
         bool ends_empty;
     } records[TV_CSV_HEAD_LINES];
     size_t usual_width; /* the commonest, and of those the earliest */
@@ -30,11 +34,6 @@ TV_MUST_CHECK tv_status tv_csv_outline(const struct tv_csv_text *text, struct tv
 /* Tries each usual separator, and leaves the best in the text's dialect, which `separator` is part of. */
 TV_MUST_CHECK tv_status tv_csv_find_separator(const struct tv_csv_text *text, char *separator,
                                               struct tv_csv_rows *rows, struct tv_error *err);
-
-/* The record that is the header: the first, unless that is shown to be part of a title. */
-TV_MUST_CHECK tv_status tv_csv_find_header(const struct tv_csv_text *text,
-                                           const struct tv_csv_outline *outline, struct tv_csv_rows *rows,
-                                           size_t *header, struct tv_error *err);
 
 /* Splits one record again, as the only row. */
 TV_MUST_CHECK tv_status tv_csv_split_record(const struct tv_csv_text *text,

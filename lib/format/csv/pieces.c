@@ -1,5 +1,7 @@
 #include "format/csv/pieces.h"
 
+#include "format/csv/ending.h"
+
 #include <inttypes.h>
 
 #define USUAL_PIECE_BYTES ((size_t)256 << 10)
@@ -18,7 +20,7 @@ size_t tv_csv_piece_bytes(const struct tv_settings *settings, size_t n_columns)
 
 size_t tv_csv_count_blind_pieces(const struct tv_csv_file *file)
 {
-    const uint64_t n_bytes = tv_input_size(file->input) - file->n_bytes_after - file->head.data_offset;
+    const uint64_t n_bytes = file->end - file->head.data_offset;
     return (n_bytes + file->piece_bytes - 1) / file->piece_bytes;
 }
 
@@ -30,8 +32,8 @@ void tv_csv_piece_release(struct tv_csv_piece *piece)
 
 static uint64_t stored_size(const struct tv_csv_file *file)
 {
-    if (tv_input_is_seekable(file->input)) return tv_input_size(file->input) - file->n_bytes_after;
-    return file->head.data_offset + (file->kept ? tv_spool_size(file->kept) : 0);
+    if (tv_input_is_seekable(file->input)) return file->end;
+    return TV_MIN(file->end, file->head.data_offset + (file->kept ? tv_spool_size(file->kept) : 0));
 }
 
 /* Appends to text->bytes what is stored of the n_bytes at `offset`. */
@@ -76,7 +78,8 @@ static tv_status make_room(struct tv_csv_piece *piece, struct tv_csv_text *text,
 static tv_status check_encoding(const struct tv_csv_cursor *cursor, const struct tv_csv_text *text,
                                 const struct tv_csv_rows *rows, struct tv_error *err)
 {
-    if (!rows->has_high_bytes || tv_utf8_valid_prefix(text->bytes, rows->n_bytes) == rows->n_bytes)
+    if (!cursor->wanted || !rows->has_high_bytes ||
+        tv_utf8_valid_prefix(text->bytes, rows->n_bytes) == rows->n_bytes)
         return TV_OK;
     for (size_t row = 0; row < rows->n_rows; row++) {
         for (size_t column = 0; column < rows->n_columns; column++) {
@@ -98,7 +101,6 @@ static tv_status check_encoding(const struct tv_csv_cursor *cursor, const struct
 static tv_status split_checked(const struct tv_csv_cursor *cursor, struct tv_csv_text text,
                                struct tv_csv_rows *rows, struct tv_error *err)
 {
-
     TV_TRY(tv_csv_split(&text, cursor->file->scanner, rows, err));
     const tv_status status = check_encoding(cursor, &text, rows, err);
     if (status == TV_OK || err->row == 0) return status;
@@ -149,13 +151,29 @@ static tv_status read_more(struct tv_csv_cursor *cursor, struct tv_csv_piece *pi
 {
     const struct tv_csv_file *const file = cursor->file;
     const uint64_t offset = piece->extent.offset + text->size, end = stored_size(file);
-    const bool is_seekable = tv_input_is_seekable(file->input);
+    const bool is_stored = file->end != TV_CSV_NO_END;
     size_t n_more = 2 * text->size < file->piece_bytes ? file->piece_bytes - text->size : text->size;
-    if (is_seekable) n_more = TV_MIN(n_more, end - offset);
+    if (is_stored) n_more = TV_MIN(n_more, end - offset);
     TV_TRY(make_room(piece, text, n_more, err));
-    if (!is_seekable && offset >= end) return read_once(cursor, n_more, text, err);
-    cursor->input_ended = is_seekable && offset + n_more == end;
-    return read_stored(file, offset, n_more, text, err);
+    if (!is_stored && offset >= end) return read_once(cursor, n_more, text, err);
+    cursor->input_ended = is_stored && offset + n_more == end;
+    return n_more > 0 ? read_stored(file, offset, n_more, text, err) : TV_OK;
+}
+
+/* Gives the size of the text that is not, and cannot yet turn out to be, below the table. */
+static tv_status find_rows(const struct tv_csv_cursor *cursor, uint64_t offset, struct tv_csv_text *text,
+                           size_t *n_bytes, struct tv_error *err)
+{
+    struct tv_text rows = {text->bytes, text->size};
+    if (cursor->file->end == TV_CSV_NO_END)
+        TV_TRY(tv_csv_hold_back_footer(cursor->file, offset, cursor->input_ended, cursor->keeps_text, &rows,
+                                       err));
+    if (cursor->input_ended) {
+        text->size = rows.size;
+        end_input(text);
+    }
+    *n_bytes = cursor->input_ended ? text->size : rows.size;
+    return TV_OK;
 }
 
 static tv_status walk(struct tv_csv_cursor *cursor, struct tv_csv_piece *piece, bool *found,
@@ -174,9 +192,12 @@ static tv_status walk(struct tv_csv_cursor *cursor, struct tv_csv_piece *piece, 
 
     for (bool has_enough = cursor->rest_has_rows;; has_enough = false) {
         if (!has_enough && !cursor->input_ended) TV_TRY(read_more(cursor, piece, &text, err));
+        size_t n_bytes = 0;
+        TV_TRY(find_rows(cursor, piece->extent.offset, &text, &n_bytes, err));
         if (cursor->input_ended && text.size == 0) return TV_OK;
-        if (cursor->input_ended) end_input(&text);
-        TV_TRY(split_checked(cursor, text, &piece->rows, err));
+        struct tv_csv_text rows = text;
+        rows.size = n_bytes;
+        TV_TRY(split_checked(cursor, rows, &piece->rows, err));
         if (piece->rows.n_bytes > 0) break;
     }
 
@@ -277,4 +298,24 @@ tv_status tv_csv_load_piece(const struct tv_csv_cursor *cursor, struct tv_csv_pi
     if (cursor->route == TV_CSV_WALK) return TV_OK;
     return cursor->route == TV_CSV_BLIND ? load_blind(cursor, piece, err)
                                          : load_listed(cursor->file, piece, err);
+}
+
+tv_status tv_csv_visit_rows(const struct tv_csv_file *file, uint64_t end, uint64_t max_rows,
+                            bool (*visit)(void *state, const struct tv_csv_rows *rows), void *state,
+                            struct tv_error *err)
+{
+    struct tv_csv_file whole = *file;
+    whole.head.data_offset = file->table_start;
+    whole.end = end;
+    struct tv_csv_cursor cursor = {
+        .file = &whole, .route = TV_CSV_WALK, .max_rows = max_rows, .keeps_text = true};
+    struct tv_csv_piece piece = {0};
+    tv_status status = TV_OK;
+    for (bool found = true; status == TV_OK && found;) {
+        status = tv_csv_next_piece(&cursor, &piece, &found, err);
+        found = found && visit(state, &piece.rows);
+    }
+    tv_bytes_release(&cursor.rest);
+    tv_csv_piece_release(&piece);
+    return status;
 }

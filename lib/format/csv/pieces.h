@@ -14,6 +14,8 @@ struct tv_csv_extent {
     size_t n_rows;
 };
 
+#define TV_CSV_NO_END UINT64_MAX /* is known yet */
+
 struct tv_csv_file {
     struct tv_context *context;
     struct tv_input *input;
@@ -22,9 +24,11 @@ struct tv_csv_file {
     size_t piece_bytes;
     const struct tv_csv_scanner *scanner;
 
-    /* For a share, whose rows start at the head's data_offset. */
+    /* The rows lie from the head's data_offset to `end`. For a share, that is a part of the table. */
+    uint64_t end;
+    uint64_t table_start;
+    uint64_t table_end;
     bool is_narrowed;
-    uint64_t n_bytes_after;
     uint64_t n_rows_before;
 
     /* For an input that can be read only once. */
@@ -52,7 +56,7 @@ enum tv_csv_route {
 struct tv_csv_cursor {
     struct tv_csv_file *file;
     enum tv_csv_route route;
-    const bool *wanted; /* only these columns must be UTF-8 */
+    const bool *wanted; /* only these columns must be UTF-8; NULL for none */
     uint64_t max_rows;  /* of a walk */
     bool keeps_text;    /* a walk that another will follow */
 
@@ -86,6 +90,11 @@ TV_MUST_CHECK tv_status tv_csv_next_piece(struct tv_csv_cursor *cursor, struct t
 /* In parallel: gives the piece of this index its extent and rows. */
 TV_MUST_CHECK tv_status tv_csv_load_piece(const struct tv_csv_cursor *cursor, struct tv_csv_piece *piece,
                                           struct tv_error *err);
+
+/* Shows the table's first max_rows rows before `end` on this thread, until `visit` says false. */
+TV_MUST_CHECK tv_status tv_csv_visit_rows(const struct tv_csv_file *file, uint64_t end, uint64_t max_rows,
+                                          bool (*visit)(void *state, const struct tv_csv_rows *rows),
+                                          void *state, struct tv_error *err);
 
 void tv_csv_piece_release(struct tv_csv_piece *piece);
 

@@ -2,13 +2,15 @@
 #include "format/csv/reader.h"
 
 #include "base/parallel.h"
+#include "column/text_facts.h"
 #include "format/csv/decode.h"
+#include "format/csv/ending.h"
 #include "format/csv/findings.h"
+#include "format/csv/na.h"
 #include "format/csv/separator.h"
 #include "format/csv/survey.h"
 #include "format/formats.h"
-
-#include <inttypes.h>
+#include "format/text/joint.h"
 
 #define SAMPLE_ROWS 8192
 #define SAMPLE_FIELDS ((size_t)1 << 17)
@@ -31,7 +33,6 @@ struct csv_reader {
     bool *is_settled;            /* the column's reading is certain */
     bool has_findings;           /* the shares' surveys have settled them all */
     struct tv_csv_survey survey;
-    struct tv_csv_ending ending;
     struct tv_csv_source source;
 };
 
@@ -113,7 +114,36 @@ static bool prepare_lexicons(struct csv_reader *csv)
     return csv->lexicons != NULL;
 }
 
-static tv_status sample(struct csv_reader *csv, struct tv_error *err)
+static tv_status find_end(struct csv_reader *csv, struct tv_error *err)
+{
+    if (!may_never_end(csv->file.options)) TV_TRY(tv_input_hold(csv->file.input, err));
+    return tv_input_is_seekable(csv->file.input) ? tv_csv_find_end(&csv->file, err) : TV_OK;
+}
+
+/* For the columns that have shown an NA since it was last asked. */
+static tv_status find_null_na(struct csv_reader *csv, struct tv_error *err)
+{
+    const struct tv_csv_survey *const survey = &csv->survey;
+    TV_AUTO_FREE bool *is_null = tv_alloc_zeroed(count_columns(csv), sizeof *is_null);
+    TV_NEED(is_null, err);
+    bool any = false;
+    for (size_t i = 0; i < survey->columns.count; i++) {
+        const struct tv_profile *const profile = &survey->profiles[i];
+        const bool may_be_text =
+            tv_profile_is_text(profile) || tv_profile_count_orders(profile) > 1 ||
+            !(tv_profile_allows_mark(profile, 0) || tv_profile_count_orders(profile) == 1);
+        any |= is_null[survey->columns.at[i]] =
+            profile->has_na && profile->declared == TV_NULL && may_be_text;
+    }
+    if (!any) return TV_OK;
+    TV_TRY(tv_csv_find_null_na(&csv->file, deciding_rows(csv), is_null, err));
+    for (size_t i = 0; i < survey->columns.count; i++)
+        survey->profiles[i].na_is_null = is_null[survey->columns.at[i]];
+    return TV_OK;
+}
+
+/* A share learns from the file's own first rows which columns are prose, so that all shares agree. */
+static tv_status sample(struct csv_reader *csv, const struct tv_share *share, struct tv_error *err)
 {
     struct tv_csv_survey *const survey = &csv->survey;
     survey->profiles = tv_alloc(survey->columns.count, sizeof *survey->profiles);
@@ -122,17 +152,13 @@ static tv_status sample(struct csv_reader *csv, struct tv_error *err)
         survey->profiles[i] = tv_profile_for(&csv->declarations[survey->columns.at[i]], csv->decimal_mark);
 
     csv->file.is_listed = false;
-    if (!may_never_end(csv->file.options)) {
-        TV_TRY(tv_input_hold(csv->file.input, err));
-        TV_TRY(tv_csv_find_ending(&csv->file, &csv->ending, err));
-    }
-    if (csv->ending.is_bare)
-        tv_note(csv->file.context, "%s ends with rows of bare separators, which are read as rows of nulls",
-                tv_input_name(csv->file.input));
+    TV_TRY(find_end(csv, err));
     TV_NEED(prepare_lexicons(csv), err);
     TV_TRY(tv_csv_sample(survey, sampled_rows(csv), err));
+    for (size_t i = 0; i < survey->columns.count; i++)
+        tv_profile_end_sample(&survey->profiles[i]);
     csv->file.is_listed = saw_all(csv, sampled_rows(csv));
-    return TV_OK;
+    return share ? tv_csv_narrow(&csv->file, share, err) : TV_OK;
 }
 
 static tv_status survey_rest(struct csv_reader *csv, struct tv_error *err)
@@ -142,17 +168,7 @@ static tv_status survey_rest(struct csv_reader *csv, struct tv_error *err)
         TV_TRY(tv_csv_survey(&csv->survey, deciding_rows(csv), err));
         file->is_listed = saw_all(csv, deciding_rows(csv));
     }
-    if (csv->ending.total.text[0] && file->is_narrowed) {
-        tv_note(file->context, "%s at the end of %s looks like a row of totals, and is read as any other row",
-                csv->ending.total.text, tv_input_name(file->input));
-    } else if (csv->ending.total.text[0] && csv->survey.n_rows > 1) {
-        const struct tv_csv_extent *const last = &file->extents[file->n_extents - 1];
-        tv_note(file->context,
-                "%s on line %" PRIu64 " of %s looks like a row of totals, and is read as any other row",
-                csv->ending.total.text, last->first_line + last->n_lines - csv->ending.n_lines,
-                tv_input_name(file->input));
-    }
-    return TV_OK;
+    return find_null_na(csv, err);
 }
 
 static struct tv_evidence evidence_for(const struct csv_reader *csv, size_t column,
@@ -162,19 +178,21 @@ static struct tv_evidence evidence_for(const struct csv_reader *csv, size_t colu
                                 .declaration = &csv->declarations[column],
                                 .inputs = csv->reader.history.inputs,
                                 .doubt = csv->file.head.doubt,
-                                .is_partial = !csv->file.is_listed};
+                                .is_partial = !csv->file.is_listed && !csv->has_findings,
+                                .comma_is_decimal = csv->file.head.comma_is_decimal,
+                                .quotes_without_need = csv->file.head.quotes_without_need};
 }
 
-/* A column that --schema describes in full is read alike whichever other columns needed a look. */
-static bool decide(const struct csv_reader *csv, size_t column, struct tv_evidence evidence,
-                   struct tv_reading *out)
+static struct tv_evidence final_evidence(const struct csv_reader *csv, size_t i)
 {
-    const struct tv_profile empty = tv_profile_for(evidence.declaration, csv->decimal_mark);
+    const size_t column = csv->survey.columns.at[i];
+    struct tv_evidence evidence = evidence_for(csv, column, &csv->survey.profiles[i]);
+    /* A column that --schema describes in full is read alike whichever other columns needed a look. */
     if (needs_no_values(csv, column)) {
-        evidence.profile = &empty;
+        csv->survey.profiles[i] = tv_profile_for(evidence.declaration, csv->decimal_mark);
         evidence.is_partial = true;
     }
-    return tv_reading_decide(csv->arena, &evidence, out);
+    return evidence;
 }
 
 static tv_status settle(struct csv_reader *csv, struct tv_error *err)
@@ -182,9 +200,8 @@ static tv_status settle(struct csv_reader *csv, struct tv_error *err)
     TV_TRY(survey_rest(csv, err));
     for (size_t i = 0; i < csv->survey.columns.count; i++) {
         const size_t column = csv->survey.columns.at[i];
-        TV_NEED(
-            decide(csv, column, evidence_for(csv, column, &csv->survey.profiles[i]), &csv->readings[column]),
-            err);
+        const struct tv_evidence evidence = final_evidence(csv, i);
+        TV_NEED(tv_reading_decide(csv->arena, &evidence, &csv->readings[column]), err);
         csv->is_settled[column] = true;
     }
     end_survey(csv);
@@ -197,6 +214,7 @@ static tv_status guess(struct csv_reader *csv, bool ignores_nullable, struct tv_
     const struct tv_csv_survey *const survey = &csv->survey;
     struct tv_evidence *const guesses = tv_arena_array(csv->arena, survey->columns.count, sizeof *guesses);
     TV_NEED(guesses, err);
+    TV_TRY(find_null_na(csv, err));
     for (size_t i = 0; i < survey->columns.count; i++) {
         const size_t column = survey->columns.at[i];
         struct tv_field *const field = &csv->readings[column].field;
@@ -204,9 +222,9 @@ static tv_status guess(struct csv_reader *csv, bool ignores_nullable, struct tv_
         guesses[i].is_partial = false;
         csv->is_settled[column] = false;
         TV_NEED(tv_reading_decide(csv->arena, &guesses[i], &csv->readings[column]), err);
-        if (field->type.id == TV_NULL ||
-            (field->type.id == TV_STR && !tv_profile_is_text(&survey->profiles[i])))
-            return TV_OK;
+        const bool is_open = field->type.id == TV_STR && !tv_field_has_values(field) &&
+                             (!tv_profile_is_text(&survey->profiles[i]) || csv->readings[column].is_close);
+        if (field->type.id == TV_NULL || is_open) return TV_OK;
         field->nullable |= ignores_nullable;
     }
     csv->source.guesses = guesses;
@@ -225,10 +243,10 @@ static tv_status find_types(struct csv_reader *csv, const struct tv_read_hints *
 {
     if (is_settled(csv)) return TV_OK;
     if (csv->file.is_narrowed && !may_never_end(csv->file.options)) return tv_signal(err, TV_WRONG_GUESS);
-    TV_TRY(sample(csv, err));
+    TV_TRY(sample(csv, NULL, err));
     /* Origins need each piece's first row, which a survey finds faster than a walk does. */
     if (hints->may_guess && !hints->origins && !csv->file.is_listed && !may_never_end(csv->file.options) &&
-        !csv->ending.total.text[0] && csv->survey.columns.count <= MAX_GUESSED_COLUMNS)
+        csv->survey.columns.count <= MAX_GUESSED_COLUMNS)
         TV_TRY(guess(csv, hints->ignores_nullable, err));
     if (csv->source.guesses) return TV_OK;
     if (hints->share && !csv->file.is_listed && !may_never_end(csv->file.options))
@@ -272,6 +290,7 @@ static tv_status start(struct tv_reader *reader, const struct tv_read_hints *hin
     TV_TRY(choose_columns(csv, hints->wanted, err));
     TV_TRY(find_types(csv, hints, err));
     TV_TRY(publish_schema(csv, err));
+    if (hints->share && hints->share->from < hints->share->to) TV_TRY(find_end(csv, err));
     if (hints->share) TV_TRY(tv_csv_narrow(&csv->file, hints->share, err));
 
     const struct tv_count taken = csv->taken;
@@ -310,21 +329,6 @@ struct tv_reading *tv_csv_readings(struct tv_reader *reader)
     return ((struct csv_reader *)reader)->readings;
 }
 
-/* One column of a stack. */
-struct joint_column {
-    struct tv_profile profile;
-    enum tv_point_doubt doubt;
-    bool is_partial;
-    bool is_seen;
-    const struct tv_reading *reading;
-};
-
-struct joint_survey {
-    const struct tv_text_member *members;
-    struct joint_column *columns;
-    pthread_mutex_t columns_lock;
-};
-
 static bool is_typed_in_shares(const struct tv_text_member *member)
 {
     return member->share && !may_never_end(((struct csv_reader *)member->reader)->file.options);
@@ -337,8 +341,7 @@ static tv_status survey_shares(const struct tv_text_member *members, size_t n_me
         const struct tv_share *const share = members[i].share;
         if (share->from == share->to) continue;
         csv->survey.input = i;
-        TV_TRY(tv_csv_narrow(&csv->file, share, err));
-        TV_TRY(sample(csv, err));
+        TV_TRY(sample(csv, share, err));
         TV_TRY(survey_rest(csv, err));
         tv_csv_findings_add(share, &csv->survey);
         TV_NEED(!share->findings->failed, err);
@@ -353,80 +356,65 @@ static tv_status take_findings(struct csv_reader *csv, const struct tv_share *sh
     TV_NEED(csv->survey.profiles = tv_alloc(csv->survey.columns.count, sizeof *csv->survey.profiles), err);
     TV_TRY(tv_csv_findings_merge(share, &csv->survey, err));
     csv->has_findings = true;
-    return share->from < share->to ? tv_input_hold(csv->file.input, err) : TV_OK;
+    return TV_OK;
 }
 
 static tv_status survey_member(void *argument, size_t index, size_t worker, struct tv_error *err)
 {
     (void)worker;
-    struct joint_survey *const joint = argument;
-    struct csv_reader *const csv = (struct csv_reader *)joint->members[index].reader;
+    const struct tv_text_member *const member = (const struct tv_text_member *)argument + index;
+    struct csv_reader *const csv = (struct csv_reader *)member->reader;
     csv->survey.input = index;
-    if (is_typed_in_shares(&joint->members[index])) {
-        TV_TRY(take_findings(csv, joint->members[index].share, err));
+    if (is_typed_in_shares(member)) {
+        TV_TRY(take_findings(csv, member->share, err));
     } else {
-        TV_TRY(sample(csv, err));
+        TV_TRY(sample(csv, NULL, err));
         TV_TRY(survey_rest(csv, err));
     }
     tv_input_rest(csv->file.input);
-
-    pthread_mutex_lock(&joint->columns_lock);
-    for (size_t i = 0; i < csv->survey.columns.count; i++) {
-        struct joint_column *const column =
-            &joint->columns[joint->members[index].position[csv->survey.columns.at[i]]];
-        if (column->is_seen)
-            tv_profile_merge(&column->profile, &csv->survey.profiles[i]);
-        else
-            column->profile = csv->survey.profiles[i];
-        column->is_seen = true;
-        column->is_partial |= !csv->file.is_listed && !csv->has_findings;
-        column->doubt = TV_MAX(column->doubt, csv->file.head.doubt);
-    }
-    pthread_mutex_unlock(&joint->columns_lock);
-    end_survey(csv);
     return TV_OK;
 }
 
 /* Under --rows, each input takes what those before it have left. */
-static tv_status survey_members(struct joint_survey *joint, size_t n_members, struct tv_error *err)
+static tv_status survey_members(const struct tv_text_member *members, size_t n_members, struct tv_error *err)
 {
-    const struct tv_csv_file *const first = &((struct csv_reader *)joint->members[0].reader)->file;
+    const struct tv_csv_file *const first = &((struct csv_reader *)members[0].reader)->file;
     struct tv_count left = first->options->rows;
-    if (!left.given) return tv_parallel_for(first->context, n_members, survey_member, joint, err);
+    if (!left.given) return tv_parallel_for(first->context, n_members, survey_member, (void *)members, err);
     for (size_t i = 0; i < n_members; i++) {
-        struct csv_reader *const csv = (struct csv_reader *)joint->members[i].reader;
+        struct csv_reader *const csv = (struct csv_reader *)members[i].reader;
         csv->taken = left;
-        TV_TRY(survey_member(joint, i, 0, err));
+        TV_TRY(survey_member((void *)members, i, 0, err));
         left.value -= csv->survey.n_rows;
     }
     return TV_OK;
 }
 
-static tv_status settle_member(const struct tv_text_member *member, struct joint_column *columns,
-                               const char *const *inputs, struct tv_error *err)
+static tv_status settle_members(const struct tv_text_member *members, size_t n_members, size_t n_positions,
+                                const char *const *inputs, struct tv_error *err)
 {
-    struct csv_reader *const csv = (struct csv_reader *)member->reader;
-    for (size_t i = 0; i < csv->survey.columns.count; i++) {
-        const size_t column = csv->survey.columns.at[i];
-        struct joint_column *const joint = &columns[member->position[column]];
-        const struct tv_evidence evidence = {&joint->profile, &csv->declarations[column], inputs,
-                                             joint->doubt, joint->is_partial};
-        if (joint->reading)
-            csv->readings[column] = *joint->reading;
-        else
-            TV_NEED(decide(csv, column, evidence, &csv->readings[column]), err);
-        joint->reading = &csv->readings[column];
-        csv->is_settled[column] = true;
+    TV_AUTO_JOINT struct tv_joint_columns joint = {0};
+    for (const struct tv_text_member *member = members; member < members + n_members; member++) {
+        struct csv_reader *const csv = (struct csv_reader *)member->reader;
+        for (size_t i = 0; i < csv->survey.columns.count; i++) {
+            const size_t column = csv->survey.columns.at[i];
+            struct tv_evidence evidence = final_evidence(csv, i);
+            evidence.inputs = inputs;
+            TV_NEED(tv_joint_add(&joint, member->position[column], &evidence, &csv->readings[column]), err);
+            csv->is_settled[column] = true;
+        }
     }
+    TV_NEED(tv_joint_decide(&joint, ((struct csv_reader *)members->reader)->arena, n_positions), err);
+    for (size_t i = 0; i < n_members; i++)
+        end_survey((struct csv_reader *)members[i].reader);
     return TV_OK;
 }
 
 tv_status tv_csv_type_together(const struct tv_text_member *members, size_t n_members, size_t n_positions,
                                struct tv_error *err)
 {
-    TV_AUTO_FREE struct joint_column *columns = tv_alloc_zeroed(n_positions, sizeof *columns);
     TV_AUTO_FREE const char **inputs = tv_alloc(n_members, sizeof *inputs);
-    TV_NEED(columns && inputs, err);
+    TV_NEED(inputs, err);
     bool all_settled = true;
     for (size_t i = 0; i < n_members; i++) {
         struct csv_reader *const csv = (struct csv_reader *)members[i].reader;
@@ -438,25 +426,33 @@ tv_status tv_csv_type_together(const struct tv_text_member *members, size_t n_me
     if (all_settled) return TV_OK;
     if (is_typed_in_shares(members) && members->share->typing == TV_SHARE_SURVEY)
         return survey_shares(members, n_members, err);
-
-    struct joint_survey joint = {members, columns, PTHREAD_MUTEX_INITIALIZER};
-    const tv_status status = survey_members(&joint, n_members, err);
-    pthread_mutex_destroy(&joint.columns_lock);
-    TV_TRY(status);
-    for (size_t i = 0; i < n_members; i++)
-        TV_TRY(settle_member(&members[i], columns, inputs, err));
-    return TV_OK;
+    TV_TRY(survey_members(members, n_members, err));
+    return settle_members(members, n_members, n_positions, inputs, err);
 }
 
-static tv_status parse_marks(const struct tv_read_options *options, char *separator, char *decimal_mark,
-                             struct tv_error *err)
+static tv_status parse_dialect(const struct tv_read_options *options, struct tv_csv_dialect *dialect,
+                               struct tv_error *err)
 {
-    if (options->separator) TV_TRY(tv_separator_parse(options->separator, separator, err));
+    dialect->is_ragged = options->ragged;
+    dialect->comment = options->comment;
+    if (options->header && options->no_header)
+        return tv_fail(err, TV_ERR_USAGE, "--header and --no-header exclude each other");
+    if (options->separator) TV_TRY(tv_separator_parse(options->separator, &dialect->separator, err));
     if (options->comment && !options->comment[0])
         return tv_fail(err, TV_ERR_USAGE, "--comment needs a character");
-    const char *const mark = options->decimal_mark;
+    const char *const quote = options->quote ? options->quote : "\"";
+    dialect->quote = strcmp(quote, "none") == 0 ? TV_CSV_NO_QUOTE : quote[0];
+    if (strcmp(quote, "none") == 0 ||
+        (quote[0] && !quote[1] && strchr("\"'`~^|$#%*", quote[0]) && quote[0] != dialect->separator))
+        return TV_OK;
+    tv_fail(err, TV_ERR_USAGE, "%s cannot be a quote", tv_quote_text(quote).text);
+    return tv_hint(err, "give --quote none, or one of \" ' ` ~ ^ | $ # %% * that is not the separator");
+}
+
+static tv_status parse_decimal_mark(const char *mark, char *out, struct tv_error *err)
+{
     if (!mark) return TV_OK;
-    *decimal_mark = mark[0];
+    *out = mark[0];
     if (strcmp(mark, ".") == 0 || strcmp(mark, ",") == 0) return TV_OK;
     return tv_fail(err, TV_ERR_USAGE, "--decimal takes . or , and not %s", tv_quote_text(mark).text);
 }
@@ -474,8 +470,12 @@ static tv_status open_reader(struct tv_context *context, struct tv_arena *arena,
                                  .scanner = tv_csv_scanners(context->settings.simd)};
     csv->arena = arena;
     csv->taken = options->rows;
-    TV_TRY(parse_marks(options, &separator, &csv->decimal_mark, err));
-    TV_TRY(tv_csv_read_head(context, arena, input, options, separator, &file->head, err));
+    struct tv_csv_dialect dialect = {.separator = separator};
+    TV_TRY(parse_dialect(options, &dialect, err));
+    TV_TRY(parse_decimal_mark(options->decimal_mark, &csv->decimal_mark, err));
+    TV_TRY(tv_csv_read_head(context, arena, input, options, dialect, &file->head, err));
+    file->table_start = file->head.data_offset;
+    file->table_end = file->end = TV_CSV_NO_END;
     TV_TRY(tv_declare(arena, options, file->head.names, &csv->declarations, err));
     file->piece_bytes = tv_csv_piece_bytes(&context->settings, count_columns(csv));
 

@@ -29,6 +29,21 @@ size_t tv_csv_line_size(const char *bytes, size_t n_bytes)
     return 0;
 }
 
+bool tv_csv_swallows_rows(const struct tv_csv_dialect *dialect, const char *row, size_t n_bytes)
+{
+    size_t n_lines = 0, n_separators = 0, n_quotes = 0, start = 0;
+    for (size_t i = 0; i < n_bytes; i++) {
+        n_quotes += row[i] == dialect->quote;
+        n_separators += row[i] == dialect->separator;
+        if (row[i] != '\n' && row[i] != '\r') continue;
+        if (i > start && n_separators + 1 != dialect->n_columns) return false;
+        n_lines += i > start;
+        n_separators = 0;
+        start = i + 1;
+    }
+    return n_lines > 1 && n_quotes == 2 && dialect->n_columns > 1;
+}
+
 static bool scan_text(const struct tv_csv_text *text, const struct tv_csv_scanner *scanner,
                       struct tv_csv_scan *scan, struct tv_csv_rows *rows)
 {
@@ -75,6 +90,19 @@ static bool number_lines(struct tv_csv_rows *rows)
     return true;
 }
 
+static bool has_swallowed_rows(const struct tv_csv_dialect *dialect, const struct tv_csv_rows *rows)
+{
+    for (size_t row = 0; row < rows->n_rows; row++) {
+        const size_t next_line = row + 1 < rows->n_rows ? rows->lines[row + 1] : rows->n_lines;
+        const uint32_t start = rows->ends[row * rows->n_columns] + 1;
+        if (next_line > rows->lines[row] + 1 &&
+            tv_csv_swallows_rows(dialect, rows->fields + start,
+                                 rows->ends[(row + 1) * rows->n_columns] + 1 - start))
+            return true;
+    }
+    return false;
+}
+
 tv_status tv_csv_split(const struct tv_csv_text *text, const struct tv_csv_scanner *scanner,
                        struct tv_csv_rows *rows, struct tv_error *err)
 {
@@ -83,7 +111,9 @@ tv_status tv_csv_split(const struct tv_csv_text *text, const struct tv_csv_scann
     TV_NEED(scan_text(text, scanner, &scan, rows), err);
     /* What looks like an open quote may be in a comment; if not, it needs a message. */
     const bool seems_open = scan.carry.inside >> 63 && (text->ends_input || dialect->comment);
-    if (scan.is_irregular || seems_open || !has_even_rows(text, &scan, rows->ends))
+    const bool has_other_quotes =
+        dialect->quote != '"' && (scan.has_quotes || memchr(text->bytes, dialect->quote, text->size));
+    if (scan.is_irregular || seems_open || has_other_quotes || !has_even_rows(text, &scan, rows->ends))
         return tv_csv_split_irregular(text, rows, err);
 
     rows->n_rows = rows->n_lines = TV_MIN(scan.n_rows, text->max_rows);
@@ -100,6 +130,8 @@ tv_status tv_csv_split(const struct tv_csv_text *text, const struct tv_csv_scann
     rows->has_lines = scan.has_breaks;
     rows->fields = text->bytes;
     TV_NEED(!rows->has_lines || number_lines(rows), err);
+    if (rows->has_lines && dialect->doubts_line_breaks && has_swallowed_rows(dialect, rows))
+        return tv_csv_split_irregular(text, rows, err);
     return TV_OK;
 }
 
@@ -184,4 +216,37 @@ void tv_csv_take_cells(const struct tv_csv_rows *rows, size_t first_row, size_t 
         undo_escapes(rows->fields, &cells->spans[i]);
     for (size_t i = 0; i < nulls->count; i++)
         blank_word(nulls->at[i], ends, rows->n_columns, cells);
+}
+
+bool tv_csv_is_quoted_without_need(struct tv_text field)
+{
+    if (field.size < 3 || field.bytes[0] != '"' || (field.bytes[1] | ' ') < 'a' ||
+        (field.bytes[1] | ' ') > 'z')
+        return false;
+    const char *const last = memrchr(field.bytes, '"', field.size);
+    for (const char *at = field.bytes + 1; at < last; at++)
+        if (strchr(",;|\t\"\r\n=", *at)) return false;
+    return last[-1] != ' ';
+}
+
+void tv_csv_null_bare_na(struct tv_cells *cells)
+{
+    for (size_t i = 0; i < cells->count; i++)
+        if (tv_cells_is_bare_na(cells, i)) cells->spans[i].start = cells->spans[i].end;
+}
+
+TV_WIDE_LOOPS static bool has_pair(const char *text, size_t n_bytes, char first, char second)
+{
+    uint8_t found = 0;
+    for (size_t i = 1; i < n_bytes; i++)
+        found |= (text[i - 1] == first) & (text[i] == second);
+    return found;
+}
+
+bool tv_csv_may_have_na(const struct tv_csv_rows *rows)
+{
+    if (rows->n_rows == 0) return false;
+    const size_t n_bytes = rows->ends[rows->n_rows * rows->n_columns];
+    const char *const first = memchr(rows->fields, 'N', n_bytes);
+    return first && has_pair(first, n_bytes - (size_t)(first - rows->fields), 'N', 'A');
 }

@@ -9,9 +9,13 @@
 
 #define TV_CSV_MAX_ROW_BYTES ((size_t)512 << 20)
 
+#define TV_CSV_NO_QUOTE '\xff' /* which is no part of UTF-8 */
+
 struct tv_csv_dialect {
     char separator;
-    bool is_padded; /* spaces at either end of a field are no part of it */
+    char quote;              /* TV_CSV_NO_QUOTE for none */
+    bool doubts_line_breaks; /* a quoted field must not span lines that would each be a row */
+    bool is_padded;          /* spaces at either end of a field are no part of it */
     bool is_ragged;
     const char *comment; /* starts a line to skip; or NULL */
     size_t n_columns;    /* 0 takes one row of any width, or one blank line */
@@ -74,6 +78,17 @@ static inline struct tv_text tv_csv_raw_field(const struct tv_csv_rows *rows, si
  * the place of the text's first line. Doubled quotes are undone in place, so take no field twice. */
 void tv_csv_take_cells(const struct tv_csv_rows *rows, size_t first_row, size_t column,
                        const struct tv_strings *nulls, struct tv_cells *cells);
+
+/* Whether a raw field has quotes around a word, which no writer needs. */
+bool tv_csv_is_quoted_without_need(struct tv_text field);
+/* Makes the cells null that are NA without quotes. */
+void tv_csv_null_bare_na(struct tv_cells *cells);
+/* False only if no field is NA. */
+bool tv_csv_may_have_na(const struct tv_csv_rows *rows);
+
+/* Whether the text of a row is several lines, each with the separators of a whole row. Further quotes in the
+ * row show that its writer meant them. */
+bool tv_csv_swallows_rows(const struct tv_csv_dialect *dialect, const char *row, size_t n_bytes);
 
 /* Line ends are LF, CRLF and CR. */
 size_t tv_csv_count_lines(const char *bytes, size_t n_bytes);

@@ -2,9 +2,6 @@
 
 #include "base/parallel.h"
 
-#define N_RESEMBLING_ROWS 1024
-#define TAIL_BYTES 4096
-
 /* A blind piece does not know its line, so until all are counted a place is a piece and a line in it. */
 #define BLIND_PLACE ((uint64_t)1 << 63)
 #define BLIND_LINE_BITS 31
@@ -29,19 +26,20 @@ static bool profile_piece(const struct pass *pass, const struct tv_csv_piece *pi
     const struct tv_csv_survey *const survey = pass->survey;
     const struct tv_csv_file *const file = survey->file;
     const bool may_have_nulls = piece->rows.has_empties || file->options->nulls.count > 0;
+    bool needs_na = false;
+    for (size_t i = 0; i < survey->columns.count; i++)
+        needs_na |= profiles[i].is_prose && !profiles[i].has_na;
+    const bool may_have_na = needs_na && tv_csv_may_have_na(&piece->rows);
     struct tv_cells cells;
     for (size_t first = 0; first < piece->rows.n_rows; first += TV_MAX_CELLS) {
-        const uint64_t row = piece->extent.first_row + first;
         cells.count = TV_MIN(piece->rows.n_rows - first, TV_MAX_CELLS);
         for (size_t i = 0; i < survey->columns.count; i++) {
-            if (!pass->is_sample && (profiles[i].has_null || !may_have_nulls) &&
-                tv_profile_is_text(&profiles[i]))
+            if (!pass->is_sample && tv_profile_is_done(&profiles[i]) &&
+                (profiles[i].has_null || !may_have_nulls) && (profiles[i].has_na || !may_have_na))
                 continue;
             cells.first_place = first_place;
             tv_csv_take_cells(&piece->rows, first, survey->columns.at[i], &file->options->nulls, &cells);
             tv_profile_add_cells(&profiles[i], &cells, file->context->settings.simd);
-            for (size_t k = 0; pass->is_sample && k < cells.count && row + k < N_RESEMBLING_ROWS; k++)
-                if (!tv_profile_sample(&profiles[i], tv_cells_text(&cells, k))) break;
             if (pass->is_sample && survey->lexicons && tv_profile_is_text(&profiles[i]) &&
                 !tv_lexicon_learn(&survey->lexicons[survey->columns.at[i]], &cells))
                 return false;
@@ -181,6 +179,9 @@ tv_status tv_csv_sample(struct tv_csv_survey *survey, uint64_t max_rows, struct 
 
 tv_status tv_csv_survey(struct tv_csv_survey *survey, uint64_t max_rows, struct tv_error *err)
 {
+    /* The sample's rows are counted again. */
+    for (size_t i = 0; i < survey->columns.count; i++)
+        survey->profiles[i].stats = (struct tv_text_stats){0};
     if (max_rows == UINT64_MAX && !survey->file->head.rows_span_lines) {
         /* Only a walk can tell a fault from a row that spans two pieces, and name its line. */
         const tv_status status = run_pass(survey, TV_CSV_BLIND, max_rows, false, err);
@@ -188,57 +189,4 @@ tv_status tv_csv_survey(struct tv_csv_survey *survey, uint64_t max_rows, struct 
             return status;
     }
     return run_pass(survey, TV_CSV_WALK, max_rows, false, err);
-}
-
-static bool is_total(struct tv_text word)
-{
-    static const char *const words[] = {
-        "total",       "totals",         "grand total",   "sum",           "summe",       "gesamt",
-        "gesamtsumme", "gesamtergebnis", "total général", "total general", "total geral", "totale",
-        "totaal",      "totalt",         "somme",         "suma",          "summa",       "razem",
-        "celkem",      "Итого",          "合计",          "合計"};
-    /* As in "Total 2024:". */
-    while (word.size > 0 && strchr(": 0123456789", word.bytes[word.size - 1]))
-        word.size--;
-    for (size_t i = 0; i < TV_COUNT(words); i++)
-        if (word.size == strlen(words[i]) && strncasecmp(word.bytes, words[i], word.size) == 0) return true;
-    return false;
-}
-
-static bool is_line_end(char byte)
-{
-    return byte == '\n' || byte == '\r';
-}
-
-tv_status tv_csv_find_ending(const struct tv_csv_file *file, struct tv_csv_ending *out, struct tv_error *err)
-{
-    *out = (struct tv_csv_ending){0};
-    char tail[TAIL_BYTES + 1];
-    const uint64_t size = tv_input_size(file->input);
-    const size_t n_bytes = TV_MIN(size - file->head.data_offset, TAIL_BYTES);
-    TV_TRY(tv_input_read_at(file->input, size - n_bytes, tail, n_bytes, err));
-
-    if (file->head.dialect.n_columns == 1) return TV_OK;
-    const char separator = file->head.dialect.separator;
-    size_t end = n_bytes;
-    while (end > 0 && is_line_end(tail[end - 1]))
-        end--;
-    /* A spreadsheet often saves empty rows below the totals. */
-    size_t last_value = end;
-    while (last_value > 0 && (is_line_end(tail[last_value - 1]) || tail[last_value - 1] == separator))
-        last_value--;
-    size_t start = last_value;
-    while (start > 0 && !is_line_end(tail[start - 1]))
-        start--;
-    tail[n_bytes] = '\0';
-    const size_t line_end = last_value + strcspn(tail + last_value, "\r\n");
-    out->is_bare = end > 0 && (line_end < end || last_value == 0);
-    out->n_lines = tv_csv_count_lines(tail + line_end, n_bytes - line_end) + (end == n_bytes);
-
-    const char between_words[] = {' ', separator, '"', '\0'};
-    tail[line_end] = '\0';
-    const char *const word = tail + start + strspn(tail + start, between_words);
-    const struct tv_text first = tv_text_trim((struct tv_text){word, strcspn(word, between_words + 1)});
-    if (is_total(first)) out->total = tv_quote(first.bytes, first.size);
-    return TV_OK;
 }

@@ -19,15 +19,4 @@ TV_MUST_CHECK tv_status tv_csv_sample(struct tv_csv_survey *survey, uint64_t max
 /* Goes on after the sample, with all threads. Without a limit (UINT64_MAX), the input must be seekable. */
 TV_MUST_CHECK tv_status tv_csv_survey(struct tv_csv_survey *survey, uint64_t max_rows, struct tv_error *err);
 
-/* How a file ends, where that deserves a note. */
-struct tv_csv_ending {
-    bool is_bare;           /* the last row is only separators */
-    struct tv_quoted total; /* the word that makes it look like a total, or empty */
-    size_t n_lines;         /* from that row to the end */
-};
-
-/* The input must be seekable. */
-TV_MUST_CHECK tv_status tv_csv_find_ending(const struct tv_csv_file *file, struct tv_csv_ending *out,
-                                           struct tv_error *err);
-
 #endif

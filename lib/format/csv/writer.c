@@ -1,7 +1,9 @@
 /* CSV and TSV out: RFC 4180 with line feeds, quoting just what would not read back without it. */
+#include "format/csv/footer.h"
 #include "format/csv/separator.h"
 #include "format/formats.h"
 #include "format/rows/rows.h"
+#include "format/text/profile.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 /* A spreadsheet takes a cell that starts with one of these for a formula. */
@@ -42,6 +44,16 @@ static void escape(const struct tv_dialect *dialect, struct tv_bytes *out, enum 
         tv_bytes_add(out, text, n_bytes);
 }
 
+/* With one column, no comma shows that these are no separators. */
+static void escape_alone(const struct tv_dialect *dialect, struct tv_bytes *out, enum tv_type_id type,
+                         const char *text, size_t n_bytes)
+{
+    if (memchr(text, ';', n_bytes) || memchr(text, '|', n_bytes) || memchr(text, '\t', n_bytes))
+        add_quoted(out, "\"", text, n_bytes);
+    else
+        escape(dialect, out, type, text, n_bytes);
+}
+
 static bool looks_like_formula(const char *text, size_t n_bytes)
 {
     while (n_bytes > 0 && *text == ' ') { /* Some spreadsheets trim a cell as they import it. */
@@ -69,26 +81,75 @@ static void escape_for_spreadsheet(const struct tv_dialect *dialect, struct tv_b
     }
 }
 
-/* A reader settles the separator by the header, and drops a mark at the start of the file. */
+/* A reader settles the separator by the header, and the format by the first bytes. */
 static bool misleads_reader(const char *name)
 {
-    return strpbrk(name, ",;|\t") || strncmp(name, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0 ||
-           strncmp(name, "sep=", strlen("sep=")) == 0;
+    static const char *const starts[] = {BYTE_ORDER_MARK, "sep=", "[[", "[]",    "[{",  "{}",
+                                         "{\\",           "<?",   "<!", "<html", "%PDF"};
+    for (size_t i = 0; i < TV_COUNT(starts); i++)
+        if (strncasecmp(name, starts[i], strlen(starts[i])) == 0) return true;
+    return strpbrk(name, ",;|\t");
+}
+
+/* Names that are all numbers or dates would be taken for a row. */
+static bool looks_like_row(const struct tv_schema *schema)
+{
+    for (size_t i = 0; i < schema->n_fields; i++) {
+        const char *const name = schema->fields[i].name;
+        if (tv_text_likeness((struct tv_text){name, strlen(name)}) == TV_LIKE_TEXT) return false;
+    }
+    return true;
 }
 
 static void add_header(struct tv_bytes *head, const struct tv_dialect *dialect,
                        const struct tv_write_request *request)
 {
+    const bool quotes_all = looks_like_row(request->schema);
     for (size_t i = 0; i < request->schema->n_fields; i++) {
         const char *const name = request->schema->fields[i].name;
         const bool defused = request->options->spreadsheet && looks_like_formula(name, strlen(name));
-        if (misleads_reader(name))
+        if (quotes_all || misleads_reader(name))
             add_quoted(head, defused ? "\"'" : "\"", name, strlen(name));
         else
             tv_dialect_add_text(dialect, head, name);
         if (i + 1 < request->schema->n_fields) tv_bytes_add_char(head, dialect->separator);
     }
     tv_bytes_add_char(head, '\n');
+}
+
+/* The end of the field that starts here. */
+static const char *end_of_field(const char *at)
+{
+    for (bool is_quoted = false; is_quoted || (*at != '\t' && *at != '\n'); at++)
+        is_quoted ^= *at == '"';
+    return at;
+}
+
+/* In TSV a reader doubts a lone quoted field that spans lines, so such a row gets a second one. */
+static void confirm_quotes(const struct tv_dialect *dialect, size_t n_columns, struct tv_bytes *rows)
+{
+    if (rows->size == 0 || !memchr(rows->data, '"', rows->size)) return;
+    const struct tv_csv_dialect read = {.separator = '\t', .quote = '"', .n_columns = n_columns};
+    struct tv_bytes mended = {0};
+    const char *done = rows->data, *const end = rows->data + rows->size;
+    for (const char *row = rows->data, *next = row; row < end; row = next) {
+        struct tv_text bare = {0};
+        bool has_quotes = false;
+        do {
+            const struct tv_text field = {next, (size_t)(end_of_field(next) - next)};
+            has_quotes |= *next == '"';
+            if (!bare.size && *next != '"' && !tv_text_is(field, dialect->null_text)) bare = field;
+            next += field.size + 1;
+        } while (next[-1] != '\n');
+        if (!has_quotes || !bare.size || !tv_csv_swallows_rows(&read, row, (size_t)(next - row))) continue;
+        tv_bytes_add(&mended, done, (size_t)(bare.bytes - done));
+        add_quoted(&mended, "\"", bare.bytes, bare.size);
+        done = bare.bytes + bare.size;
+    }
+    if (done == rows->data) return;
+    tv_bytes_add(&mended, done, (size_t)(end - done));
+    tv_bytes_release(rows);
+    *rows = mended;
 }
 
 static tv_status open_writer(const struct tv_write_request *request, char separator, struct tv_writer **out,
@@ -112,6 +173,13 @@ static tv_status open_writer(const struct tv_write_request *request, char separa
         .separator = separator,
     };
     dialect.edge[(uint8_t)null_text[0]] = true;
+    if (request->schema->n_fields == 1 && separator == ',' && !options->spreadsheet) {
+        dialect.escape = escape_alone;
+        memcpy(dialect.special + 2, ";|", 2);
+    }
+    if (separator == '\t') dialect.mend_rows = confirm_quotes;
+    if (request->schema->n_fields > 1 && !options->no_header)
+        dialect.ends_like_footer = tv_csv_ends_like_footer;
 
     TV_AUTO_BYTES struct tv_bytes head = {0};
     if (options->spreadsheet) tv_bytes_add_text(&head, BYTE_ORDER_MARK);

@@ -4,18 +4,10 @@
 
 #include "base/arena.h"
 #include "format/json/token.h"
-#include "format/text/profile.h"
+#include "format/text/reading.h"
 
 #define TV_JSON_MAX_KEYS ((size_t)100000)
 #define TV_JSON_MAX_NAME_BYTES ((size_t)1024)
-
-enum tv_json_kind {
-    TV_JSON_NUMBER = 1,
-    TV_JSON_STRING = 2,
-    TV_JSON_BOOL = 4,
-    TV_JSON_ARRAY = 8,
-    TV_JSON_ANY = 15
-};
 
 /* A value that is not null. Its row is counted within the piece. */
 struct tv_json_value {
@@ -27,9 +19,7 @@ struct tv_json_value {
 struct tv_json_facts {
     uint64_t first_offset; /* in the input */
     uint64_t n_values;
-    uint32_t first_string_row;   /* in its piece */
-    uint64_t first_string_place; /* or 0 */
-    unsigned kinds;              /* of enum tv_json_kind */
+    unsigned kinds; /* of enum tv_json_kind */
     bool has_members;
     struct tv_profile profile;
 };

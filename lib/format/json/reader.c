@@ -3,6 +3,7 @@
 
 #include "format/formats.h"
 #include "format/json/survey.h"
+#include "format/text/joint.h"
 
 /* Rare keys make a table that is far larger than its text, so a batch is bounded in cells too. */
 #define MAX_BATCH_CELLS ((size_t)1 << 20)
@@ -278,58 +279,39 @@ struct tv_reading *tv_json_readings(struct tv_reader *reader)
     return ((struct json_reader *)reader)->survey.readings;
 }
 
-/* One column of a stack. */
-struct joint_column {
-    struct tv_json_facts facts;
-    bool is_partial;
-    const struct tv_reading *reading;
-};
-
-static void add_facts(const struct tv_text_member *member, size_t input, struct joint_column *columns)
+/* Places name the input by its number in the stack. */
+static void move_places(struct tv_profile *profile, uint64_t input)
 {
-    const struct json_reader *const reader = (const struct json_reader *)member->reader;
-    for (size_t i = 0; i < reader->survey.keys.count; i++) {
-        const struct tv_json_key *const key = reader->survey.keys.at[i];
-        if (key->column == TV_NO_COLUMN || !member->wanted[key->column]) continue;
-        struct joint_column *const joint = &columns[member->position[key->column]];
-        tv_json_facts_append(&joint->facts, key->facts, input);
-        joint->is_partial |= reader->is_partial;
-    }
-}
-
-static bool settle_member(const struct tv_text_member *member, struct joint_column *columns,
-                          const char *const *inputs)
-{
-    const struct json_reader *const reader = (const struct json_reader *)member->reader;
-    for (size_t i = 0; i < reader->survey.schema->n_fields; i++) {
-        if (!member->wanted[i]) continue;
-        struct joint_column *const joint = &columns[member->position[i]];
-        struct tv_reading *const reading = &reader->survey.readings[i];
-        const struct tv_evidence evidence = {.profile = &joint->facts.profile,
-                                             .declaration = &reader->survey.declarations[i],
-                                             .inputs = inputs,
-                                             .is_partial = joint->is_partial};
-        if (joint->reading)
-            *reading = *joint->reading;
-        else if (!tv_json_decide(reader->arena, &joint->facts, &evidence, reading))
-            return false;
-        joint->reading = reading;
-    }
-    return true;
+    for (struct tv_witness *witness = profile->witnesses; witness < profile->witnesses + TV_N_WITNESSES;
+         witness++)
+        if (witness->place) witness->place = input << TV_PLACE_LINE_BITS | TV_PLACE_LINE(witness->place);
 }
 
 tv_status tv_json_type_together(const struct tv_text_member *members, size_t n_members, size_t n_positions,
                                 struct tv_error *err)
 {
-    TV_AUTO_FREE struct joint_column *columns = tv_alloc_zeroed(n_positions, sizeof *columns);
+    TV_AUTO_JOINT struct tv_joint_columns joint = {0};
     TV_AUTO_FREE const char **inputs = tv_alloc(n_members, sizeof *inputs);
-    TV_NEED(columns && inputs, err);
-    for (size_t i = 0; i < n_members; i++) {
-        inputs[i] = members[i].reader->history.inputs[0];
-        add_facts(&members[i], i, columns);
+    TV_NEED(inputs, err);
+    for (size_t input = 0; input < n_members; input++) {
+        const struct json_reader *const reader = (const struct json_reader *)members[input].reader;
+        const struct tv_json_survey *const survey = &reader->survey;
+        inputs[input] = reader->base.history.inputs[0];
+        for (size_t i = 0; i < survey->keys.count; i++) {
+            struct tv_json_key *const key = survey->keys.at[i];
+            if (key->column == TV_NO_COLUMN || !members[input].wanted[key->column]) continue;
+            move_places(&key->facts.profile, input);
+            const struct tv_evidence evidence = {.profile = &key->facts.profile,
+                                                 .declaration = &survey->declarations[key->column],
+                                                 .inputs = inputs,
+                                                 .is_partial = reader->is_partial,
+                                                 .json_kinds = key->facts.kinds};
+            TV_NEED(tv_joint_add(&joint, members[input].position[key->column], &evidence,
+                                 &survey->readings[key->column]),
+                    err);
+        }
     }
-    for (size_t i = 0; i < n_members; i++)
-        TV_NEED(settle_member(&members[i], columns, inputs), err);
+    TV_NEED(tv_joint_decide(&joint, ((struct json_reader *)members->reader)->arena, n_positions), err);
     return TV_OK;
 }
 

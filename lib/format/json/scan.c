@@ -134,8 +134,6 @@ static tv_status prepare_for_value(struct scan *scan, struct tv_json_key *key, e
         key->next_filled = scan->scanner->filled;
         scan->scanner->filled = key;
     }
-    if (kind == TV_JSON_STRING && !(key->facts.kinds & kind))
-        key->facts.first_string_row = (uint32_t)scan->scanner->n_rows;
     key->facts.kinds |= kind;
     key->n_prepared = scan->pass->nulls.count > 0 ? 0 : key->capacity;
     return TV_OK;

@@ -1,8 +1,8 @@
 #include "format/json/survey.h"
 
 #include "base/parallel.h"
+#include "column/text_facts.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 struct pass {
@@ -24,7 +24,7 @@ static void admit(const struct tv_json_pass *base, struct tv_json_key *key)
     const struct tv_json_key *const known =
         tv_json_keys_find(&pass->survey->keys, key->name, key->name_bytes);
     const bool has_column = known && known->column != TV_NO_COLUMN;
-    key->facts.profile = tv_profile_for(has_column ? &pass->declarations[known->column] : &undeclared, '.');
+    key->facts.profile = tv_profile_for(has_column ? &pass->declarations[known->column] : &undeclared, 0);
     key->wanted = true;
     key->allowed_kinds = TV_JSON_ANY;
 }
@@ -40,10 +40,7 @@ static void profile_values(struct tv_json_key *key, const uint32_t *row_lines, c
     cells.first_place = (uint64_t)piece << TV_PLACE_LINE_BITS;
     cells.lines = lines;
     facts->n_values += key->n_values;
-    if ((facts->kinds & TV_JSON_STRING) && !facts->first_string_place)
-        facts->first_string_place = cells.first_place + row_lines[facts->first_string_row];
-    for (size_t first = 0; first < key->n_values && !tv_profile_is_text(&facts->profile);
-         first += TV_MAX_CELLS) {
+    for (size_t first = 0; first < key->n_values; first += TV_MAX_CELLS) {
         cells.count = TV_MIN(TV_MAX_CELLS, key->n_values - first);
         for (size_t i = 0; i < cells.count; i++) {
             cells.spans[i] = key->values[first + i].span;
@@ -99,9 +96,6 @@ static void merge_facts(struct tv_json_facts *into, const struct tv_json_facts *
 {
     into->first_offset = TV_MIN(into->first_offset, other->first_offset);
     into->n_values += other->n_values;
-    if (other->first_string_place &&
-        (!into->first_string_place || other->first_string_place < into->first_string_place))
-        into->first_string_place = other->first_string_place;
     into->kinds |= other->kinds;
     into->has_members |= other->has_members;
     tv_profile_merge(&into->profile, &other->profile);
@@ -142,7 +136,6 @@ static tv_status count_rows_and_lines(const struct tv_json_cutter *cutter, struc
     for (size_t i = 0; i < survey->keys.count; i++) {
         struct tv_json_facts *const facts = &survey->keys.at[i]->facts;
         facts->profile.has_null = facts->n_values < survey->n_rows;
-        place_to_line(&facts->first_string_place, n_lines_before);
         for (size_t kind = 0; kind < TV_N_WITNESSES; kind++)
             place_to_line(&facts->profile.witnesses[kind].place, n_lines_before);
     }
@@ -204,41 +197,13 @@ static bool lacks_digits(const struct pass *pass)
     return false;
 }
 
-void tv_json_facts_append(struct tv_json_facts *into, struct tv_json_facts facts, size_t input)
-{
-    const uint64_t input_place = (uint64_t)input << TV_PLACE_LINE_BITS;
-    if (facts.first_string_place) facts.first_string_place += input_place;
-    for (size_t kind = 0; kind < TV_N_WITNESSES; kind++)
-        if (facts.profile.witnesses[kind].place) facts.profile.witnesses[kind].place += input_place;
-    into->profile.decimal_mark = facts.profile.decimal_mark;
-    merge_facts(into, &facts);
-}
-
 unsigned tv_json_allowed_kinds(const struct tv_reading *reading)
 {
-    const enum tv_type_id type = reading->field.type.id;
+    const enum tv_type_id type = tv_field_shown(&reading->field).type.id;
     if (reading->is_declared) return TV_JSON_ANY;
     if (type == TV_INT || type == TV_DEC || type == TV_FLOAT) return TV_JSON_NUMBER;
     if (type == TV_DATE || type == TV_TIME) return TV_JSON_STRING;
     return type == TV_BOOL ? TV_JSON_BOOL : TV_JSON_ANY;
-}
-
-bool tv_json_decide(struct tv_arena *arena, const struct tv_json_facts *facts,
-                    const struct tv_evidence *evidence, struct tv_reading *out)
-{
-    if (!tv_reading_decide(arena, evidence, out)) return false;
-    if (!(facts->kinds & ~tv_json_allowed_kinds(out))) return true;
-
-    /* The values only look like numbers, bools or dates. */
-    *out = (struct tv_reading){
-        .field = {.type.id = TV_STR, .nullable = facts->profile.has_null || evidence->is_partial}};
-    const uint64_t place = facts->first_string_place;
-    if (!place) return true;
-    out->field.text_hint = "--type COLUMN=TYPE reads strings as that type";
-    out->field.text_cause =
-        tv_arena_printf(arena, "its value on line %" PRIu64 " of %s is a string", TV_PLACE_LINE(place),
-                        evidence->inputs[place >> TV_PLACE_LINE_BITS]);
-    return out->field.text_cause != NULL;
 }
 
 tv_status tv_json_survey(struct tv_context *context, struct tv_arena *arena, struct tv_json_cutter *cutter,
@@ -267,8 +232,9 @@ tv_status tv_json_survey(struct tv_context *context, struct tv_arena *arena, str
         const struct tv_evidence evidence = {.profile = &key->facts.profile,
                                              .declaration = &pass.declarations[key->column],
                                              .inputs = &input_name,
-                                             .is_partial = is_partial};
-        TV_NEED(tv_json_decide(arena, &key->facts, &evidence, &out->readings[key->column]), err);
+                                             .is_partial = is_partial,
+                                             .json_kinds = key->facts.kinds};
+        TV_NEED(tv_reading_decide(arena, &evidence, &out->readings[key->column]), err);
         out->schema->fields[key->column].origin = input_name;
     }
     return TV_OK;

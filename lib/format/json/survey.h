@@ -19,11 +19,6 @@ TV_MUST_CHECK tv_status tv_json_survey(struct tv_context *context, struct tv_are
                                        struct tv_json_cutter *cutter, const struct tv_read_options *options,
                                        bool is_partial, struct tv_json_survey *out, struct tv_error *err);
 
-/* Adds the facts of the input with this number to those of the inputs before it. */
-void tv_json_facts_append(struct tv_json_facts *into, struct tv_json_facts facts, size_t input);
-/* The evidence's profile is that of the facts. Says false without memory. */
-TV_MUST_CHECK bool tv_json_decide(struct tv_arena *arena, const struct tv_json_facts *facts,
-                                  const struct tv_evidence *evidence, struct tv_reading *out);
 /* The kinds of value that a column so read can take. */
 unsigned tv_json_allowed_kinds(const struct tv_reading *reading);
 

@@ -24,13 +24,31 @@ void tv_json_add_string(struct tv_bytes *out, const char *text, size_t n_bytes)
     tv_bytes_add_char(out, '"');
 }
 
-/* JSON has no NaN or infinity. As strings, they at least stay apart from null. */
+/* JSON has no NaN or infinity. As strings, they at least stay apart from null. A verbatim number is mended
+ * where JSON is stricter: .5 and 5.e3 get a zero. */
+static void add_number(struct tv_bytes *out, const char *text, size_t n_bytes)
+{
+    if (n_bytes == 0 || text[n_bytes - 1] > '9') {
+        tv_json_add_string(out, text, n_bytes);
+        return;
+    }
+    const char *const point = memchr(text, '.', n_bytes);
+    const size_t n_whole = point ? (size_t)(point - text) : n_bytes;
+    tv_bytes_add(out, text, n_whole);
+    if (!point) return;
+    tv_bytes_add_text(out, point == text || point[-1] == '-' ? "0." : ".");
+    if (n_whole + 1 == n_bytes || point[1] > '9') tv_bytes_add_char(out, '0');
+    tv_bytes_add(out, point + 1, n_bytes - n_whole - 1);
+}
+
 static void escape(const struct tv_dialect *dialect, struct tv_bytes *out, enum tv_type_id type,
                    const char *text, size_t n_bytes)
 {
     (void)dialect;
-    if (type == TV_DEC)
-        tv_bytes_add(out, text, n_bytes);
+    if (type == TV_BOOL)
+        tv_bytes_add_text(out, n_bytes == strlen("true") ? "true" : "false");
+    else if (tv_type_is_number(&(struct tv_type){.id = type}))
+        add_number(out, text, n_bytes);
     else
         tv_json_add_string(out, text, n_bytes);
 }

@@ -1,4 +1,5 @@
 /* HTML out: a page that holds one table. */
+#include "column/text_facts.h"
 #include "format/formats.h"
 #include "format/markup/escape.h"
 #include "format/rows/rows.h"
@@ -30,10 +31,11 @@ static void escape(const struct tv_dialect *dialect, struct tv_bytes *out, enum 
     tv_markup_escape(out, text, n_bytes);
 }
 
-static const char *class_of(const struct tv_type *type)
+static const char *class_of(const struct tv_field *field)
 {
-    if (tv_type_is_number(type)) return " class=\"n\"";
-    return type->id == TV_DATE || type->id == TV_TIME ? " class=\"t\"" : "";
+    const struct tv_type type = tv_field_shown(field).type;
+    if (tv_type_is_number(&type)) return " class=\"n\"";
+    return type.id == TV_DATE || type.id == TV_TIME ? " class=\"t\"" : "";
 }
 
 static void add_header(struct tv_bytes *head, const struct tv_dialect *dialect,
@@ -41,7 +43,7 @@ static void add_header(struct tv_bytes *head, const struct tv_dialect *dialect,
 {
     tv_bytes_add_text(head, "<thead>\n<tr>");
     for (size_t i = 0; i < schema->n_fields; i++) {
-        tv_bytes_printf(head, "<th%s>", class_of(&schema->fields[i].type));
+        tv_bytes_printf(head, "<th%s>", class_of(&schema->fields[i]));
         tv_dialect_add_text(dialect, head, schema->fields[i].name);
         tv_bytes_add_text(head, "</th>");
     }
@@ -63,7 +65,7 @@ tv_status tv_html_open_writer(const struct tv_write_request *request, struct tv_
     TV_NEED(dialect.leads && tv_dialect_set_null(&dialect, request), err);
     for (size_t i = 0; i < schema->n_fields; i++)
         TV_NEED(dialect.leads[i] = tv_arena_printf(request->arena, "%s<td%s>", i > 0 ? "</td>" : "",
-                                                   class_of(&schema->fields[i].type)),
+                                                   class_of(&schema->fields[i])),
                 err);
 
     TV_AUTO_BYTES struct tv_bytes head = {0};

@@ -1,4 +1,5 @@
 /* Markdown out: a pipe table, as GitHub's dialect defines it. */
+#include "column/text_facts.h"
 #include "format/formats.h"
 #include "format/markup/escape.h"
 #include "format/rows/rows.h"
@@ -52,7 +53,10 @@ static void add_header(struct tv_bytes *head, const struct tv_dialect *dialect,
     tv_bytes_add_text(head, dialect->row_end);
     for (size_t i = 0; i < schema->n_fields; i++) {
         tv_bytes_add_text(head, dialect->leads[i]);
-        tv_bytes_add_text(head, tv_type_is_number(&schema->fields[i].type) ? "---:" : "---");
+        tv_bytes_add_text(
+            head, tv_type_is_number(&(struct tv_type){.id = tv_field_shown(&schema->fields[i]).type.id})
+                      ? "---:"
+                      : "---");
     }
     tv_bytes_add_text(head, dialect->row_end);
 }

@@ -1,8 +1,10 @@
 /* Opens each input in its format, and puts on top what the options ask for. */
 #include "base/parallel.h"
+#include "format/csv/reader.h"
 #include "format/json/reader.h"
 #include "format/open/detect.h"
 #include "format/open/levels.h"
+#include "format/open/options.h"
 #include "format/open/schema_file.h"
 #include "format/open/stack.h"
 
@@ -78,6 +80,21 @@ static tv_status check_empty_files(const struct inputs *inputs, struct tv_error 
     return TV_OK;
 }
 
+static tv_status check_options(const struct inputs *inputs, struct tv_error *err)
+{
+    bool has_delimited = false, has_text = false;
+    for (size_t i = 0; i < inputs->count; i++) {
+        has_delimited |= tv_reader_is_csv(inputs->opened[i].reader);
+        has_text |= inputs->opened[i].reader->is_text;
+    }
+    const char *option = has_delimited ? NULL : tv_read_option_for_delimited(&inputs->options);
+    if (!option && !has_text && inputs->options.encoding) option = "--encoding";
+    if (!option) return TV_OK;
+    tv_fail(err, TV_ERR_USAGE, "%s does not apply to %s, which is %s", option,
+            tv_input_name(inputs->opened[0].input), has_text ? "JSON" : "a table with types");
+    return tv_hint(err, "give it to the tool that reads the text, as in <(tv-read %s ... FILE)", option);
+}
+
 static tv_status check_paths(const struct tv_strings *paths, struct tv_error *err)
 {
     size_t n_standard = 0;
@@ -104,16 +121,23 @@ tv_status tv_reader_open(struct tv_context *context, struct tv_arena *arena, con
             err);
     if (options->schema_path)
         TV_TRY(tv_schema_file_read(context, arena, options->schema_path, &inputs->options.schema_file, err));
-    struct tv_read_options of_all = inputs->options;
+    TV_TRY(tv_read_options_settle_nulls(arena, &inputs->options.nulls, err));
+    const struct tv_read_options of_all = inputs->options;
     inputs->options.types_are_shared |= paths->count > 1;
     TV_TRY(tv_parallel_for(context, paths->count, open_input, inputs, err));
     TV_TRY(check_empty_files(inputs, err));
+    TV_TRY(check_options(inputs, err));
 
     *out = inputs->opened[0].reader;
     if (paths->count > 1 || options->source_column || options->share)
-        TV_TRY(tv_stack_open(arena, inputs->opened, paths->count, options, out, err));
-    if (!(*out)->is_text || (options->types.count == 0 && !options->schema_path)) return TV_OK;
-    const struct tv_declaration *declarations = NULL;
-    TV_TRY(tv_declare(arena, &of_all, (*out)->schema, &declarations, err));
-    return tv_levels_open(arena, declarations, out, err);
+        TV_TRY(tv_stack_open(context, arena, inputs->opened, paths->count, &of_all, out, err));
+    if (!tv_read_options_retype(options)) return TV_OK;
+    struct tv_retyping *const retyping = TV_NEW(arena, struct tv_retyping);
+    TV_NEED(retyping, err);
+    retyping->nulls = of_all.nulls;
+    TV_TRY(tv_declare(arena, &of_all, (*out)->schema, &retyping->declarations, err));
+    for (size_t i = 0; i < paths->count; i++)
+        if (!inputs->opened[i].reader->is_text) (*out)->retyping = retyping;
+    (*out)->resists_sharing |= (*out)->retyping != NULL;
+    return (*out)->retyping ? TV_OK : tv_levels_open(arena, retyping->declarations, out, err);
 }

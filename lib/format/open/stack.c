@@ -1,7 +1,8 @@
 #include "format/open/stack.h"
 
-#include "column/widen.h"
+#include "column/unify.h"
 #include "format/open/together.h"
+#include "format/text/values.h"
 
 struct member {
     struct tv_opened opened;
@@ -19,6 +20,8 @@ struct stack {
     const struct tv_schema *names;
     bool has_source_column; /* as the last */
     bool is_shared;
+    enum tv_simd_level simd;
+    const struct tv_declaration *declarations;
     struct member *members;
     size_t n_members;
     const struct tv_read_hints *hints;
@@ -69,14 +72,19 @@ static tv_status adapt(struct tv_receiver *receiver, struct tv_batch *batch, str
     TV_NEED(tv_batch_init(&out, to->n_fields, batch->n_rows), err);
     for (size_t i = 0; i < from->n_fields; i++) {
         const size_t position = adapter->member->position[i];
-        const struct tv_type *const given = &from->fields[i].type, *const joint = &to->fields[position].type;
-        if (given->id == TV_NULL) continue;
-        if (tv_type_equal(given, joint)) {
+        const struct tv_field *const given = &from->fields[i], *const joint = &to->fields[position];
+        if (given->type.id == TV_NULL) continue;
+        if (!tv_values_differ(given, joint)) {
             out.columns[position] = tv_vector_retain(batch->columns[i]);
             continue;
         }
         TV_TRY(tv_vector_unpack(&batch->columns[i], err));
-        TV_TRY(tv_vector_widen(batch->columns[i], batch->n_rows, given, joint, &out.columns[position], err));
+        if (tv_values_convert(batch->columns[i], batch->n_rows, given, joint, adapter->stack->simd,
+                              &out.columns[position], err) == TV_OK)
+            continue;
+        err->row = TV_NO_ROW;
+        return tv_error_prefix(err, "%s, column %s: ", tv_input_name(adapter->member->opened.input),
+                               tv_quote_text(joint->name).text);
     }
     TV_TRY(fill_gaps(adapter, &out, err));
     out.origins = tv_vector_move(&batch->origins);
@@ -108,9 +116,11 @@ static bool pass_tests_on(const struct stack *stack, struct member *member)
     for (size_t k = 0; tests && k < stack->hints->n_tests; k++) {
         struct tv_zone_test test = stack->hints->tests[k];
         const struct tv_field *const joint = &stack->reader.schema->fields[test.column];
-        test.column = tv_schema_index(own, joint->name);
+        const size_t position = test.column;
+        for (test.column = 0; test.column < own->n_fields && member->position[test.column] != position;)
+            test.column++;
         const struct tv_type *const type =
-            test.column == TV_NO_COLUMN ? NULL : &own->fields[test.column].type;
+            test.column == own->n_fields ? NULL : &own->fields[test.column].type;
         if (type && tv_type_equal(type, &joint->type)) tests[member->hints.n_tests++] = test;
     }
     member->hints.tests = tests;
@@ -165,19 +175,27 @@ static tv_status type_text_together(struct stack *stack, struct tv_error *err)
 }
 
 /* `n_having` counts the members that have each column. */
-static tv_status add_types(const struct member *member, struct tv_schema *joint, size_t *n_having,
-                           struct tv_error *err)
+static tv_status add_types(const struct stack *stack, const struct member *member, struct tv_schema *joint,
+                           size_t *n_having, struct tv_error *err)
 {
     const struct tv_schema *const own = member->opened.reader->schema;
     for (size_t i = 0; i < own->n_fields; i++) {
         struct tv_field *const field = &joint->fields[member->position[i]];
         if (n_having[member->position[i]]++ == 0) {
+            const char *const name = field->name;
             *field = own->fields[i];
-        } else if (!tv_field_unify(field, &own->fields[i])) {
+            field->name = name;
+        } else if (!tv_field_stack(field, &own->fields[i])) {
+            /* As text, the values of all files can then be read as the declared type. */
+            if (stack->declarations[member->position[i]].given) {
+                *field =
+                    (struct tv_field){field->name, {.id = TV_STR}, .nullable = true, .origin = field->origin};
+                continue;
+            }
             tv_fail(err, TV_ERR_TYPE_MISMATCH, "column %s is %s in %s, but %s in the files before it",
                     tv_quote_text(field->name).text, tv_type_name(own->fields[i].type.id),
                     tv_input_name(member->opened.input), tv_type_name(field->type.id));
-            return tv_field_explain_text(field->text_cause ? field : &own->fields[i], err);
+            return tv_field_explain_text(field->text.cause ? field : &own->fields[i], err);
         }
     }
     return TV_OK;
@@ -211,7 +229,7 @@ static tv_status start(struct tv_reader *reader, const struct tv_read_hints *hin
                                    .meter = hints->meter};
         member->n_users = 1;
         TV_TRY(inner->class->start(inner, &member->hints, &member->source, err));
-        TV_TRY(add_types(member, schema, n_having, err));
+        TV_TRY(add_types(stack, member, schema, n_having, err));
         tv_input_rest(member->opened.input);
         first_input += inner->history.n_inputs;
         reader->guessed |= inner->guessed;
@@ -238,10 +256,9 @@ static bool add_names(struct tv_arena *arena, struct member *member, struct tv_s
     if (!member->position || !member->wanted) return false;
     const size_t n_known = (*names)->n_fields;
     size_t n_new = 0;
-    for (size_t i = 0; i < own->n_fields; i++) {
-        const size_t position = tv_name_index_exact(index, own->fields[i].name);
-        member->position[i] = position == TV_NO_COLUMN ? n_known + n_new++ : position;
-    }
+    if (!tv_name_index_match_all(index, own, member->position)) return false;
+    for (size_t i = 0; i < own->n_fields; i++)
+        if (member->position[i] == TV_NO_COLUMN) member->position[i] = n_known + n_new++;
     if (n_new == 0) return true;
 
     *names = tv_schema_copy(arena, *names, n_new + 1);
@@ -306,7 +323,8 @@ static void divide(const struct stack *stack, const struct tv_share *share)
     }
 }
 
-tv_status tv_stack_open(struct tv_arena *arena, const struct tv_opened *opened, size_t n_opened,
+tv_status tv_stack_open(const struct tv_context *context, struct tv_arena *arena,
+                        const struct tv_opened *opened, size_t n_opened,
                         const struct tv_read_options *options, struct tv_reader **out, struct tv_error *err)
 {
     static const struct tv_reader_class class = {.start = start};
@@ -317,6 +335,7 @@ tv_status tv_stack_open(struct tv_arena *arena, const struct tv_opened *opened, 
                             .arena = arena,
                             .has_source_column = options->source_column != NULL,
                             .is_shared = options->share != NULL,
+                            .simd = context->settings.simd,
                             .members = members,
                             .n_members = n_opened};
     for (size_t i = 0; i < n_opened; i++) {
@@ -328,5 +347,6 @@ tv_status tv_stack_open(struct tv_arena *arena, const struct tv_opened *opened, 
     TV_NEED(join_histories(stack), err);
     if (options->share) divide(stack, options->share);
     *out = &stack->reader;
-    return join_names(stack, options->source_column, err);
+    TV_TRY(join_names(stack, options->source_column, err));
+    return tv_declare(arena, options, stack->names, &stack->declarations, err);
 }

@@ -11,7 +11,8 @@ struct tv_opened {
 
 /* Follows the options `source_column` and `share`. The inputs outlive the stack, which needs no closing.
  */
-TV_MUST_CHECK tv_status tv_stack_open(struct tv_arena *arena, const struct tv_opened *opened, size_t n_opened,
+TV_MUST_CHECK tv_status tv_stack_open(const struct tv_context *context, struct tv_arena *arena,
+                                      const struct tv_opened *opened, size_t n_opened,
                                       const struct tv_read_options *options, struct tv_reader **out,
                                       struct tv_error *err);
 

@@ -1,5 +1,6 @@
 #include "format/open/together.h"
 
+#include "column/unify.h"
 #include "format/csv/reader.h"
 #include "format/json/reader.h"
 
@@ -38,18 +39,19 @@ static bool decide(struct tv_arena *arena, struct meeting *meeting)
         return true;
     const struct tv_field *const a = &meeting->readings[DELIMITED]->field;
     const struct tv_field *const b = &meeting->readings[JSON]->field;
-    struct tv_type joint;
-    if (tv_type_unify(&a->type, &b->type, &joint)) return true;
+    struct tv_field joint = *a;
+    if (tv_field_stack(&joint, b)) return true;
     meeting->is_text = true;
-    meeting->text = (struct tv_field){.type.id = TV_STR, .nullable = a->nullable || b->nullable};
-    const struct tv_field *const explained = a->text_cause ? a : b;
-    meeting->text.text_hint = explained->text_hint;
-    meeting->text.text_cause =
-        explained->text_cause
-            ? explained->text_cause
+    meeting->text = (struct tv_field){
+        .type.id = TV_STR, .nullable = a->nullable || b->nullable, .text.kind = TV_TEXT_UNORDERED};
+    const struct tv_field *const explained = a->text.cause ? a : b;
+    meeting->text.text.hint = explained->text.hint;
+    meeting->text.text.cause =
+        explained->text.cause
+            ? explained->text.cause
             : tv_arena_printf(arena, "it is %s in %s, but %s in %s", tv_type_name(a->type.id),
                               meeting->inputs[DELIMITED], tv_type_name(b->type.id), meeting->inputs[JSON]);
-    return meeting->text.text_cause != NULL;
+    return meeting->text.text.cause != NULL;
 }
 
 static void adopt_text(const struct group *group, const struct meeting *meetings)

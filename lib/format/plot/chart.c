@@ -1,4 +1,5 @@
 #include "format/plot/chart.h"
+#include "column/text_facts.h"
 
 #include "column/calendar.h"
 #include "column/print.h"
@@ -29,7 +30,7 @@ static tv_status check_type(const struct tv_chart *chart, enum tv_chart_role rol
     tv_fail(err, TV_ERR_TYPE_MISMATCH, "%s is %s, and this axis needs numbers%s",
             tv_quote_text(chart->names[role]).text, tv_type_name(field->type.id),
             takes_moments ? ", dates or times" : "");
-    if (field->text_cause) return tv_field_explain_text(field, err);
+    if (field->text.cause) return tv_field_explain_text(field, err);
     return tv_hint(err, "to count each value, use: tv-group --by COL | tv-plot bar COL n");
 }
 

@@ -4,6 +4,7 @@
 #include "column/calendar.h"
 #include "column/digits.h"
 #include "column/print.h"
+#include "column/text_facts.h"
 #include "column/units.h"
 #include "format/rows/numbers.h"
 
@@ -74,19 +75,21 @@ static bool escape_into(const struct printer *printer, const char *text, size_t 
 {
     struct tv_bytes *const escaped = &printer->pad->escaped;
     escaped->size = 0;
-    printer->dialect->escape(printer->dialect, escaped, printer->field->type.id, text, n_bytes);
+    printer->dialect->escape(printer->dialect, escaped, tv_field_shown(printer->field).type.id, text,
+                             n_bytes);
     return pad_copy(printer->pad, escaped, cell);
 }
 
 /* A dialect's special bytes, each in every lane. */
 struct screen {
-    tv_lanes special[2];
+    tv_lanes special[4];
+    bool has_four;
     const bool *edge;
 };
 
 TV_INLINE struct screen screen_of(const struct tv_dialect *dialect)
 {
-    struct screen screen = {.edge = dialect->edge};
+    struct screen screen = {.edge = dialect->edge, .has_four = dialect->special[2] != 0};
     for (size_t i = 0; i < TV_COUNT(screen.special); i++)
         screen.special[i] += (uint8_t)dialect->special[i];
     return screen;
@@ -95,7 +98,10 @@ TV_INLINE struct screen screen_of(const struct tv_dialect *dialect)
 TV_INLINE unsigned special_bits(const struct screen *screen, const char *bytes)
 {
     const tv_lanes text = tv_lanes_load(bytes);
-    return tv_lanes_bits((text < ' ') | (text == screen->special[0]) | (text == screen->special[1]));
+    const unsigned bits =
+        tv_lanes_bits((text < ' ') | (text == screen->special[0]) | (text == screen->special[1]));
+    if (TV_LIKELY(!screen->has_four)) return bits;
+    return bits | tv_lanes_bits((text == screen->special[2]) | (text == screen->special[3]));
 }
 
 TV_INLINE bool passes(const struct screen *screen, const tv_str *value)
@@ -268,7 +274,8 @@ static bool print_float_run(const struct printer *printer, const double *values,
     const unsigned scale = TV_MAX(min_decimals, FLOAT_TRIAL_SCALE);
     int64_t units[FLOAT_RUN];
     if (scale <= TV_SHORT_MAX_SCALE &&
-        as_decimals(values, n_values, scale, spelling->kept ? 0 : FLOAT_SMALLEST_PLAIN, units))
+        as_decimals(values, n_values, scale,
+                    spelling->kept && !spelling->has_exponents ? 0 : FLOAT_SMALLEST_PLAIN, units))
         return print_scaled(printer, units, n_values, scale, scale - min_decimals, cells);
 
     struct tv_decimal decimals[FLOAT_RUN];
@@ -363,6 +370,18 @@ static bool print_moments(const struct printer *printer, const int64_t *values, 
     return print_texts(printer, cells, n_values, cells);
 }
 
+static bool print_long_decs(const struct printer *printer, const void *values, size_t n_values, tv_str *cells)
+{
+    const struct tv_field *const field = printer->field;
+    for (size_t i = 0; i < n_values; i++) {
+        const tv_i128 units = field->type.wide ? ((const tv_i128 *)values)[i] : ((const int64_t *)values)[i];
+        if (!pad_reserve(printer->pad, TV_NUMBER_MAX_BYTES)) return false;
+        pad_take(printer->pad, tv_print_dec(printer->pad->next, units, field->type.scale, &field->spelling),
+                 &cells[i]);
+    }
+    return true;
+}
+
 static bool is_short_scale(const struct tv_field *field)
 {
     const unsigned scale = field->type.scale;
@@ -382,7 +401,7 @@ static bool print_decs(const struct printer *printer, const void *values, size_t
         const tv_i128 *const wide = field->type.wide ? (const tv_i128 *)values + first : NULL;
         const bool printed =
             wide && !tv_units_narrow(wide, count, narrow)
-                ? print_any(printer, wide, count, cells + first)
+                ? print_long_decs(printer, wide, count, cells + first)
                 : print_scaled(printer, wide ? narrow : values, count, scale, max_trimmed, cells + first);
         if (!printed) return false;
     }
@@ -400,8 +419,10 @@ bool tv_cells_print(const struct tv_dialect *dialect, const struct tv_field *fie
     if (type == TV_DATE || type == TV_TIME) return print_moments(&printer, values, n_values, cells);
     if (dialect->plain_numbers) {
         if (type == TV_INT) return print_ints(&printer, values, n_values, cells);
-        if (type == TV_FLOAT) return print_floats(&printer, values, n_values, cells);
+        if (type == TV_FLOAT && !field->spelling.is_single)
+            return print_floats(&printer, values, n_values, cells);
         if (type == TV_DEC && is_short_scale(field)) return print_decs(&printer, values, n_values, cells);
+        if (type == TV_DEC) return print_long_decs(&printer, values, n_values, cells);
     }
     return print_any(&printer, values, n_values, cells);
 }

@@ -20,6 +20,8 @@ struct rows_writer {
     tv_str *leads;      /* or NULL */
     size_t frame_bytes; /* room for what a row holds besides its values */
     bool began;
+    bool has_several_rows;
+    bool owes_line_feed;
 };
 
 /* A dictionary's entries, printed once it has served as many rows as it has entries. */
@@ -258,6 +260,7 @@ static tv_status rows_encode(struct tv_writer *base, void *local_state, struct t
         }
         TV_NEED(put_rows(writer, local->cells, tile.n_rows, out), err);
     }
+    if (writer->dialect.mend_rows) writer->dialect.mend_rows(&writer->dialect, writer->schema->n_fields, out);
     return TV_OK;
 }
 
@@ -271,9 +274,17 @@ static tv_status rows_emit(struct tv_writer *base, struct tv_bytes *encoded, str
 {
     struct rows_writer *const writer = (struct rows_writer *)base;
     if (encoded->size == 0) return TV_OK;
+    const bool had_rows = writer->began;
     const size_t n_skipped = writer->began ? 0 : writer->dialect.n_joint_bytes;
     if (!writer->began) TV_TRY(write_head(writer, err));
-    return tv_output_write(writer->output, encoded->data + n_skipped, encoded->size - n_skipped, err);
+    if (writer->owes_line_feed) TV_TRY(tv_output_write(writer->output, "\n", 1, err));
+    writer->has_several_rows = had_rows || memchr(encoded->data, '\n', encoded->size - 1);
+    writer->owes_line_feed = writer->dialect.ends_like_footer &&
+                             writer->dialect.ends_like_footer(writer->dialect.separator,
+                                                              (struct tv_text){encoded->data, encoded->size},
+                                                              writer->owes_line_feed);
+    return tv_output_write(writer->output, encoded->data + n_skipped,
+                           encoded->size - n_skipped - writer->owes_line_feed, err);
 }
 
 static tv_status rows_finish(struct tv_writer *base, struct tv_error *err)
@@ -281,6 +292,8 @@ static tv_status rows_finish(struct tv_writer *base, struct tv_error *err)
     struct rows_writer *const writer = (struct rows_writer *)base;
     const char *const tail = writer->dialect.tail;
     if (!writer->began) TV_TRY(write_head(writer, err));
+    if (writer->owes_line_feed && !writer->has_several_rows)
+        return tv_output_write(writer->output, "\n", 1, err);
     return tail ? tv_output_write(writer->output, tail, strlen(tail), err) : TV_OK;
 }
 

@@ -3,6 +3,7 @@
 #ifndef TV_FORMAT_ROWS_ROWS_H
 #define TV_FORMAT_ROWS_ROWS_H
 
+#include "format/text/cells.h"
 #include "format/writer.h"
 
 /* Text that a dialect gives to the writer is a C string, and lasts as long as the request. */
@@ -14,7 +15,7 @@ struct tv_dialect {
      * it holds a control character or a `special` byte, or starts or ends with an `edge` byte. The empty
      * text counts as a NUL. */
     bool screens;
-    char special[2];
+    char special[4];
     bool edge[256];
     bool plain_numbers; /* no finite number needs escaping */
     bool plain_bools;   /* they ignore their spelling */
@@ -28,6 +29,10 @@ struct tv_dialect {
     const char *row_end;
     size_t n_joint_bytes; /* the first row leaves out this much of row_start */
     const char *tail;     /* after the last row; may be NULL */
+    /* Optional: may change the finished text of some rows. */
+    void (*mend_rows)(const struct tv_dialect *dialect, size_t n_columns, struct tv_bytes *rows);
+    /* Optional: whether the last line feed must be left out, as in format/csv/footer.h. */
+    bool (*ends_like_footer)(char separator, struct tv_text rows, bool was);
 };
 
 /* Copies the dialect, and the `head` that comes before the first row. */

@@ -1,12 +1,22 @@
 #include "format/stream/records.h"
 
 #include "column/layout.h"
+#include "column/text_facts.h"
 
 #include <stdlib.h>
 
 #define ABSENT UINT32_MAX
 
-enum field_flags { NULLABLE = 1, WIDE = 2, UTC = 4, SPELLING_KEPT = 8, FLOAT_LIKE = 16, LEVELS_STATED = 32 };
+enum field_flags {
+    NULLABLE = 1,
+    WIDE = 2,
+    UTC = 4,
+    SPELLING_KEPT = 8,
+    FLOAT_LIKE = 16,
+    LEVELS_STATED = 32,
+    HAS_EXPONENTS = 64,
+    SINGLE = 128
+};
 
 struct field_record {
     uint8_t type;
@@ -45,7 +55,9 @@ static void put_field(struct tv_bytes *head, const struct tv_field *field, bool 
         .scale = type->id == TV_DEC || type->id == TV_TIME ? type->scale : 0,
         .flags = (field->nullable ? NULLABLE : 0) | (type->wide ? WIDE : 0) | (type->utc ? UTC : 0) |
                  (field->spelling.kept ? SPELLING_KEPT : 0) | (field->spelling.float_like ? FLOAT_LIKE : 0) |
-                 (type->levels_stated ? LEVELS_STATED : 0),
+                 (type->levels_stated ? LEVELS_STATED : 0) |
+                 (field->spelling.has_exponents ? HAS_EXPONENTS : 0) |
+                 (field->spelling.is_single ? SINGLE : 0),
         .min_decimals = field->spelling.min_decimals,
         .offset_minutes = field->spelling.offset_minutes,
         .n_levels = type->id == TV_FACTOR ? (uint32_t)type->n_levels : 0,
@@ -54,9 +66,8 @@ static void put_field(struct tv_bytes *head, const struct tv_field *field, bool 
     put_text(head, field->name);
     put_text(head, field->spelling.layout);
     put_text(head, field->origin);
-    put_text(head, may_quote || !field->text_cause ? field->text_cause
-                                                   : "its values as first read settled no other type");
-    put_text(head, field->text_hint);
+    put_text(head, may_quote ? field->text.cause : NULL);
+    put_text(head, field->text.hint);
     for (size_t i = 0; i < record.n_levels; i++) {
         put_u32(head, tv_str_size(&type->levels[i]));
         tv_bytes_add(head, tv_str_data(&type->levels[i]), tv_str_size(&type->levels[i]));
@@ -76,6 +87,11 @@ void tv_schema_frame_add(struct tv_bytes *out, const struct tv_schema *schema, b
     put_u32(&head, history->n_stages);
     for (size_t i = 0; i < history->n_stages; i++)
         put_text(&head, history->stages[i].command);
+    for (size_t i = 0; i < schema->n_fields; i++) {
+        if (tv_field_text_kind(&schema->fields[i]) == TV_TEXT_PLAIN) continue;
+        put_u32(&head, i + 1);
+        put_u32(&head, tv_text_facts_pack(&schema->fields[i].text));
+    }
     add_frame(out, TV_FRAME_SCHEMA, &head);
 }
 
@@ -215,16 +231,32 @@ static void get_field(struct cursor *cursor, struct tv_field *field)
                                    .levels_stated = record.flags & LEVELS_STATED};
     field->nullable = record.flags & NULLABLE;
     field->name = get_text(cursor);
-    field->spelling = (struct tv_spelling){record.flags & SPELLING_KEPT, record.min_decimals,
+    field->spelling = (struct tv_spelling){record.flags & SPELLING_KEPT,   record.min_decimals,
                                            (int16_t)record.offset_minutes, get_optional_text(cursor),
-                                           record.flags & FLOAT_LIKE};
+                                           record.flags & FLOAT_LIKE,      record.flags & HAS_EXPONENTS,
+                                           record.flags & SINGLE};
     field->origin = get_optional_text(cursor);
-    field->text_cause = get_optional_text(cursor);
-    field->text_hint = get_optional_text(cursor);
+    field->text.cause = get_optional_text(cursor);
+    field->text.hint = get_optional_text(cursor);
     if (!is_good(cursor)) return;
     cursor->damaged |= !is_possible(&record, field->spelling.layout) ||
                        field->name[tv_utf8_valid_prefix(field->name, strlen(field->name))] != '\0';
     if (record.type == TV_FACTOR) field->type.levels = get_levels(cursor, record.n_levels);
+}
+
+/* They end with the head, or where its padding starts. */
+static void get_text_facts(struct cursor *cursor, const struct tv_schema *schema)
+{
+    while (is_good(cursor) && cursor->n_left >= 2 * sizeof(uint32_t)) {
+        const uint32_t number = get_u32(cursor), facts = get_u32(cursor);
+        if (number == 0) return;
+        struct tv_field *const field = number <= schema->n_fields ? &schema->fields[number - 1] : NULL;
+        cursor->damaged |= !field || field->type.id != TV_STR || !tv_text_facts_unpack(facts, &field->text);
+        if (cursor->damaged || !tv_field_has_values(field)) continue;
+        const struct field_record values = {field->text.id, field->text.scale,
+                                            .min_decimals = field->spelling.min_decimals};
+        cursor->damaged |= !is_possible(&values, field->spelling.layout);
+    }
 }
 
 tv_status tv_schema_frame_read(struct tv_arena *arena, const struct tv_bytes *head, const char *name,
@@ -246,6 +278,7 @@ tv_status tv_schema_frame_read(struct tv_arena *arena, const struct tv_bytes *he
     history->stages = make_array(&cursor, history->n_stages, sizeof *history->stages);
     for (size_t i = 0; is_good(&cursor) && i < history->n_stages; i++)
         history->stages[i].command = get_text(&cursor);
+    get_text_facts(&cursor, &read);
 
     if (cursor.damaged) return tv_fail_damaged(name, "its schema", err);
     *schema = tv_arena_copy(arena, &read, 1, sizeof read);

@@ -1,6 +1,7 @@
 #include "format/terminal/grid.h"
 
 #include "column/print.h"
+#include "column/text_facts.h"
 
 #define GAP "  "
 #define GAP_WIDTH (sizeof GAP - 1)
@@ -38,10 +39,11 @@ bool tv_grid_init(struct tv_grid *grid, struct tv_arena *arena)
     for (size_t i = 0; grid->columns && i < grid->n_measured; i++) {
         const struct tv_field *const field = &grid->schema->fields[i];
         const size_t name_width = tv_display_width(field->name, strlen(field->name));
-        grid->columns[i].is_number = tv_type_is_number(&field->type);
-        grid->columns[i].is_text = field->type.id == TV_STR || field->type.id == TV_FACTOR;
+        const struct tv_type type = tv_field_shown(field).type;
+        grid->columns[i].is_number = tv_type_is_number(&type);
+        grid->columns[i].is_text = type.id == TV_STR || type.id == TV_FACTOR;
         if (grid->has_header)
-            grid->columns[i].label_width = TV_MAX(name_width, strlen(tv_type_name(field->type.id)));
+            grid->columns[i].label_width = TV_MAX(name_width, strlen(tv_type_name(type.id)));
     }
     return grid->columns != NULL;
 }
@@ -59,8 +61,8 @@ static struct cell add_value(const struct tv_grid *grid, size_t column, const st
     if (grid->columns[column].is_number) {
         const char *const point = memchr(printed->data, '.', printed->size);
         const uint16_t tail_width = point ? (uint16_t)(printed->data + printed->size - point) : 0;
-        const bool may_cut =
-            grid->schema->fields[column].type.id == TV_FLOAT && !memchr(printed->data, 'e', printed->size);
+        const bool may_cut = tv_field_shown(&grid->schema->fields[column]).type.id == TV_FLOAT &&
+                             !memchr(printed->data, 'e', printed->size);
         tv_bytes_add(out, printed->data, printed->size);
         return (struct cell){.width = printed->size,
                              .tail_width = tail_width,
@@ -187,7 +189,7 @@ void tv_grid_draw_header(const struct tv_grid *grid, struct tv_bytes *out)
         draw_text(grid, i, fields[i].name, strlen(fields[i].name), TV_BOLD, out);
     tv_display_end_line(out);
     for (size_t i = 0; i < grid->n_shown; i++) {
-        const char *const type = tv_type_name(fields[i].type.id);
+        const char *const type = tv_type_name(tv_field_shown(&fields[i]).type.id);
         draw_text(grid, i, type, strlen(type), TV_FAINT, out);
     }
     tv_display_end_line(out);

@@ -8,7 +8,8 @@
 struct precedent {
     struct tv_stamp_form form;
     int16_t offset_minutes;
-    bool is_padded; /* its fraction, or that of another of this form, ends in 0 */
+    unsigned padding; /* of its parts, and those of others of this form */
+    bool is_padded;   /* its fraction, or that of another of this form, ends in 0 */
 };
 
 static bool ends_in_zero(const char *text, const struct tv_stamp_form *form)
@@ -20,10 +21,13 @@ static bool follows(struct precedent *precedent, const char *text, enum tv_date_
                     struct tv_parsed_time *parsed)
 {
     if (!tv_stamp_read(text, &precedent->form, order, parsed)) return false;
+    const unsigned padding = precedent->form.is_iso ? 0 : tv_stamp_padding(text, &precedent->form);
     const bool is_alike = parsed->offset_minutes == precedent->offset_minutes &&
+                          !(padding & ~precedent->padding) &&
                           (precedent->is_padded || !ends_in_zero(text, &precedent->form));
     if (is_alike) return true;
     precedent->offset_minutes = parsed->offset_minutes;
+    precedent->padding |= padding;
     precedent->is_padded |= ends_in_zero(text, &precedent->form);
     return false;
 }

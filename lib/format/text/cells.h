@@ -42,6 +42,14 @@ static inline void tv_cell_set_add(struct tv_cell_set *set, size_t i)
     set->words[i / 64] |= (uint64_t)1 << i % 64;
 }
 
+static inline size_t tv_cell_set_count(const struct tv_cell_set *set)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < TV_COUNT(set->words); i++)
+        count += (size_t)__builtin_popcountll(set->words[i]);
+    return count;
+}
+
 /* The first member from `first` on, or TV_MAX_CELLS. */
 static inline size_t tv_cell_set_next(const struct tv_cell_set *set, size_t first)
 {
@@ -96,8 +104,25 @@ static inline bool tv_text_is(struct tv_text text, const char *word)
 /* Whether trimmed text is null among numbers, dates or bools, though not among other text. */
 static inline bool tv_text_is_null_word(struct tv_text text)
 {
-    return text.size == 0 || tv_text_is(text, "NA") || tv_text_is(text, "N/A") || tv_text_is(text, "#N/A") ||
-           tv_text_is(text, "NULL") || tv_text_is(text, "null") || tv_text_is(text, "\\N");
+    static const char *const words[] = {"", "na", "n/a", "#n/a", "null", "\\n"};
+    if (text.size > strlen("null") || (text.size > 0 && text.bytes[text.size - 1] < 'A')) return false;
+    for (size_t i = 0; i < TV_COUNT(words); i++) {
+        size_t n_alike = 0;
+        while (n_alike < text.size && words[i][n_alike] &&
+               (text.bytes[n_alike] == words[i][n_alike] ||
+                (words[i][n_alike] >= 'a' && text.bytes[n_alike] == (words[i][n_alike] ^ ' '))))
+            n_alike++;
+        if (n_alike == text.size && !words[i][n_alike]) return true;
+    }
+    return false;
+}
+
+/* Whether the cell is NA without quotes, as R writes a null. */
+static inline bool tv_cells_is_bare_na(const struct tv_cells *cells, size_t i)
+{
+    const struct tv_span span = cells->spans[i];
+    return span.end - span.start == 2 && memcmp(cells->text + span.start, "NA", 2) == 0 &&
+           cells->text[span.end] != '"';
 }
 
 static inline bool tv_is_digit(char c)

@@ -1,28 +1,47 @@
 #include "column/parse.h"
+#include "column/text_facts.h"
 #include "format/text/alike.h"
 #include "format/text/amount.h"
 #include "format/text/reading.h"
 
-static bool parse_number(const struct tv_reading *reading, struct tv_text text, union tv_cell *out)
+static bool parse_bare_number(const struct tv_reading *reading, struct tv_text text, union tv_cell *out)
 {
     struct tv_number number;
     const enum tv_number_verdict verdict = tv_number_scan(text, reading->decimal_mark, &number);
-    if (verdict == TV_NOT_A_NUMBER || (number.is_grouped && number.has_mark && !reading->allows_groups))
-        return false;
+    const bool has_groups = (number.digits.signs & TV_HAS_GROUPS) && number.has_mark;
+    if (verdict == TV_NOT_A_NUMBER || (has_groups && !reading->allows_groups)) return false;
     const bool is_rounded = number.float_changes && reading->field.type.id == TV_FLOAT;
     if ((verdict != TV_SOUND_NUMBER || is_rounded) && !reading->is_declared) return false;
     return tv_number_value(text, reading->decimal_mark, &number, &reading->field.type, out);
+}
+
+static bool parse_number(const struct tv_reading *reading, struct tv_text text, union tv_cell *out)
+{
+    struct tv_amount amount;
+    if (!reading->takes_amounts || !tv_amount_split(text, &amount))
+        return parse_bare_number(reading, text, out);
+    if (!parse_bare_number(reading, amount.digits, out)) return false;
+    if (!amount.is_negative) return true;
+    if (reading->field.type.id == TV_FLOAT)
+        out->f64 = -out->f64;
+    else
+        out->i128 =
+            reading->field.type.wide ? -out->i128 : -out->i64; /* little-endian, so this sets i64 too */
+    return true;
 }
 
 static bool parse_stamp(const struct tv_reading *reading, struct tv_stamp_form *form, struct tv_text text,
                         union tv_cell *out)
 {
     struct tv_parsed_time parsed;
-    if (reading->layout
-            ? !tv_layout_parse(reading->layout, text.bytes, text.size, &parsed)
-            : !tv_stamp_match(text, form) || !tv_stamp_read(text.bytes, form, reading->order, &parsed))
-        return false;
-    return tv_stamp_value(&parsed, &reading->field.type, &out->i64);
+    bool fits = false;
+    if (reading->layout)
+        fits = tv_layout_parse(reading->layout, text.bytes, text.size, &parsed);
+    else if (reading->takes_clocks)
+        fits = tv_clock_match(text, form) && tv_clock_read(text.bytes, form, &parsed);
+    else
+        fits = tv_stamp_match(text, form) && tv_stamp_read(text.bytes, form, reading->order, &parsed);
+    return fits && tv_stamp_value(&parsed, &reading->field.type, &out->i64);
 }
 
 static bool parse_bool(const struct tv_reading *reading, struct tv_text text, union tv_cell *out)
@@ -53,6 +72,27 @@ static enum outcome parse_typed(const struct tv_reading *reading, struct tv_stam
     return fits ? IS_VALUE : IS_MISFIT;
 }
 
+bool tv_reading_takes(const struct tv_reading *reading, struct tv_text text)
+{
+    struct tv_stamp_form form = {0};
+    union tv_cell unused;
+    return parse_typed(reading, &form, text, &unused) != IS_MISFIT;
+}
+
+struct tv_reading tv_reading_of_values(const struct tv_field *field)
+{
+    const struct tv_text_facts *const text = &field->text;
+    struct tv_reading reading = {.field = tv_field_of_values(field),
+                                 .decimal_mark = text->has_decimal_comma ? ',' : '.',
+                                 .allows_groups = true,
+                                 .is_of_values = true,
+                                 .order = text->date_order,
+                                 .takes_amounts = !tv_field_is_verbatim(field),
+                                 .takes_clocks = text->kind == TV_TEXT_RANKED};
+    reading.field.nullable = true;
+    return reading;
+}
+
 tv_status tv_reading_fail(const struct tv_reading *reading, const struct tv_text *text, struct tv_error *err)
 {
     const struct tv_type *const type = &reading->field.type;
@@ -67,6 +107,7 @@ tv_status tv_reading_fail(const struct tv_reading *reading, const struct tv_text
     else
         tv_fail(err, TV_ERR_BAD_INPUT, "%s does not fit the type %s", value.text, tv_type_name(type->id));
 
+    if (reading->is_of_values) return tv_hint(err, "str(x) leaves a column as text");
     if (!reading->is_declared)
         return tv_hint(err, "the type came from the first rows: raise --infer, or give --type");
     if (type->id == TV_DATE || type->id == TV_TIME)
@@ -128,11 +169,12 @@ static void read_numbers(const struct conversion *job, enum tv_simd_level simd, 
     const struct tv_type *const type = &job->reading->field.type;
     int64_t narrow[TV_MAX_CELLS];
     if (type->wide) memset(narrow, 0, sizeof narrow);
-    const struct tv_plain_request request = {.decimal_mark = job->reading->decimal_mark,
-                                             .type = type->id,
-                                             .scale = type->scale,
-                                             .values =
-                                                 type->wide ? narrow : job->vector->i64 + job->first_row};
+    const struct tv_plain_request request = {
+        .decimal_mark = job->reading->decimal_mark,
+        .type = type->id,
+        .scale = type->scale,
+        .checks_digits = type->id == TV_FLOAT && profile && tv_profile_checks_digits(profile),
+        .values = type->wide ? narrow : job->vector->i64 + job->first_row};
     struct tv_plain_result plain;
     tv_plain_read(simd, job->cells, &request, &plain);
     if (type->wide)
@@ -156,6 +198,39 @@ static tv_status convert_text(const struct conversion *job, struct tv_error *err
     return TV_OK;
 }
 
+static bool drop_marks(const struct conversion *job, struct tv_text text, size_t row)
+{
+    char plain[TV_MAX_MARKED_BYTES];
+    if (text.size > sizeof plain || !tv_is_digit(text.bytes[text.size - 1])) return true;
+    return tv_vector_set_text(job->vector, row, plain,
+                              tv_number_drop_marks(text, job->reading->decimal_mark, plain));
+}
+
+/* Text that stands for values has their words for null. */
+static tv_status convert_held(const struct conversion *job, struct tv_error *err)
+{
+    const struct tv_reading *const reading = job->reading;
+    const bool is_verbatim = tv_field_is_verbatim(&reading->field);
+    struct tv_reading of_values = tv_reading_of_values(&reading->field);
+    of_values.decimal_mark = reading->decimal_mark;
+    of_values.is_of_values = false;
+    for (size_t i = 0; i < job->cells->count; i++) {
+        const struct tv_text typed = tv_cells_text(job->cells, i), text = tv_text_trim(typed);
+        const size_t row = job->first_row + i;
+        if (tv_text_is_null_word(text)) {
+            job->vector->str[row] = (tv_str){{0, 0}};
+            TV_TRY(set_null(job, i, err));
+            continue;
+        }
+        if (reading->checks_values && !tv_reading_takes(&of_values, text))
+            return refuse(&(struct conversion){&of_values, .first_row = job->first_row}, i, &text, err);
+        const struct tv_text kept = is_verbatim ? text : typed;
+        job->vector->str[row] = tv_str_view_padded(kept.bytes, kept.size);
+        TV_NEED(!reading->drops_marks || drop_marks(job, text, row), err);
+    }
+    return TV_OK;
+}
+
 tv_status tv_reading_code(const struct tv_reading *reading, const struct tv_cells *cells,
                           struct tv_coding *coding, struct tv_vector *vector, size_t first_row,
                           struct tv_error *err)
@@ -174,7 +249,10 @@ tv_status tv_reading_convert(const struct tv_reading *reading, const struct tv_c
 {
     const struct tv_type *const type = &reading->field.type;
     struct conversion job = {.reading = reading, .cells = cells, .vector = vector, .first_row = first_row};
-    if (type->id == TV_STR) return convert_text(&job, err);
+    if (type->id == TV_STR) {
+        if (profile && !tv_profile_is_done(profile)) tv_profile_add_cells(profile, cells, simd);
+        return tv_field_has_values(&reading->field) ? convert_held(&job, err) : convert_text(&job, err);
+    }
 
     struct tv_cell_set left = tv_cell_set_all(cells->count);
     if (tv_type_is_number(type)) {
@@ -182,7 +260,7 @@ tv_status tv_reading_convert(const struct tv_reading *reading, const struct tv_c
     } else {
         if (type->id == TV_BOOL)
             tv_alike_read_bools(cells, vector->u8 + first_row, &left);
-        else if (type->id != TV_NULL && !reading->layout)
+        else if (type->id != TV_NULL && !reading->layout && !reading->takes_clocks)
             tv_alike_read_stamps(cells, reading->order, type, vector->i64 + first_row, &left);
         if (profile) tv_profile_add_some(profile, cells, &left);
     }

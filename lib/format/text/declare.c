@@ -119,6 +119,26 @@ tv_status tv_declare(struct tv_arena *arena, const struct tv_read_options *optio
     return TV_OK;
 }
 
+tv_status tv_declare_check_names(const struct tv_read_options *options, const struct tv_schema *const *tables,
+                                 size_t n_tables, struct tv_error *err)
+{
+    TV_AUTO_ARENA struct tv_arena scratch = {0};
+    for (size_t i = 0; i < options->types.count; i++) {
+        const char *const option = options->types.at[i];
+        for (size_t at = 0, size = 0, end = tv_cols_span(option, "="); at < end; at += size + 1) {
+            size = tv_cols_span(option + at, ",=");
+            const char *const item = tv_arena_text(&scratch, option + at, size);
+            TV_NEED(item, err);
+            struct tv_columns columns;
+            tv_status status = TV_ERR_COLUMN_NOT_FOUND;
+            for (size_t table = n_tables; table-- > 0 && status == TV_ERR_COLUMN_NOT_FOUND;)
+                status = tv_cols_resolve(&scratch, item, tables[table], &columns, err);
+            if (status != TV_OK) return tv_error_prefix(err, "--type: ");
+        }
+    }
+    return TV_OK;
+}
+
 bool tv_declaration_is_complete(const struct tv_declaration *declaration)
 {
     if (declaration->id == TV_DEC) return declaration->has_scale;

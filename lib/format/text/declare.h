@@ -35,6 +35,11 @@ TV_MUST_CHECK tv_status tv_declare(struct tv_arena *arena, const struct tv_read_
                                    const struct tv_schema *names, const struct tv_declaration **out,
                                    struct tv_error *err);
 
+/* Fails unless each name in --type is a column of one of these tables. */
+TV_MUST_CHECK tv_status tv_declare_check_names(const struct tv_read_options *options,
+                                               const struct tv_schema *const *tables, size_t n_tables,
+                                               struct tv_error *err);
+
 /* Whether it settles the column without a look at any value. */
 bool tv_declaration_is_complete(const struct tv_declaration *declaration);
 

@@ -1,24 +1,40 @@
 #include "format/text/number.h"
 
 #include "column/parse.h"
+#include "column/print.h"
+#include "column/widen.h"
 
-#define MAX_MARKED_BYTES 128 /* of a number that must be copied to lose its marks */
 #define MAX_SPELLED_DIGITS 200
 #define FLOAT_EXACT_DIGITS 15
+#define FLOAT_MOST_DIGITS 17
+#define FLOAT_EXACT_INTS ((int64_t)1 << 53)
 
 void tv_digits_merge(struct tv_digits *into, const struct tv_digits *other)
 {
-    if (other->any) {
-        if (!into->any || other->fewest_decimals < into->fewest_decimals)
-            into->fewest_decimals = other->fewest_decimals;
-        into->any = true;
-        into->most_decimals = TV_MAX(into->most_decimals, other->most_decimals);
-        into->padded_decimals = TV_MAX(into->padded_decimals, other->padded_decimals);
-        into->most_whole = TV_MAX(into->most_whole, other->most_whole);
-    }
-    into->has_exponent |= other->has_exponent;
-    into->has_word |= other->has_word;
-    into->has_quantity |= other->has_quantity;
+    into->signs |= other->signs;
+    if (!other->any) return;
+    if (!into->any || other->fewest_decimals < into->fewest_decimals)
+        into->fewest_decimals = other->fewest_decimals;
+    if (!into->any || other->fewest_whole < into->fewest_whole) into->fewest_whole = other->fewest_whole;
+    into->any = true;
+    into->most_decimals = TV_MAX(into->most_decimals, other->most_decimals);
+    into->padded_decimals = TV_MAX(into->padded_decimals, other->padded_decimals);
+    into->most_whole = TV_MAX(into->most_whole, other->most_whole);
+}
+
+static bool prints_as(double value, uint64_t units, int exponent)
+{
+    for (; units > 0 && units % 10 == 0; units /= 10)
+        exponent++;
+    uint64_t shortest = 0;
+    int own_exponent = 0;
+    tv_float_shortest(value, &shortest, &own_exponent);
+    return shortest == units && own_exponent == exponent;
+}
+
+bool tv_float_gives_back(uint64_t units, unsigned n_decimals)
+{
+    return prints_as(tv_dec_to_float(units, n_decimals), units, -(int)n_decimals);
 }
 
 static const char *skip_digits(const char *at, const char *end)
@@ -51,6 +67,7 @@ struct whole_part {
     size_t n_digits;
     char group_mark; /* its first byte, or 0 */
     bool like_a_code;
+    bool proves_marks;
 };
 
 /* Groups have three digits, or two before the last as in India. */
@@ -78,6 +95,9 @@ static bool scan_whole_part(const char *start, const char *end, char decimal_mar
     out->group_mark = *mark;
     out->like_a_code = at == end && ((*mark == ' ' && n_leading == 3 && n_groups >= 3) ||
                                      (*mark == '.' && n_groups == 4 && all_octets));
+    /* A list or a code has even groups, and commas, points or plain spaces between them. */
+    out->proves_marks =
+        mark_size > 1 || *mark == '\'' || (n_groups > 2 && n_leading < 3 && !out->like_a_code);
     return width == 3;
 }
 
@@ -97,6 +117,14 @@ static bool is_exponent(const char *at, const char *end)
     return at < end && skip_digits(at, end) == end;
 }
 
+static bool float_of(struct tv_text text, char decimal_mark, const struct tv_number *number, double *value)
+{
+    union tv_cell cell = {.f64 = 0};
+    const bool fits = tv_number_value(text, decimal_mark, number, &(struct tv_type){.id = TV_FLOAT}, &cell);
+    *value = cell.f64;
+    return fits;
+}
+
 static enum tv_number_verdict check_long_integer(struct tv_text text, char decimal_mark,
                                                  struct tv_number *number)
 {
@@ -104,20 +132,72 @@ static enum tv_number_verdict check_long_integer(struct tv_text text, char decim
     if (!tv_number_value(text, decimal_mark, number, &(struct tv_type){.id = TV_INT}, &value))
         return TV_TOO_MANY_DIGITS;
     number->float_changes = (tv_i128)(double)value.i64 != value.i64;
+    if (value.i64 > FLOAT_EXACT_INTS || value.i64 < -FLOAT_EXACT_INTS)
+        number->digits.signs |= TV_HAS_EXTRA_DIGITS;
     return TV_SOUND_NUMBER;
+}
+
+static enum tv_number_verdict check_long_decimal(struct tv_text text, char decimal_mark, size_t n_decimals,
+                                                 struct tv_number *number)
+{
+    double value = 0;
+    if (!float_of(text, decimal_mark, number, &value)) return TV_BEYOND_RANGE;
+    size_t size = text.size, n_digits = 0;
+    for (; n_decimals > 0 && text.bytes[size - 1] == '0'; n_decimals--)
+        size--;
+    uint64_t units = 0;
+    for (size_t i = 0; i < size && n_digits <= FLOAT_MOST_DIGITS; i++) {
+        if (!tv_is_digit(text.bytes[i])) continue;
+        units = units * 10 + (uint64_t)(text.bytes[i] - '0');
+        n_digits += units > 0;
+    }
+    number->float_changes = n_digits > FLOAT_MOST_DIGITS;
+    if (number->float_changes || (units > 0 && !prints_as(value, units, -(int)n_decimals)))
+        number->digits.signs |= TV_HAS_EXTRA_DIGITS;
+    return TV_SOUND_NUMBER;
+}
+
+static enum tv_number_verdict check_exponent(struct tv_text text, char decimal_mark, struct tv_number *number)
+{
+    double value = 0;
+    if (!float_of(text, decimal_mark, number, &value)) return TV_BEYOND_RANGE;
+    char printed[TV_NUMBER_MAX_BYTES];
+    const size_t size = (size_t)(tv_print_float(printed, value, NULL) - printed);
+    char *const point = memchr(printed, '.', size);
+    if (point) *point = decimal_mark;
+    if (size != text.size || memcmp(printed, text.bytes, size) != 0) number->digits.signs |= TV_HAS_ODD_FORM;
+    return TV_SOUND_NUMBER;
+}
+
+static enum tv_number_verdict scan_word(struct tv_text text, struct tv_text word, struct tv_number *out)
+{
+    const bool is_usual = tv_text_is(text, "NaN") || tv_text_is(text, "Inf") || tv_text_is(text, "-Inf");
+    out->digits.signs = TV_HAS_WORD | TV_HAS_QUANTITY | (is_usual ? 0 : TV_HAS_ODD_FORM);
+    return is_float_word(word) ? TV_SOUND_NUMBER : TV_NOT_A_NUMBER;
+}
+
+/* For the digits from `start` to `end`, which have no exponent. */
+static uint16_t signs_of(const char *start, const char *end, const struct whole_part *whole, bool is_negative)
+{
+    const char *nonzero = start;
+    while (nonzero < end && (*nonzero == '0' || !tv_is_digit(*nonzero)))
+        nonzero++;
+    unsigned signs = whole->group_mark ? TV_HAS_GROUPS : 0;
+    if (whole->proves_marks || (whole->group_mark && whole->end < end)) signs |= TV_HAS_PROOF;
+    if (nonzero - start >= (ptrdiff_t)strlen("0.0000")) signs |= TV_HAS_TINY;
+    if (whole->n_digits == 0 || (is_negative && nonzero == end)) signs |= TV_HAS_ODD_FORM;
+    return (uint16_t)signs;
 }
 
 enum tv_number_verdict tv_number_scan(struct tv_text text, char decimal_mark, struct tv_number *out)
 {
     *out = (struct tv_number){0};
     if (text.size == 0) return TV_NOT_A_NUMBER;
+    const bool is_negative = text.bytes[0] == '-';
     const char *const end = text.bytes + text.size;
-    const char *const start = text.bytes + (text.bytes[0] == '-' || text.bytes[0] == '+');
-    if (start<end && * start> '9') {
-        out->digits.has_word = out->digits.has_quantity = true;
-        return is_float_word((struct tv_text){start, (size_t)(end - start)}) ? TV_SOUND_NUMBER
-                                                                             : TV_NOT_A_NUMBER;
-    }
+    const char *const start = text.bytes + (is_negative || text.bytes[0] == '+');
+    if (start != end && *start > '9')
+        return scan_word(text, (struct tv_text){start, (size_t)(end - start)}, out);
 
     struct whole_part whole;
     if (!scan_whole_part(start, end, decimal_mark, &whole)) return TV_NOT_A_NUMBER;
@@ -127,37 +207,38 @@ enum tv_number_verdict tv_number_scan(struct tv_text text, char decimal_mark, st
     if (whole.n_digits + n_decimals == 0 || (has_fraction && n_decimals == 0 && rest == end))
         return TV_NOT_A_NUMBER;
     if (rest < end && (whole.group_mark || !is_exponent(rest, end))) return TV_NOT_A_NUMBER;
-    if ((whole.group_mark || (has_fraction && decimal_mark != '.')) && text.size > MAX_MARKED_BYTES)
+    if ((whole.group_mark || (has_fraction && decimal_mark != '.')) && text.size > TV_MAX_MARKED_BYTES)
         return TV_NOT_A_NUMBER;
 
     const uint8_t decimals = (uint8_t)TV_MIN(n_decimals, MAX_SPELLED_DIGITS);
-    out->is_grouped = whole.group_mark != 0;
+    const uint8_t n_whole = (uint8_t)TV_MIN(whole.n_digits, MAX_SPELLED_DIGITS);
     out->has_mark = has_fraction || whole.group_mark == '.' || whole.group_mark == ',';
-    out->digits = (struct tv_digits){.any = true,
-                                     .fewest_decimals = decimals,
-                                     .most_decimals = decimals,
-                                     .padded_decimals = rest[-1] == '0' ? decimals : 0,
-                                     .most_whole = (uint8_t)TV_MIN(whole.n_digits, MAX_SPELLED_DIGITS),
-                                     .has_exponent = rest < end || n_decimals > MAX_SPELLED_DIGITS,
-                                     .has_quantity = !whole.like_a_code || start != text.bytes};
+    out->n_whole_bytes = (uint8_t)TV_MIN(whole.end - text.bytes, UINT8_MAX);
+    if (rest < end) {
+        const bool is_label = !has_fraction && start == text.bytes && tv_is_digit(rest[1]);
+        out->digits.signs = TV_HAS_EXPONENT | (is_label ? TV_HAS_LABEL : TV_HAS_SCIENCE);
+    } else {
+        out->digits = (struct tv_digits){true,
+                                         decimals,
+                                         decimals,
+                                         rest[-1] == '0' ? decimals : 0,
+                                         n_whole,
+                                         n_whole,
+                                         signs_of(start, end, &whole, is_negative)};
+    }
+    if (is_negative) out->digits.signs |= TV_HAS_MINUS;
+    if (n_decimals > MAX_SPELLED_DIGITS) out->digits.signs |= TV_HAS_ODD_FORM;
+    if (!whole.like_a_code || start != text.bytes) out->digits.signs |= TV_HAS_QUANTITY;
 
     if (text.bytes[0] == '+') return TV_LEADING_PLUS;
     if (whole.n_digits > 1 && *start == '0') return TV_LEADING_ZERO;
-    if (rest == end && !has_fraction)
-        return whole.n_digits > FLOAT_EXACT_DIGITS ? check_long_integer(text, decimal_mark, out)
-                                                   : TV_SOUND_NUMBER;
-    if (rest < end && *rest == 'E' && !has_fraction && start == text.bytes && tv_is_digit(rest[1]))
-        return TV_LIKE_A_LABEL;
-
-    /* Only an exponent of three digits, or hundreds of digits, can leave the range of a float. */
-    union tv_cell value;
-    const bool is_extreme = (end - rest > 3 && tv_is_digit(end[-3])) || text.size > MAX_SPELLED_DIGITS;
-    if (is_extreme && !tv_number_value(text, decimal_mark, out, &(struct tv_type){.id = TV_FLOAT}, &value))
-        return TV_BEYOND_RANGE;
-    return TV_SOUND_NUMBER;
+    if (rest < end) return check_exponent(text, decimal_mark, out);
+    if (whole.n_digits + n_decimals <= FLOAT_EXACT_DIGITS) return TV_SOUND_NUMBER;
+    return has_fraction ? check_long_decimal(text, decimal_mark, n_decimals, out)
+                        : check_long_integer(text, decimal_mark, out);
 }
 
-static size_t drop_marks(struct tv_text text, char decimal_mark, char plain[MAX_MARKED_BYTES])
+size_t tv_number_drop_marks(struct tv_text text, char decimal_mark, char *plain)
 {
     size_t size = 0;
     for (size_t i = 0; i < text.size; i++) {
@@ -183,9 +264,9 @@ static bool parse_units(struct tv_text text, unsigned scale, tv_i128 *units)
 bool tv_number_value(struct tv_text text, char decimal_mark, const struct tv_number *number,
                      const struct tv_type *type, union tv_cell *out)
 {
-    char plain[MAX_MARKED_BYTES];
-    if (number->is_grouped || (number->has_mark && decimal_mark != '.'))
-        text = (struct tv_text){plain, drop_marks(text, decimal_mark, plain)};
+    char plain[TV_MAX_MARKED_BYTES];
+    if (tv_number_has_marks(number, decimal_mark))
+        text = (struct tv_text){plain, tv_number_drop_marks(text, decimal_mark, plain)};
     if (type->id == TV_FLOAT) return tv_parse_float(text.bytes, text.size, &out->f64);
     if (type->id == TV_INT && tv_parse_int(text.bytes, text.size, &out->i64)) return true;
 

@@ -5,7 +5,8 @@
 
 #define MAX_DIGITS 19 /* as many as always fit 64 bits */
 #define MAX_DECIMALS 24
-#define FLOAT_EXACT_DIGITS 15
+#define FLOAT_EXACT_UNITS UINT64_C(1000000000000000)
+#define FLOAT_EXACT_INTS (UINT64_C(1) << 53)
 
 /* A number without its sign and mark. */
 struct numeral {
@@ -82,11 +83,18 @@ TV_INLINE bool store(const struct tv_plain_request *request, size_t i, const str
     return true;
 }
 
+TV_INLINE bool loses_digits(const struct tv_plain_request *request, const struct numeral *numeral)
+{
+    if (numeral->units < FLOAT_EXACT_UNITS || !request->checks_digits) return false;
+    if (numeral->n_decimals > 0) return !tv_float_gives_back(numeral->units, numeral->n_decimals);
+    return numeral->units > FLOAT_EXACT_INTS;
+}
+
 /* Reads what the lanes have left. */
 static void read_singly(const struct tv_cells *cells, const struct tv_plain_request *request,
                         struct tv_plain_result *out)
 {
-    unsigned fewest = UINT8_MAX, most = 0, padded = 0, most_whole = 0;
+    unsigned fewest = UINT8_MAX, most = 0, padded = 0, fewest_whole = UINT8_MAX, most_whole = 0, signs = 0;
     bool mark_is_decimal = false;
     for (size_t word = 0; word < TV_COUNT(out->left.words); word++) {
         uint64_t left = 0;
@@ -98,33 +106,30 @@ static void read_singly(const struct tv_cells *cells, const struct tv_plain_requ
             const bool is_negative = cell.bytes[0] == '-';
             const struct tv_text text = {cell.bytes + is_negative, cell.size - is_negative};
             struct numeral numeral;
-            const bool is_plain = text.size > 0 && take_apart(text, request->decimal_mark, &numeral);
-            const bool float_changes = is_plain && numeral.n_whole > FLOAT_EXACT_DIGITS &&
-                                       numeral.n_decimals == 0 &&
-                                       (uint64_t)(double)numeral.units != numeral.units;
-            if (!is_plain || (float_changes && request->type == TV_FLOAT) ||
-                !store(request, i, &numeral, is_negative))
+            if (text.size == 0 || !take_apart(text, request->decimal_mark, &numeral) ||
+                (is_negative && numeral.units == 0))
                 continue;
+            if (loses_digits(request, &numeral) || !store(request, i, &numeral, is_negative)) continue;
             left ^= bits & -bits;
             const unsigned n_decimals = numeral.n_decimals,
                            n_padded = n_decimals * (text.bytes[text.size - 1] == '0');
             fewest = TV_MIN(fewest, n_decimals);
             most = TV_MAX(most, n_decimals);
             padded = TV_MAX(padded, n_padded);
+            fewest_whole = TV_MIN(fewest_whole, numeral.n_whole);
             most_whole = TV_MAX(most_whole, numeral.n_whole);
             mark_is_decimal |=
                 (n_decimals > 0) & ((n_decimals != 3) | (numeral.n_whole > 3) | (text.bytes[0] == '0'));
-            out->float_changes |= float_changes;
+            signs |= TV_HAS_QUANTITY | (is_negative ? TV_HAS_MINUS : 0);
+            if (n_decimals > 3 && text.bytes[0] == '0' && memcmp(text.bytes + 2, "0000", 4) == 0)
+                signs |= TV_HAS_TINY;
         }
         out->left.words[word] = left;
     }
     out->mark_is_decimal |= mark_is_decimal;
-    tv_digits_merge(&out->digits, &(struct tv_digits){.any = most_whole > 0,
-                                                      .fewest_decimals = (uint8_t)fewest,
-                                                      .most_decimals = (uint8_t)most,
-                                                      .padded_decimals = (uint8_t)padded,
-                                                      .most_whole = (uint8_t)most_whole,
-                                                      .has_quantity = most_whole > 0});
+    tv_digits_merge(&out->digits,
+                    &(struct tv_digits){most_whole > 0, (uint8_t)fewest, (uint8_t)most, (uint8_t)padded,
+                                        (uint8_t)fewest_whole, (uint8_t)most_whole, (uint16_t)signs});
 }
 
 void tv_plain_read(enum tv_simd_level simd, const struct tv_cells *cells,

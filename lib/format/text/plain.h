@@ -9,13 +9,13 @@ struct tv_plain_request {
     char decimal_mark;    /* 0 to take whole numbers only */
     enum tv_type_id type; /* of the values: int, dec or float; null for none */
     unsigned scale;
-    void *values; /* eight bytes for each cell */
+    bool checks_digits; /* leave the numbers that a float would not give back as they were written */
+    void *values;       /* eight bytes for each cell */
 };
 
 struct tv_plain_result {
     struct tv_digits digits; /* of the cells that were read */
     bool mark_is_decimal;    /* in one of them, the mark cannot be a thousands mark */
-    bool float_changes;      /* one of them is a whole number that no float equals */
     struct tv_cell_set left; /* the cells that are anything else */
 };
 

@@ -20,8 +20,9 @@
 #define TIMES WIDE(mul_epu32) /* the lower halves */
 
 #define MAX_WORDS 3
-#define MAX_SCALE 7
+#define MAX_SCALE 17
 #define MAX_DECIMALS 22 /* 5^22 is below 2^52 */
+#define FLOAT_EXACT_UNITS 999999999999999
 #define MANTISSA_BITS 52
 #define MANTISSA_ONE ((int64_t)1 << MANTISSA_BITS)
 
@@ -34,12 +35,13 @@ struct numbers {
     lanes n_decimals;
     lanes is_negative; /* this and the next are masks */
     lanes starts_with_zero;
-    lanes wrong;  /* not zero where the cell is no plain number */
-    bool is_long; /* in some lane there is more than tail[0] and seven decimals */
+    lanes is_tiny; /* it starts as 0.0000 */
+    lanes wrong;   /* not zero where the cell is no plain number */
+    bool is_long;  /* in some lane there is more than tail[0] and seven decimals */
 };
 
 /* What is reported of each number, a byte each, so that one instruction keeps the maximum of all. */
-enum { WHOLE, DECIMALS, INVERTED_DECIMALS, PADDED_DECIMALS, MARK_IS_DECIMAL };
+enum { WHOLE, DECIMALS, INVERTED_DECIMALS, PADDED_DECIMALS, MARK_IS_DECIMAL, INVERTED_WHOLE, MINUS, TINY };
 
 KERNEL lanes sizes_of(const struct tv_span *spans)
 {
@@ -96,6 +98,7 @@ KERNEL struct numbers take_apart(const char *text, const struct tv_span *spans, 
         n_tail -= (n_head + 1) & is_marked;
         out.n_decimals = n_tail & is_marked;
         out.n_whole += is_marked - out.n_decimals;
+        out.is_tiny = SHIFT_UP(words[0], 16 - (out.is_negative & 8)) == WIDE(slli_epi64)(mark, 24);
     }
     out.n_whole += out.is_negative;
     out.is_long = n_words > 1 && (!has_marks || bits_of(n_tail > 7));
@@ -107,7 +110,7 @@ KERNEL struct numbers take_apart(const char *text, const struct tv_span *spans, 
         largest = WIDE(max_epu8)(largest, out.tail[i]);
     }
     out.wrong = WIDE(subs_epu8)(largest, EACH_BYTE(9)) | (out.n_whole < 1) |
-                (out.starts_with_zero & (out.n_whole - 1));
+                (out.starts_with_zero & (out.n_whole - 1)) | (out.is_negative & ((largest | out.head) == 0));
     /* Sixteen digits are more than a float is sure to hold. */
     if (n_words > 1) out.wrong |= (out.n_whole > 15) | (size > 8 * (int64_t)n_words);
     return out;
@@ -116,11 +119,13 @@ KERNEL struct numbers take_apart(const char *text, const struct tv_span *spans, 
 KERNEL lanes describe(const struct numbers *numbers, bool has_marks)
 {
     const lanes decimals = numbers->n_decimals;
-    if (!has_marks) return numbers->n_whole | 0xff << 8 * INVERTED_DECIMALS;
+    const lanes whole = numbers->n_whole | (numbers->n_whole ^ 0xff) << 8 * INVERTED_WHOLE |
+                        (numbers->is_negative & (int64_t)1 << 8 * MINUS);
+    if (!has_marks) return whole | 0xff << 8 * INVERTED_DECIMALS;
     const lanes ends_in_zero = WIDE(srli_epi64)(numbers->tail[0], 56) == 0;
     const lanes unlike_group = (decimals ^ 3) | (numbers->n_whole & ~3) | numbers->starts_with_zero;
-    return numbers->n_whole | decimals << 8 * DECIMALS | (decimals ^ 0xff) << 8 * INVERTED_DECIMALS |
-           (decimals & ends_in_zero) << 8 * PADDED_DECIMALS |
+    return whole | (numbers->is_tiny & (int64_t)1 << 8 * TINY) | decimals << 8 * DECIMALS |
+           (decimals ^ 0xff) << 8 * INVERTED_DECIMALS | (decimals & ends_in_zero) << 8 * PADDED_DECIMALS |
            (decimals & (unlike_group != 0)) << 8 * MARK_IS_DECIMAL;
 }
 
@@ -174,12 +179,22 @@ KERNEL reals to_real(lanes integers)
     return (reals)(integers | (lanes)((reals){0} + 0x1p52)) - 0x1p52;
 }
 
+/* Of a number of 16 or 17 digits, a float gives back the same digits if they are the nearest to it, and no
+ * shorter number reads as that float. `excess` is by how much the units exceed it, and `reach` how far on
+ * each side numbers still read as it. What is too close to call is left to the exact test. */
+KERNEL lanes loses_digits(const struct numbers *numbers, reals excess, reals reach)
+{
+    const reals below = to_real(WIDE(srli_epi64)(numbers->tail[0], 56)) - excess;
+    const reals limit = reach + 0x1p-20;
+    return (excess > 0.5 - 0x1p-20) | (excess < 0x1p-20 - 0.5) | (below < limit) | (10 - below < limit);
+}
+
 /* Units above 2^53 are rounded before the division, which so may miss by one in the last place. The remainder
  * is small, and therefore exact in wrapping arithmetic, and shows which way. There is no tie, as `fives` is
  * odd. */
-KERNEL lanes divide_long(struct numbers *numbers, lanes units, lanes fives)
+KERNEL lanes divide_long(struct numbers *numbers, lanes units, lanes fives, bool checks_digits)
 {
-    const lanes is_large = WIDE(srli_epi64)(units, MANTISSA_BITS) != 0;
+    const lanes is_large = (units > FLOAT_EXACT_UNITS) | (units < 0);
     const reals rounded = to_real(WIDE(srli_epi64)(units, 32)) * 0x1p32 + to_real(units & UINT32_MAX);
     const lanes quotient = (lanes)(rounded / to_real(fives));
     const lanes fraction = quotient & (MANTISSA_ONE - 1);
@@ -188,22 +203,31 @@ KERNEL lanes divide_long(struct numbers *numbers, lanes units, lanes fives)
         WIDE(sub_epi64)(SHIFT_UP(units, shift), wrapping_product(fraction | MANTISSA_ONE, fives));
     const lanes twice = WIDE(slli_epi64)(remainder, 1) & is_large;
     numbers->wrong |= is_large & ((shift < 0) | (fraction == 0) | (twice > 3 * fives) | (twice < -3 * fives));
-    return quotient - (twice > fives) + (twice < -fives);
+    const lanes step = (twice < -fives) - (twice > fives);
+    if (checks_digits) {
+        const lanes left = (remainder & is_large) - (fives & (twice > fives)) + (fives & (twice < -fives));
+        const reals unit = (reals)WIDE(slli_epi64)((1023 - shift) & is_large, MANTISSA_BITS);
+        const reals excess = (to_real(left + fives) - to_real(fives)) * unit;
+        numbers->wrong |= is_large & (loses_digits(numbers, excess, to_real(fives) * unit * 0.5) |
+                                      (((fraction + step) & (MANTISSA_ONE - 1)) == 0));
+    }
+    return quotient + step;
 }
 
-KERNEL lanes value_of(struct numbers *numbers, lanes units, enum tv_type_id type, int64_t scale)
+KERNEL lanes value_of(struct numbers *numbers, lanes units, enum tv_type_id type, int64_t scale,
+                      bool checks_digits)
 {
     const lanes decimals = numbers->n_decimals;
     if (type == TV_FLOAT) {
         /* Dividing by 5^decimals is the one rounding, and 2^decimals comes off the exponent. */
         const lanes fives = power_of_five(decimals, numbers->is_long);
-        const lanes quotient =
-            numbers->is_long ? divide_long(numbers, units, fives) : (lanes)(to_real(units) / to_real(fives));
+        const lanes quotient = numbers->is_long ? divide_long(numbers, units, fives, checks_digits)
+                                                : (lanes)(to_real(units) / to_real(fives));
         return (quotient - ((decimals << MANTISSA_BITS) & (units != 0))) | (numbers->is_negative & INT64_MIN);
     }
     if (type == TV_DEC) {
         const lanes n_missing = scale - decimals;
-        units = SHIFT_UP(wrapping_product(units, power_of_five(n_missing, false)), n_missing);
+        units = SHIFT_UP(wrapping_product(units, power_of_five(n_missing, scale > 7)), n_missing);
         numbers->wrong |= (n_missing < 0) | (numbers->n_whole > 18 - scale);
     }
     return WIDE(sub_epi64)(units ^ numbers->is_negative, numbers->is_negative);
@@ -217,12 +241,15 @@ KERNEL void report(lanes maxima, struct tv_plain_result *out)
         for (size_t i = 0; i < sizeof most; i++)
             most[i] = TV_MAX(most[i], bytes[lane][i]);
     out->mark_is_decimal = most[MARK_IS_DECIMAL] > 0;
-    out->digits = (struct tv_digits){.any = most[WHOLE] > 0,
-                                     .fewest_decimals = (uint8_t)~most[INVERTED_DECIMALS],
-                                     .most_decimals = most[DECIMALS],
-                                     .padded_decimals = most[PADDED_DECIMALS],
-                                     .most_whole = most[WHOLE],
-                                     .has_quantity = most[WHOLE] > 0};
+    out->digits =
+        (struct tv_digits){.any = most[WHOLE] > 0,
+                           .fewest_decimals = (uint8_t)~most[INVERTED_DECIMALS],
+                           .most_decimals = most[DECIMALS],
+                           .padded_decimals = most[PADDED_DECIMALS],
+                           .fewest_whole = (uint8_t)~most[INVERTED_WHOLE],
+                           .most_whole = most[WHOLE],
+                           .signs = (most[WHOLE] ? TV_HAS_QUANTITY : 0) | (most[MINUS] ? TV_HAS_MINUS : 0) |
+                                    (most[TINY] ? TV_HAS_TINY : 0)};
 }
 
 KERNEL void read_lanes(const struct tv_cells *cells, size_t count, const struct tv_plain_request *request,
@@ -231,6 +258,7 @@ KERNEL void read_lanes(const struct tv_cells *cells, size_t count, const struct 
     const lanes mark = EACH_LANE(request->decimal_mark ^ '0');
     const char *const text = cells->text;
     const unsigned scale = request->scale;
+    const bool checks_digits = request->checks_digits;
     int64_t *const values = request->values;
     lanes maxima = {0};
     for (size_t first = 0; first < count; first += 64) {
@@ -239,8 +267,11 @@ KERNEL void read_lanes(const struct tv_cells *cells, size_t count, const struct 
         for (size_t i = 0; i < n_cells; i += N_LANES) {
             struct numbers numbers = take_apart(text, &cells->spans[first + i], mark, n_words, has_marks);
             if (type != TV_NULL) {
-                const lanes value = value_of(&numbers, units_of(&numbers, n_words, has_marks), type, scale);
+                const lanes units = units_of(&numbers, n_words, has_marks);
+                const lanes value = value_of(&numbers, units, type, scale, checks_digits);
                 memcpy(&values[first + i], &value, sizeof value);
+            } else if (has_marks && numbers.is_long && checks_digits) {
+                value_of(&numbers, units_of(&numbers, n_words, has_marks), TV_FLOAT, 0, true);
             }
             const lanes is_plain = numbers.wrong == 0;
             maxima = WIDE(max_epu8)(maxima, describe(&numbers, has_marks) & is_plain);

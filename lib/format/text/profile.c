@@ -2,8 +2,10 @@
 
 #include "column/parse.h"
 #include "format/text/alike.h"
+#include "format/text/amount.h"
 
-#define N_SAMPLED_VALUES 32
+#define MIN_PROSE_VALUES 256
+#define PROSE_VALUES_PER_NUMBER 16
 
 static void note_witness(struct tv_profile *profile, size_t kind, struct tv_text text, uint64_t place)
 {
@@ -38,7 +40,8 @@ bool tv_profile_is_text(const struct tv_profile *profile)
 {
     if (profile->declared != TV_NULL) return profile->declared == TV_STR;
     return (profile->bool_styles & TV_NOT_BOOL) && !tv_profile_allows_mark(profile, 0) &&
-           !tv_profile_allows_mark(profile, 1) && !may_be_dates(profile);
+           !tv_profile_allows_mark(profile, 1) && !may_be_dates(profile) &&
+           !tv_profile_allows_clocks(profile);
 }
 
 static void add_bool(struct tv_profile *profile, struct tv_text text)
@@ -52,10 +55,16 @@ static void add_bool(struct tv_profile *profile, struct tv_text text)
         profile->bool_styles |= text.bytes[1] >= 'a' ? TV_BOOL_TITLE : TV_BOOL_UPPER;
 }
 
-static void add_number(struct tv_profile *profile, size_t mark, struct tv_text text, uint64_t place)
+/* `amount` is NULL for a value that is none. */
+static void add_number(struct tv_profile *profile, size_t mark, struct tv_text text,
+                       const struct tv_amount *amount, uint64_t place)
 {
     struct tv_number number;
-    const enum tv_number_verdict verdict = tv_number_scan(text, TV_DECIMAL_MARKS[mark], &number);
+    enum tv_number_verdict verdict =
+        tv_number_scan(amount ? amount->digits : text, TV_DECIMAL_MARKS[mark], &number);
+    if (amount && mark == 1 && number.digits.most_decimals == 3 && !(number.digits.signs & TV_HAS_GROUPS) &&
+        tv_amount_groups_by_comma(amount))
+        verdict = TV_NOT_A_NUMBER;
     if (verdict == TV_NOT_A_NUMBER || (verdict != TV_SOUND_NUMBER && profile->declared == TV_NULL)) {
         note_witness(profile, TV_NOT_POINT_NUMBER + mark, text, place);
         return;
@@ -63,6 +72,42 @@ static void add_number(struct tv_profile *profile, size_t mark, struct tv_text t
     tv_digits_merge(&profile->numbers[mark], &number.digits);
     if (number.has_mark) note_witness(profile, TV_FIRST_MARKED, text, place);
     if (number.float_changes) note_witness(profile, TV_FLOAT_CHANGES, text, place);
+}
+
+static void add_numbers(struct tv_profile *profile, struct tv_text text, uint64_t place)
+{
+    struct tv_amount amount;
+    const bool is_amount = profile->declared == TV_NULL && tv_amount_split(text, &amount);
+    if (is_amount) note_witness(profile, TV_FIRST_AMOUNT, text, place);
+    if (is_amount && amount.unit) {
+        if (!profile->unit) profile->unit = amount.unit;
+        note_witness(profile, amount.unit == profile->unit ? TV_FIRST_UNIT : TV_OTHER_UNIT, text, place);
+    }
+    for (size_t mark = 0; mark < TV_N_DECIMAL_MARKS; mark++)
+        if (tv_profile_allows_mark(profile, mark))
+            add_number(profile, mark, text, is_amount ? &amount : NULL, place);
+}
+
+static void add_style(struct tv_profile *profile, const struct tv_stamp_form *form, const char *text)
+{
+    profile->stamp_style |= form->style | tv_stamp_padding(text, form);
+    profile->lacking_style |= ~form->style & TV_STAMP_OF_LAYOUT;
+    const uint8_t n_decimals = form->fraction.count;
+    const bool is_padded = n_decimals > 0 && text[form->fraction.at + n_decimals - 1] == '0';
+    tv_digits_merge(&profile->fractions, &(struct tv_digits){.any = true,
+                                                             .fewest_decimals = n_decimals,
+                                                             .most_decimals = n_decimals,
+                                                             .padded_decimals = is_padded ? n_decimals : 0});
+}
+
+static void add_clock(struct tv_profile *profile, struct tv_text text, uint64_t place)
+{
+    struct tv_stamp_form form;
+    struct tv_parsed_time parsed;
+    if (tv_clock_match(text, &form) && tv_clock_read(text.bytes, &form, &parsed))
+        add_style(profile, &form, text.bytes);
+    else
+        note_witness(profile, TV_NOT_CLOCK, text, place);
 }
 
 static bool same_family(const struct tv_stamp_family *a, const struct tv_stamp_family *b)
@@ -90,27 +135,30 @@ static void add_stamp(struct tv_profile *profile, struct tv_stamp_form *form, st
 
     if (is_first) profile->offset_minutes = parsed.offset_minutes;
     profile->offsets_differ |= parsed.offset_minutes != profile->offset_minutes;
-    profile->stamp_style |= form->style;
-    const uint8_t n_decimals = form->fraction.count;
-    const bool is_padded = n_decimals > 0 && text.bytes[form->fraction.at + n_decimals - 1] == '0';
-    tv_digits_merge(&profile->fractions, &(struct tv_digits){.any = true,
-                                                             .fewest_decimals = n_decimals,
-                                                             .most_decimals = n_decimals,
-                                                             .padded_decimals = is_padded ? n_decimals : 0});
+    if (form->is_west && parsed.offset_minutes == 0) profile->stamp_style |= TV_STAMP_ODD_FORM;
+    add_style(profile, form, text.bytes);
+}
+
+static bool may_be_numbers(const struct tv_profile *profile)
+{
+    return tv_profile_allows_mark(profile, 0) || tv_profile_allows_mark(profile, 1);
 }
 
 /* `form` carries the last date's form to the next. */
 static void add_value(struct tv_profile *profile, struct tv_stamp_form *form, struct tv_text text,
                       uint64_t place)
 {
+    profile->has_na |= tv_text_is(text, "NA");
     text = tv_text_trim(text);
     if (tv_text_is_null_word(text)) {
         profile->has_null_word = true;
+        profile->has_other_null_word |= text.size > 0;
         return;
     }
+    tv_text_stats_add(&profile->stats, text);
     if (!(profile->bool_styles & TV_NOT_BOOL)) add_bool(profile, text);
-    for (size_t mark = 0; mark < TV_N_DECIMAL_MARKS; mark++)
-        if (tv_profile_allows_mark(profile, mark)) add_number(profile, mark, text, place);
+    if (may_be_numbers(profile)) add_numbers(profile, text, place);
+    if (tv_profile_allows_clocks(profile)) add_clock(profile, text, place);
     if (may_be_dates(profile)) add_stamp(profile, form, text, place);
     note_witness(profile, TV_FIRST_VALUE, text, place);
 }
@@ -129,20 +177,22 @@ void tv_profile_add_some(struct tv_profile *profile, const struct tv_cells *cell
     }
 }
 
-static void find_null(struct tv_profile *profile, const struct tv_cells *cells)
+static void find_nulls(struct tv_profile *profile, const struct tv_cells *cells)
 {
-    unsigned n_empty = 0;
+    unsigned n_short = 0;
     for (size_t i = 0; i < cells->count; i++)
-        n_empty += cells->spans[i].start == cells->spans[i].end;
-    for (size_t i = 0; n_empty > 0 && i < cells->count; i++)
+        n_short += ((cells->spans[i].end - cells->spans[i].start) & ~2U) == 0;
+    for (size_t i = 0; n_short > 0 && i < cells->count; i++) {
         profile->has_null |= tv_cells_is_null(cells, i);
+        profile->has_na |= tv_text_is(tv_cells_text(cells, i), "NA");
+    }
 }
 
-/* Whether plain numbers could only add to the counts of digits, or else settle the decimal mark. */
-static bool is_only_numbers(const struct tv_profile *profile)
+/* Whether plain numbers could only add to the counts, or else settle the decimal mark. */
+static bool takes_plain_numbers(const struct tv_profile *profile)
 {
     return (profile->bool_styles & TV_NOT_BOOL) && !may_be_dates(profile) &&
-           (tv_profile_allows_mark(profile, 0) || tv_profile_allows_mark(profile, 1));
+           !tv_profile_allows_clocks(profile) && tv_text_stats_has_many_numbers(&profile->stats);
 }
 
 void tv_profile_add_plain(struct tv_profile *profile, const struct tv_cells *cells, char decimal_mark,
@@ -151,20 +201,23 @@ void tv_profile_add_plain(struct tv_profile *profile, const struct tv_cells *cel
     const size_t mark = decimal_mark == ',', other = !mark;
     const bool is_open = tv_profile_allows_mark(profile, other);
     const bool makes_witness =
-        (plain->float_changes && !profile->witnesses[TV_FLOAT_CHANGES].place) ||
-        (plain->digits.most_decimals > 0 &&
-         (!profile->witnesses[TV_FIRST_MARKED].place || (is_open && plain->mark_is_decimal)));
-    if (!is_only_numbers(profile) || makes_witness) {
+        plain->digits.most_decimals > 0 && may_be_numbers(profile) &&
+        (!profile->witnesses[TV_FIRST_MARKED].place || (is_open && plain->mark_is_decimal));
+    if (!takes_plain_numbers(profile) || makes_witness) {
         const struct tv_cell_set all = tv_cell_set_all(cells->count);
         tv_profile_add_some(profile, cells, &all);
         return;
     }
 
+    tv_text_stats_add_plain(&profile->stats, cells->count - tv_cell_set_count(&plain->left), &plain->digits);
     tv_digits_merge(&profile->numbers[mark], &plain->digits);
-    if (is_open)
-        tv_digits_merge(&profile->numbers[other], &(struct tv_digits){.any = plain->digits.any,
-                                                                      .most_whole = plain->digits.most_whole,
-                                                                      .has_quantity = plain->digits.any});
+    if (is_open) {
+        const unsigned groups = plain->digits.most_decimals > 0 ? TV_HAS_GROUPS : 0;
+        tv_digits_merge(&profile->numbers[other],
+                        &(struct tv_digits){.any = plain->digits.any,
+                                            .most_whole = plain->digits.most_whole,
+                                            .signs = (uint16_t)(plain->digits.signs | groups)});
+    }
     tv_profile_add_some(profile, cells, &plain->left);
 }
 
@@ -176,18 +229,36 @@ unsigned tv_profile_count_orders(const struct tv_profile *profile)
     return count;
 }
 
+size_t tv_profile_best_mark(const struct tv_profile *profile)
+{
+    if (profile->decimal_mark) return profile->decimal_mark == ',';
+    return tv_witness_reach(&profile->witnesses[TV_NOT_COMMA_NUMBER]) >
+           tv_witness_reach(&profile->witnesses[TV_NOT_POINT_NUMBER]);
+}
+
+enum tv_date_order tv_profile_best_order(const struct tv_profile *profile)
+{
+    const struct tv_witness *const misfits = &profile->witnesses[TV_NOT_DATE];
+    enum tv_date_order best = TV_YMD;
+    for (enum tv_date_order order = 0; order < TV_N_DATE_ORDERS; order++)
+        if (tv_witness_reach(&misfits[order]) > tv_witness_reach(&misfits[best])) best = order;
+    return best;
+}
+
 void tv_profile_add_cells(struct tv_profile *profile, const struct tv_cells *cells, enum tv_simd_level simd)
 {
-    if (tv_profile_is_text(profile)) {
-        if (!profile->has_null) find_null(profile, cells);
+    if (tv_profile_is_done(profile)) {
+        find_nulls(profile, cells);
         return;
     }
-    if (is_only_numbers(profile)) {
-        const char mark = TV_DECIMAL_MARKS[!tv_profile_allows_mark(profile, 0)];
-        const bool has_marks = profile->witnesses[TV_FIRST_MARKED].place != 0;
+    if (takes_plain_numbers(profile)) {
+        const char mark = TV_DECIMAL_MARKS[!tv_profile_allows_mark(profile, 0) && may_be_numbers(profile)];
+        const bool has_marks = profile->witnesses[TV_FIRST_MARKED].place != 0 || !may_be_numbers(profile);
+        const struct tv_plain_request request = {.decimal_mark = has_marks ? mark : (char)0,
+                                                 .checks_digits = may_be_numbers(profile) &&
+                                                                  tv_profile_checks_digits(profile)};
         struct tv_plain_result plain;
-        tv_plain_read(simd, cells, &(struct tv_plain_request){.decimal_mark = has_marks ? mark : (char)0},
-                      &plain);
+        tv_plain_read(simd, cells, &request, &plain);
         tv_profile_add_plain(profile, cells, mark, &plain);
         return;
     }
@@ -197,9 +268,11 @@ void tv_profile_add_cells(struct tv_profile *profile, const struct tv_cells *cel
         while (!tv_profile_allows_order(profile, order))
             order++;
         tv_alike_read_stamps(cells, order, NULL, NULL, &left);
+        tv_text_stats_add_dates(&profile->stats, cells->count - tv_cell_set_count(&left));
     } else if (profile->bool_styles && !(profile->bool_styles & TV_NOT_BOOL)) {
         uint8_t unused[TV_MAX_CELLS];
         tv_alike_read_bools(cells, unused, &left);
+        profile->stats.n_values += cells->count - tv_cell_set_count(&left);
     }
     tv_profile_add_some(profile, cells, &left);
 }
@@ -215,15 +288,11 @@ enum tv_likeness tv_text_likeness(struct tv_text text)
     return tv_stamp_match(text, &form) ? TV_LIKE_DATE : TV_LIKE_TEXT;
 }
 
-bool tv_profile_sample(struct tv_profile *profile, struct tv_text text)
+void tv_profile_end_sample(struct tv_profile *profile)
 {
-    struct tv_resemblance *const resemblance = &profile->resemblance;
-    if (resemblance->n_values == N_SAMPLED_VALUES) return false;
-    const enum tv_likeness likeness = tv_text_likeness(text);
-    resemblance->n_values += likeness != TV_LIKE_NULL;
-    resemblance->n_numbers += likeness == TV_LIKE_NUMBER;
-    resemblance->n_dates += likeness == TV_LIKE_DATE;
-    return true;
+    const struct tv_text_stats *const stats = &profile->stats;
+    profile->is_prose = tv_profile_is_text(profile) && stats->n_values >= MIN_PROSE_VALUES &&
+                        PROSE_VALUES_PER_NUMBER * (stats->n_numbers + stats->n_dates) < stats->n_values;
 }
 
 static bool is_earlier(const struct tv_witness *a, const struct tv_witness *b)
@@ -251,15 +320,30 @@ static void merge_first_values(struct tv_profile *into, const struct tv_profile 
         into->family = other->family;
         into->offset_minutes = other->offset_minutes;
     }
-    if (theirs_is_first || (ours->place == theirs->place && into->resemblance.n_values == 0))
-        into->resemblance = other->resemblance;
+}
+
+static void merge_units(struct tv_profile *into, const struct tv_profile *other)
+{
+    const struct tv_witness *const ours = &into->witnesses[TV_FIRST_UNIT];
+    const struct tv_witness *const theirs = &other->witnesses[TV_FIRST_UNIT];
+    const bool theirs_is_first = is_earlier(theirs, ours);
+    if (into->unit && other->unit && into->unit != other->unit)
+        keep_earlier(&into->witnesses[TV_OTHER_UNIT], theirs_is_first ? ours : theirs);
+    if (theirs_is_first) into->unit = other->unit;
 }
 
 void tv_profile_merge(struct tv_profile *into, const struct tv_profile *other)
 {
     merge_first_values(into, other);
+    merge_units(into, other);
+    tv_text_stats_merge(&into->stats, &other->stats);
     into->has_null |= other->has_null;
     into->has_null_word |= other->has_null_word;
+    into->has_other_null_word |= other->has_other_null_word;
+    into->has_na |= other->has_na;
+    into->na_is_null |= other->na_is_null;
+    into->is_prose |= other->is_prose;
+    into->lacking_style |= other->lacking_style;
     into->bool_styles |= other->bool_styles;
     into->stamp_style |= other->stamp_style;
     into->offsets_differ |= other->offsets_differ;

@@ -4,7 +4,7 @@
 #define TV_FORMAT_TEXT_PROFILE_H
 
 #include "format/text/plain.h"
-#include "format/text/stamp.h"
+#include "format/text/stats.h"
 
 /* The first value of some kind. */
 struct tv_witness {
@@ -13,14 +13,24 @@ struct tv_witness {
     char text[39]; /* ends in "..." where cut */
 };
 
+/* The place of a witness, with none counting as the last. */
+static inline uint64_t tv_witness_reach(const struct tv_witness *witness)
+{
+    return witness->place ? witness->place : UINT64_MAX;
+}
+
 enum tv_witness_kind {
     TV_NOT_POINT_NUMBER, /* is no number, with a point as the decimal mark */
     TV_NOT_COMMA_NUMBER,
     TV_NOT_DATE,                                      /* one for each tv_date_order */
     TV_OTHER_FAMILY = TV_NOT_DATE + TV_N_DATE_ORDERS, /* is a date unlike the first */
+    TV_NOT_CLOCK,
     TV_FIRST_VALUE,
     TV_FIRST_MARKED, /* is a number with a point or comma */
     TV_FLOAT_CHANGES,
+    TV_FIRST_AMOUNT,
+    TV_FIRST_UNIT, /* is an amount with a currency or percent sign */
+    TV_OTHER_UNIT,
     TV_N_WITNESSES
 };
 
@@ -36,18 +46,22 @@ struct tv_profile {
 
     bool has_null;
     bool has_null_word;
+    bool has_other_null_word; /* than the empty text */
+    bool has_na;              /* NA, which may be null even among text */
+    bool na_is_null;          /* set by the reader, where the file shows that */
+    bool is_prose; /* its first rows are text with hardly a number or date, and `stats` counts no more */
     uint8_t bool_styles;
     struct tv_digits numbers[TV_N_DECIMAL_MARKS];
+    int32_t unit; /* of the first amount that has one */
+
     struct tv_stamp_family family;
-    unsigned stamp_style;
+    unsigned stamp_style;       /* of any value */
+    unsigned lacking_style;     /* what some value lacks */
     struct tv_digits fractions; /* of seconds */
     int16_t offset_minutes;     /* of the first value */
     bool offsets_differ;
-    struct tv_resemblance { /* of the first values, which tell a near miss from ordinary text */
-        uint8_t n_values;
-        uint8_t n_numbers;
-        uint8_t n_dates;
-    } resemblance;
+
+    struct tv_text_stats stats;
     struct tv_witness witnesses[TV_N_WITNESSES];
 };
 
@@ -57,17 +71,33 @@ void tv_profile_add_some(struct tv_profile *profile, const struct tv_cells *cell
 /* For cells that tv_plain_read has just read with this decimal mark. */
 void tv_profile_add_plain(struct tv_profile *profile, const struct tv_cells *cells, char decimal_mark,
                           const struct tv_plain_result *plain);
-/* Optional: counts a value towards `resemblance`. Give it the first values of an input, in order, until it
- * says false. */
-bool tv_profile_sample(struct tv_profile *profile, struct tv_text text);
+/* Optional, after the first rows of an input: spares ordinary text any further look. */
+void tv_profile_end_sample(struct tv_profile *profile);
 void tv_profile_merge(struct tv_profile *into, const struct tv_profile *other);
 
-/* Whether the column is text whatever else it holds, so that only nulls still matter. */
+/* Whether the column is plain text whatever else it holds. */
 bool tv_profile_is_text(const struct tv_profile *profile);
+/* Whether only nulls still matter. */
+static inline bool tv_profile_is_done(const struct tv_profile *profile)
+{
+    return profile->is_prose || profile->declared == TV_STR;
+}
+/* Whether tv_plain_read must check the digits of long numbers for it. */
+static inline bool tv_profile_checks_digits(const struct tv_profile *profile)
+{
+    return profile->declared == TV_NULL && !profile->witnesses[TV_FLOAT_CHANGES].place;
+}
 /* Whether every value so far is a number, with the decimal mark of this index. */
 bool tv_profile_allows_mark(const struct tv_profile *profile, size_t mark);
 bool tv_profile_allows_order(const struct tv_profile *profile, enum tv_date_order order);
+static inline bool tv_profile_allows_clocks(const struct tv_profile *profile)
+{
+    return !profile->witnesses[TV_NOT_CLOCK].place;
+}
 unsigned tv_profile_count_orders(const struct tv_profile *profile);
+/* The decimal mark, and the order, with which the values stay numbers or dates for longest. */
+size_t tv_profile_best_mark(const struct tv_profile *profile);
+enum tv_date_order tv_profile_best_order(const struct tv_profile *profile);
 
 enum tv_likeness { TV_LIKE_TEXT, TV_LIKE_NULL, TV_LIKE_NUMBER, TV_LIKE_DATE };
 /* What one value looks like on its own. */

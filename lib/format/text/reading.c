@@ -1,43 +1,14 @@
 #include "format/text/reading.h"
 
-#include "column/text_cause.h"
-#include "format/text/amount.h"
+#include "column/text_facts.h"
+#include "format/text/cause.h"
 
-#include <inttypes.h>
-
-#define MAX_DEC_PLACES 4
+#define MAX_DEC_PLACES 8
+#define MAX_PLAIN_WHOLE 16 /* digits of a float that prints without an exponent */
 #define NARROW_DEC_DIGITS 18
 #define MICROSECOND_SCALE 6
 
-struct tv_profile tv_profile_for(const struct tv_declaration *declaration, char decimal_mark)
-{
-    return (struct tv_profile){.declared = declaration->id == TV_FACTOR ? TV_STR : declaration->id,
-                               .decimal_mark = decimal_mark};
-}
-
-/* The place of a witness, with none counting as the last. */
-static uint64_t reach(const struct tv_witness *witness)
-{
-    return witness->place ? witness->place : UINT64_MAX;
-}
-
-/* The decimal mark with which the values stay numbers for longest. */
-static size_t best_mark(const struct tv_profile *profile)
-{
-    if (profile->decimal_mark) return profile->decimal_mark == ',';
-    return reach(&profile->witnesses[TV_NOT_COMMA_NUMBER]) > reach(&profile->witnesses[TV_NOT_POINT_NUMBER]);
-}
-
-static enum tv_date_order best_order(const struct tv_profile *profile)
-{
-    const struct tv_witness *const misfits = &profile->witnesses[TV_NOT_DATE];
-    enum tv_date_order best = TV_YMD;
-    for (enum tv_date_order order = 0; order < TV_N_DATE_ORDERS; order++)
-        if (reach(&misfits[order]) > reach(&misfits[best])) best = order;
-    return best;
-}
-
-static bool mark_is_open(const struct tv_evidence *evidence)
+bool tv_evidence_has_two_marks(const struct tv_evidence *evidence)
 {
     const struct tv_profile *const profile = evidence->profile;
     if (!tv_profile_allows_mark(profile, 0) || !tv_profile_allows_mark(profile, 1)) return false;
@@ -48,32 +19,74 @@ static bool mark_is_open(const struct tv_evidence *evidence)
             (evidence->doubt == TV_POINT_DOUBTFUL_BESIDE_INTS && with_point->fewest_decimals == 0));
 }
 
+struct tv_profile tv_profile_for(const struct tv_declaration *declaration, char decimal_mark)
+{
+    return (struct tv_profile){.declared = declaration->id == TV_FACTOR ? TV_STR : declaration->id,
+                               .decimal_mark = decimal_mark};
+}
+
+static bool has_one_spelling(const struct tv_digits *digits)
+{
+    const bool has_both_forms = (digits->signs & TV_HAS_EXPONENT) &&
+                                ((digits->signs & TV_HAS_TINY) || digits->most_whole > MAX_PLAIN_WHOLE);
+    return digits->padded_decimals <= digits->fewest_decimals && !has_both_forms &&
+           !(digits->signs & TV_HAS_ODD_FORM);
+}
+
 /* Of the counts that would print trimmed decimals as they came, the lowest: later rows seldom change it. */
 static struct tv_spelling spell_decimals(const struct tv_digits *digits)
 {
-    if (!digits->any || digits->has_exponent || digits->padded_decimals > digits->fewest_decimals)
-        return (struct tv_spelling){0};
+    if (!digits->any || digits->padded_decimals > digits->fewest_decimals) return (struct tv_spelling){0};
     const bool is_fixed = digits->fewest_decimals == digits->most_decimals;
-    return (struct tv_spelling){.kept = true,
-                                .min_decimals = is_fixed ? digits->most_decimals : digits->padded_decimals};
+    const uint8_t min_decimals = is_fixed ? digits->most_decimals : digits->padded_decimals;
+    const bool has_exponents = digits->signs & TV_HAS_EXPONENT;
+    if (has_exponents && min_decimals <= 1 && digits->fewest_decimals > 0) return (struct tv_spelling){0};
+    return (struct tv_spelling){.kept = true, .min_decimals = min_decimals, .has_exponents = has_exponents};
 }
 
 static struct tv_type number_type(const struct tv_digits *digits)
 {
     const unsigned n_digits = digits->most_whole + digits->most_decimals;
-    if (digits->has_exponent || digits->has_word || digits->most_decimals > MAX_DEC_PLACES ||
-        n_digits > TV_DEC_MAX_DIGITS)
+    const bool is_long = digits->most_decimals > MAX_DEC_PLACES && !(digits->signs & TV_HAS_EXTRA_DIGITS);
+    if ((digits->signs & (TV_HAS_EXPONENT | TV_HAS_WORD)) || is_long || n_digits > TV_DEC_MAX_DIGITS)
         return (struct tv_type){.id = TV_FLOAT};
     if (digits->most_decimals == 0) return (struct tv_type){.id = TV_INT};
     return (struct tv_type){
         .id = TV_DEC, .scale = digits->most_decimals, .wide = n_digits > NARROW_DEC_DIGITS};
 }
 
+static bool has_marks_to_drop(const struct tv_digits *digits, size_t mark)
+{
+    return (digits->signs & TV_HAS_GROUPS) || (mark == 1 && digits->most_decimals > 0);
+}
+
+/* Whether numbers may as well be codes or lists. */
+static bool is_open(const struct tv_evidence *evidence, size_t mark)
+{
+    const struct tv_profile *const profile = evidence->profile;
+    const struct tv_digits *const digits = &profile->numbers[mark];
+    if (evidence->json_kinds) return evidence->json_kinds != TV_JSON_NUMBER;
+    if (profile->witnesses[TV_FIRST_AMOUNT].place || !(digits->signs & TV_HAS_QUANTITY)) return true;
+    if ((digits->signs & TV_HAS_LABEL) && !(digits->signs & (TV_HAS_SCIENCE | TV_HAS_MINUS)) &&
+        digits->most_decimals == 0)
+        return true;
+    const bool is_proven = profile->decimal_mark || (digits->signs & TV_HAS_PROOF) ||
+                           (digits->most_decimals > 0 && (mark == 0 || evidence->comma_is_decimal));
+    return has_marks_to_drop(digits, mark) && !is_proven;
+}
+
+static void hold_as_text(const struct tv_evidence *evidence, enum tv_text_kind kind, struct tv_reading *out)
+{
+    tv_field_hold_as_text(&out->field, kind);
+    out->field.text.date_order = (uint8_t)out->order;
+    out->checks_values = evidence->is_partial;
+}
+
 static void read_as_number(const struct tv_evidence *evidence, struct tv_reading *out)
 {
     const struct tv_profile *const profile = evidence->profile;
     const struct tv_declaration *const declared = evidence->declaration;
-    const size_t mark = best_mark(profile);
+    const size_t mark = tv_profile_best_mark(profile);
     const struct tv_digits *const digits = &profile->numbers[mark];
     struct tv_type *const type = &out->field.type;
 
@@ -88,14 +101,35 @@ static void read_as_number(const struct tv_evidence *evidence, struct tv_reading
     /* Until something settles the mark, 1,234 is refused; a declared int is such a thing. */
     out->decimal_mark = TV_DECIMAL_MARKS[mark];
     out->allows_groups = !tv_profile_allows_mark(profile, !mark) || declared->id == TV_INT ||
-                         !(evidence->is_partial || mark_is_open(evidence));
+                         !(evidence->is_partial || tv_evidence_has_two_marks(evidence));
+    if (declared->given) return;
+
+    const bool is_respelled = type->id == TV_FLOAT && (digits->signs & TV_HAS_EXTRA_DIGITS);
+    if (is_open(evidence, mark)) {
+        hold_as_text(evidence, profile->unit == '%' ? TV_TEXT_RANKED : TV_TEXT_OPEN, out);
+        out->field.text.has_decimal_comma = mark == 1;
+    } else if (!has_one_spelling(digits) || is_respelled) {
+        hold_as_text(evidence, TV_TEXT_VERBATIM_KEY, out);
+        out->drops_marks = has_marks_to_drop(digits, mark) || mark == 1;
+    }
 }
 
-static void read_as_bool(const struct tv_profile *profile, struct tv_reading *out)
+static void read_as_bool(const struct tv_evidence *evidence, struct tv_reading *out)
 {
+    const unsigned styles = evidence->profile->bool_styles;
     out->field.type.id = TV_BOOL;
-    if (profile->bool_styles == TV_BOOL_UPPER) out->field.spelling.layout = "TRUE";
-    if (profile->bool_styles == TV_BOOL_TITLE) out->field.spelling.layout = "True";
+    if (styles == TV_BOOL_UPPER) out->field.spelling.layout = "TRUE";
+    if (styles == TV_BOOL_TITLE) out->field.spelling.layout = "True";
+    if (!out->is_declared && (styles & (styles - 1))) hold_as_text(evidence, TV_TEXT_VERBATIM, out);
+}
+
+/* Whether one layout prints every value as it was written. */
+static bool has_one_layout(const struct tv_profile *profile)
+{
+    const unsigned style = profile->stamp_style, names = TV_STAMP_LONG_NAME | TV_STAMP_SHORT_NAME;
+    return !(style & profile->lacking_style) && !(style & (style / TV_STAMP_PADDED)) &&
+           (style & names) != names && !(style & TV_STAMP_ODD_FORM) && !profile->offsets_differ &&
+           has_one_spelling(&profile->fractions);
 }
 
 static const char *layout_of(struct tv_arena *arena, const struct tv_profile *profile, unsigned style,
@@ -130,7 +164,7 @@ static bool read_as_stamp(struct tv_arena *arena, const struct tv_evidence *evid
     unsigned style = profile->stamp_style;
 
     /* Where the values leave the order open, each is refused, with a hint that asks for the layout. */
-    out->order = tv_profile_count_orders(profile) > 1 ? TV_YMD : best_order(profile);
+    out->order = tv_profile_count_orders(profile) > 1 ? TV_YMD : tv_profile_best_order(profile);
     field->type.id = declared != TV_NULL ? declared : style & TV_STAMP_CLOCK ? TV_TIME : TV_DATE;
     if (field->type.id == TV_TIME) {
         field->type.scale = profile->fractions.most_decimals;
@@ -144,136 +178,72 @@ static bool read_as_stamp(struct tv_arena *arena, const struct tv_evidence *evid
 
     const char *const layout = layout_of(arena, profile, style, out->order);
     if (layout && strcmp(layout, "%Y-%m-%d") != 0) field->spelling.layout = layout;
+    if (declared == TV_NULL && !has_one_layout(profile)) hold_as_text(evidence, TV_TEXT_VERBATIM, out);
     return layout != NULL;
 }
 
-/* A value that keeps a column from being numbers or dates. */
-struct obstacle {
-    const struct tv_witness *witness;
-    const char *predicate;
-    const char *hint;
-};
-
-static struct obstacle number_obstacle(const struct tv_evidence *evidence)
+/* Bytes order times of day only if all have an hour of two digits, from 00 to 23. */
+static bool is_unordered_clocks(const struct tv_profile *profile)
 {
-    static const char *const damages[] = {
-        [TV_LEADING_ZERO] = "would lose its leading zero as a number",
-        [TV_LEADING_PLUS] = "would lose its plus sign as a number",
-        [TV_TOO_MANY_DIGITS] = "has too many digits for an int",
-        [TV_LIKE_A_LABEL] = "looks more like a label than a number",
-        [TV_BEYOND_RANGE] = "is beyond the range of a float",
-    };
-    static const char by_type[] = "to read it as a number, give --type COLUMN=int, =dec or =float";
-    static const char by_mark[] = "name the decimal mark with --decimal . or --decimal ,";
-    const struct tv_profile *const profile = evidence->profile;
-    const struct tv_witness *const witnesses = profile->witnesses;
-    const size_t mark = best_mark(profile);
-
-    if (mark_is_open(evidence))
-        return (struct obstacle){&witnesses[TV_FIRST_MARKED], "may have a decimal mark or a thousands mark",
-                                 by_mark};
-    if (tv_profile_allows_mark(profile, mark)) {
-        if (!profile->numbers[mark].has_quantity)
-            return (struct obstacle){&witnesses[TV_FIRST_VALUE], damages[TV_LIKE_A_LABEL], by_type};
-        if (witnesses[TV_FLOAT_CHANGES].place && number_type(&profile->numbers[mark]).id == TV_FLOAT)
-            return (struct obstacle){&witnesses[TV_FLOAT_CHANGES], "would be rounded as a float", by_type};
-        return (struct obstacle){0};
-    }
-
-    const struct tv_witness *const misfit = &witnesses[TV_NOT_POINT_NUMBER + mark];
-    const struct tv_text text = {misfit->text, misfit->size};
-    struct tv_number number;
-    const enum tv_number_verdict verdict = tv_number_scan(text, TV_DECIMAL_MARKS[mark], &number);
-    if (damages[verdict]) return (struct obstacle){misfit, damages[verdict], by_type};
-    if (tv_text_likeness(text) == TV_LIKE_NUMBER)
-        return (struct obstacle){misfit, "has another decimal mark than the column",
-                                 "parse_number(x, mark) reads either kind"};
-    if (tv_amount_hint(text)) return (struct obstacle){misfit, "is not a plain number", tv_amount_hint(text)};
-    return (struct obstacle){
-        misfit, "is not a number",
-        "--null TEXT reads a word as null, and parse_number() reads amounts such as $5 or 12%"};
+    const unsigned unpadded_hour = TV_STAMP_UNPADDED << 3;
+    return tv_profile_allows_clocks(profile) && (profile->stamp_style & (unpadded_hour | TV_STAMP_12_HOURS));
 }
 
-/* For a column whose values do not settle one order. */
-static struct obstacle date_obstacle(const struct tv_profile *profile)
-{
-    const struct tv_witness *const witnesses = profile->witnesses;
-    if (tv_profile_count_orders(profile) > 1)
-        return (struct obstacle){&witnesses[TV_FIRST_VALUE], "does not show which part is the day", NULL};
-    const struct tv_witness *const misfit = &witnesses[TV_NOT_DATE + best_order(profile)];
-    const struct tv_witness *const unlike = &witnesses[TV_OTHER_FAMILY];
-    if (reach(unlike) < reach(misfit))
-        return (struct obstacle){unlike, "is written unlike the dates before it",
-                                 "parse_date(x, layout) in each branch of an if_else reads each kind"};
-    return (struct obstacle){misfit, "is not a date", "--null TEXT reads a word as null"};
-}
-
-static bool hint_at_layouts(struct tv_arena *arena, const struct tv_profile *profile, struct tv_field *field)
-{
-    TV_AUTO_BYTES struct tv_bytes hint = {0};
-    for (enum tv_date_order order = 0; order < TV_N_DATE_ORDERS; order++) {
-        if (!tv_profile_allows_order(profile, order)) continue;
-        tv_bytes_printf(&hint, "%s --type 'COLUMN=%s:", hint.size ? " or" : TV_LAYOUT_HINT,
-                        profile->stamp_style & TV_STAMP_CLOCK ? "time" : "date");
-        tv_stamp_layout(&hint, &profile->family, profile->stamp_style, order,
-                        profile->fractions.most_decimals > 0);
-        tv_bytes_add_char(&hint, '\'');
-    }
-    field->text_hint = tv_bytes_keep(&hint, arena);
-    return field->text_hint != NULL;
-}
-
-static bool remember(struct tv_arena *arena, const struct tv_evidence *evidence, struct obstacle obstacle,
-                     struct tv_field *field)
-{
-    const struct tv_witness *const witness = obstacle.witness;
-    field->text_hint = obstacle.hint;
-    field->text_cause =
-        tv_arena_printf(arena, "%s on line %" PRIu64 " of %s %s", tv_quote(witness->text, witness->size).text,
-                        TV_PLACE_LINE(witness->place), evidence->inputs[witness->place >> TV_PLACE_LINE_BITS],
-                        obstacle.predicate);
-    return field->text_cause != NULL;
-}
-
-/* A column came close if its first value, or a third of its first values, are numbers or dates. */
-static bool explain_text(struct tv_arena *arena, const struct tv_evidence *evidence, struct tv_field *field)
+static bool read_as_clock(struct tv_arena *arena, const struct tv_evidence *evidence, struct tv_reading *out)
 {
     const struct tv_profile *const profile = evidence->profile;
-    const struct tv_witness *const first = &profile->witnesses[TV_FIRST_VALUE];
-    const struct tv_resemblance sample = profile->resemblance;
-    const struct tv_text first_text = {first->text, first->size};
-    enum tv_likeness likeness = tv_amount_hint(first_text) ? TV_LIKE_NUMBER : tv_text_likeness(first_text);
-    const bool is_word_first = likeness == TV_LIKE_TEXT;
-    if (is_word_first && !tv_amount_hint((struct tv_text){first->text, first->size})) {
-        const unsigned n_alike = TV_MAX(sample.n_numbers, sample.n_dates);
-        if (n_alike == 0 || 3 * n_alike < sample.n_values)
-            return remember(arena, evidence, (struct obstacle){first, "is not a number or a date", NULL},
-                            field);
-        likeness = sample.n_dates > sample.n_numbers ? TV_LIKE_DATE : TV_LIKE_NUMBER;
-    }
-
-    struct obstacle obstacle = likeness == TV_LIKE_DATE ? date_obstacle(profile) : number_obstacle(evidence);
-    const struct tv_witness *const witness = obstacle.witness;
-    if (!witness) return true;
-    const bool may_be_units = is_word_first && witness->place == first->place && sample.n_values > 2 &&
-                              sample.n_numbers + sample.n_dates + 1 == sample.n_values;
-    if (may_be_units)
-        obstacle.hint =
-            "--skip-after-header 1 passes over a row of units, and --null TEXT reads a word as null";
-    return remember(arena, evidence, obstacle, field) &&
-           (tv_profile_count_orders(profile) < 2 || hint_at_layouts(arena, profile, field));
+    TV_AUTO_BYTES struct tv_bytes layout = {0};
+    tv_clock_layout(&layout, profile->stamp_style, profile->fractions.most_decimals > 0);
+    out->field.type = (struct tv_type){.id = TV_TIME, .scale = profile->fractions.most_decimals};
+    out->field.spelling = spell_decimals(&profile->fractions);
+    out->field.spelling.layout = tv_bytes_keep(&layout, arena);
+    hold_as_text(evidence, TV_TEXT_RANKED, out);
+    return out->field.spelling.layout != NULL;
 }
 
-/* Int stands for any number, and date for a date or time. */
+static bool is_numbers(const struct tv_evidence *evidence)
+{
+    const struct tv_profile *const profile = evidence->profile;
+    const size_t mark = tv_profile_best_mark(profile);
+    if (!tv_profile_allows_mark(profile, mark) || tv_evidence_has_two_marks(evidence)) return false;
+    return !profile->witnesses[TV_OTHER_UNIT].place && !(profile->witnesses[TV_FLOAT_CHANGES].place &&
+                                                         number_type(&profile->numbers[mark]).id == TV_FLOAT);
+}
+
+/* Int stands for any number, date for a date or time, and time for times of day. */
 static enum tv_type_id infer_kind(const struct tv_evidence *evidence)
 {
     const struct tv_profile *const profile = evidence->profile;
-    if (!profile->witnesses[TV_FIRST_VALUE].place)
-        return profile->has_null_word || evidence->is_partial ? TV_STR : TV_NULL;
-    if (!(profile->bool_styles & TV_NOT_BOOL)) return TV_BOOL;
+    if (!profile->witnesses[TV_FIRST_VALUE].place) {
+        const bool has_text =
+            !profile->na_is_null &&
+            (evidence->quotes_without_need ? profile->has_other_null_word : profile->has_null_word);
+        return has_text || evidence->is_partial ? TV_STR : TV_NULL;
+    }
+    if (evidence->json_kinds & TV_JSON_ARRAY) return TV_STR;
+    if (!(profile->bool_styles & TV_NOT_BOOL))
+        return evidence->json_kinds & TV_JSON_STRING ? TV_STR : TV_BOOL;
     if (tv_profile_count_orders(profile) == 1) return TV_DATE;
-    return tv_profile_allows_mark(profile, best_mark(profile)) && !number_obstacle(evidence).witness ? TV_INT
-                                                                                                     : TV_STR;
+    if (is_unordered_clocks(profile)) return TV_TIME;
+    /* A JSON string says that NA is no null. */
+    if ((evidence->json_kinds & TV_JSON_STRING) && profile->has_null_word) return TV_STR;
+    return is_numbers(evidence) ? TV_INT : TV_STR;
+}
+
+static void read_as_text(const struct tv_evidence *evidence, struct tv_reading *out)
+{
+    const struct tv_profile *const profile = evidence->profile;
+    out->field.type.id = TV_STR;
+    out->nulls_na = profile->na_is_null;
+    out->field.nullable |= profile->na_is_null && !evidence->declaration->never_null;
+    if (out->is_declared || profile->is_prose || !profile->witnesses[TV_FIRST_VALUE].place) return;
+    out->is_close = tv_text_stats_is_close(&profile->stats);
+    if (tv_profile_count_orders(profile) > 1)
+        out->field.text.kind = TV_TEXT_UNSETTLED;
+    else if (tv_text_stats_misleads(&profile->stats))
+        out->field.text.kind = TV_TEXT_UNORDERED;
+    else if ((out->field.text.scale = tv_text_stats_common_width(&profile->stats)))
+        out->field.text.kind = TV_TEXT_ALIGNED;
 }
 
 bool tv_reading_decide(struct tv_arena *arena, const struct tv_evidence *evidence, struct tv_reading *out)
@@ -285,28 +255,31 @@ bool tv_reading_decide(struct tv_arena *arena, const struct tv_evidence *evidenc
     *out = (struct tv_reading){.is_declared = declared->given};
     out->field.nullable = !declared->never_null && (profile->has_null || evidence->is_partial ||
                                                     kind == TV_NULL || (profile->has_null_word && !is_text));
-    if (is_text) {
-        out->field.type.id = TV_STR;
-        return declared->given || !profile->witnesses[TV_FIRST_VALUE].place ||
-               explain_text(arena, evidence, &out->field);
-    }
-    if (declared->layout)
+    bool ok = true;
+    if (is_text)
+        read_as_text(evidence, out);
+    else if (declared->layout)
         read_by_layout(evidence, out);
+    else if (kind == TV_TIME && !declared->given)
+        ok = read_as_clock(arena, evidence, out);
     else if (kind == TV_DATE || kind == TV_TIME)
-        return read_as_stamp(arena, evidence, out);
+        ok = read_as_stamp(arena, evidence, out);
     else if (kind == TV_BOOL)
-        read_as_bool(profile, out);
+        read_as_bool(evidence, out);
     else if (kind != TV_NULL)
         read_as_number(evidence, out);
-    if (declared->spelling.kept || declared->spelling.layout) out->field.spelling = declared->spelling;
-    return true;
+    if (!declared->layout && (declared->spelling.kept || declared->spelling.layout))
+        out->field.spelling = declared->spelling;
+
+    const bool needs_cause = out->field.type.id == TV_STR && !tv_field_is_verbatim(&out->field) &&
+                             !declared->given && evidence->inputs && profile->witnesses[TV_FIRST_VALUE].place;
+    return ok && (!needs_cause || tv_text_find_cause(arena, evidence, &out->field.text));
 }
 
 bool tv_reading_equal(const struct tv_reading *a, const struct tv_reading *b)
 {
-    const struct tv_spelling *const x = &a->field.spelling, *const y = &b->field.spelling;
-    return tv_type_equal(&a->field.type, &b->field.type) && a->field.type.wide == b->field.type.wide &&
-           a->decimal_mark == b->decimal_mark && a->order == b->order && x->kept == y->kept &&
-           x->min_decimals == y->min_decimals && x->offset_minutes == y->offset_minutes &&
-           strcmp(x->layout ? x->layout : "", y->layout ? y->layout : "") == 0;
+    return tv_type_equal(&a->field.type, &b->field.type) &&
+           tv_text_facts_pack(&a->field.text) == tv_text_facts_pack(&b->field.text) &&
+           tv_spelling_equal(&a->field.spelling, &b->field.spelling) && a->decimal_mark == b->decimal_mark &&
+           a->order == b->order && a->drops_marks == b->drops_marks && a->is_close == b->is_close;
 }

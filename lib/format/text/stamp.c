@@ -57,8 +57,13 @@ static bool take_date_part(struct cursor *cursor, struct tv_stamp_form *form, un
     }
     for (size_t i = 0; i < TV_COUNT(months) && !form->named_month; i++) {
         if (!take_letters(cursor, months[i], 3)) continue;
-        if (months[i][3] && take_letters(cursor, months[i] + 3, strlen(months[i]) - 3))
-            form->style |= TV_STAMP_LONG_NAME;
+        const char *const name = cursor->text.bytes + cursor->at - 3;
+        if (months[i][3])
+            form->style |= take_letters(cursor, months[i] + 3, strlen(months[i]) - 3) ? TV_STAMP_LONG_NAME
+                                                                                      : TV_STAMP_SHORT_NAME;
+        const size_t size = (size_t)(cursor->text.bytes + cursor->at - name);
+        if (name[0] >= 'a' || memcmp(name + 1, months[i] + 1, size - 1) != 0)
+            form->style |= TV_STAMP_ODD_FORM;
         form->named_month = (uint8_t)(i + 1);
         form->family.named_part = (uint8_t)(part + 1);
         return true;
@@ -78,7 +83,7 @@ static bool allows_order(const struct tv_stamp_form *form, enum tv_date_order or
     if (year != 2) return year == 4;
     /* 1.2.10 and 1-2-10 are more often a version or a score. */
     if (!family->named_part && family->gap != '/' && (day == 1 || month == 1)) return false;
-    return order != TV_YMD || (family->gap == '-' && !family->named_part);
+    return order != TV_YMD || !family->named_part;
 }
 
 static bool take_date(struct cursor *cursor, struct tv_stamp_form *form)
@@ -100,10 +105,6 @@ static bool take_date(struct cursor *cursor, struct tv_stamp_form *form)
 static bool take_clock(struct cursor *cursor, struct tv_stamp_form *form)
 {
     form->style |= TV_STAMP_CLOCK;
-    if (take(cursor, 'T'))
-        form->style |= TV_STAMP_JOINED_BY_T;
-    else if (!take(cursor, ' '))
-        return false;
     if (!take_digits(cursor, 1, 2, &form->parts[HOUR]) || !take(cursor, ':') ||
         !take_digits(cursor, 2, 2, &form->parts[MINUTE]))
         return false;
@@ -117,11 +118,23 @@ static bool take_clock(struct cursor *cursor, struct tv_stamp_form *form)
     const size_t after_digits = cursor->at;
     take(cursor, ' ');
     form->is_afternoon = take_letters(cursor, "pm", 2);
-    if (form->is_afternoon || take_letters(cursor, "am", 2))
-        form->style |= TV_STAMP_12_HOURS;
-    else
+    if (!form->is_afternoon && !take_letters(cursor, "am", 2)) {
         cursor->at = after_digits;
+        return true;
+    }
+    form->style |= TV_STAMP_12_HOURS;
+    if (memcmp(cursor->text.bytes + cursor->at - 3, form->is_afternoon ? " PM" : " AM", 3) != 0)
+        form->style |= TV_STAMP_ODD_FORM;
     return true;
+}
+
+static bool take_time(struct cursor *cursor, struct tv_stamp_form *form)
+{
+    if (take(cursor, 'T'))
+        form->style |= TV_STAMP_JOINED_BY_T;
+    else if (!take(cursor, ' '))
+        return false;
+    return take_clock(cursor, form);
 }
 
 static bool take_offset(struct cursor *cursor, struct tv_stamp_form *form)
@@ -130,6 +143,8 @@ static bool take_offset(struct cursor *cursor, struct tv_stamp_form *form)
     if (take(cursor, ' ')) form->style |= TV_STAMP_SPACED_OFFSET;
     const unsigned named = take(cursor, 'Z') ? TV_STAMP_Z : take_letters(cursor, "utc", 3) ? TV_STAMP_UTC : 0;
     form->style |= named;
+    if (named == TV_STAMP_UTC && memcmp(cursor->text.bytes + cursor->at - 3, "UTC", 3) != 0)
+        form->style |= TV_STAMP_ODD_FORM;
     if (named) return true;
 
     form->is_west = take(cursor, '-');
@@ -147,7 +162,7 @@ bool tv_stamp_match(struct tv_text text, struct tv_stamp_form *form)
 
     struct cursor cursor = {text, 0};
     *form = (struct tv_stamp_form){0};
-    if (!take_date(&cursor, form) || (cursor.at < text.size && !take_clock(&cursor, form)) ||
+    if (!take_date(&cursor, form) || (cursor.at < text.size && !take_time(&cursor, form)) ||
         (cursor.at < text.size && !take_offset(&cursor, form)) || cursor.at < text.size)
         return false;
 
@@ -159,6 +174,14 @@ bool tv_stamp_match(struct tv_text text, struct tv_stamp_form *form)
         form->digit_mask[i] = is_digit ? 0xff : 0;
     }
     return true;
+}
+
+bool tv_clock_match(struct tv_text text, struct tv_stamp_form *form)
+{
+    if (text.size < strlen("9:30") || (text.bytes[1] != ':' && text.bytes[2] != ':')) return false;
+    struct cursor cursor = {text, 0};
+    *form = (struct tv_stamp_form){0};
+    return take_clock(&cursor, form) && cursor.at == text.size;
 }
 
 static inline int value_of(const char *text, struct tv_stamp_digits digits)
@@ -197,6 +220,12 @@ static bool add_clock(const char *text, const struct tv_stamp_form *form, struct
     out->moment.seconds += (hour * 60 + minute - out->offset_minutes) * 60 + second;
     return out->moment.seconds >= (int64_t)TV_FIRST_DAY * TV_SECONDS_PER_DAY &&
            out->moment.seconds < (int64_t)(TV_LAST_DAY + 1) * TV_SECONDS_PER_DAY;
+}
+
+bool tv_clock_read(const char *text, const struct tv_stamp_form *form, struct tv_parsed_time *out)
+{
+    *out = (struct tv_parsed_time){0};
+    return add_clock(text, form, out);
 }
 
 /* Each byte becomes the number that its digit and the next make. */
@@ -252,6 +281,14 @@ static const char *offset_directive(unsigned style)
     return style & TV_STAMP_OFFSET_MINUTES ? "%z" : "%:::z";
 }
 
+void tv_clock_layout(struct tv_bytes *out, unsigned style, bool has_fraction)
+{
+    tv_bytes_printf(out, "%%%s%c:%%M", style & TV_STAMP_UNPADDED << HOUR ? "-" : "",
+                    style & TV_STAMP_12_HOURS ? 'I' : 'H');
+    if (style & TV_STAMP_SECONDS) tv_bytes_add_text(out, has_fraction ? ":%S%f" : ":%S");
+    if (style & TV_STAMP_12_HOURS) tv_bytes_add_text(out, " %p");
+}
+
 void tv_stamp_layout(struct tv_bytes *out, const struct tv_stamp_family *family, unsigned style,
                      enum tv_date_order order, bool has_fraction)
 {
@@ -261,10 +298,8 @@ void tv_stamp_layout(struct tv_bytes *out, const struct tv_stamp_family *family,
         tv_bytes_add_text(out, date_directive(family, style, roles_of[order], part));
     }
     if (!(style & TV_STAMP_CLOCK)) return;
-    tv_bytes_printf(out, "%c%%%s%c:%%M", style & TV_STAMP_JOINED_BY_T ? 'T' : ' ',
-                    style & TV_STAMP_UNPADDED << HOUR ? "-" : "", style & TV_STAMP_12_HOURS ? 'I' : 'H');
-    if (style & TV_STAMP_SECONDS) tv_bytes_add_text(out, has_fraction ? ":%S%f" : ":%S");
-    if (style & TV_STAMP_12_HOURS) tv_bytes_add_text(out, " %p");
+    tv_bytes_add_char(out, style & TV_STAMP_JOINED_BY_T ? 'T' : ' ');
+    tv_clock_layout(out, style, has_fraction);
     if (style & TV_STAMP_SPACED_OFFSET) tv_bytes_add_char(out, ' ');
     if (family->has_offset) tv_bytes_add_text(out, offset_directive(style));
 }

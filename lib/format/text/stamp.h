@@ -34,7 +34,13 @@ enum tv_stamp_style {
     TV_STAMP_UTC = 1 << 11,
     TV_STAMP_OFFSET_COLON = 1 << 12,
     TV_STAMP_OFFSET_MINUTES = 1 << 13,
+    TV_STAMP_SHORT_NAME = 1 << 14, /* of a month that has a longer one */
+    TV_STAMP_ODD_FORM = 1 << 15,   /* no layout prints it so: APR, 9:30pm, -00:00 */
+    TV_STAMP_PADDED = 1 << 16,     /* four bits: a part of the date, or the hour, may have a leading zero */
 };
+
+/* The styles that one layout gives to all its values or to none. */
+#define TV_STAMP_OF_LAYOUT (TV_STAMP_SHORT_NAME - TV_STAMP_CLOCK)
 
 /* Where the digits lie in one value. A zeroed form matches nothing. */
 struct tv_stamp_form {
@@ -70,11 +76,26 @@ static inline bool tv_stamp_has_form(struct tv_text text, const struct tv_stamp_
     return wrong == 0;
 }
 
+/* The TV_STAMP_PADDED bits of text of this form. */
+static inline unsigned tv_stamp_padding(const char *text, const struct tv_stamp_form *form)
+{
+    unsigned bits = 0;
+    for (unsigned part = 0; part < 4; part++)
+        bits |=
+            (unsigned)(form->parts[part].count == 2 && (form->is_iso || text[form->parts[part].at] == '0'))
+            << part;
+    return bits * TV_STAMP_PADDED;
+}
+
 /* Makes *form that of the trimmed text, quickly if it already is; false if the text has none. */
 bool tv_stamp_match(struct tv_text text, struct tv_stamp_form *form);
 /* Reads text of this form; false unless that gives a real date and time. */
 bool tv_stamp_read(const char *text, const struct tv_stamp_form *form, enum tv_date_order order,
                    struct tv_parsed_time *out);
+
+/* The same two for a time of day alone, such as 9:30 or 2:15:07 PM, which is read as one of 1970-01-01. */
+bool tv_clock_match(struct tv_text text, struct tv_stamp_form *form);
+bool tv_clock_read(const char *text, const struct tv_stamp_form *form, struct tv_parsed_time *out);
 
 /* As a value of a date or time type; false if that would lose something. */
 static inline bool tv_stamp_value(const struct tv_parsed_time *parsed, const struct tv_type *type,
@@ -89,5 +110,6 @@ static inline bool tv_stamp_value(const struct tv_parsed_time *parsed, const str
 /* Appends the layout that writes such values. */
 void tv_stamp_layout(struct tv_bytes *out, const struct tv_stamp_family *family, unsigned style,
                      enum tv_date_order order, bool has_fraction);
+void tv_clock_layout(struct tv_bytes *out, unsigned style, bool has_fraction);
 
 #endif

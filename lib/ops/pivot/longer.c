@@ -1,4 +1,4 @@
-#include "column/widen.h"
+#include "column/unify.h"
 #include "ops/pivot/pivot.h"
 
 struct longer {
@@ -79,7 +79,7 @@ static tv_status unify(const struct tv_field *fields, size_t n_fields, struct tv
     const struct tv_field *typed = fields;
     for (const struct tv_field *field = fields; field < fields + n_fields; field++) {
         if (typed->type.id == TV_NULL) typed = field;
-        if (tv_field_unify(out, field)) continue;
+        if (tv_field_stack(out, field)) continue;
         tv_fail(err, TV_ERR_TYPE_MISMATCH, "%s is %s and %s is %s, so they cannot share a column",
                 tv_quote_text(typed->name).text, tv_type_name(typed->type.id),
                 tv_quote_text(field->name).text, tv_type_name(field->type.id));
@@ -112,8 +112,8 @@ tv_status tv_flow_longer(const struct tv_exec *exec, struct tv_flow **flow, size
     TV_NEED(longer && widened && schema && all, err);
     for (size_t i = 0; i < n_names; i++) {
         struct tv_field *const field = &widened->fields[n_kept + i];
-        field->type = value.type;
         TV_NEED(tv_vector_set_text(names, i, field->name, strlen(field->name)), err);
+        *field = value;
     }
     schema->n_fields = n_kept;
     tv_schema_add(schema, &(struct tv_field){.name = names_to, .type = {.id = TV_STR}});

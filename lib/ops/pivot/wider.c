@@ -1,7 +1,9 @@
 /* Cells go into a grid as they come. If that outgrows memory, they are set aside and sorted by the first row
  * of their ids, after which a small grid takes a few ids at a time. */
 #include "column/show.h"
+#include "column/text_facts.h"
 #include "expr/scalar.h"
+#include "format/text/values.h"
 #include "ops/calls.h"
 #include "ops/collect.h"
 #include "ops/lift.h"
@@ -238,6 +240,12 @@ static tv_status bind_fill(struct wider *wider, struct tv_flow **flow, const cha
     const struct tv_bound *fill;
     struct tv_type type;
     TV_TRY(tv_bind(exec->context, exec->arena, expr, (*flow)->schema, &fill, err));
+    /* Values that are held as typed stay so, beside a fill that is one of them. */
+    const bool is_like_values =
+        tv_field_has_values(&field) && tv_text_is_among_values(tv_str_view(text, strlen(text)), &field);
+    if (!is_like_values) field = tv_field_shown(&field);
+    if (!is_like_values && tv_field_has_values(&field))
+        field.text = (struct tv_text_facts){.kind = TV_TEXT_UNORDERED};
     if (tv_bound_beside(exec->arena, &fill, &field.type, err) != TV_OK ||
         !tv_type_unify(&field.type, &fill->field.type, &type)) {
         return tv_fail(err, TV_ERR_TYPE_MISMATCH, "--fill %s does not fit values of type %s",

@@ -59,8 +59,8 @@ static tv_status foresee(const struct tv_window_job *job, struct tv_flow **flow,
     for (; n_keys < job->by.count; n_keys++)
         keys[n_keys] = job->by.at[n_keys];
     if (placed.window->foresight == TV_FORESEES_TIES) keys[n_keys++] = placed.inputs[0];
-    struct tv_group_call call = {
-        .context = job->exec->context, .arena = arena, .args = placed.window->inputs, .name = ""};
+    const struct tv_bound *counted = placed.window->inputs[0];
+    struct tv_group_call call = {.context = job->exec->context, .arena = arena, .args = &counted, .name = ""};
     const struct tv_expr *const input = tv_expr_leaf(arena, TV_EXPR_COLUMN, "");
     TV_TRY(tv_expr_call(arena, "count", &input, 1, &call.expr, err));
     TV_TRY(tv_aggregate_bind(&call, &count->aggregate, err));

@@ -123,7 +123,7 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     struct tv_columns key_columns;
     for (size_t i = 0; i < keys.count; i++)
         if (is_read_by_new_name(&keys.at[i], results, input)) keys.at[i].column = TV_NO_COLUMN;
-    TV_TRY(tv_terms_compute(exec, out, keys, (struct tv_columns){0}, &key_columns, err));
+    TV_TRY(tv_terms_compute_keys(exec, out, keys, &key_columns, err));
     lend_names(input, keys, key_columns, NULL, *out);
     TV_TRY(spread_results(exec, spec->phase, results, key_columns, out, err));
     TV_TRY(tv_flow_summarise(exec, out, key_columns, definitions, results.count, spec->phase, err));

@@ -1,6 +1,7 @@
 /* A join's keys, and the names and places of its columns. */
-#include "column/widen.h"
+#include "column/unify.h"
 #include "expr/grammar.h"
+#include "ops/as_typed.h"
 #include "plan/nodes.h"
 
 enum { LEFT, RIGHT };
@@ -191,6 +192,41 @@ static tv_status add_exactness_keys(const struct tv_exec *exec, struct tv_flow *
     return TV_OK;
 }
 
+/* Text that may be numbers is numbers where the other side's key is. */
+static tv_status meet_numbers(const struct tv_exec *exec, struct tv_flow **sides, size_t n_equal_keys,
+                              struct tv_columns *keys, struct tv_error *err)
+{
+    for (int side = LEFT; side <= RIGHT; side++) {
+        size_t *const at = tv_arena_copy(exec->arena, keys[side].at, keys[side].count, sizeof *at);
+        TV_NEED(keys[side].at = at, err);
+        for (size_t k = 0; k < n_equal_keys; k++) {
+            if (!tv_type_is_number(&sides[!side]->schema->fields[keys[!side].at[k]].type)) continue;
+            struct tv_columns key = {1, &at[k]};
+            TV_TRY(tv_flow_add_values(exec, &sides[side], TV_USE_NUMBER, &key, err));
+            at[k] = key.at[0];
+        }
+    }
+    return TV_OK;
+}
+
+/* Keys after the first n_equal are ordered. */
+static tv_status compute_keys(const struct tv_exec *exec, struct tv_flow **flow, struct tv_terms terms,
+                              size_t n_equal, struct tv_columns *out, struct tv_error *err)
+{
+    struct tv_columns parts[2];
+    TV_TRY(tv_terms_compute_keys(exec, flow, (struct tv_terms){n_equal, terms.at}, &parts[0], err));
+    TV_TRY(tv_flow_add_values(exec, flow, TV_USE_VALUE, &parts[0], err));
+    TV_TRY(tv_terms_compute(exec, flow, (struct tv_terms){terms.count - n_equal, terms.at + n_equal},
+                            (struct tv_columns){0}, &parts[1], err));
+    TV_TRY(tv_flow_add_values(exec, flow, TV_USE_ORDER, &parts[1], err));
+    size_t *const at = tv_arena_array(exec->arena, terms.count, sizeof *at);
+    TV_NEED(at, err);
+    for (size_t k = 0; k < terms.count; k++)
+        at[k] = k < n_equal ? parts[0].at[k] : parts[1].at[k - n_equal];
+    *out = (struct tv_columns){terms.count, at};
+    return TV_OK;
+}
+
 static tv_status prepare_sides(const struct tv_exec *exec, struct tv_flow **sides,
                                const struct layout *layout, const bool *wanted_right,
                                struct tv_join_request *request, struct tv_error *err)
@@ -200,8 +236,8 @@ static tv_status prepare_sides(const struct tv_exec *exec, struct tv_flow **side
     const size_t n_equal = n_given - (request->kind == TV_JOIN_ASOF);
     struct tv_columns keys[2];
     for (int side = LEFT; side <= RIGHT; side++)
-        TV_TRY(tv_terms_compute(exec, &sides[side], layout->keys[side], (struct tv_columns){0}, &keys[side],
-                                err));
+        TV_TRY(compute_keys(exec, &sides[side], layout->keys[side], n_equal, &keys[side], err));
+    TV_TRY(meet_numbers(exec, sides, n_equal, keys, err));
     TV_TRY(add_exactness_keys(exec, sides, n_equal, layout->shows_common_keys, keys, err));
     struct tv_field *const common = tv_arena_array(exec->arena, keys[LEFT].count, sizeof *common);
     TV_NEED(common, err);

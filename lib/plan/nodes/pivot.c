@@ -1,4 +1,5 @@
 #include "ops/pivot/pivot.h"
+#include "ops/as_typed.h"
 
 #include "column/cols.h"
 #include "plan/nodes.h"
@@ -93,7 +94,16 @@ static tv_status build_wider(const struct tv_node *node, const struct tv_build *
     struct tv_columns columns;
     TV_TRY(tv_wider_columns(exec->arena, spec, (*out)->schema, &columns, &request.n_ids, err));
     if (exec->rehearsal) return tv_signal(err, TV_SCHEMA_UNKNOWN);
-    TV_TRY(tv_flow_pick(exec, out, columns, NULL, err));
+    struct tv_columns keys = {columns.count - 1, columns.at};
+    struct tv_schema *const schema = tv_schema_new(exec->arena, columns.count);
+    size_t *const picked = tv_arena_copy(exec->arena, columns.at, columns.count, sizeof *picked);
+    TV_NEED(schema && picked, err);
+    TV_TRY(tv_flow_settle_keys(exec, out, &keys, err));
+    for (size_t i = 0; i < columns.count; i++) {
+        tv_schema_add(schema, &(*out)->schema->fields[columns.at[i]]);
+        if (i < keys.count) picked[i] = keys.at[i];
+    }
+    TV_TRY(tv_flow_pick(exec, out, (struct tv_columns){columns.count, picked}, schema, err));
     return tv_flow_wider(exec, out, &request, err);
 }
 

@@ -1,17 +1,9 @@
-#include "column/text_cause.h"
+#include "ops/as_typed.h"
 #include "plan/nodes.h"
-
-static void note_text_key(struct tv_context *context, const struct tv_field *key)
-{
-    if (tv_field_is_near_miss(key))
-        tv_note(context, "\"%s\" is sorted as text, because %s; %s", key->name, key->text_cause,
-                key->text_hint);
-}
 
 tv_status tv_sort_keys_compute(const struct tv_exec *exec, struct tv_flow **flow, struct tv_items items,
                                struct tv_sort_request *request, struct tv_error *err)
 {
-    const size_t n_columns = (*flow)->schema->n_fields;
     struct tv_terms terms;
     TV_TRY(tv_items_resolve(exec->arena, items, (*flow)->schema, &terms, err));
     for (struct tv_term *term = terms.at; term < terms.at + terms.count; term++) {
@@ -27,10 +19,9 @@ tv_status tv_sort_keys_compute(const struct tv_exec *exec, struct tv_flow **flow
     TV_NEED(keys, err);
     struct tv_columns columns;
     TV_TRY(tv_terms_compute(exec, flow, terms, (struct tv_columns){0}, &columns, err));
-    for (size_t i = 0; i < terms.count; i++) {
+    TV_TRY(tv_flow_add_values(exec, flow, TV_USE_ORDER, &columns, err));
+    for (size_t i = 0; i < terms.count; i++)
         keys[i] = (struct tv_sort_column){columns.at[i], terms.at[i].descending};
-        if (columns.at[i] < n_columns) note_text_key(exec->context, &(*flow)->schema->fields[columns.at[i]]);
-    }
     request->n_keys = terms.count;
     request->keys = keys;
     return TV_OK;
@@ -48,7 +39,7 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     struct tv_terms groups;
     TV_TRY(tv_items_resolve(exec->arena, spec->by, (*out)->schema, &groups, err));
     TV_TRY(tv_sort_keys_compute(exec, out, spec->keys, &request, err));
-    TV_TRY(tv_terms_compute(exec, out, groups, (struct tv_columns){0}, &request.by, err));
+    TV_TRY(tv_terms_compute_keys(exec, out, groups, &request.by, err));
     TV_TRY(tv_flow_sort(exec, out, &request, err));
     return tv_flow_trim(exec, out, n_columns, err);
 }

@@ -1,60 +1,63 @@
-#include "column/widen.h"
+#include "column/unify.h"
 #include "plan/nodes.h"
 
-/* The place of a table's column among the result's first n_known. Names match as in COLS, unless the table
- * has a column that matches better. Stacked tables mostly agree, which spares a wide one a search for each
- * name. */
-static size_t place_of(const struct tv_schema *all, size_t n_known, const struct tv_schema *table,
-                       size_t column)
+/* Gives each input's columns their places among all, where new names come last. */
+static tv_status place_columns(struct tv_arena *arena, const struct tv_schema *const *inputs, size_t n_inputs,
+                               struct tv_schema **all, size_t ***places, struct tv_error *err)
 {
-    const char *const name = table->fields[column].name;
-    if (column < n_known && strcmp(all->fields[column].name, name) == 0) return column;
-    const size_t place = tv_schema_match(&(struct tv_schema){n_known, all->fields, n_known}, name);
-    return place != TV_NO_COLUMN && tv_schema_match(table, all->fields[place].name) == column ? place
-                                                                                              : TV_NO_COLUMN;
-}
-
-/* Adds a table's columns to the result's, and lists their places there. */
-static tv_status add_fields(struct tv_arena *arena, struct tv_schema *all, const struct tv_schema *table,
-                            size_t input, const size_t **out, struct tv_error *err)
-{
-    size_t *const places = tv_arena_array(arena, table->n_fields, sizeof *places);
-    TV_NEED(*out = places, err);
-    for (size_t i = 0, n_known = all->n_fields; i < table->n_fields; i++) {
-        const struct tv_field *const field = &table->fields[i];
-        places[i] = place_of(all, n_known, table, i);
-        if (places[i] == TV_NO_COLUMN) {
-            places[i] = all->n_fields;
-            tv_schema_add(all, field);
-        } else if (!tv_field_unify(&all->fields[places[i]], field)) {
-            const struct tv_field *const earlier = &all->fields[places[i]];
-            tv_fail(err, TV_ERR_TYPE_MISMATCH, "column \"%s\" is %s in table %zu and %s before it",
-                    field->name, tv_type_name(field->type.id), input + 1, tv_type_name(earlier->type.id));
-            return tv_field_explain_text(field->type.id == TV_STR ? field : earlier, err);
+    size_t capacity = 0;
+    for (size_t i = 0; i < n_inputs; i++)
+        capacity += inputs[i]->n_fields;
+    TV_NEED((*all = tv_schema_new(arena, capacity)) &&
+                (*places = tv_arena_array(arena, n_inputs, sizeof **places)),
+            err);
+    for (size_t i = 0; i < n_inputs; i++) {
+        TV_AUTO_NAME_INDEX struct tv_name_index index = {0};
+        size_t *const own = (*places)[i] = tv_arena_array(arena, inputs[i]->n_fields, sizeof *own);
+        TV_NEED(own && tv_name_index_init(&index, *all) && tv_name_index_match_all(&index, inputs[i], own),
+                err);
+        for (size_t c = 0; c < inputs[i]->n_fields; c++) {
+            if (own[c] != TV_NO_COLUMN) continue;
+            own[c] = (*all)->n_fields;
+            tv_schema_add(*all, &(struct tv_field){.name = inputs[i]->fields[c].name,
+                                                   .origin = inputs[i]->fields[c].origin});
         }
     }
     return TV_OK;
+}
+
+static tv_status add_field(struct tv_field *all, const struct tv_field *field, size_t input,
+                           struct tv_error *err)
+{
+    if (tv_field_stack(all, field)) return TV_OK;
+    tv_fail(err, TV_ERR_TYPE_MISMATCH, "column \"%s\" is %s in table %zu and %s before it", field->name,
+            tv_type_name(tv_field_shown(field).type.id), input + 1,
+            tv_type_name(tv_field_shown(all).type.id));
+    return tv_field_explain_text(tv_field_shown(field).type.id == TV_STR ? field : all, err);
 }
 
 static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                        struct tv_error *err)
 {
     const struct tv_exec *const exec = build->exec;
-    size_t capacity = 0;
+    const struct tv_schema **const inputs =
+        tv_arena_array(exec->arena, node->n_inputs, sizeof(struct tv_schema *));
+    TV_NEED(inputs, err);
     for (size_t i = 0; i < node->n_inputs; i++)
-        capacity += build->inputs[i]->schema->n_fields;
-    struct tv_schema *const all = tv_schema_new(exec->arena, capacity);
-    const size_t **const places = tv_arena_array(exec->arena, node->n_inputs, sizeof(size_t *));
-    TV_NEED(all && places, err);
+        inputs[i] = build->inputs[i]->schema;
+    struct tv_schema *all = NULL;
+    size_t **places = NULL;
+    TV_TRY(place_columns(exec->arena, inputs, node->n_inputs, &all, &places, err));
     for (size_t i = 0; i < node->n_inputs; i++)
-        TV_TRY(add_fields(exec->arena, all, build->inputs[i]->schema, i, &places[i], err));
+        for (size_t c = 0; c < inputs[i]->n_fields; c++)
+            TV_TRY(add_field(&all->fields[places[i][c]], &inputs[i]->fields[c], i, err));
 
     for (size_t i = 0; i < node->n_inputs; i++) {
         size_t *const columns = tv_arena_array(exec->arena, all->n_fields, sizeof *columns);
         TV_NEED(columns, err);
         for (size_t c = 0; c < all->n_fields; c++)
             columns[c] = TV_NO_COLUMN;
-        for (size_t c = 0; c < build->inputs[i]->schema->n_fields; c++)
+        for (size_t c = 0; c < inputs[i]->n_fields; c++)
             columns[places[i][c]] = c;
         for (size_t c = 0; c < all->n_fields; c++)
             all->fields[c].nullable |= columns[c] == TV_NO_COLUMN;
@@ -65,14 +68,12 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
 
 static tv_status needs(const struct tv_node *node, const struct tv_needs *needs, struct tv_error *err)
 {
-    struct tv_schema *const all = tv_schema_new(needs->arena, needs->output->n_fields);
-    TV_NEED(all, err);
-    for (size_t i = 0; i < node->n_inputs; i++) {
-        const size_t *places = NULL;
-        TV_TRY(add_fields(needs->arena, all, needs->inputs[i], i, &places, err));
+    struct tv_schema *all = NULL;
+    size_t **places = NULL;
+    TV_TRY(place_columns(needs->arena, needs->inputs, node->n_inputs, &all, &places, err));
+    for (size_t i = 0; i < node->n_inputs; i++)
         for (size_t c = 0; c < needs->inputs[i]->n_fields; c++)
-            needs->needed[i][c] = needs->wanted[places[c]];
-    }
+            needs->needed[i][c] = needs->wanted[places[i][c]];
     return TV_OK;
 }
 

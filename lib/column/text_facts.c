@@ -1,0 +1,93 @@
+#include "column/text_facts.h"
+
+#define N_DATE_ORDERS 3
+
+enum { WIDE = 1, UTC = 2, DECIMAL_COMMA = 4, ORDER_SHIFT = 3 };
+
+struct tv_field tv_field_of_values(const struct tv_field *field)
+{
+    if (!tv_field_has_values(field)) return *field;
+    const struct tv_text_facts *const text = &field->text;
+    struct tv_field values = *field;
+    values.type =
+        (struct tv_type){.id = text->id, .scale = text->scale, .wide = text->wide, .utc = text->utc};
+    values.text = (struct tv_text_facts){0};
+    return values;
+}
+
+struct tv_field tv_field_shown(const struct tv_field *field)
+{
+    return tv_field_is_verbatim(field) ? tv_field_of_values(field) : *field;
+}
+
+void tv_field_hold_as_text(struct tv_field *field, enum tv_text_kind kind)
+{
+    const struct tv_type type = field->type;
+    field->text = (struct tv_text_facts){kind, type.id, type.scale, .wide = type.wide, .utc = type.utc};
+    field->type = (struct tv_type){.id = TV_STR};
+}
+
+static const char *cause_of(const struct tv_text_facts *text)
+{
+    if (text->cause) return text->cause;
+    if (text->kind == TV_TEXT_UNSETTLED) return "its dates do not show which part is the day";
+    if (text->kind == TV_TEXT_RANKED) return "its values are percentages or times of day";
+    if (text->kind == TV_TEXT_OPEN) return "its numbers may be codes or lists";
+    return text->kind == TV_TEXT_PLAIN && !text->hint
+               ? NULL
+               : "some of the values that were read are not numbers or dates";
+}
+
+static const char *remedy_of(const struct tv_text_facts *text)
+{
+    if (text->hint) return text->hint;
+    if (text->kind == TV_TEXT_UNSETTLED) return "give the layout, as --type 'COLUMN=date:%d/%m/%Y'";
+    return text->kind == TV_TEXT_UNORDERED ? "--null TEXT reads a word as null"
+                                           : "convert text by int(), float(), parse_number() or parse_date()";
+}
+
+tv_status tv_field_explain_text(const struct tv_field *field, struct tv_error *err)
+{
+    if (tv_field_shown(field).type.id != TV_STR || !cause_of(&field->text)) return err->status;
+    return tv_hint(err, "%s is text because %s; %s", tv_quote_text(field->name).text, cause_of(&field->text),
+                   remedy_of(&field->text));
+}
+
+tv_status tv_field_check_order(const struct tv_field *field, struct tv_error *err)
+{
+    const enum tv_text_kind kind = tv_field_text_kind(field);
+    if (kind != TV_TEXT_UNORDERED && kind != TV_TEXT_UNSETTLED) return TV_OK;
+    const char *const remedy = remedy_of(&field->text);
+    const bool names_null = kind == TV_TEXT_UNSETTLED || strstr(remedy, "--null");
+    tv_fail(err, TV_ERR_TYPE_MISMATCH, "%s cannot be put in order: it is text, because %s",
+            tv_quote_text(field->name ? field->name : "the value").text, cause_of(&field->text));
+    return tv_hint(err, "%s%s; str(x) orders it by its bytes", remedy,
+                   names_null ? "" : "; --null TEXT reads a value as null");
+}
+
+uint32_t tv_text_facts_pack(const struct tv_text_facts *facts)
+{
+    const uint32_t flags = (facts->wide ? WIDE : 0) | (facts->utc ? UTC : 0) |
+                           (facts->has_decimal_comma ? DECIMAL_COMMA : 0) | facts->date_order << ORDER_SHIFT;
+    return facts->kind | (uint32_t)facts->id << 8 | (uint32_t)facts->scale << 16 | flags << 24;
+}
+
+bool tv_text_facts_unpack(uint32_t word, struct tv_text_facts *facts)
+{
+    const unsigned kind = word & 0xff, id = word >> 8 & 0xff, scale = word >> 16 & 0xff, flags = word >> 24;
+    const unsigned max_scale = id == TV_DEC || kind == TV_TEXT_ALIGNED ? TV_DEC_MAX_DIGITS
+                               : id == TV_TIME                         ? TV_TIME_MAX_SCALE
+                                                                       : 0;
+    const bool has_type = id != TV_NULL && id != TV_STR && id <= TV_TIME;
+    if (kind >= TV_N_TEXT_KINDS || (kind >= TV_TEXT_RANKED ? !has_type : id != TV_NULL) ||
+        scale > max_scale || flags >> ORDER_SHIFT >= N_DATE_ORDERS)
+        return false;
+    facts->kind = kind;
+    facts->id = id;
+    facts->scale = (uint8_t)scale;
+    facts->wide = id == TV_DEC && (flags & WIDE);
+    facts->utc = id == TV_TIME && (flags & UTC);
+    facts->has_decimal_comma = flags & DECIMAL_COMMA;
+    facts->date_order = (uint8_t)(flags >> ORDER_SHIFT);
+    return true;
+}
