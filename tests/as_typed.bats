@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Values are written as they were typed, use decides what a column leaves open, and bytes order no numbers.
+# shellcheck disable=SC2016 # a $ in single quotes is a currency sign
 
 load helper
 

@@ -29,7 +29,7 @@ DROPS = [
     "tv-join --by keep kept.csv",
     "tv-join --semi --by keep <(tv-filter --arg who={secret} 'str(keep) != @who' -i kept.csv)",
     "tv-sql --arg who={secret} 'select *, long = @who as same from stdin where keep = 1'",
-    "tv-mutate " + " ".join(f"'{c}=if_else(keep == 1, {c}, null)'" for c in "short long few n x".split()),
+    "tv-mutate " + " ".join(f"'{c}=if_else(keep == 1, {c}, null)'" for c in "short long few odd n x".split()),
     "tv-select id,keep | tv-join --left --by id <(tv-read {source} --where 'keep == 1' --columns id,short:x)",
 ]
 VERBS = [
@@ -74,17 +74,19 @@ def word(rng, size):
 
 def make_table(rng):
     """Writes t.csv, and gives the markers of the kept rows and of the dropped ones."""
-    lines, markers = ["id,keep,short,long,few,n,x,column"], {True: set(), False: set()}
+    lines, markers = ["id,keep,short,long,few,odd,n,x,column"], {True: set(), False: set()}
     few = {True: [word(rng, 12), word(rng, 20)], False: [word(rng, 12), word(rng, 20)]}
     for row in range(N_ROWS):
         kept = row < N_KEPT
         texts = [word(rng, 10), word(rng, 40), rng.choice(few[kept])]
         n, x = rng.randrange(2**61, 2**62) * rng.choice([-1, 1]), rng.uniform(1e20, 1e22)
         column = word(rng, 12)
-        lines.append(",".join(map(str, [row + 1, int(kept), *texts, n, x, column])))
+        odd = word(rng, 10) if row == N_ROWS - 1 else row  # what a schema quotes to say why this is text
+        lines.append(",".join(map(str, [row + 1, int(kept), *texts, odd, n, x, column])))
         markers[kept] |= {text[:10].encode() for text in texts + [str(n), str(x)]}
         markers[kept] |= {struct.pack("<q", n), struct.pack("<d", x)}
         markers[False].add(column.encode())
+    markers[False].add(odd.encode())
     Path("t.csv").write_text("\n".join(lines) + "\n")
     Path("none.csv").write_text(lines[0].removesuffix(",column") + "\n")
     Path("kept.csv").write_text("keep\n1\n")

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # How a plan is cut into jobs, which sh runs here. tests/cluster has GNU parallel and Slurm run them.
+# shellcheck disable=SC2016 # a $ in single quotes is a currency sign
 
 load helper
 

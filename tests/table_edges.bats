@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What lies above and below a table, nulls as other programs write them, quotes, and several files.
+# shellcheck disable=SC2016 # a $ in single quotes is a currency sign
 
 load helper
 
