@@ -22,7 +22,9 @@ calls() {
 
 @test "a large file starts for the disk while it is written, and many parts share one wait" {
     seq 0 2000000 | sed 1s/0/i/ > t.csv
-    calls tv-read t.csv -o out.csv | uniq | head -n 2 | gives 'sync_file_range draft' 'fsync draft'
+    calls tv-read t.csv -o out.csv | uniq | head -n 2 | gives 'fdatasync draft' 'fsync draft'
+    fails 2 'out.csv.*input/output error' \
+        'ASAN_OPTIONS=detect_leaks=0 strace -f -qq -o /dev/null -e inject=fdatasync:error=EIO tv-read t.csv -o out.csv'
     mkdir out
     head -n 201 t.csv | calls tv-split --rows 1 'out/{part}.csv' | uniq -c | tr -s ' ' |
         gives ' 1 syncfs draft' ' 200 rename' ' 1 fsync out'

@@ -220,7 +220,7 @@ tv_status tv_output_finish(struct tv_output *output, struct tv_error *err)
         tv_compressor_reset(&output->compressor);
     }
     leave_relay(output);
-    tv_writeback_stop(&output->writeback);
+    if (!tv_writeback_stop(&output->writeback)) return fail(output, err);
     if (output->draft && output->durability == TV_SYNCED && !tv_sync_descriptor(output->fd))
         return fail(output, err);
     if (output->draft && output->durability == TV_SYNCED_BY_CALLER)

@@ -50,7 +50,8 @@ const char *tv_sync_paths(const char *const *paths, size_t n_paths)
     return NULL;
 }
 
-/* Starting the disk on a range takes time, and blocks while the disk is busy, so a thread does it. */
+/* A thread syncs the file again and again. Only starting the writes would leave them in the disk's own cache.
+ */
 struct tv_writeback {
     int fd;
     struct tv_crew crew;
@@ -58,23 +59,26 @@ struct tv_writeback {
     pthread_cond_t changed;
     uint64_t n_ready;
     bool stopping;
+    int failure; /* an errno. The system reports a lost write only once, so the last sync would miss it. */
 };
 
 static void write_back(void *argument, size_t worker)
 {
     (void)worker;
     struct tv_writeback *const writeback = argument;
-    for (uint64_t n_started = 0;; n_started += WRITEBACK_STEP_BYTES) {
-        pthread_mutex_lock(&writeback->lock);
-        while (!writeback->stopping && writeback->n_ready < n_started + WRITEBACK_STEP_BYTES)
+    pthread_mutex_lock(&writeback->lock);
+    for (uint64_t n_synced = 0; !writeback->stopping && !writeback->failure;) {
+        if (writeback->n_ready == n_synced) {
             pthread_cond_wait(&writeback->changed, &writeback->lock);
-        const bool stopping = writeback->stopping;
+            continue;
+        }
+        n_synced = writeback->n_ready;
         pthread_mutex_unlock(&writeback->lock);
-        /* The sync reports any failure. */
-        if (stopping ||
-            sync_file_range(writeback->fd, (off_t)n_started, WRITEBACK_STEP_BYTES, SYNC_FILE_RANGE_WRITE))
-            return;
+        const int failure = is_done(fdatasync(writeback->fd)) ? 0 : errno;
+        pthread_mutex_lock(&writeback->lock);
+        writeback->failure = failure;
     }
+    pthread_mutex_unlock(&writeback->lock);
 }
 
 void tv_writeback_advance(struct tv_writeback **writeback, int fd, uint64_t size)
@@ -95,10 +99,10 @@ void tv_writeback_advance(struct tv_writeback **writeback, int fd, uint64_t size
     pthread_mutex_unlock(&running->lock);
 }
 
-void tv_writeback_stop(struct tv_writeback **writeback)
+bool tv_writeback_stop(struct tv_writeback **writeback)
 {
     struct tv_writeback *const running = *writeback;
-    if (!running) return;
+    if (!running) return true;
     pthread_mutex_lock(&running->lock);
     running->stopping = true;
     pthread_cond_signal(&running->changed);
@@ -106,8 +110,11 @@ void tv_writeback_stop(struct tv_writeback **writeback)
     tv_crew_join(&running->crew);
     pthread_cond_destroy(&running->changed);
     pthread_mutex_destroy(&running->lock);
+    const int failure = running->failure;
     tv_free(running);
     *writeback = NULL;
+    if (failure) errno = failure;
+    return !failure;
 }
 
 void tv_writeback_rest(int fd, uint64_t size)

@@ -15,8 +15,8 @@ struct tv_writeback;
 
 /* Says that the file now has this size. *writeback starts as NULL, and stays so while the file is small. */
 void tv_writeback_advance(struct tv_writeback **writeback, int fd, uint64_t size);
-/* Call it before the descriptor is closed. Leaves NULL. */
-void tv_writeback_stop(struct tv_writeback **writeback);
+/* Call it before the descriptor is closed. Leaves NULL. False if a write did not reach the disk. */
+bool tv_writeback_stop(struct tv_writeback **writeback);
 /* For a complete file that will be synced later: starts on what is left, and does not wait. */
 void tv_writeback_rest(int fd, uint64_t size);
 
