@@ -22,7 +22,7 @@ CXXFLAGS ?= $(CFLAGS)
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wpointer-arith \
 	-Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition -Wimplicit-fallthrough
 DRAGONBOX = $(firstword $(wildcard /usr/include/dragonbox-*) /usr/include)
-TV_CPPFLAGS = -D_GNU_SOURCE -Ilib -Iinclude -I$(BUILD)/gen
+TV_CPPFLAGS = -D_GNU_SOURCE -Ilib -Itools -Iinclude -I$(BUILD)/gen
 # Fused multiply-adds would make results depend on the CPU. Some vectors are read as more than one type.
 TV_CODEGEN = -ffp-contract=off -fno-math-errno -fno-strict-aliasing -ffunction-sections -fdata-sections -pthread
 TV_CFLAGS = -std=c11 $(TV_CODEGEN) $(WARNINGS)
@@ -35,7 +35,8 @@ TV_LIBS = -lcsv -lpcre2-8 -lutf8proc -lsleef -lnettle -lz -lzstd -llz4 \
 LIB_SOURCES = $(sort $(wildcard lib/*/*.c lib/*/*/*.c lib/*/*.cc))
 LIB_OBJECTS = $(patsubst %,$(BUILD)/obj/%.o,$(LIB_SOURCES))
 LIBRARY = $(BUILD)/libtidyview.a
-TOOLS = $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/tv-*.c))
+TOOLS = $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/tv-*.c)) $(BUILD)/bin/tv-plan
+PLANNER_OBJECTS = $(patsubst %,$(BUILD)/obj/%.o,$(wildcard tools/tv-plan/*.c))
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(sort $(wildcard tests/unit/*.c)))
 BENCH_PROGRAMS = $(BUILD)/bench/generate $(BUILD)/bench/operators
 FUZZ_OBJECTS = $(patsubst %,$(BUILD)/obj/tests/fuzz/%.c.o,harness formats languages)
@@ -84,17 +85,19 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
 
+$(BUILD)/bin/tv-plan: $(PLANNER_OBJECTS) $(LIBRARY)
 $(BUILD)/bench/generate: $(BUILD)/obj/bench/generate.c.o
 $(BUILD)/bench/operators: $(patsubst %,$(BUILD)/obj/%.o,$(wildcard bench/operators/*.c)) $(LIBRARY)
-$(BUILD)/docgen: $(patsubst %,$(BUILD)/obj/%.o,$(wildcard tools/docgen/*.c)) $(LIBRARY)
+$(BUILD)/docgen: $(patsubst %,$(BUILD)/obj/%.o,$(wildcard tools/docgen/*.c)) \
+	$(filter-out %/main.c.o,$(PLANNER_OBJECTS)) $(LIBRARY)
 $(BUILD)/replay: $(FUZZ_OBJECTS) $(BUILD)/obj/tests/fuzz/replay.c.o $(LIBRARY)
 $(BUILD)/fuzzer: $(FUZZ_OBJECTS) $(LIBRARY)
-$(BENCH_PROGRAMS) $(BUILD)/docgen $(BUILD)/replay $(BUILD)/fuzzer:
+$(BUILD)/bin/tv-plan $(BENCH_PROGRAMS) $(BUILD)/docgen $(BUILD)/replay $(BUILD)/fuzzer:
 	@mkdir -p $(@D)
 	$(LINK)
 
 # The linker takes the broken rule in place of the library's, to show that the random pipelines notice.
-$(BUILD)/unsound/tv-plan: $(BUILD)/obj/tools/tv-plan.c.o $(BUILD)/obj/tests/pipelines/unsound_rule.c.o $(LIBRARY)
+$(BUILD)/unsound/tv-plan: $(PLANNER_OBJECTS) $(BUILD)/obj/tests/pipelines/unsound_rule.c.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
 

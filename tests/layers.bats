@@ -7,7 +7,8 @@ load helper
 upward_includes() {
     (cd "$1/lib" && grep -rHo '^#include "[a-z]*/' .) | awk -F '[/"]' '
         BEGIN {
-            n = split("base column keys format expr ops plan sql verbs shell audit,cluster planner api", levels, " ")
+            lower = "base value column keys format render dataset expr exec"
+            n = split(lower " plan optimize sql cli verbs shell audit,cluster api", levels, " ")
             for (i = 1; i <= n; i++)
                 for (j = split(levels[i], names, ","); j > 0; j--) level[names[j]] = i
         }
@@ -18,8 +19,8 @@ upward_includes() {
 @test "each layer includes only those below it" {
     upward_includes "$ROOT" | diff /dev/null -
     mkdir -p lib/keys
-    printf '#include "%s/x.h"\n' base keys ops > lib/keys/x.c
-    upward_includes . | gives './keys/x.c:#include "ops/'
+    printf '#include "%s/x.h"\n' base keys exec > lib/keys/x.c
+    upward_includes . | gives './keys/x.c:#include "exec/'
 }
 
 @test "the top level holds only the agreed entries" {

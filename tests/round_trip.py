@@ -1,4 +1,4 @@
-"""Seeded tables of awkward text: each keeps its spellings through a filter, and reads back from what is written.
+"""Seeded tables of awkward text: each keeps its spellings through a filter, and reads back as written.
 
 round_trip.py SEED ROUNDS
 """
@@ -18,7 +18,8 @@ def decimal(rng):
 
 def stamp(rng):
     offset = rng.choice(["Z", "+01:00", "-05:30", "+00:00"])
-    return f"2024-03-{rng.randrange(10, 29)}T{rng.randrange(10, 24)}:00:00{rng.choice(['', '.5', '.250'])}{offset}"
+    fraction = rng.choice(["", ".5", ".250"])
+    return f"2024-03-{rng.randrange(10, 29)}T{rng.randrange(10, 24)}:00:00{fraction}{offset}"
 
 
 SPELLINGS = [

@@ -1,4 +1,4 @@
-#include "verbs/tool.h"
+#include "cli/tool.h"
 
 extern const struct tv_verb tv_verb_read;
 

@@ -1,5 +1,5 @@
+#include "cli/tool.h"
 #include "verbs/sql.h"
-#include "verbs/tool.h"
 
 int main(int argc, char **argv)
 {

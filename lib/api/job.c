@@ -3,9 +3,9 @@
 #include "api/result.h"
 #include "api/supply.h"
 #include "base/parallel.h"
+#include "exec/as_typed.h"
 #include "format/arrow/export.h"
 #include "format/level_pruner.h"
-#include "ops/as_typed.h"
 #include "plan/rewrite.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
 #include "audit/command.h"
 
-#include "audit/reports.h"
-#include "audit/verify.h"
-#include "audit/why.h"
+#include "audit/lineage/why.h"
+#include "audit/receipt/verify.h"
+#include "audit/report/reports.h"
 #include "base/suggest.h"
-#include "format/open/options.h"
+#include "dataset/options.h"
 
 #include <stdlib.h>
 #include <unistd.h>

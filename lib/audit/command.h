@@ -2,7 +2,7 @@
 #ifndef TV_AUDIT_COMMAND_H
 #define TV_AUDIT_COMMAND_H
 
-#include "verbs/tool.h"
+#include "cli/tool.h"
 
 extern const struct tv_command tv_audit_command;
 

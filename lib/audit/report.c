@@ -1,6 +1,6 @@
 #include "audit/report.h"
 
-#include "ops/ops.h"
+#include "exec/ops.h"
 
 const struct tv_node *tv_audit_node(const struct tv_audit *audit, const struct tv_node_class *class,
                                     const void *spec, const struct tv_node *input)

@@ -2,8 +2,8 @@
 #ifndef TV_AUDIT_REPORT_H
 #define TV_AUDIT_REPORT_H
 
+#include "cli/command.h"
 #include "column/table.h"
-#include "verbs/command.h"
 
 /* One run of tv-audit. */
 struct tv_audit {

@@ -1,6 +1,6 @@
 #include "audit/rerun.h"
 
-#include "ops/visit.h"
+#include "exec/visit.h"
 
 #include <sys/stat.h>
 

@@ -1,10 +1,10 @@
 #include "cluster/exchange.h"
 
-#include "column/float_text.h"
 #include "column/widen.h"
+#include "exec/as_typed.h"
 #include "format/text/amount.h"
 #include "keys/hash.h"
-#include "ops/as_typed.h"
+#include "value/float_text.h"
 
 #include <math.h>
 

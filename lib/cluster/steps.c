@@ -1,6 +1,6 @@
 #include "cluster/steps.h"
 
-#include "ops/spill/runs.h"
+#include "exec/spill/runs.h"
 
 static tv_status build_keep(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                             struct tv_error *err)

@@ -1,7 +1,7 @@
 #include "column/print.h"
 
-#include "column/digits.h"
-#include "column/layout.h"
+#include "value/digits.h"
+#include "value/layout.h"
 
 #include <float.h>
 #include <math.h>

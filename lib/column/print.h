@@ -3,8 +3,8 @@
 #define TV_COLUMN_PRINT_H
 
 #include "base/bytes.h"
-#include "column/float_text.h"
 #include "column/schema.h"
+#include "value/float_text.h"
 
 /* No number prints longer, in any spelling. The functions may write anywhere within this room. */
 #define TV_NUMBER_MAX_BYTES 704

@@ -3,7 +3,7 @@
 #define TV_COLUMN_SCHEMA_H
 
 #include "base/error.h"
-#include "column/type.h"
+#include "value/type.h"
 
 #define TV_MAX_COLUMNS ((size_t)1000000)
 #define TV_NO_COLUMN SIZE_MAX
@@ -13,7 +13,7 @@ struct tv_spelling {
     bool kept;              /* dec, float, time: trim trailing zeros down to min_decimals */
     uint8_t min_decimals;   /* equal to the scale for fixed decimals, 0 for `2` beside `2.5` */
     int16_t offset_minutes; /* a UTC time: the offset that its layout shows */
-    const char *layout;     /* date, time: as in column/layout.h; bool: the word for true, as "TRUE" */
+    const char *layout;     /* date, time: as in value/layout.h; bool: the word for true, as "TRUE" */
     bool float_like;        /* dec: its scale says nothing, so decs computed from it are trimmed too */
     bool has_exponents;     /* a kept float: very small and very large values have one, as by default */
     bool is_single;         /* a float that came in 32 bits, and prints as such a float does */

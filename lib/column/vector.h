@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "column/type.h"
+#include "value/type.h"
 
 enum tv_form {
     TV_FLAT,       /* a value for each row */

@@ -1,9 +1,9 @@
 #include "column/widen.h"
 
-#include "column/calendar.h"
-#include "column/exact.h"
 #include "column/print.h"
 #include "column/units.h"
+#include "value/calendar.h"
+#include "value/exact.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "expr/literal.h"
 
-#include "column/layout.h"
-#include "column/parse.h"
 #include "expr/grammar.h"
+#include "value/layout.h"
+#include "value/parse.h"
 
 struct value {
     struct tv_type type;

@@ -1,9 +1,9 @@
 /* Text to trees, by precedence climbing. */
 #include "base/memory.h"
-#include "column/str.h"
 #include "expr/caret.h"
 #include "expr/grammar.h"
 #include "expr/token.h"
+#include "value/str.h"
 
 struct parser {
     struct tv_arena *arena;

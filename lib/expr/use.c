@@ -1,12 +1,12 @@
 #include "expr/use.h"
 
-#include "column/float_text.h"
-#include "column/parse.h"
 #include "column/print.h"
 #include "column/unify.h"
 #include "column/widen.h"
 #include "expr/scalar.h"
 #include "format/text/values.h"
+#include "value/float_text.h"
+#include "value/parse.h"
 
 #include <float.h>
 

@@ -2,8 +2,8 @@
 #ifndef TV_EXPR_WINDOW_H
 #define TV_EXPR_WINDOW_H
 
-#include "column/exact_sum.h"
 #include "expr/group_call.h"
+#include "value/exact_sum.h"
 
 enum tv_window_order {
     TV_TABLE_ORDER,

@@ -3,8 +3,8 @@
 #define TV_PLAN_ITEMS_H
 
 #include "column/schema.h"
+#include "exec/ops.h"
 #include "expr/ast.h"
-#include "ops/ops.h"
 
 enum tv_item_kind {
     TV_ITEM_COLS,   /* `text` is COLS */

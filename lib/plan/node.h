@@ -2,7 +2,7 @@
 #ifndef TV_PLAN_NODE_H
 #define TV_PLAN_NODE_H
 
-#include "ops/flow.h"
+#include "exec/flow.h"
 
 struct tv_node;
 

@@ -2,7 +2,7 @@
 #ifndef TV_PLAN_NODES_H
 #define TV_PLAN_NODES_H
 
-#include "ops/ops.h"
+#include "exec/ops.h"
 #include "plan/items.h"
 #include "plan/node.h"
 

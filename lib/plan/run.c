@@ -1,7 +1,7 @@
 /* Builds a plan's nodes from the readers up, and runs the result into a drain. */
 #include "plan/run.h"
 
-#include "ops/retype.h"
+#include "exec/retype.h"
 #include "plan/nodes.h"
 #include "plan/story.h"
 

@@ -3,7 +3,7 @@
 #ifndef TV_PLAN_RUN_H
 #define TV_PLAN_RUN_H
 
-#include "format/formats.h"
+#include "dataset/formats.h"
 #include "plan/node.h"
 
 /* What a node did in the last run. */

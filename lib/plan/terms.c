@@ -1,6 +1,6 @@
 /* Resolved lists: which columns they read, and how they are computed. */
-#include "ops/as_typed.h"
-#include "ops/lift.h"
+#include "exec/as_typed.h"
+#include "exec/lift.h"
 #include "plan/items.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* Runs a plan into a file, a pipe or the terminal. */
+#include "dataset/naming.h"
+#include "exec/as_typed.h"
+#include "exec/ops.h"
 #include "format/csv/separator.h"
-#include "format/naming.h"
 #include "format/stream/stream.h"
-#include "ops/as_typed.h"
-#include "ops/ops.h"
 #include "plan/run.h"
 
 static const char *path_of(const struct tv_destination *destination)

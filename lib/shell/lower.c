@@ -1,5 +1,5 @@
 /* From stages to one plan, with the places where only a pipe would do. */
-#include "format/open/options.h"
+#include "dataset/options.h"
 #include "shell/pipeline.h"
 
 struct lowerer {

@@ -2,8 +2,8 @@
 #ifndef TV_SHELL_PIPELINE_H
 #define TV_SHELL_PIPELINE_H
 
+#include "cli/verb.h"
 #include "shell/scan.h"
-#include "verbs/verb.h"
 
 #define TV_MAX_STAGES 500
 

@@ -1,7 +1,7 @@
 /* One SELECT. All its clauses are translated first, since they decide how freely its tables may be joined. */
-#include "column/parse.h"
 #include "expr/function.h"
 #include "sql/lower.h"
+#include "value/parse.h"
 
 #include <strings.h>
 

@@ -2,8 +2,8 @@
 #ifndef TV_SQL_SYNTAX_H
 #define TV_SQL_SYNTAX_H
 
+#include "exec/ops.h"
 #include "expr/ast.h"
-#include "ops/ops.h"
 
 #define TV_SQL_MAX_DEPTH 200
 #define TV_SQL_MAX_TABLES 64 /* in one FROM */

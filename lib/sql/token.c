@@ -1,9 +1,9 @@
-#include "column/parse.h"
-#include "column/str.h"
 #include "expr/caret.h"
 #include "expr/grammar.h"
 #include "expr/slips.h"
 #include "sql/parser.h"
+#include "value/parse.h"
+#include "value/str.h"
 
 #include <strings.h>
 

@@ -1,10 +1,10 @@
 /* tv-assert holds the table, tries each check on it, and only then lets it go on. */
+#include "cli/verb.h"
 #include "column/show.h"
+#include "exec/calls.h"
+#include "exec/lift.h"
+#include "exec/visit.h"
 #include "expr/function.h"
-#include "ops/calls.h"
-#include "ops/lift.h"
-#include "ops/visit.h"
-#include "verbs/verb.h"
 
 #include <inttypes.h>
 

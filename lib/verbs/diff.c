@@ -1,7 +1,7 @@
 #include "verbs/diff.h"
 
-#include "ops/diff.h"
-#include "verbs/verb.h"
+#include "cli/verb.h"
+#include "exec/diff.h"
 
 struct diff_args {
     const char *by;

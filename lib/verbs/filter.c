@@ -1,4 +1,4 @@
-#include "verbs/verb.h"
+#include "cli/verb.h"
 
 struct filter_args {
     const char *by;

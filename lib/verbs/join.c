@@ -1,5 +1,5 @@
+#include "cli/verb.h"
 #include "column/cols.h"
-#include "verbs/verb.h"
 
 struct join_args {
     bool kinds[TV_JOIN_ASOF];

@@ -1,4 +1,4 @@
-#include "verbs/verb.h"
+#include "cli/verb.h"
 
 static const struct tv_option options[] = {
     {0, "names-to", TV_OPT_TEXT, offsetof(struct tv_longer_spec, names_to), "NAME",

@@ -1,8 +1,8 @@
-#include "format/naming.h"
-#include "format/plot/draw.h"
-#include "ops/as_typed.h"
-#include "ops/collect.h"
-#include "verbs/verb.h"
+#include "cli/verb.h"
+#include "dataset/naming.h"
+#include "exec/as_typed.h"
+#include "exec/collect.h"
+#include "render/plot/draw.h"
 
 #include <strings.h>
 

@@ -1,4 +1,4 @@
-#include "verbs/verb.h"
+#include "cli/verb.h"
 
 struct read_args {
     struct tv_count n_rows;

@@ -1,4 +1,4 @@
-#include "verbs/verb.h"
+#include "cli/verb.h"
 
 static const struct tv_option options[] = {
     {0, "before", TV_OPT_COLUMNS, offsetof(struct tv_relocate_spec, before), "X", "put them before X"},

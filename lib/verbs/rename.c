@@ -1,5 +1,5 @@
+#include "cli/verb.h"
 #include "column/cols.h"
-#include "verbs/verb.h"
 
 static const struct tv_option options[] = {{0}};
 

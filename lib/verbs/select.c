@@ -1,4 +1,4 @@
-#include "verbs/verb.h"
+#include "cli/verb.h"
 
 static const struct tv_option options[] = {
     {0, "drop", TV_OPT_FLAG, offsetof(struct tv_select_spec, drop), NULL,

@@ -1,5 +1,5 @@
+#include "cli/verb.h"
 #include "column/cols.h"
-#include "verbs/verb.h"
 
 #include <strings.h>
 

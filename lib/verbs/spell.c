@@ -1,13 +1,13 @@
 /* The way back from nodes to the verbs that lower to them. */
 #include "verbs/spell.h"
 
+#include "cli/command.h"
 #include "column/cols.h"
 #include "expr/function.h"
 #include "expr/grammar.h"
 #include "expr/resolve.h"
 #include "plan/explain.h"
 #include "plan/patterns.h"
-#include "verbs/command.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
-#include "ops/split.h"
+#include "exec/split.h"
+#include "cli/verb.h"
 #include "column/text_facts.h"
-#include "format/naming.h"
-#include "format/part_set.h"
-#include "format/template.h"
-#include "verbs/verb.h"
+#include "dataset/naming.h"
+#include "dataset/part_set.h"
+#include "dataset/template.h"
 
 #define MAX_FILES ((size_t)100000)
 

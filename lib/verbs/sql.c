@@ -2,11 +2,11 @@
 
 #include "base/glob.h"
 #include "base/suggest.h"
+#include "cli/tool.h"
 #include "plan/explain.h"
 #include "sql/list.h"
 #include "sql/sql.h"
 #include "verbs/spell.h"
-#include "verbs/tool.h"
 
 #include <strings.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "verbs/ends.h"
+#include "cli/ends.h"
 
 static const struct tv_option options[] = {
     {'n', "rows", TV_OPT_TEXT, offsetof(struct tv_end_args, n_rows), "N",

@@ -1,5 +1,5 @@
+#include "cli/verb.h"
 #include "expr/function.h"
-#include "verbs/verb.h"
 
 struct wider_args {
     struct tv_wider_spec spec;

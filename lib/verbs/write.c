@@ -1,4 +1,4 @@
-#include "verbs/verb.h"
+#include "cli/verb.h"
 
 #define WRITE(member) offsetof(struct tv_write_options, member)
 

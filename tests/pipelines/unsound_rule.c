@@ -1,5 +1,5 @@
 /* A wrong filter-past-sort, which forgets that a sort with --top drops rows. No tool is linked with it. */
-#include "plan/rules/rule.h"
+#include "optimize/rule.h"
 
 static tv_status apply(const struct tv_attempt *attempt, const struct tv_node **node)
 {

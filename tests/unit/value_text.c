@@ -1,8 +1,8 @@
 /* Numbers, dates and times to and from text, against the C library. */
 #include "check.h"
-#include "column/layout.h"
-#include "column/parse.h"
 #include "column/print.h"
+#include "value/layout.h"
+#include "value/parse.h"
 
 #include <inttypes.h>
 #include <math.h>

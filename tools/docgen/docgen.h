@@ -2,7 +2,7 @@
 #ifndef TV_DOCGEN_H
 #define TV_DOCGEN_H
 
-#include "verbs/command.h"
+#include "cli/command.h"
 
 /* Every tool in turn, then NULL. */
 const struct tv_command *command_at(size_t index);

@@ -2,7 +2,7 @@
  */
 #include "docgen.h"
 
-#include "verbs/verb.h"
+#include "cli/verb.h"
 
 #include <stdio.h>
 

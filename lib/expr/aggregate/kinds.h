@@ -2,8 +2,8 @@
 #ifndef TV_EXPR_AGGREGATE_KINDS_H
 #define TV_EXPR_AGGREGATE_KINDS_H
 
-#include "column/exact_sum.h"
 #include "expr/aggregate.h"
+#include "value/exact_sum.h"
 
 /* Variants. The moments have theirs in moments.h. */
 enum tv_extreme { TV_LEAST, TV_GREATEST, TV_ALL, TV_ANY, TV_LEAST_NAN_LAST };

@@ -2,8 +2,8 @@
 #ifndef TV_EXPR_AGGREGATE_MOMENTS_H
 #define TV_EXPR_AGGREGATE_MOMENTS_H
 
-#include "column/exact_sum.h"
 #include "expr/group_call.h"
+#include "value/exact_sum.h"
 
 enum tv_statistic { TV_SUM, TV_MEAN, TV_VAR, TV_SD, TV_COV, TV_COR };
 

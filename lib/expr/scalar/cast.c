@@ -1,10 +1,10 @@
 #include "expr/scalar/cast.h"
 
-#include "column/parse.h"
 #include "column/text_facts.h"
 #include "column/widen.h"
 #include "expr/scalar/decimal.h"
 #include "expr/scalar/text.h"
+#include "value/parse.h"
 
 tv_status tv_call_misfit(const struct tv_call *call, size_t row, const char *problem, struct tv_error *err)
 {

@@ -1,10 +1,10 @@
 /* Conversions to dates and times. */
-#include "column/layout.h"
 #include "expr/caret.h"
 #include "expr/scalar/cast.h"
 #include "expr/scalar/decimal.h"
 #include "expr/scalar/moment.h"
 #include "expr/scalar/text.h"
+#include "value/layout.h"
 
 #define OUT_OF_RANGE "is beyond the range or precision of the result"
 

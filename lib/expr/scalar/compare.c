@@ -1,11 +1,11 @@
 #include "expr/scalar/compare.h"
 
-#include "column/calendar.h"
-#include "column/layout.h"
 #include "column/text_facts.h"
 #include "column/widen.h"
 #include "expr/scalar/exact.h"
 #include "expr/scalar/range.h"
+#include "value/calendar.h"
+#include "value/layout.h"
 
 #define TWO_TO_THE_63 0x1p63
 /* Beyond any dec, so that a value too large to rescale still compares as it should. */

@@ -1,10 +1,10 @@
 /* Each kernel has a loop without checks for a batch whose values fit 64 bits, and a general one. */
 #include "expr/scalar/dec_arithmetic.h"
 
-#include "column/exact.h"
 #include "column/units.h"
 #include "expr/literal.h"
 #include "expr/scalar/arithmetic.h"
+#include "value/exact.h"
 
 struct operand {
     const struct tv_vector *vector;

@@ -1,7 +1,7 @@
 #include "expr/scalar/decimal.h"
 
-#include "column/parse.h"
 #include "column/print.h"
+#include "value/parse.h"
 
 bool tv_units_shift(tv_i128 units, int64_t shift, tv_i128 *out)
 {

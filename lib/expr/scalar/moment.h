@@ -2,8 +2,8 @@
 #ifndef TV_EXPR_SCALAR_MOMENT_H
 #define TV_EXPR_SCALAR_MOMENT_H
 
-#include "column/calendar.h"
 #include "expr/scalar/exact.h"
+#include "value/calendar.h"
 
 /* The scale of a time that is made from a float. */
 #define TV_FLOAT_TIME_SCALE 6

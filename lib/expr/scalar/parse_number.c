@@ -1,8 +1,8 @@
 /* parse_number: amounts as people write them. */
-#include "column/parse.h"
 #include "expr/scalar/cast.h"
 #include "expr/scalar/decimal.h"
 #include "expr/scalar/money.h"
+#include "value/parse.h"
 
 /* As many decimals as leave the product of two results a dec. */
 enum { SCALE = 12, MAX_EXPONENT = 999 };

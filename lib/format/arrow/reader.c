@@ -1,7 +1,7 @@
 /* The Arrow IPC reader: a piece for each record batch, with the dictionaries in force at its place. */
 #include "column/table.h"
 #include "format/arrow/ipc.h"
-#include "format/formats.h"
+#include "format/openers.h"
 
 /* The dictionary of one node, and those of its batches that are still to come. */
 struct coding {

@@ -3,8 +3,8 @@
 #include "format/arrow/flat.h"
 #include "format/arrow/spec.h"
 #include "format/columnar/traits.h"
-#include "format/formats.h"
 #include "format/level_pruner.h"
+#include "format/openers.h"
 
 struct arrow_writer {
     struct tv_writer base;

@@ -1,7 +1,7 @@
 /* From decoded values to those of the column's type: the checks, and the conversions that need a vector. */
-#include "column/calendar.h"
-#include "column/layout.h"
 #include "format/columnar/stored.h"
+#include "value/calendar.h"
+#include "value/layout.h"
 
 #define HIGH_BITS UINT64_C(0x8080808080808080)
 

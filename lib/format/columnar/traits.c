@@ -1,8 +1,8 @@
 #include "format/columnar/traits.h"
 
-#include "column/layout.h"
-#include "column/parse.h"
 #include "column/text_facts.h"
+#include "value/layout.h"
+#include "value/parse.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "format/columnar/wire.h"
 
-#include "column/calendar.h"
+#include "value/calendar.h"
 
 #include <math.h>
 

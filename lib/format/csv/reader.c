@@ -9,7 +9,7 @@
 #include "format/csv/na.h"
 #include "format/csv/separator.h"
 #include "format/csv/survey.h"
-#include "format/formats.h"
+#include "format/openers.h"
 #include "format/text/joint.h"
 
 #define SAMPLE_ROWS 8192

@@ -1,7 +1,7 @@
 /* CSV and TSV out: RFC 4180 with line feeds, quoting just what would not read back without it. */
 #include "format/csv/footer.h"
 #include "format/csv/separator.h"
-#include "format/formats.h"
+#include "format/openers.h"
 #include "format/rows/rows.h"
 #include "format/text/profile.h"
 

@@ -1,8 +1,8 @@
 /* JSON and NDJSON in. A name can first appear in the last record, so opening surveys the whole input. */
 #include "format/json/reader.h"
 
-#include "format/formats.h"
 #include "format/json/survey.h"
+#include "format/openers.h"
 #include "format/text/joint.h"
 
 /* Rare keys make a table that is far larger than its text, so a batch is bounded in cells too. */

@@ -1,7 +1,7 @@
 /* JSON and NDJSON out: an object for each row, on a line of its own. */
 #include "format/json/writer.h"
 
-#include "format/formats.h"
+#include "format/openers.h"
 #include "format/rows/rows.h"
 
 void tv_json_add_string(struct tv_bytes *out, const char *text, size_t n_bytes)

@@ -1,5 +1,5 @@
 /* The Parquet reader: chooses row groups, and cuts them into pieces for the threads. */
-#include "format/formats.h"
+#include "format/openers.h"
 #include "format/parquet/cursor.h"
 
 #define LEAST_PIECE_ROWS ((uint64_t)1 << 16)

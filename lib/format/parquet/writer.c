@@ -1,7 +1,7 @@
 /* The Parquet writer: a row group for each block, and the footer that lists them. */
 #include "format/columnar/traits.h"
-#include "format/formats.h"
 #include "format/level_pruner.h"
+#include "format/openers.h"
 #include "format/parquet/encode.h"
 #include "format/parquet/parquet.h"
 #include "format/parquet/spec.h"

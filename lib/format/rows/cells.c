@@ -1,12 +1,12 @@
 #include "format/rows/cells.h"
 
 #include "base/lanes.h"
-#include "column/calendar.h"
-#include "column/digits.h"
 #include "column/print.h"
 #include "column/text_facts.h"
 #include "column/units.h"
 #include "format/rows/numbers.h"
+#include "value/calendar.h"
+#include "value/digits.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef TV_FORMAT_ROWS_NUMBERS_H
 #define TV_FORMAT_ROWS_NUMBERS_H
 
-#include "column/str.h"
+#include "value/str.h"
 
 #define TV_SHORT_UNITS_LIMIT UINT64_C(10000000000000)
 #define TV_SHORT_MAX_SCALE 7

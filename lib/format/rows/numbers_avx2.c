@@ -2,7 +2,7 @@
 #include "format/rows/numbers.h"
 
 #if defined(__x86_64__)
-#include "column/digits.h"
+#include "value/digits.h"
 
 #include <immintrin.h>
 

@@ -2,8 +2,8 @@
  * opening has been taken. So there is a writer for each kind of reader, and both run while the reader is
  * late.
  */
-#include "format/formats.h"
 #include "format/level_pruner.h"
+#include "format/openers.h"
 #include "format/stream/stream.h"
 #include "format/stream/writer.h"
 

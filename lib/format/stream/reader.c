@@ -1,5 +1,5 @@
 /* Reading the stream. From a file, only the heads are read in turn; each thread fetches its own columns. */
-#include "format/formats.h"
+#include "format/openers.h"
 #include "format/stream/batch_frame.h"
 #include "format/stream/index.h"
 #include "format/stream/records.h"

@@ -1,7 +1,7 @@
 #include "format/stream/records.h"
 
-#include "column/layout.h"
 #include "column/text_facts.h"
+#include "value/layout.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "format/text/alike.h"
 
-#include "column/parse.h"
+#include "value/parse.h"
 
 /* Unpadded days and months make four forms. */
 #define N_FORMS 4

@@ -3,8 +3,8 @@
 #ifndef TV_FORMAT_TEXT_ALIKE_H
 #define TV_FORMAT_TEXT_ALIKE_H
 
-#include "column/type.h"
 #include "format/text/stamp.h"
+#include "value/type.h"
 
 /* `type` is a date or a time. With NULL for it and `values`, the cells are only checked. */
 void tv_alike_read_stamps(const struct tv_cells *cells, enum tv_date_order order, const struct tv_type *type,

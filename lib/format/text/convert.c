@@ -1,8 +1,8 @@
-#include "column/parse.h"
 #include "column/text_facts.h"
 #include "format/text/alike.h"
 #include "format/text/amount.h"
 #include "format/text/reading.h"
+#include "value/parse.h"
 
 static bool parse_bare_number(const struct tv_reading *reading, struct tv_text text, union tv_cell *out)
 {

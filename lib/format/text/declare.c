@@ -1,7 +1,7 @@
 #include "format/text/declare.h"
 
 #include "column/cols.h"
-#include "column/parse.h"
+#include "value/parse.h"
 
 static tv_status parse_decimals(const char *text, size_t n_bytes, uint8_t *out, struct tv_error *err)
 {

@@ -2,8 +2,8 @@
 #ifndef TV_FORMAT_TEXT_DECLARE_H
 #define TV_FORMAT_TEXT_DECLARE_H
 
-#include "column/layout.h"
 #include "format/reader.h"
+#include "value/layout.h"
 
 /* A zeroed one declares nothing. */
 struct tv_declaration {

@@ -1,8 +1,8 @@
 #include "format/text/number.h"
 
-#include "column/parse.h"
 #include "column/print.h"
 #include "column/widen.h"
+#include "value/parse.h"
 
 #define MAX_SPELLED_DIGITS 200
 #define FLOAT_EXACT_DIGITS 15

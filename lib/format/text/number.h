@@ -2,8 +2,8 @@
 #ifndef TV_FORMAT_TEXT_NUMBER_H
 #define TV_FORMAT_TEXT_NUMBER_H
 
-#include "column/type.h"
 #include "format/text/cells.h"
+#include "value/type.h"
 
 /* What at least one of some numbers shows. */
 enum tv_number_sign {

@@ -1,7 +1,7 @@
 #include "format/text/plain.h"
 
-#include "column/digits.h"
 #include "column/widen.h"
+#include "value/digits.h"
 
 #define MAX_DIGITS 19 /* as many as always fit 64 bits */
 #define MAX_DECIMALS 24

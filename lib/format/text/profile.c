@@ -1,8 +1,8 @@
 #include "format/text/profile.h"
 
-#include "column/parse.h"
 #include "format/text/alike.h"
 #include "format/text/amount.h"
+#include "value/parse.h"
 
 #define MIN_PROSE_VALUES 256
 #define PROSE_VALUES_PER_NUMBER 16

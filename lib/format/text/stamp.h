@@ -2,9 +2,9 @@
 #ifndef TV_FORMAT_TEXT_STAMP_H
 #define TV_FORMAT_TEXT_STAMP_H
 
-#include "column/layout.h"
-#include "column/type.h"
 #include "format/text/cells.h"
+#include "value/layout.h"
+#include "value/type.h"
 
 #define TV_STAMP_MAX_BYTES 56
 #define TV_STAMP_N_PARTS 6 /* three of the date as written, then hour, minute and second */

@@ -1,4 +1,4 @@
-#include "ops/describe.h"
+#include "exec/describe.h"
 
 #include "plan/nodes.h"
 

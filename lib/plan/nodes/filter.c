@@ -1,6 +1,6 @@
 #include "column/cols.h"
+#include "exec/lift.h"
 #include "expr/resolve.h"
-#include "ops/lift.h"
 #include "plan/nodes.h"
 
 /* As a balanced tree, so that any number of columns stays within the limit of depth. */

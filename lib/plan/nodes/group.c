@@ -1,5 +1,5 @@
+#include "exec/lift.h"
 #include "expr/function.h"
-#include "ops/lift.h"
 #include "plan/nodes.h"
 
 /* Partial results already hold the keys, computed and under their names. */

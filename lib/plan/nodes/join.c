@@ -1,7 +1,7 @@
 /* A join's keys, and the names and places of its columns. */
 #include "column/unify.h"
+#include "exec/as_typed.h"
 #include "expr/grammar.h"
-#include "ops/as_typed.h"
 #include "plan/nodes.h"
 
 enum { LEFT, RIGHT };

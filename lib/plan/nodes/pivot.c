@@ -1,5 +1,5 @@
-#include "ops/pivot/pivot.h"
-#include "ops/as_typed.h"
+#include "exec/pivot/pivot.h"
+#include "exec/as_typed.h"
 
 #include "column/cols.h"
 #include "plan/nodes.h"

@@ -1,6 +1,6 @@
-#include "ops/retype.h"
+#include "exec/retype.h"
 
-#include "format/open/options.h"
+#include "dataset/options.h"
 #include "format/text/declare.h"
 #include "plan/nodes.h"
 

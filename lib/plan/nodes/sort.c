@@ -1,4 +1,4 @@
-#include "ops/as_typed.h"
+#include "exec/as_typed.h"
 #include "plan/nodes.h"
 
 tv_status tv_sort_keys_compute(const struct tv_exec *exec, struct tv_flow **flow, struct tv_items items,

@@ -1,0 +1,144 @@
+#include "audit/lineage/links.h"
+
+#include "audit/report/origins.h"
+#include "exec/lift.h"
+#include "exec/store.h"
+#include "exec/visit.h"
+#include "expr/bind.h"
+
+struct recording {
+    struct tv_columns columns;
+    bool with_ids;
+    struct tv_store *store;
+};
+
+static tv_status record(void *state, struct tv_batch *batch, struct tv_error *err)
+{
+    const struct recording *const recording = state;
+    TV_AUTO_BATCH struct tv_batch copy = {0};
+    TV_NEED(tv_batch_init(&copy, recording->columns.count + recording->with_ids, batch->n_rows), err);
+    copy.position = batch->position;
+    for (size_t i = 0; i < recording->columns.count; i++) {
+        TV_TRY(tv_vector_unpack(&batch->columns[recording->columns.at[i]], err));
+        copy.columns[i] = tv_vector_retain(batch->columns[recording->columns.at[i]]);
+    }
+    if (recording->with_ids) TV_TRY(tv_batch_origins(batch, &copy.columns[recording->columns.count], err));
+    if (batch->selection) {
+        uint32_t *const rows = tv_alloc(batch->n_selected, sizeof *rows);
+        TV_NEED(rows, err);
+        tv_batch_select(&copy, memcpy(rows, batch->selection, batch->n_selected * sizeof *rows),
+                        batch->n_selected);
+    }
+    return tv_store_add(recording->store, &copy, err);
+}
+
+static void free_store(void *store)
+{
+    tv_store_free(store);
+}
+
+tv_status tv_flow_record(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns columns,
+                         bool with_ids, struct tv_store **out, struct tv_error *err)
+{
+    struct recording *const recording = TV_NEW(exec->arena, struct recording);
+    struct tv_schema *const schema = tv_schema_new(exec->arena, columns.count + 1);
+    TV_NEED(recording && schema, err);
+    for (size_t i = 0; i < columns.count; i++)
+        tv_schema_add(schema, &(*flow)->schema->fields[columns.at[i]])->name = "";
+    if (with_ids) tv_schema_add(schema, &(struct tv_field){.name = "", .type.id = TV_INT});
+    *out = tv_store_new(exec, schema, TV_IN_MEMORY_FIRST);
+    TV_NEED(*out && tv_arena_defer(exec->arena, free_store, *out), err);
+    *recording = (struct recording){columns, with_ids, *out};
+    return tv_flow_visit(exec, flow, (struct tv_visit){record, recording, .accepts = TV_ACCEPTS_ANY}, err);
+}
+
+struct following {
+    const struct tv_exec *exec;
+    struct tv_marks *marks;
+    size_t table;
+    bool backward;
+};
+
+static size_t last_column(const struct tv_flow *flow)
+{
+    return flow->schema->n_fields - 1;
+}
+
+/* A store with a row for each row made, and then that row's id. */
+static tv_status replay_made(const struct following *way, struct tv_store *store, struct tv_flow **out,
+                             struct tv_error *err)
+{
+    TV_TRY(tv_store_replay(way->exec, store, false, out, err));
+    TV_TRY(tv_flow_identify(way->exec, out, way->marks, way->table, err));
+    return tv_flow_add_origins(way->exec, out, "", err);
+}
+
+static tv_status follow_rows(const struct following *way, const struct tv_links *links, size_t input,
+                             struct tv_error *err)
+{
+    struct tv_flow *flow = NULL;
+    enum { PART, MADE };
+    TV_TRY(replay_made(way, links->inputs[input], &flow, err));
+    TV_TRY(tv_flow_keep_marked(way->exec, &flow, way->marks, way->backward ? MADE : PART, err));
+    return tv_flow_mark_all(way->exec, flow, way->marks, way->backward ? PART : MADE, err);
+}
+
+static tv_status follow_keys(const struct following *way, const struct tv_links *links, size_t input,
+                             struct tv_error *err)
+{
+    const struct tv_exec *const exec = way->exec;
+    struct tv_flow *made = NULL;
+    struct tv_flow *parts = NULL;
+    TV_TRY(replay_made(way, links->output, &made, err));
+    TV_TRY(tv_store_replay(exec, links->inputs[input], false, &parts, err));
+    const size_t ids = last_column(made);
+    const struct tv_columns keys = {ids, tv_first_columns(exec->arena, ids + 1, 0)};
+    const struct tv_join_request semi = {
+        .kind = TV_JOIN_SEMI, .left_keys = keys, .right_keys = keys, .match_nulls = true};
+    const struct tv_join_request *const request = tv_arena_copy(exec->arena, &semi, 1, sizeof semi);
+    TV_NEED(keys.at && request, err);
+    /* Where two inputs met, the keys of the result have the wider types. */
+    TV_TRY(tv_flow_pick(exec, &parts, (struct tv_columns){ids + 1, keys.at}, made->schema, err));
+
+    struct tv_flow *from = way->backward ? made : parts;
+    struct tv_flow *to = way->backward ? parts : made;
+    TV_TRY(tv_flow_keep_marked(exec, &from, way->marks, ids, err));
+    TV_TRY(tv_flow_join(exec, &to, from, request, err));
+    return tv_flow_mark_all(exec, to, way->marks, ids, err);
+}
+
+static tv_status follow_window(const struct following *way, const struct tv_links *links,
+                               struct tv_error *err)
+{
+    const struct tv_exec *const exec = way->exec;
+    struct tv_flow *flow = NULL;
+    TV_TRY(replay_made(way, links->inputs[0], &flow, err));
+    const size_t made = last_column(flow);
+    const size_t part = made - 1;
+    const struct tv_columns keys = {part, tv_first_columns(exec->arena, part, 0)};
+    TV_AUTO_BYTES struct tv_bytes printed = {0};
+    tv_reach_print(&printed, &links->reach, way->backward);
+    const char *const text = tv_bytes_keep(&printed, exec->arena);
+    TV_NEED(keys.at && text, err);
+
+    const struct tv_expr *reached = NULL;
+    const struct tv_bound *bound = NULL;
+    TV_TRY(tv_flow_add_marks(exec, &flow, way->marks, way->backward ? made : part, "m", err));
+    TV_TRY(tv_expr_parse(exec->arena, text, NULL, &reached, err));
+    TV_TRY(tv_flow_lift(exec, &flow, keys, &reached, 1, err));
+    TV_TRY(tv_bind_predicate(exec->context, exec->arena, reached, flow->schema, &bound, err));
+    TV_TRY(tv_flow_filter(exec, &flow, bound, err));
+    return tv_flow_mark_all(exec, flow, way->marks, way->backward ? part : made, err);
+}
+
+tv_status tv_links_follow(const struct tv_exec *exec, const struct tv_links *links, struct tv_marks *marks,
+                          size_t table, bool backward, struct tv_error *err)
+{
+    const struct following way = {exec, marks, table, backward};
+    if (links->kind == TV_LINK_WINDOW) return follow_window(&way, links, err);
+    for (size_t i = 0; i < links->n_inputs; i++) {
+        if (links->kind == TV_LINK_ROWS) TV_TRY(follow_rows(&way, links, i, err));
+        if (links->kind == TV_LINK_KEYS) TV_TRY(follow_keys(&way, links, i, err));
+    }
+    return TV_OK;
+}

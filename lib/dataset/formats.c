@@ -1,0 +1,56 @@
+#include "dataset/formats.h"
+
+#include <strings.h>
+
+const struct tv_format tv_formats[] = {
+    {"csv", {"csv"}, tv_csv_open_reader, tv_csv_open_writer, false},
+    {"tsv", {"tsv", "tab"}, tv_tsv_open_reader, tv_tsv_open_writer, false},
+    {"json", {"json"}, tv_json_open_reader, tv_json_open_writer, false},
+    {"ndjson", {"ndjson", "jsonl"}, tv_json_open_reader, tv_ndjson_open_writer, false},
+    {"markdown", {"md", "markdown"}, NULL, tv_markdown_open_writer, false},
+    {"html", {"html", "htm"}, NULL, tv_html_open_writer, false},
+    {"table", {NULL}, NULL, tv_terminal_open_writer, false},
+    {"parquet", {"parquet", "pq"}, tv_parquet_open_reader, tv_parquet_open_writer, true},
+    {"arrow", {"arrow", "feather", "ipc"}, tv_arrow_open_reader, tv_arrow_open_writer, true},
+    {"arrows", {"arrows"}, tv_arrow_open_reader, tv_arrow_stream_open_writer, true},
+    {"tv", {"tv"}, tv_stream_open_reader, tv_stream_open_writer, true},
+};
+const size_t tv_n_formats = TV_COUNT(tv_formats);
+
+tv_status tv_format_named(const char *name, const struct tv_format **out, struct tv_error *err)
+{
+    for (*out = tv_formats; *out < tv_formats + tv_n_formats; ++*out)
+        if (strcmp((*out)->name, name) == 0) return TV_OK;
+
+    TV_AUTO_BYTES struct tv_bytes names = {0};
+    for (size_t i = 0; i < tv_n_formats; i++)
+        tv_bytes_printf(&names, "%s%s", i ? ", " : "", tv_formats[i].name);
+    TV_NEED(!names.failed, err);
+    tv_fail(err, TV_ERR_USAGE, "there is no format %s", tv_quote_text(name).text);
+    return tv_hint(err, "the formats are %.*s", (int)names.size, names.data);
+}
+
+static bool has_extension(const char *path, size_t n_bytes, const char *extension)
+{
+    const size_t size = strlen(extension);
+    return n_bytes > size && path[n_bytes - size - 1] == '.' &&
+           strncasecmp(path + n_bytes - size, extension, size) == 0;
+}
+
+const struct tv_format *tv_format_of_path(const char *path)
+{
+    size_t n_bytes = strlen(path);
+    if (has_extension(path, n_bytes, "gz"))
+        n_bytes -= strlen(".gz");
+    else if (has_extension(path, n_bytes, "zst"))
+        n_bytes -= strlen(".zst");
+    for (const struct tv_format *format = tv_formats; format < tv_formats + tv_n_formats; format++)
+        for (size_t i = 0; i < TV_COUNT(format->extensions) && format->extensions[i]; i++)
+            if (has_extension(path, n_bytes, format->extensions[i])) return format;
+    return NULL;
+}
+
+bool tv_format_takes_values(const struct tv_format *format)
+{
+    return format->typed && format->open_writer != tv_stream_open_writer;
+}

@@ -1,0 +1,26 @@
+/* The table of formats. */
+#ifndef TV_DATASET_FORMATS_H
+#define TV_DATASET_FORMATS_H
+
+#include "format/openers.h"
+#include "render/writers.h"
+
+struct tv_format {
+    const char *name;              /* for --from and --to */
+    const char *extensions[3];     /* without the dot */
+    tv_reader_opener *open_reader; /* NULL if it is only written */
+    tv_writer_opener *open_writer;
+    bool typed; /* it stores types, and whether a column can hold nulls */
+};
+
+extern const struct tv_format tv_formats[];
+extern const size_t tv_n_formats;
+
+/* Fails with a usage error that lists the formats. */
+TV_MUST_CHECK tv_status tv_format_named(const char *name, const struct tv_format **out, struct tv_error *err);
+/* By extension, in any letter case and before any .gz or .zst; NULL if it names none. */
+const struct tv_format *tv_format_of_path(const char *path);
+/* Whether a verbatim column must come to its writer as values. */
+bool tv_format_takes_values(const struct tv_format *format);
+
+#endif

@@ -1,0 +1,143 @@
+/* Opens each input in its format, and puts on top what the options ask for. */
+#include "base/parallel.h"
+#include "dataset/detect.h"
+#include "dataset/levels.h"
+#include "dataset/options.h"
+#include "dataset/schema_file.h"
+#include "dataset/stack.h"
+#include "format/csv/reader.h"
+#include "format/json/reader.h"
+
+struct inputs {
+    struct tv_context *context;
+    const struct tv_strings *paths; /* only while opening */
+    size_t count;
+    struct tv_read_options options;
+    struct tv_opened *opened;
+    bool *is_empty;
+    struct tv_arena *arenas; /* one each, so that threads can open them at once */
+};
+
+static void close_inputs(void *argument)
+{
+    const struct inputs *const inputs = argument;
+    for (size_t i = 0; i < inputs->count; i++) {
+        struct tv_reader *const reader = inputs->opened[i].reader;
+        if (reader) reader->class->close(reader);
+        tv_arena_release(&inputs->arenas[i]);
+        tv_input_close(inputs->opened[i].input);
+    }
+}
+
+/* Text that will be held anyway is held at once if there are several inputs, so that they unpack side by side
+ * and give back their descriptors. A schema spares an input that, unless the levels of a factor must be
+ * found. */
+static bool must_hold(const struct inputs *inputs, const struct tv_format *format)
+{
+    const struct tv_schema_file *const file = inputs->options.schema_file;
+    if (format->typed || inputs->options.infer.given || inputs->options.rows.given) return false;
+    for (size_t i = 0; file && i < file->names->n_fields; i++)
+        if (file->declarations[i].id == TV_FACTOR) return true;
+    return !file && inputs->count > 1 && !inputs->context->settings.unpacks_late;
+}
+
+static tv_status open_input(void *argument, size_t index, size_t worker, struct tv_error *err)
+{
+    (void)worker;
+    struct inputs *const inputs = argument;
+    const struct tv_read_options *const options = &inputs->options;
+    struct tv_opened *const opened = &inputs->opened[index];
+    const struct tv_format *format = NULL;
+    struct tv_reader *reader = NULL;
+    TV_TRY(tv_input_open(inputs->context, inputs->paths->at[index], options->encoding, &opened->input, err));
+    if (inputs->count > 1 && !tv_input_is_live(opened->input)) {
+        const char *bytes = NULL;
+        size_t n_bytes = 0;
+        TV_TRY(tv_input_peek(opened->input, 1, &bytes, &n_bytes, err));
+        inputs->is_empty[index] = n_bytes == 0;
+    }
+    TV_TRY(inputs->is_empty[index] ? tv_format_named("json", &format, err)
+                                   : tv_detect_format(opened->input, options->from, &format, err));
+    if (must_hold(inputs, format)) TV_TRY(tv_input_hold(opened->input, err));
+    TV_TRY(
+        format->open_reader(inputs->context, &inputs->arenas[index], opened->input, options, &reader, err));
+    opened->reader = reader;
+    if (inputs->count > 1) tv_input_rest(opened->input);
+    return TV_OK;
+}
+
+/* A log that was just rotated has no records, and JSON has no header to show for them. */
+static tv_status check_empty_files(const struct inputs *inputs, struct tv_error *err)
+{
+    bool has_json = false;
+    for (size_t i = 0; i < inputs->count; i++)
+        has_json |= !inputs->is_empty[i] && tv_reader_is_json(inputs->opened[i].reader);
+    for (size_t i = 0; i < inputs->count; i++) {
+        if (!inputs->is_empty[i]) continue;
+        if (!has_json) return tv_refuse_empty(inputs->opened[i].input, err);
+        tv_note(inputs->context, "%s is empty, and adds no rows", tv_input_name(inputs->opened[i].input));
+    }
+    return TV_OK;
+}
+
+static tv_status check_options(const struct inputs *inputs, struct tv_error *err)
+{
+    bool has_delimited = false, has_text = false;
+    for (size_t i = 0; i < inputs->count; i++) {
+        has_delimited |= tv_reader_is_csv(inputs->opened[i].reader);
+        has_text |= inputs->opened[i].reader->is_text;
+    }
+    const char *option = has_delimited ? NULL : tv_read_option_for_delimited(&inputs->options);
+    if (!option && !has_text && inputs->options.encoding) option = "--encoding";
+    if (!option) return TV_OK;
+    tv_fail(err, TV_ERR_USAGE, "%s does not apply to %s, which is %s", option,
+            tv_input_name(inputs->opened[0].input), has_text ? "JSON" : "a table with types");
+    return tv_hint(err, "give it to the tool that reads the text, as in <(tv-read %s ... FILE)", option);
+}
+
+static tv_status check_paths(const struct tv_strings *paths, struct tv_error *err)
+{
+    size_t n_standard = 0;
+    for (size_t i = 0; i < paths->count; i++)
+        n_standard += strcmp(paths->at[i], "-") == 0;
+    return n_standard > 1 ? tv_fail(err, TV_ERR_USAGE, "standard input can be read only once") : TV_OK;
+}
+
+tv_status tv_reader_open(struct tv_context *context, struct tv_arena *arena, const struct tv_strings *paths,
+                         const struct tv_read_options *options, struct tv_reader **out, struct tv_error *err)
+{
+    TV_TRY(check_paths(paths, err));
+    struct inputs *const inputs = TV_NEW(arena, struct inputs);
+    TV_NEED(inputs, err);
+    *inputs = (struct inputs){.context = context,
+                              .paths = paths,
+                              .count = paths->count,
+                              .options = *options,
+                              .opened = tv_arena_array(arena, paths->count, sizeof *inputs->opened),
+                              .is_empty = tv_arena_array(arena, paths->count, sizeof *inputs->is_empty),
+                              .arenas = tv_arena_array(arena, paths->count, sizeof *inputs->arenas)};
+    TV_NEED(inputs->opened && inputs->is_empty && inputs->arenas &&
+                tv_arena_defer(arena, close_inputs, inputs),
+            err);
+    if (options->schema_path)
+        TV_TRY(tv_schema_file_read(context, arena, options->schema_path, &inputs->options.schema_file, err));
+    TV_TRY(tv_read_options_settle_nulls(arena, &inputs->options.nulls, err));
+    const struct tv_read_options of_all = inputs->options;
+    inputs->options.types_are_shared |= paths->count > 1;
+    TV_TRY(tv_parallel_for(context, paths->count, open_input, inputs, err));
+    TV_TRY(check_empty_files(inputs, err));
+    TV_TRY(check_options(inputs, err));
+
+    *out = inputs->opened[0].reader;
+    if (paths->count > 1 || options->source_column || options->share)
+        TV_TRY(tv_stack_open(context, arena, inputs->opened, paths->count, &of_all, out, err));
+    if (!tv_read_options_retype(options)) return TV_OK;
+    struct tv_retyping *const retyping = TV_NEW(arena, struct tv_retyping);
+    TV_NEED(retyping, err);
+    retyping->nulls = of_all.nulls;
+    TV_TRY(tv_declare(arena, &of_all, (*out)->schema, &retyping->declarations, err));
+    for (size_t i = 0; i < paths->count; i++)
+        if (!inputs->opened[i].reader->is_text) (*out)->retyping = retyping;
+    (*out)->resists_sharing |= (*out)->retyping != NULL;
+    return (*out)->retyping ? TV_OK : tv_levels_open(arena, retyping->declarations, out, err);
+}

@@ -1,0 +1,67 @@
+#include "dataset/options.h"
+
+#include "format/text/profile.h"
+
+const char *tv_read_option_for_delimited(const struct tv_read_options *options)
+{
+    const struct {
+        bool is_given;
+        const char *name;
+    } all[] = {
+        {options->separator, "--sep"},
+        {options->decimal_mark, "--decimal"},
+        {options->quote, "--quote"},
+        {options->comment, "--comment"},
+        {options->header, "--header"},
+        {options->no_header, "--no-header"},
+        {options->ragged, "--ragged"},
+        {options->skip.given, "--skip"},
+        {options->skip_after_header.given, "--skip-after-header"},
+        {options->skip_footer.given, "--skip-footer"},
+    };
+    for (size_t i = 0; i < TV_COUNT(all); i++)
+        if (all[i].is_given) return all[i].name;
+    return NULL;
+}
+
+bool tv_read_options_retype(const struct tv_read_options *options)
+{
+    return options->nulls.count > 0 || options->types.count > 0 || options->schema_path;
+}
+
+struct tv_read_options tv_read_options_shared(const struct tv_read_options *options)
+{
+    return (struct tv_read_options){.schema_path = options->schema_path,
+                                    .infer = options->infer,
+                                    .nulls = options->nulls,
+                                    .types = options->types,
+                                    .types_are_shared = options->types_are_shared};
+}
+
+static bool is_list(const char *word)
+{
+    const char *const comma = strchr(word, ',');
+    if (!comma || !comma[1] || tv_text_likeness((struct tv_text){word, strlen(word)}) != TV_LIKE_TEXT)
+        return false;
+    return comma[1] != ' ' ||
+           tv_text_likeness((struct tv_text){word, (size_t)(comma - word)}) != TV_LIKE_TEXT;
+}
+
+tv_status tv_read_options_settle_nulls(struct tv_arena *arena, struct tv_strings *nulls, struct tv_error *err)
+{
+    const char **const words = tv_arena_copy(arena, nulls->at, nulls->count, sizeof *words);
+    TV_NEED(nulls->at = words, err);
+    for (size_t i = 0; i < nulls->count; i++) {
+        const size_t size = strlen(words[i]);
+        if (size > 2 && words[i][0] == '"' && words[i][size - 1] == '"' && strchr(words[i], ',')) {
+            TV_NEED(words[i] = tv_arena_text(arena, words[i] + 1, size - 2), err);
+        } else if (is_list(words[i])) {
+            tv_fail(err, TV_ERR_USAGE, "--null takes one word, and %s looks like a list",
+                    tv_quote_text(words[i]).text);
+            return tv_hint(
+                err,
+                "give --null for each word; one with a comma goes in double quotes, as --null '\"a,b\"'");
+        }
+    }
+    return TV_OK;
+}

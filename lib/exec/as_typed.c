@@ -1,0 +1,138 @@
+#include "exec/as_typed.h"
+
+#include "column/text_facts.h"
+#include "exec/calls.h"
+#include "exec/visit.h"
+#include "format/text/cells.h"
+
+#include <string.h>
+
+tv_status tv_flow_read_values(const struct tv_exec *exec, struct tv_flow **flow, enum tv_use use,
+                              struct tv_error *err)
+{
+    const struct tv_schema *const input = (*flow)->schema;
+    struct tv_schema *schema = NULL;
+    for (size_t i = 0; i < input->n_fields; i++) {
+        if (!tv_use_reads(use, &input->fields[i])) continue;
+        TV_NEED(schema || (schema = tv_schema_copy(exec->arena, input, 0)), err);
+        schema->fields[i] = tv_field_of_values(&input->fields[i]);
+    }
+    if (!schema) return TV_OK;
+    const size_t *const all = tv_first_columns(exec->arena, input->n_fields, 0);
+    TV_NEED(all, err);
+    return tv_flow_pick(exec, flow, (struct tv_columns){input->n_fields, all}, schema, err);
+}
+
+static tv_status add_values(const struct tv_exec *exec, struct tv_flow **flow, size_t column,
+                            struct tv_error *err)
+{
+    struct tv_field values = tv_field_of_values(&(*flow)->schema->fields[column]);
+    values.name = "";
+    return tv_flow_keep_then(exec, flow, (*flow)->schema->n_fields, (struct tv_columns){1, &column}, &values,
+                             err);
+}
+
+tv_status tv_flow_add_values(const struct tv_exec *exec, struct tv_flow **flow, enum tv_use use,
+                             struct tv_columns *columns, struct tv_error *err)
+{
+    size_t *const at = tv_arena_copy(exec->arena, columns->at, columns->count, sizeof *at);
+    TV_NEED(columns->at = at, err);
+    for (size_t i = 0; i < columns->count; i++) {
+        struct tv_field field = (*flow)->schema->fields[at[i]];
+        if (!*field.name) field.name = field.origin;
+        if (use == TV_USE_ORDER) TV_TRY(tv_field_check_order(&field, err));
+        if (!tv_use_reads(use, &field)) continue;
+        TV_TRY(add_values(exec, flow, at[i], err));
+        at[i] = (*flow)->schema->n_fields - 1;
+    }
+    return TV_OK;
+}
+
+struct spellings {
+    const char *name;
+    size_t typed;
+    size_t first;
+};
+
+/* Of two texts of one value. No code is told from another by the sign of a zero or by a word for NaN. */
+static bool could_be_two_codes(const tv_str *a, const tv_str *b)
+{
+    if (tv_str_equal(a, b)) return false;
+    struct tv_text texts[] = {{tv_str_data(a), tv_str_size(a)}, {tv_str_data(b), tv_str_size(b)}};
+    for (size_t i = 0; i < TV_COUNT(texts); i++) {
+        if (texts[i].size > 0 && *texts[i].bytes == '-')
+            texts[i] = (struct tv_text){texts[i].bytes + 1, texts[i].size - 1};
+        if (texts[i].size == 0 || (*texts[i].bytes | ' ') >= 'a') return false;
+    }
+    return texts[0].size != texts[1].size || memcmp(texts[0].bytes, texts[1].bytes, texts[0].size) != 0;
+}
+
+static tv_status check_spellings(void *state, struct tv_batch *batch, struct tv_error *err)
+{
+    const struct spellings *const columns = state;
+    for (size_t i = 0; i < batch->n_selected; i++) {
+        union tv_cell typed, first;
+        if (!tv_vector_get(batch->columns[columns->typed], tv_batch_row(batch, i), &typed) ||
+            !tv_vector_get(batch->columns[columns->first], tv_batch_row(batch, i), &first) ||
+            !could_be_two_codes(&typed.str, &first.str))
+            continue;
+        const struct tv_quoted name = tv_quote_text(columns->name);
+        tv_fail(err, TV_ERR_BAD_INPUT, "the key %s has one number spelled two ways: %s and %s", name.text,
+                tv_quote(tv_str_data(&first.str), tv_str_size(&first.str)).text,
+                tv_quote(tv_str_data(&typed.str), tv_str_size(&typed.str)).text);
+        return tv_hint(err, "--type %s=str keeps them apart, and --type %s=dec or =float makes them one",
+                       name.text, name.text);
+    }
+    return TV_OK;
+}
+
+/* Adds the values of a column, and then the first text of each value. */
+static tv_status add_first_spellings(const struct tv_exec *exec, struct tv_flow **flow, size_t column,
+                                     struct tv_error *err)
+{
+    struct tv_field typed = (*flow)->schema->fields[column];
+    typed.name = "";
+    const struct tv_expr *const key = tv_expr_leaf(exec->arena, TV_EXPR_COLUMN, typed.name);
+    struct tv_lifted first = {.column = key};
+    TV_TRY(tv_expr_call(exec->arena, "first", &key, 1, &first.call, err));
+    struct tv_group_call call;
+    TV_TRY(tv_lifted_bind(exec, first, NULL, &(struct tv_schema){1, &typed, 1}, &call, err));
+
+    struct tv_group_request *const request = TV_NEW(exec->arena, struct tv_group_request);
+    struct tv_group_aggregate *const aggregate = TV_NEW(exec->arena, struct tv_group_aggregate);
+    const size_t *const columns =
+        tv_arena_copy(exec->arena, (size_t[]){column, (*flow)->schema->n_fields}, 2, sizeof column);
+    TV_NEED(request && aggregate && columns, err);
+    aggregate->inputs = &columns[0];
+    *request = (struct tv_group_request){{1, &columns[1]}, 1, aggregate};
+    TV_TRY(tv_aggregate_bind(&call, &aggregate->aggregate, err));
+    TV_TRY(add_values(exec, flow, column, err));
+    return tv_flow_spread(exec, flow, request, err);
+}
+
+tv_status tv_flow_settle_keys(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns *keys,
+                              struct tv_error *err)
+{
+    size_t *const at = tv_arena_copy(exec->arena, keys->at, keys->count, sizeof *at);
+    TV_NEED(keys->at = at, err);
+    for (size_t i = 0; i < keys->count; i++) {
+        const struct tv_field field = (*flow)->schema->fields[at[i]];
+        if (!tv_field_is_verbatim(&field)) continue;
+        const size_t n_columns = (*flow)->schema->n_fields;
+        TV_TRY(add_first_spellings(exec, flow, at[i], err));
+        if (field.text.kind == TV_TEXT_VERBATIM_KEY) {
+            const struct spellings spellings = {*field.name ? field.name : field.origin, at[i],
+                                                n_columns + 1};
+            void *const state = tv_arena_copy(exec->arena, &spellings, 1, sizeof spellings);
+            TV_NEED(state, err);
+            TV_TRY(tv_flow_visit(exec, flow,
+                                 (struct tv_visit){check_spellings, state,
+                                                   .accepts = TV_ACCEPTS_SELECTION | TV_ACCEPTS_ENCODED},
+                                 err));
+        }
+        TV_TRY(tv_flow_keep_then(exec, flow, n_columns, (struct tv_columns){1, &(size_t){n_columns + 1}},
+                                 &field, err));
+        at[i] = n_columns;
+    }
+    return TV_OK;
+}

@@ -1,0 +1,45 @@
+/* The aggregates and windows taken out of some expressions: each distinct call once, as a named column. */
+#ifndef TV_EXEC_CALLS_H
+#define TV_EXEC_CALLS_H
+
+#include "exec/ops.h"
+
+struct tv_calls {
+    const struct tv_exec *exec;
+    const struct tv_schema *beside; /* columns whose names the calls avoid */
+    size_t count;
+    size_t capacity;
+    struct tv_lifted {
+        const struct tv_expr *call;
+        const struct tv_expr *column; /* named as the call is written, for the sake of messages */
+    } * at;
+};
+
+void tv_calls_release(struct tv_calls *calls);
+#define TV_AUTO_CALLS __attribute__((cleanup(tv_calls_release)))
+
+/* Gives the column that will stand for a call. */
+TV_MUST_CHECK tv_status tv_calls_add(struct tv_calls *calls, const struct tv_expr *call,
+                                     const struct tv_expr **column, struct tv_error *err);
+
+/* An argument, without the desc() that the function may allow around it. */
+const struct tv_expr *tv_call_bare_arg(const struct tv_expr *call, size_t arg);
+
+/* Binds a call whose arguments are row-local, or else are replaced by `args`. */
+TV_MUST_CHECK tv_status tv_lifted_bind(const struct tv_exec *exec, struct tv_lifted lifted,
+                                       const struct tv_expr *const *args, const struct tv_schema *schema,
+                                       struct tv_group_call *out, struct tv_error *err);
+
+/* Finds a column for each expression, at the end of the flow unless it merely names one. */
+TV_MUST_CHECK tv_status tv_flow_provide(const struct tv_exec *exec, struct tv_flow **flow,
+                                        const struct tv_bound *const *bounds, size_t n_bounds,
+                                        const size_t **columns, struct tv_error *err);
+/* Keeps the first n_kept columns, and adds `columns` after them. These get `fields`, unless that is NULL. */
+TV_MUST_CHECK tv_status tv_flow_keep_then(const struct tv_exec *exec, struct tv_flow **flow, size_t n_kept,
+                                          struct tv_columns columns, const struct tv_field *fields,
+                                          struct tv_error *err);
+/* Adds a column at the end for each aggregate, with the result of the row's group. */
+TV_MUST_CHECK tv_status tv_flow_spread(const struct tv_exec *exec, struct tv_flow **flow,
+                                       const struct tv_group_request *request, struct tv_error *err);
+
+#endif

@@ -1,0 +1,131 @@
+#include "exec/collect.h"
+
+#include "column/table.h"
+
+tv_status tv_consume_as_parcel(struct tv_sink *sink, void *local, struct tv_batch *batch,
+                               struct tv_parcel *parcel, struct tv_error *err)
+{
+    (void)sink, (void)local, (void)err;
+    parcel->batch = tv_batch_move(batch);
+    return TV_OK;
+}
+
+/* From a sample of the rows. */
+static size_t mean_long_text_bytes(const struct tv_vector *vector, size_t n_rows)
+{
+    const size_t n_samples = TV_MIN(n_rows, 16);
+    size_t total = 0;
+    for (size_t i = 0; i < n_samples; i++) {
+        union tv_cell cell;
+        if (tv_vector_get(vector, i * n_rows / n_samples, &cell) && tv_str_is_long(&cell.str))
+            total += tv_str_size(&cell.str);
+    }
+    return n_samples > 0 ? total / n_samples : 0;
+}
+
+size_t tv_batch_flat_bytes(const struct tv_batch *batch)
+{
+    size_t row_bytes = batch->origins ? sizeof(int64_t) : 1;
+    for (size_t i = 0; i < batch->n_columns; i++) {
+        const struct tv_vector *const column = batch->columns[i];
+        row_bytes += tv_storage_width(column->storage);
+        if (column->storage == TV_STORE_STR) row_bytes += mean_long_text_bytes(column, batch->n_rows);
+    }
+    return row_bytes * batch->n_selected;
+}
+
+bool tv_should_spill(const struct tv_context *context, size_t held_bytes)
+{
+    /* Tables that grow leave gaps in the heap, which the count does not see. */
+    const size_t eighth = context->settings.memory_limit_bytes / 8;
+    return held_bytes > eighth && tv_memory_used() > 7 * eighth;
+}
+
+struct gatherer {
+    struct tv_receiver receiver;
+    const struct tv_context *context;
+    const struct tv_schema *schema;
+    struct tv_gathering *gathering;
+    struct tv_records *rows;
+    size_t n_bytes; /* as flat columns */
+};
+
+static bool is_full(const struct gatherer *gatherer)
+{
+    const struct tv_gathering *const gathering = gatherer->gathering;
+    const size_t limit = gatherer->context->settings.memory_limit_bytes;
+    const size_t work_bytes = gatherer->rows->count * gathering->work_row_bytes;
+    if (gathering->max_bytes > 0 && gatherer->n_bytes > gathering->max_bytes) return true;
+    if (gatherer->rows->count > TV_TABLE_MAX_ROWS / 2) return true;
+    return gatherer->n_bytes + work_bytes > limit / 8 && tv_memory_used() + work_bytes > limit;
+}
+
+static tv_status gather(struct tv_receiver *receiver, struct tv_batch *batch, struct tv_error *err)
+{
+    struct gatherer *const gatherer = (struct gatherer *)receiver;
+    struct tv_records *const rows = gatherer->rows;
+    gatherer->n_bytes += tv_batch_flat_bytes(batch);
+    TV_TRY(tv_records_append(rows, batch, err));
+    if (!is_full(gatherer)) return TV_OK;
+    const size_t row_bytes = gatherer->n_bytes / rows->count;
+    TV_TRY(gatherer->gathering->overflow(gatherer->gathering, rows, err));
+    gatherer->n_bytes = rows->count * row_bytes;
+    TV_NEED(rows->slots || tv_records_init_for(rows, gatherer->schema), err);
+    return TV_OK;
+}
+
+struct gathering_sink {
+    struct tv_sink sink;
+    struct gatherer gatherer;
+};
+
+static tv_status deliver(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+{
+    struct gatherer *const gatherer = &((struct gathering_sink *)sink)->gatherer;
+    struct tv_gathering *const gathering = gatherer->gathering;
+    return gathering->screen ? gathering->screen(gathering, &parcel->batch, &gatherer->receiver, err)
+                             : gather(&gatherer->receiver, &parcel->batch, err);
+}
+
+tv_status tv_flow_gather(const struct tv_exec *exec, struct tv_flow *flow, struct tv_gathering *gathering,
+                         struct tv_records *out, struct tv_error *err)
+{
+    static const struct tv_sink_class class = {
+        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = deliver};
+    TV_NEED(tv_records_init_for(out, flow->schema), err);
+    struct gathering_sink sink = {{&class}, {{gather}, exec->context, flow->schema, gathering, out, 0}};
+    return tv_flow_run(exec, flow, &sink.sink, err);
+}
+
+struct collector {
+    struct tv_sink sink;
+    const struct tv_context *context;
+    const char *work;
+    struct tv_table table;
+    size_t n_bytes;
+};
+
+/* Below this, what is collected is no more than the batches in flight. */
+#define ALWAYS_ALLOWED_BYTES ((size_t)1 << 20)
+
+static tv_status collect(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+{
+    struct collector *const collector = (struct collector *)sink;
+    collector->n_bytes += tv_batch_flat_bytes(&parcel->batch);
+    if (collector->n_bytes > TV_MAX(ALWAYS_ALLOWED_BYTES, collector->context->settings.memory_limit_bytes))
+        return tv_fail_limit(collector->context, collector->work, err);
+    return tv_table_append(&collector->table, &parcel->batch, err);
+}
+
+tv_status tv_flow_collect(const struct tv_exec *exec, struct tv_flow *flow, const char *work,
+                          struct tv_batch *out, struct tv_error *err)
+{
+    static const struct tv_sink_class class = {
+        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = collect};
+    struct collector collector = {.sink = {&class}, .context = exec->context, .work = work};
+    tv_status status = tv_table_init(&collector.table, flow->schema) ? TV_OK : tv_fail_memory(err);
+    if (status == TV_OK) status = tv_flow_run(exec, flow, &collector.sink, err);
+    if (status == TV_OK) status = tv_table_finish(&collector.table, out, err);
+    tv_table_release(&collector.table);
+    return status;
+}

@@ -1,0 +1,35 @@
+/* For sinks that do their work in `deliver`, on batches in table order. */
+#ifndef TV_EXEC_COLLECT_H
+#define TV_EXEC_COLLECT_H
+
+#include "column/records.h"
+#include "exec/ops.h"
+
+/* A `consume` that makes the batch the parcel. */
+tv_status tv_consume_as_parcel(struct tv_sink *sink, void *local, struct tv_batch *batch,
+                               struct tv_parcel *parcel, struct tv_error *err);
+
+/* About what the selected rows of an unpacked batch take when they are flat, long text included. */
+size_t tv_batch_flat_bytes(const struct tv_batch *batch);
+
+/* Whether an operator that holds so much should spill. One that holds little gains nothing by it, whoever
+ * else has used up the limit. */
+bool tv_should_spill(const struct tv_context *context, size_t held_bytes);
+
+/* Gathers a flow's rows, in order, into records for as long as they fit. */
+struct tv_gathering {
+    size_t work_row_bytes; /* what working on the rows will take besides, for each */
+    size_t max_bytes;      /* overflow past this too, unless it is 0 */
+    /* Optional: sees each batch in order, and pushes those that are to be gathered. */
+    tv_status (*screen)(struct tv_gathering *gathering, struct tv_batch *batch, struct tv_receiver *next,
+                        struct tv_error *err);
+    /* Called by one thread at a time. It may take the rows, or replace them; those that it leaves stay. */
+    tv_status (*overflow)(struct tv_gathering *gathering, struct tv_records *rows, struct tv_error *err);
+};
+
+/* `out` gets the rows that are left at the end. Release it even if this fails. */
+TV_MUST_CHECK tv_status tv_flow_gather(const struct tv_exec *exec, struct tv_flow *flow,
+                                       struct tv_gathering *gathering, struct tv_records *out,
+                                       struct tv_error *err);
+
+#endif

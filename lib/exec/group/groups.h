@@ -1,0 +1,49 @@
+/* Groups in memory: their keys, their aggregates' states, and the position of each one's first row. */
+#ifndef TV_EXEC_GROUP_GROUPS_H
+#define TV_EXEC_GROUP_GROUPS_H
+
+#include "exec/ops.h"
+#include "keys/key_table.h"
+
+/* What groups are fed with. Either starts with the keys and ends with a column of positions. */
+enum tv_group_food {
+    TV_GROUP_ROWS,   /* the aggregates' inputs; without the last column, the batch's own position counts */
+    TV_GROUP_STATES, /* a saved state for each aggregate */
+    TV_N_GROUP_FOODS
+};
+
+struct tv_grouping {
+    const struct tv_exec *exec;
+    struct tv_columns keys; /* the first columns */
+    size_t n_aggregates;
+    const struct tv_group_aggregate *aggregates;
+    const struct tv_schema *foods[TV_N_GROUP_FOODS];
+    const struct tv_schema *results; /* keys, results and positions */
+    bool ordered;
+    bool holds_rows;
+};
+
+/* A zeroed one is empty and ready. */
+struct tv_groups {
+    size_t count;
+    struct tv_key_table *keys;
+    void **states;
+    uint64_t *firsts;
+    size_t capacity;
+    size_t table_bytes; /* estimates: what grows with the groups, and what grows with their rows */
+    size_t held_bytes;
+};
+
+void tv_groups_release(const struct tv_grouping *grouping, struct tv_groups *groups);
+
+/* The batch is unpacked and has no selection. Rows without a column of positions come in table order. */
+TV_MUST_CHECK tv_status tv_groups_feed(const struct tv_grouping *grouping, struct tv_groups *groups,
+                                       enum tv_group_food food, struct tv_batch *batch, struct tv_error *err);
+/* Gives `receiver` all the groups as TV_GROUP_STATES, and releases them. */
+TV_MUST_CHECK tv_status tv_groups_save(const struct tv_grouping *grouping, struct tv_groups *groups,
+                                       struct tv_receiver *receiver, struct tv_error *err);
+/* Ends the feeding. With no keys there is then one group, even if there was no row. */
+TV_MUST_CHECK tv_status tv_groups_seal(const struct tv_grouping *grouping, struct tv_groups *groups,
+                                       struct tv_error *err);
+
+#endif

@@ -1,0 +1,171 @@
+#include "exec/group/partitions.h"
+
+#include "exec/collect.h"
+#include "keys/hash.h"
+
+/* Past this size a thread's own table has left the cache, and merging it would be a second pass. */
+#define MAX_OWN_BYTES ((size_t)32 << 20)
+/* Where keys repeat, that pass is short, while shared groups would keep moving between the cores' caches. */
+#define MAX_OWN_REPEATED_BYTES ((size_t)256 << 20)
+/* Fewer groups, or keys that so many hashes have not told apart, gain nothing from being divided. */
+#define FEWEST_DIVIDED_GROUPS 32
+#define MAX_ROUNDS 6
+#define MAX_WAITING_BYTES ((size_t)1 << 20)
+
+void tv_partitions_init(struct tv_partitions *partitions, const struct tv_grouping *grouping, unsigned round)
+{
+    partitions->grouping = grouping;
+    partitions->round = round;
+    partitions->used = partitions->spilled = false;
+    for (size_t p = 0; p < TV_GROUP_PARTITIONS; p++)
+        partitions->at[p] = (struct tv_partition){.lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void tv_partitions_release(struct tv_partitions *partitions)
+{
+    for (struct tv_partition *partition = partitions->at; partition < partitions->at + TV_GROUP_PARTITIONS;
+         partition++) {
+        tv_groups_release(partitions->grouping, &partition->groups);
+        for (size_t food = 0; food < TV_N_GROUP_FOODS; food++) {
+            tv_store_free(partition->stores[food]);
+            tv_table_release(&partition->waiting[food]);
+        }
+        pthread_mutex_destroy(&partition->lock);
+    }
+}
+
+tv_status tv_partition_flush(struct tv_partition *partition, struct tv_error *err)
+{
+    partition->waiting_bytes = 0;
+    for (size_t food = 0; food < TV_N_GROUP_FOODS; food++) {
+        if (partition->waiting[food].n_rows == 0) continue;
+        TV_AUTO_BATCH struct tv_batch batch = {0};
+        TV_TRY(tv_table_finish(&partition->waiting[food], &batch, err));
+        TV_TRY(tv_store_add(partition->stores[food], &batch, err));
+    }
+    return TV_OK;
+}
+
+struct state_writer {
+    struct tv_receiver receiver;
+    struct tv_store *store;
+};
+
+static tv_status write_states(struct tv_receiver *receiver, struct tv_batch *batch, struct tv_error *err)
+{
+    return tv_store_add(((struct state_writer *)receiver)->store, batch, err);
+}
+
+static tv_status spill(struct tv_partitions *partitions, struct tv_partition *partition, struct tv_error *err)
+{
+    const struct tv_grouping *const grouping = partitions->grouping;
+    partitions->spilled = true;
+    tv_meter_add(grouping->exec->meter, TV_PARTITIONS_SPILLED, 1);
+    for (size_t food = 0; food < TV_N_GROUP_FOODS; food++) {
+        TV_NEED(tv_table_init(&partition->waiting[food], grouping->foods[food]), err);
+        TV_NEED(partition->stores[food] = tv_store_new(grouping->exec, grouping->foods[food], TV_ON_DISK),
+                err);
+    }
+    struct state_writer writer = {{write_states}, partition->stores[TV_GROUP_STATES]};
+    return tv_groups_save(grouping, &partition->groups, &writer.receiver, err);
+}
+
+static tv_status feed_partition(struct tv_partitions *partitions, struct tv_partition *partition,
+                                enum tv_group_food food, struct tv_batch *batch, struct tv_error *err)
+{
+    const struct tv_context *const context = partitions->grouping->exec->context;
+    if (partition->broken) return TV_OK;
+    if (partition->stores[TV_GROUP_STATES]) {
+        TV_TRY(tv_table_append(&partition->waiting[food], batch, err));
+        partition->waiting_bytes += tv_batch_flat_bytes(batch);
+        const size_t share = context->settings.memory_limit_bytes / 8 / TV_GROUP_PARTITIONS;
+        return partition->waiting_bytes > TV_MIN(share, MAX_WAITING_BYTES)
+                   ? tv_partition_flush(partition, err)
+                   : TV_OK;
+    }
+    const struct tv_groups *const groups = &partition->groups;
+    TV_TRY(tv_groups_feed(partitions->grouping, &partition->groups, food, batch, err));
+    const size_t n_bytes = groups->table_bytes + groups->held_bytes;
+    return groups->count > 1 && tv_should_spill(context, n_bytes * TV_GROUP_PARTITIONS)
+               ? spill(partitions, partition, err)
+               : TV_OK;
+}
+
+static bool add_positions(struct tv_batch *batch)
+{
+    struct tv_vector *const positions = tv_vector_new(TV_STORE_I64, batch->n_rows);
+    for (size_t i = 0; positions && i < batch->n_rows; i++)
+        positions->i64[i] = (int64_t)(batch->position + i);
+    return tv_batch_add_column(batch, positions);
+}
+
+static tv_status distribute(struct tv_partitions *partitions, enum tv_group_food food, struct tv_batch *batch,
+                            struct tv_error *err)
+{
+    const struct tv_grouping *const grouping = partitions->grouping;
+    if (batch->n_columns < grouping->foods[food]->n_fields) TV_NEED(add_positions(batch), err);
+    TV_AUTO_FREE uint32_t *buckets = tv_alloc(batch->n_rows, 2 * sizeof *buckets);
+    TV_NEED(buckets, err);
+    uint32_t *const rows = buckets + batch->n_rows;
+    uint32_t starts[TV_GROUP_PARTITIONS + 1];
+    tv_hash_buckets(batch, grouping->keys, partitions->round, TV_GROUP_PARTITIONS, buckets);
+    tv_rows_by_bucket(buckets, batch->n_rows, TV_GROUP_PARTITIONS, starts, rows);
+
+    /* A partition that another thread is feeding is put off until the others are done. */
+    uint64_t pending = 0;
+    for (size_t p = 0; p < TV_GROUP_PARTITIONS; p++)
+        pending |= (uint64_t)(starts[p + 1] > starts[p]) << p;
+    for (size_t turn = 0; pending != 0; turn++) {
+        const size_t p = turn % TV_GROUP_PARTITIONS;
+        struct tv_partition *const partition = &partitions->at[p];
+        if (!(pending >> p & 1)) continue;
+        if ((turn < TV_GROUP_PARTITIONS ? pthread_mutex_trylock : pthread_mutex_lock)(&partition->lock) != 0)
+            continue;
+        TV_AUTO_BATCH struct tv_batch part = {0};
+        const tv_status status = tv_batch_take(batch, rows + starts[p], starts[p + 1] - starts[p], &part)
+                                     ? feed_partition(partitions, partition, food, &part, err)
+                                     : tv_fail_memory(err);
+        partition->broken |= status == TV_ERR_MEMORY || status == TV_ERR_IO;
+        pthread_mutex_unlock(&partition->lock);
+        TV_TRY(status);
+        pending &= ~((uint64_t)1 << p);
+    }
+    return TV_OK;
+}
+
+static tv_status feed_states(struct tv_receiver *receiver, struct tv_batch *batch, struct tv_error *err)
+{
+    return tv_feeder_feed((struct tv_feeder *)receiver, TV_GROUP_STATES, batch, err);
+}
+
+struct tv_feeder tv_feeder_for(struct tv_partitions *partitions)
+{
+    return (struct tv_feeder){.of_states = {feed_states}, .partitions = partitions};
+}
+
+tv_status tv_feeder_hand_over(struct tv_feeder *feeder, struct tv_error *err)
+{
+    feeder->handed_over = true;
+    feeder->partitions->used = true;
+    return tv_groups_save(feeder->partitions->grouping, &feeder->own, &feeder->of_states, err);
+}
+
+tv_status tv_feeder_feed(struct tv_feeder *feeder, enum tv_group_food food, struct tv_batch *batch,
+                         struct tv_error *err)
+{
+    struct tv_partitions *const partitions = feeder->partitions;
+    if (feeder->handed_over) return distribute(partitions, food, batch, err);
+    const struct tv_context *const context = partitions->grouping->exec->context;
+    const struct tv_groups *const own = &feeder->own;
+    feeder->n_fed += batch->n_rows;
+    TV_TRY(tv_groups_feed(partitions->grouping, &feeder->own, food, batch, err));
+    if (own->count < FEWEST_DIVIDED_GROUPS || partitions->round == MAX_ROUNDS) return TV_OK;
+    const size_t most_bytes = own->count < feeder->n_fed / 8 * 7 ? MAX_OWN_REPEATED_BYTES : MAX_OWN_BYTES;
+    const bool large =
+        partitions->round == 0 && own->table_bytes > TV_MIN(most_bytes, context->settings.memory_limit_bytes /
+                                                                            4 / context->settings.n_threads);
+    return large || tv_should_spill(context,
+                                    (own->table_bytes + own->held_bytes) * context->settings.n_threads)
+               ? tv_feeder_hand_over(feeder, err)
+               : TV_OK;
+}

@@ -1,0 +1,78 @@
+/* The right side of a join, in memory and indexed by its keys; and the step that matches left rows to it. */
+#ifndef TV_EXEC_JOIN_LOOKUP_H
+#define TV_EXEC_JOIN_LOOKUP_H
+
+#include "column/records.h"
+#include "exec/ops.h"
+#include "keys/key_table.h"
+
+/* What an index takes for each row, besides a copy of the keys. */
+#define TV_LOOKUP_ROW_BYTES 32
+
+/* A request, with the pair of keys of an as-of join apart from those that must be equal. */
+struct tv_join {
+    const struct tv_exec *exec;
+    const struct tv_schema *left;
+    const struct tv_schema *right;
+    struct tv_columns left_keys;
+    struct tv_columns right_keys;
+    size_t left_asof; /* or TV_NO_COLUMN */
+    size_t right_asof;
+    bool match_nulls;
+    const bool *wanted_right;
+};
+
+struct tv_lookup {
+    const struct tv_join *join;
+    struct tv_records rows;
+    struct tv_batch dictionaries; /* the wanted columns, if the rows are few enough to serve as that */
+    struct tv_vector *times;      /* the as-of key */
+    struct tv_key_table *keys;
+    /* The rows of key id k are by_key[starts[k]] to by_key[starts[k + 1] - 1], in as-of or else table order.
+     * Both are NULL if each key's id is its one row. */
+    uint32_t *starts;
+    uint32_t *by_key;
+    uint64_t *asof_prefixes; /* beside by_key */
+    atomic_uchar *matched;   /* by key id; NULL unless the probe has to know */
+};
+
+/* Takes over the rows. Release the lookup even if this fails. */
+TV_MUST_CHECK tv_status tv_lookup_init(struct tv_lookup *lookup, const struct tv_join *join,
+                                       struct tv_records *rows, struct tv_error *err);
+void tv_lookup_release(struct tv_lookup *lookup); /* may be called again */
+
+/* Gives each left row its key's id or, in an as-of join, its right row; TV_NULL_ROW if there is none. */
+TV_MUST_CHECK tv_status tv_lookup_find(const struct tv_lookup *lookup, struct tv_batch *left, uint32_t *found,
+                                       struct tv_error *err);
+
+/* What a probe adds to the meter. */
+enum tv_join_counts { TV_COUNT_NOTHING = 0, TV_COUNT_LEFT = 1, TV_COUNT_RIGHT = 2 };
+
+struct tv_probe_request {
+    enum tv_join_kind kind; /* never as-of: the lookup says how rows match */
+    unsigned counts;
+    bool last; /* release the lookup at the end */
+};
+
+TV_MUST_CHECK tv_status tv_flow_probe(struct tv_lookup *lookup, struct tv_flow **left,
+                                      struct tv_probe_request request, struct tv_error *err);
+
+static inline bool tv_join_only_filters(enum tv_join_kind kind)
+{
+    return kind == TV_JOIN_SEMI || kind == TV_JOIN_ANTI;
+}
+
+static inline bool tv_join_keeps_left(enum tv_join_kind kind)
+{
+    return kind == TV_JOIN_LEFT || kind == TV_JOIN_FULL;
+}
+
+static inline bool tv_join_keeps_right(enum tv_join_kind kind)
+{
+    return kind == TV_JOIN_RIGHT || kind == TV_JOIN_FULL;
+}
+
+/* The columns that such a join gives; NULL without memory. */
+TV_MUST_CHECK const struct tv_schema *tv_join_schema(const struct tv_join *join, enum tv_join_kind kind);
+
+#endif

@@ -1,0 +1,225 @@
+#include "exec/join/lookup.h"
+#include "exec/ranges.h"
+
+struct probe {
+    struct tv_op op;
+    struct tv_lookup *lookup;
+    struct tv_probe_request request;
+    const struct tv_schema *schema;
+    bool one_match; /* what is found is a right row, and not a key */
+};
+
+static struct tv_vector *as_codes(struct tv_vector *dictionary, const uint32_t *rows, size_t n_rows,
+                                  bool has_nulls)
+{
+    TV_AUTO_VECTOR struct tv_vector *column = tv_vector_coded(dictionary, n_rows);
+    if (!column || (has_nulls && !tv_vector_validity(column))) return NULL;
+    for (size_t i = 0; i < n_rows; i++)
+        column->codes[i] = rows[i] == TV_NULL_ROW ? 0 : rows[i];
+    for (size_t i = 0; has_nulls && i < n_rows; i++)
+        column->valid[i] = rows[i] != TV_NULL_ROW;
+    return tv_vector_move(&column);
+}
+
+static bool add_right_columns(const struct tv_lookup *lookup, const uint32_t *rows, struct tv_batch *batch)
+{
+    const struct tv_batch *const dictionaries = &lookup->dictionaries;
+    TV_AUTO_BATCH struct tv_batch taken = {0};
+    if (dictionaries->n_rows == 0 &&
+        !tv_records_take(&lookup->rows, lookup->join->wanted_right, rows, batch->n_rows, &taken))
+        return false;
+    for (size_t i = 0; i < taken.n_columns; i++)
+        if (!tv_batch_add_column(batch, tv_vector_move(&taken.columns[i]))) return false;
+
+    size_t n_nulls = 0;
+    for (size_t i = 0; i < batch->n_rows; i++)
+        n_nulls += rows[i] == TV_NULL_ROW;
+    for (size_t i = 0; i < dictionaries->n_columns; i++) {
+        struct tv_vector *const column = dictionaries->columns[i];
+        if (!tv_batch_add_column(batch, column->valid ? tv_vector_take_or_null(column, rows, batch->n_rows)
+                                                      : as_codes(column, rows, batch->n_rows, n_nulls > 0)))
+            return false;
+    }
+    return true;
+}
+
+static tv_status push_pairs(const struct probe *probe, const struct tv_batch *left, const uint32_t *left_rows,
+                            const uint32_t *right_rows, size_t n_pairs, struct tv_receiver *next,
+                            struct tv_error *err)
+{
+    TV_AUTO_BATCH struct tv_batch pairs = {0};
+    TV_NEED(tv_batch_take(left, left_rows, n_pairs, &pairs) &&
+                add_right_columns(probe->lookup, right_rows, &pairs),
+            err);
+    return next->push(next, &pairs, err);
+}
+
+static tv_status push_all_matches(const struct probe *probe, struct tv_batch *left, const uint32_t *ids,
+                                  struct tv_receiver *next, struct tv_error *err)
+{
+    const struct tv_lookup *const lookup = probe->lookup;
+    const size_t capacity = lookup->join->exec->context->settings.batch_rows;
+    TV_TRY(tv_batch_conform(left, TV_ACCEPTS_ENCODED, err));
+    TV_AUTO_FREE uint32_t *left_rows = tv_alloc(capacity, 2 * sizeof *left_rows);
+    TV_NEED(left_rows, err);
+    uint32_t *const right_rows = left_rows + capacity;
+    const bool keeps_left = tv_join_keeps_left(probe->request.kind);
+    size_t n_pairs = 0;
+    for (uint32_t row = 0; row < left->n_rows; row++) {
+        const bool missed = ids[row] == TV_NULL_ROW;
+        const size_t end = missed ? keeps_left : lookup->starts[ids[row] + 1];
+        for (size_t at = missed ? 0 : lookup->starts[ids[row]]; at < end; at++) {
+            left_rows[n_pairs] = row;
+            right_rows[n_pairs++] = missed ? TV_NULL_ROW : lookup->by_key[at];
+            if (n_pairs < capacity) continue;
+            TV_TRY(push_pairs(probe, left, left_rows, right_rows, n_pairs, next, err));
+            n_pairs = 0;
+        }
+    }
+    return n_pairs > 0 ? push_pairs(probe, left, left_rows, right_rows, n_pairs, next, err) : TV_OK;
+}
+
+static bool select_rows(struct tv_batch *batch, const uint32_t *found, bool matched)
+{
+    uint32_t *const rows = tv_alloc(batch->n_rows, sizeof *rows);
+    if (!rows) return false;
+    size_t n_kept = 0;
+    for (uint32_t i = 0; i < batch->n_rows; i++) {
+        rows[n_kept] = i;
+        n_kept += (found[i] != TV_NULL_ROW) == matched;
+    }
+    tv_batch_select(batch, rows, n_kept);
+    return true;
+}
+
+/* Where most rows match, the left columns stay as they are, and the others are merely not selected. */
+static tv_status drop_unmatched(const struct probe *probe, struct tv_batch *batch, uint32_t *found,
+                                struct tv_error *err)
+{
+    TV_NEED(select_rows(batch, found, true), err);
+    if (batch->n_selected > batch->n_rows / 4 * 3 && !probe->lookup->join->exec->keep_hidden) {
+        for (size_t i = 0; i < batch->n_rows; i++)
+            found[i] = found[i] == TV_NULL_ROW ? 0 : found[i];
+        return TV_OK;
+    }
+    for (size_t i = 0; i < batch->n_selected; i++)
+        found[i] = found[tv_batch_row(batch, i)];
+    return tv_batch_conform(batch, TV_ACCEPTS_ENCODED, err);
+}
+
+static size_t count_matches(const struct probe *probe, const uint32_t *found, size_t n_rows)
+{
+    const struct tv_lookup *const lookup = probe->lookup;
+    size_t n_matched = 0;
+    for (size_t i = 0; i < n_rows; i++)
+        n_matched += found[i] != TV_NULL_ROW;
+    /* Reading first keeps threads from taking a cache line from each other. */
+    for (size_t i = 0; lookup->matched && i < n_rows; i++)
+        if (found[i] != TV_NULL_ROW &&
+            !atomic_load_explicit(&lookup->matched[found[i]], memory_order_relaxed))
+            atomic_store_explicit(&lookup->matched[found[i]], 1, memory_order_relaxed);
+    if (!(probe->request.counts & TV_COUNT_LEFT)) return n_matched;
+
+    struct tv_meter *const meter = lookup->join->exec->meter;
+    tv_meter_add(meter, TV_ROWS_LEFT_UNMATCHED, n_rows - n_matched);
+    if (tv_join_only_filters(probe->request.kind)) return n_matched;
+    uint32_t fan_out = n_matched > 0;
+    for (size_t i = 0; !probe->one_match && i < n_rows; i++)
+        if (found[i] != TV_NULL_ROW)
+            fan_out = TV_MAX(fan_out, lookup->starts[found[i] + 1] - lookup->starts[found[i]]);
+    tv_meter_raise(meter, TV_LARGEST_FAN_OUT, fan_out);
+    return n_matched;
+}
+
+static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, struct tv_receiver *next,
+                         struct tv_error *err)
+{
+    (void)local;
+    const struct probe *const probe = (const struct probe *)op;
+    const enum tv_join_kind kind = probe->request.kind;
+    TV_AUTO_FREE uint32_t *found = tv_alloc(batch->n_rows, sizeof *found);
+    TV_NEED(found, err);
+    TV_TRY(tv_lookup_find(probe->lookup, batch, found, err));
+    const size_t n_matched = count_matches(probe, found, batch->n_rows);
+    if (tv_join_only_filters(kind)) {
+        TV_NEED(select_rows(batch, found, kind == TV_JOIN_SEMI), err);
+        return next->push(next, batch, err);
+    }
+    if (n_matched == 0 && !tv_join_keeps_left(kind)) return TV_OK;
+    if (!probe->one_match) return push_all_matches(probe, batch, found, next, err);
+    if (n_matched < batch->n_rows && !tv_join_keeps_left(kind))
+        TV_TRY(drop_unmatched(probe, batch, found, err));
+    TV_NEED(add_right_columns(probe->lookup, found, batch), err);
+    return next->push(next, batch, err);
+}
+
+/* Counts the right rows whose key no left row had, and unless `rows` is NULL, lists them there in order. */
+static size_t find_unmatched(const struct tv_lookup *lookup, uint32_t *rows)
+{
+    const size_t n_keys = tv_key_table_size(lookup->keys);
+    size_t count = 0;
+    for (uint32_t id = 0; id < n_keys; id++) {
+        const bool unmatched = !atomic_load_explicit(&lookup->matched[id], memory_order_relaxed);
+        const size_t first = lookup->starts ? lookup->starts[id] : id;
+        const size_t end = lookup->starts ? lookup->starts[id + 1] : first + 1;
+        count += unmatched * (end - first);
+        for (size_t at = first; rows && at < end; at++)
+            rows[lookup->by_key ? lookup->by_key[at] : at] = unmatched;
+    }
+    for (uint32_t row = 0, n_listed = 0; rows && row < lookup->rows.count; row++)
+        if (rows[row]) rows[n_listed++] = row;
+    return count;
+}
+
+/* Gives the unmatched right rows, with their keys in the left key columns. It takes the lookup's rows. */
+static tv_status give_unmatched(const struct probe *probe, struct tv_flow **out, struct tv_error *err)
+{
+    struct tv_lookup *const lookup = probe->lookup;
+    const struct tv_join *const join = lookup->join;
+    const size_t n_left = join->left->n_fields;
+    size_t *const picked = tv_arena_array(join->exec->arena, probe->schema->n_fields, sizeof *picked);
+    TV_NEED(picked, err);
+    for (size_t i = 0; i < probe->schema->n_fields; i++)
+        picked[i] =
+            i < n_left || (join->wanted_right && !join->wanted_right[i - n_left]) ? TV_NO_COLUMN : i - n_left;
+    for (size_t k = 0; k < join->left_keys.count; k++)
+        picked[join->left_keys.at[k]] = join->right_keys.at[k];
+    uint32_t *const rows = tv_alloc(lookup->rows.count, sizeof *rows);
+    TV_NEED(rows, err);
+    const size_t n_rows = find_unmatched(lookup, rows);
+    /* A slot without width gives no origins. */
+    lookup->rows.slots[join->right->n_fields].width = 0;
+    TV_TRY(tv_flow_from_records(join->exec, &lookup->rows, rows, n_rows, join->right, out, err));
+    return tv_flow_pick(join->exec, out, (struct tv_columns){probe->schema->n_fields, picked}, probe->schema,
+                        err);
+}
+
+static tv_status rest(struct tv_op *op, struct tv_flow **out, struct tv_error *err)
+{
+    const struct probe *const probe = (const struct probe *)op;
+    if (probe->request.counts & TV_COUNT_RIGHT)
+        tv_meter_add(probe->lookup->join->exec->meter, TV_ROWS_RIGHT_UNMATCHED,
+                     find_unmatched(probe->lookup, NULL));
+    if (tv_join_keeps_right(probe->request.kind)) TV_TRY(give_unmatched(probe, out, err));
+    if (probe->request.last) tv_lookup_release(probe->lookup);
+    return TV_OK;
+}
+
+tv_status tv_flow_probe(struct tv_lookup *lookup, struct tv_flow **left, struct tv_probe_request request,
+                        struct tv_error *err)
+{
+    static const struct tv_op_class class = {
+        .accepts = TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED, .process = process, .rest = rest};
+    const struct tv_join *const join = lookup->join;
+    const bool asof = join->left_asof != TV_NO_COLUMN;
+    if (asof || tv_join_only_filters(request.kind)) request.counts &= ~(unsigned)TV_COUNT_RIGHT;
+    if (!join->exec->meter) request.counts = TV_COUNT_NOTHING;
+    if (request.counts & TV_COUNT_RIGHT || tv_join_keeps_right(request.kind))
+        TV_NEED(lookup->matched = tv_alloc_zeroed(tv_key_table_size(lookup->keys), sizeof *lookup->matched),
+                err);
+    struct probe *const probe = TV_NEW(join->exec->arena, struct probe);
+    const struct tv_schema *const schema = tv_join_schema(join, request.kind);
+    TV_NEED(probe && schema, err);
+    *probe = (struct probe){{&class}, lookup, request, schema, asof || !lookup->starts};
+    return tv_flow_step(join->exec, left, &probe->op, schema, err);
+}

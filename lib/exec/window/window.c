@@ -1,0 +1,140 @@
+#include "exec/window/window.h"
+
+#include "exec/calls.h"
+
+/* Sets columns that were computed in memory beside their rows, and fails at the first bad row. */
+struct attach {
+    struct tv_op op;
+    const struct tv_exec *exec;
+    struct tv_window_fault fault;
+    struct tv_batch results;
+    size_t n_done;
+};
+
+static tv_status attach_results(struct tv_op *op, void *local, struct tv_batch *batch,
+                                struct tv_receiver *next, struct tv_error *err)
+{
+    (void)local;
+    struct attach *const attach = (struct attach *)op;
+    for (size_t i = 0; i < attach->results.n_columns; i++) {
+        struct tv_vector *const results = attach->results.columns[i];
+        TV_NEED(tv_batch_add_column(batch, tv_vector_slice(results, attach->n_done, batch->n_rows)), err);
+    }
+    const uint64_t n_good = attach->fault.row - attach->n_done;
+    attach->n_done += batch->n_rows;
+    if (n_good >= batch->n_rows) return next->push(next, batch, err);
+    *err = attach->fault.error;
+    err->row = n_good;
+    return tv_fail_after_good_rows(attach->exec, batch, next, err);
+}
+
+static void release_attach(void *attach)
+{
+    tv_batch_release(&((struct attach *)attach)->results);
+}
+
+static tv_status add_results(const struct tv_window_job *job, struct tv_flow **flow, struct attach *attach,
+                             struct tv_error *err)
+{
+    static const struct tv_op_class class = {
+        .accepts = TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED, .ordered = true, .process = attach_results};
+    struct tv_schema *const schema = tv_schema_copy(job->exec->arena, (*flow)->schema, job->n_windows);
+    TV_NEED(schema, err);
+    for (size_t i = 0; i < attach->results.n_columns; i++)
+        tv_schema_add(schema, &job->windows[i].window->result);
+    attach->op.class = &class;
+    return tv_flow_step(job->exec, flow, &attach->op, schema, err);
+}
+
+/* Adds a column with what the window foresees: the count of its input, by the keys and perhaps by itself. */
+static tv_status foresee(const struct tv_window_job *job, struct tv_flow **flow,
+                         struct tv_placed_window placed, struct tv_error *err)
+{
+    struct tv_arena *const arena = job->exec->arena;
+    size_t *const keys = tv_arena_array(arena, job->by.count + 1, sizeof *keys);
+    struct tv_group_aggregate *const count = TV_NEW(arena, struct tv_group_aggregate);
+    struct tv_group_request *const request = TV_NEW(arena, struct tv_group_request);
+    TV_NEED(keys && count && request, err);
+    size_t n_keys = 0;
+    for (; n_keys < job->by.count; n_keys++)
+        keys[n_keys] = job->by.at[n_keys];
+    if (placed.window->foresight == TV_FORESEES_TIES) keys[n_keys++] = placed.inputs[0];
+    const struct tv_bound *counted = placed.window->inputs[0];
+    struct tv_group_call call = {.context = job->exec->context, .arena = arena, .args = &counted, .name = ""};
+    const struct tv_expr *const input = tv_expr_leaf(arena, TV_EXPR_COLUMN, "");
+    TV_TRY(tv_expr_call(arena, "count", &input, 1, &call.expr, err));
+    TV_TRY(tv_aggregate_bind(&call, &count->aggregate, err));
+    count->inputs = placed.inputs;
+    *request = (struct tv_group_request){.keys = {n_keys, keys}, .n_aggregates = 1, .aggregates = count};
+    return tv_flow_spread(job->exec, flow, request, err);
+}
+
+/* Sorts by the keys, then into the window's order, if there is a window, and last by the rows' numbers. */
+static tv_status sort_for(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns by,
+                          const struct tv_placed_window *placed, size_t number, struct tv_error *err)
+{
+    struct tv_sort_column *const keys = tv_arena_array(exec->arena, by.count + 2, sizeof *keys);
+    struct tv_sort_request *const request = TV_NEW(exec->arena, struct tv_sort_request);
+    TV_NEED(keys && request, err);
+    const enum tv_window_order order = placed ? placed->window->order : TV_TABLE_ORDER;
+    size_t n_keys = 0;
+    for (; n_keys < by.count; n_keys++)
+        keys[n_keys].column = by.at[n_keys];
+    if (order == TV_VALUE_ORDER)
+        keys[n_keys++] = (struct tv_sort_column){placed->inputs[0], placed->window->descending};
+    keys[n_keys++] = (struct tv_sort_column){number, order == TV_REVERSE_ORDER};
+    *request = (struct tv_sort_request){.n_keys = n_keys, .keys = keys, .top = TV_ALL_ROWS};
+    return tv_flow_sort(exec, flow, request, err);
+}
+
+static bool same_order(const struct tv_placed_window *a, const struct tv_placed_window *b)
+{
+    return a->window->order == b->window->order && a->window->descending == b->window->descending &&
+           (a->window->order != TV_VALUE_ORDER || a->inputs[0] == b->inputs[0]);
+}
+
+static tv_status compute_by_sorting(const struct tv_window_job *job, struct tv_flow **flow,
+                                    struct tv_error *err)
+{
+    const struct tv_exec *const exec = job->exec;
+    const size_t number = (*flow)->schema->n_fields;
+    TV_AUTO_FREE size_t *results = tv_alloc(job->n_windows, sizeof *results);
+    TV_NEED(results, err);
+    tv_meter_strategy(exec->meter, "windows between sorts");
+    TV_TRY(tv_flow_number(exec, flow, err));
+    for (size_t i = 0; i < job->n_windows; i++) {
+        const struct tv_placed_window *const placed = &job->windows[i];
+        const size_t foreseen = placed->window->foresight ? (*flow)->schema->n_fields : TV_NO_COLUMN;
+        if (placed->window->foresight) TV_TRY(foresee(job, flow, *placed, err));
+        if (i == 0 || !same_order(placed, placed - 1))
+            TV_TRY(sort_for(exec, flow, job->by, placed, number, err));
+        results[i] = (*flow)->schema->n_fields;
+        TV_TRY(tv_flow_scan(job, flow, *placed, foreseen, number, err));
+    }
+    TV_TRY(sort_for(exec, flow, (struct tv_columns){0}, NULL, number, err));
+    return tv_flow_keep_then(exec, flow, number, (struct tv_columns){job->n_windows, results}, NULL, err);
+}
+
+tv_status tv_flow_windows(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns by,
+                          struct tv_placed_window *windows, size_t n_windows, struct tv_error *err)
+{
+    struct tv_window_job job = {.exec = exec, .by = by, .windows = windows};
+    for (size_t i = 0; i < n_windows; i++) {
+        if (by.count == 0 && windows[i].window->order == TV_TABLE_ORDER)
+            TV_TRY(tv_flow_scan(&job, flow, windows[i], TV_NO_COLUMN, TV_NO_COLUMN, err));
+        else
+            windows[job.n_windows++] = windows[i];
+    }
+    if (job.n_windows == 0) return TV_OK;
+
+    struct attach *const attach = TV_NEW(exec->arena, struct attach);
+    TV_NEED(attach && tv_arena_defer(exec->arena, release_attach, attach), err);
+    *attach = (struct attach){.exec = exec, .fault = {.lock = PTHREAD_MUTEX_INITIALIZER, .row = UINT64_MAX}};
+    job.fault = &attach->fault;
+    struct tv_store *store;
+    TV_TRY(tv_flow_store(exec, *flow, &store, err));
+    TV_TRY(tv_windows_in_memory(&job, store, &attach->results, err));
+    TV_TRY(tv_store_replay(exec, store, true, flow, err));
+    if (attach->results.n_columns == 0) TV_TRY(compute_by_sorting(&job, flow, err));
+    return add_results(&job, flow, attach, err);
+}

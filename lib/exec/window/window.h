@@ -1,0 +1,56 @@
+/* Runs windows over a flow. One that only looks back, over the whole table, streams. Others are computed in
+ * memory from the columns that they need, or, where those do not fit, between two sorts. */
+#ifndef TV_EXEC_WINDOW_WINDOW_H
+#define TV_EXEC_WINDOW_WINDOW_H
+
+#include "exec/ops.h"
+#include "expr/window.h"
+
+struct tv_placed_window {
+    const struct tv_window *window;
+    const size_t *inputs; /* columns */
+};
+
+/* Adds a column at the end for each window, in no particular order. The array lives in the arena. */
+TV_MUST_CHECK tv_status tv_flow_windows(const struct tv_exec *exec, struct tv_flow **flow,
+                                        struct tv_columns by, struct tv_placed_window *windows,
+                                        size_t n_windows, struct tv_error *err);
+
+/* The rest is for the files of this folder. */
+
+/* Windows do not go through the table in its order, so the earliest bad row is kept until all have run. */
+struct tv_window_fault {
+    pthread_mutex_t lock;
+    uint64_t row; /* from 0, or UINT64_MAX */
+    struct tv_error error;
+};
+
+/* Takes the error of a `run` that failed at this row of the table, and leaves `rows` with those after it. */
+void tv_window_fault_note(struct tv_window_fault *fault, uint64_t row, struct tv_window_rows *rows,
+                          const struct tv_error *err);
+
+struct tv_window_job {
+    struct tv_window_fault *fault;
+    const struct tv_exec *exec;
+    struct tv_columns by;
+    const struct tv_placed_window *windows;
+    size_t n_windows;
+};
+
+/* Adds a window's column to a flow that has each group's rows together, in the window's order. `foreseen` is
+ * the column with what the window foresees, and `number` that with the rows' numbers in the table. Either may
+ * be TV_NO_COLUMN, and without numbers a bad row fails at once. */
+TV_MUST_CHECK tv_status tv_flow_scan(const struct tv_window_job *job, struct tv_flow **flow,
+                                     struct tv_placed_window placed, size_t foreseen, size_t number,
+                                     struct tv_error *err);
+
+/* Passes on the rows before err->row, and then fails with that row's origin. */
+tv_status tv_fail_after_good_rows(const struct tv_exec *exec, struct tv_batch *batch,
+                                  struct tv_receiver *next, struct tv_error *err);
+
+/* Gives a column for each window, and the rows' number. If memory is short, it leaves `out` without columns.
+ */
+TV_MUST_CHECK tv_status tv_windows_in_memory(const struct tv_window_job *job, struct tv_store *store,
+                                             struct tv_batch *out, struct tv_error *err);
+
+#endif

@@ -1,6 +1,0 @@
-#include "planner/planner.h"
-
-int main(int argc, char **argv)
-{
-    return tv_plan_main(argc, argv);
-}
