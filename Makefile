@@ -68,7 +68,7 @@ $(BUILD)/obj/%.cc.o: %.cc
 $(BUILD)/obj/lib/expr/scalar/real_avx2.c.o: TV_CFLAGS += $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),-mavx2)
 
 # A verb is known by its definition alone, so adding one edits no list.
-$(BUILD)/obj/lib/verbs/registry.c.o: $(BUILD)/gen/verb_list.h
+$(BUILD)/obj/lib/shell/registry.c.o: $(BUILD)/gen/verb_list.h
 $(BUILD)/gen/verb_list.h: $(VERB_SOURCES)
 	@mkdir -p $(@D)
 	sed -n 's/^const struct tv_verb \(tv_verb_[a-z]*\) =.*/TV_VERB(\1)/p' $^ > $@
@@ -120,13 +120,13 @@ $(BUILD)/unit.bats: $(UNIT_TESTS)
 
 testable: all docs $(BUILD)/unsound/tv-plan $(BUILD)/unit.bats $(BUILD)/replay $(BENCH_PROGRAMS)
 
-TESTS ?= $(BUILD)/unit.bats tests
+TESTS ?= $(BUILD)/unit.bats $(wildcard tests/*/*.bats)
 test: | $(AFTER_DEPS)
 	@$(MAKE) $(JOBS) -s testable
 	TV_BUILD='$(abspath $(BUILD))' bats $(TESTS)
 
 test-cluster: all $(BUILD)/bench/generate
-	TV_BUILD='$(abspath $(BUILD))' bats tests/cluster
+	TV_BUILD='$(abspath $(BUILD))' bats tests/extra/cluster
 
 shared:
 	@$(MAKE) $(JOBS) -s BUILD=$(BUILD)/shared CPPFLAGS='$(CPPFLAGS) -fPIC -fno-semantic-interposition' \
@@ -137,17 +137,17 @@ $(BUILD)/libtidyview.so: $(LIB_OBJECTS)
 
 test-peers: all shared
 	PATH='$(abspath $(BUILD))/bin':"$$PATH" TV_SHARED_LIBRARY='$(abspath $(BUILD))/shared/libtidyview.so' \
-		$(PYTHON) -B -m unittest discover -s tests/peers
+		$(PYTHON) -B -m unittest discover -s tests/extra/peers
 
 test-slow: all
-	TV_BUILD='$(abspath $(BUILD))' TV_EVERY_FAULT=1 bats tests/faults.bats tests/slow
+	TV_BUILD='$(abspath $(BUILD))' TV_EVERY_FAULT=1 bats tests/promises/faults.bats tests/extra/slow
 
 test-portable: all | $(AFTER_DEPS)
 	@$(MAKE) $(JOBS) -s all BUILD=$(BUILD)/clang CC=clang CXX=clang++
 	@$(MAKE) $(JOBS) -s all BUILD=$(BUILD)/aarch64 CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ \
 		AR=aarch64-linux-gnu-ar
 	@$(MAKE) -s $(BUILD)/bench/generate
-	TV_BUILD='$(abspath $(BUILD))' bats tests/portable
+	TV_BUILD='$(abspath $(BUILD))' bats tests/extra/portable
 
 FUZZ_SECONDS ?= 300
 FUZZ_CFLAGS = -O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all

@@ -1,0 +1,167 @@
+#!/usr/bin/env bats
+# tv-plan on one pipeline: the rules, the printed form, --explain, --profile and errors.
+
+load ../helper
+
+tables() {
+    printf 'k,x,s\na,1,7\nb,5,?\na,3,8\nc,9,2\n' > t.csv
+    printf 'k,w\na,10\nc,30\n' > u.csv
+}
+
+# becomes WRITTEN PRINTED: tv-plan prints the one as the other, and all three forms give the same bytes.
+becomes() {
+    tv-plan "$1" | gives "$2"
+    bash -c "$1 | tv-write" > written
+    bash -c "$2 | tv-write" | cmp - written
+    tv-plan --run "$1 | tv-write" | cmp - written
+}
+
+# stays PIPELINE RULE REASON: --explain says why the rule is blocked, and a run gives the pipeline's bytes.
+stays() {
+    tv-plan --explain "$1" | grep "^  blocked $2: .*$3"
+    tv-plan --run "$1 | tv-write" | cmp - <(bash -c "$1 | tv-write")
+}
+
+@test "filters merge, and move past sorts, renames and mutates into the reader" {
+    tables
+    becomes "tv-read t.csv | tv-filter 'x > 1' | tv-filter 'x < 9'" "tv-read t.csv --where 'x > 1 && x < 9'"
+    becomes "tv-read t.csv | tv-rename y=x | tv-sort y | tv-filter 'y > 1'" \
+        "tv-read t.csv --where 'x > 1' | tv-rename y=x | tv-sort y"
+    becomes "tv-read t.csv | tv-mutate 'y=x / 2' | tv-filter 'y > 1 && x < 9'" \
+        "tv-read t.csv --where 'x < 9' | tv-mutate 'y=x / 2' | tv-filter 'y > 1'"
+}
+
+@test "a filter goes into the safe side of a join, and sh gets no <(...)" {
+    tables
+    becomes "tv-read t.csv | tv-join --by k u.csv | tv-filter 'x > 1 && w > 10'" \
+        "tv-read t.csv --where 'x > 1' | tv-join u.csv --by k | tv-filter 'w > 10'"
+    becomes "tv-read t.csv | tv-join --by k <(tv-read u.csv) | tv-filter 'w > 10'" \
+        "tv-read t.csv | tv-join <(tv-read u.csv --where 'w > 10') --by k"
+    printf 'a,b,c\n1,1,5\n3,3,0\n' > v.csv
+    becomes "tv-read t.csv | tv-join --by x=a,x=b <(tv-read v.csv) | tv-filter 'b > 2'" \
+        "tv-read t.csv | tv-join <(tv-read v.csv --where 'b > 2') --by x=a,x=b"
+}
+
+@test "a filter stays behind whatever would see other rows" {
+    tables
+    local step
+    for step in 'tv-head -n 2' 'tv-sample -n 2' 'tv-distinct k' 'tv-group --by x' 'tv-tail -n 1'; do
+        stays "tv-read t.csv | $step | tv-filter 'x > 1'" filter-into-reader 'would see other rows'
+    done
+    stays "tv-read t.csv | tv-mutate 'c=cumsum(x)' | tv-filter 'x > 1'" filter-past-columns 'across rows'
+    stays "tv-read t.csv | tv-sort --top 2 x | tv-filter 'x > 1'" filter-past-sort 'other rows'
+    stays "tv-read t.csv | tv-join --left u.csv -q | tv-filter 'is_null(w)'" filter-into-join 'rows decide'
+    stays "tv-read t.csv | tv-join u.csv -q | tv-filter 'int(s) > 5'" filter-into-join 'can fail'
+}
+
+@test "sorts merge, become top-k, or go" {
+    tables
+    becomes 'tv-read t.csv | tv-sort x:desc | tv-head -n 2' 'tv-read t.csv | tv-sort x:desc --top 2'
+    becomes 'tv-read t.csv | tv-sort x | tv-head -n 1 --by k' 'tv-read t.csv | tv-sort x --top 1 --by k'
+    becomes 'tv-read t.csv | tv-sort x:desc | tv-sort k' 'tv-read t.csv | tv-sort k x:desc'
+    becomes "tv-read t.csv | tv-sort s | tv-group 't=sum(x)'" "tv-read t.csv --columns x | tv-group 't=sum(x)'"
+    stays "tv-read t.csv | tv-sort s | tv-group 't=first(x)'" drop-sort 'can show'
+    stays 'tv-read t.csv | tv-sort s | tv-group --by k' drop-sort 'can show'
+}
+
+@test "unused columns are neither computed nor parsed" {
+    tables
+    becomes "tv-read t.csv | tv-mutate 'y=x + 1' 'z=x / 2' | tv-select k,z" \
+        "tv-read t.csv --columns k,x | tv-mutate 'z=x / 2' | tv-select k,z"
+    becomes 'tv-read t.csv | tv-select k,x,s' 'tv-read t.csv'
+    printf 'a,b\n1,\xff\n' > bad.csv
+    tv-plan --run "tv-read bad.csv | tv-mutate 'c=int(b)' | tv-select a | tv-write" | gives a 1
+}
+
+@test "the printed form keeps settings, redirections and other commands" {
+    tables
+    tv-plan 'tv-sort x -j 1 < t.csv | tv-head -n 1 --to csv > "o ut" && echo  done' |
+        gives "< t.csv tv-sort x --top 1 -j 1 --to csv > 'o ut' && echo  done"
+    tv-plan 'cat t.csv | tv-sort x | tv-head -n 1 | tv-write | wc  -l' |
+        gives 'cat t.csv | tv-sort x --top 1 | tv-write | wc  -l'
+}
+
+@test "planning runs nothing, writes nothing and takes no input" {
+    tables
+    # shellcheck disable=SC2016
+    local text='touch a; tv-read "$(touch b)" | tv-sort x -o c.csv; tv-sort x | tv-head > d'
+    echo unread | { tv-plan "$text" > /dev/null && tv-plan --explain "$text" > /dev/null && cat; } | gives unread
+    printf '%s\n' * | gives t.csv u.csv
+}
+
+@test "--explain shows both plans and each rule" {
+    tables
+    tv-plan --explain "tv-read t.csv | tv-sort x | tv-filter 'x > 1' | tv-select k" | tail -n +2 | gives \
+        before: '  read t.csv' '  sort x' '  filter x > 1' '  select k' \
+        after: '  read t.csv, 2 of 3 columns: k, x' '  filter x > 1' '  sort x' '  select k' \
+        rules: '  fired   filter-past-sort: filter x > 1: moved before the sort' \
+        '  fired   filter-into-reader: filter x > 1: handed to the reader'
+}
+
+@test "a run, with its sides, is one process" {
+    tables
+    PATH=/nowhere "$TV_BUILD/bin/tv-plan" --run \
+        "tv-read t.csv | tv-join --by k <(tv-read u.csv | tv-filter 'w > 10') | tv-write" | gives k,x,s,w c,9,2,30
+}
+
+@test "text between stages is read again, as a pipe would have it" {
+    printf 'x\n10\n9\nten\n' > m.csv
+    tv-plan --run 'tv-read m.csv | tv-head -n 2 | tv-write | tv-sort x | tv-write' | gives x 9 10
+    tv-plan --run 'tv-read m.csv | tv-head -n 2 --to csv | tv-sort x | tv-write' | gives x 9 10
+    tv-plan --run 'tv-read m.csv | tv-head -n 2 | tv-sort "str(x)" | tv-write' | gives x 10 9
+}
+
+@test "a bad stage is reported once, by position and name" {
+    tables
+    local mode
+    for mode in '' --explain --run -c; do
+        fails 2 '^tv-plan: stage 3 \(tv-sort\): no column "y"' \
+            "tv-plan $mode 'tv-read t.csv | tv-head | tv-sort y | tv-filter true | tv-write'"
+        fails 2 '^tv-plan: stage 2 \(tv-head\): unknown option --rws' "tv-plan $mode 'tv-read t.csv | tv-head --rws 1'"
+    done
+    fails 2 'stage 3 \(tv-filter\): .*type-mismatch' \
+        "tv-plan --run 'tv-read t.csv | tv-sort x | tv-filter \"k > 1\" | tv-write'"
+    fails 2 'stage 2 \(tv-join\), side stage 2 \(tv-select\): no column' \
+        "tv-plan --run 'tv-read t.csv | tv-join <(tv-read u.csv | tv-select z) | tv-write'"
+    fails 2 'stage 4 \(tv-sort\): no column' "tv-plan -c 'cat t.csv | tv-read | tv-write | tv-sort y | tv-write'"
+    echo old > out.csv
+    fails 2 'stage 2 \(tv-mutate\)' "tv-plan --run 'tv-read t.csv | tv-mutate \"y=int(s)\" | tv-sort y -o out.csv'"
+    gives old < out.csv
+}
+
+@test "--profile gives rows, strategies and the key table's layout" {
+    tables
+    tv-plan --run --profile 'tv-read t.csv | tv-join --by k u.csv | tv-write' 2> profile > /dev/null
+    grep -A 3 '^stage 2 (tv-join): join' profile > step
+    grep -q '4 rows in, 3 rows out' step
+    grep -Eq ' [0-9]{1,5}\.[0-9] ms, .* key collisions, .* layout [0-9a-f]{16}' step
+    grep -q 'used: ' step
+    tail -n 1 profile | grep -Eq '^ +[0-9]{1,5}\.[0-9] ms'
+}
+
+@test "--receipt and TV_RECEIPTS write receipts that verify" {
+    tables
+    tv-plan --run --receipt r.json 'tv-read t.csv | tv-sort x -o a.csv'
+    tv-audit verify r.json > /dev/null
+    # shellcheck disable=SC2016
+    printf 'SHELL := tv-plan\nall: b.csv c.csv\nb.csv:\n\ttv-sort x -i t.csv -o $@\nc.csv:\n\t%s\n' \
+        'tv-read u.csv | tv-write > $@' > Makefile
+    TV_RECEIPTS=kept make -s
+    local receipts=(kept/*)
+    [[ ${#receipts[@]} -eq 2 ]]
+    tv-audit verify "${receipts[0]}" > /dev/null
+    tv-audit verify "${receipts[1]}" > /dev/null
+    echo z,1 >> u.csv
+    run tv-audit verify "${receipts[1]}" --to csv
+    [[ $status -eq 1 && $output == *u.csv* ]]
+    fails 2 'has several' "tv-plan --run --receipt s.json 'tv-read t.csv -o x.tv; tv-read u.csv -o y.tv'"
+    TV_RECEIPTS=kept tv-plan -c 'cat t.csv | tv-sort x -o d.csv' 2>&1 | grep -q 'no receipt for d.csv'
+}
+
+@test "wrong calls are refused" {
+    fails 2 'needs one pipeline' 'tv-plan'
+    fails 2 'needs one pipeline' 'tv-plan tv-read t.csv'
+    fails 2 'needs --run' 'tv-plan --profile tv-read'
+    fails 2 'missing.sh' 'tv-plan -f missing.sh'
+    fails 2 'limit is 500' "tv-plan --run '$(printf 'tv-head | %.0s' {1..500}) tv-head'"
+}

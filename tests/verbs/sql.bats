@@ -1,0 +1,209 @@
+#!/usr/bin/env bats
+# tv-sql: its answers against DuckDB's and SQLite's, its order, its plans and its refusals.
+# shellcheck disable=SC2016
+
+load ../helper
+
+sql() {
+    (cd "$DATA/sql" && tv-sql -t people=people.csv -t orders=orders.csv -t cities=cities.csv "$@")
+}
+
+# rows QUERY: the result on one line.
+rows() {
+    sql "$@" | tv-write --no-header | paste -sd ' '
+}
+
+# plan QUERY: the steps after rewriting, without their details.
+plan() {
+    tv-sql --explain "$1" | sed -n '/^after:/,/^rules:/p' | grep -E '^ +(read|filter|join|group)' |
+        sed -E 's/^  //; s/, [0-9]+ of .*//; s/group .*/group/'
+}
+
+# refuses PATTERN QUERY [TEXT]: fails so, with a caret under the start of TEXT.
+refuses() {
+    cp "$DATA/sql/people.csv" t.csv
+    QUERY=$2 fails 2 "$1" 'tv-sql -t t=t.csv --to csv "$QUERY"' || return
+    local caret line
+    caret=$(tail -n 1 fails.err) line=$(tail -n 2 fails.err | head -n 1)
+    [[ -z ${3-} || $caret == *^ && ${line:${#caret}-1} == "$3"* ]]
+}
+
+@test "every construct gives DuckDB's answer" {
+    python3 "$ROOT/tests/models/sql.py" fixed
+    TV_BATCH_ROWS=2 TV_THREADS=3 python3 "$ROOT/tests/models/sql.py" fixed
+}
+
+@test "the commands of --pipeline give DuckDB's answer" {
+    python3 "$ROOT/tests/models/sql.py" fixed --pipeline
+}
+
+@test "random queries over tables with nulls agree with SQLite" {
+    python3 "$ROOT/tests/models/sql.py" random 1 150
+    TV_BATCH_ROWS=3 python3 "$ROOT/tests/models/sql.py" random 2 100
+}
+
+@test "rows come in the order of the verbs" {
+    rows 'select p.id, o.id from people p full join orders o on p.id = o.person where coalesce(p.id, 0) < 5' |
+        gives '1,10 1,12 1,16 2,13 3,11 4, ,14 ,15'
+    rows 'select p.id, o.id from people p full join orders o on o.amount > p.age - 25 and p.id > 4 where p.id > 4 or p.id is null' |
+        gives '5,10 5,12 5,14 5,16 6,10 6,11 6,12 6,14 6,16 7,14 ,13 ,15'
+    rows 'select o.id from people p, orders o where p.id = o.person' | gives '10 12 16 13 11'
+    rows 'select age, count(*) from people group by age order by 2 desc' | gives '30,2 41,2 50,1 ,1 23,1'
+    rows 'select id, rank() over (order by age) from people' | gives '1,2 2,4 3,6 4,7 5,2 6,1 7,4'
+    rows 'select person from orders union select id from people limit 7' | gives '1 3 2 9  4 5'
+}
+
+@test "a column is named by its alias, its own name or its text, and never twice" {
+    sql 'select ID, p.id, count( * ), max(age) as "a b", 1 id from people p group by 1 limit 0' --to csv |
+        gives 'id,id_1,count( * ),a b,id_2'
+    echo '{"user": {"id": 5}}' | tv-sql 'select user.id + "user.id" as n from stdin' --to csv | gives n 10
+}
+
+@test "tables come from files, globs, -i and standard input, however often each is named" {
+    printf 'x\n1\n' > b.csv && printf 'x\n2\n3\n' > a.csv
+    tv-sql "select x from '?.csv'" --to csv | gives x 2 3 1
+    tv-sql 'select a.x from "a.csv" join stdin on a.x = stdin.x + 1' -i b.csv --to csv | gives x 2
+    tv-read a.csv b.csv | tv-sql 'select x from stdin where x >= (select avg(x) from stdin)' --to csv | gives x 2 3
+    tv-sql -t p=<(cat a.csv) 'select count(*) n from p a, p b, p c' --to csv | gives n 8
+    fails 2 'no file matches "z\*"' "tv-sql \"select * from 'z*'\" --to csv"
+    fails 2 'NAME=FILE' 'tv-sql -t a.csv "select 1" --to csv'
+}
+
+@test "an @argument is a value and never code" {
+    rows --arg city=Oslo --arg n=2 --arg min=35 'select id from people where city = @city and age > @min limit @n' |
+        gives '3 7'
+    rows --arg "city=' or true or '" 'select count(*) from people where city = @city' | gives 0
+    refuses '@x has no value' 'select @x' @x
+}
+
+@test "it fuses under tv-plan, and leaves a pipe unread where it does not" {
+    cp "$DATA/sql/people.csv" .
+    local query='select id from stdin where age > (select avg(age) from stdin)'
+    local fused="tv-filter 'id > 2' -i people.csv | tv-sql '$query' | tv-head -n 1 --to csv"
+    tv-plan --explain "$fused" | grep -q 'keep for another use'
+    tv-plan --run "$fused" | gives id 3
+    tv-plan --run "tv-filter 'id > 2' | tv-sql '$query' --to csv" < <(cat people.csv) | gives id 3 7
+    tv-plan --run "tv-wider --names-from id --values-from age --by city -i people.csv |
+        tv-sql 'select max(\"3\") m from stdin' --to csv" | gives m 50
+}
+
+@test "equalities become joins, filters go to their tables, and the largest table streams" {
+    (echo order,price && seq 3000 | sed 's/$/,1/') > items.csv
+    (echo id,buyer && seq 300 | sed 's/$/,1/') > orders.csv
+    (echo key,name && seq 30 | sed 's/$/,x/') > buyers.csv
+    local from="from 'buyers.csv', 'items.csv', 'orders.csv' where key = buyer and id = \"order\" and name like 'x%'"
+    plan "select name, sum(price) s $from group by name order by s" | gives \
+        'read items.csv' \
+        '    read orders.csv' \
+        '        read buyers.csv' \
+        '        filter str_like(name, "x%", "")' \
+        '    join (inner) on buyer = key' \
+        'join (inner) on order = id' \
+        'group'
+    plan "select price $from" | gives \
+        'read buyers.csv' \
+        'filter str_like(name, "x%", "")' \
+        '    read orders.csv' \
+        'join (inner) on key = buyer' \
+        '    read items.csv' \
+        'join (inner) on id = order'
+    tv-sql --explain "select price from 'items.csv'" | grep -q '1 of 2 columns: price'
+    tv-sql --explain "select 1 from 'buyers.csv' where name = 'x' and key > 1" | grep -q 'any dictionary of name$'
+}
+
+@test "what is not supported is refused by name, with a caret" {
+    while IFS='|' read -r name place query; do
+        refuses "$name.*not supported.*\[unsupported\]" "$query" "$place"
+    done <<'END'
+QUALIFY|qualify|select id from t qualify row_number() over () = 1
+WINDOW|w from|select sum(id) over w from t window w as ()
+SEMI|semi|select * from t semi join t b using (id)
+ANTI|anti|select * from t left anti join t b using (id)
+ASOF|asof|select * from t asof join t b using (id)
+NATURAL|natural|select * from t natural join t b
+LATERAL|lateral|select * from t, lateral (select 1)
+TABLESAMPLE|tablesample|select * from t tablesample (10)
+USING SAMPLE|using|select * from t using sample 3
+FETCH|fetch|select * from t fetch first 1 rows only
+FILTER|filter|select count(*) filter (where member) from t
+EXCLUDE|exclude|select * exclude (id) from t
+COLLATE|collate|select * from t order by name collate nocase
+DISTINCT ON|distinct|select distinct on (city) id from t
+DISTINCT|distinct|select sum(distinct id) from t
+ORDER BY in an aggregate|order|select string_agg(name, ',' order by id) from t
+ROLLUP|rollup|select city from t group by rollup (city)
+GROUPING SETS|grouping|select city from t group by grouping sets ((city))
+RECURSIVE|recursive|with recursive r as (select 1) select * from r
+EXISTS|exists|select id from t where not exists (select 1)
+ALL|all|select id from t where id > all (select 1)
+correlated|t.id|select (select max(age) from t b where b.id = t.id) from t
+EXCEPT ALL|except|select 1 except all select 1
+VALUES|values|select * from (values (1))
+ROWS frame|1 following|select sum(id) over (rows between 1 preceding and 1 following) from t
+RANGE frame|1|select sum(id) over (order by id range 1 preceding) from t
+IGNORE NULLS|ignore|select lag(age ignore nulls) over () from t
+median over a moving frame|median|select median(id) over (order by id) from t
+table function|read_csv|select * from read_csv('t.csv')
+row of several values|, age|select id from t where (id, age) in (select 1, 2)
+blob|blob|select cast(id as blob) from t
+second statement|select 2|select 1; select 2
+INSERT|insert|insert into t select 1
+INTO|into|select id into u from t
+END
+}
+
+@test "a mistake is pointed at" {
+    refuses 'syntax' "select id frm 't.csv'" "'t.csv'"
+    refuses 'did you mean "city"' 'select id, citty from t' citty
+    refuses 'single quotes' 'select id from t where city = "Paris"' '"Paris"'
+    refuses 'no table "u"' 'select id from u' u
+    refuses 'no table "t" is in sight' 'select t.id from t a' t.id
+    refuses 'duplicate-column' 'select id from t a join t b on a.id = b.id' 'id from'
+    refuses '"age" is neither in GROUP BY' 'select city, age + 1 from t group by city' age
+    refuses 'aggregate cannot stand in WHERE' 'select id from t where age > avg(age)' avg
+    refuses 'aggregate cannot stand in an aggregate' 'select max(count(*)) from t' count
+    refuses 'window cannot stand in WHERE' 'select id from t where rank() over () = 1' rank
+    refuses 'needs OVER' 'select rank() from t' rank
+    refuses 'position of a column' 'select id from t order by 2' 2
+    refuses 'SELECT DISTINCT' 'select distinct city from t order by age' age
+    refuses 'length-mismatch' 'select 1 union select 1, 2' 'select 1, 2'
+    refuses 'does not take 2 arguments' 'select upper(name, 1) from t' upper
+    refuses 'never closed' "select 'abc" "'abc"
+    refuses 'more than one row' 'select (select id from t)'
+    refuses 'type-mismatch' 'select name + 1 from t'
+}
+
+@test "size and nesting have limits, which long lists are not held to" {
+    refuses 'nests more than 200 deep' "select $(printf '(%.0s' {1..20000})1"
+    refuses 'nests more than 200 deep' "$(printf 'select * from (%.0s' {1..5000})"
+    refuses 'nests more than 500 deep' "select 1$(printf '+1%.0s' {1..5000})"
+    refuses 'more than 64 tables' "select 1 from t$(printf ', t a%s' {1..64})"
+    refuses 'capacity-exceeded' "select $(printf 'trunc(%.0s' {1..60})id$(printf ')%.0s' {1..60}) from t"
+    refuses 'capacity-exceeded' "select $(printf 'case %.0s' {1..60})id$(printf ' when 1 then 1 when 2 then 2 end%.0s' {1..60}) from t"
+    refuses 'more than 4000 steps' "with t as (select 1)$(printf ', t as (select * from t union all select * from t)%.0s' {1..60}) select * from t"
+    rows "select id from people where $(printf 'id = -%s or ' {1..3000}) id in ($(seq -s, 7 9000))" | gives 7
+    rows "select count(*) from (select 1$(printf ' union all select %s' {2..300}))" | gives 300
+}
+
+@test "a bound on row_number makes the sort keep only the top rows of each partition" {
+    local query='with r as (select id, row_number() over (partition by city order by age desc) n from people)
+        select id, n from r where n <= 2 and id > 1'
+    sql --explain "$query" | grep -q 'sort age:desc, top 2 by city'
+    rows "$query" | gives '2,1 3,1 4,2 5,1 6,1 7,2'
+}
+
+@test "a TIMESTAMP is an instant beside one" {
+    printf 't\n2024-01-01T09:00:00Z\n2024-01-01T12:00:00+01:00\n' |
+        tv-sql "select timestamp '2024-01-01 10:00:00' < t as late, t - timestamp '2024-01-01' as s from stdin" --to csv |
+        gives late,s false,32400.0 true,39600.0
+}
+
+@test "what DuckDB refuses is an error, and no number" {
+    local call
+    for call in 'sqrt(-id)' 'ln(id - 1)' 'log(1, id)' 'asin(id + 1)' "date '2024-01-01' + interval (id / 2) hour" \
+        "regexp_replace('a', 'a', '\\n')"; do
+        refuses 'is not allowed' "select $call from t"
+    done
+    refuses 'must be text or a time' 'select id::date from t'
+    refuses 'time of day' 'select make_time(10, 11, 12)' make_time
+}
