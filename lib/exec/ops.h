@@ -154,6 +154,10 @@ struct tv_join_request {
     bool unique_right;
     const char *const *places; /* for that error, if not "on the left" and "on the right" */
     const bool *wanted_right;  /* NULL for all; the other right columns come as the null vector */
+    /* NULL, or a predicate on all left and then all right columns, wanted or not, that a pair must pass too.
+     * Not for an as-of join. The error is that of the first failing pair in the result's order; in a semi or
+     * anti join, pairs after a row's first match raise none. */
+    const struct tv_bound *residual;
 };
 
 /* Gives all left columns, then all right ones unless the kind is semi or anti. The keys of each pair have

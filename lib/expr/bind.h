@@ -23,6 +23,8 @@ TV_MUST_CHECK tv_status tv_bind_predicate(struct tv_context *context, struct tv_
 const struct tv_field *tv_bound_field(const struct tv_bound *bound);
 /* The column that the expression merely names, or TV_NO_COLUMN. */
 size_t tv_bound_column(const struct tv_bound *bound);
+/* Sets reads[i] for each column i that it reads. */
+void tv_bound_mark_columns(const struct tv_bound *bound, bool *reads);
 /* Whether the value is the same in every row; if so, *cell is that value, or NULL for a null. */
 bool tv_bound_constant(const struct tv_bound *bound, const union tv_cell **cell);
 /* Stores up to `capacity` tests that each row passing this predicate passes too, and returns their number. */

@@ -219,6 +219,13 @@ static tv_status select_and_count(const struct tv_bound *predicate, const struct
     return TV_OK;
 }
 
+void tv_bound_mark_columns(const struct tv_bound *bound, bool *reads)
+{
+    if (bound->column < TV_MANY_COLUMNS) reads[bound->column] = true;
+    for (size_t i = 0; bound->column == TV_MANY_COLUMNS && i < bound->n_args; i++)
+        tv_bound_mark_columns(bound->args[i], reads);
+}
+
 /* Files often declare columns nullable that hold no null. A call with `select` makes no nulls of its own. */
 static bool may_be_null_in(const struct tv_bound *bound, const struct tv_batch *batch)
 {

@@ -27,6 +27,8 @@ static tv_status split_off(struct tv_op *op, void *local, struct tv_batch *batch
         batch->columns[i] = aside->is_key[i] ? others.columns[i] : nulls;
         if (aside->is_key[i]) others.columns[i] = nulls;
     }
+    /* The residual's errors name them. */
+    if (aside->join->residual.predicate && others.origins) batch->origins = tv_vector_retain(others.origins);
     others.position = (uint64_t)numbers->i64[0] - 1;
     TV_TRY(tv_store_add(aside->store, &others, err));
     return next->push(next, batch, err);
@@ -59,6 +61,8 @@ tv_status tv_flow_set_aside(const struct tv_join *join, struct tv_flow **left, s
     for (size_t k = 0; k < join->left_keys.count; k++)
         is_key[join->left_keys.at[k]] = true;
     if (join->left_asof != TV_NO_COLUMN) is_key[join->left_asof] = true;
+    for (size_t i = 0; i < join->residual.n_left; i++)
+        is_key[i] |= join->residual.reads[i];
     *aside = (struct tv_aside){{&class}, join, is_key, NULL};
     const struct tv_schema *const keys = blanked(aside, false), *const others = blanked(aside, true);
     TV_NEED(keys && others && (aside->store = tv_store_new(exec, others, TV_ON_DISK)), err);
@@ -74,6 +78,7 @@ static bool fill(const struct tv_aside *aside, const struct tv_batch *stored, co
     if (!tv_batch_take(stored, rows, part->n_rows, &taken)) return false;
     for (size_t i = 0; i < taken.n_columns; i++)
         if (!aside->is_key[i]) part->columns[i] = tv_vector_move(&taken.columns[i]);
+    tv_vector_release(part->origins);
     part->origins = tv_vector_move(&taken.origins);
     return true;
 }

@@ -1,6 +1,7 @@
 /* Reads the right side, and joins in memory if it fits. */
 #include "column/show.h"
 #include "exec/fault.h"
+#include "exec/join/residual.h"
 #include "exec/join/spilled.h"
 #include "keys/mix.h"
 
@@ -87,7 +88,8 @@ static tv_status join_flows(const struct tv_join *join, enum tv_join_kind kind, 
     TV_NEED(numbered && lookup && tv_arena_defer(exec->arena, release_lookup, lookup), err);
     __attribute__((cleanup(tv_divider_release))) struct tv_divider divider =
         tv_divider_for(exec, numbered, join->right_keys);
-    divider.gathering.work_row_bytes = TV_LOOKUP_ROW_BYTES + join->right_keys.count * sizeof(tv_str);
+    divider.gathering.work_row_bytes =
+        TV_LOOKUP_ROW_BYTES + join->right_keys.count * sizeof(tv_str) + join->residual.right_row_bytes;
 
     TV_AUTO_RECORDS struct tv_records rows = {0};
     TV_TRY(tv_flow_gather(exec, right, &divider.gathering, &rows, err));
@@ -113,8 +115,9 @@ tv_status tv_flow_join(const struct tv_exec *exec, struct tv_flow **left, struct
     struct tv_join *const join = TV_NEW(exec->arena, struct tv_join);
     TV_NEED(join, err);
     *join = (struct tv_join){
-        exec,         (*left)->schema, right->schema,        request->left_keys,   request->right_keys,
-        TV_NO_COLUMN, TV_NO_COLUMN,    request->match_nulls, request->wanted_right};
+        exec,         (*left)->schema, right->schema,        request->left_keys,    request->right_keys,
+        TV_NO_COLUMN, TV_NO_COLUMN,    request->match_nulls, request->wanted_right, {0}};
+    if (request->residual) TV_NEED(tv_join_add_residual(join, request->residual), err);
     if (request->kind != TV_JOIN_ASOF) return join_flows(join, request->kind, left, right, err);
     join->left_asof = join->left_keys.at[--join->left_keys.count];
     join->right_asof = join->right_keys.at[--join->right_keys.count];

@@ -13,6 +13,7 @@ void tv_lookup_release(struct tv_lookup *lookup)
 {
     tv_records_release(&lookup->rows);
     tv_batch_release(&lookup->dictionaries);
+    tv_batch_release(&lookup->residual_columns);
     tv_vector_release(lookup->times);
     tv_key_table_free(lookup->keys);
     tv_free(lookup->starts);
@@ -64,6 +65,10 @@ tv_status tv_lookup_init(struct tv_lookup *lookup, const struct tv_join *join, s
     TV_TRY(insert_keys(lookup, ids, err));
     if (n_rows > 0 && n_rows <= MAX_DICTIONARY_ROWS)
         TV_NEED(tv_records_take(&lookup->rows, join->wanted_right, NULL, n_rows, &lookup->dictionaries), err);
+    if (join->residual.predicate)
+        TV_NEED(tv_records_take(&lookup->rows, join->residual.reads + join->residual.n_left, NULL, n_rows,
+                                &lookup->residual_columns),
+                err);
     if (join->exec->profile) tv_key_table_report(lookup->keys, join->exec->meter);
 
     const size_t n_keys = tv_key_table_size(lookup->keys);

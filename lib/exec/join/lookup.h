@@ -9,6 +9,15 @@
 /* What an index takes for each row, besides a copy of the keys. */
 #define TV_LOOKUP_ROW_BYTES 32
 
+struct tv_residual {
+    const struct tv_bound *predicate; /* NULL if equal keys are enough */
+    size_t n_left;                    /* the columns that it was compiled against */
+    size_t n_right;
+    const bool *reads;
+    size_t right_row_bytes; /* of the right columns that it reads */
+    struct tv_deferred_error *deferred;
+};
+
 /* A request, with the pair of keys of an as-of join apart from those that must be equal. */
 struct tv_join {
     const struct tv_exec *exec;
@@ -20,20 +29,22 @@ struct tv_join {
     size_t right_asof;
     bool match_nulls;
     const bool *wanted_right;
+    struct tv_residual residual;
 };
 
 struct tv_lookup {
     const struct tv_join *join;
     struct tv_records rows;
-    struct tv_batch dictionaries; /* the wanted columns, if the rows are few enough to serve as that */
-    struct tv_vector *times;      /* the as-of key */
+    struct tv_batch dictionaries;     /* the wanted columns, if the rows are few enough to serve as that */
+    struct tv_batch residual_columns; /* those that the residual reads, flat */
+    struct tv_vector *times;          /* the as-of key */
     struct tv_key_table *keys;
     /* The rows of key id k are by_key[starts[k]] to by_key[starts[k + 1] - 1], in as-of or else table order.
      * Both are NULL if each key's id is its one row. */
     uint32_t *starts;
     uint32_t *by_key;
     uint64_t *asof_prefixes; /* beside by_key */
-    atomic_uchar *matched;   /* by key id; NULL unless the probe has to know */
+    atomic_uchar *matched;   /* by key id, or with a residual by row; NULL unless the probe has to know */
 };
 
 /* Takes over the rows. Release the lookup even if this fails. */
@@ -44,6 +55,32 @@ void tv_lookup_release(struct tv_lookup *lookup); /* may be called again */
 /* Gives each left row its key's id or, in an as-of join, its right row; TV_NULL_ROW if there is none. */
 TV_MUST_CHECK tv_status tv_lookup_find(const struct tv_lookup *lookup, struct tv_batch *left, uint32_t *found,
                                        struct tv_error *err);
+
+/* Lists up to `most` of the right rows that may match a left row with this id, in table order and after the
+ * first n_skipped. Returns their number. Any index that leaves out only rows that fail the residual will do.
+ */
+static inline size_t tv_lookup_candidates(const struct tv_lookup *lookup, uint32_t id, size_t n_skipped,
+                                          size_t most, uint32_t *rows)
+{
+    if (id == TV_NULL_ROW) return 0;
+    const size_t n_all = lookup->starts ? lookup->starts[id + 1] - lookup->starts[id] : 1;
+    const uint32_t *const all = lookup->starts ? lookup->by_key + lookup->starts[id] : &id;
+    const size_t count = TV_MIN(most, n_all - n_skipped);
+    memcpy(rows, all + n_skipped, count * sizeof *rows);
+    return count;
+}
+
+static inline void tv_lookup_mark(const struct tv_lookup *lookup, uint32_t match)
+{
+    /* Reading first keeps threads from taking a cache line from each other. */
+    if (lookup->matched && !atomic_load_explicit(&lookup->matched[match], memory_order_relaxed))
+        atomic_store_explicit(&lookup->matched[match], 1, memory_order_relaxed);
+}
+
+/* Pushes these pairs of rows as one batch. `left` is unpacked; a right row may be TV_NULL_ROW. */
+TV_MUST_CHECK tv_status tv_lookup_push_pairs(const struct tv_lookup *lookup, const struct tv_batch *left,
+                                             const uint32_t *left_rows, const uint32_t *right_rows,
+                                             size_t n_pairs, struct tv_receiver *next, struct tv_error *err);
 
 /* What a probe adds to the meter. */
 enum tv_join_counts { TV_COUNT_NOTHING = 0, TV_COUNT_LEFT = 1, TV_COUNT_RIGHT = 2 };

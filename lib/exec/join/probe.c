@@ -1,4 +1,4 @@
-#include "exec/join/lookup.h"
+#include "exec/join/residual.h"
 #include "exec/ranges.h"
 
 struct probe {
@@ -43,13 +43,13 @@ static bool add_right_columns(const struct tv_lookup *lookup, const uint32_t *ro
     return true;
 }
 
-static tv_status push_pairs(const struct probe *probe, const struct tv_batch *left, const uint32_t *left_rows,
-                            const uint32_t *right_rows, size_t n_pairs, struct tv_receiver *next,
-                            struct tv_error *err)
+tv_status tv_lookup_push_pairs(const struct tv_lookup *lookup, const struct tv_batch *left,
+                               const uint32_t *left_rows, const uint32_t *right_rows, size_t n_pairs,
+                               struct tv_receiver *next, struct tv_error *err)
 {
+    if (n_pairs == 0) return TV_OK;
     TV_AUTO_BATCH struct tv_batch pairs = {0};
-    TV_NEED(tv_batch_take(left, left_rows, n_pairs, &pairs) &&
-                add_right_columns(probe->lookup, right_rows, &pairs),
+    TV_NEED(tv_batch_take(left, left_rows, n_pairs, &pairs) && add_right_columns(lookup, right_rows, &pairs),
             err);
     return next->push(next, &pairs, err);
 }
@@ -72,11 +72,11 @@ static tv_status push_all_matches(const struct probe *probe, struct tv_batch *le
             left_rows[n_pairs] = row;
             right_rows[n_pairs++] = missed ? TV_NULL_ROW : lookup->by_key[at];
             if (n_pairs < capacity) continue;
-            TV_TRY(push_pairs(probe, left, left_rows, right_rows, n_pairs, next, err));
+            TV_TRY(tv_lookup_push_pairs(lookup, left, left_rows, right_rows, n_pairs, next, err));
             n_pairs = 0;
         }
     }
-    return n_pairs > 0 ? push_pairs(probe, left, left_rows, right_rows, n_pairs, next, err) : TV_OK;
+    return tv_lookup_push_pairs(lookup, left, left_rows, right_rows, n_pairs, next, err);
 }
 
 static bool select_rows(struct tv_batch *batch, const uint32_t *found, bool matched)
@@ -113,11 +113,8 @@ static size_t count_matches(const struct probe *probe, const uint32_t *found, si
     size_t n_matched = 0;
     for (size_t i = 0; i < n_rows; i++)
         n_matched += found[i] != TV_NULL_ROW;
-    /* Reading first keeps threads from taking a cache line from each other. */
     for (size_t i = 0; lookup->matched && i < n_rows; i++)
-        if (found[i] != TV_NULL_ROW &&
-            !atomic_load_explicit(&lookup->matched[found[i]], memory_order_relaxed))
-            atomic_store_explicit(&lookup->matched[found[i]], 1, memory_order_relaxed);
+        if (found[i] != TV_NULL_ROW) tv_lookup_mark(lookup, found[i]);
     if (!(probe->request.counts & TV_COUNT_LEFT)) return n_matched;
 
     struct tv_meter *const meter = lookup->join->exec->meter;
@@ -131,15 +128,16 @@ static size_t count_matches(const struct probe *probe, const uint32_t *found, si
     return n_matched;
 }
 
-static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, struct tv_receiver *next,
+static tv_status process(struct tv_op *op, void *evaluator, struct tv_batch *batch, struct tv_receiver *next,
                          struct tv_error *err)
 {
-    (void)local;
     const struct probe *const probe = (const struct probe *)op;
     const enum tv_join_kind kind = probe->request.kind;
     TV_AUTO_FREE uint32_t *found = tv_alloc(batch->n_rows, sizeof *found);
     TV_NEED(found, err);
     TV_TRY(tv_lookup_find(probe->lookup, batch, found, err));
+    if (probe->lookup->join->residual.predicate)
+        return tv_residual_probe(probe->lookup, probe->request, evaluator, batch, found, next, err);
     const size_t n_matched = count_matches(probe, found, batch->n_rows);
     if (tv_join_only_filters(kind)) {
         TV_NEED(select_rows(batch, found, kind == TV_JOIN_SEMI), err);
@@ -153,18 +151,19 @@ static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, 
     return next->push(next, batch, err);
 }
 
-/* Counts the right rows whose key no left row had, and unless `rows` is NULL, lists them there in order. */
+/* Counts the right rows that no left row matched, and unless `rows` is NULL, lists them there in order. */
 static size_t find_unmatched(const struct tv_lookup *lookup, uint32_t *rows)
 {
-    const size_t n_keys = tv_key_table_size(lookup->keys);
+    const bool by_key = lookup->starts && !lookup->join->residual.predicate;
+    const size_t n_marks = by_key ? tv_key_table_size(lookup->keys) : lookup->rows.count;
     size_t count = 0;
-    for (uint32_t id = 0; id < n_keys; id++) {
+    for (uint32_t id = 0; id < n_marks; id++) {
         const bool unmatched = !atomic_load_explicit(&lookup->matched[id], memory_order_relaxed);
-        const size_t first = lookup->starts ? lookup->starts[id] : id;
-        const size_t end = lookup->starts ? lookup->starts[id + 1] : first + 1;
+        const size_t first = by_key ? lookup->starts[id] : id;
+        const size_t end = by_key ? lookup->starts[id + 1] : first + 1;
         count += unmatched * (end - first);
         for (size_t at = first; rows && at < end; at++)
-            rows[lookup->by_key ? lookup->by_key[at] : at] = unmatched;
+            rows[by_key ? lookup->by_key[at] : at] = unmatched;
     }
     for (uint32_t row = 0, n_listed = 0; rows && row < lookup->rows.count; row++)
         if (rows[row]) rows[n_listed++] = row;
@@ -205,18 +204,26 @@ static tv_status rest(struct tv_op *op, struct tv_flow **out, struct tv_error *e
     return TV_OK;
 }
 
+static void release_local(void *evaluator)
+{
+    tv_evaluator_release(evaluator);
+}
+
 tv_status tv_flow_probe(struct tv_lookup *lookup, struct tv_flow **left, struct tv_probe_request request,
                         struct tv_error *err)
 {
-    static const struct tv_op_class class = {
-        .accepts = TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED, .process = process, .rest = rest};
+    static const struct tv_op_class class = {.accepts = TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED,
+                                             .local_size = sizeof(struct tv_evaluator),
+                                             .process = process,
+                                             .rest = rest,
+                                             .release_local = release_local};
     const struct tv_join *const join = lookup->join;
     const bool asof = join->left_asof != TV_NO_COLUMN;
     if (asof || tv_join_only_filters(request.kind)) request.counts &= ~(unsigned)TV_COUNT_RIGHT;
     if (!join->exec->meter) request.counts = TV_COUNT_NOTHING;
+    const size_t n_marks = join->residual.predicate ? lookup->rows.count : tv_key_table_size(lookup->keys);
     if (request.counts & TV_COUNT_RIGHT || tv_join_keeps_right(request.kind))
-        TV_NEED(lookup->matched = tv_alloc_zeroed(tv_key_table_size(lookup->keys), sizeof *lookup->matched),
-                err);
+        TV_NEED(lookup->matched = tv_alloc_zeroed(n_marks, sizeof *lookup->matched), err);
     struct probe *const probe = TV_NEW(join->exec->arena, struct probe);
     const struct tv_schema *const schema = tv_join_schema(join, request.kind);
     TV_NEED(probe && schema, err);

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "exec/join/aside.h"
+#include "exec/join/residual.h"
 #include "exec/spill/runs.h"
 
 #define MAX_ROUNDS 4
@@ -16,10 +17,11 @@ struct spilled {
 };
 
 /* Right rows and their index. */
-static uint64_t lookup_bytes(const struct tv_store *right)
+static uint64_t lookup_bytes(const struct spilled *spilled, const struct tv_store *right)
 {
     const uint64_t n_rows = tv_store_rows(right);
-    return n_rows <= FEWEST_BLOCK_ROWS ? 0 : tv_store_bytes(right) + n_rows * TV_LOOKUP_ROW_BYTES;
+    const size_t row_bytes = TV_LOOKUP_ROW_BYTES + spilled->join.residual.right_row_bytes;
+    return n_rows <= FEWEST_BLOCK_ROWS ? 0 : tv_store_bytes(right) + n_rows * row_bytes;
 }
 
 /* Indexes as many of a store's batches as fit, after the n_loaded that were taken from its start or its end.
@@ -28,7 +30,7 @@ static tv_status load_block(const struct spilled *spilled, struct tv_store *righ
                             size_t *n_loaded, struct tv_lookup *lookup, struct tv_error *err)
 {
     const size_t n_batches = tv_store_batches(right);
-    const uint64_t n_blocks = lookup_bytes(right) / spilled->budget_bytes + 1;
+    const uint64_t n_blocks = lookup_bytes(spilled, right) / spilled->budget_bytes + 1;
     const size_t count = TV_MIN((n_batches + n_blocks - 1) / n_blocks, n_batches - *n_loaded);
     const size_t first = backwards ? n_batches - *n_loaded - count : *n_loaded;
     *n_loaded += count;
@@ -129,7 +131,7 @@ static tv_status join_too_large(const struct spilled *spilled, struct tv_divider
                                 struct tv_divider *right, size_t partition, struct tv_error *err)
 {
     struct tv_store *const rows = right->stores[partition];
-    const uint64_t n_bytes = lookup_bytes(rows);
+    const uint64_t n_bytes = lookup_bytes(spilled, rows);
     const bool shrank = tv_store_rows(rows) <= right->n_rows / 4 * 3;
     if (!shrank || right->round == MAX_ROUNDS) return join_hot(spilled, left->stores[partition], rows, err);
 
@@ -173,7 +175,7 @@ static tv_status join_next(const struct spilled *spilled, struct tv_divider *lef
                                                                .right = right->stores + first};
     const size_t most = TV_MIN(context->settings.n_threads, right->n_partitions - first);
     for (uint64_t n_bytes = 0; wave.count < most; wave.count++)
-        if ((n_bytes += lookup_bytes(wave.right[wave.count])) >= spilled->budget_bytes) break;
+        if ((n_bytes += lookup_bytes(spilled, wave.right[wave.count])) >= spilled->budget_bytes) break;
     *end = first + TV_MAX(wave.count, 1);
     if (wave.count == 0) return join_too_large(spilled, left, right, first, err);
     TV_TRY(tv_parallel_for(context, wave.count, index_partition, &wave, err));
@@ -242,7 +244,7 @@ tv_status tv_join_spilled(const struct tv_join *join, enum tv_join_kind kind, st
     TV_TRY(tv_flow_set_aside(join, left, &aside, err));
     TV_NEED(spilled.join.left = tv_schema_numbered(exec->arena, (*left)->schema), err);
     const struct tv_schema *const joined = tv_join_schema(&spilled.join, kind);
-    TV_NEED(whole && joined, err);
+    TV_NEED(whole && joined && tv_residual_defer_errors(&spilled.join), err);
     numbers[0].column = join->left->n_fields;
     numbers[1].column = joined->n_fields - 1;
     TV_TRY(tv_runs_new(exec, joined, (struct tv_sort_columns){tv_join_only_filters(kind) ? 1 : 2, numbers},
@@ -253,6 +255,7 @@ tv_status tv_join_spilled(const struct tv_join *join, enum tv_join_kind kind, st
     TV_TRY(tv_divider_run(&divided, *left, err));
     TV_TRY(join_partitions(&spilled, &divided, right, err));
     TV_TRY(tv_runs_merge(spilled.runs, left, err));
+    TV_TRY(tv_flow_deferred_error(&spilled.join, left, err));
     TV_TRY(count_unmatched(&spilled, left, divided.n_rows, err));
     TV_TRY(tv_flow_put_back(aside, left, whole, err));
     return drop_numbers(join, kind, left, err);
