@@ -91,6 +91,7 @@ static void check_store(struct run *run)
 static void check_stream(struct run *run, bool stored)
 {
     struct tv_flow *flow = rows(run, N_ROWS);
+    CHECK_OK(run, tv_flow_slice(&run->exec, &flow, 1, N_ROWS, &run->err));
     struct tv_write_request request = {
         &run->context, &run->arena, flow->schema, &(struct tv_write_options){0},
         &run->history, NULL,        stored,       true};
@@ -109,7 +110,7 @@ static void check_stream(struct run *run, bool stored)
                                  &reader, &run->err));
     CHECK_OK(run, reader->class->start(reader, &hints, &source, &run->err));
     CHECK_OK(run, tv_flow_from_source(&run->exec, source, reader->schema, &flow, &run->err));
-    CHECK(count(run, flow) == N_ROWS);
+    CHECK(count(run, flow) == N_ROWS - 1);
 }
 
 int main(void)
