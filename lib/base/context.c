@@ -145,19 +145,3 @@ void tv_note(struct tv_context *context, const char *format, ...)
     append_note(context, escaped.message);
     pthread_mutex_unlock(&context->notes_lock);
 }
-
-bool tv_over_limit(const struct tv_context *context)
-{
-    return tv_memory_used() > context->settings.memory_limit_bytes;
-}
-
-tv_status tv_fail_limit(const struct tv_context *context, const char *work, struct tv_error *err)
-{
-    static const char *const units[] = {" bytes", "K", "M", "G", "T"};
-    double amount = (double)context->settings.memory_limit_bytes;
-    size_t unit = 0;
-    for (; amount >= 1024 && unit + 1 < TV_COUNT(units); unit++)
-        amount /= 1024;
-    tv_fail(err, TV_ERR_CAPACITY, "%s needs more than the memory limit of %.4g%s", work, amount, units[unit]);
-    return tv_hint(err, "raise the limit with --memory or TV_MEMORY");
-}

@@ -64,8 +64,4 @@ TV_MUST_CHECK tv_status tv_settings_memory(struct tv_settings *settings, const c
 /* Keeps a note for the tool to print. Any thread may call it; a repeated text is kept once. */
 void tv_note(struct tv_context *context, const char *format, ...) TV_PRINTF(2, 3);
 
-bool tv_over_limit(const struct tv_context *context);
-/* The error for work that cannot go on within the limit; `work` is, say, "the sort". */
-tv_status tv_fail_limit(const struct tv_context *context, const char *work, struct tv_error *err);
-
 #endif

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/handshake.h"
 #include "base/memory.h"
+#include "base/memory_manager.h"
 #include "base/progress.h"
 #include "base/snapshot.h"
 #include "base/spool.h"
@@ -284,10 +285,9 @@ tv_status tv_input_hold(struct tv_input *input, struct tv_error *err)
 {
     if (tv_input_is_seekable(input)) return TV_OK;
     if (input->hold_error.status != TV_OK) return (*err = input->hold_error).status;
-    /* What is in use counts against the share, so that many held files together stay within it. */
-    const size_t share = input->context->settings.memory_limit_bytes / 4, used = tv_memory_used();
-    struct tv_spool *spool =
-        tv_spool_new(input->context, used < share ? TV_MIN(share - used, HELD_IN_MEMORY_BYTES) : 0);
+    /* As a cache, so that many held files together stay within the limit. */
+    const size_t granted = tv_memory_grant(input->context, TV_MEMORY_CACHE);
+    struct tv_spool *spool = tv_spool_new(input->context, TV_MIN(granted, HELD_IN_MEMORY_BYTES));
     const tv_status status = drain(input, spool, err);
     if (status != TV_OK) {
         tv_spool_free(spool);

@@ -10,7 +10,7 @@
 #define TV_PADDING ((size_t)64)
 
 /* Blocks are aligned to 16. NULL means no memory, or that count * size overflows; a count of 0 is fine.
- * Passing the memory limit does not fail here: operators ask tv_over_limit and spill or refuse. */
+ * Passing the memory limit does not fail here: operators ask base/memory_manager.h, and spill or refuse. */
 TV_MUST_CHECK void *tv_alloc(size_t count, size_t size);
 TV_MUST_CHECK void *tv_alloc_zeroed(size_t count, size_t size);
 /* On failure the old block stays valid. */

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/memory_manager.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -22,10 +23,11 @@ struct tv_spool {
 
 struct tv_spool *tv_spool_new(const struct tv_context *context, size_t memory_bytes)
 {
+    const size_t granted = tv_memory_grant(context, TV_MEMORY_BUFFER);
     struct tv_spool *spool = tv_alloc(1, sizeof *spool);
     if (spool)
         *spool = (struct tv_spool){.temp_dir = context->settings.temp_dir,
-                                   .memory_bytes = memory_bytes,
+                                   .memory_bytes = TV_MIN(memory_bytes, granted),
                                    .lock = PTHREAD_RWLOCK_INITIALIZER,
                                    .fd = -1};
     return spool;

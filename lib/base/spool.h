@@ -6,7 +6,7 @@
 
 struct tv_spool;
 
-/* With memory_bytes of 0, everything goes to the file. Returns NULL without memory. */
+/* Keeps up to memory_bytes in memory, as far as the memory manager grants them. NULL without memory. */
 TV_MUST_CHECK struct tv_spool *tv_spool_new(const struct tv_context *context, size_t memory_bytes);
 void tv_spool_free(struct tv_spool *spool); /* takes NULL */
 

@@ -34,13 +34,6 @@ size_t tv_batch_flat_bytes(const struct tv_batch *batch)
     return row_bytes * batch->n_selected;
 }
 
-bool tv_should_spill(const struct tv_context *context, size_t held_bytes)
-{
-    /* Tables that grow leave gaps in the heap, which the count does not see. */
-    const size_t eighth = context->settings.memory_limit_bytes / 8;
-    return held_bytes > eighth && tv_memory_used() > 7 * eighth;
-}
-
 struct gatherer {
     struct tv_receiver receiver;
     const struct tv_context *context;
@@ -48,16 +41,17 @@ struct gatherer {
     struct tv_gathering *gathering;
     struct tv_records *rows;
     size_t n_bytes; /* as flat columns */
+    struct tv_reservation work;
 };
 
-static bool is_full(const struct gatherer *gatherer)
+static bool is_full(struct gatherer *gatherer)
 {
     const struct tv_gathering *const gathering = gatherer->gathering;
-    const size_t limit = gatherer->context->settings.memory_limit_bytes;
     const size_t work_bytes = gatherer->rows->count * gathering->work_row_bytes;
     if (gathering->max_bytes > 0 && gatherer->n_bytes > gathering->max_bytes) return true;
     if (gatherer->rows->count > TV_TABLE_MAX_ROWS / 2) return true;
-    return gatherer->n_bytes + work_bytes > limit / 8 && tv_memory_used() + work_bytes > limit;
+    return !tv_reservation_resize(&gatherer->work, gatherer->context, TV_MEMORY_WORK, gatherer->n_bytes,
+                                  work_bytes);
 }
 
 static tv_status gather(struct tv_receiver *receiver, struct tv_batch *batch, struct tv_error *err)
@@ -67,6 +61,7 @@ static tv_status gather(struct tv_receiver *receiver, struct tv_batch *batch, st
     gatherer->n_bytes += tv_batch_flat_bytes(batch);
     TV_TRY(tv_records_append(rows, batch, err));
     if (!is_full(gatherer)) return TV_OK;
+    tv_reservation_release(&gatherer->work);
     const size_t row_bytes = gatherer->n_bytes / rows->count;
     TV_TRY(gatherer->gathering->overflow(gatherer->gathering, rows, err));
     gatherer->n_bytes = rows->count * row_bytes;
@@ -93,8 +88,10 @@ tv_status tv_flow_gather(const struct tv_exec *exec, struct tv_flow *flow, struc
     static const struct tv_sink_class class = {
         .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = deliver};
     TV_NEED(tv_records_init_for(out, flow->schema), err);
-    struct gathering_sink sink = {{&class}, {{gather}, exec->context, flow->schema, gathering, out, 0}};
-    return tv_flow_run(exec, flow, &sink.sink, err);
+    struct gathering_sink sink = {{&class}, {{gather}, exec->context, flow->schema, gathering, out, 0, {0}}};
+    const tv_status status = tv_flow_run(exec, flow, &sink.sink, err);
+    tv_reservation_release(&sink.gatherer.work);
+    return status;
 }
 
 struct collector {
@@ -112,7 +109,8 @@ static tv_status collect(struct tv_sink *sink, struct tv_parcel *parcel, struct 
 {
     struct collector *const collector = (struct collector *)sink;
     collector->n_bytes += tv_batch_flat_bytes(&parcel->batch);
-    if (collector->n_bytes > TV_MAX(ALWAYS_ALLOWED_BYTES, collector->context->settings.memory_limit_bytes))
+    if (collector->n_bytes >
+        TV_MAX(ALWAYS_ALLOWED_BYTES, tv_memory_grant(collector->context, TV_MEMORY_WHOLE)))
         return tv_fail_limit(collector->context, collector->work, err);
     return tv_table_append(&collector->table, &parcel->batch, err);
 }

@@ -12,10 +12,6 @@ tv_status tv_consume_as_parcel(struct tv_sink *sink, void *local, struct tv_batc
 /* About what the selected rows of an unpacked batch take when they are flat, long text included. */
 size_t tv_batch_flat_bytes(const struct tv_batch *batch);
 
-/* Whether an operator that holds so much should spill. One that holds little gains nothing by it, whoever
- * else has used up the limit. */
-bool tv_should_spill(const struct tv_context *context, size_t held_bytes);
-
 /* Gathers a flow's rows, in order, into records for as long as they fit. */
 struct tv_gathering {
     size_t work_row_bytes; /* what working on the rows will take besides, for each */

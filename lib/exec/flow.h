@@ -4,7 +4,7 @@
 #define TV_EXEC_FLOW_H
 
 #include "base/bytes.h"
-#include "base/context.h"
+#include "base/memory_manager.h"
 #include "base/meter.h"
 #include "format/history.h"
 #include "format/source.h"

@@ -76,7 +76,8 @@ static tv_status number_passing(struct tv_op *op, void *local, struct tv_batch *
 {
     (void)local;
     struct numberer *const numberer = (struct numberer *)op;
-    if (!numberer->set_aside && tv_should_spill(numberer->exec->context, numberer->held_bytes))
+    if (!numberer->set_aside &&
+        !tv_memory_allows(numberer->exec->context, TV_MEMORY_HASH_TABLE, numberer->held_bytes, 0))
         TV_NEED(numberer->set_aside = tv_store_new(numberer->exec, numberer->schema, TV_ON_DISK), err);
     struct tv_vector *const numbers = tv_vector_new(TV_STORE_I64, batch->n_rows);
     TV_NEED(tv_batch_add_column(batch, numbers), err);

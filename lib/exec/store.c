@@ -81,9 +81,7 @@ tv_status tv_store_add(struct tv_store *store, struct tv_batch *batch, struct tv
     TV_TRY(tv_batch_conform(batch, TV_ACCEPTS_ENCODED, err));
     const size_t n_bytes = tv_batch_flat_bytes(batch);
     struct chunk chunk = {0};
-    /* Half is left for whatever works on the rows when they are given again. */
-    if (store->place == TV_ON_DISK ||
-        tv_memory_used() > store->exec->context->settings.memory_limit_bytes / 2)
+    if (store->place == TV_ON_DISK || !tv_memory_allows(store->exec->context, TV_MEMORY_CACHE, n_bytes, 0))
         TV_TRY(tv_spill_write(store->exec, store->spool, store->schema, batch, &chunk.extent, err));
     else
         chunk.batch = tv_batch_move(batch);

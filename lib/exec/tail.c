@@ -38,7 +38,9 @@ static tv_status enqueue(struct tv_op *op, void *local, struct tv_batch *batch, 
            queue->n_held - queue->batches[queue->first].n_selected >= queue->n_kept)
         drop_oldest(queue);
     /* Two batches are no more than what is in flight anyway. */
-    if (queue->end - queue->first <= 2 || !tv_over_limit(queue->exec->context)) return TV_OK;
+    if (queue->end - queue->first <= 2 ||
+        tv_memory_allows(queue->exec->context, TV_MEMORY_WORK, TV_UNKNOWN_BYTES, 0))
+        return TV_OK;
     for (queue->n_held = 0; queue->first < queue->end; queue->first++) {
         TV_TRY(next->push(next, &queue->batches[queue->first], err));
         tv_batch_release(&queue->batches[queue->first]);

@@ -1,5 +1,6 @@
 #include "format/level_pruner.h"
 
+#include "base/memory_manager.h"
 #include "base/parallel.h"
 #include "base/spool.h"
 #include "column/table.h"
@@ -89,7 +90,8 @@ static tv_status write_slots(struct pruner *pruner, struct tv_error *err)
 static tv_status queue(struct pruner *pruner, struct tv_batch *batch, struct tv_error *err)
 {
     pruner->slots[pruner->n_filled++].batch = tv_batch_move(batch);
-    const bool is_full = pruner->n_filled == pruner->n_slots || tv_over_limit(pruner->request->context);
+    const bool is_full = pruner->n_filled == pruner->n_slots ||
+                         !tv_memory_allows(pruner->request->context, TV_MEMORY_WORK, TV_UNKNOWN_BYTES, 0);
     return is_full ? write_slots(pruner, err) : TV_OK;
 }
 
@@ -169,8 +171,7 @@ tv_status tv_open_pruning_levels(tv_writer_opener *open, const struct tv_write_r
     TV_NEED(pruner, err);
     *pruner = (struct pruner){.writer.class = &class, .request = request, .open = open};
     TV_NEED(tv_used_levels_init(&pruner->used, request->arena, request->schema), err);
-    const size_t share = request->context->settings.memory_limit_bytes / 8;
-    TV_NEED(pruner->spool = tv_spool_new(request->context, TV_MIN(share, HELD_IN_MEMORY_BYTES)), err);
+    TV_NEED(pruner->spool = tv_spool_new(request->context, HELD_IN_MEMORY_BYTES), err);
     *out = &pruner->writer;
     return TV_OK;
 }

@@ -33,3 +33,9 @@ upward_includes() {
         awk -F '[: ]+' '$NF ~ /^(malloc|calloc|realloc|strdup|strndup|v?asprintf|pthread_create)$/ { print $2 }' |
         sort -u | gives memory.c.o parallel.c.o
 }
+
+@test "only the memory manager divides the memory limit" {
+    cd "$ROOT/lib"
+    grep -rl --exclude-dir=cluster memory_limit_bytes . | sort |
+        gives ./base/context.c ./base/context.h ./base/memory_manager.c
+}

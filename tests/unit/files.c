@@ -193,6 +193,7 @@ static void survives_every_fault(void)
 
 static void spools_across_the_boundary(void)
 {
+    context.settings.memory_limit_bytes = 1000;
     struct tv_spool *spool = tv_spool_new(&context, 5);
     uint64_t offset = 0;
     char text[8] = "";

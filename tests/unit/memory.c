@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/bytes.h"
 #include "base/fault.h"
+#include "base/memory_manager.h"
 #include "base/parallel.h"
 #include "check.h"
 
@@ -45,11 +46,31 @@ static void counts_and_limits(void)
     struct tv_context context = {.settings = {.n_threads = 3, .memory_limit_bytes = MEGABYTE}};
     struct tv_error err;
     void *block = tv_alloc(3, MEGABYTE);
-    CHECK(block && tv_over_limit(&context) && tv_memory_used() - 3 * MEGABYTE < 256);
+    CHECK(block && !tv_memory_allows(&context, TV_MEMORY_WORK, 3 * MEGABYTE, 0) &&
+          tv_memory_used() - 3 * MEGABYTE < 256);
     tv_free(block);
-    CHECK(!tv_over_limit(&context) && tv_memory_peak() >= 3 * MEGABYTE);
+    CHECK(tv_memory_allows(&context, TV_MEMORY_WORK, TV_UNKNOWN_BYTES, 0) &&
+          tv_memory_peak() >= 3 * MEGABYTE);
     CHECK(!tv_alloc(SIZE_MAX / 2, 4) && !tv_alloc(1, SIZE_MAX - 8) && !tv_buffer_new(SIZE_MAX));
     CHECK(tv_parallel_for(&context, 3, churn, NULL, &err) == TV_OK);
+}
+
+static void reservations_share_the_limit(void)
+{
+    const struct tv_context context = {.settings = {.memory_limit_bytes = 16 * MEGABYTE}};
+    struct tv_reservation first = {0}, second = {0};
+    CHECK(tv_memory_grant(&context, TV_MEMORY_WORK) == 12 * MEGABYTE);
+    CHECK(tv_reservation_resize(&first, &context, TV_MEMORY_WORK, 0, 9 * MEGABYTE));
+    CHECK(tv_reservation_resize(&first, &context, TV_MEMORY_WORK, 0, 15 * MEGABYTE));
+    CHECK(!tv_reservation_resize(&second, &context, TV_MEMORY_WORK, 0, 3 * MEGABYTE));
+    CHECK(tv_reservation_resize(&second, &context, TV_MEMORY_WORK, MEGABYTE / 2, 3 * MEGABYTE / 2));
+    CHECK(!tv_memory_allows(&context, TV_MEMORY_CACHE, 0, 1));
+    CHECK(tv_memory_grant(&context, TV_MEMORY_WORK) == 2 * MEGABYTE);
+    tv_reservation_release(&first);
+    tv_reservation_release(&first);
+    CHECK(tv_reservation_resize(&second, &context, TV_MEMORY_WORK, 0, 15 * MEGABYTE));
+    tv_reservation_release(&second);
+    CHECK(tv_memory_allows(&context, TV_MEMORY_CACHE, 0, 7 * MEGABYTE));
 }
 
 static char cleaned[4];
@@ -97,6 +118,7 @@ int main(void)
 {
     tv_memory_tune();
     counts_and_limits();
+    reservations_share_the_limit();
     arenas();
     byte_strings();
     CHECK(tv_memory_used() == 0);

@@ -11,6 +11,7 @@ bool tv_schedule_init(struct tv_schedule *schedule, struct tv_context *context, 
                                      .lock = PTHREAD_MUTEX_INITIALIZER,
                                      .changed = PTHREAD_COND_INITIALIZER,
                                      .failed_piece = TV_NO_PIECE};
+    schedule->max_queued_bytes = TV_MIN(MAX_QUEUED_BYTES, tv_memory_grant(context, TV_MEMORY_QUEUE));
     schedule->places = tv_alloc(context->settings.n_threads, sizeof *schedule->places);
     if (!schedule->places) return false;
     for (size_t i = 0; i < context->settings.n_threads; i++)
@@ -155,11 +156,10 @@ void tv_schedule_discard(struct tv_schedule *schedule, struct tv_queued_parcel *
 /* Running ahead of a slow piece pays; running ahead of a slow delivery only fills memory. */
 static bool must_wait(const struct tv_schedule *schedule, uint64_t piece)
 {
-    const struct tv_settings *const settings = &schedule->context->settings;
     if (!is_wanted(schedule, piece)) return false;
-    const bool full = schedule->n_queued > MAX_QUEUED_PARCELS ||
-                      schedule->queued_bytes > TV_MIN(MAX_QUEUED_BYTES, settings->memory_limit_bytes / 16);
-    if (schedule->delivering) return full || schedule->n_queued > 4 * settings->n_threads;
+    const bool full =
+        schedule->n_queued > MAX_QUEUED_PARCELS || schedule->queued_bytes > schedule->max_queued_bytes;
+    if (schedule->delivering) return full || schedule->n_queued > 4 * schedule->context->settings.n_threads;
     return full && earlier_piece_before(schedule, piece, DELIVERY);
 }
 

@@ -31,6 +31,7 @@ struct tv_schedule {
     struct tv_queued_parcel *spare;
     size_t n_queued;
     size_t queued_bytes;
+    size_t max_queued_bytes;
     bool delivering;
 
     _Atomic uint64_t failed_piece; /* or TV_NO_PIECE */

@@ -14,8 +14,10 @@
 
 void tv_partitions_init(struct tv_partitions *partitions, const struct tv_grouping *grouping, unsigned round)
 {
+    const struct tv_context *const context = grouping->exec->context;
     partitions->grouping = grouping;
     partitions->round = round;
+    partitions->max_own_bytes = tv_memory_grant(context, TV_MEMORY_BUFFER) / context->settings.n_threads;
     partitions->used = partitions->spilled = false;
     for (size_t p = 0; p < TV_GROUP_PARTITIONS; p++)
         partitions->at[p] = (struct tv_partition){.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -78,7 +80,7 @@ static tv_status feed_partition(struct tv_partitions *partitions, struct tv_part
     if (partition->stores[TV_GROUP_STATES]) {
         TV_TRY(tv_table_append(&partition->waiting[food], batch, err));
         partition->waiting_bytes += tv_batch_flat_bytes(batch);
-        const size_t share = context->settings.memory_limit_bytes / 8 / TV_GROUP_PARTITIONS;
+        const size_t share = tv_memory_grant(context, TV_MEMORY_BUFFER) / TV_GROUP_PARTITIONS;
         return partition->waiting_bytes > TV_MIN(share, MAX_WAITING_BYTES)
                    ? tv_partition_flush(partition, err)
                    : TV_OK;
@@ -86,7 +88,8 @@ static tv_status feed_partition(struct tv_partitions *partitions, struct tv_part
     const struct tv_groups *const groups = &partition->groups;
     TV_TRY(tv_groups_feed(partitions->grouping, &partition->groups, food, batch, err));
     const size_t n_bytes = groups->table_bytes + groups->held_bytes;
-    return groups->count > 1 && tv_should_spill(context, n_bytes * TV_GROUP_PARTITIONS)
+    return groups->count > 1 &&
+                   !tv_memory_allows(context, TV_MEMORY_HASH_TABLE, n_bytes * TV_GROUP_PARTITIONS, 0)
                ? spill(partitions, partition, err)
                : TV_OK;
 }
@@ -162,10 +165,9 @@ tv_status tv_feeder_feed(struct tv_feeder *feeder, enum tv_group_food food, stru
     if (own->count < FEWEST_DIVIDED_GROUPS || partitions->round == MAX_ROUNDS) return TV_OK;
     const size_t most_bytes = own->count < feeder->n_fed / 8 * 7 ? MAX_OWN_REPEATED_BYTES : MAX_OWN_BYTES;
     const bool large =
-        partitions->round == 0 && own->table_bytes > TV_MIN(most_bytes, context->settings.memory_limit_bytes /
-                                                                            4 / context->settings.n_threads);
-    return large || tv_should_spill(context,
-                                    (own->table_bytes + own->held_bytes) * context->settings.n_threads)
+        partitions->round == 0 && own->table_bytes > TV_MIN(most_bytes, partitions->max_own_bytes);
+    const size_t held_bytes = (own->table_bytes + own->held_bytes) * context->settings.n_threads;
+    return large || !tv_memory_allows(context, TV_MEMORY_HASH_TABLE, held_bytes, 0)
                ? tv_feeder_hand_over(feeder, err)
                : TV_OK;
 }

@@ -11,6 +11,7 @@
 struct tv_partitions {
     const struct tv_grouping *grouping;
     unsigned round;
+    size_t max_own_bytes; /* of one thread's table */
     atomic_bool used;
     atomic_bool spilled;
     struct tv_partition {

@@ -39,7 +39,7 @@ static tv_status write_partition(void *argument, size_t partition, size_t worker
 
 static size_t gathered_bytes(const struct tv_exec *exec)
 {
-    return TV_MIN(MAX_DIVIDED_BYTES, exec->context->settings.memory_limit_bytes / 4 + 1);
+    return TV_MIN(MAX_DIVIDED_BYTES, tv_memory_grant(exec->context, TV_MEMORY_BUFFER));
 }
 
 static bool find_buckets(const struct tv_divider *divider, const struct tv_records *records,

@@ -230,8 +230,7 @@ tv_status tv_join_spilled(const struct tv_join *join, enum tv_join_kind kind, st
 {
     const struct tv_exec *const exec = join->exec;
     const size_t n_right = join->right->n_fields;
-    struct spilled spilled = {
-        .join = *join, .kind = kind, .budget_bytes = exec->context->settings.memory_limit_bytes / 4 * 3 + 1};
+    struct spilled spilled = {.join = *join, .kind = kind};
     bool *const wanted = tv_arena_array(exec->arena, n_right + 1, sizeof *wanted);
     struct tv_sort_column *const numbers = tv_arena_array(exec->arena, 2, sizeof *numbers);
     TV_NEED(wanted && numbers && (spilled.join.left = tv_schema_numbered(exec->arena, join->left)), err);
@@ -253,6 +252,7 @@ tv_status tv_join_spilled(const struct tv_join *join, enum tv_join_kind kind, st
     __attribute__((cleanup(tv_divider_release))) struct tv_divider divided =
         tv_divider_for(exec, spilled.join.left, join->left_keys);
     TV_TRY(tv_divider_run(&divided, *left, err));
+    spilled.budget_bytes = tv_memory_grant(exec->context, TV_MEMORY_WORK);
     TV_TRY(join_partitions(&spilled, &divided, right, err));
     TV_TRY(tv_runs_merge(spilled.runs, left, err));
     TV_TRY(tv_flow_deferred_error(&spilled.join, left, err));

@@ -78,7 +78,7 @@ TV_INLINE bool set_cells(struct tv_grid *grid, const struct tv_batch *cells, con
     return true;
 }
 
-tv_status tv_grid_add(struct tv_grid *grid, const struct tv_batch *cells, size_t max_bytes,
+tv_status tv_grid_add(struct tv_grid *grid, const struct tv_batch *cells, const struct tv_context *context,
                       struct tv_grid_outcome *outcome, struct tv_error *err)
 {
     const struct tv_grid_shape *const shape = grid->shape;
@@ -99,7 +99,11 @@ tv_status tv_grid_add(struct tv_grid *grid, const struct tv_batch *cells, size_t
     TV_NEED(add_columns(grid, (size_t)last + 1), err);
     const size_t width = tv_storage_width(shape->storage);
     const size_t n_bytes = grid->n_rows * grid->n_columns * (width + 1) + grid->key_bytes + grid->text_bytes;
-    *outcome = (struct tv_grid_outcome){.full = n_bytes > max_bytes, .repeated = TV_NO_ROW};
+    /* A column may double when it grows. */
+    const bool fits = !context || tv_memory_allows(context, TV_MEMORY_WORK, grid->n_bytes,
+                                                   n_bytes + n_bytes / 2 - grid->n_bytes);
+    grid->n_bytes = n_bytes;
+    *outcome = (struct tv_grid_outcome){.full = !fits, .repeated = TV_NO_ROW};
     if (outcome->full) return TV_OK;
     TV_NEED(width == sizeof(int64_t)  ? set_cells(grid, cells, rows, &outcome->repeated, sizeof(int64_t))
             : width == sizeof(tv_str) ? set_cells(grid, cells, rows, &outcome->repeated, sizeof(tv_str))

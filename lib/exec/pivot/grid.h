@@ -20,6 +20,7 @@ struct tv_grid {
     size_t n_rows;
     size_t key_bytes; /* an estimate, as is the next */
     size_t text_bytes;
+    size_t n_bytes; /* in all, before the latest batch */
     struct tv_grid_column *columns;
     size_t n_columns;
     size_t capacity;
@@ -30,13 +31,15 @@ struct tv_grid {
 void tv_grid_release(void *opaque);
 
 struct tv_grid_outcome {
-    bool full;       /* the grid would outgrow max_bytes, so no cell was set */
+    bool full;       /* the grid would outgrow memory, so no cell was set */
     size_t repeated; /* the first row whose cell was set already, or TV_NO_ROW */
 };
 
-/* The batch is unpacked and has no selection, and its numbers and values are flat. */
-TV_MUST_CHECK tv_status tv_grid_add(struct tv_grid *grid, const struct tv_batch *cells, size_t max_bytes,
-                                    struct tv_grid_outcome *outcome, struct tv_error *err);
+/* The batch is unpacked and has no selection, and its numbers and values are flat. With a NULL context the
+ * grid is never full. */
+TV_MUST_CHECK tv_status tv_grid_add(struct tv_grid *grid, const struct tv_batch *cells,
+                                    const struct tv_context *context, struct tv_grid_outcome *outcome,
+                                    struct tv_error *err);
 /* Some rows of a grid, as struct tv_ranges fetches them. */
 tv_status tv_grid_fetch(void *opaque, size_t first, size_t n_rows, struct tv_batch *out,
                         struct tv_error *err);

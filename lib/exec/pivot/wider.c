@@ -79,10 +79,8 @@ static tv_status deliver(struct tv_sink *sink, struct tv_parcel *parcel, struct 
 {
     struct wider *const wider = (struct wider *)sink;
     if (!wider->overflow) {
-        const struct tv_context *const context = wider->exec->context;
-        const size_t max_bytes = context->settings.memory_limit_bytes / (tv_over_limit(context) ? 8 : 2);
         struct tv_grid_outcome outcome;
-        TV_TRY(tv_grid_add(&wider->grid, &parcel->batch, max_bytes, &outcome, err));
+        TV_TRY(tv_grid_add(&wider->grid, &parcel->batch, wider->exec->context, &outcome, err));
         if (outcome.repeated != TV_NO_ROW)
             return stop_at_repeat(wider, &parcel->batch, outcome.repeated, err);
         if (!outcome.full) return TV_OK;
@@ -145,7 +143,7 @@ static tv_status add_sorted(struct tv_grid *grid, const struct tv_batch *batch, 
     struct tv_grid_outcome outcome;
     if (first == end) return TV_OK;
     TV_NEED(tv_batch_slice(batch, first, end - first, &cells), err);
-    return tv_grid_add(grid, &cells, SIZE_MAX, &outcome, err);
+    return tv_grid_add(grid, &cells, NULL, &outcome, err);
 }
 
 static tv_status assemble(struct tv_op *op, void *local, struct tv_batch *batch, struct tv_receiver *next,

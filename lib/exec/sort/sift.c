@@ -79,9 +79,10 @@ static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, 
 {
     const struct sift *const sift = (const struct sift *)op;
     struct heaps *const heaps = local;
-    const struct tv_settings *const settings = &sift->exec->context->settings;
-    if (heaps->n_prefixes * 4 * sizeof(uint64_t) * settings->n_threads > settings->memory_limit_bytes / 2)
-        release_heaps(heaps);
+    const struct tv_context *const context = sift->exec->context;
+    /* The groups' keys take more than the heaps, and the sort that follows needs as much again. */
+    const size_t n_bytes = heaps->n_prefixes * 4 * sizeof(uint64_t) * context->settings.n_threads;
+    if (!tv_memory_allows(context, TV_MEMORY_WORK, n_bytes, n_bytes)) release_heaps(heaps);
     if (heaps->given_up) return next->push(next, batch, err);
 
     TV_TRY(tv_vector_unpack(&batch->columns[sift->key.column], err));

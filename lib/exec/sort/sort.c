@@ -71,7 +71,7 @@ static tv_status overflow(struct tv_gathering *gathering, struct tv_records *row
     if (sort->n_kept < rows->count / 2) return keep_top(sort, rows, err);
     if (gathering->max_bytes == 0) return write_run(sort, rows, err);
     /* The top rows need more room than was allowed. */
-    const bool has_room = gathering->max_bytes < sort->exec->context->settings.memory_limit_bytes / 4;
+    const bool has_room = gathering->max_bytes < tv_memory_grant(sort->exec->context, TV_MEMORY_BUFFER);
     gathering->max_bytes = has_room ? 2 * gathering->max_bytes : 0;
     return TV_OK;
 }

@@ -83,8 +83,8 @@ tv_status tv_runs_add(struct tv_runs *runs, size_t run, const struct tv_batch *b
     if (batch->n_rows == 0) return TV_OK;
     runs->n_rows += batch->n_rows;
     /* Every thread must have room for a piece of the widest merge, about twice over. */
-    const struct tv_settings *const settings = &runs->exec->context->settings;
-    const size_t block_bytes = settings->memory_limit_bytes / settings->n_threads /
+    const struct tv_context *const context = runs->exec->context;
+    const size_t block_bytes = tv_memory_grant(context, TV_MEMORY_WHOLE) / context->settings.n_threads /
                                ((size_t)2 * TV_MAX_MERGED_RUNS * (TV_BLOCKS_PER_PIECE + 1));
     const size_t n_blocks = TV_MAX(
         1, TV_MIN(tv_batch_flat_bytes(batch) / (block_bytes + 1) + 1, batch->n_rows / FEWEST_BLOCK_ROWS));

@@ -40,15 +40,15 @@ static void release_gathering(struct gathering *gathering)
     tv_batch_release(&gathering->inputs);
 }
 
-static bool has_room(const struct tv_context *context, uint64_t n_bytes)
+static bool fits(const struct tv_context *context, uint64_t planned_bytes)
 {
-    return tv_memory_used() + n_bytes <= context->settings.memory_limit_bytes;
+    return tv_memory_allows(context, TV_MEMORY_WORK, TV_UNKNOWN_BYTES, planned_bytes);
 }
 
 static tv_status deliver(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
 {
     struct gathering *const gathering = (struct gathering *)sink;
-    if (tv_over_limit(gathering->context)) return tv_signal(err, TV_ENOUGH);
+    if (!fits(gathering->context, 0)) return tv_signal(err, TV_ENOUGH);
     struct tv_batch inputs = parcel->batch;
     TV_TRY(tv_key_table_insert(gathering->keys, inputs.columns + gathering->n_inputs, inputs.n_rows,
                                gathering->groups + gathering->n_rows, err));
@@ -96,7 +96,7 @@ static tv_status gather(const struct tv_window_job *job, struct tv_flow *flow, u
         row_bytes += column_bytes(&inputs.fields[i]);
     for (size_t i = 0; i < job->n_windows; i++)
         row_bytes += column_bytes(&job->windows[i].window->result);
-    if (n_rows > TV_TABLE_MAX_ROWS || (n_rows > 0 && !has_room(gathering->context, n_rows * row_bytes)))
+    if (n_rows > TV_TABLE_MAX_ROWS || (n_rows > 0 && !fits(gathering->context, n_rows * row_bytes)))
         return TV_OK;
 
     TV_AUTO_FREE enum tv_storage *storages = tv_alloc(job->by.count, sizeof *storages);
@@ -286,7 +286,7 @@ static tv_status compute(const struct tv_window_job *job, const struct gathering
     const size_t n_busy_groups = (gathering->n_groups >> pass.part_bits) * n_threads;
     const uint64_t working_bytes = TV_MIN(n_rows, n_busy_rows) * WORKING_BYTES_PER_ROW +
                                    TV_MIN(gathering->n_groups, n_busy_groups) * WORKING_BYTES_PER_GROUP;
-    if (n_rows > 0 && !has_room(pass.context, working_bytes)) return TV_OK;
+    if (n_rows > 0 && !fits(pass.context, working_bytes)) return TV_OK;
 
     tv_meter_strategy(job->exec->meter, "windows in memory");
     TV_NEED(tv_batch_init(out, job->n_windows, n_rows), err);

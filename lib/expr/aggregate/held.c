@@ -37,7 +37,7 @@ tv_status tv_holder_init(const struct tv_group_call *call, struct tv_holder *hol
 
 bool tv_holder_is_tight(const struct tv_holder *holder)
 {
-    return tv_memory_used() > holder->context->settings.memory_limit_bytes / 2;
+    return !tv_memory_allows(holder->context, TV_MEMORY_CACHE, TV_UNKNOWN_BYTES, 0);
 }
 
 void *tv_held_create(const struct tv_aggregate *aggregate)
@@ -161,8 +161,8 @@ tv_status tv_held_log(struct tv_held *held, const uint32_t *groups, const uint8_
     }
     held->log_groups.size += n_records * sizeof *groups;
 
-    const struct tv_settings *const settings = &held->holder->context->settings;
-    const size_t share = settings->memory_limit_bytes / 16 / settings->n_threads;
+    const struct tv_context *const context = held->holder->context;
+    const size_t share = tv_memory_grant(context, TV_MEMORY_QUEUE) / context->settings.n_threads;
     const size_t enough = TV_MAX((size_t)MIN_LOG_RECORDS, RECORDS_PER_RUN * held->n_groups);
     const bool full = held->log_groups.size / sizeof *groups >= enough ||
                       held->log.size >= TV_MAX(share, held->n_groups * sizeof(size_t));
@@ -182,8 +182,7 @@ tv_status tv_held_seal(void *state, struct tv_error *err)
 static bool belongs_in_spool(const struct tv_holder *holder, uint64_t n_bytes)
 {
     return n_bytes >= MIN_SPOOLED_GROUP_BYTES &&
-           (n_bytes > MAX_SAVED_BYTES ||
-            tv_memory_used() + n_bytes > holder->context->settings.memory_limit_bytes / 2);
+           (n_bytes > MAX_SAVED_BYTES || !tv_memory_allows(holder->context, TV_MEMORY_CACHE, 0, n_bytes));
 }
 
 static tv_status spool_piece(const struct tv_held *held, struct tv_bytes *piece, struct tv_bytes *extents,

@@ -4,6 +4,7 @@
 #ifndef TV_EXPR_AGGREGATE_HELD_H
 #define TV_EXPR_AGGREGATE_HELD_H
 
+#include "base/memory_manager.h"
 #include "base/spool.h"
 #include "expr/aggregate/kinds.h"
 
@@ -18,7 +19,7 @@ struct tv_holder {
 
 TV_MUST_CHECK tv_status tv_holder_init(const struct tv_group_call *call, struct tv_holder *holder,
                                        size_t record_size, struct tv_error *err);
-/* Whether half the memory is in use; saving a state needs as much again. */
+/* Whether records should go to the spool. They count as a cache, since saving a state copies it. */
 bool tv_holder_is_tight(const struct tv_holder *holder);
 
 struct tv_held {

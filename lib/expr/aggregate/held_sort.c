@@ -131,8 +131,9 @@ static tv_status deal(struct tv_held_cursor cursor, const struct dealer *dealer,
 static tv_status visit_part(const struct tv_held *held, uint32_t group, const struct tv_held_visit *visit,
                             unsigned depth, struct tv_error *err)
 {
-    const struct tv_settings *const settings = &held->holder->context->settings;
-    const size_t share = settings->memory_limit_bytes / 64 / settings->n_threads;
+    const struct tv_context *const context = held->holder->context;
+    /* Sorting short records takes four times their bytes. */
+    const size_t share = tv_memory_grant(context, TV_MEMORY_QUEUE) / 4 / context->settings.n_threads;
     const size_t part_bytes = TV_MAX((size_t)MIN_PART_BYTES, TV_MIN(share, (size_t)MAX_PART_BYTES));
     const uint64_t n_bytes = held->groups[group].n_bytes;
     if (n_bytes == 0) return TV_OK;

@@ -192,8 +192,7 @@ tv_status tv_json_cutter_open(struct tv_json_cutter *cutter, struct tv_context *
     *cutter = (struct tv_json_cutter){.input = input};
     if (max_records == UINT64_MAX) TV_TRY(tv_input_hold(input, err));
     if (!tv_input_is_seekable(input)) {
-        cutter->spool =
-            tv_spool_new(context, TV_MIN(SPOOL_MEMORY_BYTES, context->settings.memory_limit_bytes / 8));
+        cutter->spool = tv_spool_new(context, SPOOL_MEMORY_BYTES);
         TV_NEED(cutter->spool, err);
     }
     TV_TRY(read_opening(cutter, err));

@@ -144,8 +144,7 @@ tv_status tv_terminal_open_writer(const struct tv_write_request *request, struct
     };
     atomic_init(&writer->n_rows_wanted, rows_to_show(&writer->grid.window, options->max_rows));
     TV_NEED(tv_grid_init(&writer->grid, request->arena), err);
-    writer->spool = tv_spool_new(
-        request->context, TV_MIN(SPOOL_MEMORY_BYTES, request->context->settings.memory_limit_bytes / 8));
+    writer->spool = tv_spool_new(request->context, SPOOL_MEMORY_BYTES);
     TV_NEED(writer->spool, err);
     *out = &writer->base;
     return TV_OK;
