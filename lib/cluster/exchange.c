@@ -3,7 +3,7 @@
 #include "column/widen.h"
 #include "exec/as_typed.h"
 #include "format/text/amount.h"
-#include "keys/hash.h"
+#include "keys/partition.h"
 #include "value/float_text.h"
 
 #include <math.h>
@@ -100,13 +100,13 @@ struct part_size {
 };
 
 static tv_status encode_part(struct tv_writer *writer, void *local, const struct tv_batch *batch,
-                             const uint32_t *rows, size_t n_rows, struct tv_bytes *parcel,
+                             const struct tv_partitioning *by_file, size_t file, struct tv_bytes *parcel,
                              struct tv_error *err)
 {
     TV_AUTO_BYTES struct tv_bytes encoded = {0};
     TV_AUTO_BATCH struct tv_batch part = {0};
-    if (n_rows > 0) {
-        TV_NEED(tv_batch_take(batch, rows, n_rows, &part), err);
+    if (tv_partition_size(by_file, file) > 0) {
+        TV_NEED(tv_partition_take(by_file, file, batch, &part), err);
         TV_TRY(writer->class->encode(writer, local, &part, &encoded, err));
     }
     tv_bytes_add(parcel, &(struct part_size){encoded.size}, sizeof(struct part_size));
@@ -122,21 +122,20 @@ static tv_status consume(struct tv_sink *sink, void *state, struct tv_batch *bat
     struct local *const local = state;
     const size_t local_size = exchange->writers[0]->class->local_size;
     if (!local->of_writers) *local = (struct local){exchange, tv_alloc_zeroed(exchange->n_files, local_size)};
-    TV_AUTO_FREE uint32_t *files = tv_alloc(2 * batch->n_rows + exchange->n_files + 1, sizeof *files);
+    TV_AUTO_FREE uint32_t *files = tv_alloc(batch->n_rows, sizeof *files);
     TV_NEED(local->of_writers && files, err);
-    uint32_t *const rows = files + batch->n_rows;
-    uint32_t *const starts = rows + batch->n_rows;
     for (size_t row = 0; row < batch->n_rows; row++)
         files[row] = file_of_row(exchange, batch, row);
-    tv_rows_by_bucket(files, batch->n_rows, exchange->n_files, starts, rows);
+    TV_AUTO_PARTITIONING struct tv_partitioning by_file = {0};
+    TV_NEED(tv_partition_by_id(files, batch->n_rows, exchange->n_files, &by_file), err);
 
     const struct tv_batch written = {.n_rows = batch->n_rows,
                                      .n_selected = batch->n_rows,
                                      .n_columns = exchange->n_columns,
                                      .columns = batch->columns};
     for (size_t i = 0; i < exchange->n_files; i++)
-        TV_TRY(encode_part(exchange->writers[i], local->of_writers + i * local_size, &written,
-                           rows + starts[i], starts[i + 1] - starts[i], &parcel->bytes, err));
+        TV_TRY(encode_part(exchange->writers[i], local->of_writers + i * local_size, &written, &by_file, i,
+                           &parcel->bytes, err));
     return TV_OK;
 }
 

@@ -1,7 +1,7 @@
 #include "exec/group/partitions.h"
 
 #include "exec/collect.h"
-#include "keys/hash.h"
+#include "keys/partition.h"
 
 /* Past this size a thread's own table has left the cache, and merging it would be a second pass. */
 #define MAX_OWN_BYTES ((size_t)32 << 20)
@@ -107,17 +107,14 @@ static tv_status distribute(struct tv_partitions *partitions, enum tv_group_food
 {
     const struct tv_grouping *const grouping = partitions->grouping;
     if (batch->n_columns < grouping->foods[food]->n_fields) TV_NEED(add_positions(batch), err);
-    TV_AUTO_FREE uint32_t *buckets = tv_alloc(batch->n_rows, 2 * sizeof *buckets);
-    TV_NEED(buckets, err);
-    uint32_t *const rows = buckets + batch->n_rows;
-    uint32_t starts[TV_GROUP_PARTITIONS + 1];
-    tv_hash_buckets(batch, grouping->keys, partitions->round, TV_GROUP_PARTITIONS, buckets);
-    tv_rows_by_bucket(buckets, batch->n_rows, TV_GROUP_PARTITIONS, starts, rows);
+    TV_AUTO_PARTITIONING struct tv_partitioning by_hash = {0};
+    TV_NEED(tv_partition_by_hash(batch, grouping->keys, partitions->round, TV_GROUP_PARTITIONS, &by_hash),
+            err);
 
     /* A partition that another thread is feeding is put off until the others are done. */
     uint64_t pending = 0;
     for (size_t p = 0; p < TV_GROUP_PARTITIONS; p++)
-        pending |= (uint64_t)(starts[p + 1] > starts[p]) << p;
+        pending |= (uint64_t)(tv_partition_size(&by_hash, p) > 0) << p;
     for (size_t turn = 0; pending != 0; turn++) {
         const size_t p = turn % TV_GROUP_PARTITIONS;
         struct tv_partition *const partition = &partitions->at[p];
@@ -125,7 +122,7 @@ static tv_status distribute(struct tv_partitions *partitions, enum tv_group_food
         if ((turn < TV_GROUP_PARTITIONS ? pthread_mutex_trylock : pthread_mutex_lock)(&partition->lock) != 0)
             continue;
         TV_AUTO_BATCH struct tv_batch part = {0};
-        const tv_status status = tv_batch_take(batch, rows + starts[p], starts[p + 1] - starts[p], &part)
+        const tv_status status = tv_partition_take(&by_hash, p, batch, &part)
                                      ? feed_partition(partitions, partition, food, &part, err)
                                      : tv_fail_memory(err);
         partition->broken |= status == TV_ERR_MEMORY || status == TV_ERR_IO;

@@ -1,7 +1,7 @@
 #include "exec/group/results.h"
 
 #include "column/show.h"
-#include "keys/hash.h"
+#include "keys/partition.h"
 
 #define SHOWN_KEY_BYTES 120
 
@@ -67,19 +67,18 @@ static tv_status fetch(const struct tv_group_results *results, size_t first, siz
     const uint32_t *const order = results->order + first;
     if (results->n_parts == 1) return finish_part(grouping, results->parts, order, count, out, err);
 
-    TV_AUTO_FREE uint32_t *ids = tv_alloc(count, 2 * sizeof *ids);
+    TV_AUTO_FREE uint32_t *ids = tv_alloc(count, sizeof *ids);
     TV_NEED(ids && tv_batch_init(out, grouping->results->n_fields, count), err);
     for (size_t i = 0; i < out->n_columns; i++)
         TV_NEED(out->columns[i] = tv_vector_new(tv_type_storage(&grouping->results->fields[i].type), count),
                 err);
-    uint32_t starts[TV_GROUP_PARTITIONS + 1];
-    uint32_t *const by_part = ids + count;
     for (size_t i = 0; i < count; i++)
         ids[i] = tv_group_part(results, order[i]);
-    tv_rows_by_bucket(ids, count, results->n_parts, starts, by_part);
+    TV_AUTO_PARTITIONING struct tv_partitioning by_part = {0};
+    TV_NEED(tv_partition_by_id(ids, count, results->n_parts, &by_part), err);
     for (size_t p = 0; p < results->n_parts; p++) {
-        const uint32_t *const rows = by_part + starts[p];
-        const size_t n_rows = starts[p + 1] - starts[p];
+        const uint32_t *const rows = tv_partition_rows(&by_part, p);
+        const size_t n_rows = tv_partition_size(&by_part, p);
         if (n_rows == 0) continue;
         for (size_t i = 0; i < n_rows; i++)
             ids[i] = order[rows[i]] - results->starts[p];

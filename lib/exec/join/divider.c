@@ -1,14 +1,13 @@
 #include "base/parallel.h"
 #include "exec/join/spilled.h"
-#include "keys/hash.h"
+#include "keys/partition.h"
 
 #define MAX_DIVIDED_BYTES ((size_t)16 << 20)
 
 struct division {
     struct tv_divider *divider;
     const struct tv_records *records;
-    const uint32_t *rows;
-    uint32_t starts[TV_JOIN_PARTITIONS + 1];
+    const struct tv_partitioning *by_hash;
 };
 
 static bool add_numbers(struct tv_batch *batch, uint64_t n_earlier, const uint32_t *rows)
@@ -24,14 +23,14 @@ static tv_status write_partition(void *argument, size_t partition, size_t worker
     (void)worker;
     const struct division *const division = argument;
     const size_t step = division->divider->exec->context->settings.batch_rows;
-    const size_t end = division->starts[partition + 1];
-    for (size_t first = division->starts[partition]; first < end; first += step) {
+    const uint32_t *const rows = tv_partition_rows(division->by_hash, partition);
+    const size_t end = tv_partition_size(division->by_hash, partition);
+    for (size_t first = 0; first < end; first += step) {
         TV_AUTO_BATCH struct tv_batch part = {0};
-        TV_NEED(tv_records_take(division->records, NULL, division->rows + first, TV_MIN(step, end - first),
-                                &part),
+        TV_NEED(tv_records_take(division->records, NULL, rows + first, TV_MIN(step, end - first), &part),
                 err);
         if (division->divider->round == 0)
-            TV_NEED(add_numbers(&part, division->divider->n_rows, division->rows + first), err);
+            TV_NEED(add_numbers(&part, division->divider->n_rows, rows + first), err);
         TV_TRY(tv_store_add(division->divider->stores[partition], &part, err));
     }
     return TV_OK;
@@ -42,16 +41,15 @@ static size_t gathered_bytes(const struct tv_exec *exec)
     return TV_MIN(MAX_DIVIDED_BYTES, tv_memory_grant(exec->context, TV_MEMORY_BUFFER));
 }
 
-static bool find_buckets(const struct tv_divider *divider, const struct tv_records *records,
-                         uint32_t *buckets)
+static bool partition_records(const struct tv_divider *divider, const struct tv_records *records,
+                              struct tv_partitioning *out)
 {
     TV_AUTO_FREE bool *wanted = tv_alloc_zeroed(records->n_slots, sizeof *wanted);
     for (size_t k = 0; wanted && k < divider->keys.count; k++)
         wanted[divider->keys.at[k]] = true;
     TV_AUTO_BATCH struct tv_batch keys = {0};
-    if (!wanted || !tv_records_take(records, wanted, NULL, records->count, &keys)) return false;
-    tv_hash_buckets(&keys, divider->keys, divider->round, divider->n_partitions, buckets);
-    return true;
+    return wanted && tv_records_take(records, wanted, NULL, records->count, &keys) &&
+           tv_partition_by_hash(&keys, divider->keys, divider->round, divider->n_partitions, out);
 }
 
 static tv_status divide(struct tv_gathering *gathering, struct tv_records *gathered, struct tv_error *err)
@@ -63,11 +61,9 @@ static tv_status divide(struct tv_gathering *gathering, struct tv_records *gathe
         if (!divider->stores[p])
             TV_NEED(divider->stores[p] = tv_store_new(divider->exec, divider->schema, TV_ON_DISK), err);
 
-    TV_AUTO_FREE uint32_t *buckets = tv_alloc(records.count, 2 * sizeof *buckets);
-    TV_NEED(buckets && find_buckets(divider, &records, buckets), err);
-    struct division division = {divider, &records, buckets + records.count, {0}};
-    tv_rows_by_bucket(buckets, records.count, divider->n_partitions, division.starts,
-                      buckets + records.count);
+    TV_AUTO_PARTITIONING struct tv_partitioning by_hash = {0};
+    TV_NEED(partition_records(divider, &records, &by_hash), err);
+    struct division division = {divider, &records, &by_hash};
     TV_TRY(tv_parallel_for(divider->exec->context, divider->n_partitions, write_partition, &division, err));
     divider->n_rows += records.count;
     return TV_OK;

@@ -1,6 +1,5 @@
 #include "exec/join/lookup.h"
 
-#include "keys/hash.h"
 #include "keys/mix.h"
 #include "keys/sort.h"
 
@@ -16,8 +15,7 @@ void tv_lookup_release(struct tv_lookup *lookup)
     tv_batch_release(&lookup->residual_columns);
     tv_vector_release(lookup->times);
     tv_key_table_free(lookup->keys);
-    tv_free(lookup->starts);
-    tv_free(lookup->by_key);
+    tv_partitioning_release(&lookup->by_key);
     tv_free(lookup->asof_prefixes);
     tv_free(lookup->matched);
     *lookup = (struct tv_lookup){.join = lookup->join};
@@ -36,8 +34,9 @@ static tv_status order_by_time(struct tv_lookup *lookup, const uint32_t *ids, st
     for (size_t i = 0; i < n_rows; i++)
         keys->i64[i] = ids[i];
     const struct tv_sort_key order[] = {{keys, false}, {times, false}};
-    TV_TRY(tv_sort_rows(lookup->join->exec->context, order, TV_COUNT(order), n_rows, lookup->by_key, err));
-    TV_NEED(tv_vector_replace(&keys, tv_vector_take(times, lookup->by_key, n_rows)), err);
+    TV_TRY(
+        tv_sort_rows(lookup->join->exec->context, order, TV_COUNT(order), n_rows, lookup->by_key.rows, err));
+    TV_NEED(tv_vector_replace(&keys, tv_vector_take(times, lookup->by_key.rows, n_rows)), err);
     TV_NEED(lookup->asof_prefixes = tv_alloc(n_rows, sizeof *lookup->asof_prefixes), err);
     tv_sort_prefixes(&(struct tv_sort_key){keys, false}, n_rows, lookup->asof_prefixes);
     return TV_OK;
@@ -73,10 +72,7 @@ tv_status tv_lookup_init(struct tv_lookup *lookup, const struct tv_join *join, s
 
     const size_t n_keys = tv_key_table_size(lookup->keys);
     if (n_keys == n_rows && join->right_asof == TV_NO_COLUMN) return TV_OK;
-    lookup->starts = tv_alloc(n_keys + 1, sizeof *lookup->starts);
-    lookup->by_key = tv_alloc(n_rows, sizeof *lookup->by_key);
-    TV_NEED(lookup->starts && lookup->by_key, err);
-    tv_rows_by_bucket(ids, n_rows, n_keys, lookup->starts, lookup->by_key);
+    TV_NEED(tv_partition_by_id(ids, n_rows, n_keys, &lookup->by_key), err);
     return join->right_asof == TV_NO_COLUMN ? TV_OK : order_by_time(lookup, ids, err);
 }
 
@@ -93,7 +89,8 @@ static inline bool is_at_or_before(const struct searches *searches, size_t place
     const uint64_t prefix = searches->lookup->asof_prefixes[place];
     if (TV_LIKELY(prefix != searches->prefixes[row] || (searches->prefix_decides && prefix != UINT64_MAX)))
         return prefix <= searches->prefixes[row];
-    return tv_sort_compare(&searches->right, searches->lookup->by_key[place], &searches->left, row, 1) <= 0;
+    return tv_sort_compare(&searches->right, searches->lookup->by_key.rows[place], &searches->left, row, 1) <=
+           0;
 }
 
 static void search(const struct searches *searches, size_t first, size_t n_rows, uint32_t *found)
@@ -104,8 +101,8 @@ static void search(const struct searches *searches, size_t first, size_t n_rows,
     uint32_t longest = 0;
     for (size_t i = 0; i < n_rows; i++) {
         const uint32_t id = found[first + i];
-        places[i] = id == TV_NULL_ROW ? 0 : lookup->starts[id];
-        lengths[i] = id == TV_NULL_ROW ? 0 : lookup->starts[id + 1] - places[i];
+        places[i] = id == TV_NULL_ROW ? 0 : lookup->by_key.starts[id];
+        lengths[i] = id == TV_NULL_ROW ? 0 : lookup->by_key.starts[id + 1] - places[i];
         longest = TV_MAX(longest, lengths[i]);
     }
     for (; longest > 1; longest -= longest / 2) {
@@ -117,7 +114,7 @@ static void search(const struct searches *searches, size_t first, size_t n_rows,
     }
     for (size_t i = 0; i < n_rows; i++)
         found[first + i] = lengths[i] > 0 && is_at_or_before(searches, places[i], first + i)
-                               ? lookup->by_key[places[i]]
+                               ? lookup->by_key.rows[places[i]]
                                : TV_NULL_ROW;
 }
 

@@ -5,6 +5,7 @@
 #include "column/records.h"
 #include "exec/ops.h"
 #include "keys/key_table.h"
+#include "keys/partition.h"
 
 /* What an index takes for each row, besides a copy of the keys. */
 #define TV_LOOKUP_ROW_BYTES 32
@@ -39,11 +40,9 @@ struct tv_lookup {
     struct tv_batch residual_columns; /* those that the residual reads, flat */
     struct tv_vector *times;          /* the as-of key */
     struct tv_key_table *keys;
-    /* The rows of key id k are by_key[starts[k]] to by_key[starts[k + 1] - 1], in as-of or else table order.
-     * Both are NULL if each key's id is its one row. */
-    uint32_t *starts;
-    uint32_t *by_key;
-    uint64_t *asof_prefixes; /* beside by_key */
+    /* The rows of each key id, in as-of or else table order. Zeroed if each key's id is its one row. */
+    struct tv_partitioning by_key;
+    uint64_t *asof_prefixes; /* beside by_key.rows */
     atomic_uchar *matched;   /* by key id, or with a residual by row; NULL unless the probe has to know */
 };
 
@@ -63,8 +62,8 @@ static inline size_t tv_lookup_candidates(const struct tv_lookup *lookup, uint32
                                           size_t most, uint32_t *rows)
 {
     if (id == TV_NULL_ROW) return 0;
-    const size_t n_all = lookup->starts ? lookup->starts[id + 1] - lookup->starts[id] : 1;
-    const uint32_t *const all = lookup->starts ? lookup->by_key + lookup->starts[id] : &id;
+    const size_t n_all = lookup->by_key.starts ? tv_partition_size(&lookup->by_key, id) : 1;
+    const uint32_t *const all = lookup->by_key.starts ? tv_partition_rows(&lookup->by_key, id) : &id;
     const size_t count = TV_MIN(most, n_all - n_skipped);
     memcpy(rows, all + n_skipped, count * sizeof *rows);
     return count;

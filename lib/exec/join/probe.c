@@ -67,10 +67,10 @@ static tv_status push_all_matches(const struct probe *probe, struct tv_batch *le
     size_t n_pairs = 0;
     for (uint32_t row = 0; row < left->n_rows; row++) {
         const bool missed = ids[row] == TV_NULL_ROW;
-        const size_t end = missed ? keeps_left : lookup->starts[ids[row] + 1];
-        for (size_t at = missed ? 0 : lookup->starts[ids[row]]; at < end; at++) {
+        const size_t end = missed ? keeps_left : lookup->by_key.starts[ids[row] + 1];
+        for (size_t at = missed ? 0 : lookup->by_key.starts[ids[row]]; at < end; at++) {
             left_rows[n_pairs] = row;
-            right_rows[n_pairs++] = missed ? TV_NULL_ROW : lookup->by_key[at];
+            right_rows[n_pairs++] = missed ? TV_NULL_ROW : lookup->by_key.rows[at];
             if (n_pairs < capacity) continue;
             TV_TRY(tv_lookup_push_pairs(lookup, left, left_rows, right_rows, n_pairs, next, err));
             n_pairs = 0;
@@ -122,8 +122,7 @@ static size_t count_matches(const struct probe *probe, const uint32_t *found, si
     if (tv_join_only_filters(probe->request.kind)) return n_matched;
     uint32_t fan_out = n_matched > 0;
     for (size_t i = 0; !probe->one_match && i < n_rows; i++)
-        if (found[i] != TV_NULL_ROW)
-            fan_out = TV_MAX(fan_out, lookup->starts[found[i] + 1] - lookup->starts[found[i]]);
+        if (found[i] != TV_NULL_ROW) fan_out = TV_MAX(fan_out, tv_partition_size(&lookup->by_key, found[i]));
     tv_meter_raise(meter, TV_LARGEST_FAN_OUT, fan_out);
     return n_matched;
 }
@@ -154,16 +153,16 @@ static tv_status process(struct tv_op *op, void *evaluator, struct tv_batch *bat
 /* Counts the right rows that no left row matched, and unless `rows` is NULL, lists them there in order. */
 static size_t find_unmatched(const struct tv_lookup *lookup, uint32_t *rows)
 {
-    const bool by_key = lookup->starts && !lookup->join->residual.predicate;
+    const bool by_key = lookup->by_key.starts && !lookup->join->residual.predicate;
     const size_t n_marks = by_key ? tv_key_table_size(lookup->keys) : lookup->rows.count;
     size_t count = 0;
     for (uint32_t id = 0; id < n_marks; id++) {
         const bool unmatched = !atomic_load_explicit(&lookup->matched[id], memory_order_relaxed);
-        const size_t first = by_key ? lookup->starts[id] : id;
-        const size_t end = by_key ? lookup->starts[id + 1] : first + 1;
+        const size_t first = by_key ? lookup->by_key.starts[id] : id;
+        const size_t end = by_key ? lookup->by_key.starts[id + 1] : first + 1;
         count += unmatched * (end - first);
         for (size_t at = first; rows && at < end; at++)
-            rows[by_key ? lookup->by_key[at] : at] = unmatched;
+            rows[by_key ? lookup->by_key.rows[at] : at] = unmatched;
     }
     for (uint32_t row = 0, n_listed = 0; rows && row < lookup->rows.count; row++)
         if (rows[row]) rows[n_listed++] = row;
@@ -227,6 +226,6 @@ tv_status tv_flow_probe(struct tv_lookup *lookup, struct tv_flow **left, struct 
     struct probe *const probe = TV_NEW(join->exec->arena, struct probe);
     const struct tv_schema *const schema = tv_join_schema(join, request.kind);
     TV_NEED(probe && schema, err);
-    *probe = (struct probe){{&class}, lookup, request, schema, asof || !lookup->starts};
+    *probe = (struct probe){{&class}, lookup, request, schema, asof || !lookup->by_key.starts};
     return tv_flow_step(join->exec, left, &probe->op, schema, err);
 }

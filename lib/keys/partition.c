@@ -1,14 +1,6 @@
-#include "keys/hash.h"
+#include "keys/partition.h"
 
 #include "keys/mix.h"
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-uint64_t tv_hash_long_text(const tv_str *text)
-{
-    return XXH3_64bits(text->pointer, tv_str_size(text));
-}
 
 #define CHUNK_ROWS 256
 
@@ -26,35 +18,46 @@ static void mix_key(const struct tv_vector *key, size_t first, size_t n_rows, ui
         hashes[i] = tv_mix(hashes[i], words[i].words[0], words[i].words[1]);
 }
 
-void tv_hash_buckets(const struct tv_batch *batch, struct tv_columns keys, unsigned round, uint32_t n_buckets,
-                     uint32_t *buckets)
+bool tv_partition_by_hash(const struct tv_batch *batch, struct tv_columns keys, unsigned depth,
+                          uint32_t n_partitions, struct tv_partitioning *out)
 {
+    TV_AUTO_FREE uint32_t *ids = tv_alloc(batch->n_rows, sizeof *ids);
+    if (!ids) return false;
     for (size_t first = 0; first < batch->n_rows; first += CHUNK_ROWS) {
         const size_t n = TV_MIN(CHUNK_ROWS, batch->n_rows - first);
         uint64_t hashes[CHUNK_ROWS];
         for (size_t i = 0; i < n; i++)
-            hashes[i] = TV_MIX_SPREAD * (2 * (uint64_t)round + 1);
+            hashes[i] = TV_MIX_SPREAD * (2 * (uint64_t)depth + 1);
         for (size_t k = 0; k < keys.count; k++)
             mix_key(batch->columns[keys.at[k]], first, n, hashes);
         for (size_t i = 0; i < n; i++)
-            buckets[first + i] = (uint32_t)((hashes[i] * TV_MIX_SEED >> 32) * n_buckets >> 32);
+            ids[first + i] = (uint32_t)((hashes[i] * TV_MIX_SEED >> 32) * n_partitions >> 32);
     }
+    return tv_partition_by_id(ids, batch->n_rows, n_partitions, out);
 }
 
-void tv_rows_by_bucket(const uint32_t *buckets, size_t n_rows, size_t n_buckets, uint32_t *starts,
-                       uint32_t *rows)
+bool tv_partition_by_id(const uint32_t *ids, size_t n_rows, size_t n_partitions, struct tv_partitioning *out)
 {
-    /* Each bucket's cursor runs in the next one's place, and so ends as that one's start. */
-    memset(starts, 0, (n_buckets + 1) * sizeof *starts);
+    uint32_t *const starts = out->starts = tv_alloc_zeroed(n_partitions + 1, sizeof *starts);
+    uint32_t *const rows = out->rows = tv_alloc(n_rows, sizeof *rows);
+    if (!starts || !rows) return false;
+    /* Each partition's cursor runs in the next one's place, and so ends as that one's start. */
     uint32_t *const cursors = starts + 1;
     for (size_t i = 0; i < n_rows; i++)
-        cursors[buckets[i]]++;
+        cursors[ids[i]]++;
     uint32_t total = 0;
-    for (size_t b = 0; b < n_buckets; b++) {
-        const uint32_t count = cursors[b];
-        cursors[b] = total;
+    for (size_t p = 0; p < n_partitions; p++) {
+        const uint32_t count = cursors[p];
+        cursors[p] = total;
         total += count;
     }
     for (size_t i = 0; i < n_rows; i++)
-        rows[cursors[buckets[i]]++] = (uint32_t)i;
+        rows[cursors[ids[i]]++] = (uint32_t)i;
+    return true;
+}
+
+void tv_partitioning_release(struct tv_partitioning *partitioning)
+{
+    tv_free(partitioning->starts);
+    tv_free(partitioning->rows);
 }
