@@ -18,9 +18,9 @@ char *tv_bytes_room(struct tv_bytes *bytes, size_t n_more)
 
 void tv_bytes_add(struct tv_bytes *bytes, const void *data, size_t n_bytes)
 {
-    char *room = tv_bytes_room(bytes, n_bytes);
-    if (!room || !n_bytes) return;
-    memcpy(room, data, n_bytes);
+    char *space = tv_bytes_room(bytes, n_bytes);
+    if (!space || !n_bytes) return;
+    memcpy(space, data, n_bytes);
     bytes->size += n_bytes;
 }
 
@@ -40,10 +40,10 @@ void tv_bytes_printf(struct tv_bytes *bytes, const char *format, ...)
     va_start(arguments, format);
     const int length = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
-    char *room = tv_bytes_room(bytes, length < 0 ? SIZE_MAX : (size_t)length);
-    if (!room) return;
+    char *space = tv_bytes_room(bytes, length < 0 ? SIZE_MAX : (size_t)length);
+    if (!space) return;
     va_start(arguments, format);
-    vsnprintf(room, (size_t)length + 1, format, arguments); /* the NUL may land in the padding */
+    vsnprintf(space, (size_t)length + 1, format, arguments); /* the NUL may land in the padding */
     va_end(arguments);
     bytes->size += (size_t)length;
 }

@@ -33,7 +33,8 @@ struct tv_settings {
     size_t batch_rows;       /* no source gives more rows in one batch */
     enum tv_simd_level simd; /* AVX2 implies BMI1, BMI2, POPCNT and PCLMUL */
     const char *temp_dir;
-    bool unpacks_late; /* most inputs will be opened only for their headers, as by a job of a cluster */
+    bool unpacks_late; /* decompress an input only once its rows are read: a cluster job opens most for their
+                          headers */
 };
 
 struct tv_note {

@@ -38,8 +38,8 @@ bool tv_fault_fired(void)
 bool tv_fault_strikes(enum tv_fault kind)
 {
     if (TV_LIKELY(kind != armed) || ++n_calls != failing_call) return false;
-    const char *witness = getenv("TV_FAULT_FIRED");
-    const int fd = witness ? open(witness, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) : -1;
+    const char *marker_path = getenv("TV_FAULT_FIRED");
+    const int fd = marker_path ? open(marker_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) : -1;
     if (fd >= 0) close(fd);
     return true;
 }

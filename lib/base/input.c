@@ -192,10 +192,10 @@ static tv_status read_ahead(struct tv_input *input, struct level *level, size_t 
         /* The buffer at most doubles, so that a huge request costs no more than the input holds. */
         const size_t n_missing = TV_MIN(n_wanted - ahead->size, TV_MAX(ahead->size, BUFFER_BYTES));
         const size_t capacity = TV_MAX(n_missing, usual);
-        char *room = tv_bytes_room(ahead, capacity);
-        TV_NEED(room, err);
+        char *space = tv_bytes_room(ahead, capacity);
+        TV_NEED(space, err);
         size_t n_read = 0;
-        TV_TRY(produce(input, level, room, capacity, &n_read, err));
+        TV_TRY(produce(input, level, space, capacity, &n_read, err));
         ahead->size += n_read;
     }
     return TV_OK;
@@ -237,14 +237,14 @@ tv_status tv_input_read(struct tv_input *input, void *buffer, size_t n_wanted, s
     TV_TRY(sniff(input, err));
     struct level *top = &input->levels[input->top];
     while (*n_read < TV_MIN(n_wanted, capacity) && (n_ahead(top) || !top->ended)) {
-        char *room = (char *)buffer + *n_read;
-        size_t n_room = capacity - *n_read, n_given = 0;
-        if (!n_ahead(top) && n_room >= SMALL_READ_BYTES) {
-            TV_TRY(produce(input, top, room, n_room, &n_given, err));
+        char *space = (char *)buffer + *n_read;
+        size_t n_free = capacity - *n_read, n_given = 0;
+        if (!n_ahead(top) && n_free >= SMALL_READ_BYTES) {
+            TV_TRY(produce(input, top, space, n_free, &n_given, err));
         } else {
             TV_TRY(read_ahead(input, top, 1, err));
-            n_given = TV_MIN(n_room, n_ahead(top));
-            memcpy(room, top->ahead.data + top->n_taken, n_given);
+            n_given = TV_MIN(n_free, n_ahead(top));
+            memcpy(space, top->ahead.data + top->n_taken, n_given);
             top->n_taken += n_given;
         }
         *n_read += n_given;
@@ -404,9 +404,9 @@ static tv_status read_all(struct tv_input *input, struct tv_bytes *out, struct t
 {
     enum { PIECE_BYTES = 1 << 16 };
     for (size_t n_read = PIECE_BYTES; n_read == PIECE_BYTES; out->size += n_read) {
-        char *const room = tv_bytes_room(out, PIECE_BYTES);
-        TV_NEED(room, err);
-        TV_TRY(tv_input_read(input, room, PIECE_BYTES, PIECE_BYTES, &n_read, err));
+        char *const space = tv_bytes_room(out, PIECE_BYTES);
+        TV_NEED(space, err);
+        TV_TRY(tv_input_read(input, space, PIECE_BYTES, PIECE_BYTES, &n_read, err));
     }
     return TV_OK;
 }

@@ -66,13 +66,14 @@ size_t tv_memory_peak(void)
 }
 
 /* Memory that malloc has freed stays resident, and cannot serve mapped blocks. Taking it anew is slow, so it
- * is given back only once it exceeds the room. Returns what is kept. */
-static size_t trim_heap(size_t used, size_t room)
+ * is given back only once it exceeds the headroom, which is the distance to the peak. Returns what is kept.
+ */
+static size_t trim_heap(size_t used, size_t headroom)
 {
     static atomic_size_t heap_peak;
     const size_t heap = used - TV_MIN(used, mapped_total);
     const size_t highest = heap_peak, n_freed = TV_MAX(highest, heap) - heap;
-    const bool too_much = n_freed > room + TRIM_FROM_BYTES;
+    const bool too_much = n_freed > headroom + TRIM_FROM_BYTES;
     if (too_much || n_freed == 0) heap_peak = heap;
     if (too_much && tuned) malloc_trim(0);
     return too_much ? 0 : n_freed;
@@ -85,10 +86,10 @@ static void count_change(size_t old_bytes, size_t new_bytes)
     if (TV_UNLIKELY(!own)) own = &tallies[n_threads_seen++ % N_TALLIES];
     atomic_fetch_add_explicit(&own->n_bytes, new_bytes - old_bytes, memory_order_relaxed);
     if (new_bytes < SAMPLE_FROM_BYTES) return;
-    /* What is freed may fill the room below the peak, so it adds next to nothing to the resident size. */
-    const size_t used = tv_memory_used(), room = raise_peak(used) - used;
-    const size_t n_kept = trim_heap(used, room);
-    tv_pages_limit_spares(room - TV_MIN(room, n_kept) + SPARE_SLACK_BYTES);
+    /* What is freed may fill the headroom below the peak, so it adds next to nothing to the resident size. */
+    const size_t used = tv_memory_used(), headroom = raise_peak(used) - used;
+    const size_t n_kept = trim_heap(used, headroom);
+    tv_pages_limit_spares(headroom - TV_MIN(headroom, n_kept) + SPARE_SLACK_BYTES);
 }
 
 void tv_memory_tune(void)

@@ -79,7 +79,7 @@ static bool rewrite(struct tv_records *records, const struct tv_slot *slots, siz
             tv_slot_load(old, records->bytes + end * records->stride, records->stride, n_rows, values, valid);
             const struct tv_vector view = {
                 .storage = old->storage, .values = values, .valid = old->nullable ? valid : NULL};
-            tv_slot_store(&slots[i], (struct tv_stretch){&view, 0, n_rows}, chunk, stride);
+            tv_slot_store(&slots[i], (struct tv_vector_range){&view, 0, n_rows}, chunk, stride);
         }
         memcpy(records->bytes + end * stride, chunk, n_rows * stride);
     }
@@ -95,7 +95,7 @@ bool tv_records_fit(struct tv_records *records, struct tv_vector *const *vectors
     for (size_t i = 0; i < records->n_slots; i++) {
         const struct tv_slot *const slot = &records->slots[i];
         if (!vectors[i] || slot->storage == TV_STORE_NONE) continue;
-        const uint8_t width = tv_slot_width_for(slot, (struct tv_stretch){vectors[i], 0, n_rows});
+        const uint8_t width = tv_slot_width_for(slot, (struct tv_vector_range){vectors[i], 0, n_rows});
         if (width == slot->width && (slot->nullable || !vectors[i]->valid)) continue;
         if (!wider && !(wider = tv_alloc(records->n_slots, sizeof *wider))) return false;
         if (!*rewritten) memcpy(wider, records->slots, records->n_slots * sizeof *wider);
@@ -125,8 +125,8 @@ bool tv_records_lay_out(const struct tv_records *records, struct tv_vector *cons
     bool has_long = false;
     for (size_t i = 0; i < records->n_slots; i++)
         if (vectors[i])
-            has_long |= tv_slot_store(&records->slots[i], (struct tv_stretch){vectors[i], first, n_rows}, out,
-                                      records->stride);
+            has_long |= tv_slot_store(&records->slots[i], (struct tv_vector_range){vectors[i], first, n_rows},
+                                      out, records->stride);
     return has_long;
 }
 

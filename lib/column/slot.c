@@ -17,9 +17,9 @@ TV_INLINE uint64_t high_bits(const void *values, enum tv_storage storage, const 
     return bits;
 }
 
-TV_WIDE_LOOPS static uint8_t measure(const struct tv_slot *slot, struct tv_stretch stretch)
+TV_WIDE_LOOPS static uint8_t measure(const struct tv_slot *slot, struct tv_vector_range range)
 {
-    const struct tv_vector *const vector = stretch.vector;
+    const struct tv_vector *const vector = range.vector;
     const enum tv_storage storage = vector->storage;
     const uint8_t full = (uint8_t)tv_storage_width(storage);
     if (slot->width >= full) return slot->width;
@@ -28,12 +28,12 @@ TV_WIDE_LOOPS static uint8_t measure(const struct tv_slot *slot, struct tv_stret
     const struct tv_vector *const dictionary = vector->form == TV_DICTIONARY ? vector->dictionary : NULL;
     const char *const values =
         dictionary ? dictionary->values
-                   : (const char *)vector->values + (vector->form == TV_FLAT ? stretch.first * full : 0);
+                   : (const char *)vector->values + (vector->form == TV_FLAT ? range.first * full : 0);
     const uint32_t *const codes =
-        dictionary && dictionary->n_rows > stretch.n_rows ? vector->codes + stretch.first : NULL;
+        dictionary && dictionary->n_rows > range.n_rows ? vector->codes + range.first : NULL;
     const size_t n_rows = vector->form == TV_CONSTANT ? 1
                           : dictionary && !codes      ? dictionary->n_rows
-                                                      : stretch.n_rows;
+                                                      : range.n_rows;
     if (storage == TV_STORE_STR) {
         const uint64_t bits = codes ? high_bits(values, TV_STORE_STR, codes, n_rows)
                                     : high_bits(values, TV_STORE_STR, NULL, n_rows);
@@ -45,9 +45,9 @@ TV_WIDE_LOOPS static uint8_t measure(const struct tv_slot *slot, struct tv_stret
     return TV_MAX(width, slot->width);
 }
 
-uint8_t tv_slot_width_for(const struct tv_slot *slot, struct tv_stretch stretch)
+uint8_t tv_slot_width_for(const struct tv_slot *slot, struct tv_vector_range range)
 {
-    return measure(slot, stretch);
+    return measure(slot, range);
 }
 
 TV_INLINE bool store_loop(const char *from, const uint32_t *codes, size_t step, size_t n_rows, char *to,
@@ -68,44 +68,44 @@ TV_INLINE bool store_loop(const char *from, const uint32_t *codes, size_t step, 
     return flags & TV_STR_LONG_FLAG;
 }
 
-TV_INLINE bool store_any_form(struct tv_stretch stretch, char *to, size_t stride, size_t size, size_t width,
-                              enum packing packing)
+TV_INLINE bool store_any_form(struct tv_vector_range range, char *to, size_t stride, size_t size,
+                              size_t width, enum packing packing)
 {
-    const struct tv_vector *const vector = stretch.vector;
+    const struct tv_vector *const vector = range.vector;
     if (vector->form == TV_DICTIONARY)
-        return store_loop(vector->dictionary->values, vector->codes + stretch.first, 0, stretch.n_rows, to,
+        return store_loop(vector->dictionary->values, vector->codes + range.first, 0, range.n_rows, to,
                           stride, size, width, packing);
     const size_t step = vector->form == TV_FLAT ? size : 0;
-    return store_loop((const char *)vector->values + stretch.first * step, NULL, step, stretch.n_rows, to,
-                      stride, size, width, packing);
+    return store_loop((const char *)vector->values + range.first * step, NULL, step, range.n_rows, to, stride,
+                      size, width, packing);
 }
 
-static bool store_values(const struct tv_slot *slot, struct tv_stretch stretch, char *to, size_t stride)
+static bool store_values(const struct tv_slot *slot, struct tv_vector_range range, char *to, size_t stride)
 {
-    const enum tv_storage storage = stretch.vector->storage;
+    const enum tv_storage storage = range.vector->storage;
     if (storage == TV_STORE_NONE || slot->width == 0) return false;
-    if (storage == TV_STORE_U8) return store_any_form(stretch, to, stride, 1, 1, AS_IT_IS);
-    if (slot->width == 1) return store_any_form(stretch, to, stride, 8, 1, AS_IT_IS);
-    if (slot->width == 2) return store_any_form(stretch, to, stride, 8, 2, AS_IT_IS);
-    if (slot->width == 4) return store_any_form(stretch, to, stride, 8, 4, AS_IT_IS);
+    if (storage == TV_STORE_U8) return store_any_form(range, to, stride, 1, 1, AS_IT_IS);
+    if (slot->width == 1) return store_any_form(range, to, stride, 8, 1, AS_IT_IS);
+    if (slot->width == 2) return store_any_form(range, to, stride, 8, 2, AS_IT_IS);
+    if (slot->width == 4) return store_any_form(range, to, stride, 8, 4, AS_IT_IS);
     if (slot->width == 16)
-        return store_any_form(stretch, to, stride, 16, 16, AS_IT_IS) && storage == TV_STORE_STR;
-    if (storage == TV_STORE_STR) return store_any_form(stretch, to, stride, 16, 8, SHORT_TEXT);
-    if (storage == TV_STORE_F64 && slot->as_key) return store_any_form(stretch, to, stride, 8, 8, KEY_FLOAT);
-    return store_any_form(stretch, to, stride, 8, 8, AS_IT_IS);
+        return store_any_form(range, to, stride, 16, 16, AS_IT_IS) && storage == TV_STORE_STR;
+    if (storage == TV_STORE_STR) return store_any_form(range, to, stride, 16, 8, SHORT_TEXT);
+    if (storage == TV_STORE_F64 && slot->as_key) return store_any_form(range, to, stride, 8, 8, KEY_FLOAT);
+    return store_any_form(range, to, stride, 8, 8, AS_IT_IS);
 }
 
-bool tv_slot_store(const struct tv_slot *slot, struct tv_stretch stretch, char *rows, size_t stride)
+bool tv_slot_store(const struct tv_slot *slot, struct tv_vector_range range, char *rows, size_t stride)
 {
-    const bool has_long = store_values(slot, stretch, rows + slot->offset, stride);
-    const struct tv_vector *const vector = stretch.vector;
+    const bool has_long = store_values(slot, range, rows + slot->offset, stride);
+    const struct tv_vector *const vector = range.vector;
     if (!vector->valid) return has_long;
     const size_t step = vector->form != TV_CONSTANT;
-    const uint8_t *const valid = vector->valid + stretch.first * step;
-    for (size_t i = 0; slot->nullable && i < stretch.n_rows; i++)
+    const uint8_t *const valid = vector->valid + range.first * step;
+    for (size_t i = 0; slot->nullable && i < range.n_rows; i++)
         rows[i * stride + slot->null_offset] = (char)!valid[i * step];
     /* A null's code is that of some entry, where a flat null is zero already. */
-    for (size_t i = 0; vector->form == TV_DICTIONARY && i < stretch.n_rows; i++)
+    for (size_t i = 0; vector->form == TV_DICTIONARY && i < range.n_rows; i++)
         if (!valid[i]) memset(rows + i * stride + slot->offset, 0, slot->width);
     return has_long;
 }

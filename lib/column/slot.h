@@ -1,4 +1,4 @@
-/* One column's place in rows that lie one after another, as narrow as its values allow. */
+/* One column's field in the row layout of column/records.h, as narrow as its values allow. */
 #ifndef TV_COLUMN_SLOT_H
 #define TV_COLUMN_SLOT_H
 
@@ -16,18 +16,18 @@ struct tv_slot {
 };
 
 /* Some rows of an unpacked vector, of the slot's storage or the null vector. */
-struct tv_stretch {
+struct tv_vector_range {
     const struct tv_vector *vector;
     size_t first;
     size_t n_rows;
 };
 
 /* The width that these values need, or the slot's own if that is more. */
-uint8_t tv_slot_width_for(const struct tv_slot *slot, struct tv_stretch stretch);
+uint8_t tv_slot_width_for(const struct tv_slot *slot, struct tv_vector_range range);
 
 /* Writes values, `stride` bytes apart, and says whether any is long text, which stays borrowed. What does not
  * fit is cut. */
-bool tv_slot_store(const struct tv_slot *slot, struct tv_stretch stretch, char *rows, size_t stride);
+bool tv_slot_store(const struct tv_slot *slot, struct tv_vector_range range, char *rows, size_t stride);
 /* The opposite. `valid` is written only for a nullable slot. */
 void tv_slot_load(const struct tv_slot *slot, const char *rows, size_t stride, size_t n_rows, void *values,
                   uint8_t *valid);

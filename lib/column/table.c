@@ -53,7 +53,7 @@ static bool grow(struct tv_table_column *column, size_t capacity)
     return valid != NULL;
 }
 
-static tv_status make_room(struct tv_table *table, size_t n_more, struct tv_error *err)
+static tv_status reserve_rows(struct tv_table *table, size_t n_more, struct tv_error *err)
 {
     if (n_more > TV_TABLE_MAX_ROWS - table->n_rows)
         return tv_fail(err, TV_ERR_CAPACITY, "cannot hold more than %zu rows at once", TV_TABLE_MAX_ROWS);
@@ -162,7 +162,7 @@ static bool append_vector(const struct tv_table *table, struct tv_table_column *
 tv_status tv_table_append(struct tv_table *table, const struct tv_batch *batch, struct tv_error *err)
 {
     if (batch->n_selected == 0) return TV_OK;
-    TV_TRY(make_room(table, batch->n_selected, err));
+    TV_TRY(reserve_rows(table, batch->n_selected, err));
     for (size_t i = 0; i < table->n_columns; i++)
         TV_NEED(append_vector(table, &table->columns[i], batch->columns[i], batch), err);
     TV_NEED(append_vector(table, &table->columns[table->n_columns], batch->origins, batch), err);
@@ -173,7 +173,7 @@ tv_status tv_table_append(struct tv_table *table, const struct tv_batch *batch, 
 tv_status tv_table_append_row(struct tv_table *table, const union tv_cell *const *cells, struct tv_error *err)
 {
     const struct tv_batch row = {.n_rows = 1, .n_selected = 1};
-    TV_TRY(make_room(table, 1, err));
+    TV_TRY(reserve_rows(table, 1, err));
     for (size_t i = 0; i < table->n_columns; i++) {
         struct tv_table_column *const column = &table->columns[i];
         union tv_cell cell = {.i128 = 0};

@@ -34,63 +34,66 @@ size_t tv_batch_flat_bytes(const struct tv_batch *batch)
     return row_bytes * batch->n_selected;
 }
 
-struct gatherer {
+struct appender {
     struct tv_receiver receiver;
     const struct tv_context *context;
     const struct tv_schema *schema;
-    struct tv_gathering *gathering;
+    struct tv_materializer *materializer;
     struct tv_records *rows;
     size_t n_bytes; /* as flat columns */
     struct tv_reservation work;
 };
 
-static bool is_full(struct gatherer *gatherer)
+static bool is_full(struct appender *appender)
 {
-    const struct tv_gathering *const gathering = gatherer->gathering;
-    const size_t work_bytes = gatherer->rows->count * gathering->work_row_bytes;
-    if (gathering->max_bytes > 0 && gatherer->n_bytes > gathering->max_bytes) return true;
-    if (gatherer->rows->count > TV_TABLE_MAX_ROWS / 2) return true;
-    return !tv_reservation_resize(&gatherer->work, gatherer->context, TV_MEMORY_WORK, gatherer->n_bytes,
+    const struct tv_materializer *const materializer = appender->materializer;
+    const size_t work_bytes = appender->rows->count * materializer->work_row_bytes;
+    if (materializer->max_bytes > 0 && appender->n_bytes > materializer->max_bytes) return true;
+    if (appender->rows->count > TV_TABLE_MAX_ROWS / 2) return true;
+    return !tv_reservation_resize(&appender->work, appender->context, TV_MEMORY_WORK, appender->n_bytes,
                                   work_bytes);
 }
 
-static tv_status gather(struct tv_receiver *receiver, struct tv_batch *batch, struct tv_error *err)
+static tv_status append(struct tv_receiver *receiver, struct tv_batch *batch, struct tv_error *err)
 {
-    struct gatherer *const gatherer = (struct gatherer *)receiver;
-    struct tv_records *const rows = gatherer->rows;
-    gatherer->n_bytes += tv_batch_flat_bytes(batch);
+    struct appender *const appender = (struct appender *)receiver;
+    struct tv_records *const rows = appender->rows;
+    appender->n_bytes += tv_batch_flat_bytes(batch);
     TV_TRY(tv_records_append(rows, batch, err));
-    if (!is_full(gatherer)) return TV_OK;
-    tv_reservation_release(&gatherer->work);
-    const size_t row_bytes = gatherer->n_bytes / rows->count;
-    TV_TRY(gatherer->gathering->overflow(gatherer->gathering, rows, err));
-    gatherer->n_bytes = rows->count * row_bytes;
-    TV_NEED(rows->slots || tv_records_init_for(rows, gatherer->schema), err);
+    if (!is_full(appender)) return TV_OK;
+    tv_reservation_release(&appender->work);
+    const size_t row_bytes = appender->n_bytes / rows->count;
+    TV_TRY(appender->materializer->overflow(appender->materializer, rows, err));
+    appender->n_bytes = rows->count * row_bytes;
+    TV_NEED(rows->slots || tv_records_init_for(rows, appender->schema), err);
     return TV_OK;
 }
 
-struct gathering_sink {
+struct materializing_sink {
     struct tv_sink sink;
-    struct gatherer gatherer;
+    struct appender appender;
 };
 
 static tv_status deliver(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
 {
-    struct gatherer *const gatherer = &((struct gathering_sink *)sink)->gatherer;
-    struct tv_gathering *const gathering = gatherer->gathering;
-    return gathering->screen ? gathering->screen(gathering, &parcel->batch, &gatherer->receiver, err)
-                             : gather(&gatherer->receiver, &parcel->batch, err);
+    struct appender *const appender = &((struct materializing_sink *)sink)->appender;
+    struct tv_materializer *const materializer = appender->materializer;
+    return materializer->intercept
+               ? materializer->intercept(materializer, &parcel->batch, &appender->receiver, err)
+               : append(&appender->receiver, &parcel->batch, err);
 }
 
-tv_status tv_flow_gather(const struct tv_exec *exec, struct tv_flow *flow, struct tv_gathering *gathering,
-                         struct tv_records *out, struct tv_error *err)
+tv_status tv_flow_materialize(const struct tv_exec *exec, struct tv_flow *flow,
+                              struct tv_materializer *materializer, struct tv_records *out,
+                              struct tv_error *err)
 {
     static const struct tv_sink_class class = {
         .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = deliver};
     TV_NEED(tv_records_init_for(out, flow->schema), err);
-    struct gathering_sink sink = {{&class}, {{gather}, exec->context, flow->schema, gathering, out, 0, {0}}};
+    struct materializing_sink sink = {{&class},
+                                      {{append}, exec->context, flow->schema, materializer, out, 0, {0}}};
     const tv_status status = tv_flow_run(exec, flow, &sink.sink, err);
-    tv_reservation_release(&sink.gatherer.work);
+    tv_reservation_release(&sink.appender.work);
     return status;
 }
 

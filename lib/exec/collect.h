@@ -12,20 +12,21 @@ tv_status tv_consume_as_parcel(struct tv_sink *sink, void *local, struct tv_batc
 /* About what the selected rows of an unpacked batch take when they are flat, long text included. */
 size_t tv_batch_flat_bytes(const struct tv_batch *batch);
 
-/* Gathers a flow's rows, in order, into records for as long as they fit. */
-struct tv_gathering {
+/* Copies a flow's rows, in order, into records, and calls `overflow` whenever memory is full. */
+struct tv_materializer {
     size_t work_row_bytes; /* what working on the rows will take besides, for each */
     size_t max_bytes;      /* overflow past this too, unless it is 0 */
-    /* Optional: sees each batch in order, and pushes those that are to be gathered. */
-    tv_status (*screen)(struct tv_gathering *gathering, struct tv_batch *batch, struct tv_receiver *next,
-                        struct tv_error *err);
+    /* Optional: sees each batch in order, and pushes those that are to be copied. */
+    tv_status (*intercept)(struct tv_materializer *materializer, struct tv_batch *batch,
+                           struct tv_receiver *next, struct tv_error *err);
     /* Called by one thread at a time. It may take the rows, or replace them; those that it leaves stay. */
-    tv_status (*overflow)(struct tv_gathering *gathering, struct tv_records *rows, struct tv_error *err);
+    tv_status (*overflow)(struct tv_materializer *materializer, struct tv_records *rows,
+                          struct tv_error *err);
 };
 
 /* `out` gets the rows that are left at the end. Release it even if this fails. */
-TV_MUST_CHECK tv_status tv_flow_gather(const struct tv_exec *exec, struct tv_flow *flow,
-                                       struct tv_gathering *gathering, struct tv_records *out,
-                                       struct tv_error *err);
+TV_MUST_CHECK tv_status tv_flow_materialize(const struct tv_exec *exec, struct tv_flow *flow,
+                                            struct tv_materializer *materializer, struct tv_records *out,
+                                            struct tv_error *err);
 
 #endif

@@ -1,5 +1,5 @@
-/* Numbers the rows of each group as they pass. If the keys outgrow memory, the rest of the rows are set
- * aside, and those with new keys are numbered between two sorts. */
+/* Numbers the rows of each group as they pass. If the keys outgrow memory, the rest of the rows are spilled,
+ * and those with new keys are numbered between two sorts. */
 #include "exec/collect.h"
 #include "exec/store.h"
 #include "keys/key_table.h"
@@ -16,7 +16,7 @@ struct numberer {
     uint64_t *counts;
     size_t capacity;
     size_t held_bytes;
-    struct tv_store *set_aside;
+    struct tv_store *spilled;
 };
 
 static void release(struct tv_op *op)
@@ -24,10 +24,10 @@ static void release(struct tv_op *op)
     struct numberer *const numberer = (struct numberer *)op;
     tv_key_table_free(numberer->keys);
     tv_free(numberer->counts);
-    tv_store_free(numberer->set_aside);
+    tv_store_free(numberer->spilled);
     numberer->keys = NULL;
     numberer->counts = NULL;
-    numberer->set_aside = NULL;
+    numberer->spilled = NULL;
     numberer->capacity = 0;
 }
 
@@ -37,7 +37,7 @@ static tv_status find_ids(struct numberer *numberer, struct tv_batch *batch, uin
     if (!numberer->keys) TV_NEED(numberer->keys = tv_key_table_for(numberer->schema, numberer->by), err);
     TV_AUTO_FREE struct tv_vector **keys = tv_batch_unpack_columns(batch, numberer->by, err);
     if (!keys) return err->status;
-    if (numberer->set_aside) return tv_key_table_find(numberer->keys, keys, batch->n_rows, ids, err);
+    if (numberer->spilled) return tv_key_table_find(numberer->keys, keys, batch->n_rows, ids, err);
     const size_t n_known = tv_key_table_size(numberer->keys);
     TV_TRY(tv_key_table_insert(numberer->keys, keys, batch->n_rows, ids, err));
     const size_t n_new = tv_key_table_size(numberer->keys) - n_known;
@@ -76,13 +76,13 @@ static tv_status number_passing(struct tv_op *op, void *local, struct tv_batch *
 {
     (void)local;
     struct numberer *const numberer = (struct numberer *)op;
-    if (!numberer->set_aside &&
+    if (!numberer->spilled &&
         !tv_memory_allows(numberer->exec->context, TV_MEMORY_HASH_TABLE, numberer->held_bytes, 0))
-        TV_NEED(numberer->set_aside = tv_store_new(numberer->exec, numberer->schema, TV_ON_DISK), err);
+        TV_NEED(numberer->spilled = tv_store_new(numberer->exec, numberer->schema, TV_ON_DISK), err);
     struct tv_vector *const numbers = tv_vector_new(TV_STORE_I64, batch->n_rows);
     TV_NEED(tv_batch_add_column(batch, numbers), err);
     TV_TRY(number_rows(numberer, batch, NULL, numbers->i64, err));
-    return numberer->set_aside ? tv_store_add(numberer->set_aside, batch, err) : next->push(next, batch, err);
+    return numberer->spilled ? tv_store_add(numberer->spilled, batch, err) : next->push(next, batch, err);
 }
 
 /* Equal keys are together here, so only the last key of a batch need be remembered. */
@@ -112,8 +112,8 @@ static tv_status number_the_rest(struct tv_op *op, struct tv_flow **out, struct 
     struct numberer *const passing = (struct numberer *)op;
     const struct tv_exec *const exec = passing->exec;
     if (exec->profile && passing->keys) tv_key_table_report(passing->keys, exec->meter);
-    TV_AUTO_STORE struct tv_store *store = passing->set_aside;
-    passing->set_aside = NULL;
+    TV_AUTO_STORE struct tv_store *store = passing->spilled;
+    passing->spilled = NULL;
     release(op);
     if (!store) return TV_OK;
 

@@ -49,7 +49,7 @@ TV_MUST_CHECK tv_status tv_flow_from_batch(const struct tv_exec *exec, struct tv
                                            const struct tv_schema *schema, struct tv_flow **out,
                                            struct tv_error *err);
 
-/* A table set aside, in memory up to the limit and beyond it on disk. It goes with the arena. */
+/* A materialized table, in memory up to the limit and beyond it on disk. It goes with the arena. */
 struct tv_store;
 
 TV_MUST_CHECK tv_status tv_flow_store(const struct tv_exec *exec, struct tv_flow *flow, struct tv_store **out,

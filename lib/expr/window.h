@@ -12,10 +12,10 @@ enum tv_window_order {
 };
 
 /* What a window must know of rows that it has not yet seen. */
-enum tv_window_foresight {
-    TV_FORESEES_NOTHING,
-    TV_FORESEES_COUNT, /* how many values the group has */
-    TV_FORESEES_TIES,  /* how many of them equal this row's */
+enum tv_window_lookahead {
+    TV_LOOKAHEAD_NONE,
+    TV_LOOKAHEAD_COUNT, /* how many values the group has */
+    TV_LOOKAHEAD_TIES,  /* how many of them equal this row's */
 };
 
 #define TV_WINDOW_MAX_INPUTS 2
@@ -26,7 +26,8 @@ struct tv_window_rows {
     size_t end;
     const uint32_t *groups; /* NULL if all rows are of group 0 */
     struct tv_vector *inputs[TV_WINDOW_MAX_INPUTS];
-    const int64_t *foreseen; /* may be NULL if these rows are all that their groups have */
+    const int64_t
+        *lookahead_counts; /* for each row; may be NULL if these rows are all that their groups have */
     struct tv_vector *out;
 };
 
@@ -42,7 +43,7 @@ struct tv_window {
     struct tv_field result;
     enum tv_window_order order;
     bool descending;
-    enum tv_window_foresight foresight;
+    enum tv_window_lookahead lookahead;
     size_t n_inputs; /* if the first is of type null, so is every result, and the window is not to be run */
     const struct tv_bound *inputs[TV_WINDOW_MAX_INPUTS];
     size_t slot_size;

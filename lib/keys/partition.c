@@ -11,7 +11,7 @@ static void mix_key(const struct tv_vector *key, size_t first, size_t n_rows, ui
     const struct tv_slot slot = {
         .storage = key->storage, .width = (uint8_t)tv_storage_width(key->storage), .as_key = true};
     const bool has_long =
-        tv_slot_store(&slot, (struct tv_stretch){key, first, n_rows}, words->bytes, sizeof *words);
+        tv_slot_store(&slot, (struct tv_vector_range){key, first, n_rows}, words->bytes, sizeof *words);
     for (size_t i = 0; has_long && i < n_rows; i++)
         if (tv_str_is_long(&words[i])) words[i].words[0] = tv_hash_long_text(&words[i]);
     for (size_t i = 0; i < n_rows; i++)

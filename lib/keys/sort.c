@@ -67,7 +67,7 @@ static void sort_by_comparing(const struct range *range)
     }
 }
 
-static void set_nulls_aside(struct range *range)
+static void move_nulls_last(struct range *range)
 {
     const struct tv_vector *const vector = range->level.key->vector;
     size_t n_values = 0;
@@ -325,7 +325,7 @@ static void sort_range(struct range range)
             return;
         }
         if (range.level.key->vector->valid && !range.level.without_nulls)
-            set_nulls_aside(&range);
+            move_nulls_last(&range);
         else
             range = sort_level(&range);
     }

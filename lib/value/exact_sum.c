@@ -8,7 +8,7 @@
 enum {
     WIDE_PLACE = -TV_SUM_WIDE_LIMBS / 2, /* a full-width part is in two's complement, from this limb up */
     NARROW_BITS = 126,
-    ROOM_BELOW = 34, /* bits left under a first term for smaller ones */
+    SPARE_LOW_BITS = 34, /* bits left under a first term for smaller ones */
     MIN_EXPONENT = -2 * 1074,
     MAX_EXPONENT = 2 * 1024 + 64,
 };
@@ -77,7 +77,7 @@ static bool add_with_new_unit(struct tv_sum *sum, tv_i128 units, int exponent)
         high = TV_MAX(high, sum->exponent + tv_bit_length(tv_magnitude(sum->units)));
         if (high - low > NARROW_BITS) return false;
     }
-    low -= TV_MIN(ROOM_BELOW, TV_MAX(0, NARROW_BITS - (high - low)) / 2);
+    low -= TV_MIN(SPARE_LOW_BITS, TV_MAX(0, NARROW_BITS - (high - low)) / 2);
     sum->units = (sum->units ? shifted(sum->units, sum->exponent - low) : 0) + shifted(units, exponent - low);
     sum->exponent = (int16_t)low;
     return true;

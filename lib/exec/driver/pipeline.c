@@ -3,11 +3,11 @@
 #include "base/parallel.h"
 #include "exec/driver/schedule.h"
 
-/* A position is a piece's number above the rows that it has brought to a step so far. */
+/* A position's high bits are the piece's number, and these low bits count its rows at the step. */
 #define POSITION_ROW_BITS 36
 /* Work shorter than this is over before a thread has started. */
 #define SOLO_NANOSECONDS 100000
-#define MAX_HELD_BATCHES 16
+#define MAX_BUFFERED_BATCHES 16
 
 struct pipeline {
     const struct tv_flow *flow;
@@ -20,20 +20,20 @@ struct pipeline {
     /* Only worker 0 touches these. */
     uint64_t start_time;
     bool had_batch;
-    bool crew_started;
-    struct tv_crew crew;
+    bool workers_started;
+    struct tv_crew workers;
 };
 
 /* What an ordered step gives waits here until the piece has passed it, so that later steps run in parallel.
  */
-struct holder {
+struct step_buffer {
     struct tv_receiver receiver;
     struct port *next;
     size_t n_batches;
-    struct tv_batch batches[MAX_HELD_BATCHES];
+    struct tv_batch batches[MAX_BUFFERED_BATCHES];
 };
 
-/* One worker's way into one link. */
+/* One worker's state at one step, and the receiver that the step before pushes to. */
 struct port {
     struct tv_receiver receiver;
     struct worker *worker;
@@ -41,7 +41,7 @@ struct port {
     size_t step;
     uint64_t n_rows;
     bool has_turn;
-    struct holder holder;
+    struct step_buffer buffer;
 };
 
 struct worker {
@@ -56,17 +56,17 @@ struct worker {
 
 static void work(void *argument, size_t index);
 
-static void call_crew(struct pipeline *pipeline)
+static void start_workers(struct pipeline *pipeline)
 {
-    if (pipeline->crew_started) return;
+    if (pipeline->workers_started) return;
     if (!pipeline->flow->source->is_large && tv_clock_nanoseconds() - pipeline->start_time < SOLO_NANOSECONDS)
         return;
-    pipeline->crew_started = true;
-    tv_crew_start(&pipeline->crew, pipeline->flow->exec->context->settings.n_threads, work, pipeline);
+    pipeline->workers_started = true;
+    tv_crew_start(&pipeline->workers, pipeline->flow->exec->context->settings.n_threads, work, pipeline);
 }
 
-/* Books the time from now on to `exec`, and returns the one that had it before. */
-static const struct tv_exec *book_time(struct worker *worker, const struct tv_exec *exec)
+/* Charges the time from now on to `exec`, and returns the one that had it before. */
+static const struct tv_exec *charge_time(struct worker *worker, const struct tv_exec *exec)
 {
     const struct tv_exec *const before = worker->timed;
     if (!worker->pipeline->flow->exec->profile) return before;
@@ -80,23 +80,23 @@ static const struct tv_exec *book_time(struct worker *worker, const struct tv_ex
     return before;
 }
 
-static tv_status pass_on_held(struct holder *holder, struct tv_error *err)
+static tv_status flush_buffer(struct step_buffer *buffer, struct tv_error *err)
 {
     tv_status status = TV_OK;
-    for (size_t i = 0; i < holder->n_batches; i++) {
+    for (size_t i = 0; i < buffer->n_batches; i++) {
         if (status == TV_OK)
-            status = holder->next->receiver.push(&holder->next->receiver, &holder->batches[i], err);
-        tv_batch_release(&holder->batches[i]);
+            status = buffer->next->receiver.push(&buffer->next->receiver, &buffer->batches[i], err);
+        tv_batch_release(&buffer->batches[i]);
     }
-    holder->n_batches = 0;
+    buffer->n_batches = 0;
     return status;
 }
 
-static tv_status hold(struct tv_receiver *receiver, struct tv_batch *batch, struct tv_error *err)
+static tv_status add_to_buffer(struct tv_receiver *receiver, struct tv_batch *batch, struct tv_error *err)
 {
-    struct holder *const holder = (struct holder *)receiver;
-    holder->batches[holder->n_batches++] = tv_batch_move(batch);
-    return holder->n_batches == MAX_HELD_BATCHES ? pass_on_held(holder, err) : TV_OK;
+    struct step_buffer *const buffer = (struct step_buffer *)receiver;
+    buffer->batches[buffer->n_batches++] = tv_batch_move(batch);
+    return buffer->n_batches == MAX_BUFFERED_BATCHES ? flush_buffer(buffer, err) : TV_OK;
 }
 
 static tv_status enter_step(struct port *port, void *local, struct tv_batch *batch, struct tv_error *err)
@@ -107,7 +107,7 @@ static tv_status enter_step(struct port *port, void *local, struct tv_batch *bat
     if (!port->has_turn && !tv_schedule_await_turn(&worker->pipeline->schedule, worker->index, port->step))
         return tv_signal(err, TV_ENOUGH);
     port->has_turn = true;
-    return op->class->process(op, local, batch, &port->holder.receiver, err);
+    return op->class->process(op, local, batch, &port->buffer.receiver, err);
 }
 
 static tv_status enter_sink(const struct port *port, void *local, struct tv_batch *batch,
@@ -149,12 +149,12 @@ static tv_status push(struct tv_receiver *receiver, struct tv_batch *batch, stru
     struct pipeline *const pipeline = worker->pipeline;
     if (worker->piece > pipeline->schedule.failed_piece) return tv_signal(err, TV_ENOUGH);
     if (worker->index == 0 && port->step == 1) {
-        if (pipeline->had_batch) call_crew(pipeline);
+        if (pipeline->had_batch) start_workers(pipeline);
         pipeline->had_batch = true;
     }
-    const struct tv_exec *const before = book_time(worker, port->link->exec);
+    const struct tv_exec *const before = charge_time(worker, port->link->exec);
     const tv_status status = enter(port, batch, err);
-    book_time(worker, before);
+    charge_time(worker, before);
     if (status == TV_OK) return TV_OK;
     worker->failed_step = TV_MAX(worker->failed_step, port->step);
     if (err->stage == 0) err->stage = port->link->exec->stage;
@@ -196,19 +196,19 @@ static void run_piece(struct worker *worker, void *local)
     struct tv_source *const source = pipeline->flow->source;
     struct tv_error err;
     if (source->class->decode(source, local, &worker->ports[0].receiver, &err) != TV_OK) fail(worker, &err);
-    /* Held rows come before any failure, so they go on even after one. */
+    /* Buffered rows come before any failure, so they go on even after one. */
     for (struct port *port = worker->ports; port < worker->ports + pipeline->n_links; port++) {
         if (port->link->op && port->link->op->class->ordered) {
             tv_schedule_move(&pipeline->schedule, worker->index,
                              (struct tv_place){worker->piece, port->step + 1});
-            if (pass_on_held(&port->holder, &err) != TV_OK) fail(worker, &err);
+            if (flush_buffer(&port->buffer, &err) != TV_OK) fail(worker, &err);
         }
         port->n_rows = 0;
         port->has_turn = false;
     }
-    book_time(worker, worker->ports[pipeline->n_links - 1].link->exec);
+    charge_time(worker, worker->ports[pipeline->n_links - 1].link->exec);
     tv_schedule_leave(&pipeline->schedule, worker->index);
-    book_time(worker, pipeline->flow->exec);
+    charge_time(worker, pipeline->flow->exec);
 }
 
 /* A worker without memory leaves the pieces to the others. */
@@ -227,14 +227,14 @@ static void work(void *argument, size_t index)
                                  .worker = &worker,
                                  .link = link,
                                  .step = i + 1,
-                                 .holder = {.receiver = {hold}, .next = &ports[i + 1]}};
+                                 .buffer = {.receiver = {add_to_buffer}, .next = &ports[i + 1]}};
 
-    book_time(&worker, pipeline->flow->exec);
+    charge_time(&worker, pipeline->flow->exec);
     for (bool first = true; take_piece(&worker, local); first = false) {
-        if (index == 0 && (!first || pipeline->flow->source->is_large)) call_crew(pipeline);
+        if (index == 0 && (!first || pipeline->flow->source->is_large)) start_workers(pipeline);
         run_piece(&worker, local);
     }
-    book_time(&worker, NULL);
+    charge_time(&worker, NULL);
     if (class->release_local) class->release_local(local);
 }
 
@@ -265,7 +265,7 @@ tv_status tv_pipeline_run(const struct tv_flow *source, struct tv_link *chain, u
     for (; last->next; last = last->next)
         pipeline.n_links++;
     if (tv_schedule_init(&pipeline.schedule, source->exec->context, last->sink)) work(&pipeline, 0);
-    tv_crew_join(&pipeline.crew);
+    tv_crew_join(&pipeline.workers);
     *n_pieces = pipeline.next_piece;
     const tv_status status = outcome(&pipeline, err);
     tv_schedule_release(&pipeline.schedule);

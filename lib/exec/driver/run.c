@@ -13,15 +13,15 @@ static void release_locals(struct tv_link *link)
     tv_free(link->locals);
 }
 
-static tv_status feed(const struct tv_flow *flow, struct tv_link *chain, uint64_t *n_pieces,
-                      struct tv_error *err);
+static tv_status run_flow(const struct tv_flow *flow, struct tv_link *chain, uint64_t *n_pieces,
+                          struct tv_error *err);
 
-static tv_status feed_step(const struct tv_flow *flow, struct tv_link *chain, uint64_t *n_pieces,
-                           struct tv_error *err)
+static tv_status run_step(const struct tv_flow *flow, struct tv_link *chain, uint64_t *n_pieces,
+                          struct tv_error *err)
 {
     struct tv_link link = {.exec = flow->exec, .op = flow->op, .next = chain};
     TV_NEED(link.locals = tv_alloc_zeroed(flow->exec->context->settings.n_threads, sizeof(void *)), err);
-    const tv_status status = feed(flow->inputs[0], &link, n_pieces, err);
+    const tv_status status = run_flow(flow->inputs[0], &link, n_pieces, err);
     release_locals(&link);
     if (status == TV_ENOUGH && !link.satisfied && flow->exec->meter) flow->exec->meter->cut_short = true;
     if (status != TV_OK && !link.satisfied) return status;
@@ -32,16 +32,16 @@ static tv_status feed_step(const struct tv_flow *flow, struct tv_link *chain, ui
         if (err->stage == 0) err->stage = flow->exec->stage;
         return err->status;
     }
-    return rest ? feed(rest, chain, n_pieces, err) : TV_OK;
+    return rest ? run_flow(rest, chain, n_pieces, err) : TV_OK;
 }
 
-static tv_status feed(const struct tv_flow *flow, struct tv_link *chain, uint64_t *n_pieces,
-                      struct tv_error *err)
+static tv_status run_flow(const struct tv_flow *flow, struct tv_link *chain, uint64_t *n_pieces,
+                          struct tv_error *err)
 {
     if (flow->kind == TV_FLOW_SOURCE) return tv_pipeline_run(flow, chain, n_pieces, err);
-    if (flow->kind == TV_FLOW_STEP) return feed_step(flow, chain, n_pieces, err);
+    if (flow->kind == TV_FLOW_STEP) return run_step(flow, chain, n_pieces, err);
     for (size_t i = 0; i < flow->n_inputs; i++)
-        TV_TRY(feed(flow->inputs[i], chain, n_pieces, err));
+        TV_TRY(run_flow(flow->inputs[i], chain, n_pieces, err));
     return TV_OK;
 }
 
@@ -61,8 +61,8 @@ tv_status tv_flow_run(const struct tv_exec *exec, struct tv_flow *flow, struct t
 
     uint64_t n_pieces = 0;
     const uint64_t start = tv_clock_nanoseconds();
-    tv_status status = feed(flow, &link, &n_pieces, err);
-    /* A node is timed while it is built, but this part has been booked step by step. */
+    tv_status status = run_flow(flow, &link, &n_pieces, err);
+    /* The caller times the whole build of its node. This run's time has gone to each step, so take it off. */
     if (exec->profile) tv_meter_add(exec->meter, TV_NANOSECONDS, start - tv_clock_nanoseconds());
     if (link.satisfied) status = TV_OK;
 

@@ -9,8 +9,8 @@
 struct group_sink {
     struct tv_sink sink;
     struct tv_partitions partitions;
-    atomic_size_t n_feeders;
-    struct tv_feeder feeders[];
+    atomic_size_t n_locals;
+    struct tv_local_groups locals[];
 };
 
 static tv_status consume(struct tv_sink *base, void *local, struct tv_batch *batch, struct tv_parcel *parcel,
@@ -18,32 +18,31 @@ static tv_status consume(struct tv_sink *base, void *local, struct tv_batch *bat
 {
     (void)parcel;
     struct group_sink *const sink = (struct group_sink *)base;
-    struct tv_feeder **const feeder = (struct tv_feeder **)local;
-    if (!*feeder) *feeder = &sink->feeders[sink->n_feeders++];
+    struct tv_local_groups **const local_groups = (struct tv_local_groups **)local;
+    if (!*local_groups) *local_groups = &sink->locals[sink->n_locals++];
     tv_vector_release(tv_vector_move(&batch->origins));
     TV_TRY(tv_batch_conform(batch, TV_ACCEPTS_ENCODED, err));
-    return batch->n_rows > 0 ? tv_feeder_feed(*feeder, TV_GROUP_ROWS, batch, err) : TV_OK;
+    return batch->n_rows > 0 ? tv_local_groups_add(*local_groups, TV_GROUP_ROWS, batch, err) : TV_OK;
 }
 
-static tv_status hand_over(void *argument, size_t feeder, size_t worker, struct tv_error *err)
+static tv_status flush_local(void *argument, size_t thread, size_t worker, struct tv_error *err)
 {
     (void)worker;
-    return tv_feeder_hand_over(&((struct group_sink *)argument)->feeders[feeder], err);
+    return tv_local_groups_flush(&((struct group_sink *)argument)->locals[thread], err);
 }
 
-static tv_status bring_together(struct group_sink *sink, struct tv_error *err)
+static tv_status combine(struct group_sink *sink, struct tv_error *err)
 {
     const struct tv_grouping *const grouping = sink->partitions.grouping;
     size_t n_bytes = 0;
-    for (size_t i = 1; i < sink->n_feeders; i++)
-        n_bytes += sink->feeders[i].own.table_bytes + sink->feeders[i].own.held_bytes;
-    const bool serial =
-        sink->n_feeders <= 2 || n_bytes <= MAX_SERIAL_MERGE_BYTES || grouping->keys.count == 0;
-    for (size_t i = 1; serial && !sink->partitions.used && i < sink->n_feeders; i++)
-        TV_TRY(tv_groups_save(grouping, &sink->feeders[i].own, &sink->feeders[0].of_states, err));
+    for (size_t i = 1; i < sink->n_locals; i++)
+        n_bytes += sink->locals[i].own.table_bytes + sink->locals[i].own.held_bytes;
+    const bool serial = sink->n_locals <= 2 || n_bytes <= MAX_SERIAL_MERGE_BYTES || grouping->keys.count == 0;
+    for (size_t i = 1; serial && !sink->partitions.used && i < sink->n_locals; i++)
+        TV_TRY(tv_groups_save(grouping, &sink->locals[i].own, &sink->locals[0].of_states, err));
     if (serial && !sink->partitions.used) return TV_OK;
     tv_meter_strategy(grouping->exec->meter, "hash partitions");
-    return tv_parallel_for(grouping->exec->context, sink->n_feeders, hand_over, sink, err);
+    return tv_parallel_for(grouping->exec->context, sink->n_locals, flush_local, sink, err);
 }
 
 static tv_status merge_spilled(struct tv_partitions *partitions, struct tv_flow **out, struct tv_error *err)
@@ -66,7 +65,7 @@ static tv_status give_results(struct group_sink *sink, struct tv_flow **out, str
     struct tv_group_results *const results = TV_NEW(exec->arena, struct tv_group_results);
     TV_NEED(results && tv_arena_defer(exec->arena, tv_group_results_release, results), err);
     results->grouping = partitions->grouping;
-    if (!partitions->used) tv_group_results_take(results, &sink->feeders[0].own);
+    if (!partitions->used) tv_group_results_take(results, &sink->locals[0].own);
     for (size_t p = 0; partitions->used && p < TV_GROUP_PARTITIONS; p++)
         tv_group_results_take(results, &partitions->at[p].groups);
     TV_TRY(tv_group_results_order(results, exec->context, err));
@@ -78,21 +77,21 @@ static tv_status give_results(struct group_sink *sink, struct tv_flow **out, str
 static tv_status run(const struct tv_grouping *grouping, struct tv_flow **flow, struct tv_error *err)
 {
     static const struct tv_sink_class class = {
-        .accepts = TV_ACCEPTS_ANY, .local_size = sizeof(struct tv_feeder *), .consume = consume};
+        .accepts = TV_ACCEPTS_ANY, .local_size = sizeof(struct tv_local_groups *), .consume = consume};
     const size_t n_threads = grouping->exec->context->settings.n_threads;
     TV_AUTO_FREE struct group_sink *sink =
-        tv_alloc_zeroed(1, sizeof *sink + n_threads * sizeof sink->feeders[0]);
+        tv_alloc_zeroed(1, sizeof *sink + n_threads * sizeof sink->locals[0]);
     TV_NEED(sink, err);
     sink->sink.class = &class;
     tv_partitions_init(&sink->partitions, grouping, 0);
     for (size_t i = 0; i < n_threads; i++)
-        sink->feeders[i] = tv_feeder_for(&sink->partitions);
+        sink->locals[i] = tv_local_groups_for(&sink->partitions);
 
     tv_status status = tv_flow_run(grouping->exec, *flow, &sink->sink, err);
-    if (status == TV_OK) status = bring_together(sink, err);
+    if (status == TV_OK) status = combine(sink, err);
     if (status == TV_OK) status = give_results(sink, flow, err);
     for (size_t i = 0; i < n_threads; i++)
-        tv_groups_release(grouping, &sink->feeders[i].own);
+        tv_groups_release(grouping, &sink->locals[i].own);
     tv_partitions_release(&sink->partitions);
     return status;
 }
@@ -134,7 +133,7 @@ static tv_status pick_inputs(struct tv_grouping *grouping, struct tv_flow **flow
 static const struct tv_schema *keys_and_aggregates(const struct tv_grouping *grouping, bool saved)
 {
     struct tv_schema *const schema =
-        tv_schema_copy(grouping->exec->arena, grouping->foods[TV_GROUP_ROWS], grouping->n_aggregates);
+        tv_schema_copy(grouping->exec->arena, grouping->input_schemas[TV_GROUP_ROWS], grouping->n_aggregates);
     if (!schema) return NULL;
     static const struct tv_field state = {.name = "", .type = {.id = TV_BYTES}, .nullable = true};
     schema->n_fields = grouping->keys.count;
@@ -152,8 +151,8 @@ tv_status tv_flow_group(const struct tv_exec *exec, struct tv_flow **flow,
     *grouping = (struct tv_grouping){
         .exec = exec, .keys = {request->keys.count, keys}, .n_aggregates = request->n_aggregates};
     TV_TRY(pick_inputs(grouping, flow, request, err));
-    TV_NEED(grouping->foods[TV_GROUP_ROWS] = tv_schema_numbered(exec->arena, (*flow)->schema), err);
-    TV_NEED(grouping->foods[TV_GROUP_STATES] = keys_and_aggregates(grouping, true), err);
+    TV_NEED(grouping->input_schemas[TV_GROUP_ROWS] = tv_schema_numbered(exec->arena, (*flow)->schema), err);
+    TV_NEED(grouping->input_schemas[TV_GROUP_STATES] = keys_and_aggregates(grouping, true), err);
     TV_NEED(grouping->results = keys_and_aggregates(grouping, false), err);
     TV_TRY(run(grouping, flow, err));
     return tv_flow_trim(exec, flow, grouping->results->n_fields - 1, err);

@@ -75,8 +75,8 @@ static void estimate_growth(const struct tv_grouping *grouping, struct tv_groups
     if (grouping->holds_rows) groups->held_bytes += tv_batch_flat_bytes(&part);
 }
 
-tv_status tv_groups_feed(const struct tv_grouping *grouping, struct tv_groups *groups,
-                         enum tv_group_food food, struct tv_batch *batch, struct tv_error *err)
+tv_status tv_groups_add(const struct tv_grouping *grouping, struct tv_groups *groups,
+                        enum tv_group_input input, struct tv_batch *batch, struct tv_error *err)
 {
     const size_t n_rows = batch->n_rows;
     const size_t n_known = groups->count;
@@ -88,7 +88,7 @@ tv_status tv_groups_feed(const struct tv_grouping *grouping, struct tv_groups *g
         TV_NEED(tv_vector_replace(&batch->columns[i], tv_vector_flatten(batch->columns[i])), err);
     estimate_growth(grouping, groups, batch, groups->count - n_known);
 
-    const bool placed = batch->n_columns == grouping->foods[food]->n_fields;
+    const bool placed = batch->n_columns == grouping->input_schemas[input]->n_fields;
     const uint64_t *const positions = placed ? batch->columns[batch->n_columns - 1]->values : NULL;
     uint64_t *const firsts = groups->firsts;
     for (size_t i = 0; placed && i < n_rows; i++)
@@ -96,7 +96,7 @@ tv_status tv_groups_feed(const struct tv_grouping *grouping, struct tv_groups *g
     for (size_t i = 0, next = n_known; !placed && next < groups->count; i++)
         if (ids[i] == next) firsts[next++] = batch->position + i;
 
-    if (food == TV_GROUP_ROWS) return update(grouping, groups, batch, ids, positions, err);
+    if (input == TV_GROUP_ROWS) return update(grouping, groups, batch, ids, positions, err);
     for (size_t a = 0; a < grouping->n_aggregates; a++)
         TV_TRY(grouping->aggregates[a].aggregate->class->merge(
             groups->states[a], ids, batch->columns[grouping->keys.count + a], n_rows, err));

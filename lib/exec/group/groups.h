@@ -5,11 +5,12 @@
 #include "exec/ops.h"
 #include "keys/key_table.h"
 
-/* What groups are fed with. Either starts with the keys and ends with a column of positions. */
-enum tv_group_food {
+/* The two kinds of batch that can be added to groups. Either starts with the keys and ends with a column of
+ * positions. */
+enum tv_group_input {
     TV_GROUP_ROWS,   /* the aggregates' inputs; without the last column, the batch's own position counts */
     TV_GROUP_STATES, /* a saved state for each aggregate */
-    TV_N_GROUP_FOODS
+    TV_N_GROUP_INPUTS
 };
 
 struct tv_grouping {
@@ -17,7 +18,7 @@ struct tv_grouping {
     struct tv_columns keys; /* the first columns */
     size_t n_aggregates;
     const struct tv_group_aggregate *aggregates;
-    const struct tv_schema *foods[TV_N_GROUP_FOODS];
+    const struct tv_schema *input_schemas[TV_N_GROUP_INPUTS];
     const struct tv_schema *results; /* keys, results and positions */
     bool ordered;
     bool holds_rows;
@@ -37,12 +38,13 @@ struct tv_groups {
 void tv_groups_release(const struct tv_grouping *grouping, struct tv_groups *groups);
 
 /* The batch is unpacked and has no selection. Rows without a column of positions come in table order. */
-TV_MUST_CHECK tv_status tv_groups_feed(const struct tv_grouping *grouping, struct tv_groups *groups,
-                                       enum tv_group_food food, struct tv_batch *batch, struct tv_error *err);
+TV_MUST_CHECK tv_status tv_groups_add(const struct tv_grouping *grouping, struct tv_groups *groups,
+                                      enum tv_group_input input, struct tv_batch *batch,
+                                      struct tv_error *err);
 /* Gives `receiver` all the groups as TV_GROUP_STATES, and releases them. */
 TV_MUST_CHECK tv_status tv_groups_save(const struct tv_grouping *grouping, struct tv_groups *groups,
                                        struct tv_receiver *receiver, struct tv_error *err);
-/* Ends the feeding. With no keys there is then one group, even if there was no row. */
+/* Call it after the last batch. With no keys there is then one group, even if there was no row. */
 TV_MUST_CHECK tv_status tv_groups_seal(const struct tv_grouping *grouping, struct tv_groups *groups,
                                        struct tv_error *err);
 

@@ -1,5 +1,5 @@
-/* Groups divided by the hash of their keys. Threads feed them at once, and at the memory limit a partition
- * goes to disk. */
+/* Groups partitioned by the hash of their keys. Threads add to them at once, and at the memory limit a
+ * partition goes to disk. */
 #ifndef TV_EXEC_GROUP_PARTITIONS_H
 #define TV_EXEC_GROUP_PARTITIONS_H
 
@@ -10,7 +10,7 @@
 
 struct tv_partitions {
     const struct tv_grouping *grouping;
-    unsigned round;
+    unsigned depth;
     size_t max_own_bytes; /* of one thread's table */
     atomic_bool used;
     atomic_bool spilled;
@@ -18,34 +18,35 @@ struct tv_partitions {
         pthread_mutex_t lock;
         struct tv_groups groups;
         /* Once it has spilled: */
-        struct tv_store *stores[TV_N_GROUP_FOODS];
-        struct tv_table waiting[TV_N_GROUP_FOODS];
+        struct tv_store *stores[TV_N_GROUP_INPUTS];
+        struct tv_table waiting[TV_N_GROUP_INPUTS];
         size_t waiting_bytes;
-        bool broken; /* a feed failed half way, and its thread is ending the run */
+        bool broken; /* adding a batch failed half way, and its thread is ending the run */
     } at[TV_GROUP_PARTITIONS];
 };
 
-void tv_partitions_init(struct tv_partitions *partitions, const struct tv_grouping *grouping, unsigned round);
+void tv_partitions_init(struct tv_partitions *partitions, const struct tv_grouping *grouping, unsigned depth);
 void tv_partitions_release(struct tv_partitions *partitions);
 
-/* One thread's way in. It groups on its own while that is cheaper, and then hands all to the partitions. */
-struct tv_feeder {
+/* One thread's pre-aggregation. When that stops paying, it flushes its groups to the shared partitions, and
+ * sends later rows straight there. */
+struct tv_local_groups {
     struct tv_receiver of_states;
     struct tv_partitions *partitions;
     struct tv_groups own;
-    uint64_t n_fed; /* rows, to its own groups */
-    bool handed_over;
+    uint64_t n_rows; /* added to its own groups */
+    bool flushed;
 };
 
-struct tv_feeder tv_feeder_for(struct tv_partitions *partitions);
-TV_MUST_CHECK tv_status tv_feeder_feed(struct tv_feeder *feeder, enum tv_group_food food,
-                                       struct tv_batch *batch, struct tv_error *err);
-TV_MUST_CHECK tv_status tv_feeder_hand_over(struct tv_feeder *feeder, struct tv_error *err);
+struct tv_local_groups tv_local_groups_for(struct tv_partitions *partitions);
+TV_MUST_CHECK tv_status tv_local_groups_add(struct tv_local_groups *local, enum tv_group_input input,
+                                            struct tv_batch *batch, struct tv_error *err);
+TV_MUST_CHECK tv_status tv_local_groups_flush(struct tv_local_groups *local, struct tv_error *err);
 
 /* Writes the results of partitions that have spilled as runs in order of position, and empties them. */
 TV_MUST_CHECK tv_status tv_partitions_write_runs(struct tv_partitions *partitions, struct tv_runs *runs,
                                                  struct tv_error *err);
-/* Writes the rows that wait for the disk, after the last feeding. */
+/* Writes the rows that wait for the disk, after the last batch. */
 TV_MUST_CHECK tv_status tv_partition_flush(struct tv_partition *partition, struct tv_error *err);
 
 #endif

@@ -1,4 +1,5 @@
-/* Finishes a grouping that has spilled: each partition on its own, divided again if it is still too large. */
+/* Finishes a grouping that has spilled: each partition on its own, partitioned again if it is still too
+ * large. */
 #include "base/parallel.h"
 #include "exec/group/partitions.h"
 
@@ -46,8 +47,8 @@ static tv_status write_run(struct finisher *finisher, struct tv_group_results *r
 }
 
 /* Writes the groups that are in memory, which makes room for the others. */
-static tv_status write_held(struct finisher *finisher, struct tv_partitions *partitions,
-                            struct tv_groups *own, struct tv_error *err)
+static tv_status write_in_memory(struct finisher *finisher, struct tv_partitions *partitions,
+                                 struct tv_groups *own, struct tv_error *err)
 {
     struct tv_group_results results = {.grouping = partitions->grouping};
     if (own && own->count > 0) tv_group_results_take(&results, own);
@@ -60,18 +61,19 @@ static tv_status write_held(struct finisher *finisher, struct tv_partitions *par
     return status;
 }
 
-static tv_status read_back(struct tv_partition *partition, struct tv_feeder *feeder, struct tv_error *err)
+static tv_status read_back(struct tv_partition *partition, struct tv_local_groups *local,
+                           struct tv_error *err)
 {
-    tv_meter_raise(feeder->partitions->grouping->exec->meter, TV_LARGEST_PARTITION_BYTES,
+    tv_meter_raise(local->partitions->grouping->exec->meter, TV_LARGEST_PARTITION_BYTES,
                    tv_store_bytes(partition->stores[TV_GROUP_ROWS]) +
                        tv_store_bytes(partition->stores[TV_GROUP_STATES]));
-    for (enum tv_group_food food = TV_GROUP_ROWS; food < TV_N_GROUP_FOODS; food++) {
-        TV_AUTO_STORE struct tv_store *store = partition->stores[food];
-        partition->stores[food] = NULL;
+    for (enum tv_group_input input = TV_GROUP_ROWS; input < TV_N_GROUP_INPUTS; input++) {
+        TV_AUTO_STORE struct tv_store *store = partition->stores[input];
+        partition->stores[input] = NULL;
         for (size_t i = 0; i < tv_store_batches(store); i++) {
             TV_AUTO_BATCH struct tv_batch batch = {0};
             TV_TRY(tv_store_take(store, i, &batch, err));
-            TV_TRY(tv_feeder_feed(feeder, food, &batch, err));
+            TV_TRY(tv_local_groups_add(local, input, &batch, err));
         }
     }
     return TV_OK;
@@ -83,13 +85,13 @@ static tv_status finish_partition(struct finisher *finisher, struct tv_partition
     if (!partitions->at[index].stores[TV_GROUP_STATES]) return TV_OK;
     TV_AUTO_FREE struct tv_partitions *finer = tv_alloc(1, sizeof *finer);
     TV_NEED(finer, err);
-    tv_partitions_init(finer, partitions->grouping, partitions->round + 1);
-    struct tv_feeder feeder = tv_feeder_for(finer);
-    tv_status status = read_back(&partitions->at[index], &feeder, err);
-    if (status == TV_OK) status = write_held(finisher, finer, &feeder.own, err);
+    tv_partitions_init(finer, partitions->grouping, partitions->depth + 1);
+    struct tv_local_groups local = tv_local_groups_for(finer);
+    tv_status status = read_back(&partitions->at[index], &local, err);
+    if (status == TV_OK) status = write_in_memory(finisher, finer, &local.own, err);
     for (size_t p = 0; status == TV_OK && p < TV_GROUP_PARTITIONS; p++)
         status = finish_partition(finisher, finer, p, err);
-    tv_groups_release(finer->grouping, &feeder.own);
+    tv_groups_release(finer->grouping, &local.own);
     tv_partitions_release(finer);
     return status;
 }
@@ -110,7 +112,7 @@ tv_status tv_partitions_write_runs(struct tv_partitions *partitions, struct tv_r
                                 .partitions = partitions,
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .failed_position = UINT64_MAX};
-    TV_TRY(write_held(&finisher, partitions, NULL, err));
+    TV_TRY(write_in_memory(&finisher, partitions, NULL, err));
     TV_TRY(tv_parallel_for(partitions->grouping->exec->context, MAX_PARTITIONS_AT_ONCE, finish_some,
                            &finisher, err));
     if (finisher.failure.status != TV_OK) *err = finisher.failure;

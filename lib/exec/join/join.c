@@ -74,9 +74,9 @@ static tv_status expect_unique(const struct tv_exec *exec, struct tv_flow **flow
     return tv_flow_trim(exec, flow, check->schema->n_fields, err);
 }
 
-static void release_lookup(void *lookup)
+static void release_table(void *table)
 {
-    tv_lookup_release(lookup);
+    tv_join_table_release(table);
 }
 
 static tv_status join_flows(const struct tv_join *join, enum tv_join_kind kind, struct tv_flow **left,
@@ -84,22 +84,22 @@ static tv_status join_flows(const struct tv_join *join, enum tv_join_kind kind, 
 {
     const struct tv_exec *const exec = join->exec;
     const struct tv_schema *const numbered = tv_schema_numbered(exec->arena, right->schema);
-    struct tv_lookup *const lookup = TV_NEW(exec->arena, struct tv_lookup);
-    TV_NEED(numbered && lookup && tv_arena_defer(exec->arena, release_lookup, lookup), err);
-    __attribute__((cleanup(tv_divider_release))) struct tv_divider divider =
-        tv_divider_for(exec, numbered, join->right_keys);
-    divider.gathering.work_row_bytes =
-        TV_LOOKUP_ROW_BYTES + join->right_keys.count * sizeof(tv_str) + join->residual.right_row_bytes;
+    struct tv_join_table *const table = TV_NEW(exec->arena, struct tv_join_table);
+    TV_NEED(numbered && table && tv_arena_defer(exec->arena, release_table, table), err);
+    __attribute__((cleanup(tv_join_partitioner_release))) struct tv_join_partitioner partitioner =
+        tv_join_partitioner_for(exec, numbered, join->right_keys);
+    partitioner.materializer.work_row_bytes =
+        TV_JOIN_TABLE_ROW_BYTES + join->right_keys.count * sizeof(tv_str) + join->residual.right_row_bytes;
 
     TV_AUTO_RECORDS struct tv_records rows = {0};
-    TV_TRY(tv_flow_gather(exec, right, &divider.gathering, &rows, err));
-    tv_meter_add(exec->meter, TV_ROWS_RIGHT, divider.n_rows + rows.count);
-    if (divider.n_rows > 0) {
-        TV_TRY(divider.gathering.overflow(&divider.gathering, &rows, err));
-        return tv_join_spilled(join, kind, left, &divider, err);
+    TV_TRY(tv_flow_materialize(exec, right, &partitioner.materializer, &rows, err));
+    tv_meter_add(exec->meter, TV_ROWS_RIGHT, partitioner.n_rows + rows.count);
+    if (partitioner.n_rows > 0) {
+        TV_TRY(partitioner.materializer.overflow(&partitioner.materializer, &rows, err));
+        return tv_join_spilled(join, kind, left, &partitioner, err);
     }
-    TV_TRY(tv_lookup_init(lookup, join, &rows, err));
-    return tv_flow_probe(lookup, left, (struct tv_probe_request){kind, TV_COUNT_LEFT | TV_COUNT_RIGHT, true},
+    TV_TRY(tv_join_table_init(table, join, &rows, err));
+    return tv_flow_probe(table, left, (struct tv_probe_request){kind, TV_COUNT_LEFT | TV_COUNT_RIGHT, true},
                          err);
 }
 

@@ -3,10 +3,10 @@
 
 struct probe {
     struct tv_op op;
-    struct tv_lookup *lookup;
+    struct tv_join_table *table;
     struct tv_probe_request request;
     const struct tv_schema *schema;
-    bool one_match; /* what is found is a right row, and not a key */
+    bool one_match; /* tv_join_table_find gives right rows, and not key ids */
 };
 
 static struct tv_vector *as_codes(struct tv_vector *dictionary, const uint32_t *rows, size_t n_rows,
@@ -21,12 +21,12 @@ static struct tv_vector *as_codes(struct tv_vector *dictionary, const uint32_t *
     return tv_vector_move(&column);
 }
 
-static bool add_right_columns(const struct tv_lookup *lookup, const uint32_t *rows, struct tv_batch *batch)
+static bool add_right_columns(const struct tv_join_table *table, const uint32_t *rows, struct tv_batch *batch)
 {
-    const struct tv_batch *const dictionaries = &lookup->dictionaries;
+    const struct tv_batch *const dictionaries = &table->dictionaries;
     TV_AUTO_BATCH struct tv_batch taken = {0};
     if (dictionaries->n_rows == 0 &&
-        !tv_records_take(&lookup->rows, lookup->join->wanted_right, rows, batch->n_rows, &taken))
+        !tv_records_take(&table->rows, table->join->wanted_right, rows, batch->n_rows, &taken))
         return false;
     for (size_t i = 0; i < taken.n_columns; i++)
         if (!tv_batch_add_column(batch, tv_vector_move(&taken.columns[i]))) return false;
@@ -43,13 +43,13 @@ static bool add_right_columns(const struct tv_lookup *lookup, const uint32_t *ro
     return true;
 }
 
-tv_status tv_lookup_push_pairs(const struct tv_lookup *lookup, const struct tv_batch *left,
-                               const uint32_t *left_rows, const uint32_t *right_rows, size_t n_pairs,
-                               struct tv_receiver *next, struct tv_error *err)
+tv_status tv_join_table_push_pairs(const struct tv_join_table *table, const struct tv_batch *left,
+                                   const uint32_t *left_rows, const uint32_t *right_rows, size_t n_pairs,
+                                   struct tv_receiver *next, struct tv_error *err)
 {
     if (n_pairs == 0) return TV_OK;
     TV_AUTO_BATCH struct tv_batch pairs = {0};
-    TV_NEED(tv_batch_take(left, left_rows, n_pairs, &pairs) && add_right_columns(lookup, right_rows, &pairs),
+    TV_NEED(tv_batch_take(left, left_rows, n_pairs, &pairs) && add_right_columns(table, right_rows, &pairs),
             err);
     return next->push(next, &pairs, err);
 }
@@ -57,8 +57,8 @@ tv_status tv_lookup_push_pairs(const struct tv_lookup *lookup, const struct tv_b
 static tv_status push_all_matches(const struct probe *probe, struct tv_batch *left, const uint32_t *ids,
                                   struct tv_receiver *next, struct tv_error *err)
 {
-    const struct tv_lookup *const lookup = probe->lookup;
-    const size_t capacity = lookup->join->exec->context->settings.batch_rows;
+    const struct tv_join_table *const table = probe->table;
+    const size_t capacity = table->join->exec->context->settings.batch_rows;
     TV_TRY(tv_batch_conform(left, TV_ACCEPTS_ENCODED, err));
     TV_AUTO_FREE uint32_t *left_rows = tv_alloc(capacity, 2 * sizeof *left_rows);
     TV_NEED(left_rows, err);
@@ -67,16 +67,16 @@ static tv_status push_all_matches(const struct probe *probe, struct tv_batch *le
     size_t n_pairs = 0;
     for (uint32_t row = 0; row < left->n_rows; row++) {
         const bool missed = ids[row] == TV_NULL_ROW;
-        const size_t end = missed ? keeps_left : lookup->by_key.starts[ids[row] + 1];
-        for (size_t at = missed ? 0 : lookup->by_key.starts[ids[row]]; at < end; at++) {
+        const size_t end = missed ? keeps_left : table->by_key.starts[ids[row] + 1];
+        for (size_t at = missed ? 0 : table->by_key.starts[ids[row]]; at < end; at++) {
             left_rows[n_pairs] = row;
-            right_rows[n_pairs++] = missed ? TV_NULL_ROW : lookup->by_key.rows[at];
+            right_rows[n_pairs++] = missed ? TV_NULL_ROW : table->by_key.rows[at];
             if (n_pairs < capacity) continue;
-            TV_TRY(tv_lookup_push_pairs(lookup, left, left_rows, right_rows, n_pairs, next, err));
+            TV_TRY(tv_join_table_push_pairs(table, left, left_rows, right_rows, n_pairs, next, err));
             n_pairs = 0;
         }
     }
-    return tv_lookup_push_pairs(lookup, left, left_rows, right_rows, n_pairs, next, err);
+    return tv_join_table_push_pairs(table, left, left_rows, right_rows, n_pairs, next, err);
 }
 
 static bool select_rows(struct tv_batch *batch, const uint32_t *found, bool matched)
@@ -97,7 +97,7 @@ static tv_status drop_unmatched(const struct probe *probe, struct tv_batch *batc
                                 struct tv_error *err)
 {
     TV_NEED(select_rows(batch, found, true), err);
-    if (batch->n_selected > batch->n_rows / 4 * 3 && !probe->lookup->join->exec->keep_hidden) {
+    if (batch->n_selected > batch->n_rows / 4 * 3 && !probe->table->join->exec->keep_hidden) {
         for (size_t i = 0; i < batch->n_rows; i++)
             found[i] = found[i] == TV_NULL_ROW ? 0 : found[i];
         return TV_OK;
@@ -109,20 +109,20 @@ static tv_status drop_unmatched(const struct probe *probe, struct tv_batch *batc
 
 static size_t count_matches(const struct probe *probe, const uint32_t *found, size_t n_rows)
 {
-    const struct tv_lookup *const lookup = probe->lookup;
+    const struct tv_join_table *const table = probe->table;
     size_t n_matched = 0;
     for (size_t i = 0; i < n_rows; i++)
         n_matched += found[i] != TV_NULL_ROW;
-    for (size_t i = 0; lookup->matched && i < n_rows; i++)
-        if (found[i] != TV_NULL_ROW) tv_lookup_mark(lookup, found[i]);
+    for (size_t i = 0; table->matched && i < n_rows; i++)
+        if (found[i] != TV_NULL_ROW) tv_join_table_mark(table, found[i]);
     if (!(probe->request.counts & TV_COUNT_LEFT)) return n_matched;
 
-    struct tv_meter *const meter = lookup->join->exec->meter;
+    struct tv_meter *const meter = table->join->exec->meter;
     tv_meter_add(meter, TV_ROWS_LEFT_UNMATCHED, n_rows - n_matched);
     if (tv_join_only_filters(probe->request.kind)) return n_matched;
     uint32_t fan_out = n_matched > 0;
     for (size_t i = 0; !probe->one_match && i < n_rows; i++)
-        if (found[i] != TV_NULL_ROW) fan_out = TV_MAX(fan_out, tv_partition_size(&lookup->by_key, found[i]));
+        if (found[i] != TV_NULL_ROW) fan_out = TV_MAX(fan_out, tv_partition_size(&table->by_key, found[i]));
     tv_meter_raise(meter, TV_LARGEST_FAN_OUT, fan_out);
     return n_matched;
 }
@@ -134,9 +134,9 @@ static tv_status process(struct tv_op *op, void *evaluator, struct tv_batch *bat
     const enum tv_join_kind kind = probe->request.kind;
     TV_AUTO_FREE uint32_t *found = tv_alloc(batch->n_rows, sizeof *found);
     TV_NEED(found, err);
-    TV_TRY(tv_lookup_find(probe->lookup, batch, found, err));
-    if (probe->lookup->join->residual.predicate)
-        return tv_residual_probe(probe->lookup, probe->request, evaluator, batch, found, next, err);
+    TV_TRY(tv_join_table_find(probe->table, batch, found, err));
+    if (probe->table->join->residual.predicate)
+        return tv_residual_probe(probe->table, probe->request, evaluator, batch, found, next, err);
     const size_t n_matched = count_matches(probe, found, batch->n_rows);
     if (tv_join_only_filters(kind)) {
         TV_NEED(select_rows(batch, found, kind == TV_JOIN_SEMI), err);
@@ -146,34 +146,34 @@ static tv_status process(struct tv_op *op, void *evaluator, struct tv_batch *bat
     if (!probe->one_match) return push_all_matches(probe, batch, found, next, err);
     if (n_matched < batch->n_rows && !tv_join_keeps_left(kind))
         TV_TRY(drop_unmatched(probe, batch, found, err));
-    TV_NEED(add_right_columns(probe->lookup, found, batch), err);
+    TV_NEED(add_right_columns(probe->table, found, batch), err);
     return next->push(next, batch, err);
 }
 
 /* Counts the right rows that no left row matched, and unless `rows` is NULL, lists them there in order. */
-static size_t find_unmatched(const struct tv_lookup *lookup, uint32_t *rows)
+static size_t find_unmatched(const struct tv_join_table *table, uint32_t *rows)
 {
-    const bool by_key = lookup->by_key.starts && !lookup->join->residual.predicate;
-    const size_t n_marks = by_key ? tv_key_table_size(lookup->keys) : lookup->rows.count;
+    const bool by_key = table->by_key.starts && !table->join->residual.predicate;
+    const size_t n_marks = by_key ? tv_key_table_size(table->keys) : table->rows.count;
     size_t count = 0;
     for (uint32_t id = 0; id < n_marks; id++) {
-        const bool unmatched = !atomic_load_explicit(&lookup->matched[id], memory_order_relaxed);
-        const size_t first = by_key ? lookup->by_key.starts[id] : id;
-        const size_t end = by_key ? lookup->by_key.starts[id + 1] : first + 1;
+        const bool unmatched = !atomic_load_explicit(&table->matched[id], memory_order_relaxed);
+        const size_t first = by_key ? table->by_key.starts[id] : id;
+        const size_t end = by_key ? table->by_key.starts[id + 1] : first + 1;
         count += unmatched * (end - first);
         for (size_t at = first; rows && at < end; at++)
-            rows[by_key ? lookup->by_key.rows[at] : at] = unmatched;
+            rows[by_key ? table->by_key.rows[at] : at] = unmatched;
     }
-    for (uint32_t row = 0, n_listed = 0; rows && row < lookup->rows.count; row++)
+    for (uint32_t row = 0, n_listed = 0; rows && row < table->rows.count; row++)
         if (rows[row]) rows[n_listed++] = row;
     return count;
 }
 
-/* Gives the unmatched right rows, with their keys in the left key columns. It takes the lookup's rows. */
+/* Gives the unmatched right rows, with their keys in the left key columns. It takes the table's rows. */
 static tv_status give_unmatched(const struct probe *probe, struct tv_flow **out, struct tv_error *err)
 {
-    struct tv_lookup *const lookup = probe->lookup;
-    const struct tv_join *const join = lookup->join;
+    struct tv_join_table *const table = probe->table;
+    const struct tv_join *const join = table->join;
     const size_t n_left = join->left->n_fields;
     size_t *const picked = tv_arena_array(join->exec->arena, probe->schema->n_fields, sizeof *picked);
     TV_NEED(picked, err);
@@ -182,12 +182,12 @@ static tv_status give_unmatched(const struct probe *probe, struct tv_flow **out,
             i < n_left || (join->wanted_right && !join->wanted_right[i - n_left]) ? TV_NO_COLUMN : i - n_left;
     for (size_t k = 0; k < join->left_keys.count; k++)
         picked[join->left_keys.at[k]] = join->right_keys.at[k];
-    uint32_t *const rows = tv_alloc(lookup->rows.count, sizeof *rows);
+    uint32_t *const rows = tv_alloc(table->rows.count, sizeof *rows);
     TV_NEED(rows, err);
-    const size_t n_rows = find_unmatched(lookup, rows);
+    const size_t n_rows = find_unmatched(table, rows);
     /* A slot without width gives no origins. */
-    lookup->rows.slots[join->right->n_fields].width = 0;
-    TV_TRY(tv_flow_from_records(join->exec, &lookup->rows, rows, n_rows, join->right, out, err));
+    table->rows.slots[join->right->n_fields].width = 0;
+    TV_TRY(tv_flow_from_records(join->exec, &table->rows, rows, n_rows, join->right, out, err));
     return tv_flow_pick(join->exec, out, (struct tv_columns){probe->schema->n_fields, picked}, probe->schema,
                         err);
 }
@@ -196,10 +196,10 @@ static tv_status rest(struct tv_op *op, struct tv_flow **out, struct tv_error *e
 {
     const struct probe *const probe = (const struct probe *)op;
     if (probe->request.counts & TV_COUNT_RIGHT)
-        tv_meter_add(probe->lookup->join->exec->meter, TV_ROWS_RIGHT_UNMATCHED,
-                     find_unmatched(probe->lookup, NULL));
+        tv_meter_add(probe->table->join->exec->meter, TV_ROWS_RIGHT_UNMATCHED,
+                     find_unmatched(probe->table, NULL));
     if (tv_join_keeps_right(probe->request.kind)) TV_TRY(give_unmatched(probe, out, err));
-    if (probe->request.last) tv_lookup_release(probe->lookup);
+    if (probe->request.last) tv_join_table_release(probe->table);
     return TV_OK;
 }
 
@@ -208,7 +208,7 @@ static void release_local(void *evaluator)
     tv_evaluator_release(evaluator);
 }
 
-tv_status tv_flow_probe(struct tv_lookup *lookup, struct tv_flow **left, struct tv_probe_request request,
+tv_status tv_flow_probe(struct tv_join_table *table, struct tv_flow **left, struct tv_probe_request request,
                         struct tv_error *err)
 {
     static const struct tv_op_class class = {.accepts = TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED,
@@ -216,16 +216,16 @@ tv_status tv_flow_probe(struct tv_lookup *lookup, struct tv_flow **left, struct 
                                              .process = process,
                                              .rest = rest,
                                              .release_local = release_local};
-    const struct tv_join *const join = lookup->join;
+    const struct tv_join *const join = table->join;
     const bool asof = join->left_asof != TV_NO_COLUMN;
     if (asof || tv_join_only_filters(request.kind)) request.counts &= ~(unsigned)TV_COUNT_RIGHT;
     if (!join->exec->meter) request.counts = TV_COUNT_NOTHING;
-    const size_t n_marks = join->residual.predicate ? lookup->rows.count : tv_key_table_size(lookup->keys);
+    const size_t n_marks = join->residual.predicate ? table->rows.count : tv_key_table_size(table->keys);
     if (request.counts & TV_COUNT_RIGHT || tv_join_keeps_right(request.kind))
-        TV_NEED(lookup->matched = tv_alloc_zeroed(n_marks, sizeof *lookup->matched), err);
+        TV_NEED(table->matched = tv_alloc_zeroed(n_marks, sizeof *table->matched), err);
     struct probe *const probe = TV_NEW(join->exec->arena, struct probe);
     const struct tv_schema *const schema = tv_join_schema(join, request.kind);
     TV_NEED(probe && schema, err);
-    *probe = (struct probe){{&class}, lookup, request, schema, asof || !lookup->by_key.starts};
+    *probe = (struct probe){{&class}, table, request, schema, asof || !table->by_key.starts};
     return tv_flow_step(join->exec, left, &probe->op, schema, err);
 }

@@ -33,7 +33,7 @@ struct pairs {
 
 /* The work on one left batch. */
 struct matcher {
-    const struct tv_lookup *lookup;
+    const struct tv_join_table *table;
     struct tv_evaluator *evaluator;
     struct tv_batch *left;
     const uint32_t *ids;
@@ -51,8 +51,8 @@ static bool list_candidates(struct matcher *matcher, uint32_t row, size_t most)
 {
     struct pairs *const pairs = &matcher->candidates;
     const size_t n =
-        tv_lookup_candidates(matcher->lookup, matcher->ids[row], matcher->n_listed[row],
-                             TV_MIN(most, matcher->capacity - pairs->count), pairs->right + pairs->count);
+        tv_join_table_candidates(matcher->table, matcher->ids[row], matcher->n_listed[row],
+                                 TV_MIN(most, matcher->capacity - pairs->count), pairs->right + pairs->count);
     uint32_t *const left = pairs->left + pairs->count;
     for (size_t i = 0; i < n; i++)
         left[i] = row;
@@ -66,14 +66,14 @@ static bool list_candidates(struct matcher *matcher, uint32_t row, size_t most)
 static tv_status test_pairs(const struct matcher *matcher, size_t first, size_t n_pairs, struct tv_batch *out,
                             size_t *n_tested, struct tv_error *err)
 {
-    const struct tv_residual *const residual = &matcher->lookup->join->residual;
+    const struct tv_residual *const residual = &matcher->table->join->residual;
     TV_NEED(tv_batch_init(out, residual->n_left + residual->n_right, n_pairs), err);
     for (size_t i = 0; i < out->n_columns; i++) {
         if (!residual->reads[i]) continue;
         const bool is_left = i < residual->n_left;
         struct tv_vector **const column =
             is_left ? &matcher->left->columns[i]
-                    : &matcher->lookup->residual_columns.columns[i - residual->n_left];
+                    : &matcher->table->residual_columns.columns[i - residual->n_left];
         if (is_left) TV_TRY(tv_vector_unpack(column, err));
         const uint32_t *const rows = is_left ? matcher->candidates.left : matcher->candidates.right;
         TV_NEED(out->columns[i] = tv_vector_take(*column, rows + first, n_pairs), err);
@@ -94,7 +94,7 @@ static void fail_at(struct matcher *matcher, size_t pair, const struct tv_error 
     matcher->failure = *err;
     matcher->failure.row = matcher->n_rows = matcher->candidates.left[pair];
     matcher->failed_right_row = matcher->candidates.right[pair];
-    tv_error_name_origin(matcher->lookup->join->exec, matcher->left, &matcher->failure);
+    tv_error_name_origin(matcher->table->join->exec, matcher->left, &matcher->failure);
     matcher->failure.row = TV_NO_ROW;
 }
 
@@ -166,8 +166,8 @@ static tv_status flush(const struct matcher *matcher, struct output *output, str
 {
     const struct pairs pairs = output->pairs;
     output->pairs.count = 0;
-    return tv_lookup_push_pairs(matcher->lookup, matcher->left, pairs.left, pairs.right, pairs.count,
-                                output->next, err);
+    return tv_join_table_push_pairs(matcher->table, matcher->left, pairs.left, pairs.right, pairs.count,
+                                    output->next, err);
 }
 
 static tv_status add_pair(const struct matcher *matcher, struct output *output, uint32_t left, uint32_t right,
@@ -199,7 +199,7 @@ static tv_status add_matches(struct matcher *matcher, struct output *output, str
         const size_t pair = tv_batch_row(&tested, i);
         TV_TRY(close_rows_before(matcher, output, pairs->left[pair], err));
         matcher->n_matches[pairs->left[pair]]++;
-        tv_lookup_mark(matcher->lookup, pairs->right[pair]);
+        tv_join_table_mark(matcher->table, pairs->right[pair]);
         TV_TRY(add_pair(matcher, output, pairs->left[pair], pairs->right[pair], err));
     }
     return TV_OK;
@@ -232,20 +232,20 @@ static void count_left(const struct matcher *matcher, bool gives_pairs)
         n_unmatched += matcher->n_matches[row] == 0;
         fan_out = TV_MAX(fan_out, matcher->n_matches[row]);
     }
-    struct tv_meter *const meter = matcher->lookup->join->exec->meter;
+    struct tv_meter *const meter = matcher->table->join->exec->meter;
     tv_meter_add(meter, TV_ROWS_LEFT_UNMATCHED, n_unmatched);
     if (gives_pairs) tv_meter_raise(meter, TV_LARGEST_FAN_OUT, fan_out);
 }
 
 static tv_status defer_failure(const struct matcher *matcher, struct tv_error *err)
 {
-    const struct tv_residual *const residual = &matcher->lookup->join->residual;
+    const struct tv_residual *const residual = &matcher->table->join->residual;
     struct tv_vector **const left_numbers = &matcher->left->columns[residual->n_left];
     TV_TRY(tv_vector_unpack(left_numbers, err));
     union tv_cell left;
     tv_vector_get(*left_numbers, matcher->n_rows, &left);
     TV_AUTO_VECTOR struct tv_vector *right = NULL;
-    TV_NEED(tv_records_load(&matcher->lookup->rows, (struct tv_columns){1, &residual->n_right},
+    TV_NEED(tv_records_load(&matcher->table->rows, (struct tv_columns){1, &residual->n_right},
                             &matcher->failed_right_row, 1, &right),
             err);
     struct tv_deferred_error *const first = residual->deferred;
@@ -260,15 +260,15 @@ static tv_status defer_failure(const struct matcher *matcher, struct tv_error *e
     return TV_OK;
 }
 
-tv_status tv_residual_probe(const struct tv_lookup *lookup, struct tv_probe_request request,
+tv_status tv_residual_probe(const struct tv_join_table *table, struct tv_probe_request request,
                             struct tv_evaluator *evaluator, struct tv_batch *left, const uint32_t *ids,
                             struct tv_receiver *next, struct tv_error *err)
 {
-    const size_t capacity = lookup->join->exec->context->settings.batch_rows, n_rows = left->n_rows;
+    const size_t capacity = table->join->exec->context->settings.batch_rows, n_rows = left->n_rows;
     TV_AUTO_FREE uint32_t *pairs = tv_alloc(capacity, 2 * sizeof *pairs);
     TV_AUTO_FREE uint32_t *counts = tv_alloc_zeroed(n_rows, 2 * sizeof *counts);
     TV_NEED(pairs && counts, err);
-    struct matcher matcher = {.lookup = lookup,
+    struct matcher matcher = {.table = table,
                               .evaluator = evaluator,
                               .left = left,
                               .ids = ids,
@@ -281,7 +281,7 @@ tv_status tv_residual_probe(const struct tv_lookup *lookup, struct tv_probe_requ
     TV_TRY(filters ? filter_left(&matcher, request.kind == TV_JOIN_SEMI, err)
                    : push_matches(&matcher, tv_join_keeps_left(request.kind), next, err));
     if (request.counts & TV_COUNT_LEFT) count_left(&matcher, !filters);
-    const bool defers = lookup->join->residual.deferred != NULL;
+    const bool defers = table->join->residual.deferred != NULL;
     if (matcher.n_rows < n_rows && defers) TV_TRY(defer_failure(&matcher, err));
     if (filters) TV_TRY(next->push(next, left, err));
     if (matcher.n_rows == n_rows || defers) return TV_OK;

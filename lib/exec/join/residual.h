@@ -1,15 +1,15 @@
-/* The part of a join's condition that is not equal keys. The lookup names candidate pairs, and the residual
- * is tested on a batch of them at a time. */
+/* The part of a join's condition that is not equal keys. The hash table names candidate pairs, and the
+ * residual is tested on a batch of them at a time. */
 #ifndef TV_EXEC_JOIN_RESIDUAL_H
 #define TV_EXEC_JOIN_RESIDUAL_H
 
-#include "exec/join/lookup.h"
+#include "exec/join/table.h"
 
 /* Adds the predicate to a join that has its schemas. False without memory. */
 TV_MUST_CHECK bool tv_join_add_residual(struct tv_join *join, const struct tv_bound *predicate);
 
-/* Joins one left batch, whose `ids` are from tv_lookup_find. */
-TV_MUST_CHECK tv_status tv_residual_probe(const struct tv_lookup *lookup, struct tv_probe_request request,
+/* Joins one left batch, whose `ids` are from tv_join_table_find. */
+TV_MUST_CHECK tv_status tv_residual_probe(const struct tv_join_table *table, struct tv_probe_request request,
                                           struct tv_evaluator *evaluator, struct tv_batch *left,
                                           const uint32_t *ids, struct tv_receiver *next,
                                           struct tv_error *err);

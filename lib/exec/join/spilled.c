@@ -1,11 +1,11 @@
 #include "exec/join/spilled.h"
 
 #include "base/parallel.h"
-#include "exec/join/aside.h"
+#include "exec/join/payload.h"
 #include "exec/join/residual.h"
 #include "exec/spill/runs.h"
 
-#define MAX_ROUNDS 4
+#define MAX_DEPTH 4
 /* However low the limit, so many rows are joined at once. */
 #define FEWEST_BLOCK_ROWS 16
 
@@ -16,21 +16,21 @@ struct spilled {
     size_t budget_bytes;
 };
 
-/* Right rows and their index. */
-static uint64_t lookup_bytes(const struct spilled *spilled, const struct tv_store *right)
+/* What a hash table of these rows takes. */
+static uint64_t table_bytes(const struct spilled *spilled, const struct tv_store *right)
 {
     const uint64_t n_rows = tv_store_rows(right);
-    const size_t row_bytes = TV_LOOKUP_ROW_BYTES + spilled->join.residual.right_row_bytes;
+    const size_t row_bytes = TV_JOIN_TABLE_ROW_BYTES + spilled->join.residual.right_row_bytes;
     return n_rows <= FEWEST_BLOCK_ROWS ? 0 : tv_store_bytes(right) + n_rows * row_bytes;
 }
 
 /* Indexes as many of a store's batches as fit, after the n_loaded that were taken from its start or its end.
  */
 static tv_status load_block(const struct spilled *spilled, struct tv_store *right, bool backwards,
-                            size_t *n_loaded, struct tv_lookup *lookup, struct tv_error *err)
+                            size_t *n_loaded, struct tv_join_table *table, struct tv_error *err)
 {
     const size_t n_batches = tv_store_batches(right);
-    const uint64_t n_blocks = lookup_bytes(spilled, right) / spilled->budget_bytes + 1;
+    const uint64_t n_blocks = table_bytes(spilled, right) / spilled->budget_bytes + 1;
     const size_t count = TV_MIN((n_batches + n_blocks - 1) / n_blocks, n_batches - *n_loaded);
     const size_t first = backwards ? n_batches - *n_loaded - count : *n_loaded;
     *n_loaded += count;
@@ -41,32 +41,32 @@ static tv_status load_block(const struct spilled *spilled, struct tv_store *righ
         TV_TRY(tv_store_take(right, i, &batch, err));
         TV_TRY(tv_records_append(&rows, &batch, err));
     }
-    return tv_lookup_init(lookup, &spilled->join, &rows, err);
+    return tv_join_table_init(table, &spilled->join, &rows, err);
 }
 
-static tv_status write_run(const struct spilled *spilled, struct tv_lookup *lookup, struct tv_store *left,
+static tv_status write_run(const struct spilled *spilled, struct tv_join_table *table, struct tv_store *left,
                            enum tv_join_kind kind, struct tv_error *err)
 {
     struct tv_flow *flow;
     TV_TRY(tv_store_replay(spilled->join.exec, left, false, &flow, err));
-    TV_TRY(tv_flow_probe(lookup, &flow, (struct tv_probe_request){kind, TV_COUNT_RIGHT, false}, err));
+    TV_TRY(tv_flow_probe(table, &flow, (struct tv_probe_request){kind, TV_COUNT_RIGHT, false}, err));
     return tv_runs_add_flow(spilled->runs, flow, err);
 }
 
 /* Stores the left rows that this block does not match. */
-static tv_status narrow(const struct spilled *spilled, struct tv_lookup *lookup, struct tv_store *left,
-                        struct tv_store **unmatched, struct tv_error *err)
+static tv_status store_unmatched(const struct spilled *spilled, struct tv_join_table *table,
+                                 struct tv_store *left, struct tv_store **unmatched, struct tv_error *err)
 {
     TV_NEED(*unmatched = tv_store_new(spilled->join.exec, spilled->join.left, TV_ON_DISK), err);
     struct tv_flow *flow;
     TV_TRY(tv_store_replay(spilled->join.exec, left, false, &flow, err));
-    TV_TRY(tv_flow_probe(lookup, &flow, (struct tv_probe_request){.kind = TV_JOIN_ANTI}, err));
+    TV_TRY(tv_flow_probe(table, &flow, (struct tv_probe_request){.kind = TV_JOIN_ANTI}, err));
     return tv_store_fill(*unmatched, flow, err);
 }
 
-/* For a partition that a hot key fills. Each block of right rows gives its matches; the left rows that no
- * block has matched come last. An as-of join takes the latest block first, and a left row only its first
- * match. */
+/* A block nested loop, for a partition that one key fills. Each block of right rows gives its matches; the
+ * left rows that no block has matched come last. An as-of join takes the latest block first, and a left row
+ * only its first match. */
 static tv_status join_in_blocks(const struct spilled *spilled, struct tv_store *left, struct tv_store *right,
                                 struct tv_error *err)
 {
@@ -80,24 +80,24 @@ static tv_status join_in_blocks(const struct spilled *spilled, struct tv_store *
     size_t n_loaded = 0;
     tv_meter_strategy(spilled->join.exec->meter, "join in blocks");
     while (n_loaded < tv_store_batches(right)) {
-        __attribute__((cleanup(tv_lookup_release))) struct tv_lookup lookup = {0};
-        TV_TRY(load_block(spilled, right, asof, &n_loaded, &lookup, err));
+        __attribute__((cleanup(tv_join_table_release))) struct tv_join_table table = {0};
+        TV_TRY(load_block(spilled, right, asof, &n_loaded, &table, err));
         TV_AUTO_STORE struct tv_store *before = unmatched;
         struct tv_store *const candidates = before ? before : left;
         unmatched = NULL;
         if (matches_once || tv_join_keeps_left(kind))
-            TV_TRY(narrow(spilled, &lookup, candidates, &unmatched, err));
+            TV_TRY(store_unmatched(spilled, &table, candidates, &unmatched, err));
         if (kind != TV_JOIN_ANTI)
-            TV_TRY(write_run(spilled, &lookup, matches_once ? candidates : left, of_matches, err));
+            TV_TRY(write_run(spilled, &table, matches_once ? candidates : left, of_matches, err));
     }
     if (kind != TV_JOIN_ANTI && !tv_join_keeps_left(kind)) return TV_OK;
-    __attribute__((cleanup(tv_lookup_release))) struct tv_lookup nothing = {0};
+    __attribute__((cleanup(tv_join_table_release))) struct tv_join_table nothing = {0};
     TV_TRY(load_block(spilled, right, false, &n_loaded, &nothing, err));
     return write_run(spilled, &nothing, unmatched, kind, err);
 }
 
-static tv_status join_hot(const struct spilled *spilled, struct tv_store *left, struct tv_store *right,
-                          struct tv_error *err)
+static tv_status join_skewed(const struct spilled *spilled, struct tv_store *left, struct tv_store *right,
+                             struct tv_error *err)
 {
     const struct tv_join *const join = &spilled->join;
     if (join->right_asof == TV_NO_COLUMN) return join_in_blocks(spilled, left, right, err);
@@ -113,80 +113,80 @@ static tv_status join_hot(const struct spilled *spilled, struct tv_store *left, 
     return join_in_blocks(spilled, left, sorted, err);
 }
 
-static tv_status join_partitions(const struct spilled *spilled, struct tv_divider *left,
-                                 struct tv_divider *right, struct tv_error *err);
+static tv_status join_partitions(const struct spilled *spilled, struct tv_join_partitioner *left,
+                                 struct tv_join_partitioner *right, struct tv_error *err);
 
-static tv_status divide_again(const struct tv_divider *coarse, size_t partition, uint32_t n_partitions,
-                              struct tv_divider *finer, struct tv_error *err)
+static tv_status repartition(const struct tv_join_partitioner *coarse, size_t partition,
+                             uint32_t n_partitions, struct tv_join_partitioner *finer, struct tv_error *err)
 {
-    *finer = tv_divider_for(coarse->exec, coarse->schema, coarse->keys);
-    finer->round = coarse->round + 1;
+    *finer = tv_join_partitioner_for(coarse->exec, coarse->schema, coarse->keys);
+    finer->depth = coarse->depth + 1;
     finer->n_partitions = n_partitions;
     struct tv_flow *flow;
     TV_TRY(tv_store_replay(coarse->exec, coarse->stores[partition], true, &flow, err));
-    return tv_divider_run(finer, flow, err);
+    return tv_join_partitioner_run(finer, flow, err);
 }
 
-static tv_status join_too_large(const struct spilled *spilled, struct tv_divider *left,
-                                struct tv_divider *right, size_t partition, struct tv_error *err)
+static tv_status join_too_large(const struct spilled *spilled, struct tv_join_partitioner *left,
+                                struct tv_join_partitioner *right, size_t partition, struct tv_error *err)
 {
     struct tv_store *const rows = right->stores[partition];
-    const uint64_t n_bytes = lookup_bytes(spilled, rows);
+    const uint64_t n_bytes = table_bytes(spilled, rows);
     const bool shrank = tv_store_rows(rows) <= right->n_rows / 4 * 3;
-    if (!shrank || right->round == MAX_ROUNDS) return join_hot(spilled, left->stores[partition], rows, err);
+    if (!shrank || right->depth == MAX_DEPTH) return join_skewed(spilled, left->stores[partition], rows, err);
 
     const uint64_t n_wanted =
         TV_MIN(2 * n_bytes / spilled->budget_bytes, tv_store_rows(rows) / FEWEST_BLOCK_ROWS) + 2;
     const uint32_t n_partitions = (uint32_t)TV_MIN(n_wanted, TV_JOIN_PARTITIONS);
-    __attribute__((cleanup(tv_divider_release))) struct tv_divider finer_left = {0};
-    __attribute__((cleanup(tv_divider_release))) struct tv_divider finer_right = {0};
-    TV_TRY(divide_again(left, partition, n_partitions, &finer_left, err));
-    TV_TRY(divide_again(right, partition, n_partitions, &finer_right, err));
+    __attribute__((cleanup(tv_join_partitioner_release))) struct tv_join_partitioner finer_left = {0};
+    __attribute__((cleanup(tv_join_partitioner_release))) struct tv_join_partitioner finer_right = {0};
+    TV_TRY(repartition(left, partition, n_partitions, &finer_left, err));
+    TV_TRY(repartition(right, partition, n_partitions, &finer_right, err));
     return join_partitions(spilled, &finer_left, &finer_right, err);
 }
 
 /* Neighbouring partitions that fit in memory together. One thread indexes each; all probe each in turn. */
-struct wave {
+struct partition_set {
     const struct spilled *spilled;
     struct tv_store *const *right;
     size_t count;
-    struct tv_lookup lookups[TV_JOIN_PARTITIONS];
+    struct tv_join_table tables[TV_JOIN_PARTITIONS];
 };
 
-static void release_wave(struct wave *wave)
+static void release_set(struct partition_set *set)
 {
-    for (size_t i = 0; i < wave->count; i++)
-        tv_lookup_release(&wave->lookups[i]);
+    for (size_t i = 0; i < set->count; i++)
+        tv_join_table_release(&set->tables[i]);
 }
 
 static tv_status index_partition(void *argument, size_t i, size_t worker, struct tv_error *err)
 {
     (void)worker;
-    struct wave *const wave = argument;
-    return load_block(wave->spilled, wave->right[i], false, &(size_t){0}, &wave->lookups[i], err);
+    struct partition_set *const set = argument;
+    return load_block(set->spilled, set->right[i], false, &(size_t){0}, &set->tables[i], err);
 }
 
 /* Joins the partition `first`, and any after it that fit beside it, up to *end. */
-static tv_status join_next(const struct spilled *spilled, struct tv_divider *left, struct tv_divider *right,
-                           size_t first, size_t *end, struct tv_error *err)
+static tv_status join_next(const struct spilled *spilled, struct tv_join_partitioner *left,
+                           struct tv_join_partitioner *right, size_t first, size_t *end, struct tv_error *err)
 {
     const struct tv_context *const context = spilled->join.exec->context;
-    __attribute__((cleanup(release_wave))) struct wave wave = {.spilled = spilled,
-                                                               .right = right->stores + first};
+    __attribute__((cleanup(release_set))) struct partition_set set = {.spilled = spilled,
+                                                                      .right = right->stores + first};
     const size_t most = TV_MIN(context->settings.n_threads, right->n_partitions - first);
-    for (uint64_t n_bytes = 0; wave.count < most; wave.count++)
-        if ((n_bytes += lookup_bytes(spilled, wave.right[wave.count])) >= spilled->budget_bytes) break;
-    *end = first + TV_MAX(wave.count, 1);
-    if (wave.count == 0) return join_too_large(spilled, left, right, first, err);
-    TV_TRY(tv_parallel_for(context, wave.count, index_partition, &wave, err));
-    for (size_t i = 0; i < wave.count; i++)
-        if (tv_store_rows(left->stores[first + i]) + tv_store_rows(wave.right[i]) > 0)
-            TV_TRY(write_run(spilled, &wave.lookups[i], left->stores[first + i], spilled->kind, err));
+    for (uint64_t n_bytes = 0; set.count < most; set.count++)
+        if ((n_bytes += table_bytes(spilled, set.right[set.count])) >= spilled->budget_bytes) break;
+    *end = first + TV_MAX(set.count, 1);
+    if (set.count == 0) return join_too_large(spilled, left, right, first, err);
+    TV_TRY(tv_parallel_for(context, set.count, index_partition, &set, err));
+    for (size_t i = 0; i < set.count; i++)
+        if (tv_store_rows(left->stores[first + i]) + tv_store_rows(set.right[i]) > 0)
+            TV_TRY(write_run(spilled, &set.tables[i], left->stores[first + i], spilled->kind, err));
     return TV_OK;
 }
 
-static tv_status join_partitions(const struct spilled *spilled, struct tv_divider *left,
-                                 struct tv_divider *right, struct tv_error *err)
+static tv_status join_partitions(const struct spilled *spilled, struct tv_join_partitioner *left,
+                                 struct tv_join_partitioner *right, struct tv_error *err)
 {
     struct tv_meter *const meter = spilled->join.exec->meter;
     tv_meter_add(meter, TV_PARTITIONS_SPILLED, right->n_partitions);
@@ -226,7 +226,7 @@ static tv_status count_unmatched(const struct spilled *spilled, struct tv_flow *
 }
 
 tv_status tv_join_spilled(const struct tv_join *join, enum tv_join_kind kind, struct tv_flow **left,
-                          struct tv_divider *right, struct tv_error *err)
+                          struct tv_join_partitioner *right, struct tv_error *err)
 {
     const struct tv_exec *const exec = join->exec;
     const size_t n_right = join->right->n_fields;
@@ -239,8 +239,8 @@ tv_status tv_join_spilled(const struct tv_join *join, enum tv_join_kind kind, st
     spilled.join.right = right->schema;
     spilled.join.wanted_right = wanted;
     const struct tv_schema *const whole = tv_join_schema(&spilled.join, kind);
-    struct tv_aside *aside;
-    TV_TRY(tv_flow_set_aside(join, left, &aside, err));
+    struct tv_payload *payload;
+    TV_TRY(tv_flow_detach_payload(join, left, &payload, err));
     TV_NEED(spilled.join.left = tv_schema_numbered(exec->arena, (*left)->schema), err);
     const struct tv_schema *const joined = tv_join_schema(&spilled.join, kind);
     TV_NEED(whole && joined && tv_residual_defer_errors(&spilled.join), err);
@@ -249,14 +249,14 @@ tv_status tv_join_spilled(const struct tv_join *join, enum tv_join_kind kind, st
     TV_TRY(tv_runs_new(exec, joined, (struct tv_sort_columns){tv_join_only_filters(kind) ? 1 : 2, numbers},
                        &spilled.runs, err));
 
-    __attribute__((cleanup(tv_divider_release))) struct tv_divider divided =
-        tv_divider_for(exec, spilled.join.left, join->left_keys);
-    TV_TRY(tv_divider_run(&divided, *left, err));
+    __attribute__((cleanup(tv_join_partitioner_release))) struct tv_join_partitioner left_partitioner =
+        tv_join_partitioner_for(exec, spilled.join.left, join->left_keys);
+    TV_TRY(tv_join_partitioner_run(&left_partitioner, *left, err));
     spilled.budget_bytes = tv_memory_grant(exec->context, TV_MEMORY_WORK);
-    TV_TRY(join_partitions(&spilled, &divided, right, err));
+    TV_TRY(join_partitions(&spilled, &left_partitioner, right, err));
     TV_TRY(tv_runs_merge(spilled.runs, left, err));
     TV_TRY(tv_flow_deferred_error(&spilled.join, left, err));
-    TV_TRY(count_unmatched(&spilled, left, divided.n_rows, err));
-    TV_TRY(tv_flow_put_back(aside, left, whole, err));
+    TV_TRY(count_unmatched(&spilled, left, left_partitioner.n_rows, err));
+    TV_TRY(tv_flow_attach_payload(payload, left, whole, err));
     return drop_numbers(join, kind, left, err);
 }

@@ -8,27 +8,27 @@ struct longer {
     struct tv_vector *names;
 };
 
-TV_INLINE void weave_values(char *restrict to, const char *restrict from, size_t n_rows, size_t stride,
-                            size_t width)
+TV_INLINE void interleave_values(char *restrict to, const char *restrict from, size_t n_rows, size_t stride,
+                                 size_t width)
 {
     for (size_t i = 0; i < n_rows; i++)
         memcpy(to + i * stride * width, from + i * width, width);
 }
 
 /* Makes the flat `column` every stride-th row of `out`, from row `first`. */
-static bool weave(struct tv_vector *out, struct tv_vector *column, size_t first, size_t stride)
+static bool interleave(struct tv_vector *out, struct tv_vector *column, size_t first, size_t stride)
 {
     const size_t width = tv_storage_width(out->storage);
     char *const to = (char *)out->values + first * width;
     if (width == sizeof(int64_t))
-        weave_values(to, column->values, column->n_rows, stride, sizeof(int64_t));
+        interleave_values(to, column->values, column->n_rows, stride, sizeof(int64_t));
     else if (width == sizeof(tv_str))
-        weave_values(to, column->values, column->n_rows, stride, sizeof(tv_str));
+        interleave_values(to, column->values, column->n_rows, stride, sizeof(tv_str));
     else
-        weave_values(to, column->values, column->n_rows, stride, 1);
+        interleave_values(to, column->values, column->n_rows, stride, 1);
     if (column->valid) {
         if (!tv_vector_validity(out)) return false;
-        weave_values((char *)out->valid + first, (const char *)column->valid, column->n_rows, stride, 1);
+        interleave_values((char *)out->valid + first, (const char *)column->valid, column->n_rows, stride, 1);
     }
     return out->storage != TV_STORE_STR || !tv_str_any_long(column->str, column->n_rows) ||
            tv_vector_keep(out, &column->shared);
@@ -49,7 +49,7 @@ static bool lengthen(const struct longer *longer, const struct tv_batch *wide, s
         }
         if (values->storage == TV_STORE_NONE) continue;
         TV_AUTO_VECTOR struct tv_vector *column = tv_vector_flatten(wide->columns[longer->n_kept + name]);
-        if (!column || !weave(values, column, name, n_names)) return false;
+        if (!column || !interleave(values, column, name, n_names)) return false;
     }
     struct tv_batch kept = *wide;
     kept.n_columns = longer->n_kept;

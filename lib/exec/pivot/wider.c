@@ -1,4 +1,4 @@
-/* Cells go into a grid as they come. If that outgrows memory, they are set aside and sorted by the first row
+/* Cells go into a grid as they come. If that outgrows memory, they are spilled and sorted by the first row
  * of their ids, after which a small grid takes a few ids at a time. */
 #include "column/show.h"
 #include "column/text_facts.h"
@@ -53,7 +53,7 @@ static tv_status consume(struct tv_sink *sink, void *local, struct tv_batch *bat
     return tv_consume_as_parcel(sink, local, batch, parcel, err);
 }
 
-static tv_status set_grid_aside(struct wider *wider, struct tv_error *err)
+static tv_status spill_grid(struct wider *wider, struct tv_error *err)
 {
     const struct tv_grid *const grid = &wider->grid;
     TV_NEED(wider->overflow = tv_store_new(wider->exec, wider->shape.cells, TV_IN_MEMORY_FIRST), err);
@@ -84,7 +84,7 @@ static tv_status deliver(struct tv_sink *sink, struct tv_parcel *parcel, struct 
         if (outcome.repeated != TV_NO_ROW)
             return stop_at_repeat(wider, &parcel->batch, outcome.repeated, err);
         if (!outcome.full) return TV_OK;
-        TV_TRY(set_grid_aside(wider, err));
+        TV_TRY(spill_grid(wider, err));
     }
     tv_vector_release(tv_vector_move(&parcel->batch.origins));
     return tv_store_add(wider->overflow, &parcel->batch, err);
@@ -311,7 +311,7 @@ tv_status tv_flow_wider(const struct tv_exec *exec, struct tv_flow **flow,
     *wider = (struct wider){.sink = {&class}, .exec = exec, .grid = {.shape = &wider->shape}};
     TV_TRY(make_cells(wider, flow, request, err));
     const tv_status status = tv_flow_run(exec, *flow, &wider->sink, err);
-    /* A repeat among the cells set aside comes before the row that ended the run. */
+    /* A repeat among the spilled cells comes before the row that ended the run. */
     const struct tv_error failure = status != TV_OK ? *err : (struct tv_error){0};
     const bool bad_row = status == TV_ERR_CAPACITY || status == TV_ERR_BAD_INPUT || status == TV_ERR_OVERFLOW;
     if (wider->overflow && !request->aggregate && (status == TV_OK || bad_row))

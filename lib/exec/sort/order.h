@@ -22,7 +22,7 @@ TV_MUST_CHECK tv_status tv_records_order(const struct tv_context *context, const
                                          struct tv_sort_columns keys, uint32_t **order, struct tv_error *err);
 
 /* Drops rows that cannot be among the request's top ones. It may keep others, which vary between runs. */
-TV_MUST_CHECK tv_status tv_flow_sift(const struct tv_exec *exec, struct tv_flow **flow,
-                                     const struct tv_sort_request *request, struct tv_error *err);
+TV_MUST_CHECK tv_status tv_flow_top_filter(const struct tv_exec *exec, struct tv_flow **flow,
+                                           const struct tv_sort_request *request, struct tv_error *err);
 
 #endif

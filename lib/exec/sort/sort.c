@@ -6,10 +6,10 @@
 #include "exec/spill/runs.h"
 
 #define SORT_ROW_BYTES 20
-#define TOP_GATHER_BYTES ((size_t)4 << 20)
+#define TOP_BUFFER_BYTES ((size_t)4 << 20)
 
 struct sort {
-    struct tv_gathering gathering;
+    struct tv_materializer materializer;
     const struct tv_exec *exec;
     const struct tv_schema *schema;
     struct tv_sort_columns keys;
@@ -41,10 +41,10 @@ static tv_status write_part(void *argument, size_t task, size_t worker, struct t
     return tv_runs_add(writer->runs, writer->run, &part, err);
 }
 
-static tv_status write_run(struct sort *sort, struct tv_records *gathered, struct tv_error *err)
+static tv_status write_run(struct sort *sort, struct tv_records *buffered, struct tv_error *err)
 {
     const struct tv_context *const context = sort->exec->context;
-    TV_AUTO_RECORDS struct tv_records rows = tv_records_move(gathered);
+    TV_AUTO_RECORDS struct tv_records rows = tv_records_move(buffered);
     TV_AUTO_FREE uint32_t *order = NULL;
     TV_TRY(tv_records_order(context, &rows, sort->keys, &order, err));
     sort->spilled = true;
@@ -65,21 +65,21 @@ static tv_status keep_top(const struct sort *sort, struct tv_records *rows, stru
     return tv_records_append(rows, &top, err);
 }
 
-static tv_status overflow(struct tv_gathering *gathering, struct tv_records *rows, struct tv_error *err)
+static tv_status overflow(struct tv_materializer *materializer, struct tv_records *rows, struct tv_error *err)
 {
-    struct sort *const sort = (struct sort *)gathering;
+    struct sort *const sort = (struct sort *)materializer;
     if (sort->n_kept < rows->count / 2) return keep_top(sort, rows, err);
-    if (gathering->max_bytes == 0) return write_run(sort, rows, err);
-    /* The top rows need more room than was allowed. */
-    const bool has_room = gathering->max_bytes < tv_memory_grant(sort->exec->context, TV_MEMORY_BUFFER);
-    gathering->max_bytes = has_room ? 2 * gathering->max_bytes : 0;
+    if (materializer->max_bytes == 0) return write_run(sort, rows, err);
+    /* The top rows need more memory than was allowed. */
+    const bool may_grow = materializer->max_bytes < tv_memory_grant(sort->exec->context, TV_MEMORY_BUFFER);
+    materializer->max_bytes = may_grow ? 2 * materializer->max_bytes : 0;
     return TV_OK;
 }
 
-static tv_status screen(struct tv_gathering *gathering, struct tv_batch *batch, struct tv_receiver *next,
-                        struct tv_error *err)
+static tv_status intercept(struct tv_materializer *materializer, struct tv_batch *batch,
+                           struct tv_receiver *next, struct tv_error *err)
 {
-    return tv_presorted_take(((struct sort *)gathering)->presorted, batch, next, err);
+    return tv_presorted_take(((struct sort *)materializer)->presorted, batch, next, err);
 }
 
 static bool expect_presorted(struct sort *sort)
@@ -88,7 +88,7 @@ static bool expect_presorted(struct sort *sort)
     if (!presorted || !tv_arena_defer(sort->exec->arena, tv_presorted_release, presorted)) return false;
     *presorted = (struct tv_presorted){.keys = sort->keys,
                                        .store = tv_store_new(sort->exec, sort->schema, TV_IN_MEMORY_FIRST)};
-    sort->gathering.screen = screen;
+    sort->materializer.intercept = intercept;
     return presorted->store != NULL;
 }
 
@@ -96,12 +96,12 @@ static tv_status sort_all(struct sort *sort, struct tv_flow **flow, struct tv_er
 {
     const struct tv_exec *const exec = sort->exec;
     for (size_t k = 0; k < sort->keys.count; k++)
-        sort->gathering.work_row_bytes +=
+        sort->materializer.work_row_bytes +=
             tv_storage_width(tv_type_storage(&sort->schema->fields[sort->keys.at[k].column].type));
     TV_AUTO_RECORDS struct tv_records rows = {0};
     TV_TRY(tv_runs_new(exec, sort->schema, sort->keys, &sort->runs, err));
     if (sort->n_kept == TV_ALL_ROWS) TV_NEED(expect_presorted(sort), err);
-    TV_TRY(tv_flow_gather(exec, *flow, &sort->gathering, &rows, err));
+    TV_TRY(tv_flow_materialize(exec, *flow, &sort->materializer, &rows, err));
     if (sort->presorted && sort->presorted->store) {
         tv_meter_strategy(exec->meter, "already sorted");
         return tv_store_replay(exec, sort->presorted->store, true, flow, err);
@@ -121,13 +121,13 @@ tv_status tv_flow_sort(const struct tv_exec *exec, struct tv_flow **flow,
                        const struct tv_sort_request *request, struct tv_error *err)
 {
     const bool grouped = request->by.count > 0 && request->top != TV_ALL_ROWS;
-    struct sort sort = {.gathering = {.work_row_bytes = SORT_ROW_BYTES, .overflow = overflow},
+    struct sort sort = {.materializer = {.work_row_bytes = SORT_ROW_BYTES, .overflow = overflow},
                         .exec = exec,
                         .schema = (*flow)->schema,
                         .keys = {request->n_keys, request->keys},
                         .n_kept = grouped ? TV_ALL_ROWS : request->top};
-    if (sort.n_kept != TV_ALL_ROWS) sort.gathering.max_bytes = TOP_GATHER_BYTES;
-    TV_TRY(tv_flow_sift(exec, flow, request, err));
+    if (sort.n_kept != TV_ALL_ROWS) sort.materializer.max_bytes = TOP_BUFFER_BYTES;
+    TV_TRY(tv_flow_top_filter(exec, flow, request, err));
     TV_TRY(sort_all(&sort, flow, err));
     if (grouped) return tv_flow_head_by(exec, flow, request->by, request->top, err);
     return sort.spilled ? tv_flow_slice(exec, flow, 0, request->top, err) : TV_OK;

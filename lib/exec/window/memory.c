@@ -1,4 +1,4 @@
-/* Windows in memory. The groups are numbered and dealt into parts by the low bits of their numbers. Threads
+/* Windows in memory. The groups are numbered and partitioned by the low bits of their numbers. Threads
  * take a part each, gather its rows in the window's order, and scatter the results. */
 #include "base/parallel.h"
 #include "column/table.h"
@@ -20,7 +20,7 @@ enum {
 
 /* The sink that keeps each row's group and the windows' inputs. Its batches have the inputs, then the keys.
  */
-struct gathering {
+struct window_input {
     struct tv_sink sink;
     const struct tv_context *context;
     size_t n_inputs;
@@ -32,12 +32,12 @@ struct gathering {
     size_t n_groups;
 };
 
-static void release_gathering(struct gathering *gathering)
+static void release_input(struct window_input *input)
 {
-    tv_key_table_free(gathering->keys);
-    tv_free(gathering->groups);
-    tv_table_release(&gathering->table);
-    tv_batch_release(&gathering->inputs);
+    tv_key_table_free(input->keys);
+    tv_free(input->groups);
+    tv_table_release(&input->table);
+    tv_batch_release(&input->inputs);
 }
 
 static bool fits(const struct tv_context *context, uint64_t planned_bytes)
@@ -47,15 +47,15 @@ static bool fits(const struct tv_context *context, uint64_t planned_bytes)
 
 static tv_status deliver(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
 {
-    struct gathering *const gathering = (struct gathering *)sink;
-    if (!fits(gathering->context, 0)) return tv_signal(err, TV_ENOUGH);
+    struct window_input *const input = (struct window_input *)sink;
+    if (!fits(input->context, 0)) return tv_signal(err, TV_ENOUGH);
     struct tv_batch inputs = parcel->batch;
-    TV_TRY(tv_key_table_insert(gathering->keys, inputs.columns + gathering->n_inputs, inputs.n_rows,
-                               gathering->groups + gathering->n_rows, err));
-    gathering->n_rows += inputs.n_rows;
-    inputs.n_columns = gathering->n_inputs;
+    TV_TRY(tv_key_table_insert(input->keys, inputs.columns + input->n_inputs, inputs.n_rows,
+                               input->groups + input->n_rows, err));
+    input->n_rows += inputs.n_rows;
+    inputs.n_columns = input->n_inputs;
     inputs.origins = NULL;
-    return tv_table_append(&gathering->table, &inputs, err);
+    return tv_table_append(&input->table, &inputs, err);
 }
 
 /* Lists the distinct input columns and then the keys, and gives each window's inputs as places in the list.
@@ -84,40 +84,39 @@ static size_t column_bytes(const struct tv_field *field)
 }
 
 /* Stops short of n_rows if memory runs short. */
-static tv_status gather(const struct tv_window_job *job, struct tv_flow *flow, uint64_t n_rows,
-                        struct gathering *gathering, struct tv_error *err)
+static tv_status materialize(const struct tv_window_job *job, struct tv_flow *flow, uint64_t n_rows,
+                             struct window_input *input, struct tv_error *err)
 {
     static const struct tv_sink_class class = {
         .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = deliver};
     struct tv_schema inputs = *flow->schema;
-    inputs.n_fields = gathering->n_inputs;
+    inputs.n_fields = input->n_inputs;
     size_t row_bytes = 3 * sizeof(uint32_t);
     for (size_t i = 0; i < inputs.n_fields; i++)
         row_bytes += column_bytes(&inputs.fields[i]);
     for (size_t i = 0; i < job->n_windows; i++)
         row_bytes += column_bytes(&job->windows[i].window->result);
-    if (n_rows > TV_TABLE_MAX_ROWS || (n_rows > 0 && !fits(gathering->context, n_rows * row_bytes)))
-        return TV_OK;
+    if (n_rows > TV_TABLE_MAX_ROWS || (n_rows > 0 && !fits(input->context, n_rows * row_bytes))) return TV_OK;
 
     TV_AUTO_FREE enum tv_storage *storages = tv_alloc(job->by.count, sizeof *storages);
     TV_NEED(storages, err);
     for (size_t i = 0; i < job->by.count; i++)
         storages[i] = tv_type_storage(&inputs.fields[inputs.n_fields + i].type);
-    gathering->sink.class = &class;
-    gathering->keys = tv_key_table_new(storages, job->by.count);
-    gathering->groups = tv_alloc(n_rows, sizeof *gathering->groups);
-    TV_NEED(gathering->keys && gathering->groups && tv_table_init(&gathering->table, &inputs), err);
-    TV_TRY(tv_flow_run(job->exec, flow, &gathering->sink, err));
-    gathering->n_groups = tv_key_table_size(gathering->keys);
-    tv_key_table_free(gathering->keys);
-    gathering->keys = NULL;
-    return tv_table_finish(&gathering->table, &gathering->inputs, err);
+    input->sink.class = &class;
+    input->keys = tv_key_table_new(storages, job->by.count);
+    input->groups = tv_alloc(n_rows, sizeof *input->groups);
+    TV_NEED(input->keys && input->groups && tv_table_init(&input->table, &inputs), err);
+    TV_TRY(tv_flow_run(job->exec, flow, &input->sink, err));
+    input->n_groups = tv_key_table_size(input->keys);
+    tv_key_table_free(input->keys);
+    input->keys = NULL;
+    return tv_table_finish(&input->table, &input->inputs, err);
 }
 
 struct pass {
     const struct tv_context *context;
-    const struct gathering *gathering;
-    struct tv_window_fault *fault;
+    const struct window_input *input;
+    struct tv_window_error *first_error;
     unsigned part_bits;
     size_t starts[((size_t)1 << MAX_PART_BITS) + 1];
     uint32_t *rows;   /* those of each part together, in table order */
@@ -144,10 +143,10 @@ static unsigned choose_part_bits(const struct tv_window_job *job, size_t n_rows,
 }
 
 /* Returns the size of the largest part. */
-static size_t deal_rows(struct pass *pass)
+static size_t partition_rows(struct pass *pass)
 {
-    const uint32_t *const groups = pass->gathering->groups;
-    const size_t n_rows = pass->gathering->n_rows;
+    const uint32_t *const groups = pass->input->groups;
+    const size_t n_rows = pass->input->n_rows;
     const uint32_t mask = ((uint32_t)1 << pass->part_bits) - 1;
     size_t next[(size_t)1 << MAX_PART_BITS] = {0};
     size_t largest = 0;
@@ -159,12 +158,12 @@ static size_t deal_rows(struct pass *pass)
         next[part] = pass->starts[part];
     }
     uint32_t *const rows = pass->rows;
-    uint32_t *const dealt_groups = pass->groups;
+    uint32_t *const part_groups = pass->groups;
     const unsigned part_bits = pass->part_bits;
     for (size_t i = 0; i < n_rows; i++) {
         const size_t place = next[groups[i] & mask]++;
         rows[place] = (uint32_t)i;
-        dealt_groups[place] = groups[i] >> part_bits;
+        part_groups[place] = groups[i] >> part_bits;
     }
     return largest;
 }
@@ -218,8 +217,7 @@ static tv_status run_rows(struct pass *pass, struct tv_window_state *state, cons
     const struct tv_window *const window = pass->window;
     __attribute__((cleanup(release_rows))) struct tv_window_rows taken = {.end = n_rows};
     for (size_t i = 0; i < window->n_inputs; i++)
-        TV_NEED(taken.inputs[i] =
-                    tv_vector_take(pass->gathering->inputs.columns[pass->places[i]], rows, n_rows),
+        TV_NEED(taken.inputs[i] = tv_vector_take(pass->input->inputs.columns[pass->places[i]], rows, n_rows),
                 err);
     TV_AUTO_FREE uint32_t *order = NULL;
     if (window->order == TV_VALUE_ORDER) {
@@ -233,7 +231,7 @@ static tv_status run_rows(struct pass *pass, struct tv_window_state *state, cons
     TV_NEED(taken.out = tv_vector_new(pass->out->storage, n_rows), err);
     while (window->run(state, &taken, err) != TV_OK) {
         if (err->row == TV_NO_ROW) return err->status;
-        tv_window_fault_note(pass->fault, rows[order ? order[err->row] : err->row], &taken, err);
+        tv_window_error_note(pass->first_error, rows[order ? order[err->row] : err->row], &taken, err);
     }
     /* Back in table order first, since a part is in the cache and the table is not. */
     if (order)
@@ -250,7 +248,7 @@ static tv_status run_part(void *argument, size_t part, size_t worker, struct tv_
     const size_t n_rows = pass->starts[part + 1] - pass->starts[part];
     if (n_rows == 0) return TV_OK;
     __attribute__((cleanup(tv_window_state_release))) struct tv_window_state state = {0};
-    const size_t n_groups = ((pass->gathering->n_groups - 1 - part) >> pass->part_bits) + 1;
+    const size_t n_groups = ((pass->input->n_groups - 1 - part) >> pass->part_bits) + 1;
     TV_NEED(tv_window_state_init(&state, pass->window, n_groups), err);
     if (pass->window->order == TV_VALUE_ORDER) return run_rows(pass, &state, rows, groups, n_rows, err);
     const bool backwards = pass->window->order == TV_REVERSE_ORDER;
@@ -268,24 +266,24 @@ static tv_status run_part(void *argument, size_t part, size_t worker, struct tv_
     return TV_OK;
 }
 
-static tv_status compute(const struct tv_window_job *job, const struct gathering *gathering,
+static tv_status compute(const struct tv_window_job *job, const struct window_input *input,
                          const size_t *places, struct tv_batch *out, struct tv_error *err)
 {
-    const size_t n_rows = gathering->n_rows;
+    const size_t n_rows = input->n_rows;
     TV_AUTO_FREE uint32_t *rows = tv_alloc(n_rows, 2 * sizeof *rows);
     TV_NEED(rows, err);
-    struct pass pass = {.context = gathering->context,
-                        .gathering = gathering,
-                        .fault = job->fault,
-                        .part_bits = choose_part_bits(job, n_rows, gathering->n_groups),
+    struct pass pass = {.context = input->context,
+                        .input = input,
+                        .first_error = job->first_error,
+                        .part_bits = choose_part_bits(job, n_rows, input->n_groups),
                         .rows = rows,
                         .groups = rows + n_rows,
                         .text_lock = PTHREAD_MUTEX_INITIALIZER};
     const size_t n_threads = pass.context->settings.n_threads;
-    const size_t n_busy_rows = deal_rows(&pass) * n_threads;
-    const size_t n_busy_groups = (gathering->n_groups >> pass.part_bits) * n_threads;
+    const size_t n_busy_rows = partition_rows(&pass) * n_threads;
+    const size_t n_busy_groups = (input->n_groups >> pass.part_bits) * n_threads;
     const uint64_t working_bytes = TV_MIN(n_rows, n_busy_rows) * WORKING_BYTES_PER_ROW +
-                                   TV_MIN(gathering->n_groups, n_busy_groups) * WORKING_BYTES_PER_GROUP;
+                                   TV_MIN(input->n_groups, n_busy_groups) * WORKING_BYTES_PER_GROUP;
     if (n_rows > 0 && !fits(pass.context, working_bytes)) return TV_OK;
 
     tv_meter_strategy(job->exec->meter, "windows in memory");
@@ -308,12 +306,12 @@ tv_status tv_windows_in_memory(const struct tv_window_job *job, struct tv_store 
     size_t *const columns = tv_arena_array(exec->arena, n_places + job->by.count, sizeof *columns);
     size_t *const places = tv_arena_array(exec->arena, n_places, sizeof *places);
     TV_NEED(columns && places, err);
-    __attribute__((cleanup(release_gathering))) struct gathering gathering = {
+    __attribute__((cleanup(release_input))) struct window_input input = {
         .context = exec->context, .n_inputs = list_columns(job, columns, places)};
     struct tv_flow *flow;
     TV_TRY(tv_store_replay(exec, store, false, &flow, err));
-    TV_TRY(tv_flow_pick(exec, &flow, (struct tv_columns){gathering.n_inputs + job->by.count, columns}, NULL,
-                        err));
-    TV_TRY(gather(job, flow, tv_store_rows(store), &gathering, err));
-    return gathering.n_rows == tv_store_rows(store) ? compute(job, &gathering, places, out, err) : TV_OK;
+    TV_TRY(
+        tv_flow_pick(exec, &flow, (struct tv_columns){input.n_inputs + job->by.count, columns}, NULL, err));
+    TV_TRY(materialize(job, flow, tv_store_rows(store), &input, err));
+    return input.n_rows == tv_store_rows(store) ? compute(job, &input, places, out, err) : TV_OK;
 }

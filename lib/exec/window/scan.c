@@ -5,10 +5,10 @@
 struct scan {
     struct tv_op op;
     const struct tv_exec *exec;
-    struct tv_window_fault *fault;
+    struct tv_window_error *first_error;
     struct tv_columns by;
     struct tv_placed_window placed;
-    size_t foreseen;
+    size_t lookahead_counts;
     size_t number;
     struct tv_window_state state;
     struct tv_sort_key *keys;      /* of this batch */
@@ -36,9 +36,9 @@ static tv_status find_inputs(struct scan *scan, struct tv_batch *batch, struct t
     }
     for (size_t i = 0; i < scan->placed.window->n_inputs; i++)
         TV_TRY(make_flat(batch, scan->placed.inputs[i], &rows->inputs[i], err));
-    if (scan->foreseen == TV_NO_COLUMN) return TV_OK;
-    TV_TRY(make_flat(batch, scan->foreseen, &vector, err));
-    rows->foreseen = vector->i64;
+    if (scan->lookahead_counts == TV_NO_COLUMN) return TV_OK;
+    TV_TRY(make_flat(batch, scan->lookahead_counts, &vector, err));
+    rows->lookahead_counts = vector->i64;
     return TV_OK;
 }
 
@@ -49,7 +49,7 @@ static tv_status run_group(struct scan *scan, struct tv_batch *batch, struct tv_
         if (err->row == TV_NO_ROW || scan->number == TV_NO_COLUMN) return err->status;
         struct tv_vector *numbers;
         TV_TRY(make_flat(batch, scan->number, &numbers, err));
-        tv_window_fault_note(scan->fault, (uint64_t)numbers->i64[err->row] - 1, rows, err);
+        tv_window_error_note(scan->first_error, (uint64_t)numbers->i64[err->row] - 1, rows, err);
     }
     return TV_OK;
 }
@@ -115,7 +115,7 @@ static void release(void *opaque)
 }
 
 tv_status tv_flow_scan(const struct tv_window_job *job, struct tv_flow **flow, struct tv_placed_window placed,
-                       size_t foreseen, size_t number, struct tv_error *err)
+                       size_t lookahead_counts, size_t number, struct tv_error *err)
 {
     const struct tv_exec *const exec = job->exec;
     const struct tv_columns by = job->by;
@@ -127,11 +127,11 @@ tv_status tv_flow_scan(const struct tv_window_job *job, struct tv_flow **flow, s
     TV_NEED(scan && keys && schema, err);
     *scan = (struct scan){.op = {&class},
                           .exec = exec,
-                          .fault = job->fault,
+                          .first_error = job->first_error,
                           .by = by,
                           .number = number,
                           .placed = placed,
-                          .foreseen = foreseen,
+                          .lookahead_counts = lookahead_counts,
                           .keys = keys,
                           .last_keys = keys + by.count};
     TV_NEED(tv_arena_defer(exec->arena, release, scan) &&

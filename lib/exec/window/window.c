@@ -6,7 +6,7 @@
 struct attach {
     struct tv_op op;
     const struct tv_exec *exec;
-    struct tv_window_fault fault;
+    struct tv_window_error first_error;
     struct tv_batch results;
     size_t n_done;
 };
@@ -20,10 +20,10 @@ static tv_status attach_results(struct tv_op *op, void *local, struct tv_batch *
         struct tv_vector *const results = attach->results.columns[i];
         TV_NEED(tv_batch_add_column(batch, tv_vector_slice(results, attach->n_done, batch->n_rows)), err);
     }
-    const uint64_t n_good = attach->fault.row - attach->n_done;
+    const uint64_t n_good = attach->first_error.row - attach->n_done;
     attach->n_done += batch->n_rows;
     if (n_good >= batch->n_rows) return next->push(next, batch, err);
-    *err = attach->fault.error;
+    *err = attach->first_error.error;
     err->row = n_good;
     return tv_fail_after_good_rows(attach->exec, batch, next, err);
 }
@@ -46,9 +46,9 @@ static tv_status add_results(const struct tv_window_job *job, struct tv_flow **f
     return tv_flow_step(job->exec, flow, &attach->op, schema, err);
 }
 
-/* Adds a column with what the window foresees: the count of its input, by the keys and perhaps by itself. */
-static tv_status foresee(const struct tv_window_job *job, struct tv_flow **flow,
-                         struct tv_placed_window placed, struct tv_error *err)
+/* Adds a column with the window's lookahead: the count of its input in each group, or in each run of ties. */
+static tv_status add_lookahead_counts(const struct tv_window_job *job, struct tv_flow **flow,
+                                      struct tv_placed_window placed, struct tv_error *err)
 {
     struct tv_arena *const arena = job->exec->arena;
     size_t *const keys = tv_arena_array(arena, job->by.count + 1, sizeof *keys);
@@ -58,7 +58,7 @@ static tv_status foresee(const struct tv_window_job *job, struct tv_flow **flow,
     size_t n_keys = 0;
     for (; n_keys < job->by.count; n_keys++)
         keys[n_keys] = job->by.at[n_keys];
-    if (placed.window->foresight == TV_FORESEES_TIES) keys[n_keys++] = placed.inputs[0];
+    if (placed.window->lookahead == TV_LOOKAHEAD_TIES) keys[n_keys++] = placed.inputs[0];
     const struct tv_bound *counted = placed.window->inputs[0];
     struct tv_group_call call = {.context = job->exec->context, .arena = arena, .args = &counted, .name = ""};
     const struct tv_expr *const input = tv_expr_leaf(arena, TV_EXPR_COLUMN, "");
@@ -104,12 +104,12 @@ static tv_status compute_by_sorting(const struct tv_window_job *job, struct tv_f
     TV_TRY(tv_flow_number(exec, flow, err));
     for (size_t i = 0; i < job->n_windows; i++) {
         const struct tv_placed_window *const placed = &job->windows[i];
-        const size_t foreseen = placed->window->foresight ? (*flow)->schema->n_fields : TV_NO_COLUMN;
-        if (placed->window->foresight) TV_TRY(foresee(job, flow, *placed, err));
+        const size_t lookahead_counts = placed->window->lookahead ? (*flow)->schema->n_fields : TV_NO_COLUMN;
+        if (placed->window->lookahead) TV_TRY(add_lookahead_counts(job, flow, *placed, err));
         if (i == 0 || !same_order(placed, placed - 1))
             TV_TRY(sort_for(exec, flow, job->by, placed, number, err));
         results[i] = (*flow)->schema->n_fields;
-        TV_TRY(tv_flow_scan(job, flow, *placed, foreseen, number, err));
+        TV_TRY(tv_flow_scan(job, flow, *placed, lookahead_counts, number, err));
     }
     TV_TRY(sort_for(exec, flow, (struct tv_columns){0}, NULL, number, err));
     return tv_flow_keep_then(exec, flow, number, (struct tv_columns){job->n_windows, results}, NULL, err);
@@ -129,8 +129,9 @@ tv_status tv_flow_windows(const struct tv_exec *exec, struct tv_flow **flow, str
 
     struct attach *const attach = TV_NEW(exec->arena, struct attach);
     TV_NEED(attach && tv_arena_defer(exec->arena, release_attach, attach), err);
-    *attach = (struct attach){.exec = exec, .fault = {.lock = PTHREAD_MUTEX_INITIALIZER, .row = UINT64_MAX}};
-    job.fault = &attach->fault;
+    *attach =
+        (struct attach){.exec = exec, .first_error = {.lock = PTHREAD_MUTEX_INITIALIZER, .row = UINT64_MAX}};
+    job.first_error = &attach->first_error;
     struct tv_store *store;
     TV_TRY(tv_flow_store(exec, *flow, &store, err));
     TV_TRY(tv_windows_in_memory(&job, store, &attach->results, err));

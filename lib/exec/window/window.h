@@ -19,29 +19,29 @@ TV_MUST_CHECK tv_status tv_flow_windows(const struct tv_exec *exec, struct tv_fl
 /* The rest is for the files of this folder. */
 
 /* Windows do not go through the table in its order, so the earliest bad row is kept until all have run. */
-struct tv_window_fault {
+struct tv_window_error {
     pthread_mutex_t lock;
     uint64_t row; /* from 0, or UINT64_MAX */
     struct tv_error error;
 };
 
 /* Takes the error of a `run` that failed at this row of the table, and leaves `rows` with those after it. */
-void tv_window_fault_note(struct tv_window_fault *fault, uint64_t row, struct tv_window_rows *rows,
+void tv_window_error_note(struct tv_window_error *first_error, uint64_t row, struct tv_window_rows *rows,
                           const struct tv_error *err);
 
 struct tv_window_job {
-    struct tv_window_fault *fault;
+    struct tv_window_error *first_error;
     const struct tv_exec *exec;
     struct tv_columns by;
     const struct tv_placed_window *windows;
     size_t n_windows;
 };
 
-/* Adds a window's column to a flow that has each group's rows together, in the window's order. `foreseen` is
- * the column with what the window foresees, and `number` that with the rows' numbers in the table. Either may
- * be TV_NO_COLUMN, and without numbers a bad row fails at once. */
+/* Adds a window's column to a flow that has each group's rows together, in the window's order.
+ * `lookahead_counts` is the column with the counts that the window needs ahead, and `number` that with the
+ * rows' numbers in the table. Either may be TV_NO_COLUMN, and without numbers a bad row fails at once. */
 TV_MUST_CHECK tv_status tv_flow_scan(const struct tv_window_job *job, struct tv_flow **flow,
-                                     struct tv_placed_window placed, size_t foreseen, size_t number,
+                                     struct tv_placed_window placed, size_t lookahead_counts, size_t number,
                                      struct tv_error *err);
 
 /* Passes on the rows before err->row, and then fails with that row's origin. */

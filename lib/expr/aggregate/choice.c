@@ -5,8 +5,8 @@
 struct slot {
     uint64_t rank; /* 0 without a value; by position the highest wins, and otherwise it is 1 */
     uint64_t value[2];
-    char *room; /* for long text, reused so that memory follows the groups and not the rows */
-    size_t room_size;
+    char *buffer; /* for long text, reused so that memory follows the groups and not the rows */
+    size_t capacity;
 };
 
 static const struct tv_chooser *choice_of(const struct tv_slots *slots)
@@ -44,14 +44,14 @@ static bool wins(const struct tv_chooser *choice, const uint64_t *slot, uint64_t
 static bool own_text(struct tv_slots *slots, struct slot *slot, tv_str *text)
 {
     const size_t n_bytes = tv_str_size(text);
-    if (n_bytes > slot->room_size) {
-        const size_t room_size = TV_MAX(n_bytes, 2 * slot->room_size);
-        char *const room = tv_arena_bytes(&slots->text, room_size);
-        if (!room) return false;
-        slot->room = room;
-        slot->room_size = room_size;
+    if (n_bytes > slot->capacity) {
+        const size_t capacity = TV_MAX(n_bytes, 2 * slot->capacity);
+        char *const buffer = tv_arena_bytes(&slots->text, capacity);
+        if (!buffer) return false;
+        slot->buffer = buffer;
+        slot->capacity = capacity;
     }
-    text->pointer = memcpy(slot->room, text->pointer, n_bytes);
+    text->pointer = memcpy(slot->buffer, text->pointer, n_bytes);
     return true;
 }
 
@@ -185,7 +185,7 @@ static void lay_out(const struct tv_group_call *call, struct tv_chooser *choice,
     if (fits_word && !ordered) choice->slotted.base.class = &tv_extreme_word_class;
     choice->slotted.slot_size = choice->storage == TV_STORE_STR ? sizeof(struct slot)
                                 : fits_word                     ? offsetof(struct slot, value[1])
-                                                                : offsetof(struct slot, room);
+                                                                : offsetof(struct slot, buffer);
 }
 
 static tv_status bind_extreme(const struct tv_group_call *call, struct tv_aggregate *aggregate,

@@ -1,11 +1,11 @@
 /* n_distinct. A key table drops most repeats as rows arrive, and sorting each group finds the rest. */
-#include "expr/aggregate/held.h"
+#include "expr/aggregate/holistic.h"
 #include "keys/key_table.h"
 
 enum { MAX_REMEMBERED = 1 << 18, MIN_REMEMBERED = 1 << 12 };
 
 struct state {
-    struct tv_held held;
+    struct tv_holistic_state held;
     struct tv_key_table *recent; /* pairs of group and value */
     size_t n_filtered;           /* rows that it has seen */
     size_t n_to_pass;            /* rows to hold unfiltered, since it found few repeats */
@@ -14,14 +14,14 @@ struct state {
 static void *create(const struct tv_aggregate *aggregate)
 {
     struct state *const state = tv_alloc_zeroed(1, sizeof *state);
-    if (state) state->held.holder = (const struct tv_holder *)aggregate;
+    if (state) state->held.holistic = (const struct tv_holistic *)aggregate;
     return state;
 }
 
 static void destroy(void *state)
 {
     if (state) tv_key_table_free(((struct state *)state)->recent);
-    tv_held_destroy(state);
+    tv_holistic_destroy(state);
 }
 
 /* Clears `wanted` for each row whose value its group has had lately. */
@@ -44,7 +44,7 @@ static tv_status drop_repeats(struct state *state, const struct tv_aggregate_row
         n_known += ids[i] == n_known;
     }
     state->n_filtered += rows->n_rows;
-    if (n_known > (tv_holder_is_tight(state->held.holder) ? MIN_REMEMBERED : MAX_REMEMBERED)) {
+    if (n_known > (tv_holistic_should_spill(state->held.holistic) ? MIN_REMEMBERED : MAX_REMEMBERED)) {
         state->n_to_pass = state->n_filtered < 2 * n_known ? 16 * state->n_filtered : 0;
         state->n_filtered = 0;
         tv_key_table_free(state->recent);
@@ -85,7 +85,7 @@ static tv_status update(void *opaque, const struct tv_aggregate_rows *rows, stru
     for (size_t i = 0; i < rows->n_rows; i++) {
         if (wanted[i]) add_record(&state->held.log, input, i);
     }
-    return tv_held_log(&state->held, rows->groups, wanted, rows->n_rows, err);
+    return tv_holistic_log(&state->held, rows->groups, wanted, rows->n_rows, err);
 }
 
 static tv_status count_changes(void *visitor, const tv_str *records, const uint32_t *order, size_t n_records,
@@ -101,13 +101,14 @@ static tv_status count_changes(void *visitor, const tv_str *records, const uint3
 static tv_status final(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
                        struct tv_error *err)
 {
-    __attribute__((cleanup(tv_held_scratch_release))) struct tv_held_scratch scratch = {0};
+    __attribute__((cleanup(tv_holistic_scratch_release))) struct tv_holistic_scratch scratch = {0};
     TV_AUTO_VECTOR struct tv_vector *counts = tv_vector_new(TV_STORE_I64, n_groups);
     TV_NEED(counts, err);
     for (size_t i = 0; i < n_groups; i++) {
-        const struct tv_held_visit visit = {TV_HELD_BY_HASH, count_changes, &counts->i64[i], &scratch};
+        const struct tv_holistic_visit visit = {TV_HOLISTIC_BY_HASH, count_changes, &counts->i64[i],
+                                                &scratch};
         counts->i64[i] = 0;
-        TV_TRY(tv_held_visit_sorted(state, groups[i], &visit, err));
+        TV_TRY(tv_holistic_visit_sorted(state, groups[i], &visit, err));
     }
     *out = tv_vector_move(&counts);
     return TV_OK;
@@ -116,7 +117,7 @@ static tv_status final(void *state, const uint32_t *groups, size_t n_groups, str
 static tv_status publish(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
                          struct tv_error *err)
 {
-    return tv_held_publish(state, groups, n_groups, false, out, err);
+    return tv_holistic_publish(state, groups, n_groups, false, out, err);
 }
 
 static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *aggregate, struct tv_error *err)
@@ -127,19 +128,19 @@ static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *agg
     aggregate->result.nullable = false;
     const size_t record_size =
         storage == TV_STORE_STR ? 0 : TV_MAX(sizeof(uint64_t), tv_storage_width(storage));
-    return tv_holder_init(call, (struct tv_holder *)aggregate, record_size, err);
+    return tv_holistic_init(call, (struct tv_holistic *)aggregate, record_size, err);
 }
 
 static const struct tv_aggregate_class class = {
     .create = create,
     .destroy = destroy,
-    .grow = tv_held_grow,
+    .grow = tv_holistic_grow,
     .update = update,
-    .save = tv_held_save,
-    .merge = tv_held_merge,
-    .seal = tv_held_seal,
+    .save = tv_holistic_save,
+    .merge = tv_holistic_merge,
+    .seal = tv_holistic_seal,
     .final = final,
     .publish = publish,
 };
 
-const struct tv_aggregate_kind tv_distinct_kind = {&class, 1, sizeof(struct tv_holder), bind};
+const struct tv_aggregate_kind tv_distinct_kind = {&class, 1, sizeof(struct tv_holistic), bind};

@@ -1,5 +1,5 @@
-/* min, max, any and all of values that fit a word. A group keeps its highest order word, flipped if the least
- * wins, and 0 while it has no value. */
+/* min, max, any and all of values that fit a word. A group keeps the highest tv_order_word of its values,
+ * inverted for a minimum, and 0 while it has no value. */
 #include "expr/aggregate/kinds.h"
 
 struct state {

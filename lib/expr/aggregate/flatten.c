@@ -1,17 +1,17 @@
 /* str_flatten. A record is a row's position, highest byte first so that it sorts, and then its text. */
-#include "expr/aggregate/held.h"
+#include "expr/aggregate/holistic.h"
 #include "expr/scalar/text.h"
 
 struct flatten {
-    struct tv_holder holder;
+    struct tv_holistic holistic;
     struct tv_field input;
     tv_str separator;
 };
 
 static tv_status update(void *state, const struct tv_aggregate_rows *rows, struct tv_error *err)
 {
-    struct tv_held *const held = state;
-    const struct flatten *const flatten = (const struct flatten *)held->holder;
+    struct tv_holistic_state *const held = state;
+    const struct flatten *const flatten = (const struct flatten *)held->holistic;
     const struct tv_vector *const input = rows->inputs[0];
     if (input->storage == TV_STORE_NONE) return TV_OK;
     for (size_t i = 0; i < rows->n_rows; i++) {
@@ -27,7 +27,7 @@ static tv_status update(void *state, const struct tv_aggregate_rows *rows, struc
         n_bytes = (uint32_t)(held->log.size - start - sizeof n_bytes);
         memcpy(held->log.data + start, &n_bytes, sizeof n_bytes);
     }
-    return tv_held_log(held, rows->groups, input->valid, rows->n_rows, err);
+    return tv_holistic_log(held, rows->groups, input->valid, rows->n_rows, err);
 }
 
 struct joiner {
@@ -53,13 +53,13 @@ static tv_status join_records(void *visitor, const tv_str *records, const uint32
     return TV_OK;
 }
 
-static tv_status measure(struct tv_held_cursor cursor, size_t separator_size, uint64_t *n_bytes,
+static tv_status measure(struct tv_holistic_cursor cursor, size_t separator_size, uint64_t *n_bytes,
                          struct tv_error *err)
 {
     *n_bytes = 0;
     while (cursor.run) {
-        TV_TRY(tv_held_next(&cursor, err));
-        for (size_t at = 0; at < cursor.n_bytes; at += tv_held_record_size(0, cursor.piece + at))
+        TV_TRY(tv_holistic_next(&cursor, err));
+        for (size_t at = 0; at < cursor.n_bytes; at += tv_holistic_record_size(0, cursor.piece + at))
             *n_bytes += tv_load_u32(cursor.piece + at) - sizeof(uint64_t) + separator_size;
     }
     *n_bytes -= separator_size;
@@ -67,15 +67,16 @@ static tv_status measure(struct tv_held_cursor cursor, size_t separator_size, ui
 }
 
 /* The text is measured first and written in place, because it may be most of the memory allowed. */
-static tv_status join_group(const struct tv_held *held, uint32_t group, struct tv_held_scratch *scratch,
-                            struct tv_vector *results, size_t row, struct tv_error *err)
+static tv_status join_group(const struct tv_holistic_state *held, uint32_t group,
+                            struct tv_holistic_scratch *scratch, struct tv_vector *results, size_t row,
+                            struct tv_error *err)
 {
-    const struct flatten *const flatten = (const struct flatten *)held->holder;
+    const struct flatten *const flatten = (const struct flatten *)held->holistic;
     uint64_t n_bytes;
-    TV_TRY(
-        measure(tv_held_open(held, group, &scratch->piece), tv_str_size(&flatten->separator), &n_bytes, err));
+    TV_TRY(measure(tv_holistic_open(held, group, &scratch->piece), tv_str_size(&flatten->separator), &n_bytes,
+                   err));
     if (n_bytes > TV_STR_MAX_BYTES) {
-        tv_fail(err, TV_ERR_CAPACITY, "%s gives a text of over 2 GiB", flatten->holder.base.result.name);
+        tv_fail(err, TV_ERR_CAPACITY, "%s gives a text of over 2 GiB", flatten->holistic.base.result.name);
         err->row = row;
         return TV_ERR_CAPACITY;
     }
@@ -83,8 +84,8 @@ static tv_status join_group(const struct tv_held *held, uint32_t group, struct t
     char *const text = n_bytes <= TV_STR_INLINE_BYTES ? small : tv_arena_bytes(&results->heap, n_bytes);
     TV_NEED(text, err);
     struct joiner joiner = {.separator = &flatten->separator, .end = text};
-    const struct tv_held_visit visit = {TV_HELD_BY_WORD, join_records, &joiner, scratch};
-    TV_TRY(tv_held_visit_sorted(held, group, &visit, err));
+    const struct tv_holistic_visit visit = {TV_HOLISTIC_BY_WORD, join_records, &joiner, scratch};
+    TV_TRY(tv_holistic_visit_sorted(held, group, &visit, err));
     results->str[row] = tv_str_view_padded(text, n_bytes);
     return TV_OK;
 }
@@ -92,8 +93,8 @@ static tv_status join_group(const struct tv_held *held, uint32_t group, struct t
 static tv_status final(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
                        struct tv_error *err)
 {
-    const struct tv_held *const held = state;
-    __attribute__((cleanup(tv_held_scratch_release))) struct tv_held_scratch scratch = {0};
+    const struct tv_holistic_state *const held = state;
+    __attribute__((cleanup(tv_holistic_scratch_release))) struct tv_holistic_scratch scratch = {0};
     TV_AUTO_VECTOR struct tv_vector *results = tv_vector_new(TV_STORE_STR, n_groups);
     TV_NEED(results, err);
     for (size_t i = 0; i < n_groups; i++) {
@@ -113,17 +114,17 @@ static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *agg
     flatten->input = *tv_group_call_field(call, 0);
     aggregate->result = tv_group_call_result(call, (struct tv_type){.id = TV_STR});
     aggregate->ordered = true;
-    return tv_holder_init(call, &flatten->holder, 0, err);
+    return tv_holistic_init(call, &flatten->holistic, 0, err);
 }
 
 static const struct tv_aggregate_class class = {
-    .create = tv_held_create,
-    .destroy = tv_held_destroy,
-    .grow = tv_held_grow,
+    .create = tv_holistic_create,
+    .destroy = tv_holistic_destroy,
+    .grow = tv_holistic_grow,
     .update = update,
-    .save = tv_held_save,
-    .merge = tv_held_merge,
-    .seal = tv_held_seal,
+    .save = tv_holistic_save,
+    .merge = tv_holistic_merge,
+    .seal = tv_holistic_seal,
     .final = final,
 };
 

@@ -1,6 +1,6 @@
 /* The quantiles and iqr. A record is a value's order word. Interpolation is exact, and rounded once. */
 #include "column/print.h"
-#include "expr/aggregate/held.h"
+#include "expr/aggregate/holistic.h"
 
 enum { MAX_BUCKET_BITS = 11, MAX_KEPT = 1 << 15, FEW_WORDS = 12 };
 
@@ -10,7 +10,7 @@ struct fraction {
 };
 
 struct quantile {
-    struct tv_holder holder;
+    struct tv_holistic holistic;
     enum tv_storage storage;
     unsigned scale;
     struct fraction probability;
@@ -18,7 +18,7 @@ struct quantile {
 };
 
 struct search {
-    struct tv_held_cursor start;
+    struct tv_holistic_cursor start;
     uint64_t count;
     struct tv_bytes *scratch;
 };
@@ -55,18 +55,18 @@ TV_INLINE size_t write_words(const struct tv_vector *input, size_t n_rows, enum 
 
 static tv_status update(void *state, const struct tv_aggregate_rows *rows, struct tv_error *err)
 {
-    struct tv_held *const held = state;
+    struct tv_holistic_state *const held = state;
     const struct tv_vector *const input = rows->inputs[0];
     const size_t n_rows = rows->n_rows;
     if (input->storage == TV_STORE_NONE) return TV_OK;
-    char *const room = tv_bytes_room(&held->log, n_rows * held->holder->record_size);
-    TV_NEED(room, err);
-    const size_t n_words = input->storage == TV_STORE_F64 ? write_words(input, n_rows, TV_STORE_F64, room)
+    char *const space = tv_bytes_room(&held->log, n_rows * held->holistic->record_size);
+    TV_NEED(space, err);
+    const size_t n_words = input->storage == TV_STORE_F64 ? write_words(input, n_rows, TV_STORE_F64, space)
                            : input->storage == TV_STORE_I64
-                               ? write_words(input, n_rows, TV_STORE_I64, room)
-                               : write_words(input, n_rows, input->storage, room);
-    held->log.size += n_words * held->holder->record_size;
-    return tv_held_log(held, rows->groups, input->valid, n_rows, err);
+                               ? write_words(input, n_rows, TV_STORE_I64, space)
+                               : write_words(input, n_rows, input->storage, space);
+    held->log.size += n_words * held->holistic->record_size;
+    return tv_holistic_log(held, rows->groups, input->valid, n_rows, err);
 }
 
 /* Values times their weights, which add up to the probability's denominator. */
@@ -131,19 +131,20 @@ static tv_status pick_value(const struct quantile *quantile, const struct search
 static tv_status final(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
                        struct tv_error *err)
 {
-    const struct tv_held *const held = state;
-    const struct quantile *const quantile = (const struct quantile *)held->holder;
+    const struct tv_holistic_state *const held = state;
+    const struct quantile *const quantile = (const struct quantile *)held->holistic;
     TV_AUTO_BYTES struct tv_bytes piece = {0};
     TV_AUTO_BYTES struct tv_bytes scratch = {0};
     TV_AUTO_VECTOR struct tv_vector *results =
-        tv_vector_new(tv_type_storage(&quantile->holder.base.result.type), n_groups);
+        tv_vector_new(tv_type_storage(&quantile->holistic.base.result.type), n_groups);
     TV_NEED(results, err);
     struct tv_exact divisor;
     tv_exact_set(&divisor, quantile->probability.denominator, 0);
     tv_exact_times(&divisor, tv_power_of_ten(quantile->scale));
     for (size_t i = 0; results->storage != TV_STORE_NONE && i < n_groups; i++) {
-        const struct search search = {tv_held_open(held, groups[i], &piece),
-                                      held->groups[groups[i]].n_bytes / held->holder->record_size, &scratch};
+        const struct search search = {tv_holistic_open(held, groups[i], &piece),
+                                      held->groups[groups[i]].n_bytes / held->holistic->record_size,
+                                      &scratch};
         if (search.count == 0) {
             TV_NEED(tv_vector_set_null(results, i), err);
             continue;
@@ -167,7 +168,7 @@ static tv_status final(void *state, const uint32_t *groups, size_t n_groups, str
 static tv_status publish(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
                          struct tv_error *err)
 {
-    return tv_held_publish(state, groups, n_groups, true, out, err);
+    return tv_holistic_publish(state, groups, n_groups, true, out, err);
 }
 
 /* A probability counts as it prints, so that 0.9 is nine tenths. */
@@ -201,18 +202,18 @@ static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *agg
     }
     aggregate->result =
         picks ? tv_group_call_same(call) : tv_group_call_result(call, (struct tv_type){.id = TV_FLOAT});
-    return tv_holder_init(call, &quantile->holder,
-                          TV_MAX(sizeof(uint64_t), tv_storage_width(quantile->storage)), err);
+    return tv_holistic_init(call, &quantile->holistic,
+                            TV_MAX(sizeof(uint64_t), tv_storage_width(quantile->storage)), err);
 }
 
 static const struct tv_aggregate_class class = {
-    .create = tv_held_create,
-    .destroy = tv_held_destroy,
-    .grow = tv_held_grow,
+    .create = tv_holistic_create,
+    .destroy = tv_holistic_destroy,
+    .grow = tv_holistic_grow,
     .update = update,
-    .save = tv_held_save,
-    .merge = tv_held_merge,
-    .seal = tv_held_seal,
+    .save = tv_holistic_save,
+    .merge = tv_holistic_merge,
+    .seal = tv_holistic_seal,
     .final = final,
     .publish = publish,
 };

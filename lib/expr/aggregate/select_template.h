@@ -12,10 +12,10 @@ struct NAMED(candidates) {
 };
 
 /* Gives the next piece of words, of which some may be no candidates; n_bytes is 0 at the end. */
-static tv_status NAMED(next)(const struct NAMED(candidates) * among, struct tv_held_cursor *cursor,
+static tv_status NAMED(next)(const struct NAMED(candidates) * among, struct tv_holistic_cursor *cursor,
                              struct tv_error *err)
 {
-    if (!among->kept) return tv_held_next(cursor, err);
+    if (!among->kept) return tv_holistic_next(cursor, err);
     cursor->n_bytes = cursor->piece ? 0 : among->n_kept * sizeof(WORD);
     cursor->piece = (const char *)among->kept;
     return TV_OK;
@@ -30,7 +30,7 @@ static tv_status NAMED(tighten)(const struct search *search, struct NAMED(candid
     WORD least = span;
     WORD greatest = 0;
     size_t n_kept = 0;
-    struct tv_held_cursor cursor = search->start;
+    struct tv_holistic_cursor cursor = search->start;
     do {
         TV_TRY(NAMED(next)(among, &cursor, err));
         for (const char *at = cursor.piece, *end = at + cursor.n_bytes; at < end; at += sizeof(WORD)) {
@@ -59,7 +59,7 @@ static tv_status NAMED(tally)(const struct search *search, const struct NAMED(ca
     const WORD low = among->low;
     const WORD span = among->high - low;
     memset(counts, 0, (n_buckets + 1) * sizeof *counts);
-    struct tv_held_cursor cursor = search->start;
+    struct tv_holistic_cursor cursor = search->start;
     do {
         TV_TRY(NAMED(next)(among, &cursor, err));
         for (const char *at = cursor.piece, *end = at + cursor.n_bytes; at < end; at += sizeof(WORD)) {

@@ -1,4 +1,5 @@
-/* Aggregates across processes: one wrapper gives stamped states as its results, and one takes them in. */
+/* Aggregates across processes: one wrapper gives saved states as its results, each ending in a stamp of its
+ * input types, and one checks and merges them. */
 #include "expr/aggregate/kinds.h"
 
 #define XXH_INLINE_ALL

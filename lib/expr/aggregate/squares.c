@@ -7,7 +7,7 @@
 enum {
     MAX_GROUPS = 1 << 16,
     LIMB_BITS = 50,     /* a float is two such limbs */
-    ROOM_ABOVE = 10,    /* how much larger than the first floats later ones may be */
+    HEADROOM_BITS = 10, /* how much larger than the first floats later ones may be */
     MAX_EXPONENT = 800, /* of a unit, so that scaling by it is exact */
 };
 
@@ -58,8 +58,8 @@ void tv_squares_drain(struct tv_squares *squares, const struct tv_moments_shape 
     squares->load = 0;
 }
 
-static bool make_room(struct tv_squares *squares, const struct tv_moments_shape *shape, uint64_t load,
-                      size_t slot_size, struct tv_slots *moments)
+static bool drain_if_full(struct tv_squares *squares, const struct tv_moments_shape *shape, uint64_t load,
+                          size_t slot_size, struct tv_slots *moments)
 {
     if (squares->load + load >= FULL_LOAD) tv_squares_drain(squares, shape, moments);
     squares->load += load;
@@ -98,7 +98,8 @@ static bool take_wholes(struct tv_squares *squares, const struct tv_moments_shap
     if (paired) bits |= tv_units_bound(rows->inputs[1]->i64, rows->n_rows);
     const tv_u128 load = bits >> 32 ? FULL_LOAD : (tv_u128)(bits + 1) * (bits + 1) * rows->n_rows;
     const size_t slot_size = (paired ? PAIRED_LANES : SINGLE_LANES) * sizeof(int64_t);
-    if (load > MAX_BATCH_LOAD || !make_room(squares, shape, (uint64_t)load, slot_size, moments)) return false;
+    if (load > MAX_BATCH_LOAD || !drain_if_full(squares, shape, (uint64_t)load, slot_size, moments))
+        return false;
     if (!paired)
         add_wholes(squares, rows, false, true);
     else if (rows->inputs[0]->valid || rows->inputs[1]->valid)
@@ -114,7 +115,7 @@ static bool choose_unit(struct tv_squares *squares, const double *values, size_t
     for (size_t i = 0; i < n_values; i++)
         largest = fabs(values[i]) > largest ? fabs(values[i]) : largest;
     if (!isnormal(largest)) return false;
-    squares->exponent = ilogb(largest) + ROOM_ABOVE + 2 - 2 * LIMB_BITS;
+    squares->exponent = ilogb(largest) + HEADROOM_BITS + 2 - 2 * LIMB_BITS;
     squares->has_unit = squares->exponent > -MAX_EXPONENT && squares->exponent < MAX_EXPONENT;
     return squares->has_unit;
 }
@@ -158,7 +159,7 @@ static bool take_floats(struct tv_squares *squares, const struct tv_moments_shap
     if (!highs) return false;
     int64_t *const lows = highs + n_rows;
     if (!split(input->f64, n_rows, squares->exponent, (uint64_t *)highs, (uint64_t *)lows) ||
-        !make_room(squares, shape, n_rows * FLOAT_ROW_LOAD, sizeof(struct float_slot), moments))
+        !drain_if_full(squares, shape, n_rows * FLOAT_ROW_LOAD, sizeof(struct float_slot), moments))
         return false;
     const uint8_t *const valid = input->valid;
     struct tv_slot_walk walk = tv_slots_walk(&squares->slots, rows->groups, n_rows);

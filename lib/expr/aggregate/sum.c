@@ -14,7 +14,7 @@ static const struct tv_moments_shape *shape_of(const struct tv_slots *slots)
     return &((const struct sum *)slots->aggregate)->shape;
 }
 
-/* A sum or a mean starts in tallies, and has moments only once something does not fit there. */
+/* A sum or a mean starts in the compact form of tally.h, and has exact moments only once that overflows. */
 struct state {
     struct tv_slots slots; /* of moments */
     struct tv_tallies tallies;
@@ -26,7 +26,7 @@ struct state {
 /* Room for the moments of a sum or a mean. */
 union one_sum {
     struct tv_moments moments;
-    char room[sizeof(struct tv_moments) + sizeof(struct tv_sum)];
+    char space[sizeof(struct tv_moments) + sizeof(struct tv_sum)];
 };
 
 static void *create(const struct tv_aggregate *aggregate)
@@ -292,7 +292,7 @@ static bool merge_one(struct tv_moments *moments, size_t n_sums, struct tv_sum_p
 
 static bool tally_saved(struct state *state, uint32_t group, const tv_str *saved)
 {
-    union one_sum one = {.room = {0}};
+    union one_sum one = {.space = {0}};
     return merge_one(&one.moments, 1, &state->slots.pool, saved) &&
            tv_tallies_add_sum(&state->tallies, group, one.moments.count, one.moments.sums);
 }

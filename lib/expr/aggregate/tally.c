@@ -3,7 +3,7 @@
 enum {
     COUNT_UNIT = 1 << TV_TALLY_COUNT_BITS,
     MAX_SHIFT = 62 - TV_TALLY_COUNT_BITS, /* of a float's last bit above the unit */
-    ROOM_ABOVE = 12,                      /* how much larger than the first floats later ones may be */
+    HEADROOM_BITS = 12,                   /* how much larger than the first floats later ones may be */
     EXPONENT_BIAS = 1075,
     LAST_FINITE = 0x7fe,
 };
@@ -18,7 +18,7 @@ struct tv_tallies tv_tallies_for(enum tv_storage storage)
 /* Keeps subnormal numbers, infinities and NaN out of range. */
 static void choose_unit(struct tv_tallies *tallies, int biased_exponent)
 {
-    const int highest = TV_MIN(biased_exponent + ROOM_ABOVE, LAST_FINITE);
+    const int highest = TV_MIN(biased_exponent + HEADROOM_BITS, LAST_FINITE);
     tallies->exponent = TV_MAX(highest - MAX_SHIFT, 1) - EXPONENT_BIAS;
     tallies->has_unit = true;
 }

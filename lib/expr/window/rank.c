@@ -52,11 +52,11 @@ static void average_ties(struct tv_window_state *state, const struct tv_window_r
     for (size_t i = end; i-- > rows->first;) {
         struct slot *const slot = tv_window_slot(state, rows, i);
         const int64_t low = rows->out->i64[i];
-        if (!rows->foreseen && low != (int64_t)slot->last.row) {
+        if (!rows->lookahead_counts && low != (int64_t)slot->last.row) {
             slot->n_values = (int64_t)slot->last.row - 1;
             slot->last.row = (uint64_t)low;
         }
-        const int64_t high = rows->foreseen ? low + rows->foreseen[i] - 1 : slot->n_values;
+        const int64_t high = rows->lookahead_counts ? low + rows->lookahead_counts[i] - 1 : slot->n_values;
         rows->out->f64[i] = (double)(low + high) / 2;
     }
 }
@@ -67,7 +67,7 @@ static void scale_ranks(const struct tv_window_state *state, const struct tv_win
     const struct rank *const rank = (const struct rank *)state->window;
     for (size_t i = rows->first; i < end; i++) {
         const struct slot *const slot = tv_window_slot(state, rows, i);
-        const int64_t n_values = rows->foreseen ? rows->foreseen[i] : slot->n_values;
+        const int64_t n_values = rows->lookahead_counts ? rows->lookahead_counts[i] : slot->n_values;
         if (rank->kind == TV_NTILE)
             rows->out->i64[i] = tile(rows->out->i64[i], n_values, rank->n_tiles);
         else
@@ -110,8 +110,8 @@ static tv_status rank_rows(struct tv_window_state *state, const struct tv_window
             : input->storage == TV_STORE_I64 ? count_places(state, rows, end, TV_STORE_I64)
                                              : count_places(state, rows, end, input->storage),
             err);
-    if (state->window->foresight == TV_FORESEES_TIES) average_ties(state, rows, end);
-    if (state->window->foresight == TV_FORESEES_COUNT) scale_ranks(state, rows, end);
+    if (state->window->lookahead == TV_LOOKAHEAD_TIES) average_ties(state, rows, end);
+    if (state->window->lookahead == TV_LOOKAHEAD_COUNT) scale_ranks(state, rows, end);
     return TV_OK;
 }
 
@@ -136,9 +136,9 @@ static tv_status bind(const struct tv_group_call *call, struct tv_window *window
     rank->kind = kind == TV_DESC ? TV_DENSE_RANK : kind;
     window->order = TV_VALUE_ORDER;
     window->descending = call->descending != (kind == TV_DESC);
-    window->foresight = kind == TV_MEAN_RANK                          ? TV_FORESEES_TIES
-                        : kind == TV_PERCENT_RANK || kind == TV_NTILE ? TV_FORESEES_COUNT
-                                                                      : TV_FORESEES_NOTHING;
+    window->lookahead = kind == TV_MEAN_RANK                          ? TV_LOOKAHEAD_TIES
+                        : kind == TV_PERCENT_RANK || kind == TV_NTILE ? TV_LOOKAHEAD_COUNT
+                                                                      : TV_LOOKAHEAD_NONE;
     window->slot_size = sizeof(struct slot);
     window->run = rank_rows;
     window->release_slot = release_slot;

@@ -82,7 +82,7 @@ static size_t capacity_of(unsigned n_bits)
     return n_bits < CACHED_BITS ? n_slots / 8 : n_bits < LARGE_BITS ? n_slots / 2 : n_slots / 3 * 2;
 }
 
-static bool make_room(struct tv_key_table *table, size_t n_entries, uint64_t *scratch)
+static bool grow_index(struct tv_key_table *table, size_t n_entries, uint64_t *scratch)
 {
     unsigned n_bits = TV_MAX(table->hashed.n_bits, FEWEST_BITS);
     while (n_bits < 32 && n_entries > capacity_of(n_bits))
@@ -230,7 +230,7 @@ static tv_status look_up_rows(const struct tv_key_table *table, struct tv_key_ta
         if (growing) {
             growing->entries.has_long_text |= chunk.has_long_text;
             TV_TRY(tv_records_reserve(&growing->entries, chunk.n_rows, err));
-            TV_NEED(make_room(growing, table->entries.count + chunk.n_rows, chunk.scratch), err);
+            TV_NEED(grow_index(growing, table->entries.count + chunk.n_rows, chunk.scratch), err);
         }
         TV_NEED(look_up_chunk(table, growing, &chunk), err);
     }
@@ -250,10 +250,11 @@ tv_status tv_hashed_find(const struct tv_key_table *table, struct tv_vector *con
     /* A value that its slot cannot hold was cut, and may have been taken for another. */
     for (size_t k = 0; k < table->entries.n_slots; k++) {
         const struct tv_slot *const slot = &table->entries.slots[k];
-        const bool all_fit = tv_slot_width_for(slot, (struct tv_stretch){keys[k], 0, n_rows}) == slot->width;
+        const bool all_fit =
+            tv_slot_width_for(slot, (struct tv_vector_range){keys[k], 0, n_rows}) == slot->width;
         for (size_t i = 0; !all_fit && i < n_rows; i++)
             if (ids[i] != TV_NULL_ROW && !tv_key_is_null(keys[k], i) &&
-                tv_slot_width_for(slot, (struct tv_stretch){keys[k], i, 1}) > slot->width)
+                tv_slot_width_for(slot, (struct tv_vector_range){keys[k], i, 1}) > slot->width)
                 ids[i] = TV_NULL_ROW;
         for (size_t i = 0; !slot->nullable && slot->storage != TV_STORE_NONE && keys[k]->valid && i < n_rows;
              i++)

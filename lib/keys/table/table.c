@@ -82,7 +82,7 @@ static size_t count_own_codes(const struct tv_vector *key, size_t n_keys, size_t
     if (key->form == TV_DICTIONARY) return key->dictionary->n_rows;
     if (key->form != TV_FLAT || key->storage != TV_STORE_I64 || n_keys == 1) return 0;
     const struct tv_slot byte = {.storage = TV_STORE_I64, .width = 1};
-    return tv_slot_width_for(&byte, (struct tv_stretch){key, 0, n_rows}) == 1 ? BYTE_CODES : 0;
+    return tv_slot_width_for(&byte, (struct tv_vector_range){key, 0, n_rows}) == 1 ? BYTE_CODES : 0;
 }
 
 /* The number of combinations of codes; 0 unless all keys have codes and few enough. */

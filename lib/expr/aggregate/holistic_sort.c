@@ -1,5 +1,6 @@
-/* A group's records in order. One too large for that is first dealt into the groups of another state. */
-#include "expr/aggregate/held.h"
+/* A group's records in order. One too large for that is first partitioned, as the groups of a second state.
+ */
+#include "expr/aggregate/holistic.h"
 #include "keys/sort.h"
 
 #define XXH_INLINE_ALL
@@ -13,7 +14,7 @@ enum {
     FEW_RECORDS = 24
 };
 
-void tv_held_scratch_release(struct tv_held_scratch *scratch)
+void tv_holistic_scratch_release(struct tv_holistic_scratch *scratch)
 {
     tv_bytes_release(&scratch->piece);
     tv_bytes_release(&scratch->bytes);
@@ -25,18 +26,19 @@ void tv_held_scratch_release(struct tv_held_scratch *scratch)
 static tv_str take_record(size_t record_size, const char **at)
 {
     const size_t n_head = record_size ? 0 : sizeof(uint32_t);
-    const size_t n_bytes = tv_held_record_size(record_size, *at);
+    const size_t n_bytes = tv_holistic_record_size(record_size, *at);
     const tv_str record = tv_str_view_padded(*at + n_head, n_bytes - n_head);
     *at += n_bytes;
     return record;
 }
 
-static tv_status sort_records(const struct tv_holder *holder, tv_str *records, size_t n_records,
+static tv_status sort_records(const struct tv_holistic *holistic, tv_str *records, size_t n_records,
                               uint32_t *order, struct tv_error *err)
 {
     if (n_records > FEW_RECORDS) {
         const struct tv_vector column = {.storage = TV_STORE_STR, .n_rows = n_records, .str = records};
-        return tv_sort_rows(holder->context, &(struct tv_sort_key){&column, false}, 1, n_records, order, err);
+        return tv_sort_rows(holistic->context, &(struct tv_sort_key){&column, false}, 1, n_records, order,
+                            err);
     }
     for (uint32_t i = 0; i < n_records; i++) {
         uint32_t place = i;
@@ -47,29 +49,29 @@ static tv_status sort_records(const struct tv_holder *holder, tv_str *records, s
     return TV_OK;
 }
 
-static tv_status visit_whole(const struct tv_held *held, uint32_t group, const struct tv_held_visit *visit,
-                             struct tv_error *err)
+static tv_status visit_whole(const struct tv_holistic_state *held, uint32_t group,
+                             const struct tv_holistic_visit *visit, struct tv_error *err)
 {
-    struct tv_held_scratch *const scratch = visit->scratch;
-    const size_t record_size = held->holder->record_size;
+    struct tv_holistic_scratch *const scratch = visit->scratch;
+    const size_t record_size = held->holistic->record_size;
     const size_t n_bytes = held->groups[group].n_bytes;
     char *const bytes = tv_bytes_room(&scratch->bytes, n_bytes);
     TV_NEED(bytes, err);
-    struct tv_held_cursor cursor = tv_held_open(held, group, &scratch->piece);
+    struct tv_holistic_cursor cursor = tv_holistic_open(held, group, &scratch->piece);
     for (size_t n_left = n_bytes; n_left > 0; n_left -= cursor.n_bytes) {
-        TV_TRY(tv_held_next(&cursor, err));
+        TV_TRY(tv_holistic_next(&cursor, err));
         memcpy(bytes + n_left - cursor.n_bytes, cursor.piece, cursor.n_bytes);
     }
     size_t n_records = 0;
     for (size_t at = 0; at < n_bytes; n_records++)
-        at += tv_held_record_size(record_size, bytes + at);
+        at += tv_holistic_record_size(record_size, bytes + at);
     tv_str *const records = (tv_str *)tv_bytes_room(&scratch->records, n_records * sizeof *records);
     uint32_t *const order = (uint32_t *)tv_bytes_room(&scratch->order, n_records * sizeof *order);
     TV_NEED(records && order, err);
     const char *at = bytes;
     for (size_t i = 0; i < n_records; i++)
         records[i] = take_record(record_size, &at);
-    TV_TRY(sort_records(held->holder, records, n_records, order, err));
+    TV_TRY(sort_records(held->holistic, records, n_records, order, err));
     return visit->receive(visit->visitor, records, order, n_records, err);
 }
 
@@ -79,74 +81,77 @@ static uint64_t first_word(const tv_str *record)
 }
 
 /* Sends the words from `low` on, `step` at a time, to successive parts. */
-struct dealer {
-    enum tv_held_division division;
+struct partitioner {
+    enum tv_holistic_partitioning partitioning;
     unsigned seed;
     uint64_t low;
     uint64_t step;
 };
 
-static tv_status measure_words(struct tv_held_cursor cursor, size_t n_parts, struct dealer *dealer,
-                               struct tv_error *err)
+static tv_status measure_words(struct tv_holistic_cursor cursor, size_t n_parts,
+                               struct partitioner *partitioner, struct tv_error *err)
 {
     uint64_t high = 0;
-    dealer->low = UINT64_MAX;
+    partitioner->low = UINT64_MAX;
     while (cursor.run) {
-        TV_TRY(tv_held_next(&cursor, err));
+        TV_TRY(tv_holistic_next(&cursor, err));
         for (const char *at = cursor.piece; at < cursor.piece + cursor.n_bytes;) {
-            const tv_str record = take_record(cursor.held->holder->record_size, &at);
-            dealer->low = TV_MIN(dealer->low, first_word(&record));
+            const tv_str record = take_record(cursor.held->holistic->record_size, &at);
+            partitioner->low = TV_MIN(partitioner->low, first_word(&record));
             high = TV_MAX(high, first_word(&record));
         }
     }
-    dealer->step = (high - dealer->low) / n_parts + 1;
+    partitioner->step = (high - partitioner->low) / n_parts + 1;
     return TV_OK;
 }
 
-static tv_status deal(struct tv_held_cursor cursor, const struct dealer *dealer, struct tv_held *parts,
-                      struct tv_error *err)
+static tv_status partition(struct tv_holistic_cursor cursor, const struct partitioner *partitioner,
+                           struct tv_holistic_state *parts, struct tv_error *err)
 {
     enum { AT_ONCE = 1024 };
     while (cursor.run) {
-        TV_TRY(tv_held_next(&cursor, err));
+        TV_TRY(tv_holistic_next(&cursor, err));
         const char *const end = cursor.piece + cursor.n_bytes;
         for (const char *at = cursor.piece; at < end;) {
             const char *const start = at;
             uint32_t targets[AT_ONCE];
             size_t n_records = 0;
             for (; n_records < AT_ONCE && at < end; n_records++) {
-                const tv_str record = take_record(parts->holder->record_size, &at);
-                const uint64_t word = dealer->division == TV_HELD_BY_WORD
-                                          ? first_word(&record)
-                                          : XXH64(tv_str_data(&record), tv_str_size(&record), dealer->seed);
-                targets[n_records] = (uint32_t)((word - dealer->low) / dealer->step);
+                const tv_str record = take_record(parts->holistic->record_size, &at);
+                const uint64_t word =
+                    partitioner->partitioning == TV_HOLISTIC_BY_WORD
+                        ? first_word(&record)
+                        : XXH64(tv_str_data(&record), tv_str_size(&record), partitioner->seed);
+                targets[n_records] = (uint32_t)((word - partitioner->low) / partitioner->step);
             }
             tv_bytes_add(&parts->log, start, (size_t)(at - start));
-            TV_TRY(tv_held_log(parts, targets, NULL, n_records, err));
+            TV_TRY(tv_holistic_log(parts, targets, NULL, n_records, err));
         }
     }
-    return tv_held_seal(parts, err);
+    return tv_holistic_seal(parts, err);
 }
 
-static tv_status visit_part(const struct tv_held *held, uint32_t group, const struct tv_held_visit *visit,
-                            unsigned depth, struct tv_error *err)
+static tv_status visit_part(const struct tv_holistic_state *held, uint32_t group,
+                            const struct tv_holistic_visit *visit, unsigned depth, struct tv_error *err)
 {
-    const struct tv_context *const context = held->holder->context;
+    const struct tv_context *const context = held->holistic->context;
     /* Sorting short records takes four times their bytes. */
     const size_t share = tv_memory_grant(context, TV_MEMORY_QUEUE) / 4 / context->settings.n_threads;
     const size_t part_bytes = TV_MAX((size_t)MIN_PART_BYTES, TV_MIN(share, (size_t)MAX_PART_BYTES));
     const uint64_t n_bytes = held->groups[group].n_bytes;
     if (n_bytes == 0) return TV_OK;
-    if (visit->division == TV_HELD_WHOLE || n_bytes <= part_bytes || depth == MAX_DEPTH)
+    if (visit->partitioning == TV_HOLISTIC_WHOLE || n_bytes <= part_bytes || depth == MAX_DEPTH)
         return visit_whole(held, group, visit, err);
 
     const size_t n_parts = TV_MIN(4 * n_bytes / part_bytes, (size_t)MAX_PARTS);
-    const struct tv_held_cursor cursor = tv_held_open(held, group, &visit->scratch->piece);
-    struct dealer dealer = {.division = visit->division, .seed = depth, .step = UINT64_MAX / n_parts + 1};
-    if (visit->division == TV_HELD_BY_WORD) TV_TRY(measure_words(cursor, n_parts, &dealer, err));
-    __attribute__((cleanup(tv_held_release))) struct tv_held parts = {.holder = held->holder};
-    TV_NEED(tv_held_grow(&parts, n_parts), err);
-    TV_TRY(deal(cursor, &dealer, &parts, err));
+    const struct tv_holistic_cursor cursor = tv_holistic_open(held, group, &visit->scratch->piece);
+    struct partitioner partitioner = {
+        .partitioning = visit->partitioning, .seed = depth, .step = UINT64_MAX / n_parts + 1};
+    if (visit->partitioning == TV_HOLISTIC_BY_WORD) TV_TRY(measure_words(cursor, n_parts, &partitioner, err));
+    __attribute__((cleanup(tv_holistic_release))) struct tv_holistic_state parts = {.holistic =
+                                                                                        held->holistic};
+    TV_NEED(tv_holistic_grow(&parts, n_parts), err);
+    TV_TRY(partition(cursor, &partitioner, &parts, err));
     for (uint32_t part = 0; part < n_parts; part++) {
         const bool indivisible = parts.groups[part].n_bytes == n_bytes;
         TV_TRY(visit_part(&parts, part, visit, indivisible ? MAX_DEPTH : depth + 1, err));
@@ -154,8 +159,8 @@ static tv_status visit_part(const struct tv_held *held, uint32_t group, const st
     return TV_OK;
 }
 
-tv_status tv_held_visit_sorted(const struct tv_held *held, uint32_t group, const struct tv_held_visit *visit,
-                               struct tv_error *err)
+tv_status tv_holistic_visit_sorted(const struct tv_holistic_state *held, uint32_t group,
+                                   const struct tv_holistic_visit *visit, struct tv_error *err)
 {
     return visit_part(held, group, visit, 0, err);
 }
@@ -170,7 +175,7 @@ static tv_status write_records(void *visitor, const tv_str *records, const uint3
                                struct tv_error *err)
 {
     const struct publisher *const publisher = visitor;
-    tv_bytes_add_char(publisher->out, TV_HELD_RECORDS);
+    tv_bytes_add_char(publisher->out, TV_HOLISTIC_RECORDS);
     for (size_t i = 0; i < n_records; i++) {
         const tv_str *const record = &records[order[i]];
         if (!publisher->repeats && i > 0 && tv_str_equal(record, &records[order[i - 1]])) continue;
@@ -182,23 +187,23 @@ static tv_status write_records(void *visitor, const tv_str *records, const uint3
     return TV_OK;
 }
 
-tv_status tv_held_publish(const struct tv_held *held, const uint32_t *groups, size_t n_groups, bool repeats,
-                          struct tv_vector **out, struct tv_error *err)
+tv_status tv_holistic_publish(const struct tv_holistic_state *held, const uint32_t *groups, size_t n_groups,
+                              bool repeats, struct tv_vector **out, struct tv_error *err)
 {
-    __attribute__((cleanup(tv_held_scratch_release))) struct tv_held_scratch scratch = {0};
+    __attribute__((cleanup(tv_holistic_scratch_release))) struct tv_holistic_scratch scratch = {0};
     TV_AUTO_BYTES struct tv_bytes bytes = {0};
-    struct publisher publisher = {&bytes, held->holder->record_size == 0, repeats};
-    const struct tv_held_visit visit = {TV_HELD_WHOLE, write_records, &publisher, &scratch};
+    struct publisher publisher = {&bytes, held->holistic->record_size == 0, repeats};
+    const struct tv_holistic_visit visit = {TV_HOLISTIC_WHOLE, write_records, &publisher, &scratch};
     TV_AUTO_VECTOR struct tv_vector *saved = tv_vector_new(TV_STORE_STR, n_groups);
     TV_NEED(saved, err);
     for (size_t i = 0; i < n_groups; i++) {
         if (held->groups[groups[i]].n_bytes > TV_STR_MAX_BYTES / 2) {
             tv_fail(err, TV_ERR_CAPACITY, "one group's state of %s is over 1 GiB",
-                    held->holder->base.result.name);
+                    held->holistic->base.result.name);
             return tv_hint(err, "use more shards");
         }
         bytes.size = 0;
-        TV_TRY(tv_held_visit_sorted(held, groups[i], &visit, err));
+        TV_TRY(tv_holistic_visit_sorted(held, groups[i], &visit, err));
         TV_NEED(tv_vector_set_text(saved, i, bytes.data, bytes.size), err);
     }
     *out = tv_vector_move(&saved);

@@ -1,6 +1,6 @@
-/* The right side of a join, in memory and indexed by its keys; and the step that matches left rows to it. */
-#ifndef TV_EXEC_JOIN_LOOKUP_H
-#define TV_EXEC_JOIN_LOOKUP_H
+/* A join's hash table, built from the right side, and the step that probes it with left rows. */
+#ifndef TV_EXEC_JOIN_TABLE_H
+#define TV_EXEC_JOIN_TABLE_H
 
 #include "column/records.h"
 #include "exec/ops.h"
@@ -8,7 +8,7 @@
 #include "keys/partition.h"
 
 /* What an index takes for each row, besides a copy of the keys. */
-#define TV_LOOKUP_ROW_BYTES 32
+#define TV_JOIN_TABLE_ROW_BYTES 32
 
 struct tv_residual {
     const struct tv_bound *predicate; /* NULL if equal keys are enough */
@@ -33,10 +33,10 @@ struct tv_join {
     struct tv_residual residual;
 };
 
-struct tv_lookup {
+struct tv_join_table {
     const struct tv_join *join;
     struct tv_records rows;
-    struct tv_batch dictionaries;     /* the wanted columns, if the rows are few enough to serve as that */
+    struct tv_batch dictionaries; /* of a small table: its wanted columns, so that results are mere codes */
     struct tv_batch residual_columns; /* those that the residual reads, flat */
     struct tv_vector *times;          /* the as-of key */
     struct tv_key_table *keys;
@@ -46,51 +46,52 @@ struct tv_lookup {
     atomic_uchar *matched;   /* by key id, or with a residual by row; NULL unless the probe has to know */
 };
 
-/* Takes over the rows. Release the lookup even if this fails. */
-TV_MUST_CHECK tv_status tv_lookup_init(struct tv_lookup *lookup, const struct tv_join *join,
-                                       struct tv_records *rows, struct tv_error *err);
-void tv_lookup_release(struct tv_lookup *lookup); /* may be called again */
+/* Takes over the rows. Release the table even if this fails. */
+TV_MUST_CHECK tv_status tv_join_table_init(struct tv_join_table *table, const struct tv_join *join,
+                                           struct tv_records *rows, struct tv_error *err);
+void tv_join_table_release(struct tv_join_table *table); /* may be called again */
 
 /* Gives each left row its key's id or, in an as-of join, its right row; TV_NULL_ROW if there is none. */
-TV_MUST_CHECK tv_status tv_lookup_find(const struct tv_lookup *lookup, struct tv_batch *left, uint32_t *found,
-                                       struct tv_error *err);
+TV_MUST_CHECK tv_status tv_join_table_find(const struct tv_join_table *table, struct tv_batch *left,
+                                           uint32_t *found, struct tv_error *err);
 
 /* Lists up to `most` of the right rows that may match a left row with this id, in table order and after the
  * first n_skipped. Returns their number. Any index that leaves out only rows that fail the residual will do.
  */
-static inline size_t tv_lookup_candidates(const struct tv_lookup *lookup, uint32_t id, size_t n_skipped,
-                                          size_t most, uint32_t *rows)
+static inline size_t tv_join_table_candidates(const struct tv_join_table *table, uint32_t id,
+                                              size_t n_skipped, size_t most, uint32_t *rows)
 {
     if (id == TV_NULL_ROW) return 0;
-    const size_t n_all = lookup->by_key.starts ? tv_partition_size(&lookup->by_key, id) : 1;
-    const uint32_t *const all = lookup->by_key.starts ? tv_partition_rows(&lookup->by_key, id) : &id;
+    const size_t n_all = table->by_key.starts ? tv_partition_size(&table->by_key, id) : 1;
+    const uint32_t *const all = table->by_key.starts ? tv_partition_rows(&table->by_key, id) : &id;
     const size_t count = TV_MIN(most, n_all - n_skipped);
     memcpy(rows, all + n_skipped, count * sizeof *rows);
     return count;
 }
 
-static inline void tv_lookup_mark(const struct tv_lookup *lookup, uint32_t match)
+static inline void tv_join_table_mark(const struct tv_join_table *table, uint32_t match)
 {
     /* Reading first keeps threads from taking a cache line from each other. */
-    if (lookup->matched && !atomic_load_explicit(&lookup->matched[match], memory_order_relaxed))
-        atomic_store_explicit(&lookup->matched[match], 1, memory_order_relaxed);
+    if (table->matched && !atomic_load_explicit(&table->matched[match], memory_order_relaxed))
+        atomic_store_explicit(&table->matched[match], 1, memory_order_relaxed);
 }
 
 /* Pushes these pairs of rows as one batch. `left` is unpacked; a right row may be TV_NULL_ROW. */
-TV_MUST_CHECK tv_status tv_lookup_push_pairs(const struct tv_lookup *lookup, const struct tv_batch *left,
-                                             const uint32_t *left_rows, const uint32_t *right_rows,
-                                             size_t n_pairs, struct tv_receiver *next, struct tv_error *err);
+TV_MUST_CHECK tv_status tv_join_table_push_pairs(const struct tv_join_table *table,
+                                                 const struct tv_batch *left, const uint32_t *left_rows,
+                                                 const uint32_t *right_rows, size_t n_pairs,
+                                                 struct tv_receiver *next, struct tv_error *err);
 
 /* What a probe adds to the meter. */
 enum tv_join_counts { TV_COUNT_NOTHING = 0, TV_COUNT_LEFT = 1, TV_COUNT_RIGHT = 2 };
 
 struct tv_probe_request {
-    enum tv_join_kind kind; /* never as-of: the lookup says how rows match */
+    enum tv_join_kind kind; /* never as-of: the table says how rows match */
     unsigned counts;
-    bool last; /* release the lookup at the end */
+    bool last; /* release the table at the end */
 };
 
-TV_MUST_CHECK tv_status tv_flow_probe(struct tv_lookup *lookup, struct tv_flow **left,
+TV_MUST_CHECK tv_status tv_flow_probe(struct tv_join_table *table, struct tv_flow **left,
                                       struct tv_probe_request request, struct tv_error *err);
 
 static inline bool tv_join_only_filters(enum tv_join_kind kind)

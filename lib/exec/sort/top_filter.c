@@ -1,4 +1,5 @@
-/* Each thread keeps, for each group, a heap of the best prefixes of the first key that it has seen. */
+/* Drops rows ahead of a top-k sort. Each thread keeps, for each group, a heap of the best prefixes of the
+ * first key that it has seen. */
 #include "exec/collect.h"
 #include "exec/sort/order.h"
 #include "keys/key_table.h"
@@ -6,7 +7,7 @@
 #define MAX_TOP ((size_t)1 << 20)
 #define MAX_TOP_IN_GROUPS 32
 
-struct sift {
+struct top_filter {
     struct tv_op op;
     const struct tv_exec *exec;
     const struct tv_schema *schema;
@@ -35,14 +36,14 @@ static void replace_worst(uint64_t *heap, size_t size, uint64_t prefix)
     heap[at] = prefix;
 }
 
-static tv_status find_groups(const struct sift *sift, struct heaps *heaps, struct tv_batch *batch,
+static tv_status find_groups(const struct top_filter *filter, struct heaps *heaps, struct tv_batch *batch,
                              uint32_t *ids, struct tv_error *err)
 {
-    if (!heaps->groups) TV_NEED(heaps->groups = tv_key_table_for(sift->schema, sift->by), err);
-    TV_AUTO_FREE struct tv_vector **keys = tv_batch_unpack_columns(batch, sift->by, err);
+    if (!heaps->groups) TV_NEED(heaps->groups = tv_key_table_for(filter->schema, filter->by), err);
+    TV_AUTO_FREE struct tv_vector **keys = tv_batch_unpack_columns(batch, filter->by, err);
     if (!keys) return err->status;
     TV_TRY(tv_key_table_insert(heaps->groups, keys, batch->n_rows, ids, err));
-    const size_t n_prefixes = tv_key_table_size(heaps->groups) * sift->top;
+    const size_t n_prefixes = tv_key_table_size(heaps->groups) * filter->top;
     TV_NEED(tv_reserve(&heaps->prefixes, &heaps->capacity, n_prefixes, sizeof *heaps->prefixes), err);
     for (; heaps->n_prefixes < n_prefixes; heaps->n_prefixes++)
         heaps->prefixes[heaps->n_prefixes] = UINT64_MAX;
@@ -50,16 +51,16 @@ static tv_status find_groups(const struct sift *sift, struct heaps *heaps, struc
 }
 
 /* Overwrites the ids with the rows that pass. The greatest prefix also marks an empty place, so it ties. */
-static size_t pass_rows(const struct sift *sift, uint64_t *heaps, const uint64_t *prefixes, size_t n_rows,
-                        uint32_t *ids)
+static size_t pass_rows(const struct top_filter *filter, uint64_t *heaps, const uint64_t *prefixes,
+                        size_t n_rows, uint32_t *ids)
 {
     size_t n_passed = 0;
     for (size_t i = 0; i < n_rows; i++) {
-        uint64_t *const heap = heaps + ids[i] * sift->top;
+        uint64_t *const heap = heaps + ids[i] * filter->top;
         if (TV_LIKELY(prefixes[i] > heap[0])) continue;
         if (prefixes[i] < heap[0])
-            replace_worst(heap, sift->top, prefixes[i]);
-        else if (sift->prefix_decides && prefixes[i] != UINT64_MAX)
+            replace_worst(heap, filter->top, prefixes[i]);
+        else if (filter->prefix_decides && prefixes[i] != UINT64_MAX)
             continue;
         ids[n_passed++] = (uint32_t)i;
     }
@@ -77,28 +78,28 @@ static void release_heaps(void *local)
 static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, struct tv_receiver *next,
                          struct tv_error *err)
 {
-    const struct sift *const sift = (const struct sift *)op;
+    const struct top_filter *const filter = (const struct top_filter *)op;
     struct heaps *const heaps = local;
-    const struct tv_context *const context = sift->exec->context;
+    const struct tv_context *const context = filter->exec->context;
     /* The groups' keys take more than the heaps, and the sort that follows needs as much again. */
     const size_t n_bytes = heaps->n_prefixes * 4 * sizeof(uint64_t) * context->settings.n_threads;
     if (!tv_memory_allows(context, TV_MEMORY_WORK, n_bytes, n_bytes)) release_heaps(heaps);
     if (heaps->given_up) return next->push(next, batch, err);
 
-    TV_TRY(tv_vector_unpack(&batch->columns[sift->key.column], err));
-    TV_AUTO_VECTOR struct tv_vector *key = tv_vector_flatten(batch->columns[sift->key.column]);
+    TV_TRY(tv_vector_unpack(&batch->columns[filter->key.column], err));
+    TV_AUTO_VECTOR struct tv_vector *key = tv_vector_flatten(batch->columns[filter->key.column]);
     TV_AUTO_FREE uint64_t *prefixes = tv_alloc(batch->n_rows, sizeof *prefixes);
     TV_AUTO_FREE uint32_t *rows = tv_alloc(batch->n_rows, sizeof *rows);
     TV_NEED(key && prefixes && rows, err);
-    TV_TRY(find_groups(sift, heaps, batch, rows, err));
-    tv_sort_prefixes(&(struct tv_sort_key){key, sift->key.descending}, batch->n_rows, prefixes);
-    tv_batch_select(batch, rows, pass_rows(sift, heaps->prefixes, prefixes, batch->n_rows, rows));
+    TV_TRY(find_groups(filter, heaps, batch, rows, err));
+    tv_sort_prefixes(&(struct tv_sort_key){key, filter->key.descending}, batch->n_rows, prefixes);
+    tv_batch_select(batch, rows, pass_rows(filter, heaps->prefixes, prefixes, batch->n_rows, rows));
     rows = NULL;
     return next->push(next, batch, err);
 }
 
-tv_status tv_flow_sift(const struct tv_exec *exec, struct tv_flow **flow,
-                       const struct tv_sort_request *request, struct tv_error *err)
+tv_status tv_flow_top_filter(const struct tv_exec *exec, struct tv_flow **flow,
+                             const struct tv_sort_request *request, struct tv_error *err)
 {
     static const struct tv_op_class class = {.accepts = TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED,
                                              .local_size = sizeof(struct heaps),
@@ -109,15 +110,15 @@ tv_status tv_flow_sift(const struct tv_exec *exec, struct tv_flow **flow,
         return TV_OK;
     const struct tv_schema *const schema = (*flow)->schema;
     const enum tv_storage storage = tv_type_storage(&schema->fields[request->keys[0].column].type);
-    struct sift *const sift = TV_NEW(exec->arena, struct sift);
-    TV_NEED(sift, err);
-    *sift = (struct sift){{&class},
-                          exec,
-                          schema,
-                          request->keys[0],
-                          request->by,
-                          request->top,
-                          request->n_keys == 1 && tv_storage_width(storage) <= sizeof(uint64_t)};
+    struct top_filter *const filter = TV_NEW(exec->arena, struct top_filter);
+    TV_NEED(filter, err);
+    *filter = (struct top_filter){{&class},
+                                  exec,
+                                  schema,
+                                  request->keys[0],
+                                  request->by,
+                                  request->top,
+                                  request->n_keys == 1 && tv_storage_width(storage) <= sizeof(uint64_t)};
     tv_meter_strategy(exec->meter, "top-k heaps");
-    return tv_flow_step(exec, flow, &sift->op, schema, err);
+    return tv_flow_step(exec, flow, &filter->op, schema, err);
 }
