@@ -76,11 +76,37 @@ def suite_table(suite: Suite, sheet: Sheet) -> str:
     times = [time_figure(overall([seconds(row, side) for row in rows])) for side in sides]
     means = [f"**{figure(overall([ratio_of(row, ratio) for row in rows]), 2)}**" for ratio in ratios]
     header = ["Case", *(side.name for side in sides), *(ratio.title for ratio in ratios)]
-    table = markdown(header, [*body, ["Geometric mean", *times, *means]])
-    n_runs = [result.n_runs for row in rows for result in row.values() if result] or [0]
-    runs = f"{min(n_runs)} to {max(n_runs)}" if min(n_runs) < max(n_runs) else n_runs[0]
-    caption = f"`--suites {suite.name} --rows {sheet.n_rows}`. Runs of each command: {runs}. {sheet.setting}"
-    return f"### {suite.title}\n\n{table}\n{caption}\n"
+    if len(body) > 1:
+        body.append(["Geometric mean", *times, *means])
+    return markdown(header, body)
+
+
+def condensed_table(sheets: Sequence[tuple[Suite, Sheet]]) -> str:
+    """Suites of the same cases side by side: of each one's first ratio, our time and the ratio."""
+
+    def both(rows: Sequence[Row], ratio: Ratio) -> str:
+        time = overall([seconds(row, ratio.under) for row in rows])
+        return f"{time_figure(time)} ({figure(overall([ratio_of(row, ratio) for row in rows]), 2)}x)"
+
+    body = [
+        [case.name, *(both([sheet.rows.get(case.name, {})], suite.ratios[0]) for suite, sheet in sheets)]
+        for case in sheets[0][0].cases
+    ]
+    means = [f"**{both(list(sheet.rows.values()), suite.ratios[0])}**" for suite, sheet in sheets]
+    return markdown(["Case", *(suite.name for suite, _ in sheets)], [*body, ["Geometric mean", *means]])
+
+
+def folded_table(table: str, n_across: int) -> str:
+    """A long, narrow Markdown table, with its rows in several columns."""
+    header, _, *rows = [line.strip("| ").split(" | ") for line in table.splitlines()]
+    height = -(-len(rows) // n_across)
+    rows += [[""] * len(header)] * (height * n_across - len(rows))
+    return markdown(header * n_across, [sum(rows[first::height], []) for first in range(height)])
+
+
+def run_counts(sheet: Sheet) -> str:
+    n_runs = [result.n_runs for row in sheet.rows.values() for result in row.values() if result] or [0]
+    return f"{min(n_runs)} to {max(n_runs)}" if min(n_runs) < max(n_runs) else str(n_runs[0])
 
 
 def setting(programs: Programs, with_peers: bool) -> str:

@@ -134,7 +134,7 @@ class Bench:
             if options.save:
                 results.save(suite.name, sheet)
         if cases and self.is_timed:
-            print(suite_table(suite, sheet), flush=True)
+            print(f"### {suite.title}\n\n{suite_table(suite, sheet)}\n{sheet.setting}\n", flush=True)
 
     def run_operators(self) -> None:
         table = run([str(self.options.build / "bench" / OPERATORS), *([] if self.is_timed else ["1"])])

@@ -8,7 +8,6 @@ struct operator_case {
     const char *name;
     const char *pipeline;
     size_t n_expected;        /* rows in the result, worked out from the shape */
-    double rust_microseconds; /* what the original TidyView reports, or 0 */
     struct shape shape;       /* zeros stand for 100,000 rows, 100 categories and 4 columns */
     size_t n_right;           /* rows, each its own category, in the table that any file operand stands for */
     bool selection_is_enough; /* the result need not be gathered into new columns */

@@ -6,14 +6,12 @@
 #include "keys/mix.h"
 #include "shell/pipeline.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #define DEFAULT_RUNS 31
 #define MAX_RUNS 10001
 #define USUAL_ROWS 100000
-#define RUST_LOOKUP_MICROSECONDS 0.108
 
 struct counter {
     struct tv_sink sink;
@@ -56,8 +54,6 @@ struct bench {
     size_t n_runs;
     const char *word;
     uint64_t nanoseconds[MAX_RUNS];
-    size_t n_ratios;
-    double log_ratios;
 };
 
 static tv_status run_plan(struct bench *bench, const struct operator_case *item, const struct tv_node *left,
@@ -83,19 +79,12 @@ static int compare_times(const void *a, const void *b)
     return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-static void report(struct bench *bench, const char *name, double rust_microseconds)
+static void report(struct bench *bench, const char *name)
 {
     qsort(bench->nanoseconds, bench->n_runs, sizeof *bench->nanoseconds, compare_times);
     const uint64_t median = bench->nanoseconds[bench->n_runs / 2];
     const double microseconds = (double)median / 1000;
-    if (rust_microseconds == 0) {
-        printf("| %s | %.0f | - | - |\n", name, microseconds);
-        return;
-    }
-    printf("| %s | %.0f | %.0f | %.1f |\n", name, microseconds, rust_microseconds,
-           rust_microseconds / microseconds);
-    bench->n_ratios++;
-    bench->log_ratios += log(rust_microseconds / microseconds);
+    printf("| %s | %.0f |\n", name, microseconds);
 }
 
 static tv_status time_case(struct bench *bench, const struct operator_case *item, struct tv_error *err)
@@ -117,7 +106,7 @@ static tv_status time_case(struct bench *bench, const struct operator_case *item
         if (run_plan(bench, item, left, right, err) != TV_OK) return tv_error_prefix(err, "%s: ", item->name);
         bench->nanoseconds[run] = tv_clock_nanoseconds() - start;
     }
-    report(bench, item->name, item->rust_microseconds);
+    report(bench, item->name);
     return TV_OK;
 }
 
@@ -156,21 +145,18 @@ static tv_status time_lookups(struct bench *bench, const char *name, bool collid
     }
     for (size_t row = 0; row < USUAL_ROWS; row++)
         if (ids[row] != row) return tv_fail(err, TV_ERR_CHECK_FAILED, "%s: key %zu was not found", name, row);
-    report(bench, name, colliding ? 0 : USUAL_ROWS * RUST_LOOKUP_MICROSECONDS);
+    report(bench, name);
     return TV_OK;
 }
 
 static tv_status time_all(struct bench *bench, struct tv_error *err)
 {
     bench->context.settings.n_threads = 1;
-    puts("### Operators\n\n| Case | Microseconds | TidyView in Rust, on another machine | Ratio |\n| --- | "
-         "---: | ---: | ---: |");
+    puts("| Case | Microseconds |\n| --- | ---: |");
     for (size_t i = 0; i < n_cases; i++)
         TV_TRY(time_case(bench, &cases[i], err));
     TV_TRY(time_lookups(bench, "100,000 key lookups", false, err));
     TV_TRY(time_lookups(bench, "100,000 key lookups, all with one hash", true, err));
-    if (bench->n_ratios)
-        printf("| Geometric mean | | | **%.1f** |\n", exp(bench->log_ratios / (double)bench->n_ratios));
     return TV_OK;
 }
 

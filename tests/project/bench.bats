@@ -31,5 +31,9 @@ generate() {
 
 @test "every operator case gives its number of rows" {
     "$TV_BUILD/bench/operators" 1 > table
-    grep -q '^| Geometric mean' table
+    grep -q '^| 100,000 key lookups, all with one hash | [0-9]* |$' table
+}
+
+@test "the results in bench/README.md are those of results.json" {
+    sed -n '/^## Results$/,$p' "$ROOT/bench/README.md" | tail -n +3 | diff - <(python3 -B "$ROOT/bench/results.py")
 }
