@@ -11,6 +11,7 @@
 #   lint              the formatter and the static checks
 #   bench             see bench/README.md
 #   docs              the manual and the completions
+#   update-functions  copy the list of functions from their tables into man/tv-expr.7
 #   install, uninstall, dist, deb
 
 BUILD ?= build
@@ -50,7 +51,7 @@ JOBS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 AFTER_DEPS = $(filter deps,$(MAKECMDGOALS))
 
 .PHONY: all deps demo docs testable test test-cluster test-peers test-slow test-portable fuzz fuzz-regressions \
-	shared lint bench install uninstall dist deb clean
+	shared lint bench update-functions install uninstall dist deb clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -105,6 +106,9 @@ docs: $(DOCS)
 $(DOCS): $(BUILD)/%: % $(BUILD)/docgen
 	@mkdir -p $(@D)
 	$(BUILD)/docgen $< > $@
+
+update-functions: $(BUILD)/man/tv-expr.7
+	cp $< man/tv-expr.7
 
 deps:
 	@tools/package/deps $(DEPS)

@@ -32,7 +32,8 @@ load ../helper
     done
 }
 
-@test "tv-expr(7) lists the functions" {
+@test "tv-expr(7) lists the functions, in the source too (make update-functions)" {
+    diff -u "$ROOT/man/tv-expr.7" "$TV_BUILD/man/tv-expr.7"
     grep -qF '\fBstr_detect\fR' "$TV_BUILD/man/tv-expr.7"
     grep -qF '\fBroll_mean\fR' "$TV_BUILD/man/tv-expr.7"
 }

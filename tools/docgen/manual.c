@@ -29,7 +29,7 @@ static void print_in_font(char font, const char *before, const char *text)
 /* The zero-width character keeps a leading dot from starting a request. */
 static void print_line(const char *text)
 {
-    fputs("\n\\&", stdout);
+    fputs(*text == '.' ? "\n\\&" : "\n", stdout);
     print_escaped(text);
     putchar('\n');
 }
@@ -82,7 +82,8 @@ bool print_functions(const char *file_name)
             puts(".TP");
             print_in_font('B', "", is_operator ? function->parameters : function->name);
             if (!is_operator) {
-                print_in_font('I', "\\fR(\\fP", function->parameters);
+                putchar('(');
+                print_in_font('I', "", function->parameters);
                 putchar(')');
             }
             print_line(function->summary);
