@@ -17,6 +17,7 @@ struct parser {
     size_t n_options;
     const struct tv_option *options[MAX_OPTIONS];
     void *targets[MAX_OPTIONS];
+    const char *values[MAX_OPTIONS]; /* of those that take only one */
     struct option longs[MAX_OPTIONS + 1];
     char shorts[2 * MAX_OPTIONS + 3];
 };
@@ -50,6 +51,11 @@ static tv_status store(struct parser *parser, size_t i, const char *value, struc
     const struct tv_option *const option = parser->options[i];
     const char **const text = parser->targets[i];
     int64_t count = 0;
+    if (option->kind == TV_OPT_COUNT || option->kind == TV_OPT_TEXT) {
+        if (parser->values[i] && strcmp(parser->values[i], value) != 0)
+            return tv_fail(err, TV_ERR_USAGE, "--%s is given twice, with different values", option->name);
+        parser->values[i] = value;
+    }
     switch (option->kind) {
     case TV_OPT_FLAG:
         *(bool *)parser->targets[i] = true;
@@ -160,6 +166,12 @@ tv_status tv_invocation_parse(struct tv_arena *arena, const struct tv_command *c
         const char *const argument = out->arguments.at[i];
         if (argument[0] == '=' || !strchr(argument, '='))
             return tv_fail(err, TV_ERR_USAGE, "--arg takes NAME=VALUE, not %s", tv_quote_text(argument).text);
+        const size_t size = strcspn(argument, "=");
+        for (size_t k = 0; k < i; k++)
+            if (strncmp(out->arguments.at[k], argument, size + 1) == 0 &&
+                strcmp(out->arguments.at[k], argument) != 0)
+                return tv_fail(err, TV_ERR_USAGE, "--arg gives %s twice, with different values",
+                               tv_quote(argument, size).text);
     }
     return TV_OK;
 }

@@ -35,36 +35,67 @@ static tv_status null_column(const struct nulling *nulling, size_t column, struc
     TV_TRY(tv_vector_unpack(&batch->columns[column], err));
     TV_AUTO_FREE uint32_t *rows = tv_alloc(batch->n_rows, sizeof *rows);
     TV_NEED(rows, err);
-    bool any = false;
+    bool any = false, any_selected = false;
     for (uint32_t row = 0; row < batch->n_rows; row++) {
         union tv_cell cell;
         const bool is_null = tv_vector_get(batch->columns[column], row, &cell) &&
                              is_sentinel(&nulling->schema->fields[column], nulling->sentinels[column], cell);
         rows[row] = is_null ? TV_NULL_ROW : row;
+        any |= is_null;
     }
     for (size_t i = 0; i < batch->n_selected; i++)
-        any |= rows[tv_batch_row(batch, i)] == TV_NULL_ROW;
+        any_selected |= rows[tv_batch_row(batch, i)] == TV_NULL_ROW;
+    if (any_selected) nulling->found[column] = true;
     if (!any) return TV_OK;
-    nulling->found[column] = true;
     TV_NEED(tv_vector_replace(&batch->columns[column],
                               tv_vector_take_or_null(batch->columns[column], rows, batch->n_rows)),
             err);
     return TV_OK;
 }
 
-static tv_status null_columns(void *state, struct tv_batch *batch, struct tv_error *err)
+/* The levels that were words are gone, so the later ones move down. */
+static tv_status recode(struct sentinels gone, struct tv_vector **codes, size_t n_rows, struct tv_error *err)
 {
-    const struct nulling *const nulling = state;
-    for (size_t column = 0; column < batch->n_columns; column++)
-        if (nulling->sentinels[column].count > 0) TV_TRY(null_column(nulling, column, batch, err));
+    TV_AUTO_VECTOR struct tv_vector *old = tv_vector_flatten(*codes);
+    TV_NEED(old && tv_vector_replace(codes, tv_vector_new_like(old, TV_STORE_I64, n_rows)), err);
+    for (size_t row = 0; row < n_rows; row++) {
+        (*codes)->i64[row] = old->i64[row];
+        for (size_t i = 0; i < gone.count; i++)
+            (*codes)->i64[row] -= gone.cells[i].i64 < old->i64[row];
+    }
     return TV_OK;
 }
 
-static bool find_level(const struct tv_type *factor, tv_str text, union tv_cell *out)
+static tv_status null_columns(void *state, struct tv_batch *batch, struct tv_error *err)
 {
-    for (out->i64 = 0; (size_t)out->i64 < factor->n_levels; out->i64++)
-        if (tv_str_equal(&factor->levels[out->i64], &text)) return true;
-    return false;
+    const struct nulling *const nulling = state;
+    for (size_t column = 0; column < batch->n_columns; column++) {
+        if (nulling->sentinels[column].count == 0) continue;
+        TV_TRY(null_column(nulling, column, batch, err));
+        if (nulling->schema->fields[column].type.id == TV_FACTOR)
+            TV_TRY(recode(nulling->sentinels[column], &batch->columns[column], batch->n_rows, err));
+    }
+    return TV_OK;
+}
+
+/* Takes the levels that are among the words out of a factor, and makes their codes its sentinels. */
+static bool drop_levels(struct tv_arena *arena, struct tv_strings words, struct tv_type *factor,
+                        struct sentinels *out)
+{
+    tv_str *const levels = tv_arena_array(arena, factor->n_levels, sizeof *levels);
+    for (size_t code = 0; levels && code < factor->n_levels; code++) {
+        const struct tv_text level = {tv_str_data(&factor->levels[code]), tv_str_size(&factor->levels[code])};
+        bool is_word = false;
+        for (size_t i = 0; i < words.count; i++)
+            is_word |= tv_text_is(level, words.at[i]);
+        if (is_word)
+            out->cells[out->count++].i64 = (int64_t)code;
+        else
+            levels[code - out->count] = factor->levels[code];
+    }
+    factor->levels = levels;
+    factor->n_levels -= out->count;
+    return levels != NULL;
 }
 
 /* Adds the value that a word is in this column, if any. */
@@ -72,11 +103,11 @@ static tv_status add_sentinel(const struct tv_exec *exec, const struct tv_field 
                               struct sentinels *sentinels, struct tv_error *err)
 {
     union tv_cell *const cell = &sentinels->cells[sentinels->count];
-    const tv_str text = cell->str = tv_str_view(word, strlen(word));
+    cell->str = tv_str_view(word, strlen(word));
     TV_NEED(tv_str_own(&cell->str, exec->arena), err);
     const enum tv_type_id id = field->type.id;
     if (id == TV_STR || id == TV_FACTOR || id == TV_NULL || id == TV_BYTES) {
-        sentinels->count += id == TV_STR || (id == TV_FACTOR && find_level(&field->type, text, cell));
+        sentinels->count += id == TV_STR;
         return TV_OK;
     }
     struct tv_reading reading = {.field = *field, .decimal_mark = '.', .is_declared = id != TV_BOOL};
@@ -109,6 +140,8 @@ tv_status tv_flow_null_words(const struct tv_exec *exec, struct tv_flow **flow, 
         TV_NEED(sentinels->cells = tv_arena_array(exec->arena, words.count, sizeof *sentinels->cells), err);
         for (size_t i = 0; i < words.count; i++)
             TV_TRY(add_sentinel(exec, &schema->fields[column], words.at[i], sentinels, err));
+        struct tv_type *const type = &schema->fields[column].type;
+        TV_NEED(type->id != TV_FACTOR || drop_levels(exec->arena, words, type, sentinels), err);
         schema->fields[column].nullable |= sentinels->count > 0;
     }
     return tv_flow_visit(exec, flow,

@@ -74,3 +74,22 @@ each_input() {
     tv-plan "tv-filter 'v > 0' ${options[*]} | tv-select k --to csv" | bash | gives k café
     tv-write --skip 0 --sep ';' -i right.csv | gives 'k;w' 'café;2'
 }
+
+@test "a level that --null names is gone" {
+    printf 'f\nb\nSECRET\na\n' | tv-mutate 'f=factor(f)' -o found.arrow
+    printf 'f\nb\nSECRET\na\n' | tv-mutate 'f=factor(f, "b", "SECRET", "a")' -o stated.arrow
+    for file in found stated; do
+        tv-read --null SECRET "$file.arrow" -o out.arrow
+        lacks SECRET out.arrow
+        tv-read --null SECRET "$file.arrow" | tv-mutate 'code=int(f)' --to csv | gives f,code b,1 , a,2
+    done
+}
+
+@test "an option that takes one value is not given two" {
+    printf 'v,w\n1,2\n' > t.csv
+    for options in "--sep ';' --sep ," '--skip 0 --skip 1' '--type v=str --type v=int' '--type v,w=str --type V=int'; do
+        fails 2 'twice, with different' "tv-read t.csv $options"
+    done
+    fails 2 'twice, with different' "tv-filter --arg a=1 --arg a=2 'v == @a' -i t.csv"
+    tv-read t.csv --sep , --sep , --type v:w=str --type w=int --to ndjson | gives '{"v":"1","w":2}'
+}

@@ -81,7 +81,7 @@ static tv_status apply_schema_file(const struct tv_read_options *options, const 
 
 /* Item by item, so that one input of several takes the part of the list that it has. */
 static tv_status apply_type(const char *option, bool is_shared, const struct tv_schema *names,
-                            struct tv_declaration *declarations, struct tv_error *err)
+                            struct tv_declaration *declarations, const char **named, struct tv_error *err)
 {
     const size_t cols_size = tv_cols_span(option, "=");
     if (cols_size == 0 || !option[cols_size]) {
@@ -102,6 +102,13 @@ static tv_status apply_type(const char *option, bool is_shared, const struct tv_
         TV_TRY(status);
         for (size_t i = 0; i < columns.count; i++)
             declarations[columns.at[i]] = declaration;
+        /* A later item may single a column out of a range. */
+        if (columns.count != 1) continue;
+        const char **const earlier = &named[columns.at[0]];
+        if (*earlier && strcmp(*earlier, option + cols_size) != 0)
+            return tv_fail(err, TV_ERR_USAGE, "--type gives %s twice, with different types",
+                           tv_quote_text(names->fields[columns.at[0]].name).text);
+        *earlier = option + cols_size;
     }
     return TV_OK;
 }
@@ -110,10 +117,12 @@ tv_status tv_declare(struct tv_arena *arena, const struct tv_read_options *optio
                      const struct tv_schema *names, const struct tv_declaration **out, struct tv_error *err)
 {
     struct tv_declaration *const declarations = tv_arena_array(arena, names->n_fields, sizeof *declarations);
-    TV_NEED(declarations, err);
+    TV_AUTO_FREE const char **named = tv_alloc_zeroed(names->n_fields, sizeof *named); /* with which type */
+    TV_NEED(declarations && named, err);
     if (options->schema_file) TV_TRY(apply_schema_file(options, names, declarations, err));
     for (size_t i = 0; i < options->types.count; i++)
-        if (apply_type(options->types.at[i], options->types_are_shared, names, declarations, err) != TV_OK)
+        if (apply_type(options->types.at[i], options->types_are_shared, names, declarations, named, err) !=
+            TV_OK)
             return tv_error_prefix(err, "--type: ");
     *out = declarations;
     return TV_OK;
