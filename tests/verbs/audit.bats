@@ -48,6 +48,8 @@ tables() {
     tables
     tv-read t.csv | tv-filter 'x > 1' | tv-audit batches | tv-select rows:column,nulls,min,max --to csv |
         gives rows,selected,selection,column,nulls,min,max 5,3,bitmap,k,0,a,c 5,3,bitmap,x,1,1,9
+    printf 'v\nSECRET\nann\n' | tv-filter 'v == "ann"' | tv-audit batches | tv-select min,max --to csv |
+        gives min,max ann,ann
     tv-read t.csv -o t.parquet
     tv-audit batches -i t.parquet | tv-select column,rows,nulls,min,max --to csv |
         gives column,rows,nulls,min,max k,5,0,a,c x,5,1,1,9

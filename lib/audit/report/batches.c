@@ -23,6 +23,7 @@ static const struct tv_schema schema = TV_REPORT_SCHEMA(fields);
 struct describing {
     const struct tv_schema *input;
     uint64_t n_batches;
+    bool shows_hidden;
 };
 
 /* A bound is printed only if it is a value of the type, which a damaged one need not be. */
@@ -34,17 +35,38 @@ static struct tv_value print_bound(const struct tv_field *field, const struct tv
     return tv_value_bytes(text->data, text->size);
 }
 
+/* The batch itself stays packed. */
+static tv_status copy_selected(const struct tv_batch *batch, struct tv_batch *out, struct tv_error *err)
+{
+    TV_NEED(tv_batch_init(out, batch->n_columns, batch->n_selected), err);
+    for (size_t i = 0; i < batch->n_columns; i++) {
+        TV_AUTO_VECTOR struct tv_vector *column = tv_vector_retain(batch->columns[i]);
+        TV_TRY(tv_vector_unpack(&column, err));
+        TV_NEED(tv_vector_replace(&column, tv_vector_take(column, batch->selection, batch->n_selected)) &&
+                    (out->columns[i] = tv_vector_flatten(column)),
+                err);
+    }
+    return TV_OK;
+}
+
 static tv_status describe_batch(void *state, struct tv_batch *batch, struct tv_error *err)
 {
     struct describing *const describing = state;
     TV_AUTO_REPORT struct tv_report report = {0};
     TV_NEED(tv_report_init(&report, &schema), err);
     describing->n_batches++;
+    /* A bound is a value, which may be that of a row that was dropped. */
+    TV_AUTO_BATCH struct tv_batch selected = {0};
+    const bool hides = batch->n_selected < batch->n_rows && !describing->shows_hidden;
+    if (hides) TV_TRY(copy_selected(batch, &selected, err));
     for (size_t i = 0; i < batch->n_columns; i++) {
         const struct tv_field *const field = &describing->input->fields[i];
         struct tv_stream_column column;
         TV_TRY(tv_stream_describe_column(batch, i, &column, err));
-        const struct tv_zone *const zone = &column.zone;
+        struct tv_stream_column shown = column;
+        shown.zone.has_bounds &= !hides;
+        if (hides && batch->n_selected > 0) TV_TRY(tv_stream_describe_column(&selected, i, &shown, err));
+        const struct tv_zone *const zone = &column.zone, *const bounds = &shown.zone;
         TV_AUTO_BYTES struct tv_bytes min = {0};
         TV_AUTO_BYTES struct tv_bytes max = {0};
         const struct tv_value row[TV_COUNT(fields)] = {
@@ -58,8 +80,8 @@ static tv_status describe_batch(void *state, struct tv_batch *batch, struct tv_e
             tv_value_count(true, column.n_bytes),
             tv_value_count(true, zone->n_nulls),
             tv_value_count(zone->n_distinct > 0, zone->n_distinct),
-            print_bound(field, zone, &zone->min, &min),
-            print_bound(field, zone, &zone->max, &max),
+            print_bound(field, bounds, &bounds->min, &min),
+            print_bound(field, bounds, &bounds->max, &max),
             tv_value_bool(zone->may_hold_nan),
             tv_value_bool(zone->sorted),
         };
@@ -73,11 +95,12 @@ static tv_status describe_batch(void *state, struct tv_batch *batch, struct tv_e
 static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                        struct tv_error *err)
 {
-    (void)node;
+    const struct tv_audit *const audit = node->spec;
     struct describing *const describing = TV_NEW(build->exec->arena, struct describing);
     TV_NEED(describing, err);
     *out = build->inputs[0];
     describing->input = (*out)->schema;
+    describing->shows_hidden = audit->invocation->common.destination.options.keep_hidden;
     return tv_flow_visit(build->exec, out,
                          (struct tv_visit){describe_batch, describing, TV_ACCEPTS_ANY, true, &schema}, err);
 }
