@@ -87,8 +87,7 @@ tv_status tv_sql_parse_type(struct tv_sql_parser *p, bool tries, const struct tv
         if (is_dec && tv_sql_takes(p, ",")) TV_TRY(tv_sql_take_count(p, &scale));
         TV_TRY(tv_sql_expect(p, ")"));
     }
-    const bool is_sqls_own =
-        strcmp(cast, "int") == 0 || strcmp(cast, "str") == 0 || strcmp(cast, "date") == 0;
+    const bool is_sqls_own = strcmp(cast, "bool") != 0 && strcmp(cast, "time") != 0;
     struct tv_sql_expr call = {
         .kind = is_sqls_own ? TV_SQL_CALL : TV_SQL_OPERATOR,
         .at = (*value)->at,

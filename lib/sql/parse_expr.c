@@ -23,7 +23,7 @@ static const struct infix {
     {"-", "-", SUM},
     {"*", "*", PRODUCT},
     {"/", "/", PRODUCT},
-    {"//", "quotient", PRODUCT},
+    {"//", "quotient_sql", PRODUCT},
     {"%", "remainder", PRODUCT},
     {"^", "^", POWER},
 };

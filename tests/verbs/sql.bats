@@ -207,3 +207,11 @@ END
     refuses 'must be text or a time' 'select id::date from t'
     refuses 'time of day' 'select make_time(10, 11, 12)' make_time
 }
+
+@test "// of fractions, rounding of floats and casts of 0x1F and 1_000 are DuckDB's" {
+    tv-sql 'select 7.5 // 2, -7 // 2, 7.5 // 0, round(1.005e0, 2), round(1.005, 2), round(1250e0, -2)' |
+        tv-write --no-header | gives 3.75,-3,,1.0,1.01,1300.0
+    printf 's\n0x1F\n0b101\n1_000\n1__0\n-0x1F\n0xFFFFFFFFFFFFFFFF\n' |
+        tv-sql 'select try_cast(s as bigint), try_cast(s as double), try_cast(s as decimal(9, 1)) from stdin' |
+        tv-write --no-header | gives 31,, 5,, 1000,1000.0,1000.0 ,, ,, ,,
+}

@@ -2,10 +2,14 @@
 #include "expr/scalar/sql.h"
 
 #include "column/print.h"
+#include "column/text_facts.h"
 #include "expr/aggregate/kinds.h"
 #include "expr/scalar/cast.h"
 #include "expr/scalar/regex_syntax.h"
 #include "expr/window/kinds.h"
+
+#include <ctype.h>
+#include <inttypes.h>
 
 static tv_status check_conditions(const struct tv_call *call, struct tv_error *err)
 {
@@ -79,6 +83,91 @@ static tv_status translate_patterns(const struct tv_call *call, struct tv_error 
     return TV_OK;
 }
 
+static tv_status bind_quotient(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    const struct tv_bound *args[] = {call->args[0], call->args[1]};
+    if (tv_arg_type(call, 0)->id == TV_INT && tv_arg_type(call, 1)->id == TV_INT)
+        return tv_bind_as(binder, call, "quotient", args, 2, err);
+    const struct tv_bound *const divisor[] = {args[1], tv_bound_new_constant(binder->arena, call->expr,
+                                                                             &(struct tv_type){.id = TV_INT},
+                                                                             &(union tv_cell){.i64 = 0})};
+    TV_NEED(divisor[1], err);
+    TV_TRY(tv_bind_function(binder, call->expr, "null_if", divisor, 2, &args[1], err));
+    return tv_bind_as(binder, call, "/", args, 2, err);
+}
+
+static tv_status round_in_binary(const struct tv_call *call, struct tv_error *err)
+{
+    (void)err;
+    const int64_t n_decimals = call->bound->args[1]->cell.i64;
+    const double factor = (double)tv_power_of_ten((unsigned)(n_decimals < 0 ? -n_decimals : n_decimals));
+    TV_EACH_ROW (call, row) {
+        const double x = TV_ARG(call, 0, f64, row);
+        const double rounded = n_decimals < 0 ? round(x / factor) * factor : round(x * factor) / factor;
+        call->out->f64[row] = tv_canonical(isfinite(rounded) ? rounded : x) + 0.0;
+    }
+    return TV_OK;
+}
+
+static tv_status bind_round(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    const int64_t n_decimals = call->args[1]->cell.i64;
+    if (tv_arg_type(call, 0)->id == TV_FLOAT && n_decimals >= -TV_DEC_MAX_DIGITS &&
+        n_decimals <= TV_DEC_MAX_DIGITS)
+        return TV_OK;
+    return tv_bind_as(binder, call, "round", call->args, 2, err);
+}
+
+/* Rewrites 0x1F or 0b101 in decimal, if it fits an int. */
+static void convert_base(struct tv_bytes *text)
+{
+    if (text->size < 3 || text->data[0] != '0' || !strchr("xXbB", text->data[1])) return;
+    const int64_t base = (text->data[1] | ' ') == 'x' ? 16 : 2;
+    int64_t value = 0;
+    for (size_t i = 2; i < text->size; i++) {
+        const char c = text->data[i];
+        const int64_t digit = isdigit((unsigned char)c) ? c - '0' : (c | ' ') - 'a' + 10;
+        if (!isxdigit((unsigned char)c) || digit >= base || value > (INT64_MAX - digit) / base) return;
+        value = value * base + digit;
+    }
+    text->size = 0;
+    tv_bytes_printf(text, "%" PRId64, value);
+}
+
+static tv_status respell_numbers(const struct tv_call *call, struct tv_error *err)
+{
+    TV_AUTO_BYTES struct tv_bytes text = {0};
+    TV_EACH_ROW (call, row) {
+        const struct tv_span typed = tv_arg_text(call, 0, row);
+        const bool is_hex = typed.size > 2 && (typed.data[1] | ' ') == 'x';
+        int (*const is_digit)(int) = is_hex ? isxdigit : isdigit;
+        for (size_t i = 0; i < typed.size; i++)
+            if (typed.data[i] != '_' || i == 0 || i + 1 == typed.size ||
+                !is_digit((unsigned char)typed.data[i - 1]) || !is_digit((unsigned char)typed.data[i + 1]))
+                tv_bytes_add_char(&text, typed.data[i]);
+        if (call->bound->variant == TV_INT && !text.failed) convert_base(&text);
+        TV_TRY(tv_store_text(call, row, &text, err));
+    }
+    return TV_OK;
+}
+
+/* Other values, and text that its reader has found to be numbers, pass as they are. */
+static tv_status bind_digits(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    (void)binder, (void)err;
+    const struct tv_bound *const arg = call->args[0];
+    if (arg->field.type.id == TV_STR && !tv_field_has_values(&arg->field))
+        call->field.text = arg->field.text;
+    else
+        *call = *arg;
+    return TV_OK;
+}
+
+static const struct tv_scalar_class quotient_class = {"n", TV_NULL, .bind = bind_quotient};
+static const struct tv_scalar_class round_class = {"nI", TV_FLOAT, .bind = bind_round,
+                                                   .kernel = round_in_binary};
+static const struct tv_scalar_class digits_class = {"a", TV_STR, .bind = bind_digits,
+                                                    .kernel = respell_numbers};
 static const struct tv_scalar_class require_class = {"ab", TV_NULL, .bind = bind_require,
                                                      .kernel = check_conditions};
 static const struct tv_scalar_class str_class = {"a", TV_STR, .bind = bind_str, .kernel = print_as_sql};
@@ -106,6 +195,14 @@ static const struct tv_function functions[] = {
      TV_SCALAR, 1, 1, false, &str_class, 0},
     {"date_sql", "x", "as date, but not of a number", TV_SCALAR, 1, 1, true, &date_class, TV_MISFIT_FAILS},
     {"try_date_sql", "x", "the same for try_date", TV_SCALAR, 1, 1, false, &date_class, TV_MISFIT_IS_NULL},
+    {"quotient_sql", "x, y", "as quotient for ints, and else x / y; null if y is zero", TV_SCALAR, 2, 2, true,
+     &quotient_class, 0},
+    {"round_sql", "x, n", "as round, but a float is scaled and rounded in binary", TV_SCALAR, 2, 2, true,
+     &round_class, 0},
+    {"digits_sql", "x", "text without the underscores between its digits; any other value as it is",
+     TV_SCALAR, 1, 1, false, &digits_class, 0},
+    {"int_digits_sql", "x", "the same, with 0x1F and 0b101 in decimal", TV_SCALAR, 1, 1, false, &digits_class,
+     TV_INT},
     {"upper_sql", "x", "x with one capital for each small letter", TV_SCALAR, 1, 1, true, &tv_case_class,
      TV_SIMPLE_UPPER},
     {"lower_sql", "x", "x with one small letter for each capital", TV_SCALAR, 1, 1, true, &tv_case_class,
