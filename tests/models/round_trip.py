@@ -67,11 +67,9 @@ def check_reading_back(rng):
         {name: None if rng.random() < null_share else make() for name, make in zip(names, makers)}
         for _ in range(rng.randrange(1, 7))
     ]
-    for row in rows:
-        # Alone in its row, such a field of TSV is refused.
-        if [value for value in row.values() if value is not None] == ["up\nd\town"]:
-            row.update({name: "word" for name, value in row.items() if value})
-    name = "back." + rng.choice(["csv", "tsv"])
+    # TSV refuses a row whose lines could each be one.
+    has_lines = any(value == "up\nd\town" for row in rows for value in row.values())
+    name = "back." + ("csv" if has_lines and len(names) > 1 else rng.choice(["csv", "tsv"]))
     records = "".join(json.dumps(row) + "\n" for row in rows)
     back = run(f"tv-write -o {name} && tv-write -i {name} --to ndjson", records, rng)
     assert [json.loads(line) for line in back.splitlines()] == rows, (records, back)

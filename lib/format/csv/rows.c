@@ -31,9 +31,8 @@ size_t tv_csv_line_size(const char *bytes, size_t n_bytes)
 
 bool tv_csv_swallows_rows(const struct tv_csv_dialect *dialect, const char *row, size_t n_bytes)
 {
-    size_t n_lines = 0, n_separators = 0, n_quotes = 0, start = 0;
+    size_t n_lines = 0, n_separators = 0, start = 0;
     for (size_t i = 0; i < n_bytes; i++) {
-        n_quotes += row[i] == dialect->quote;
         n_separators += row[i] == dialect->separator;
         if (row[i] != '\n' && row[i] != '\r') continue;
         if (i > start && n_separators + 1 != dialect->n_columns) return false;
@@ -41,7 +40,7 @@ bool tv_csv_swallows_rows(const struct tv_csv_dialect *dialect, const char *row,
         n_separators = 0;
         start = i + 1;
     }
-    return n_lines > 1 && n_quotes == 2 && dialect->n_columns > 1;
+    return n_lines > 1 && dialect->n_columns > 1;
 }
 
 static bool scan_text(const struct tv_csv_text *text, const struct tv_csv_scanner *scanner,

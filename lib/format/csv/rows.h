@@ -86,8 +86,7 @@ void tv_csv_null_bare_na(struct tv_cells *cells);
 /* False only if no field is NA. */
 bool tv_csv_may_have_na(const struct tv_csv_rows *rows);
 
-/* Whether the text of a row is several lines, each with the separators of a whole row. Further quotes in the
- * row show that its writer meant them. */
+/* Whether the text of a row is several lines, each with the separators of a whole row. */
 bool tv_csv_swallows_rows(const struct tv_csv_dialect *dialect, const char *row, size_t n_bytes);
 
 /* Line ends are LF, CRLF and CR. */

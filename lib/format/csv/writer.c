@@ -117,39 +117,22 @@ static void add_header(struct tv_bytes *head, const struct tv_dialect *dialect,
     tv_bytes_add_char(head, '\n');
 }
 
-/* The end of the field that starts here. */
-static const char *end_of_field(const char *at)
+/* No quoting tells a reader of TSV that such lines are one row. */
+static tv_status check_line_breaks(size_t n_columns, struct tv_text rows, struct tv_error *err)
 {
-    for (bool is_quoted = false; is_quoted || (*at != '\t' && *at != '\n'); at++)
-        is_quoted ^= *at == '"';
-    return at;
-}
-
-/* In TSV a reader doubts a lone quoted field that spans lines, so such a row gets a second one. */
-static void confirm_quotes(const struct tv_dialect *dialect, size_t n_columns, struct tv_bytes *rows)
-{
-    if (rows->size == 0 || !memchr(rows->data, '"', rows->size)) return;
-    const struct tv_csv_dialect read = {.separator = '\t', .quote = '"', .n_columns = n_columns};
-    struct tv_bytes mended = {0};
-    const char *done = rows->data, *const end = rows->data + rows->size;
-    for (const char *row = rows->data, *next = row; row < end; row = next) {
-        struct tv_text bare = {0};
-        bool has_quotes = false;
-        do {
-            const struct tv_text field = {next, (size_t)(end_of_field(next) - next)};
-            has_quotes |= *next == '"';
-            if (!bare.size && *next != '"' && !tv_text_is(field, dialect->null_text)) bare = field;
-            next += field.size + 1;
-        } while (next[-1] != '\n');
-        if (!has_quotes || !bare.size || !tv_csv_swallows_rows(&read, row, (size_t)(next - row))) continue;
-        tv_bytes_add(&mended, done, (size_t)(bare.bytes - done));
-        add_quoted(&mended, "\"", bare.bytes, bare.size);
-        done = bare.bytes + bare.size;
+    if (rows.size == 0 || !memchr(rows.bytes, '"', rows.size)) return TV_OK;
+    const struct tv_csv_dialect read = {.separator = '\t', .n_columns = n_columns};
+    for (const char *row = rows.bytes, *end = row; row < rows.bytes + rows.size; row = end) {
+        for (bool is_quoted = false; is_quoted || *end != '\n'; end++)
+            is_quoted ^= *end == '"';
+        const size_t size = (size_t)(++end - row);
+        if (!tv_csv_swallows_rows(&read, row, size)) continue;
+        tv_fail(err, TV_ERR_BAD_INPUT,
+                "the row %s has tabs and line breaks that would read back as several rows of TSV",
+                tv_quote(row, size - 1).text);
+        return tv_hint(err, "write CSV, or take them out with str_replace_all()");
     }
-    if (done == rows->data) return;
-    tv_bytes_add(&mended, done, (size_t)(end - done));
-    tv_bytes_release(rows);
-    *rows = mended;
+    return TV_OK;
 }
 
 static tv_status open_writer(const struct tv_write_request *request, char separator, struct tv_writer **out,
@@ -177,7 +160,7 @@ static tv_status open_writer(const struct tv_write_request *request, char separa
         dialect.escape = escape_alone;
         memcpy(dialect.special + 2, ";|", 2);
     }
-    if (separator == '\t') dialect.mend_rows = confirm_quotes;
+    if (separator == '\t') dialect.check_rows = check_line_breaks;
     if (request->schema->n_fields > 1 && !options->no_header)
         dialect.ends_like_footer = tv_csv_ends_like_footer;
 

@@ -260,8 +260,8 @@ static tv_status rows_encode(struct tv_writer *base, void *local_state, struct t
         }
         TV_NEED(put_rows(writer, local->cells, tile.n_rows, out), err);
     }
-    if (writer->dialect.mend_rows) writer->dialect.mend_rows(&writer->dialect, writer->schema->n_fields, out);
-    return TV_OK;
+    if (!writer->dialect.check_rows) return TV_OK;
+    return writer->dialect.check_rows(writer->schema->n_fields, (struct tv_text){out->data, out->size}, err);
 }
 
 static tv_status write_head(struct rows_writer *writer, struct tv_error *err)

@@ -29,8 +29,8 @@ struct tv_dialect {
     const char *row_end;
     size_t n_joint_bytes; /* the first row leaves out this much of row_start */
     const char *tail;     /* after the last row; may be NULL */
-    /* Optional: may change the finished text of some rows. */
-    void (*mend_rows)(const struct tv_dialect *dialect, size_t n_columns, struct tv_bytes *rows);
+    /* Optional: may refuse the finished text of some rows. */
+    tv_status (*check_rows)(size_t n_columns, struct tv_text rows, struct tv_error *err);
     /* Optional: whether the last line feed must be left out, as in format/csv/footer.h. */
     bool (*ends_like_footer)(char separator, struct tv_text rows, bool was);
 };
