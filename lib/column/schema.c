@@ -7,13 +7,22 @@
 #include <unistd.h>
 #include <utf8proc.h>
 
+void tv_spelling_inherit(struct tv_spelling *into, const struct tv_spelling *operand)
+{
+    if (!operand->float_like) return;
+    const bool is_fixed_point = into->is_fixed_point || operand->is_fixed_point;
+    *into = TV_FLOAT_LIKE_SPELLING;
+    into->is_fixed_point = is_fixed_point;
+}
+
 bool tv_spelling_equal(const struct tv_spelling *a, const struct tv_spelling *b)
 {
     const bool same_layout =
         a->layout && b->layout ? strcmp(a->layout, b->layout) == 0 : a->layout == b->layout;
     return same_layout && a->kept == b->kept && a->min_decimals == b->min_decimals &&
            a->offset_minutes == b->offset_minutes && a->has_exponents == b->has_exponents &&
-           a->is_single == b->is_single && a->float_like == b->float_like;
+           a->is_single == b->is_single && a->float_like == b->float_like &&
+           a->is_fixed_point == b->is_fixed_point;
 }
 
 struct tv_schema *tv_schema_new(struct tv_arena *arena, size_t capacity)

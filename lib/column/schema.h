@@ -17,11 +17,16 @@ struct tv_spelling {
     bool float_like;        /* dec: its scale says nothing, so decs computed from it are trimmed too */
     bool has_exponents;     /* a kept float: very small and very large values have one, as by default */
     bool is_single;         /* a float that came in 32 bits, and prints as such a float does */
+    bool is_fixed_point; /* float_like, and its scale was not known: products are rounded to TV_FIXED_SCALE */
 };
 
 /* For a dec that prints as short as a float would: 0.19 and 5.0. */
 #define TV_FLOAT_LIKE_SPELLING ((struct tv_spelling){.kept = true, .min_decimals = 1, .float_like = true})
 
+#define TV_FIXED_SCALE 18
+
+/* Makes the spelling of a computed dec float-like if that of an operand is. */
+void tv_spelling_inherit(struct tv_spelling *into, const struct tv_spelling *operand);
 bool tv_spelling_equal(const struct tv_spelling *a, const struct tv_spelling *b);
 
 /* What a column of type str stands for. The stream, Parquet and Arrow store these numbers. */
@@ -29,7 +34,7 @@ enum tv_text_kind {
     TV_TEXT_PLAIN,
     TV_TEXT_ALIGNED,      /* mostly numbers with `scale` digits before the point, so that bytes order them */
     TV_TEXT_UNORDERED,    /* mostly numbers or dates, which bytes would put in another order */
-    TV_TEXT_UNSETTLED,    /* dates that do not show which part is the day */
+    TV_TEXT_UNSETTLED,    /* has two readings: 03/04/2022, or 1,234 */
     TV_TEXT_RANKED,       /* percentages or times of day: ordered by value, but no use in arithmetic */
     TV_TEXT_OPEN,         /* numbers that may as well be codes or lists: each use decides */
     TV_TEXT_VERBATIM,     /* values of another type with no one spelling, held as they were typed */
@@ -47,6 +52,7 @@ struct tv_text_facts {
     bool utc;
     bool has_decimal_comma;
     uint8_t date_order; /* of enum tv_date_order */
+    int32_t unit;       /* of amounts, as in format/text/amount.h */
     /* Why it is text, or NULL: a phrase such as `"n/a" on line 7 of t.csv is not a number`. It quotes a row,
      * so only a copy of all rows stores it. Only a column that came close to being numbers or dates has a
      * hint. */

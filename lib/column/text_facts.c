@@ -27,10 +27,45 @@ void tv_field_hold_as_text(struct tv_field *field, enum tv_text_kind kind)
     field->type = (struct tv_type){.id = TV_STR};
 }
 
+struct tv_text_facts tv_text_facts_after_edit(const struct tv_field *field)
+{
+    if (tv_field_text_kind(field) < TV_TEXT_UNORDERED) return (struct tv_text_facts){0};
+    return (struct tv_text_facts){.kind = TV_TEXT_UNORDERED,
+                                  .cause = "it was made from text that is mostly numbers or dates",
+                                  .hint = "convert it by int(), parse_number() or parse_date()"};
+}
+
+/* No code is told from another by the sign of a zero or by a word for NaN. */
+static bool could_be_two_codes(const tv_str *a, const tv_str *b)
+{
+    const char *const texts[] = {tv_str_data(a), tv_str_data(b)};
+    const size_t sizes[] = {tv_str_size(a), tv_str_size(b)};
+    size_t starts[2];
+    for (size_t i = 0; i < 2; i++) {
+        starts[i] = sizes[i] > 0 && *texts[i] == '-';
+        if (starts[i] == sizes[i] || (texts[i][starts[i]] | ' ') >= 'a') return false;
+    }
+    const size_t size = sizes[0] - starts[0];
+    return size != sizes[1] - starts[1] || memcmp(texts[0] + starts[0], texts[1] + starts[1], size) != 0;
+}
+
+tv_status tv_check_key_spellings(const char *key, const tv_str *first, const tv_str *other,
+                                 struct tv_error *err)
+{
+    if (tv_str_equal(first, other) || !could_be_two_codes(first, other)) return TV_OK;
+    const struct tv_quoted name = tv_quote_text(key);
+    tv_fail(err, TV_ERR_BAD_INPUT, "the key %s has one number spelled two ways: %s and %s", name.text,
+            tv_quote(tv_str_data(first), tv_str_size(first)).text,
+            tv_quote(tv_str_data(other), tv_str_size(other)).text);
+    return tv_hint(err, "--type %s=str keeps them apart, and --type %s=dec or =float makes them one",
+                   name.text, name.text);
+}
+
 static const char *cause_of(const struct tv_text_facts *text)
 {
     if (text->cause) return text->cause;
-    if (text->kind == TV_TEXT_UNSETTLED) return "its dates do not show which part is the day";
+    if (text->kind == TV_TEXT_UNSETTLED)
+        return "its values do not show their decimal mark, or which part is the day";
     if (text->kind == TV_TEXT_RANKED) return "its values are percentages or times of day";
     if (text->kind == TV_TEXT_OPEN) return "its numbers may be codes or lists";
     return text->kind == TV_TEXT_PLAIN && !text->hint
@@ -41,7 +76,8 @@ static const char *cause_of(const struct tv_text_facts *text)
 static const char *remedy_of(const struct tv_text_facts *text)
 {
     if (text->hint) return text->hint;
-    if (text->kind == TV_TEXT_UNSETTLED) return "give the layout, as --type 'COLUMN=date:%d/%m/%Y'";
+    if (text->kind == TV_TEXT_UNSETTLED)
+        return "give --decimal, or the layout, as --type 'COLUMN=date:%d/%m/%Y'";
     return text->kind == TV_TEXT_UNORDERED ? "--null TEXT reads a word as null"
                                            : "convert text by int(), float(), parse_number() or parse_date()";
 }
@@ -58,31 +94,36 @@ tv_status tv_field_check_order(const struct tv_field *field, struct tv_error *er
     const enum tv_text_kind kind = tv_field_text_kind(field);
     if (kind != TV_TEXT_UNORDERED && kind != TV_TEXT_UNSETTLED) return TV_OK;
     const char *const remedy = remedy_of(&field->text);
-    const bool names_null = kind == TV_TEXT_UNSETTLED || strstr(remedy, "--null");
+    /* A cause that quotes no value has none to make null. */
+    const bool names_null =
+        kind == TV_TEXT_UNSETTLED || strstr(remedy, "--null") || !strchr(cause_of(&field->text), '"');
     tv_fail(err, TV_ERR_TYPE_MISMATCH, "%s cannot be put in order: it is text, because %s",
             tv_quote_text(field->name ? field->name : "the value").text, cause_of(&field->text));
     return tv_hint(err, "%s%s; str(x) orders it by its bytes", remedy,
                    names_null ? "" : "; --null TEXT reads a value as null");
 }
 
-uint32_t tv_text_facts_pack(const struct tv_text_facts *facts)
+uint64_t tv_text_facts_pack(const struct tv_text_facts *facts)
 {
     const uint32_t flags = (facts->wide ? WIDE : 0) | (facts->utc ? UTC : 0) |
                            (facts->has_decimal_comma ? DECIMAL_COMMA : 0) | facts->date_order << ORDER_SHIFT;
-    return facts->kind | (uint32_t)facts->id << 8 | (uint32_t)facts->scale << 16 | flags << 24;
+    return facts->kind | (uint32_t)facts->id << 8 | (uint32_t)facts->scale << 16 | flags << 24 |
+           (uint64_t)facts->unit << 32;
 }
 
-bool tv_text_facts_unpack(uint32_t word, struct tv_text_facts *facts)
+bool tv_text_facts_unpack(uint64_t word, struct tv_text_facts *facts)
 {
-    const unsigned kind = word & 0xff, id = word >> 8 & 0xff, scale = word >> 16 & 0xff, flags = word >> 24;
+    const unsigned kind = word & 0xff, id = word >> 8 & 0xff, scale = word >> 16 & 0xff,
+                   flags = word >> 24 & 0xff;
     const unsigned max_scale = id == TV_DEC || kind == TV_TEXT_ALIGNED ? TV_DEC_MAX_DIGITS
                                : id == TV_TIME                         ? TV_TIME_MAX_SCALE
                                                                        : 0;
     const bool has_type = id != TV_NULL && id != TV_STR && id <= TV_TIME;
     if (kind >= TV_N_TEXT_KINDS || (kind >= TV_TEXT_RANKED ? !has_type : id != TV_NULL) ||
-        scale > max_scale || flags >> ORDER_SHIFT >= N_DATE_ORDERS)
+        scale > max_scale || flags >> ORDER_SHIFT >= N_DATE_ORDERS || word >> 32 > INT32_MAX)
         return false;
     facts->kind = kind;
+    facts->unit = (int32_t)(word >> 32);
     facts->id = id;
     facts->scale = (uint8_t)scale;
     facts->wide = id == TV_DEC && (flags & WIDE);

@@ -34,13 +34,19 @@ struct tv_field tv_field_shown(const struct tv_field *field);
 /* Makes a field of values one of text that stands for them. */
 void tv_field_hold_as_text(struct tv_field *field, enum tv_text_kind kind);
 
+/* The facts of text that is made from the field's by replacing or cutting out some of it. */
+struct tv_text_facts tv_text_facts_after_edit(const struct tv_field *field);
+
+/* Fails if two texts of one number could be two codes, as 3.1 and 3.10 could. */
+TV_MUST_CHECK tv_status tv_check_key_spellings(const char *key, const tv_str *first, const tv_str *other,
+                                               struct tv_error *err);
 /* Adds to a type-mismatch just started why this column is text, if it remembers. Returns the status. */
 tv_status tv_field_explain_text(const struct tv_field *field, struct tv_error *err);
 /* Fails if the column has no order but that of its bytes, and that would mislead. */
 TV_MUST_CHECK tv_status tv_field_check_order(const struct tv_field *field, struct tv_error *err);
 
 /* The facts without their texts, as stored. Unpacking says false for a word that no packing gives. */
-uint32_t tv_text_facts_pack(const struct tv_text_facts *facts);
-bool tv_text_facts_unpack(uint32_t word, struct tv_text_facts *facts);
+uint64_t tv_text_facts_pack(const struct tv_text_facts *facts);
+bool tv_text_facts_unpack(uint64_t word, struct tv_text_facts *facts);
 
 #endif

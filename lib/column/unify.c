@@ -16,24 +16,38 @@ static bool unify_values(struct tv_field *into, const struct tv_field *other)
     struct tv_type type;
     if (!tv_type_unify(&into->type, &other->type, &type)) return false;
     if (type.id == TV_DEC && (into->spelling.float_like || other->spelling.float_like))
-        into->spelling = TV_FLOAT_LIKE_SPELLING;
+        tv_spelling_inherit(&into->spelling, &other->spelling);
     else if (into->type.id != other->type.id || !tv_spelling_equal(&into->spelling, &other->spelling))
         into->spelling = (struct tv_spelling){0};
     into->type = type;
     return true;
 }
 
+/* Whether one reading serves text that stands for values, and those of another column as they print. */
+static bool are_read_alike(const struct tv_text_facts *a, const struct tv_field *other)
+{
+    const struct tv_text_facts *const b = &other->text;
+    if (is_number(other)) return !a->has_decimal_comma || other->type.id == TV_INT;
+    return a->kind == b->kind && a->has_decimal_comma == b->has_decimal_comma &&
+           (!a->unit || !b->unit || a->unit == b->unit);
+}
+
+/* `other` is text, or numbers beside text that may be such. */
 static void unify_texts(struct tv_field *into, const struct tv_field *other)
 {
     const struct tv_text_facts ours = into->text, *const theirs = &other->text;
-    const bool read_alike = tv_field_has_values(into) && ours.kind == theirs->kind &&
-                            ours.has_decimal_comma == theirs->has_decimal_comma;
     struct tv_field values = tv_field_of_values(into);
     const struct tv_field other_values = tv_field_of_values(other);
-    if (read_alike && unify_values(&values, &other_values)) {
+    if (tv_field_has_values(into) && are_read_alike(&ours, other) && unify_values(&values, &other_values)) {
         tv_field_hold_as_text(&values, ours.kind);
         *into = values;
         into->text.has_decimal_comma = ours.has_decimal_comma;
+        into->text.unit = ours.unit ? ours.unit : theirs->unit;
+    } else if (tv_field_has_values(into) && (tv_field_has_values(other) || is_number(other))) {
+        into->text = (struct tv_text_facts){.kind = TV_TEXT_UNORDERED,
+                                            .cause = "it joins columns with different units or decimal marks",
+                                            .hint = "read each with parse_number(x) first"};
+        return;
     } else if (tv_text_facts_pack(&ours) != tv_text_facts_pack(theirs)) {
         const enum tv_text_kind most = TV_MAX(ours.kind, theirs->kind);
         const bool is_in_order = most == TV_TEXT_ALIGNED && TV_MIN(ours.kind, theirs->kind) == TV_TEXT_PLAIN;
@@ -56,6 +70,11 @@ static void take_nulls(struct tv_field *into, const struct tv_field *other)
     into->text = other->text;
 }
 
+static bool is_open_beside_number(const struct tv_field *text, const struct tv_field *number)
+{
+    return tv_field_text_kind(text) == TV_TEXT_OPEN && is_number(number);
+}
+
 bool tv_field_unify(struct tv_field *into, const struct tv_field *other)
 {
     if (into->type.id == TV_NULL || other->type.id == TV_NULL) {
@@ -63,8 +82,7 @@ bool tv_field_unify(struct tv_field *into, const struct tv_field *other)
         return true;
     }
     /* Text that may be numbers is those beside a number. */
-    const bool are_open = (into->text.kind == TV_TEXT_OPEN && is_number(other)) ||
-                          (other->text.kind == TV_TEXT_OPEN && is_number(into));
+    const bool are_open = is_open_beside_number(into, other) || is_open_beside_number(other, into);
     struct tv_field ours = are_open ? tv_field_of_values(into) : tv_field_shown(into);
     const struct tv_field theirs = are_open ? tv_field_of_values(other) : tv_field_shown(other);
     if (ours.type.id == TV_STR && theirs.type.id == TV_STR) {
@@ -89,9 +107,9 @@ static bool can_share_text(const struct tv_field *a, const struct tv_field *b)
 {
     const enum tv_type_id id = tv_field_shown(a).type.id;
     if (id != TV_DATE && id != TV_TIME) return true;
-    const bool are_read_alike =
+    const bool have_one_order =
         tv_field_is_verbatim(a) && tv_field_is_verbatim(b) && a->text.date_order == b->text.date_order;
-    return id == tv_field_shown(b).type.id && (are_read_alike || (has_iso_dates(a) && has_iso_dates(b)));
+    return id == tv_field_shown(b).type.id && (have_one_order || (has_iso_dates(a) && has_iso_dates(b)));
 }
 
 /* An int prints as a dec does that is trimmed to no decimals. */
@@ -109,6 +127,17 @@ static bool was_typed(const struct tv_field *field)
 bool tv_field_stack(struct tv_field *into, const struct tv_field *other)
 {
     const struct tv_field first = *into;
+    if (is_open_beside_number(other, into)) {
+        *into = *other;
+        into->name = first.name;
+        into->origin = first.origin;
+        other = &first;
+    }
+    if (is_open_beside_number(into, other)) {
+        unify_texts(into, other);
+        into->nullable |= other->nullable;
+        return true;
+    }
     if (!tv_field_unify(into, other)) return false;
     if (first.type.id == TV_NULL || other->type.id == TV_NULL || is_text(&first) || is_text(other))
         return true;

@@ -5,7 +5,9 @@
 #include "value/calendar.h"
 #include "value/exact.h"
 
+#include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 #define MAX_WORD_SCALE 27
 #define EXACT_IN_DOUBLE ((int64_t)1 << 53)
@@ -58,6 +60,20 @@ double tv_dec_to_float(tv_i128 units, unsigned scale)
     }
     const double value = ldexp((double)(quotient | (remainder != 0)), -shift - (int)scale);
     return units < 0 ? -value : value;
+}
+
+double tv_single_as_printed(double value)
+{
+    if (!(fabs(value) <= FLT_MAX) || (double)(float)value != value) return value;
+    const struct tv_decimal decimal = tv_single_shortest((float)value);
+    const size_t n_places = (size_t)abs(decimal.exponent);
+    if (n_places < TV_COUNT(powers)) {
+        const double digits = (double)decimal.digits;
+        return copysign(decimal.exponent < 0 ? digits / powers[n_places] : digits * powers[n_places], value);
+    }
+    char text[TV_NUMBER_MAX_BYTES];
+    tv_float_scan(text, tv_print_decimal(text, decimal, NULL), &value);
+    return value;
 }
 
 static tv_i128 units_at(const struct tv_vector *vector, size_t row)

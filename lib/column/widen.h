@@ -17,4 +17,7 @@ double tv_dec_to_float(tv_i128 units, unsigned scale);
 TV_MUST_CHECK tv_status tv_units_to_floats(struct tv_vector *vector, size_t n_rows, unsigned scale,
                                            double *out, struct tv_error *err);
 
+/* The double that prints as a 32-bit float does. Any other value stays as it is. */
+double tv_single_as_printed(double value);
+
 #endif

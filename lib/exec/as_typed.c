@@ -3,9 +3,6 @@
 #include "column/text_facts.h"
 #include "exec/calls.h"
 #include "exec/visit.h"
-#include "format/text/cells.h"
-
-#include <string.h>
 
 tv_status tv_flow_read_values(const struct tv_exec *exec, struct tv_flow **flow, enum tv_use use,
                               struct tv_error *err)
@@ -54,34 +51,14 @@ struct spellings {
     size_t first;
 };
 
-/* Of two texts of one value. No code is told from another by the sign of a zero or by a word for NaN. */
-static bool could_be_two_codes(const tv_str *a, const tv_str *b)
-{
-    if (tv_str_equal(a, b)) return false;
-    struct tv_text texts[] = {{tv_str_data(a), tv_str_size(a)}, {tv_str_data(b), tv_str_size(b)}};
-    for (size_t i = 0; i < TV_COUNT(texts); i++) {
-        if (texts[i].size > 0 && *texts[i].bytes == '-')
-            texts[i] = (struct tv_text){texts[i].bytes + 1, texts[i].size - 1};
-        if (texts[i].size == 0 || (*texts[i].bytes | ' ') >= 'a') return false;
-    }
-    return texts[0].size != texts[1].size || memcmp(texts[0].bytes, texts[1].bytes, texts[0].size) != 0;
-}
-
 static tv_status check_spellings(void *state, struct tv_batch *batch, struct tv_error *err)
 {
     const struct spellings *const columns = state;
     for (size_t i = 0; i < batch->n_selected; i++) {
         union tv_cell typed, first;
-        if (!tv_vector_get(batch->columns[columns->typed], tv_batch_row(batch, i), &typed) ||
-            !tv_vector_get(batch->columns[columns->first], tv_batch_row(batch, i), &first) ||
-            !could_be_two_codes(&typed.str, &first.str))
-            continue;
-        const struct tv_quoted name = tv_quote_text(columns->name);
-        tv_fail(err, TV_ERR_BAD_INPUT, "the key %s has one number spelled two ways: %s and %s", name.text,
-                tv_quote(tv_str_data(&first.str), tv_str_size(&first.str)).text,
-                tv_quote(tv_str_data(&typed.str), tv_str_size(&typed.str)).text);
-        return tv_hint(err, "--type %s=str keeps them apart, and --type %s=dec or =float makes them one",
-                       name.text, name.text);
+        if (tv_vector_get(batch->columns[columns->typed], tv_batch_row(batch, i), &typed) &&
+            tv_vector_get(batch->columns[columns->first], tv_batch_row(batch, i), &first))
+            TV_TRY(tv_check_key_spellings(columns->name, &first.str, &typed.str, err));
     }
     return TV_OK;
 }

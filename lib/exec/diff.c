@@ -1,21 +1,23 @@
 /* A full join of the two tables, and then a comparison of the cells that lie side by side. */
 #include "exec/diff.h"
-#include "column/unify.h"
 
 #include "column/print.h"
 #include "column/table.h"
-#include "column/widen.h"
-#include "exec/as_typed.h"
+#include "column/unify.h"
 #include "exec/visit.h"
+#include "format/text/values.h"
 
 enum { OLD = TV_DIFF_OLD, NEW = TV_DIFF_NEW };
 enum { CHANGE, COLUMN, OLD_TEXT, NEW_TEXT, N_REPORT_COLUMNS };
 
-/* Each side goes into the join as its keys, the columns that both have, and a number that a missing row
- * lacks. */
+/* Each side goes into the join as its keys, the columns that both have, perhaps the keys as they were typed,
+ * and a number that a missing row lacks. */
 struct diff {
     size_t n_keys;
     size_t n_shared;
+    size_t n_typed_keys; /* 0 if the keys print as typed */
+    enum tv_simd_level simd;
+    struct tv_field *keys; /* as they are compared */
     const struct tv_schema *sides[2];
     const struct tv_schema *result;
 };
@@ -25,7 +27,7 @@ static const struct tv_field *shared_field(const struct diff *diff, int side, si
     return &diff->sides[side]->fields[diff->n_keys + shared];
 }
 
-/* With n_shared for `shared`, gives the row numbers. */
+/* From n_shared on, gives the columns that follow those. */
 static struct tv_vector *shared_column(const struct diff *diff, const struct tv_batch *batch, int side,
                                        size_t shared)
 {
@@ -35,6 +37,11 @@ static struct tv_vector *shared_column(const struct diff *diff, const struct tv_
 static bool has_value(const struct tv_vector *flat, size_t row)
 {
     return flat->storage != TV_STORE_NONE && (!flat->valid || flat->valid[row]);
+}
+
+static bool has_row(const struct diff *diff, const struct tv_batch *batch, int side, size_t row)
+{
+    return has_value(shared_column(diff, batch, side, diff->n_shared + diff->n_typed_keys), row);
 }
 
 /* Prints a cell into `text`; the result borrows it. NULL for a null. */
@@ -48,39 +55,27 @@ static const union tv_cell *print_cell(const struct tv_field *field, const struc
     return cell;
 }
 
-static tv_status as_text(const struct tv_field *field, const struct tv_vector *vector, size_t n_rows,
-                         struct tv_vector **out, struct tv_error *err)
-{
-    TV_AUTO_BYTES struct tv_bytes text = {0};
-    TV_NEED(*out = tv_vector_new(TV_STORE_STR, n_rows), err);
-    for (size_t row = 0; row < n_rows; row++) {
-        union tv_cell cell;
-        TV_NEED(tv_vector_set(*out, row, print_cell(field, vector, row, &text, &cell)) && !text.failed, err);
-    }
-    return TV_OK;
-}
-
 /* Both sides of a column, flat and of one type: a common one if their values fit it, and else text. */
 static tv_status make_comparable(const struct diff *diff, const struct tv_batch *batch, size_t shared,
                                  struct tv_vector **old, struct tv_vector **new, struct tv_error *err)
 {
     struct tv_vector **const out[] = {old, new};
-    struct tv_type common;
-    bool meet = tv_type_unify(&shared_field(diff, OLD, shared)->type, &shared_field(diff, NEW, shared)->type,
-                              &common);
-    for (int side = OLD; meet && side <= NEW; side++) {
+    struct tv_field common = tv_field_shown(shared_field(diff, OLD, shared));
+    struct tv_field other = tv_field_shown(shared_field(diff, NEW, shared));
+    common.text = other.text = (struct tv_text_facts){0};
+    const bool meet = tv_field_unify(&common, &other);
+    for (int side = OLD; side <= NEW; side++) {
+        const struct tv_field *const field = shared_field(diff, side, shared);
+        struct tv_vector *const values = shared_column(diff, batch, side, shared);
+        if (!meet) TV_NEED(*out[side] = tv_text_print(field, values, batch->n_rows), err);
         const tv_status status =
-            tv_vector_widen(shared_column(diff, batch, side, shared), batch->n_rows,
-                            &shared_field(diff, side, shared)->type, &common, out[side], err);
+            meet ? tv_values_convert(values, batch->n_rows, field, &common, diff->simd, out[side], err)
+                 : TV_OK;
         if (status == TV_ERR_OVERFLOW)
-            return tv_error_prefix(err, "in column %s, ",
-                                   tv_quote_text(shared_field(diff, side, shared)->name).text);
+            return tv_error_prefix(err, "in column %s, ", tv_quote_text(field->name).text);
         TV_TRY(status);
         TV_NEED(tv_vector_replace(out[side], tv_vector_flatten(*out[side])), err);
     }
-    for (int side = OLD; !meet && side <= NEW; side++)
-        TV_TRY(as_text(shared_field(diff, side, shared), shared_column(diff, batch, side, shared),
-                       batch->n_rows, out[side], err));
     return TV_OK;
 }
 
@@ -145,9 +140,13 @@ static tv_status add_change(const struct diff *diff, const struct tv_batch *batc
                             const char *change, struct changes *changes, struct tv_error *err)
 {
     const size_t n_keys = diff->n_keys;
-    for (size_t k = 0; k < n_keys; k++)
-        changes->row[k] =
-            tv_vector_get(batch->columns[k], row, &changes->cells[k]) ? &changes->cells[k] : NULL;
+    for (size_t k = 0; k < n_keys; k++) {
+        const struct tv_vector *const key =
+            diff->n_typed_keys
+                ? shared_column(diff, batch, has_row(diff, batch, OLD, row) ? OLD : NEW, diff->n_shared + k)
+                : batch->columns[k];
+        changes->row[k] = tv_vector_get(key, row, &changes->cells[k]) ? &changes->cells[k] : NULL;
+    }
     set_text(changes, n_keys + CHANGE, change);
     set_text(changes, n_keys + COLUMN, shared == TV_NO_COLUMN ? NULL : shared_field(diff, OLD, shared)->name);
     for (int side = OLD; side <= NEW; side++) {
@@ -170,8 +169,7 @@ static tv_status list_changes(void *state, struct tv_batch *batch, struct tv_err
     TV_NEED(differs && changes_init(&changes, diff->result), err);
     TV_TRY(compare_cells(diff, batch, differs, err));
     for (size_t row = 0; row < batch->n_rows; row++) {
-        const bool in_old = has_value(shared_column(diff, batch, OLD, diff->n_shared), row);
-        const bool in_new = has_value(shared_column(diff, batch, NEW, diff->n_shared), row);
+        const bool in_old = has_row(diff, batch, OLD, row), in_new = has_row(diff, batch, NEW, row);
         if (!in_old || !in_new)
             TV_TRY(add_change(diff, batch, row, TV_NO_COLUMN, in_old ? "removed" : "added", &changes, err));
         for (size_t shared = 0; in_old && in_new && shared < diff->n_shared; shared++)
@@ -222,14 +220,19 @@ static tv_status make_result_schema(struct tv_arena *arena, const struct tv_diff
 {
     static const char *const names[N_REPORT_COLUMNS] = {"change", "column", "old", "new"};
     struct tv_schema *const result = tv_schema_new(arena, diff->n_keys + N_REPORT_COLUMNS);
-    TV_NEED(diff->result = result, err);
+    TV_NEED((diff->result = result) && (diff->keys = tv_arena_array(arena, diff->n_keys, sizeof *diff->keys)),
+            err);
     for (size_t k = 0; k < diff->n_keys; k++) {
         const struct tv_field *const old = &sides[OLD].flow->schema->fields[sides[OLD].keys.at[k]];
         const struct tv_field *const new = &sides[NEW].flow->schema->fields[sides[NEW].keys.at[k]];
         struct tv_field *const key = tv_schema_add(result, old);
         key->name = key_names[k];
         key->nullable = true;
-        if (tv_field_unify(key, new)) continue;
+        diff->keys[k] = *key;
+        if (tv_field_unify(&diff->keys[k], new) && tv_field_stack(key, new)) {
+            if (tv_values_differ(&diff->keys[k], key)) diff->n_typed_keys = diff->n_keys;
+            continue;
+        }
         tv_fail(err, TV_ERR_TYPE_MISMATCH, "key %s is %s in the old table and %s in the new",
                 tv_quote_text(key->name).text, tv_type_name(old->type.id), tv_type_name(new->type.id));
         return tv_field_explain_text(old->type.id == TV_STR ? old : new, err);
@@ -248,12 +251,12 @@ static tv_status prepare_side(const struct tv_exec *exec, const struct tv_diff_s
                               struct tv_error *err)
 {
     *out = sides[side].flow;
-    size_t *const picked = tv_arena_array(exec->arena, diff->n_keys + sides[OLD].n_own, sizeof *picked);
-    struct tv_schema *const schema = tv_schema_new(exec->arena, diff->n_keys + sides[OLD].n_own);
+    size_t *const picked = tv_arena_array(exec->arena, 2 * diff->n_keys + sides[OLD].n_own, sizeof *picked);
+    struct tv_schema *const schema = tv_schema_new(exec->arena, 2 * diff->n_keys + sides[OLD].n_own);
     TV_NEED(picked && schema, err);
     for (size_t k = 0; k < diff->n_keys; k++) {
         picked[k] = sides[side].keys.at[k];
-        tv_schema_add(schema, &diff->result->fields[k]);
+        tv_schema_add(schema, &diff->keys[k]);
     }
     for (size_t i = 0; i < sides[OLD].n_own; i++) {
         if (pairing->is_key[OLD][i] || pairing->partner[OLD][i] == TV_NO_COLUMN) continue;
@@ -261,8 +264,11 @@ static tv_status prepare_side(const struct tv_exec *exec, const struct tv_diff_s
         tv_schema_add(schema, &(*out)->schema->fields[picked[schema->n_fields]]);
     }
     diff->n_shared = schema->n_fields - diff->n_keys;
+    for (size_t k = 0; k < diff->n_typed_keys; k++) {
+        picked[schema->n_fields] = sides[side].keys.at[k];
+        tv_schema_add(schema, &diff->result->fields[k]);
+    }
     TV_TRY(tv_flow_pick(exec, out, (struct tv_columns){schema->n_fields, picked}, schema, err));
-    TV_TRY(tv_flow_read_values(exec, out, TV_USE_VALUE, err));
     TV_TRY(tv_flow_number(exec, out, err));
     diff->sides[side] = (*out)->schema;
     return TV_OK;
@@ -297,6 +303,7 @@ tv_status tv_flow_diff(const struct tv_exec *exec, const struct tv_diff_side sid
                                     tv_first_columns(exec->arena, sides[OLD].keys.count, 0)};
     TV_NEED(diff && join && keys.at, err);
     diff->n_keys = keys.count;
+    diff->simd = exec->context->settings.simd;
     *join = (struct tv_join_request){.kind = TV_JOIN_FULL,
                                      .left_keys = keys,
                                      .right_keys = keys,

@@ -105,7 +105,7 @@ tv_status tv_bound_to_float(struct tv_arena *arena, const struct tv_bound **arg,
 void tv_bound_inherit_spelling(struct tv_bound *call)
 {
     for (size_t i = 0; call->field.type.id == TV_DEC && i < call->n_args; i++)
-        if (call->args[i]->field.spelling.float_like) call->field.spelling = TV_FLOAT_LIKE_SPELLING;
+        tv_spelling_inherit(&call->field.spelling, &call->args[i]->field.spelling);
 }
 
 tv_status tv_bound_widen(struct tv_arena *arena, const struct tv_bound **arg, const struct tv_type *to,
@@ -209,6 +209,7 @@ tv_status tv_bound_expect(struct tv_arena *arena, const struct tv_expr *call, co
     const char small = (char)(letter | 0x20);
     if (small != 'p' && small != 'w')
         TV_TRY(tv_bound_use(arena, arg, strchr("inf", small) ? TV_USE_NUMBER : TV_USE_VALUE, err));
+    if (small == 'n' || small == 'f') TV_TRY(tv_bound_as_printed(arena, arg, err));
     if (small == 'p') TV_TRY(tv_bound_print(arena, arg, err));
     if (small == 'w') TV_TRY(convert_to_text(arena, arg, print_within_text, err));
     for (size_t i = 0; i < TV_COUNT(parameters); i++)
@@ -243,8 +244,10 @@ tv_status tv_bound_meet(struct tv_arena *arena, const struct tv_expr *call, cons
     bool has_number = false;
     for (size_t i = 0; i < n_args; i++)
         has_number |= tv_type_is_number(&(struct tv_type){.id = tv_field_shown(&args[i]->field).type.id});
-    for (size_t i = 0; i < n_args; i++)
+    for (size_t i = 0; i < n_args; i++) {
         TV_TRY(tv_bound_use(arena, &args[i], has_number ? TV_USE_NUMBER : TV_USE_VALUE, err));
+        TV_TRY(tv_bound_as_printed(arena, &args[i], err));
+    }
 
     const struct tv_bound *leader = args[0];
     for (size_t i = 1; i < n_args; i++)

@@ -1,11 +1,9 @@
 #include "expr/use.h"
 
-#include "column/print.h"
 #include "column/unify.h"
 #include "column/widen.h"
 #include "expr/scalar.h"
 #include "format/text/values.h"
-#include "value/float_text.h"
 #include "value/parse.h"
 
 #include <float.h>
@@ -43,6 +41,18 @@ tv_status tv_bound_use(struct tv_arena *arena, const struct tv_bound **arg, enum
     struct tv_bound *const call = tv_bound_new_call(arena, (*arg)->expr, arg, 1);
     TV_NEED(call, err);
     call->field = tv_field_of_values(&(*arg)->field);
+    call->evaluate = evaluate_values;
+    *arg = call;
+    return tv_bound_finish(arena, call, err);
+}
+
+tv_status tv_bound_as_printed(struct tv_arena *arena, const struct tv_bound **arg, struct tv_error *err)
+{
+    if ((*arg)->field.type.id != TV_FLOAT || !(*arg)->field.spelling.is_single) return TV_OK;
+    struct tv_bound *const call = tv_bound_new_call(arena, (*arg)->expr, arg, 1);
+    TV_NEED(call, err);
+    call->field = (*arg)->field;
+    call->field.spelling.is_single = false;
     call->evaluate = evaluate_values;
     *arg = call;
     return tv_bound_finish(arena, call, err);
@@ -106,10 +116,10 @@ tv_status tv_bound_use_in_order(struct tv_arena *arena, const struct tv_bound **
     return TV_OK;
 }
 
-tv_status tv_bound_meet_single(struct tv_arena *arena, const struct tv_bound *x,
+tv_status tv_bound_meet_single(struct tv_arena *arena, const struct tv_bound **side,
                                const struct tv_bound **constant, struct tv_error *err)
 {
-    const struct tv_bound *const given = *constant;
+    const struct tv_bound *const x = *side, *const given = *constant;
     const struct tv_type *const type = &given->field.type;
     if (x->field.type.id != TV_FLOAT || !x->field.spelling.is_single || given->kind != TV_BOUND_CONSTANT ||
         tv_bound_is_null(given) || !tv_type_is_number(type))
@@ -119,13 +129,14 @@ tv_status tv_bound_meet_single(struct tv_arena *arena, const struct tv_bound *x,
                              : tv_dec_to_float(type->wide ? given->cell.i128 : given->cell.i64, type->scale);
     if (!(fabs(value) <= FLT_MAX)) return TV_OK;
     const double nearest = (float)value;
-    char text[TV_NUMBER_MAX_BYTES];
-    double printed = 0;
-    tv_float_scan(text, tv_print_float(text, nearest, &x->field.spelling), &printed);
+    const double printed = tv_single_as_printed(nearest);
     union tv_cell cell = {.f64 = nearest};
     if (printed < value) cell.f64 = fmax(value, nextafter(nearest, INFINITY));
     if (printed > value) cell.f64 = fmin(value, nextafter(nearest, -INFINITY));
-    TV_NEED(*constant = tv_bound_new_constant(arena, given->expr, &x->field.type, &cell), err);
+    struct tv_bound *const raw = tv_arena_copy(arena, x, 1, sizeof *x);
+    TV_NEED((*side = raw) && (*constant = tv_bound_new_constant(arena, given->expr, &x->field.type, &cell)),
+            err);
+    raw->field.spelling.is_single = false;
     return TV_OK;
 }
 

@@ -15,8 +15,11 @@ TV_MUST_CHECK tv_status tv_bound_use(struct tv_arena *arena, const struct tv_bou
 /* The same for values that are ordered among each other, where plain text is read as the others are. */
 TV_MUST_CHECK tv_status tv_bound_use_in_order(struct tv_arena *arena, const struct tv_bound **args,
                                               size_t n_args, struct tv_error *err);
-/* Makes a constant that is compared with a 32-bit float meet it as the decimal that it prints as. */
-TV_MUST_CHECK tv_status tv_bound_meet_single(struct tv_arena *arena, const struct tv_bound *x,
+/* Replaces a 32-bit float by the decimal that it prints as. */
+TV_MUST_CHECK tv_status tv_bound_as_printed(struct tv_arena *arena, const struct tv_bound **arg,
+                                            struct tv_error *err);
+/* Spares a comparison that work: moves a constant to where it lies among the 32-bit floats. */
+TV_MUST_CHECK tv_status tv_bound_meet_single(struct tv_arena *arena, const struct tv_bound **side,
                                              const struct tv_bound **constant, struct tv_error *err);
 /* What text is known for that is chosen from these, or trimmed. */
 struct tv_field tv_bound_common_text(const struct tv_bound *const *args, size_t n_args);

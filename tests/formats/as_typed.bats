@@ -52,14 +52,16 @@ every_way() {
     column 3.9 3.10 3.1
     echo v,w$'\n'3.1,x > right.csv
     for command in 'tv-group --by v' 'tv-distinct v' 'tv-head --by v -n 1' "tv-mutate --by v 'n=n()'" \
-        'tv-join --by v right.csv' 'tv-wider --names-from v --values-from i' "tv-sql 'select v from stdin group by v'"; do
-        fails 2 '"3.10" and "3.1".*--type' "$command -i t.csv -o out.csv"
+        'tv-join --by v right.csv' 'tv-wider --names-from v --values-from i' "tv-sql 'select v from stdin group by v'" \
+        "tv-group 'n=n_distinct(v)'" "tv-sql 'select count(distinct v) from stdin'"; do
+        fails 2 '"3.10?" and "3.10?".*--type' "$command -i t.csv -o out.csv"
     done
     every_way 'tv-group --by v --type v=str' '3.9|3.10|3.1'
     tv-group --by v --type v=dec -i t.csv --to csv | gives v,n 3.90,1 3.10,2
     column 3.9 3.10 3.9
     every_way 'tv-group --by v' '3.9|3.10'
     every_way 'tv-join --by v right.csv' 3.10
+    every_way "tv-group 'v=n_distinct(v)'" 2
     tv-split --by v '{v}.parquet' -i t.csv
     tv-group -i 3.9.parquet 'v=sum(v)' | values | gives 7.80
 }
@@ -72,6 +74,53 @@ every_way() {
     printf 'V\n2.50\n1.25\n' > b.csv
     tv-bind -i a.csv b.csv | values | gives '2.5|2.50|1.25'
     tv-bind -i a.csv b.csv | tv-group --by v --to csv | gives v,n 2.5,2 1.25,1
+}
+
+@test "codes and amounts stay as typed beside numbers, and two units do not add up" {
+    printf 'v\n"101,102,103"\n"204,205"\n' > ids.csv
+    printf 'v\n7\n' | tv-bind ids.csv | values | gives '7|101,102,103|204,205'
+    printf 'a,b,c\n$1.50,2,€3\n' > wide.csv
+    tv-longer a,b --values-to v -i wide.csv | values | gives '$1.50|2'
+    tv-longer b,a --values-to v -i wide.csv | tv-group 'v=sum(v)' | values | gives 3.50
+    fails 2 'different units' "tv-read wide.csv | tv-longer a:c | tv-group 's=sum(value)'"
+    printf 'v\n$1\n' | tv-write -o dollars.parquet
+    fails 2 'different units' "printf 'v\n€2\n' | tv-bind dollars.parquet | tv-group 's=sum(v)'"
+    column '22 123 456' '91 234 567'
+    every_way 'tv-sort v:desc' '91 234 567|22 123 456'
+}
+
+@test "an outer join and a diff show keys and values as they were typed" {
+    printf 'v,t\n3.1,2024-03-01T23:30:00-05:00\n3.9,2024-03-02T01:00:00+01:00\n' > old.csv
+    printf 'v,t\n3.10,2024-03-01T23:45:00-05:00\n3.11,2024-03-02T00:00:00Z\n' > new.csv
+    tv-join --full --by v new.csv -i old.csv | values | gives '3.1|3.9|3.11'
+    tv-join --right --by v new.csv -i old.csv | values | gives '3.1|3.11'
+    { tv-diff --by v old.csv new.csv --to csv || true; } | gives v,change,column,old,new \
+        3.1,changed,t,2024-03-01T23:30:00-05:00,2024-03-01T23:45:00-05:00 3.9,removed,,, 3.11,added,,,
+    printf 'k,v\na,3.9\nb,3.10\n' > old.csv
+    printf 'k,v\na,4\nb,3.1\n' > new.csv
+    { tv-diff --by k old.csv new.csv --to csv || true; } | gives k,change,column,old,new a,changed,v,3.9,4
+}
+
+@test "numbers with two readings are no numbers, and have no order" {
+    for text in 'k;v\nx;1.200 €\ny;3.500 €' 'k,v\nx,€1.200\ny,€3.500' 'k;v\na;1.200\nb;950' 'k,v\na,"1,200"\nb,950'; do
+        printf '%b\n' "$text" > t.csv
+        for command in "tv-group 's=sum(v)'" "tv-group 'm=max(v)'" 'tv-sort v' "tv-filter 'v > 1000'"; do
+            fails 2 '1[.,]200.*thousands mark.*--decimal' "$command -i t.csv"
+        done
+    done
+    column '$3.499' '$1.200'
+    every_way "tv-group 'v=sum(v)'" 4.699
+}
+
+@test "a currency may be written in letters" {
+    for form in 'CHF %s' '%s EUR' 'USD%s' 'Rs. %s' 'R$ %s' '%s kr' '%s zł'; do
+        # shellcheck disable=SC2059 # the form is the format
+        column "$(printf "$form" 100.00)" "$(printf "$form" 9.50)"
+        tv-group -i t.csv 'v=max(v)' | values | gives 100.00
+        tv-group -i t.csv 'v=sum(parse_number(str(v)))' | values | gives 109.5
+    done
+    column 'EUR 100' 'USD 9'
+    fails 2 'another unit' 'tv-sort v -i t.csv'
 }
 
 @test "numbers that may be codes or lists are text, until a use takes them as numbers" {
@@ -144,6 +193,43 @@ every_way() {
     tv-describe -q -i t.csv | tv-select column,min --to csv | gives column,min i,1 v,
 }
 
+@test "bytes do not order dates of other forms, nor numbers among placeholders" {
+    while IFS='|' read -r -a texts; do
+        column "${texts[@]}"
+        fails 2 'cannot be put in order.*str\(x\)' "tv-group 'm=max(v)' -i t.csv"
+    done <<'END'
+05jan2024|01feb2024
+10/Oct/2023:13:55:36 -0700|09/Nov/2023:13:55:36 -0700
+25MAR2024:10:00:00|01APR2024:10:00:00
+25-MAR-24 10.00.00.000000 AM|01-APR-24 10.00.00.000000 AM
+25.03.2024, 10:00|01.04.2024, 10:00
+3/25/24, 10:00 AM|10/1/24, 9:00 AM
+Monday, March 25, 2024|Friday, April 5, 2024
+Mon, 25 Mar 2024 10:00:00 GMT|Fri, 05 Apr 2024 10:00:00 GMT
+Mon Mar 25 10:00:00 2024|Fri Apr  5 10:00:00 2024
+12/2023|01/2024
+Mar 2024|Apr 2024
+Q4 2023|Q1 2024
+25. März 2024|1. Mai 2024
+100|9|25|.|.|.|.|.
+10|20|<5
+END
+    column '2024-03-25 10:00:00,123' '2023-11-02 10:00:00,456' '2024-01' '10.10.10.5' '12 Main St' Monday
+    tv-sort v -i t.csv -o out.csv
+}
+
+@test "text that is made from such a column, or from names, has no order of bytes either" {
+    column 9 20 100 '<5'
+    for text in 'str_replace(v, "<", "")' 'str_to_upper(v)' 'str_to_lower(v)' 'str_extract(v, "[0-9]+")'; do
+        fails 2 'made from text.*int\(\)' "tv-mutate 'v=$text' -i t.csv | tv-group 'm=max(v)'"
+    done
+    every_way "tv-group 'v=max(int(str_replace(v, \"<\", \"\")))'" 100
+    column 9 20 '100;5'
+    fails 2 'made from text' "tv-longer v --split ';' -i t.csv | tv-sort v"
+    fails 2 'names of columns' "printf 'id,1/15/20,2/1/20,10/1/20\na,1,2,3\n' | tv-longer 1/15/20:10/1/20 | tv-sort name"
+    printf 'id,9,10\na,1,2\n' | tv-longer 9:10 | tv-group 'v=max(name)' | values | gives 10
+}
+
 @test "bytes do order text where they agree, or where few values are numbers" {
     column 2024-03-25 TBD 2023-11-02
     every_way 'tv-sort v' '2023-11-02|2024-03-25|TBD'
@@ -166,6 +252,13 @@ every_way() {
     fails 2 '"none" on line 2' 'tv-sort v -i t.csv -o out.csv'
     { echo v; seq 30000; echo none; } > t.csv
     fails 2 '"none" on line 30002' 'tv-sort v -i t.csv -o out.csv'
+    { echo v; seq -f 'word %g' 9000; seq 30000; } > t.csv
+    fails 2 '"word 1" on line 2' "tv-filter 'v != \"none\"' -i t.csv | tv-group 'm=max(v)'"
+    { echo v; seq -f 'word %g' 2000; seq 3000; } > short.csv
+    fails 2 '"word 1" on line 2' 'tv-sort v -i short.csv'
+    head -n 9001 t.csv > words.csv
+    { echo v; seq 30000; } > numbers.csv
+    fails 2 '"word 1" on line 2' "tv-read words.csv numbers.csv | tv-group 'm=max(v)'"
     { echo v; seq 9000; seq -f 'word %g' 20000; } > t.csv
     tv-sort v -i t.csv --top 2 | values | gives '1|10'
 }
@@ -182,8 +275,35 @@ every_way() {
     every 'f32 >= 142857.3 && f32 <= 142857.3' 142857.3
     every 'f32 > 142857.299 && f32 < 142857.301' 142857.3
     every 'f32 == 142857.296875' ''
+    for test in 'abs(f32) == 142857.3' 'coalesce(f32, 0) == 142857.3' '-f32 == -142857.3' 'pmax(f32, 1) == 142857.3' \
+        'try_dec(f32, 3) == 142857.3' '!is_null(cut(f32, 142857.299, 142857.3))'; do
+        every "true && $test" 142857.3
+    done
+    tv-filter 'f32 == 142857.3' -i "$file" | tv-select v=f32 -o single.parquet
+    printf 'v\n142857.3\n' > t.csv
+    tv-bind t.csv -i single.parquet | values | gives '142857.3|142857.3'
+    tv-read single.parquet t.csv | values | gives '142857.3|142857.3'
+    tv-join --semi --by v t.csv -i single.parquet | values | gives 142857.3
+    tv-mutate 'v=lag(v, 0)' -i single.parquet | tv-filter 'v == 142857.3' | values | gives 142857.3
 }
 
 @test "any table keeps its spellings through a filter, and what is written reads back" {
     python3 "$ROOT/tests/models/round_trip.py" 1 40
+}
+
+@test "money arithmetic on parse_number is exact, whether or not the reader knows the scale" {
+    printf 'a,p,yen,long\n$2.50,19%%,"¥2,500,000,000,000",33.333333333333336%%\n' > t.csv
+    tv-mutate --across a:long '{col}=str({col})' -i t.csv -o plain.tv
+    for file in t.csv plain.tv; do
+        tv-mutate --across a:long '{col}=try_parse_number({col})' -i "$file" -o parsed.parquet
+        for way in "tv-read parsed.parquet" "tv-mutate --across a:long '{col}=parse_number({col})' -i $file"; do
+            bash -c "$way" | tv-group 'x=sum(round(a * (1 + p / 100), 2))' 'y=sum(yen * p)' 'long=max(long)' \
+                'z=sum(a * (p / 100) * (1 - p / 100) * a)' --to csv |
+                gives x,y,long,z 2.98,47500000000000.0,33.333333333333336,0.961875
+        done
+    done
+    printf 'v\n1e30\n1.5 kg\n1.2345678901234567e-05\n' > t.csv
+    every_way "tv-mutate 'v=try_parse_number(v)'" '||0.000012345678901235'
+    fails 2 '1e30.*float\(parse_number' "tv-mutate 'v=parse_number(v)' -i t.csv"
+    every_way "tv-group 'v=max(parse_number(\"1e30\"))'" 1e+30
 }

@@ -41,7 +41,7 @@ refuses() {
 }
 
 @test "spaces around names, numbers and quoted fields go, and those of text stay" {
-    reads ' k ,v,t\n "a" , 1 , x \n' --to tsv | gives 'k,v,t' 'a,1," x "'
+    reads ' k ,v,t\n "a" , 1 , x \n' | gives 'k,v,t' 'a,1," x "'
     reads 'k, v, t\na, 1, x y\nb, 2, "p, q"\n' | gives k,v,t 'a,1,x y' 'b,2,"p, q"'
 }
 
@@ -200,7 +200,7 @@ refuses() {
     printf '%s\n' name 'a|x' 'b|1' 'c|2' | tv-group -q --to csv | gives n 3
     printf '%s\n' Stock 'k;n' 'a;1' 'b;2' | tv-write -q | gives k,n a,1 b,2
     printf '%s\n' 'Stock report' 'k;v' 'a;x' > t.csv
-    fails 2 '--skip' 'tv-read t.csv --to csv'
+    tv-read -q t.csv --to csv | gives k,v a,x
 }
 
 @test "a title may have more lines than the table" {

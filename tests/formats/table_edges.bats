@@ -24,10 +24,26 @@ refuses() {
     refuses 'line 1: this may be the header.*--skip 3' 'a,b\n1,2\n\nk,v,w\na,1,2\nb,2,3\nc,3,4\n'
 }
 
+@test "a title or a bank's preamble is skipped above a table of words too" {
+    rows 'Staff list\nName,City,Team\nann,Ulm,x\nbob,Hof,y\n' | gives 'Name,City,Team ann,Ulm,x bob,Hof,y'
+    grep 'header is on line 2' notes
+    rows 'Staff list,,\nName,City,Team\nann,Ulm,x\n' | gives 'Name,City,Team ann,Ulm,x'
+    rows '"Konto:";"Giro";\n\n"Von:";"01.01.2024";\n"Bis:";"31.01.2024";\n\n"Tag";"Text";"Betrag";\n"25.01.2024";"Miete";"-1,50";\n' |
+        gives 'Tag,Text,Betrag,X4 25.01.2024,Miete,-1.50,'
+    rows 'Konto;Giro;;\nInhaber;Ann;;\n;;;\nTag;Text;Ort;Betrag\n25.01.2024;Miete;Ulm;-1,50\n' |
+        gives 'Tag,Text,Ort,Betrag 25.01.2024,Miete,Ulm,-1.50'
+    refuses 'line 2' 'Full name\nDoe, Jane\nRoe, Dick\n'
+    refuses 'line 2' 'a,b\nx,y,z\np,q,r\n'
+}
+
 @test "a first line of numbers or dates is a header only if that is shown" {
     refuses 'line 1.*--no-header.*--header' '5.1,3.5\n4.9,3.0\n'
     refuses '--no-header' '2024-01-01,NA,3\n2024-01-02,1,4\n'
     refuses '--no-header' '1\n2\n3\n'
+    for values in 09:30 '$5.00' 12% true; do
+        refuses '--no-header' "2024-01-01,$values,5\n2024-01-02,$values,6\n"
+    done
+    rows '09:00,10:00\n1,2\n' | gives '"09:00","10:00" 1,2'
     refuses 'exclude each other' 'a\n' --header --no-header
     rows '2023,2024\n1,2\n' --header | gives '"2023","2024" 1,2'
     rows '"2023","2024"\n1,2\n' | gives '"2023","2024" 1,2'
@@ -43,8 +59,33 @@ refuses() {
         gives 'k,share,price a,33.3,$1 b,33.3,$2 c,33.3,$6'
     rows 'firm,n\nShell,2\nEni,3\nTotal,4\n' | gives 'firm,n Shell,2 Eni,3 Total,4'
     [[ ! -s notes ]]
-    rows 'firm,n,m\nShell,2,1\nEni,3,1\nTotal,5,7\n' | gives 'firm,n,m Shell,2,1 Eni,3,1 Total,5,7'
     rows 'k,n\na,2\nTotal,2\n' --skip-footer 0 | gives 'k,n a,2 Total,2'
+}
+
+@test "a last row is kept unless its label is a total's, and it looks like one" {
+    for text in 'id,title\n1,Alien\n2,Heat\n3,Total Recall' 'id,title\n1,Alien\n2,Heat\n3,Total' \
+        'order,product,qty\n1001,Crest,1\n1001,Colgate Total,1' 'item,price\nrice,1.50\ntea,2.00\nDim sum,3.50' \
+        'year,company,country\n2024,Shell,NL\n2024,Total SA,FR' 'firm,land,n\nShell,NL,2\nEni,IT,3\nTotal,FR,5' \
+        'band,n\nABBA,1\nBlur,2\nSum 41,3' 'band,n\nABBA,1\nBlur,2\nAll Saints,3'; do
+        rows "$text\n" | gives "${text//\\n/ }"
+        [[ ! -s notes ]]
+    done
+    for label in 'Total 2024' 'Total (EUR)' 'Total for March' 'All shops' 'Total: account' 'Sum of paid' Итого; do
+        rows "shop,paid\nUlm,1\nHof,2\n$label,3\n" | gives 'shop,paid Ulm,1 Hof,2'
+    done
+}
+
+@test "beside its sums a row of totals may have a ratio or a balance, and one in doubt is refused" {
+    rows 'k,clicks,seen,ctr\nA,10,100,10.00%\nB,30,200,15.00%\nTotal,40,300,13.33%\n' |
+        gives 'k,clicks,seen,ctr A,10,100,10.00% B,30,200,15.00%'
+    rows 'k,text,out,in,left\na,x,10.00,,90.00\nb,y,20.00,5.00,75.00\nTotal,,30.00,5.00,75.00\n' |
+        gives 'k,text,out,in,left a,x,10.00,,90.00 b,y,20.00,5.00,75.00'
+    rows 'k,n,mean\na,1,10.00\nb,5,40.60\nAll,6,35.50\n' | gives 'k,n,mean a,1,10.00 b,5,40.60'
+    rows 'no,k,unit,n\n-,a,EUR,"1,000.5"\n-,b,EUR,2\n-,Total,EUR,"1,002.5"\n' | gives 'no,k,unit,n -,a,EUR,1000.5 -,b,EUR,2'
+    for text in 'k,n,m\na,2,1\nb,3,1\nTotal,5,7' 'k,flag,n\na,0,20\nb,1,40\nTotal,1,30' \
+        'k,n,paid\na,2,10.50\nb,3,4.25\nWest total,5,14.75'; do
+        refuses 'may be a row or the totals.*--skip-footer 1.*--skip-footer 0' "$text\n"
+    done
 }
 
 @test "totals are found whichever columns are read, and in however many files" {
@@ -97,6 +138,9 @@ refuses() {
     rows "$text" --quote '"' | gives $'k,says 1,"so it goes 2\tplain 3\tthe end"'
     rows 'k\tsays\n1\t"up\ndown"\n' | gives 'k,says 1,"up down"'
     rows "k,v\n'a,b',\"\n'it''s',''\n" --quote "'" | gives 'k,v "a,b","""" it'\''s,""'
+    refuses 'lines 2 to 4.*--quote none' 'title\ttext\n"Heat"\t"so it goes\nAlien\tplain\nJaws\t12"\n'
+    printf 'k,v\n1,"a\nb\tc"\n' > lines.csv
+    fails 2 'several rows of TSV.*write CSV' 'tv-read lines.csv -o out.tsv'
     refuses 'cannot be a quote' 'a\n' --quote x
 }
 
@@ -107,10 +151,28 @@ refuses() {
         gives id,Amount,d 1,1.234,2024-03-04 2,2.500,2024-03-25 3,1.5,2024-04-03 4,1000.25,2024-04-25
     printf 'd\n01/02/2024\n' > open.csv
     tv-read eu.csv open.csv | tv-group 'm=min(month(d))' --to csv | gives m 2
-    fails 2 '--type|--null' "tv-read us.csv eu.csv open.csv | tv-mutate 'm=month(d)' -o out.csv"
+    fails 2 'line 2 of open.csv.*--type' "tv-read us.csv open.csv eu.csv | tv-sort d -o out.csv"
+    lacks --null fails.err
     printf 'a,A\n1,2\n' > both.csv
     printf 'A\n3\n' | tv-read - both.csv --to csv | gives A,a 3, 2,1
     echo '{"d":"03/25/2024"}' > us.json
     echo '{"D":"25/04/2024"}' > eu.json
     tv-read us.json eu.json --to csv | gives d 2024-03-25 2024-04-25
+}
+
+@test "a file that settles no decimal mark takes that of its siblings with the same separator" {
+    printf 'k;v\na;1.234,50\n' > de.csv
+    printf 'k;v\nb;1.500\n' > points.csv
+    printf 'k;v\nb;1,500\nc;2\n' > commas.csv
+    printf 'k,v\nd,0.25\n' > us.csv
+    sum() { tv-read "$@" | tv-group 's=sum(v)' | tv-write --no-header; }
+    sum de.csv points.csv | gives 2734.50
+    sum points.csv us.csv de.csv | gives 2734.75
+    sum commas.csv de.csv | gives 1238.000
+    printf 'k,v\nb,"1,500"\n' > open.csv
+    tv-read de.csv open.csv --to csv | gives k,v 'a,"1.234,50"' 'b,"1,500"'
+    fails 2 '"1,500" on line 2 of open.csv.*--decimal' "tv-read de.csv open.csv | tv-group 's=sum(v)'"
+    fails 2 '"1,500" on line 2 of commas.csv.*--decimal' "tv-read us.csv commas.csv | tv-sort v"
+    printf 'k;v\ne;0.5\n' > ch.csv
+    fails 2 '"1.500" on line 2 of points.csv.*--decimal' "tv-read de.csv ch.csv points.csv | tv-group 's=sum(v)'"
 }

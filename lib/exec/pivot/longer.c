@@ -1,5 +1,6 @@
 #include "column/unify.h"
 #include "exec/pivot/pivot.h"
+#include "format/text/values.h"
 
 struct longer {
     struct tv_op op;
@@ -89,6 +90,29 @@ static tv_status unify(const struct tv_field *fields, size_t n_fields, struct tv
     return TV_OK;
 }
 
+/* Names that bytes would put out of order are numbers where a use needs them, or else have no order. */
+static tv_status describe_names(const struct tv_exec *exec, struct tv_vector *names, struct tv_field *out,
+                                struct tv_error *err)
+{
+    struct tv_profile profile = {0};
+    TV_TRY(tv_text_profile(&profile, names, names->n_rows, 1, exec->context->settings.simd, err));
+    if (!tv_text_stats_misleads(&profile.stats)) return TV_OK;
+    const struct tv_evidence evidence = {&profile, &(struct tv_declaration){0}, .json_kinds = TV_JSON_STRING};
+    struct tv_reading reading;
+    TV_NEED(tv_reading_decide(exec->arena, &evidence, &reading), err);
+    if (tv_field_has_values(&reading.field) && !tv_field_is_verbatim(&reading.field) &&
+        !profile.has_null_word) {
+        out->text = reading.field.text;
+        out->spelling = reading.field.spelling;
+    } else {
+        out->text = (struct tv_text_facts){
+            .kind = TV_TEXT_UNORDERED,
+            .cause = "it holds the names of columns, which are mostly numbers or dates",
+            .hint = "convert it by parse_number() or parse_date()"};
+    }
+    return TV_OK;
+}
+
 static void release_names(void *names)
 {
     tv_vector_release(names);
@@ -116,7 +140,9 @@ tv_status tv_flow_longer(const struct tv_exec *exec, struct tv_flow **flow, size
         *field = value;
     }
     schema->n_fields = n_kept;
-    tv_schema_add(schema, &(struct tv_field){.name = names_to, .type = {.id = TV_STR}});
+    TV_TRY(describe_names(exec, names,
+                          tv_schema_add(schema, &(struct tv_field){.name = names_to, .type = {.id = TV_STR}}),
+                          err));
     tv_schema_add(schema, &value);
     tv_status status = tv_schema_check_names(schema, err);
     for (size_t i = n_kept; status == TV_OK && i < schema->n_fields; i++)

@@ -1,4 +1,5 @@
 /* A row for each part of a text. */
+#include "column/text_facts.h"
 #include "exec/pivot/pivot.h"
 #include "expr/scalar.h"
 
@@ -75,8 +76,11 @@ tv_status tv_flow_parts(const struct tv_exec *exec, struct tv_flow **flow, size_
     const struct tv_expr *const leaf = tv_expr_leaf(exec->arena, TV_EXPR_COLUMN, field->name);
     struct tv_schema *const schema = tv_schema_copy(exec->arena, (*flow)->schema, 0);
     TV_NEED(parts && text && leaf && schema, err);
-    schema->fields[column] = (struct tv_field){
-        .name = field->name, .type = {.id = TV_STR}, .nullable = field->nullable, .origin = field->origin};
+    schema->fields[column] = (struct tv_field){.name = field->name,
+                                               .type = {.id = TV_STR},
+                                               .nullable = field->nullable,
+                                               .origin = field->origin,
+                                               .text = tv_text_facts_after_edit(field)};
     *parts =
         (struct parts){{&class}, column, separator, strlen(separator), exec->context->settings.batch_rows};
     TV_TRY(tv_bind(exec->context, exec->arena, leaf, (*flow)->schema, text, err));

@@ -1,8 +1,16 @@
 /* n_distinct. A key table drops most repeats as rows arrive, and sorting each group finds the rest. */
+#include "column/text_facts.h"
 #include "expr/aggregate/holistic.h"
+#include "format/text/values.h"
 #include "keys/key_table.h"
 
 enum { MAX_REMEMBERED = 1 << 18, MIN_REMEMBERED = 1 << 12 };
+
+struct distinct {
+    struct tv_holistic holistic;
+    /* Numbers that must not be spelled two ways, or NULL. A record is then the value and its text. */
+    const struct tv_field *spelled;
+};
 
 struct state {
     struct tv_holistic_state held;
@@ -69,6 +77,35 @@ static void add_record(struct tv_bytes *log, const struct tv_vector *input, size
     }
 }
 
+static size_t size_of_value(const struct tv_field *spelled)
+{
+    return spelled->text.wide ? sizeof(tv_i128) : sizeof(uint64_t);
+}
+
+static tv_status add_spelled(struct state *state, const struct tv_field *spelled,
+                             const struct tv_aggregate_rows *rows, const uint8_t *wanted,
+                             struct tv_error *err)
+{
+    const struct tv_field field = tv_field_of_values(spelled);
+    TV_AUTO_VECTOR struct tv_vector *values = NULL;
+    TV_TRY(tv_values_convert(rows->inputs[0], rows->n_rows, spelled, &field,
+                             state->held.holistic->context->settings.simd, &values, err));
+    for (size_t i = 0; i < rows->n_rows; i++) {
+        if (!wanted[i]) continue;
+        const tv_str *const text = &rows->inputs[0]->str[i];
+        const uint32_t n_bytes = (uint32_t)(size_of_value(spelled) + tv_str_size(text));
+        tv_bytes_add(&state->held.log, &n_bytes, sizeof n_bytes);
+        add_record(&state->held.log, values, i);
+        tv_bytes_add(&state->held.log, tv_str_data(text), tv_str_size(text));
+    }
+    return TV_OK;
+}
+
+static const struct tv_field *spelled_of(const struct state *state)
+{
+    return ((const struct distinct *)state->held.holistic)->spelled;
+}
+
 static tv_status update(void *opaque, const struct tv_aggregate_rows *rows, struct tv_error *err)
 {
     struct state *const state = opaque;
@@ -82,7 +119,9 @@ static tv_status update(void *opaque, const struct tv_aggregate_rows *rows, stru
         state->n_to_pass -= TV_MIN(state->n_to_pass, rows->n_rows);
     else
         TV_TRY(drop_repeats(state, rows, wanted, err));
-    for (size_t i = 0; i < rows->n_rows; i++) {
+    const struct tv_field *const spelled = spelled_of(state);
+    if (spelled) TV_TRY(add_spelled(state, spelled, rows, wanted, err));
+    for (size_t i = 0; !spelled && i < rows->n_rows; i++) {
         if (wanted[i]) add_record(&state->held.log, input, i);
     }
     return tv_holistic_log(&state->held, rows->groups, wanted, rows->n_rows, err);
@@ -98,6 +137,29 @@ static tv_status count_changes(void *visitor, const tv_str *records, const uint3
     return TV_OK;
 }
 
+struct spelled_count {
+    const struct tv_field *field;
+    int64_t *count;
+};
+
+static tv_status count_spelled(void *visitor, const tv_str *records, const uint32_t *order, size_t n_records,
+                               struct tv_error *err)
+{
+    const struct spelled_count *const job = visitor;
+    const size_t size = size_of_value(job->field);
+    for (size_t i = 0; i < n_records; i++) {
+        const tv_str *const a = &records[order[i - (i > 0)]], *const b = &records[order[i]];
+        if (i == 0 || memcmp(tv_str_data(a), tv_str_data(b), size) != 0) {
+            ++*job->count;
+            continue;
+        }
+        const tv_str first = tv_str_view(tv_str_data(a) + size, tv_str_size(a) - size);
+        const tv_str other = tv_str_view(tv_str_data(b) + size, tv_str_size(b) - size);
+        TV_TRY(tv_check_key_spellings(job->field->name, &first, &other, err));
+    }
+    return TV_OK;
+}
+
 static tv_status final(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
                        struct tv_error *err)
 {
@@ -105,8 +167,9 @@ static tv_status final(void *state, const uint32_t *groups, size_t n_groups, str
     TV_AUTO_VECTOR struct tv_vector *counts = tv_vector_new(TV_STORE_I64, n_groups);
     TV_NEED(counts, err);
     for (size_t i = 0; i < n_groups; i++) {
-        const struct tv_holistic_visit visit = {TV_HOLISTIC_BY_HASH, count_changes, &counts->i64[i],
-                                                &scratch};
+        struct spelled_count job = {spelled_of(state), &counts->i64[i]};
+        struct tv_holistic_visit visit = {TV_HOLISTIC_BY_HASH, count_changes, job.count, &scratch};
+        if (job.field) visit = (struct tv_holistic_visit){TV_HOLISTIC_BY_WORD, count_spelled, &job, &scratch};
         counts->i64[i] = 0;
         TV_TRY(tv_holistic_visit_sorted(state, groups[i], &visit, err));
     }
@@ -122,7 +185,10 @@ static tv_status publish(void *state, const uint32_t *groups, size_t n_groups, s
 
 static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *aggregate, struct tv_error *err)
 {
-    TV_TRY(tv_group_call_use(call, 0, TV_USE_VALUE, err));
+    if (tv_field_text_kind(tv_group_call_field(call, 0)) == TV_TEXT_VERBATIM_KEY)
+        ((struct distinct *)aggregate)->spelled = tv_group_call_field(call, 0);
+    else
+        TV_TRY(tv_group_call_use(call, 0, TV_USE_VALUE, err));
     const enum tv_storage storage = tv_type_storage(&tv_group_call_field(call, 0)->type);
     aggregate->result = tv_group_call_result(call, (struct tv_type){.id = TV_INT});
     aggregate->result.nullable = false;
@@ -143,4 +209,4 @@ static const struct tv_aggregate_class class = {
     .publish = publish,
 };
 
-const struct tv_aggregate_kind tv_distinct_kind = {&class, 1, sizeof(struct tv_holistic), bind};
+const struct tv_aggregate_kind tv_distinct_kind = {&class, 1, sizeof(struct distinct), bind};

@@ -32,8 +32,8 @@ tv_status tv_moments_bind(const struct tv_group_call *call, enum tv_statistic st
     const struct tv_type *const input = &tv_group_call_field(call, 0)->type;
     shape->result = tv_group_call_result(call, statistic == TV_SUM ? type_of_sum(input)
                                                                    : (struct tv_type){.id = TV_FLOAT});
-    if (statistic == TV_SUM && tv_group_call_field(call, 0)->spelling.float_like)
-        shape->result.spelling = TV_FLOAT_LIKE_SPELLING;
+    if (statistic == TV_SUM)
+        tv_spelling_inherit(&shape->result.spelling, &tv_group_call_field(call, 0)->spelling);
     return TV_OK;
 }
 

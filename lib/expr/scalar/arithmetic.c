@@ -161,6 +161,13 @@ static tv_status bind_arithmetic(const struct tv_binder *binder, struct tv_bound
     TV_TRY(expect_numbers(binder->arena, call, type, err));
     if (call->variant >= TV_FLOOR_DIVIDE && !is_nonzero_constant(call->args[1])) call->field.nullable = true;
     if (type->id == TV_DEC) type->wide = true;
+    if (call->variant == TV_MULTIPLY && type->id == TV_DEC &&
+        (call->args[0]->field.spelling.is_fixed_point || call->args[1]->field.spelling.is_fixed_point)) {
+        type->scale = TV_FIXED_SCALE;
+        call->kernel = tv_multiply_fixed;
+        tv_bound_inherit_spelling(call);
+        return TV_OK;
+    }
     if (call->variant == TV_MULTIPLY)
         type->scale = (uint8_t)(tv_arg_type(call, 0)->scale + tv_arg_type(call, 1)->scale);
     if (type->id == TV_FLOAT || (call->variant == TV_MULTIPLY && type->scale > MAX_PRODUCT_SCALE))

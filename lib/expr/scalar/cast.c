@@ -102,6 +102,7 @@ static void declare_misfits(struct tv_bound *call, bool may_misfit)
 static tv_status bind_number(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
 {
     TV_TRY(tv_bound_use(binder->arena, &call->args[0], TV_USE_NUMBER, err));
+    TV_TRY(tv_bound_as_printed(binder->arena, &call->args[0], err));
     struct tv_type *const type = &call->field.type;
     const enum tv_type_id from = tv_arg_type(call, 0)->id;
     if (type->id == TV_FLOAT && tv_parse_number_as_float(call)) return TV_OK;

@@ -276,7 +276,7 @@ static tv_status bind_comparison(const struct tv_binder *binder, struct tv_bound
     TV_TRY(orders ? tv_bound_use_in_order(binder->arena, call->args, 2, err)
                   : check_unsettled_dates(call, err));
     for (size_t i = 0; i < 2; i++)
-        TV_TRY(tv_bound_meet_single(binder->arena, call->args[i], &call->args[!i], err));
+        TV_TRY(tv_bound_meet_single(binder->arena, &call->args[i], &call->args[!i], err));
     TV_TRY(tv_bound_meet(binder->arena, call->expr, call->args, 2, &met, err));
     if (call->args[0]->kind == TV_BOUND_CONSTANT &&
         (call->args[1]->kind != TV_BOUND_CONSTANT || tv_arg_type(call, 1)->id == TV_FACTOR))

@@ -4,6 +4,7 @@
 #include "column/units.h"
 #include "expr/literal.h"
 #include "expr/scalar/arithmetic.h"
+#include "expr/scalar/decimal.h"
 #include "value/exact.h"
 
 struct operand {
@@ -78,6 +79,40 @@ tv_status tv_combine_decs(const struct tv_call *call, struct tv_error *err)
         BY_STEPS(x, y, combine_words, call, &x, &y, true);
     } else {
         BY_STEPS(x, y, combine_words, call, &x, &y, false);
+    }
+    return TV_OK;
+}
+
+/* Returns how many zeros it took off the end. */
+static int strip_zeros(tv_i128 *units)
+{
+    int n_zeros = 0;
+    for (int step = 16; step > 0; step /= 2) {
+        const struct tv_division division = tv_divide(*units, tv_power_of_ten((unsigned)step));
+        if (division.remainder != 0) continue;
+        *units = division.quotient;
+        n_zeros += step;
+    }
+    return n_zeros;
+}
+
+tv_status tv_multiply_fixed(const struct tv_call *call, struct tv_error *err)
+{
+    TV_EACH_ROW (call, row) {
+        tv_i128 x = tv_arg_units(call, 0, row), y = tv_arg_units(call, 1, row), product = 0;
+        int scale = tv_arg_type(call->bound, 0)->scale + tv_arg_type(call->bound, 1)->scale -
+                    strip_zeros(&x) - strip_zeros(&y);
+        /* Each factor keeps at least 19 digits. */
+        for (; scale > TV_FIXED_SCALE && !tv_units_multiply(x, y, &product); scale--) {
+            tv_i128 *const longer = tv_magnitude(x) > tv_magnitude(y) ? &x : &y;
+            *longer = tv_divide_nearest(*longer, 10);
+        }
+        if (!tv_units_multiply(x, y, &product) || !tv_units_to_fixed(product, scale, &call->out->i128[row])) {
+            tv_call_fail(call, row, 2, TV_ERR_OVERFLOW,
+                         "give a result that does not fit 20 digits before the point and 18 after it", err);
+            return tv_hint(err,
+                           "round(x, n) fixes the decimals of an operand, and float(x) gives up exactness");
+        }
     }
     return TV_OK;
 }
@@ -179,6 +214,7 @@ tv_status tv_bind_point_move(struct tv_arena *arena, struct tv_bound *call, bool
     call->field.type =
         (struct tv_type){.id = TV_DEC, .scale = (uint8_t)scale, .wide = from->wide || factor != 1};
     call->field.spelling = TV_FLOAT_LIKE_SPELLING;
+    tv_bound_inherit_spelling(call);
     call->can_fail = scale > moved_scale;
     if (factor == 1) {
         call->evaluate = tv_evaluate_first_arg;

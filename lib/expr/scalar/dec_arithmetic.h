@@ -6,6 +6,8 @@
 
 /* + - and *, by the call's variant. The result is wide. */
 TV_MUST_CHECK tv_kernel tv_combine_decs;
+/* A product that is rounded to TV_FIXED_SCALE. */
+TV_MUST_CHECK tv_kernel tv_multiply_fixed;
 /* The quotient as a float, rounded once. */
 TV_MUST_CHECK tv_kernel tv_divide_decs;
 /* //, %, quotient and remainder, by the call's variant. */

@@ -1,6 +1,7 @@
 #include "expr/scalar/decimal.h"
 
 #include "column/print.h"
+#include "value/exact.h"
 #include "value/parse.h"
 
 bool tv_units_shift(tv_i128 units, int64_t shift, tv_i128 *out)
@@ -10,6 +11,15 @@ bool tv_units_shift(tv_i128 units, int64_t shift, tv_i128 *out)
     if (shift >= 0) return tv_units_multiply(units, tv_power_of_ten((unsigned)shift), out);
     if (shift >= -TV_DEC_MAX_DIGITS) *out = tv_divide_nearest(units, tv_power_of_ten((unsigned)-shift));
     return true;
+}
+
+bool tv_units_to_fixed(tv_i128 units, int64_t scale, tv_i128 *out)
+{
+    enum { LEAST_ROUNDED = 100000000 }; /* nine digits */
+    const int64_t shift = TV_FIXED_SCALE - scale;
+    tv_i128 back = 0;
+    return tv_units_shift(units, shift, out) && (shift >= 0 || tv_magnitude(*out) >= LEAST_ROUNDED ||
+                                                 (tv_units_shift(*out, -shift, &back) && back == units));
 }
 
 /* Scaling in floats is off by far less than the margin here, so away from a tie it decides. */

@@ -62,7 +62,8 @@ static tv_status take_constant(struct tv_arena *arena, const struct tv_expr *cal
     *taken = false;
     if (item->kind != TV_BOUND_CONSTANT || tv_bound_is_null(item) || x->kind == TV_BOUND_CONSTANT)
         return TV_OK;
-    TV_TRY(tv_bound_meet_single(arena, x, &pair[1], err));
+    TV_TRY(tv_bound_meet_single(arena, &pair[0], &pair[1], err));
+    x = pair[0];
     TV_TRY(tv_bound_meet(arena, call, pair, 2, &met, err));
     if (pair[0] != x) return TV_OK; /* this item takes x as a number */
     struct tv_zone_test test = {.comparison = TV_EQ};

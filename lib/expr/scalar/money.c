@@ -1,6 +1,7 @@
 #include "expr/scalar/money.h"
 
 #include "expr/grammar.h"
+#include "value/currency.h"
 
 #include <utf8proc.h>
 
@@ -30,17 +31,21 @@ static void advance(struct reading *reading)
 /* Reads the signs that may stand before or after the digits. */
 static void read_signs(struct reading *reading, bool before)
 {
-    for (;; advance(reading)) {
+    for (size_t size = 0;;
+         reading->rest = (struct tv_span){reading->rest.data + size, reading->rest.size - size}) {
         reading->rest = tv_span_trim(reading->rest);
-        const int32_t c = peek(reading);
+        if (reading->rest.size == 0) return;
+        const int32_t c = tv_span_first(reading->rest, &size);
+        const size_t n_letters = c >= 'A' ? tv_currency_size(reading->rest.data, reading->rest.size) : 0;
         if (c == '-' || c == MINUS_SIGN || (before && (c == '+' || c == '('))) {
             reading->n_signs++;
             reading->negative = c != '+';
             reading->in_parentheses |= c == '(';
         } else if (!before && c == ')' && reading->in_parentheses) {
             reading->in_parentheses = false;
-        } else if (c != END && ((!before && c == '%') || utf8proc_category(c) == UTF8PROC_CATEGORY_SC)) {
+        } else if (n_letters > 0 || (!before && c == '%') || utf8proc_category(c) == UTF8PROC_CATEGORY_SC) {
             reading->n_units++;
+            size = TV_MAX(size, n_letters);
         } else {
             return;
         }
@@ -99,7 +104,7 @@ bool tv_money_simplify(struct tv_span text, char decimal_mark, struct tv_bytes *
         tv_bytes_add_char(out, '.');
         copy_digits(&reading, out);
     }
-    if (peek(&reading) == 'e' || peek(&reading) == 'E') {
+    if ((peek(&reading) | ' ') == 'e' && !tv_currency_size(reading.rest.data, reading.rest.size)) {
         do {
             tv_bytes_add_char(out, reading.rest.data[0]);
             advance(&reading);

@@ -1,11 +1,11 @@
 /* parse_number: amounts as people write them. */
+#include "column/text_facts.h"
 #include "expr/scalar/cast.h"
 #include "expr/scalar/decimal.h"
 #include "expr/scalar/money.h"
 #include "value/parse.h"
 
-/* As many decimals as leave the product of two results a dec. */
-enum { SCALE = 12, MAX_EXPONENT = 999 };
+enum { MAX_EXPONENT = 999 };
 
 static char decimal_mark_of(const struct tv_bound *call)
 {
@@ -13,7 +13,7 @@ static char decimal_mark_of(const struct tv_bound *call)
     return (char)(tv_str_size(&call->args[1]->cell.str) == 1 ? call->args[1]->cell.str.bytes[0] : 0);
 }
 
-/* Reads a plain number, which may have an exponent. False unless it is a whole count of 10^-SCALE. */
+/* Reads a plain number, which may have an exponent. False if a fixed point cannot hold it. */
 static bool parse_units(const struct tv_bytes *plain, tv_i128 *units)
 {
     size_t n_bytes = 0;
@@ -21,16 +21,14 @@ static bool parse_units(const struct tv_bytes *plain, tv_i128 *units)
         n_bytes++;
     int64_t exponent = 0;
     unsigned scale = 0;
-    tv_i128 digits = 0, back = 0;
+    tv_i128 digits = 0;
     if (n_bytes < plain->size &&
         !tv_parse_int(plain->data + n_bytes + 1, plain->size - n_bytes - 1, &exponent))
         return false;
     if (exponent < -MAX_EXPONENT || exponent > MAX_EXPONENT ||
         !tv_parse_dec(plain->data, n_bytes, &digits, &scale))
         return false;
-    const int64_t shift = SCALE + exponent - scale;
-    return tv_units_shift(digits, shift, units) &&
-           (shift >= 0 || (tv_units_shift(*units, -shift, &back) && back == digits));
+    return tv_units_to_fixed(digits, scale - exponent, units);
 }
 
 static bool is_number(struct tv_span text, char decimal_mark, struct tv_bytes *plain)
@@ -41,12 +39,12 @@ static bool is_number(struct tv_span text, char decimal_mark, struct tv_bytes *p
            tv_parse_float(plain->data, plain->size, &value);
 }
 
-/* A number that is too long is an error for try_parse_number too, since a null would hide it. */
 static tv_status refuse(const struct tv_call *call, size_t row, struct tv_bytes *plain, struct tv_error *err)
 {
     const char decimal_mark = decimal_mark_of(call->bound), other_mark = decimal_mark == '.' ? ',' : '.';
-    if (is_number(tv_arg_text(call, 0, row), decimal_mark, plain)) {
-        tv_call_fail(call, row, 1, TV_ERR_OVERFLOW, "has more than 26 digits before the point or 12 after it",
+    if (call->bound->variant == TV_MISFIT_FAILS &&
+        is_number(tv_arg_text(call, 0, row), decimal_mark, plain)) {
+        tv_call_fail(call, row, 1, TV_ERR_OVERFLOW, "does not fit 20 digits before the point and 18 after it",
                      err);
         return tv_hint(err, "float(parse_number(x)) gives the nearest float");
     }
@@ -85,7 +83,7 @@ bool tv_parse_number_as_float(struct tv_bound *cast)
     return true;
 }
 
-/* A file may happen to hold only plain numbers. */
+/* For numbers, and text whose reader has found their scale. */
 static tv_status bind_plain(struct tv_arena *arena, struct tv_bound *call, struct tv_error *err)
 {
     call->field.type = *tv_arg_type(call, 0);
@@ -96,6 +94,7 @@ static tv_status bind_plain(struct tv_arena *arena, struct tv_bound *call, struc
     if (call->field.type.scale == 0)
         call->field.type = (struct tv_type){.id = TV_DEC, .scale = 1, .wide = true};
     call->field.spelling = TV_FLOAT_LIKE_SPELLING;
+    tv_bound_inherit_spelling(call);
     return tv_bound_widen(arena, &call->args[0], &call->field.type, err);
 }
 
@@ -103,14 +102,26 @@ static tv_status bind(const struct tv_binder *binder, struct tv_bound *call, str
 {
     if (decimal_mark_of(call) != '.' && decimal_mark_of(call) != ',')
         return tv_fail_constant(call, 1, "\".\" or \",\"", err);
-    if (call->n_args == 1 && call->args[0]->field.text.has_decimal_comma)
+    const struct tv_field *const text = &call->args[0]->field, values = tv_field_of_values(text);
+    if (tv_type_is_number(&values.type) &&
+        (call->n_args == 1 || text->text.has_decimal_comma == (decimal_mark_of(call) == ',')))
         TV_TRY(tv_bound_use(binder->arena, &call->args[0], TV_USE_ORDER, err));
     if (tv_type_is_number(tv_arg_type(call, 0)) && !call->args[0]->literal)
         return bind_plain(binder->arena, call, err);
-    call->field.type = (struct tv_type){.id = TV_DEC, .scale = SCALE, .wide = true};
+    call->field.type = (struct tv_type){.id = TV_DEC, .scale = TV_FIXED_SCALE, .wide = true};
     call->field.spelling = TV_FLOAT_LIKE_SPELLING;
+    call->field.spelling.is_fixed_point = true;
     call->field.nullable |= call->variant == TV_MISFIT_IS_NULL;
-    return tv_bound_expect(binder->arena, call->expr, &call->args[0], 'p', err);
+    TV_TRY(tv_bound_expect(binder->arena, call->expr, &call->args[0], 'p', err));
+    if (call->args[0]->kind != TV_BOUND_CONSTANT) return TV_OK;
+
+    TV_AUTO_BYTES struct tv_bytes plain = {0};
+    tv_i128 unused = 0;
+    if (is_number(tv_span_of(&call->args[0]->cell.str), decimal_mark_of(call), &plain) &&
+        !parse_units(&plain, &unused))
+        call->field = (struct tv_field){.type.id = TV_FLOAT, .nullable = call->field.nullable};
+    TV_NEED(!plain.failed, err);
+    return TV_OK;
 }
 
 const struct tv_scalar_class tv_parse_number_class = {"aS", TV_DEC, .bind = bind, .kernel = parse_numbers};

@@ -1,4 +1,5 @@
 /* The functions whose second argument is a pattern. */
+#include "column/text_facts.h"
 #include "expr/grammar.h"
 #include "expr/scalar/regex.h"
 #include "expr/utf8.h"
@@ -282,6 +283,7 @@ static tv_status bind_pattern(const struct tv_binder *binder, struct tv_bound *c
 {
     if (call->variant == LIKE && call->n_args > 2 && tv_str_size(&call->args[2]->cell.str) > 1)
         return tv_fail_constant(call, 2, "one ASCII character", err);
+    if (call->field.type.id == TV_STR) call->field.text = tv_text_facts_after_edit(&call->args[0]->field);
     if (call->args[1]->kind != TV_BOUND_CONSTANT) return TV_OK;
     const struct tv_regex *regex = NULL;
     TV_TRY(compile(binder->arena, call, tv_span_of(&call->args[1]->cell.str), &regex, err));

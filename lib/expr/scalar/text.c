@@ -1,6 +1,7 @@
 #include "expr/scalar/text.h"
 
 #include "column/print.h"
+#include "column/text_facts.h"
 #include "expr/scalar/sql.h"
 #include "expr/utf8.h"
 
@@ -152,6 +153,13 @@ static tv_status bind_trim(const struct tv_binder *binder, struct tv_bound *call
     call->field.text = call->args[0]->field.text;
     call->field.spelling = call->args[0]->field.spelling;
     return bind_side(call, 1, err);
+}
+
+static tv_status bind_case(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    (void)binder, (void)err;
+    call->field.text = tv_text_facts_after_edit(&call->args[0]->field);
+    return TV_OK;
 }
 
 static tv_status trim_sides(const struct tv_call *call, struct tv_error *err)
@@ -318,7 +326,7 @@ static const struct tv_scalar_class trim_class = {"sS", TV_STR, .bind = bind_tri
 static const struct tv_scalar_class pad_class = {"wiS", TV_STR, .bind = bind_pad, .kernel = pad_by_columns};
 const struct tv_scalar_class tv_pad_by_characters_class = {"wiS", TV_STR, .bind = bind_pad,
                                                            .kernel = pad_by_characters};
-const struct tv_scalar_class tv_case_class = {"s", TV_STR, .kernel = change_case};
+const struct tv_scalar_class tv_case_class = {"s", TV_STR, .bind = bind_case, .kernel = change_case};
 
 /* Text that grows can pass the limit on its length. */
 static const struct tv_function functions[] = {

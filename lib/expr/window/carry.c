@@ -102,12 +102,12 @@ static tv_status bind_default(const struct tv_group_call *call, struct tv_window
     window->inputs[window->n_inputs++] = call->args[2];
     TV_TRY(tv_bound_meet(call->arena, call->expr, window->inputs, 2, &type, err));
     if (!tv_type_equal(&type, &window->result.type)) window->result = tv_group_call_result(call, type);
+    window->result.spelling.is_single = false; /* its values have become doubles */
     if (type.id == TV_STR) window->result.text = tv_bound_common_text(window->inputs, 2).text;
     window->result.nullable =
         tv_group_call_field(call, 0)->nullable || tv_group_call_field(call, 2)->nullable;
-    if (type.id == TV_DEC &&
-        (call->args[0]->field.spelling.float_like || call->args[2]->field.spelling.float_like))
-        window->result.spelling = TV_FLOAT_LIKE_SPELLING;
+    for (size_t i = 0; type.id == TV_DEC && i < 2; i++)
+        tv_spelling_inherit(&window->result.spelling, &window->inputs[i]->field.spelling);
     TV_TRY(tv_bound_widen(call->arena, &window->inputs[0], &type, err));
     return tv_bound_widen(call->arena, &window->inputs[1], &type, err);
 }

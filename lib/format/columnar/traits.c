@@ -15,7 +15,7 @@
 enum { HAS_EXPONENTS = 1, SINGLE = 2 };
 
 /* In place of the least number of decimals. */
-enum { NOT_KEPT = -1, FLOAT_LIKE = -2 };
+enum { NOT_KEPT = -1, FLOAT_LIKE = -2, FIXED_POINT = -3 };
 
 static void add_text(struct tv_bytes *out, const char *text, size_t n_bytes)
 {
@@ -37,7 +37,10 @@ static void print_trait(struct tv_bytes *out, const struct tv_field *field, bool
     const char *layout = spelling->layout ? spelling->layout : "";
     if (type->id == TV_FACTOR && type->levels_stated) layout = STATED_LEVELS;
     const int min_decimals = spelling->kept ? spelling->min_decimals : NOT_KEPT;
-    tv_bytes_printf(out, "%d %d %d ", type->scale, spelling->float_like ? FLOAT_LIKE : min_decimals,
+    tv_bytes_printf(out, "%d %d %d ", type->scale,
+                    spelling->is_fixed_point ? FIXED_POINT
+                    : spelling->float_like   ? FLOAT_LIKE
+                                             : min_decimals,
                     spelling->offset_minutes);
     add_text(out, layout, strlen(layout));
     if (type->id != TV_FACTOR || !with_levels) return;
@@ -63,11 +66,11 @@ tv_status tv_traits_of(struct tv_arena *arena, const struct tv_schema *schema, b
     TV_AUTO_BYTES struct tv_bytes text = {0};
     for (size_t c = 0; c < schema->n_fields; c++) {
         const struct tv_field *const field = &schema->fields[c], values = tv_field_of_values(field);
-        const uint32_t facts = field->type.id == TV_STR ? tv_text_facts_pack(&field->text) : 0;
+        const uint64_t facts = field->type.id == TV_STR ? tv_text_facts_pack(&field->text) : 0;
         const int flags =
             (field->spelling.has_exponents ? HAS_EXPONENTS : 0) | (field->spelling.is_single ? SINGLE : 0);
         if (facts || flags) {
-            tv_bytes_printf(&text, "%" PRIu32 " %d ", facts, flags);
+            tv_bytes_printf(&text, "%" PRIu64 " %d ", facts, flags);
             TV_NEED(add_trait(arena, READING_PREFIX, c, &text, out), err);
         }
         if (!needs_trait(&values, with_levels)) continue;
@@ -138,10 +141,9 @@ static struct tv_stored *named_column(const struct tv_trait *trait, const char *
 
 static void apply_reading(struct scanner in, struct tv_stored *column)
 {
-    const int64_t facts = scan_number(&in, 0, UINT32_MAX),
-                  flags = scan_number(&in, 0, HAS_EXPONENTS | SINGLE);
+    const int64_t facts = scan_number(&in, 0, INT64_MAX), flags = scan_number(&in, 0, HAS_EXPONENTS | SINGLE);
     if (in.failed) return;
-    if (column->wire.type.id == TV_STR) tv_text_facts_unpack((uint32_t)facts, &column->text);
+    if (column->wire.type.id == TV_STR) tv_text_facts_unpack((uint64_t)facts, &column->text);
     column->spelling.has_exponents = flags & HAS_EXPONENTS;
     column->spelling.is_single = (flags & SINGLE) && column->wire.type.id == TV_FLOAT;
 }
@@ -158,7 +160,7 @@ tv_status tv_trait_apply(struct tv_arena *arena, const struct tv_trait *trait, s
     const struct tv_type values =
         tv_field_of_values(&(struct tv_field){.type = *type, .text = column->text}).type;
     const int64_t scale = scan_number(&in, 0, values.scale);
-    const int64_t min_decimals = scan_number(&in, FLOAT_LIKE, values.id == TV_FLOAT ? UINT8_MAX : scale);
+    const int64_t min_decimals = scan_number(&in, FIXED_POINT, values.id == TV_FLOAT ? UINT8_MAX : scale);
     const int64_t offset = scan_number(&in, -MINUTES_PER_DAY, MINUTES_PER_DAY);
     const tv_str layout_text = scan_text(&in);
     if (in.failed) return TV_OK;
@@ -172,7 +174,8 @@ tv_status tv_trait_apply(struct tv_arena *arena, const struct tv_trait *trait, s
                              .layout = *layout && layout_suits(layout, values.id) ? layout : NULL,
                              .has_exponents = column->spelling.has_exponents,
                              .is_single = column->spelling.is_single};
-    if (min_decimals == FLOAT_LIKE && type->id == TV_DEC) column->spelling = TV_FLOAT_LIKE_SPELLING;
+    if (min_decimals <= FLOAT_LIKE && type->id == TV_DEC) column->spelling = TV_FLOAT_LIKE_SPELLING;
+    column->spelling.is_fixed_point = min_decimals == FIXED_POINT && type->id == TV_DEC;
     if (type->id == TV_TIME) type->scale = (uint8_t)scale;
     type->levels_stated = type->id == TV_STR && strcmp(layout, STATED_LEVELS) == 0;
     if (in.at == in.end || column->wire.kind != TV_WIRE_TEXT || type->id != TV_STR) return TV_OK;

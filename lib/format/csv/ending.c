@@ -1,6 +1,5 @@
 #include "format/csv/ending.h"
 
-#include "format/csv/footer.h"
 #include "format/csv/totals.h"
 
 #define FIRST_TAIL_BYTES ((size_t)4096)
@@ -33,20 +32,25 @@ static void note_skipped(const struct tv_csv_file *file, struct tv_text skipped,
                 "%s ends with rows of bare separators, which are skipped; --skip-footer 0 keeps them", name);
 }
 
+static tv_status fail_doubtful(const struct tv_csv_file *file, struct tv_text total, const char *which,
+                               struct tv_error *err)
+{
+    tv_fail(err, TV_ERR_BAD_INPUT, "%s ends with %s, which may be %s", tv_input_name(file->input),
+            first_line_of(total).text, which);
+    return tv_hint(err, "--skip-footer 1 skips that row, and --skip-footer 0 keeps it");
+}
+
 /* `text` is the input's last bytes, from `offset` on. */
 static tv_status settle_end(struct tv_csv_file *file, uint64_t offset, struct tv_text text,
                             struct tv_csv_footer footer, struct tv_error *err)
 {
     enum tv_total_verdict verdict = TV_NO_TOTAL;
     file->end = offset + footer.start_with_total;
-    if (footer.total.size) TV_TRY(tv_csv_check_total(file, footer.total, &verdict, err));
+    if (footer.total.size) TV_TRY(tv_csv_check_total(file, &footer, &verdict, err));
+    if (verdict == TV_MAY_BE_TOTAL) return fail_doubtful(file, footer.total, "a row or the totals", err);
     const size_t start = verdict == TV_IS_TOTAL ? footer.start_with_total : footer.start;
     file->table_end = file->end = offset + start;
     if (file->options->skip_footer.given) return TV_OK;
-    if (verdict == TV_PARTLY_TOTAL)
-        tv_note(file->context,
-                "%s ends with %s, which is a row, as not all its numbers are sums; --skip-footer 1 skips it",
-                tv_input_name(file->input), first_line_of(footer.total).text);
     note_skipped(file, (struct tv_text){text.bytes + start, text.size - start},
                  verdict == TV_IS_TOTAL ? footer.total : (struct tv_text){0});
     return TV_OK;
@@ -79,18 +83,14 @@ tv_status tv_csv_hold_back_footer(struct tv_csv_file *file, uint64_t offset, boo
            text->bytes[text->size - 1] != '\r')
         text->size--;
     const bool is_all = has_ended && offset == file->head.data_offset;
-    const struct tv_csv_footer footer =
-        tv_csv_find_footer(&file->head, file->options->skip_footer, *text, is_all);
+    struct tv_csv_footer footer = tv_csv_find_footer(&file->head, file->options->skip_footer, *text, is_all);
     if (!has_ended) {
         text->size = footer.start_with_total;
         return TV_OK;
     }
-    if (footer.total.size && !has_kept_all) {
-        tv_fail(err, TV_ERR_BAD_INPUT,
-                "%s ends with %s, which may be totals of rows that have already gone on",
-                tv_input_name(file->input), first_line_of(footer.total).text);
-        return tv_hint(err, "--skip-footer 1 skips that row, and --skip-footer 0 keeps it");
-    }
+    if (footer.label == TV_CLEAR_LABEL && !has_kept_all)
+        return fail_doubtful(file, footer.total, "totals of rows that have already gone on", err);
+    if (!has_kept_all) footer.total.size = 0;
     TV_TRY(settle_end(file, offset, *text, footer, err));
     text->size = file->end - offset;
     return TV_OK;

@@ -2,16 +2,14 @@
 
 #include "format/text/profile.h"
 
-#include <utf8proc.h>
-
 enum line_kind {
     BLANK,
     COMMENT,
     BARE,        /* only separators */
     PADDED_NOTE, /* words in the first field, and then only separators, as a spreadsheet saves a note */
     SHORT,
-    TOTAL, /* by its label */
     ROW,
+    FULL_ROW, /* with several values, which may be a label and totals */
 };
 
 static bool is_line_end(char byte)
@@ -30,66 +28,34 @@ static struct tv_text line_before(struct tv_text text, size_t end)
     return (struct tv_text){text.bytes + start, end - start};
 }
 
-static bool is_word(struct tv_text text, const char *lower_case)
+/* Sets *label to the first field that has words. */
+static enum line_kind kind_of(const struct tv_csv_dialect *dialect, struct tv_text line,
+                              struct tv_text *label)
 {
-    const utf8proc_uint8_t *ours = (const utf8proc_uint8_t *)lower_case;
-    for (size_t at = 0; at < text.size;) {
-        utf8proc_int32_t theirs = 0, wanted = 0;
-        const utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)text.bytes + at,
-                                                       (utf8proc_ssize_t)(text.size - at), &theirs);
-        if (size < 1 || !*ours) return false;
-        ours += utf8proc_iterate(ours, -1, &wanted);
-        if (utf8proc_tolower(theirs) != wanted) return false;
-        at += (size_t)size;
-    }
-    return !*ours;
-}
-
-/* Whether one of its first three words says so, as in "Grand total" or "Total 2024:". */
-static bool is_total_label(struct tv_text field)
-{
-    static const char *const words[] = {
-        "total",          "totals",    "sum",    "overall", "summe",  "gesamt", "gesamtsumme",
-        "gesamtergebnis", "insgesamt", "totale", "totaal",  "totalt", "totaux", "totales",
-        "somme",          "suma",      "summa",  "soma",    "razem",  "celkem", "toplam",
-        "итого",          "всего",     "合计",   "合計",    "总计",   "総計",   "합계"};
-    size_t at = 0;
-    for (size_t n_words = 0; n_words < 3 && at < field.size; at++) {
-        const size_t start = at;
-        while (at < field.size && !strchr(" :*()\"", field.bytes[at]))
-            at++;
-        n_words += at > start;
-        for (size_t i = 0; at > start && i < TV_COUNT(words); i++)
-            if (is_word((struct tv_text){field.bytes + start, at - start}, words[i])) return true;
-    }
-    return false;
-}
-
-/* A label is looked for in the first field that is not empty or a number. */
-static enum line_kind kind_of(const struct tv_csv_dialect *dialect, struct tv_text line)
-{
+    *label = (struct tv_text){0};
     const size_t comment_size = dialect->comment ? strlen(dialect->comment) : 0;
     if (comment_size > 0 && line.size >= comment_size &&
         memcmp(line.bytes, dialect->comment, comment_size) == 0)
         return COMMENT;
-    struct tv_text label = {0};
     size_t width = 0, n_filled = 0, start = 0;
     bool is_quoted = false;
     for (size_t i = 0; i <= line.size; i++) {
         is_quoted ^= i < line.size && line.bytes[i] == dialect->quote;
         if (i < line.size && (is_quoted || line.bytes[i] != dialect->separator)) continue;
         const struct tv_text field = tv_text_trim((struct tv_text){line.bytes + start, i - start});
-        if (field.size > 0 && !label.size && tv_text_likeness(field) == TV_LIKE_TEXT) label = field;
+        const size_t n_quotes = field.size > 1 && field.bytes[0] == dialect->quote;
+        if (!label->size &&
+            tv_text_has_words((struct tv_text){field.bytes + n_quotes, field.size - 2 * n_quotes}))
+            *label = field;
         n_filled += field.size > 0;
         width++;
         start = i + 1;
     }
     if (is_quoted) return ROW; /* the end of one that spans lines */
     if (n_filled == 0) return width > 1 ? BARE : BLANK;
-    if (width < dialect->n_columns && !dialect->is_ragged) return label.size ? SHORT : ROW;
-    if (n_filled == 1)
-        return label.bytes == line.bytes && memchr(label.bytes, ' ', label.size) ? PADDED_NOTE : ROW;
-    return is_total_label(label) ? TOTAL : ROW;
+    if (width < dialect->n_columns && !dialect->is_ragged) return label->size ? SHORT : ROW;
+    if (n_filled > 1) return FULL_ROW;
+    return label->bytes == line.bytes && memchr(label->bytes, ' ', label->size) ? PADDED_NOTE : ROW;
 }
 
 /* Quotes within a field, as in 3" nail, do not count. */
@@ -114,7 +80,7 @@ static struct tv_csv_footer count_rows(const struct tv_csv_dialect *dialect, uin
     while (n_rows > 0 && at > 0) {
         const struct tv_text line = line_before(text, at);
         at = (size_t)(line.bytes - text.bytes);
-        const enum line_kind kind = kind_of(dialect, line);
+        const enum line_kind kind = kind_of(dialect, line, &(struct tv_text){0});
         if (!is_quoted && (kind == COMMENT || (kind == BLANK && dialect->n_columns > 1))) continue;
         is_quoted ^= has_open_quote(dialect, line);
         n_rows -= !is_quoted;
@@ -135,16 +101,18 @@ struct tv_csv_footer tv_csv_find_footer(const struct tv_csv_head *head, struct t
     for (size_t end = text.size; end > 0;) {
         const struct tv_text line = line_before(text, end);
         const size_t start = (size_t)(line.bytes - text.bytes);
-        const enum line_kind kind = kind_of(dialect, line);
+        struct tv_text label;
+        const enum line_kind kind = kind_of(dialect, line, &label);
         const bool is_only_row = is_all && start == 0 && end == text.size;
         const bool is_last = end == footer.start_with_total;
-        if (kind == TOTAL && is_last && !footer.total.size) {
+        if (kind == FULL_ROW && is_last && !footer.total.size &&
+            (footer.label = tv_csv_label_of(label, head->names))) {
             footer.total = (struct tv_text){line.bytes, end - start};
-        } else if (kind >= TOTAL || ((kind == BARE || kind == PADDED_NOTE) && keeps_whole_rows) ||
+        } else if (kind >= ROW || ((kind == BARE || kind == PADDED_NOTE) && keeps_whole_rows) ||
                    (kind == BARE && is_only_row)) {
             return footer;
         }
-        if (kind == BLANK || kind == BARE || kind == TOTAL || (kind == COMMENT && is_last)) {
+        if (kind == BLANK || kind == BARE || kind == FULL_ROW || (kind == COMMENT && is_last)) {
             footer.start_with_total = start;
             if (!footer.total.size) footer.start = start;
         }
@@ -159,7 +127,7 @@ bool tv_csv_ends_like_footer(char separator, struct tv_text text, bool was)
     const struct tv_csv_dialect dialect = {.separator = separator, .quote = '"'};
     for (size_t end = text.size; end > 0;) {
         const struct tv_text line = line_before(text, end);
-        const enum line_kind kind = kind_of(&dialect, line);
+        const enum line_kind kind = kind_of(&dialect, line, &(struct tv_text){0});
         if (kind != PADDED_NOTE) return kind == BARE;
         end = (size_t)(line.bytes - text.bytes);
     }

@@ -3,12 +3,14 @@
 #define TV_FORMAT_CSV_FOOTER_H
 
 #include "format/csv/head.h"
+#include "format/csv/label.h"
 
 /* Offsets in the text that was looked at. */
 struct tv_csv_footer {
     size_t start;            /* the end of the text if there is no footer */
     size_t start_with_total; /* where it starts if the row labelled as a total is one */
     struct tv_text total;    /* that row, with its line end; or empty */
+    enum tv_label label;     /* of that row */
     bool may_be_longer;      /* it may start before the text does */
 };
 

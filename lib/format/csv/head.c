@@ -228,7 +228,7 @@ static bool is_padded(const char *line, size_t size, char separator)
 
 static enum tv_point_doubt doubt_of(const struct finder *finder)
 {
-    if (finder->outline.has_decimal_point) return TV_POINT_IS_DECIMAL;
+    if (finder->outline.has_decimal_point) return TV_POINT_IS_SHOWN;
     if (finder->outline.has_decimal_comma) return TV_POINT_DOUBTFUL;
     return finder->dialect.separator == ';' ? TV_POINT_DOUBTFUL_BESIDE_INTS : TV_POINT_IS_DECIMAL;
 }
@@ -290,7 +290,6 @@ static tv_status find_head(struct finder *finder, struct tv_arena *arena, struct
                 finder->text.name, finder->line);
     *out = (struct tv_csv_head){
         .dialect = finder->dialect, .doubt = doubt_of(finder), .rows_span_lines = outline->spans_lines};
-    out->comma_is_decimal = finder->dialect.separator == ';';
     out->has_returns =
         memchr(line + record->n_bytes - TV_MIN(record->n_bytes, 2), '\r', TV_MIN(record->n_bytes, 2));
     out->dialect.n_columns = record->width;

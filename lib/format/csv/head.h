@@ -11,7 +11,6 @@ struct tv_csv_head {
     uint64_t data_offset;
     uint64_t first_data_line;
     enum tv_point_doubt doubt;
-    bool comma_is_decimal;
     bool quotes_without_need; /* as R and many exports do */
     bool has_returns;         /* the header ends in CR or CRLF */
     bool rows_span_lines; /* or lines end in CR: either way, a line feed does not show where a row starts */

@@ -22,7 +22,7 @@ static tv_status types_show_header(const struct tv_csv_text *text, const struct 
         TV_TRY(tv_csv_split_record(text, record, rows, err));
         for (size_t column = 0; column < record->width; column++) {
             const enum tv_likeness likeness = tv_text_likeness(tv_csv_record_field(rows, column));
-            const bool is_typed = likeness == TV_LIKE_NUMBER || likeness == TV_LIKE_DATE;
+            const bool is_typed = likeness >= TV_LIKE_NUMBER;
             if (i > header && is_typed) signs[column] |= TYPED_BELOW;
             if (i < header ? is_typed : (likeness == TV_LIKE_TEXT) != (i == header))
                 signs[column] |= RULED_OUT;
@@ -51,7 +51,10 @@ static bool are_sparser(const struct tv_csv_record *records, size_t header)
 /* Whether the lines above the header could be a header and its rows. */
 static bool could_be_table(const struct tv_csv_record *records, size_t header)
 {
-    if (header < 2 || records[0].n_words - TV_MIN(records[0].n_spaced, records[0].n_words) < 2 ||
+    const bool is_key_and_value =
+        records[0].starts_with_key || (records[0].ends_empty && records[0].n_filled == 2);
+    if (header < 2 || is_key_and_value ||
+        records[0].n_words - TV_MIN(records[0].n_spaced, records[0].n_words) < 2 ||
         records[0].n_words < records[0].n_filled || records[1].n_filled == 0)
         return false;
     for (size_t i = 1; i < header; i++)
@@ -81,16 +84,29 @@ static tv_status find_header_after_blank(const struct tv_csv_text *text, const s
                                          struct tv_csv_rows *rows, size_t *header, struct tv_error *err)
 {
     const struct tv_csv_record *const records = outline->records;
-    size_t next = 1;
-    while (next < outline->n_records && (records[next - 1].n_filled > 0 || records[next].n_filled == 0))
-        next++;
-    if (next == outline->n_records || records[next].width != outline->usual_width ||
-        !are_sparser(records, next))
-        return TV_OK;
-    bool shown = false;
-    TV_TRY(types_show_header(text, outline, next, rows, &shown, err));
-    if (shown) *header = next;
+    for (size_t next = 1; next < outline->n_records && *header == 0; next++) {
+        if (records[next - 1].n_filled > 0 || records[next].width != outline->usual_width ||
+            !are_sparser(records, next))
+            continue;
+        bool shown = false;
+        TV_TRY(types_show_header(text, outline, next, rows, &shown, err));
+        if (shown) *header = next;
+    }
     return TV_OK;
+}
+
+/* Where nothing else shows it. One name above "Doe, Jane" is none, nor one above R's row names and values. */
+static bool reads_as_title(const struct tv_csv_record *records, size_t header)
+{
+    const struct tv_csv_record *const first = &records[0], *const names = &records[header];
+    if (names->n_words < names->n_filled || names->n_filled + names->ends_empty < names->width ||
+        names->n_spaced)
+        return false;
+    if (first->starts_with_key ||
+        (first->ends_empty && !first->starts_empty && first->n_filled == 2 && header > 1))
+        return true;
+    return first->n_filled - first->n_spaced == 1 && !first->starts_empty &&
+           (first->starts_with_phrase || names->n_filled > 2);
 }
 
 static tv_status find_header(const struct tv_csv_text *text, const struct tv_csv_outline *outline,
@@ -109,8 +125,10 @@ static tv_status find_header(const struct tv_csv_text *text, const struct tv_csv
         return TV_OK;
 
     bool shown = records[next - 1].n_filled == 0;
-    if (!shown && records[0].width <= width && !(text->dialect->is_ragged && records[0].n_filled > 1))
+    if (!shown && records[0].width <= width && !(text->dialect->is_ragged && records[0].n_filled > 1)) {
         TV_TRY(types_show_header(text, outline, next, rows, &shown, err));
+        shown |= !text->dialect->is_ragged && next + 1 < outline->n_records && reads_as_title(records, next);
+    }
     if (shown) *header = next;
     if (shown || records[0].width != width || records[0].n_filled > 1 || width < 3 ||
         records[next].n_words < width)
@@ -161,7 +179,8 @@ tv_status tv_csv_check_header(const struct tv_csv_text *text, const struct tv_cs
     }
     if (n_alike <= n_unlike) return TV_OK;
     tv_fail(err, TV_ERR_BAD_INPUT,
-            "%s, line %" PRIu64 ": the header is all numbers or dates, like the rows below it", text->name,
-            line_of(text, first));
+            "%s, line %" PRIu64
+            ": the header is all values, such as numbers or dates, like the rows below it",
+            text->name, line_of(text, first));
     return tv_hint(err, "--no-header reads that line as a row, and --header as the names");
 }

@@ -27,12 +27,14 @@ static void describe_fields(const struct tv_csv_rows *rows, struct tv_csv_record
         const enum tv_likeness likeness = tv_text_likeness(field);
         record->n_filled += field.size > 0;
         record->n_words += likeness == TV_LIKE_TEXT;
-        record->n_typed += likeness == TV_LIKE_NUMBER || likeness == TV_LIKE_DATE;
+        record->n_typed += likeness >= TV_LIKE_NUMBER;
         const struct tv_text raw = tv_csv_raw_field(rows, 0, column);
         record->n_quoted += field.size > 0 && raw.bytes[0] == '"';
         record->n_spaced += field.size > 0 && column > 0 && raw.bytes[0] == ' ';
         record->ends_empty = field.size == 0;
         if (column == 0) record->starts_empty = field.size == 0;
+        if (column == 0) record->starts_with_key = field.size > 0 && field.bytes[field.size - 1] == ':';
+        if (column == 0) record->starts_with_phrase = memchr(field.bytes, ' ', field.size) != NULL;
         if (likeness != TV_LIKE_NUMBER) continue;
         struct tv_number number;
         outline->has_decimal_point |= tv_number_scan(field, ',', &number) == TV_NOT_A_NUMBER;
@@ -47,14 +49,18 @@ static void prefer_table_below_title(struct tv_csv_outline *outline)
 {
     const struct tv_csv_record *const records = outline->records;
     size_t first = 0, count = 0;
-    while (first < outline->n_records && records[first].width < 2)
-        first++;
-    if (first == outline->n_records || records[first].n_words < records[first].width) return;
-    for (size_t i = first; i < outline->n_records; i++) {
-        if (records[i].width != 0 && records[i].width != records[first].width) return;
-        count += records[i].width != 0;
+    for (size_t i = 0; i < outline->n_records; i++) {
+        if (records[i].width > records[first].width) {
+            first = i;
+            count = 0;
+        }
+        if (records[i].width != 0 && records[i].width != records[first].width) count = 0;
+        count += records[i].width == records[first].width && (count > 0 || i == first);
     }
-    if (count < 2) return;
+    if (count < 2 || first == 0 ||
+        records[first].n_words + records[first].ends_empty < records[first].width ||
+        (outline->usual_width > 1 && records[first - 1].n_filled > 0))
+        return;
     outline->n_usual = count;
     outline->usual_width = records[first].width;
 }
@@ -70,7 +76,7 @@ static void find_usual_width(struct tv_csv_outline *outline)
         outline->n_usual = count;
         outline->usual_width = records[i].width;
     }
-    if (outline->usual_width == 1) prefer_table_below_title(outline);
+    prefer_table_below_title(outline);
 }
 
 tv_status tv_csv_outline(const struct tv_csv_text *text, struct tv_csv_rows *rows, struct tv_csv_outline *out,

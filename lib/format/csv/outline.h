@@ -13,11 +13,13 @@ struct tv_csv_outline {
         size_t n_bytes;
         size_t width;    /* 0 for a blank line */
         size_t n_filled; /* fields that are not empty */
-        size_t n_words;  /* fields that are not like a number, a date or a null */
-        size_t n_typed;  /* fields that are like a number or a date */
+        size_t n_words;  /* fields that are like text */
+        size_t n_typed;  /* fields that are like a value of another type */
         size_t n_quoted;
         size_t n_spaced; /* fields that start with a space, as after a comma in a sentence */
         bool starts_empty;
+        bool starts_with_key; /* such as "Account:" */
+        bool starts_with_phrase;
         bool ends_empty;
     } records[TV_CSV_HEAD_LINES];
     size_t usual_width; /* the commonest, and of those the earliest */

@@ -148,8 +148,11 @@ static tv_status sample(struct csv_reader *csv, const struct tv_share *share, st
     struct tv_csv_survey *const survey = &csv->survey;
     survey->profiles = tv_alloc(survey->columns.count, sizeof *survey->profiles);
     TV_NEED(survey->profiles, err);
-    for (size_t i = 0; i < survey->columns.count; i++)
+    const bool probes = deciding_rows(csv) == UINT64_MAX;
+    for (size_t i = 0; i < survey->columns.count; i++) {
         survey->profiles[i] = tv_profile_for(&csv->declarations[survey->columns.at[i]], csv->decimal_mark);
+        survey->profiles[i].will_be_probed = probes;
+    }
 
     csv->file.is_listed = false;
     TV_TRY(find_end(csv, err));
@@ -158,6 +161,7 @@ static tv_status sample(struct csv_reader *csv, const struct tv_share *share, st
     for (size_t i = 0; i < survey->columns.count; i++)
         tv_profile_end_sample(&survey->profiles[i]);
     csv->file.is_listed = saw_all(csv, sampled_rows(csv));
+    if (probes) TV_TRY(tv_csv_probe(survey, err));
     return share ? tv_csv_narrow(&csv->file, share, err) : TV_OK;
 }
 
@@ -168,7 +172,18 @@ static tv_status survey_rest(struct csv_reader *csv, struct tv_error *err)
         TV_TRY(tv_csv_survey(&csv->survey, deciding_rows(csv), err));
         file->is_listed = saw_all(csv, deciding_rows(csv));
     }
+    /* For the files that it is stacked with. */
+    for (size_t i = 0; i < csv->survey.columns.count; i++)
+        if (csv->survey.profiles[i].is_prose)
+            tv_text_stats_restart(&csv->survey.profiles[i].stats, csv->survey.n_rows);
     return find_null_na(csv, err);
+}
+
+/* One column shows no separator, unless the user names a semicolon. */
+static char separator_of(const struct csv_reader *csv)
+{
+    const char separator = csv->file.head.dialect.separator;
+    return count_columns(csv) > 1 || separator == ';' ? separator : (char)0;
 }
 
 static struct tv_evidence evidence_for(const struct csv_reader *csv, size_t column,
@@ -179,7 +194,7 @@ static struct tv_evidence evidence_for(const struct csv_reader *csv, size_t colu
                                 .inputs = csv->reader.history.inputs,
                                 .doubt = csv->file.head.doubt,
                                 .is_partial = !csv->file.is_listed && !csv->has_findings,
-                                .comma_is_decimal = csv->file.head.comma_is_decimal,
+                                .separator = separator_of(csv),
                                 .quotes_without_need = csv->file.head.quotes_without_need};
 }
 
@@ -401,12 +416,16 @@ static tv_status settle_members(const struct tv_text_member *members, size_t n_m
             struct tv_evidence evidence = final_evidence(csv, i);
             evidence.inputs = inputs;
             TV_NEED(tv_joint_add(&joint, member->position[column], &evidence, &csv->readings[column]), err);
-            csv->is_settled[column] = true;
         }
     }
     TV_NEED(tv_joint_decide(&joint, ((struct csv_reader *)members->reader)->arena, n_positions), err);
-    for (size_t i = 0; i < n_members; i++)
-        end_survey((struct csv_reader *)members[i].reader);
+    /* Only now, since a run that fails may start again. */
+    for (const struct tv_text_member *member = members; member < members + n_members; member++) {
+        struct csv_reader *const csv = (struct csv_reader *)member->reader;
+        for (size_t i = 0; i < csv->survey.columns.count; i++)
+            csv->is_settled[csv->survey.columns.at[i]] = true;
+        end_survey(csv);
+    }
     return TV_OK;
 }
 

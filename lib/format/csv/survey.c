@@ -6,6 +6,11 @@
 #define BLIND_PLACE ((uint64_t)1 << 63)
 #define BLIND_LINE_BITS 31
 
+#define N_PROBES 16
+#define PROBE_ROWS 16
+#define MIN_PROBE_BYTES ((size_t)2 << 10)
+#define PROBE_BYTES_PER_COLUMN 128
+
 struct worker {
     struct tv_csv_piece piece;
     struct tv_profile *profiles;
@@ -177,11 +182,58 @@ tv_status tv_csv_sample(struct tv_csv_survey *survey, uint64_t max_rows, struct 
     return run_pass(survey, TV_CSV_WALK, max_rows, true, err);
 }
 
+static void try_prose(struct tv_csv_survey *survey, const struct tv_csv_rows *rows)
+{
+    struct tv_cells cells = {.count = rows->n_rows};
+    for (size_t i = 0; i < survey->columns.count; i++) {
+        if (!survey->profiles[i].is_prose) continue;
+        struct tv_text_stats stats = survey->profiles[i].stats;
+        tv_text_stats_restart(&stats, 0);
+        tv_csv_take_cells(rows, 0, survey->columns.at[i], &survey->file->options->nulls, &cells);
+        for (size_t row = 0; row < cells.count; row++) {
+            const struct tv_text text = tv_text_trim(tv_cells_text(&cells, row));
+            if (!tv_text_is_null_word(text)) tv_text_stats_add(&stats, text);
+        }
+        if (!tv_text_stats_is_mostly_values(&stats)) continue;
+        survey->profiles[i].is_prose = false;
+        survey->file->is_listed = false; /* so a survey follows even if the sample was all of it */
+    }
+}
+
+tv_status tv_csv_probe(struct tv_csv_survey *survey, struct tv_error *err)
+{
+    const struct tv_csv_file *const file = survey->file;
+    bool has_prose = false;
+    for (size_t i = 0; i < survey->columns.count; i++)
+        has_prose |= survey->profiles[i].is_prose;
+    if (!has_prose) return TV_OK;
+    const uint64_t n_bytes = file->table_end - file->table_start;
+    const size_t size =
+        TV_MIN(n_bytes, MIN_PROBE_BYTES + PROBE_BYTES_PER_COLUMN * file->head.dialect.n_columns);
+    TV_AUTO_FREE char *bytes = tv_alloc(size, 1);
+    TV_NEED(bytes, err);
+    struct tv_csv_rows rows = {0};
+    tv_status status = TV_OK;
+    for (size_t probe = 1; probe <= N_PROBES && status == TV_OK; probe++) {
+        status = tv_input_read_at(file->input, file->table_start + (n_bytes - size) / N_PROBES * probe, bytes,
+                                  size, err);
+        if (status != TV_OK) break;
+        const size_t n_cut = tv_csv_line_size(bytes, size);
+        const struct tv_csv_text text = {&file->head.dialect, "",           1,    PROBE_ROWS,
+                                         bytes + n_cut,       size - n_cut, false};
+        status = tv_csv_split(&text, file->scanner, &rows, err);
+        if (status == TV_OK) try_prose(survey, &rows);
+        if (status == TV_ERR_BAD_INPUT) status = TV_OK; /* it may have begun within quotes */
+    }
+    tv_csv_rows_release(&rows);
+    return status;
+}
+
 tv_status tv_csv_survey(struct tv_csv_survey *survey, uint64_t max_rows, struct tv_error *err)
 {
     /* The sample's rows are counted again. */
     for (size_t i = 0; i < survey->columns.count; i++)
-        survey->profiles[i].stats = (struct tv_text_stats){0};
+        tv_text_stats_restart(&survey->profiles[i].stats, 0);
     if (max_rows == UINT64_MAX && !survey->file->head.rows_span_lines) {
         /* Only a walk can tell a fault from a row that spans two pieces, and name its line. */
         const tv_status status = run_pass(survey, TV_CSV_BLIND, max_rows, false, err);

@@ -16,6 +16,9 @@ struct tv_csv_survey {
 
 /* Profiles the first max_rows rows, on this thread. */
 TV_MUST_CHECK tv_status tv_csv_sample(struct tv_csv_survey *survey, uint64_t max_rows, struct tv_error *err);
+/* Tries the columns that the sample took for prose on a few rows from each part of a seekable file. Where
+ * those are mostly numbers or dates, the column is prose no more, so that all its values are counted. */
+TV_MUST_CHECK tv_status tv_csv_probe(struct tv_csv_survey *survey, struct tv_error *err);
 /* Goes on after the sample, with all threads. Without a limit (UINT64_MAX), the input must be seekable. */
 TV_MUST_CHECK tv_status tv_csv_survey(struct tv_csv_survey *survey, uint64_t max_rows, struct tv_error *err);
 

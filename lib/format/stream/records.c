@@ -15,7 +15,8 @@ enum field_flags {
     FLOAT_LIKE = 16,
     LEVELS_STATED = 32,
     HAS_EXPONENTS = 64,
-    SINGLE = 128
+    SINGLE = 128,      /* of a float */
+    FIXED_POINT = 128, /* of a dec */
 };
 
 struct field_record {
@@ -53,11 +54,11 @@ static void put_field(struct tv_bytes *head, const struct tv_field *field, bool 
     const struct field_record record = {
         .type = type->id,
         .scale = type->id == TV_DEC || type->id == TV_TIME ? type->scale : 0,
-        .flags = (field->nullable ? NULLABLE : 0) | (type->wide ? WIDE : 0) | (type->utc ? UTC : 0) |
-                 (field->spelling.kept ? SPELLING_KEPT : 0) | (field->spelling.float_like ? FLOAT_LIKE : 0) |
-                 (type->levels_stated ? LEVELS_STATED : 0) |
-                 (field->spelling.has_exponents ? HAS_EXPONENTS : 0) |
-                 (field->spelling.is_single ? SINGLE : 0),
+        .flags =
+            (field->nullable ? NULLABLE : 0) | (type->wide ? WIDE : 0) | (type->utc ? UTC : 0) |
+            (field->spelling.kept ? SPELLING_KEPT : 0) | (field->spelling.float_like ? FLOAT_LIKE : 0) |
+            (type->levels_stated ? LEVELS_STATED : 0) | (field->spelling.has_exponents ? HAS_EXPONENTS : 0) |
+            (field->spelling.is_single ? SINGLE : 0) | (field->spelling.is_fixed_point ? FIXED_POINT : 0),
         .min_decimals = field->spelling.min_decimals,
         .offset_minutes = field->spelling.offset_minutes,
         .n_levels = type->id == TV_FACTOR ? (uint32_t)type->n_levels : 0,
@@ -90,7 +91,8 @@ void tv_schema_frame_add(struct tv_bytes *out, const struct tv_schema *schema, b
     for (size_t i = 0; i < schema->n_fields; i++) {
         if (tv_field_text_kind(&schema->fields[i]) == TV_TEXT_PLAIN) continue;
         put_u32(&head, i + 1);
-        put_u32(&head, tv_text_facts_pack(&schema->fields[i].text));
+        const uint64_t facts = tv_text_facts_pack(&schema->fields[i].text);
+        tv_bytes_add(&head, &facts, sizeof facts);
     }
     add_frame(out, TV_FRAME_SCHEMA, &head);
 }
@@ -231,10 +233,14 @@ static void get_field(struct cursor *cursor, struct tv_field *field)
                                    .levels_stated = record.flags & LEVELS_STATED};
     field->nullable = record.flags & NULLABLE;
     field->name = get_text(cursor);
-    field->spelling = (struct tv_spelling){record.flags & SPELLING_KEPT,   record.min_decimals,
-                                           (int16_t)record.offset_minutes, get_optional_text(cursor),
-                                           record.flags & FLOAT_LIKE,      record.flags & HAS_EXPONENTS,
-                                           record.flags & SINGLE};
+    field->spelling = (struct tv_spelling){record.flags & SPELLING_KEPT,
+                                           record.min_decimals,
+                                           (int16_t)record.offset_minutes,
+                                           get_optional_text(cursor),
+                                           record.flags & FLOAT_LIKE,
+                                           record.flags & HAS_EXPONENTS,
+                                           (record.flags & SINGLE) && record.type == TV_FLOAT,
+                                           (record.flags & FIXED_POINT) && record.type == TV_DEC};
     field->origin = get_optional_text(cursor);
     field->text.cause = get_optional_text(cursor);
     field->text.hint = get_optional_text(cursor);
@@ -247,8 +253,9 @@ static void get_field(struct cursor *cursor, struct tv_field *field)
 /* They end with the head, or where its padding starts. */
 static void get_text_facts(struct cursor *cursor, const struct tv_schema *schema)
 {
-    while (is_good(cursor) && cursor->n_left >= 2 * sizeof(uint32_t)) {
-        const uint32_t number = get_u32(cursor), facts = get_u32(cursor);
+    while (is_good(cursor) && cursor->n_left >= 3 * sizeof(uint32_t)) {
+        const uint32_t number = get_u32(cursor), low = get_u32(cursor);
+        const uint64_t facts = low | (uint64_t)get_u32(cursor) << 32;
         if (number == 0) return;
         struct tv_field *const field = number <= schema->n_fields ? &schema->fields[number - 1] : NULL;
         cursor->damaged |= !field || field->type.id != TV_STR || !tv_text_facts_unpack(facts, &field->text);

@@ -1,6 +1,7 @@
 #include "format/text/amount.h"
 
 #include "format/text/number.h"
+#include "value/currency.h"
 
 #include <math.h>
 #include <utf8proc.h>
@@ -16,6 +17,14 @@ struct signs {
 static bool count_signs(const char *at, const char *end, struct signs *signs)
 {
     while (at < end) {
+        const size_t n_letters = tv_is_letter(*at) ? tv_currency_size(at, (size_t)(end - at)) : 0;
+        if (n_letters > 0) {
+            signs->n_units++;
+            signs->unit =
+                at[0] << 16 | (uint8_t)at[1] << 8 | (n_letters > 2 && at[2] != '.' ? (uint8_t)at[2] : 0);
+            at += n_letters;
+            continue;
+        }
         utf8proc_int32_t c = 0;
         const utf8proc_ssize_t n_bytes = utf8proc_iterate((const utf8proc_uint8_t *)at, end - at, &c);
         if (n_bytes < 1) return false;
@@ -49,7 +58,8 @@ bool tv_amount_split(struct tv_text text, struct tv_amount *out)
     enum { MAX_SIGN_BYTES = 12 };
     const char *const end = text.bytes + text.size;
     const char *first = text.bytes, *last = end;
-    while (first < end && first < text.bytes + MAX_SIGN_BYTES && !tv_is_digit(*first) && *first != '.')
+    while (first < end && first < text.bytes + MAX_SIGN_BYTES && !tv_is_digit(*first) &&
+           (*first != '.' || (first > text.bytes && tv_is_letter(first[-1]))))
         first++;
     if (first == end) return split_dash(text, out);
     while (last > first && last > end - TV_MIN(text.size, MAX_SIGN_BYTES) && !tv_is_digit(last[-1]))
@@ -66,9 +76,8 @@ bool tv_amount_split(struct tv_text text, struct tv_amount *out)
     return signs.n_minuses + n_opening <= 1 && signs.n_units <= 1;
 }
 
-bool tv_amount_groups_by_comma(const struct tv_amount *amount)
+bool tv_unit_groups_by_comma(int32_t unit)
 {
-    const int32_t unit = amount->unit;
     return unit == '$' || unit == POUND_SIGN || unit == YEN_SIGN || unit == RUPEE_SIGN;
 }
 

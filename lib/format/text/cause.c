@@ -114,9 +114,9 @@ static struct obstacle find_obstacle(const struct tv_evidence *evidence)
 
     enum tv_likeness likeness =
         tv_amount_hint(text_of(first)) ? TV_LIKE_NUMBER : tv_text_likeness(text_of(first));
-    const bool is_word_first = likeness == TV_LIKE_TEXT;
+    const bool is_word_first = likeness == TV_LIKE_TEXT || likeness == TV_LIKE_OTHER_VALUE;
     if (is_word_first) {
-        if (profile->is_prose || 3 * TV_MAX(stats->n_numbers, stats->n_dates) < stats->n_values)
+        if (profile->is_prose || 3 * TV_MAX(stats->n_numbers, stats->n_dates) < tv_text_stats_weight(stats))
             return (struct obstacle){first, "is not a number or a date", NULL};
         likeness = stats->n_dates > stats->n_numbers ? TV_LIKE_DATE : TV_LIKE_NUMBER;
     }
@@ -134,7 +134,8 @@ bool tv_text_find_cause(struct tv_arena *arena, const struct tv_evidence *eviden
 {
     struct obstacle obstacle =
         text->kind >= TV_TEXT_RANKED ? open_obstacle(evidence, text) : find_obstacle(evidence);
-    if (text->kind == TV_TEXT_UNSETTLED && !(obstacle.hint = hint_at_layouts(arena, evidence->profile)))
+    if (tv_profile_count_orders(evidence->profile) > 1 &&
+        !(obstacle.hint = hint_at_layouts(arena, evidence->profile)))
         return false;
     const struct tv_witness *const witness = obstacle.witness;
     text->hint = obstacle.hint;

@@ -95,9 +95,9 @@ static bool scan_whole_part(const char *start, const char *end, char decimal_mar
     out->group_mark = *mark;
     out->like_a_code = at == end && ((*mark == ' ' && n_leading == 3 && n_groups >= 3) ||
                                      (*mark == '.' && n_groups == 4 && all_octets));
-    /* A list or a code has even groups, and commas, points or plain spaces between them. */
-    out->proves_marks =
-        mark_size > 1 || *mark == '\'' || (n_groups > 2 && n_leading < 3 && !out->like_a_code);
+    /* A list or a code has even groups with commas or points between them, or any with plain spaces. */
+    out->proves_marks = mark_size > 1 || *mark == '\'' ||
+                        (*mark != ' ' && n_groups > 2 && n_leading < 3 && !out->like_a_code);
     return width == 3;
 }
 

@@ -5,6 +5,7 @@
 #include "value/parse.h"
 
 #define MIN_PROSE_VALUES 256
+#define SURE_PROSE_VALUES 1024
 #define PROSE_VALUES_PER_NUMBER 16
 
 static void note_witness(struct tv_profile *profile, size_t kind, struct tv_text text, uint64_t place)
@@ -63,7 +64,7 @@ static void add_number(struct tv_profile *profile, size_t mark, struct tv_text t
     enum tv_number_verdict verdict =
         tv_number_scan(amount ? amount->digits : text, TV_DECIMAL_MARKS[mark], &number);
     if (amount && mark == 1 && number.digits.most_decimals == 3 && !(number.digits.signs & TV_HAS_GROUPS) &&
-        tv_amount_groups_by_comma(amount))
+        tv_unit_groups_by_comma(amount->unit))
         verdict = TV_NOT_A_NUMBER;
     if (verdict == TV_NOT_A_NUMBER || (verdict != TV_SOUND_NUMBER && profile->declared == TV_NULL)) {
         note_witness(profile, TV_NOT_POINT_NUMBER + mark, text, place);
@@ -161,6 +162,8 @@ static void add_value(struct tv_profile *profile, struct tv_stamp_form *form, st
     if (tv_profile_allows_clocks(profile)) add_clock(profile, text, place);
     if (may_be_dates(profile)) add_stamp(profile, form, text, place);
     note_witness(profile, TV_FIRST_VALUE, text, place);
+    if (profile->stats.n_values == SURE_PROSE_VALUES && profile->will_be_probed)
+        profile->is_prose = tv_profile_is_text(profile) && tv_text_stats_is_varied_text(&profile->stats);
 }
 
 void tv_profile_add_some(struct tv_profile *profile, const struct tv_cells *cells,
@@ -285,14 +288,28 @@ enum tv_likeness tv_text_likeness(struct tv_text text)
     for (size_t mark = 0; mark < TV_N_DECIMAL_MARKS; mark++)
         if (tv_number_scan(text, TV_DECIMAL_MARKS[mark], &number) != TV_NOT_A_NUMBER) return TV_LIKE_NUMBER;
     struct tv_stamp_form form = {0};
-    return tv_stamp_match(text, &form) ? TV_LIKE_DATE : TV_LIKE_TEXT;
+    if (tv_stamp_match(text, &form)) return TV_LIKE_DATE;
+    bool unused = false;
+    const bool is_value =
+        tv_amount_hint(text) || tv_clock_match(text, &form) || tv_parse_bool(text.bytes, text.size, &unused);
+    return is_value ? TV_LIKE_OTHER_VALUE : TV_LIKE_TEXT;
+}
+
+bool tv_text_has_words(struct tv_text text)
+{
+    size_t n_signs = 0;
+    while (n_signs < text.size && strchr("-. ", text.bytes[n_signs]))
+        n_signs++;
+    return n_signs < text.size && tv_text_likeness(text) == TV_LIKE_TEXT;
 }
 
 void tv_profile_end_sample(struct tv_profile *profile)
 {
     const struct tv_text_stats *const stats = &profile->stats;
-    profile->is_prose = tv_profile_is_text(profile) && stats->n_values >= MIN_PROSE_VALUES &&
-                        PROSE_VALUES_PER_NUMBER * (stats->n_numbers + stats->n_dates) < stats->n_values;
+    profile->will_be_probed = false;
+    profile->is_prose |=
+        tv_profile_is_text(profile) && stats->n_values >= MIN_PROSE_VALUES &&
+        PROSE_VALUES_PER_NUMBER * (stats->n_numbers + stats->n_dates) < tv_text_stats_weight(stats);
 }
 
 static bool is_earlier(const struct tv_witness *a, const struct tv_witness *b)
@@ -342,7 +359,7 @@ void tv_profile_merge(struct tv_profile *into, const struct tv_profile *other)
     into->has_other_null_word |= other->has_other_null_word;
     into->has_na |= other->has_na;
     into->na_is_null |= other->na_is_null;
-    into->is_prose |= other->is_prose;
+    into->is_prose &= other->is_prose;
     into->lacking_style |= other->lacking_style;
     into->bool_styles |= other->bool_styles;
     into->stamp_style |= other->stamp_style;

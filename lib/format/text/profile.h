@@ -39,17 +39,19 @@ enum tv_witness_kind {
 
 enum tv_bool_style { TV_BOOL_LOWER = 1, TV_BOOL_UPPER = 2, TV_BOOL_TITLE = 4, TV_NOT_BOOL = 8 };
 
-/* A zeroed profile has seen nothing. Set the first two members before it does. */
+/* A zeroed profile has seen nothing. Set the first three members before it does. */
 struct tv_profile {
     enum tv_type_id declared; /* by the user, or null. A declared number may be written as 007 or +7. */
     char decimal_mark;        /* likewise, or 0 */
+    bool will_be_probed;      /* in other parts of the input, so that fewer values may show it to be prose */
 
     bool has_null;
     bool has_null_word;
     bool has_other_null_word; /* than the empty text */
     bool has_na;              /* NA, which may be null even among text */
     bool na_is_null;          /* set by the reader, where the file shows that */
-    bool is_prose; /* its first rows are text with hardly a number or date, and `stats` counts no more */
+    bool is_prose; /* the rows that were tried are text with hardly a number or date, and `stats` counts no
+                      more */
     uint8_t bool_styles;
     struct tv_digits numbers[TV_N_DECIMAL_MARKS];
     int32_t unit; /* of the first amount that has one */
@@ -99,8 +101,17 @@ unsigned tv_profile_count_orders(const struct tv_profile *profile);
 size_t tv_profile_best_mark(const struct tv_profile *profile);
 enum tv_date_order tv_profile_best_order(const struct tv_profile *profile);
 
-enum tv_likeness { TV_LIKE_TEXT, TV_LIKE_NULL, TV_LIKE_NUMBER, TV_LIKE_DATE };
+enum tv_likeness {
+    TV_LIKE_TEXT,
+    TV_LIKE_NULL,
+    TV_LIKE_NUMBER,
+    TV_LIKE_DATE,
+    TV_LIKE_OTHER_VALUE, /* an amount, a time of day or a bool */
+};
+
 /* What one value looks like on its own. */
 enum tv_likeness tv_text_likeness(struct tv_text text);
+/* Whether it is like text, and no mere dash. */
+bool tv_text_has_words(struct tv_text text);
 
 #endif

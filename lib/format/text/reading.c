@@ -1,6 +1,7 @@
 #include "format/text/reading.h"
 
 #include "column/text_facts.h"
+#include "format/text/amount.h"
 #include "format/text/cause.h"
 
 #define MAX_DEC_PLACES 8
@@ -14,9 +15,11 @@ bool tv_evidence_has_two_marks(const struct tv_evidence *evidence)
     if (!tv_profile_allows_mark(profile, 0) || !tv_profile_allows_mark(profile, 1)) return false;
     const struct tv_digits *const with_point = &profile->numbers[0];
     if (profile->numbers[1].most_decimals > 0) return true;
-    return with_point->most_decimals > 0 &&
-           (evidence->doubt == TV_POINT_DOUBTFUL ||
-            (evidence->doubt == TV_POINT_DOUBTFUL_BESIDE_INTS && with_point->fewest_decimals == 0));
+    if (with_point->most_decimals == 0 || evidence->doubt == TV_POINT_IS_SHOWN) return false;
+    /* Money seldom has three decimals. */
+    const bool is_money = profile->unit && profile->unit != '%';
+    if (evidence->doubt == TV_POINT_IS_DECIMAL) return is_money && !tv_unit_groups_by_comma(profile->unit);
+    return evidence->doubt == TV_POINT_DOUBTFUL || is_money || with_point->fewest_decimals == 0;
 }
 
 struct tv_profile tv_profile_for(const struct tv_declaration *declaration, char decimal_mark)
@@ -71,7 +74,7 @@ static bool is_open(const struct tv_evidence *evidence, size_t mark)
         digits->most_decimals == 0)
         return true;
     const bool is_proven = profile->decimal_mark || (digits->signs & TV_HAS_PROOF) ||
-                           (digits->most_decimals > 0 && (mark == 0 || evidence->comma_is_decimal));
+                           (digits->most_decimals > 0 && (mark == 0 || evidence->separator == ';'));
     return has_marks_to_drop(digits, mark) && !is_proven;
 }
 
@@ -108,6 +111,7 @@ static void read_as_number(const struct tv_evidence *evidence, struct tv_reading
     if (is_open(evidence, mark)) {
         hold_as_text(evidence, profile->unit == '%' ? TV_TEXT_RANKED : TV_TEXT_OPEN, out);
         out->field.text.has_decimal_comma = mark == 1;
+        out->field.text.unit = profile->unit;
     } else if (!has_one_spelling(digits) || is_respelled) {
         hold_as_text(evidence, TV_TEXT_VERBATIM_KEY, out);
         out->drops_marks = has_marks_to_drop(digits, mark) || mark == 1;
@@ -238,7 +242,7 @@ static void read_as_text(const struct tv_evidence *evidence, struct tv_reading *
     out->field.nullable |= profile->na_is_null && !evidence->declaration->never_null;
     if (out->is_declared || profile->is_prose || !profile->witnesses[TV_FIRST_VALUE].place) return;
     out->is_close = tv_text_stats_is_close(&profile->stats);
-    if (tv_profile_count_orders(profile) > 1)
+    if (tv_profile_count_orders(profile) > 1 || tv_evidence_has_two_marks(evidence))
         out->field.text.kind = TV_TEXT_UNSETTLED;
     else if (tv_text_stats_misleads(&profile->stats))
         out->field.text.kind = TV_TEXT_UNORDERED;

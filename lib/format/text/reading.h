@@ -27,7 +27,8 @@ struct tv_reading {
 
 /* What the rest of the file says about a column such as 1.234, 5.678. */
 enum tv_point_doubt {
-    TV_POINT_IS_DECIMAL,
+    TV_POINT_IS_DECIMAL, /* for want of any other sign */
+    TV_POINT_IS_SHOWN,
     TV_POINT_DOUBTFUL_BESIDE_INTS, /* 1.234 beside 950 is not settled */
     TV_POINT_DOUBTFUL,
 };
@@ -46,7 +47,7 @@ struct tv_evidence {
     const char *const *inputs; /* the names of the inputs in places; NULL if no cause is wanted */
     enum tv_point_doubt doubt;
     bool is_partial;          /* more rows will come than the profile saw */
-    bool comma_is_decimal;    /* as in a file with semicolons */
+    char separator;           /* of a delimited file with several columns; else 0 */
     unsigned json_kinds;      /* of the values, if they come from JSON */
     bool quotes_without_need; /* so "" alone does not show that a column is text */
 };

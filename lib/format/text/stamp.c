@@ -1,5 +1,7 @@
 #include "format/text/stamp.h"
 
+#include "value/currency.h"
+
 #define SHORTEST_STAMP 6    /* 1/2/03 */
 #define FIRST_SHORT_YEAR 69 /* 1969, as in POSIX */
 
@@ -9,6 +11,11 @@ enum { HOUR = 3, MINUTE, SECOND };
 static const struct roles {
     uint8_t year, month, day;
 } roles_of[TV_N_DATE_ORDERS] = {[TV_YMD] = {0, 1, 2}, [TV_DMY] = {2, 1, 0}, [TV_MDY] = {2, 0, 1}};
+
+static const char *const months[] = {"january", "february", "march",     "april",   "may",      "june",
+                                     "july",    "august",   "september", "october", "november", "december"};
+static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
+                                       "friday", "saturday", "sunday"};
 
 struct cursor {
     struct tv_text text;
@@ -48,9 +55,6 @@ static bool take_digits(struct cursor *cursor, size_t fewest, size_t most, struc
 
 static bool take_date_part(struct cursor *cursor, struct tv_stamp_form *form, unsigned part)
 {
-    static const char *const months[] = {"january",   "february", "march",    "april",
-                                         "may",       "june",     "july",     "august",
-                                         "september", "october",  "november", "december"};
     if (take_digits(cursor, 1, 4, &form->parts[part])) {
         if (form->parts[part].count == 1) form->style |= TV_STAMP_UNPADDED << part;
         return true;
@@ -174,6 +178,68 @@ bool tv_stamp_match(struct tv_text text, struct tv_stamp_form *form)
         form->digit_mask[i] = is_digit ? 0xff : 0;
     }
     return true;
+}
+
+/* Whether a word is one of the names, or at least three of its first letters. */
+static bool is_among(struct tv_text word, const char *const *names, size_t n_names)
+{
+    for (size_t i = 0; word.size >= 3 && i < n_names; i++)
+        if (names[i][0] == (word.bytes[0] | ' ') &&
+            take_letters(&(struct cursor){word, 0}, names[i], word.size))
+            return true;
+    return false;
+}
+
+bool tv_is_month(struct tv_text word)
+{
+    return is_among(word, months, TV_COUNT(months));
+}
+
+static struct tv_text take_word(struct cursor *cursor)
+{
+    const size_t start = cursor->at;
+    while (tv_is_letter(peek(cursor)))
+        cursor->at++;
+    return (struct tv_text){cursor->text.bytes + start, cursor->at - start};
+}
+
+/* Passes up to `most` bytes, and the number after them. */
+static bool take_next_number(struct cursor *cursor, size_t most, struct tv_stamp_digits *out)
+{
+    for (; most > 0 && peek(cursor) && !tv_is_digit(peek(cursor)); most--)
+        cursor->at++;
+    return take_digits(cursor, 1, 5, out);
+}
+
+static bool is_year(const struct cursor *cursor, struct tv_stamp_digits digits)
+{
+    const char *const at = cursor->text.bytes + digits.at;
+    return digits.count == 4 && (memcmp(at, "19", 2) == 0 || memcmp(at, "20", 2) == 0);
+}
+
+bool tv_stamp_resembles(struct tv_text text)
+{
+    enum { MAX_GAP = sizeof " de septiembre de " };
+    if (text.size > TV_STAMP_MAX_BYTES) return false;
+    struct cursor cursor = {text, text.bytes[0] == '['};
+    struct tv_stamp_digits first, next;
+    const struct tv_text word = take_word(&cursor);
+    const bool is_quarter = word.size == 1 && word.bytes[0] == 'Q';
+    if (word.size > 0 && !is_quarter) {
+        if (!is_among(word, weekdays, TV_COUNT(weekdays)))
+            return tv_is_month(word) && take_next_number(&cursor, 2, &next);
+        return take_next_number(&cursor, MAX_GAP, &next);
+    }
+    if (!take_digits(&cursor, 1, 5, &first) || (first.count > 2 && !is_year(&cursor, first))) return false;
+    const char gap = peek(&cursor);
+    cursor.at += gap && strchr(" -/.", gap);
+    if (tv_is_month(take_word(&cursor))) return true;
+    /* Bytes order what starts with its year. */
+    if (first.count > 2 || !take_next_number(&cursor, MAX_GAP, &next)) return false;
+    if (is_year(&cursor, next)) return true;
+    return next.count <= 2 && take(&cursor, gap) && take_digits(&cursor, 2, 5, &next) &&
+           (is_year(&cursor, next) ||
+            (next.count == 2 && gap != ' ' && (take(&cursor, ',') || take(&cursor, ' '))));
 }
 
 bool tv_clock_match(struct tv_text text, struct tv_stamp_form *form)

@@ -93,6 +93,11 @@ bool tv_stamp_match(struct tv_text text, struct tv_stamp_form *form);
 bool tv_stamp_read(const char *text, const struct tv_stamp_form *form, enum tv_date_order order,
                    struct tv_parsed_time *out);
 
+/* Whether text starts like a date of any other form: 05jan2024, 12/2023, Monday, March 25. */
+bool tv_stamp_resembles(struct tv_text text);
+/* Whether a word is the English name of a month, or short for one. */
+bool tv_is_month(struct tv_text word);
+
 /* The same two for a time of day alone, such as 9:30 or 2:15:07 PM, which is read as one of 1970-01-01. */
 bool tv_clock_match(struct tv_text text, struct tv_stamp_form *form);
 bool tv_clock_read(const char *text, const struct tv_stamp_form *form, struct tv_parsed_time *out);

@@ -93,9 +93,25 @@ bool tv_text_is_among_values(tv_str text, const struct tv_field *field)
     return tv_reading_takes(&reading, (struct tv_text){tv_str_data(&text), tv_str_size(&text)});
 }
 
+static bool is_single_among_doubles(const struct tv_field *from, const struct tv_field *to)
+{
+    return from->type.id == TV_FLOAT && to->type.id == TV_FLOAT && from->spelling.is_single &&
+           !to->spelling.is_single;
+}
+
+/* The doubles that print as these 32-bit floats do. */
+static struct tv_vector *as_printed(struct tv_vector *singles, size_t n_rows)
+{
+    TV_AUTO_VECTOR struct tv_vector *flat = tv_vector_flatten(singles);
+    struct tv_vector *const out = flat ? tv_vector_new_like(flat, TV_STORE_F64, n_rows) : NULL;
+    for (size_t row = 0; out && row < n_rows; row++)
+        out->f64[row] = tv_single_as_printed(flat->f64[row]);
+    return out;
+}
+
 bool tv_values_differ(const struct tv_field *from, const struct tv_field *to)
 {
-    return !tv_type_equal(&from->type, &to->type) ||
+    return is_single_among_doubles(from, to) || !tv_type_equal(&from->type, &to->type) ||
            tv_type_storage(&from->type) != tv_type_storage(&to->type);
 }
 
@@ -106,6 +122,10 @@ tv_status tv_values_convert(struct tv_vector *vector, size_t n_rows, const struc
     const bool has_rows = vector->storage != TV_STORE_NONE;
     if (has_rows && to->type.id == TV_STR && from->type.id != TV_FACTOR) {
         TV_NEED(*out = tv_text_print(from, vector, n_rows), err);
+        return TV_OK;
+    }
+    if (has_rows && is_single_among_doubles(from, to)) {
+        TV_NEED(*out = as_printed(vector, n_rows), err);
         return TV_OK;
     }
     if (!has_rows || !tv_field_has_values(from))

@@ -1,6 +1,7 @@
 /* A join's keys, and the names and places of its columns. */
 #include "column/unify.h"
 #include "exec/as_typed.h"
+#include "exec/either.h"
 #include "expr/grammar.h"
 #include "plan/nodes.h"
 
@@ -276,15 +277,15 @@ static tv_status add_suffixes(struct tv_arena *arena, const struct tv_join_spec 
 }
 
 static tv_status pick_output(const struct tv_exec *exec, const struct tv_join_spec *spec,
-                             const struct layout *layout, size_t n_left, size_t first_right,
-                             struct tv_flow **flow, struct tv_error *err)
+                             const struct layout *layout, const size_t *typed_by, size_t n_left,
+                             size_t first_right, struct tv_flow **flow, struct tv_error *err)
 {
     const struct tv_schema *const joined = (*flow)->schema;
     size_t *const picked = tv_first_columns(exec->arena, n_left, layout->n_right + 1);
     struct tv_schema *const schema = tv_schema_new(exec->arena, n_left + layout->n_right + 1);
     TV_NEED(picked && schema, err);
     for (size_t i = 0; i < n_left; i++) {
-        if (layout->shows_common_keys && layout->key_of_left[i] != TV_NO_COLUMN)
+        if (layout->shows_common_keys && layout->key_of_left[i] != TV_NO_COLUMN && !typed_by[i])
             picked[i] = n_left + layout->key_of_left[i];
         tv_schema_add(schema, &joined->fields[picked[i]])->name = joined->fields[i].name;
     }
@@ -328,6 +329,15 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     TV_NEED(wanted_right, err);
     for (size_t i = 0; i < layout.n_right; i++)
         wanted_right[layout.right[i]] = !build->wanted || build->wanted[n_left + i];
+    size_t *const typed_by = tv_arena_array(exec->arena, n_left, sizeof *typed_by); /* a right key, from 1 */
+    TV_NEED(typed_by, err);
+    for (size_t i = 0; layout.shows_common_keys && i < n_left; i++) {
+        if (layout.key_of_left[i] == TV_NO_COLUMN) continue;
+        const size_t right = layout.keys[RIGHT].at[layout.key_of_left[i]].column;
+        if (!tv_keys_lose_spelling(&inputs[LEFT]->fields[i], &inputs[RIGHT]->fields[right])) continue;
+        wanted_right[right] = true;
+        typed_by[i] = right + 1;
+    }
     struct tv_join_request request = {.kind = spec->kind,
                                       .match_nulls = spec->match_nulls,
                                       .unique_left = spec->unique_left,
@@ -343,11 +353,13 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     const size_t first_right = sides[LEFT]->schema->n_fields;
     *out = sides[LEFT];
     TV_TRY(tv_flow_join(exec, out, sides[RIGHT], &request, err));
+    for (size_t i = 0; i < n_left; i++)
+        if (typed_by[i]) TV_TRY(tv_flow_either(exec, out, i, first_right + typed_by[i] - 1, err));
     if (spec->side_column)
         TV_TRY(add_expr(exec, out,
                         "case_when(is_null(`\1right`), 'left', is_null(`\1left`), 'right', 'both')",
                         TV_NO_COLUMN, spec->side_column, err));
-    return pick_output(exec, spec, &layout, n_left, first_right, out, err);
+    return pick_output(exec, spec, &layout, typed_by, n_left, first_right, out, err);
 }
 
 static tv_status needs(const struct tv_node *node, const struct tv_needs *needs, struct tv_error *err)
