@@ -34,21 +34,6 @@ static tv_status drain_into_counter(struct tv_drain *drain, const struct tv_exec
     return tv_flow_run(exec, flow, (struct tv_sink *)((char *)drain - offsetof(struct counter, drain)), err);
 }
 
-/* The same plan, with `table` wherever it would read a file. */
-static const struct tv_node *without_files(struct tv_arena *arena, const struct tv_node *node,
-                                           const struct tv_node *table)
-{
-    if (node->class == &tv_read_node) return table;
-    if (node->n_inputs == 0) return node;
-    const struct tv_node **inputs = tv_arena_array(arena, node->n_inputs, sizeof *inputs);
-    if (!inputs) return NULL;
-    for (size_t i = 0; i < node->n_inputs; i++) {
-        inputs[i] = without_files(arena, node->inputs[i], table);
-        if (!inputs[i]) return NULL;
-    }
-    return tv_node_new(arena, node->class, node->spec, node->stage, inputs, node->n_inputs);
-}
-
 struct bench {
     struct tv_context context;
     size_t n_runs;
@@ -64,8 +49,11 @@ static tv_status run_plan(struct bench *bench, const struct operator_case *item,
     struct tv_pipeline pipeline;
     TV_TRY(tv_pipeline_parse(&arena, item->pipeline, &pipeline, err));
     TV_TRY(tv_pipeline_lower(&plan, &pipeline, left, err));
-    const struct tv_node *root = without_files(&arena, tv_pipeline_last(&pipeline)->node, right);
-    TV_NEED(root, err);
+    const struct tv_node *root = tv_pipeline_last(&pipeline)->node;
+    struct tv_nodes nodes = {0};
+    TV_NEED(tv_node_list(&arena, root, &nodes), err);
+    for (size_t i = 0; i < nodes.count; i++)
+        if (tv_node_dataset(nodes.at[i])) TV_TRY(tv_node_replace(&arena, &root, nodes.at[i], right, err));
     const struct tv_sink_class class = {
         .accepts = item->selection_is_enough ? TV_ACCEPTS_ANY : TV_ACCEPTS_ENCODED, .consume = count_rows};
     struct counter counter = {.sink.class = &class, .drain.run = drain_into_counter};

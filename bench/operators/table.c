@@ -1,5 +1,7 @@
 #include "table.h"
 
+#include "plan/bind.h"
+
 #include <stdio.h>
 
 #define N_REGIONS 4
@@ -15,7 +17,8 @@ struct table {
 struct scan {
     struct tv_source source;
     const struct table *table;
-    const bool *wanted;
+    const size_t *columns;
+    size_t n_columns;
     size_t next_row;
 };
 
@@ -36,13 +39,9 @@ static tv_status decode(struct tv_source *source, void *first_row, struct tv_rec
     const struct tv_batch *rows = &scan->table->rows;
     const size_t first = *(size_t *)first_row, n_rows = TV_MIN(scan->table->batch_rows, rows->n_rows - first);
     TV_AUTO_BATCH struct tv_batch batch = {0};
-    TV_NEED(tv_batch_init(&batch, rows->n_columns, n_rows), err);
-    for (size_t i = 0; i < rows->n_columns; i++) {
-        const bool wanted = !scan->wanted || scan->wanted[i];
-        batch.columns[i] =
-            wanted ? tv_vector_slice(rows->columns[i], first, n_rows) : tv_vector_new(TV_STORE_NONE, n_rows);
-        TV_NEED(batch.columns[i], err);
-    }
+    TV_NEED(tv_batch_init(&batch, scan->n_columns, n_rows), err);
+    for (size_t i = 0; i < scan->n_columns; i++)
+        TV_NEED(batch.columns[i] = tv_vector_slice(rows->columns[scan->columns[i]], first, n_rows), err);
     return next->push(next, &batch, err);
 }
 
@@ -54,12 +53,24 @@ static tv_status build_scan(const struct tv_node *node, const struct tv_build *b
     const struct tv_exec *exec = build->exec;
     const struct table *table = node->spec;
     struct scan *scan = TV_NEW(exec->arena, struct scan);
-    struct tv_schema *schema = tv_schema_copy(exec->arena, table->schema, 0);
-    TV_NEED(scan && schema, err);
-    *scan = (struct scan){{.class = &class}, table, build->wanted, exec->rehearsal ? table->rows.n_rows : 0};
-    for (size_t i = 0; i < schema->n_fields; i++)
-        if (exec->rehearsal || (build->wanted && !build->wanted[i])) schema->fields[i].type.id = TV_NULL;
-    return tv_flow_from_source(exec, &scan->source, schema, out, err);
+    size_t *columns = tv_arena_array(exec->arena, node->schema->n_fields, sizeof *columns);
+    TV_NEED(scan && columns, err);
+    for (size_t i = 0; i < node->schema->n_fields; i++)
+        columns[i] = tv_schema_index(table->schema, node->schema->fields[i].name);
+    *scan = (struct scan){{.class = &class}, table, columns, node->schema->n_fields, 0};
+    return tv_flow_from_source(exec, &scan->source, node->schema, out, err);
+}
+
+static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_error *err)
+{
+    TV_NEED(node->schema = tv_plan_columns(plan, ((const struct table *)node->spec)->schema), err);
+    return TV_OK;
+}
+
+static struct tv_traits traits(const struct tv_node *node)
+{
+    (void)node;
+    return (struct tv_traits){.uses_named_columns = true};
 }
 
 static struct tv_vector *make_ids(const struct shape *shape)
@@ -130,7 +141,8 @@ static void release_rows(void *rows)
 
 const struct tv_node *table_node(struct tv_arena *arena, const struct shape *shape, size_t batch_rows)
 {
-    static const struct tv_node_class class = {.name = "table", .build = build_scan};
+    static const struct tv_node_class class = {
+        .name = "table", .bind = bind, .traits = traits, .build = build_scan};
     struct table *table = TV_NEW(arena, struct table);
     if (!table || !tv_arena_defer(arena, release_rows, &table->rows)) return NULL;
     table->schema = tv_schema_new(arena, shape->n_columns);
@@ -138,5 +150,5 @@ const struct tv_node *table_node(struct tv_arena *arena, const struct shape *sha
     if (!table->schema || !tv_batch_init(&table->rows, shape->n_columns, shape->n_rows)) return NULL;
     for (size_t column = 0; column < shape->n_columns; column++)
         if (!add_column(arena, table, shape, column)) return NULL;
-    return tv_node_new(arena, &class, table, 1, NULL, 0);
+    return tv_arena_copy(arena, &(struct tv_node){&class, table, .stage = 1}, 1, sizeof(struct tv_node));
 }

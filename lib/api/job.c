@@ -6,7 +6,6 @@
 #include "exec/as_typed.h"
 #include "format/arrow/export.h"
 #include "format/level_pruner.h"
-#include "plan/rewrite.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -109,12 +108,11 @@ static tv_status open_input(struct job *job, const struct tv_node **out, struct 
 {
     static const char *paths[] = {"-"};
     if (!job->input.release) return TV_OK;
-    struct tv_read_spec *spec = TV_NEW(&job->arena, struct tv_read_spec);
-    TV_NEED(spec, err);
-    spec->paths = (struct tv_strings){1, paths};
-    TV_TRY(tv_supply_open(&job->context, &job->arena, &job->input, &spec->reader, err));
-    TV_NEED(*out = tv_node_new(&job->arena, &tv_read_node, spec, 0, NULL, 0), err);
-    return TV_OK;
+    struct tv_dataset *dataset =
+        tv_dataset_new(&job->arena, (struct tv_strings){1, paths}, &(struct tv_read_options){0});
+    TV_NEED(dataset, err);
+    TV_TRY(tv_supply_open(&job->context, &job->arena, &job->input, &dataset->reader, err));
+    return tv_scan_new(&job->arena, dataset, 0, out, err);
 }
 
 /* Options are read by getopt_long, whose state belongs to the whole process. */
@@ -141,9 +139,9 @@ static tv_status check_gives_table(const struct tv_stage *last, struct tv_error 
 
 static tv_status run_plan(struct job *job, struct tv_error *err)
 {
-    struct tv_plan plan = {.context = &job->context, .arena = &job->arena};
+    struct tv_plan plan = {.context = &job->context, .arena = &job->arena, .optimizing.rewrites = true};
     struct tv_pipeline pipeline;
-    const struct tv_node *input = NULL, *root = NULL;
+    const struct tv_node *input = NULL;
     const char *text = tv_arena_text(&job->arena, job->text, strlen(job->text));
     TV_NEED(text, err);
     TV_TRY(job->parse(&job->arena, text, &pipeline, err));
@@ -154,8 +152,7 @@ static tv_status run_plan(struct job *job, struct tv_error *err)
     for (size_t i = 0; i < pipeline.n_numbered; i++)
         TV_TRY(
             tv_invocation_settings(pipeline.numbered[i]->lowering.invocation, &job->context.settings, err));
-    tv_status status = tv_plan_rewrite(&(struct tv_rewrite){.plan = &plan}, last->node, &root, err);
-    if (status == TV_OK) status = tv_plan_run(&plan, root, &job->drain, err);
+    const tv_status status = tv_plan_run(&plan, last->node, &job->drain, err);
     return status == TV_OK || pipeline.n_numbered == 1 ? status : tv_pipeline_blame(&pipeline, err);
 }
 

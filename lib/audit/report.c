@@ -2,18 +2,17 @@
 
 #include "exec/ops.h"
 
-const struct tv_node *tv_audit_node(const struct tv_audit *audit, const struct tv_node_class *class,
-                                    const void *spec, const struct tv_node *input)
-{
-    return spec ? tv_node_new(audit->arena, class, spec, 1, &input, input != NULL) : NULL;
-}
-
 tv_status tv_audit_write(const struct tv_audit *audit, const struct tv_node *root, struct tv_error *err)
 {
-    TV_NEED(root, err);
     const char *command = audit->invocation->text;
     struct tv_plan plan = {.context = audit->context, .arena = audit->arena, .commands = {1, &command}};
     return tv_plan_write(&plan, root, &audit->invocation->common.destination, err);
+}
+
+tv_status tv_audit_write_step(const struct tv_audit *audit, const struct tv_node_class *class,
+                              const void *spec, const struct tv_node *input, struct tv_error *err)
+{
+    return tv_audit_write(audit, &(struct tv_node){class, spec, 1, input != NULL, .inputs = &input}, err);
 }
 
 struct finished {
@@ -35,20 +34,13 @@ tv_status tv_audit_write_batch(const struct tv_audit *audit, const struct tv_sch
 {
     static const struct tv_node_class class = {.name = "report", .build = build_finished};
     const struct finished finished = {schema, batch};
-    return tv_audit_write(audit, tv_audit_node(audit, &class, &finished, NULL), err);
+    return tv_audit_write_step(audit, &class, &finished, NULL, err);
 }
 
-tv_status tv_needs_nothing(const struct tv_node *node, const struct tv_needs *needs, struct tv_error *err)
+struct tv_traits tv_traits_of_counting(const struct tv_node *node)
 {
-    (void)node, (void)needs, (void)err;
-    return TV_OK;
-}
-
-tv_status tv_needs_wanted(const struct tv_node *node, const struct tv_needs *needs, struct tv_error *err)
-{
-    (void)node, (void)err;
-    tv_needs_pass_through(needs);
-    return TV_OK;
+    (void)node;
+    return (struct tv_traits){.uses_named_columns = true, .lineage = TV_LINEAGE_SAME_ROW};
 }
 
 struct tv_value tv_value_text(const char *text)

@@ -12,20 +12,18 @@ struct tv_audit {
     const struct tv_invocation *invocation;
 };
 
-/* A node of the one stage that tv-audit is, with no input if `input` is NULL. NULL without memory, also for a
- * NULL spec. */
-TV_MUST_CHECK const struct tv_node *tv_audit_node(const struct tv_audit *audit,
-                                                  const struct tv_node_class *class, const void *spec,
-                                                  const struct tv_node *input);
-/* Writes a node's table as any tool's output is written. A NULL node means no memory. */
+/* Writes a node's table as any tool's output is written. */
 TV_MUST_CHECK tv_status tv_audit_write(const struct tv_audit *audit, const struct tv_node *root,
                                        struct tv_error *err);
+/* The same for a new node of the one stage that tv-audit is, with no input if `input` is NULL. */
+TV_MUST_CHECK tv_status tv_audit_write_step(const struct tv_audit *audit, const struct tv_node_class *class,
+                                            const void *spec, const struct tv_node *input,
+                                            struct tv_error *err);
 TV_MUST_CHECK tv_status tv_audit_write_batch(const struct tv_audit *audit, const struct tv_schema *schema,
                                              const struct tv_batch *batch, struct tv_error *err);
 
-/* Two kinds of `needs`: no column, and of the first input's columns those that are wanted. */
-tv_status tv_needs_nothing(const struct tv_node *node, const struct tv_needs *needs, struct tv_error *err);
-tv_status tv_needs_wanted(const struct tv_node *node, const struct tv_needs *needs, struct tv_error *err);
+/* Those of a node that passes on its input's rows, and needs none of its columns. */
+struct tv_traits tv_traits_of_counting(const struct tv_node *node);
 
 /* A cell of a report; a zeroed one is null. */
 struct tv_value {

@@ -1,5 +1,6 @@
 #include "audit/rerun.h"
 
+#include "base/list.h"
 #include "exec/visit.h"
 
 #include <sys/stat.h>
@@ -14,41 +15,26 @@ tv_status tv_rerun_prepare(const struct tv_audit *audit, const char *text, struc
     return TV_OK;
 }
 
-static size_t count_files(const struct tv_node *node)
+static bool add_file(struct tv_arena *arena, struct tv_strings *files, const char *path)
 {
-    size_t count =
-        node->class == &tv_read_node ? ((const struct tv_read_spec *)node->spec)->paths.count + 1 : 1;
-    for (size_t i = 0; i < node->n_inputs; i++)
-        count += count_files(node->inputs[i]);
-    return count;
-}
-
-static void add_file(struct tv_strings *files, const char *path)
-{
-    for (size_t i = 0; i < files->count; i++)
-        if (strcmp(files->at[i], path) == 0) return;
-    files->at[files->count++] = path;
-}
-
-static void list_files(const struct tv_node *node, struct tv_strings *files)
-{
-    for (size_t i = 0; i < node->n_inputs; i++)
-        list_files(node->inputs[i], files);
-    const struct tv_read_options *const options = tv_node_read_options(node);
-    if (node->class == &tv_read_node) {
-        const struct tv_strings paths = ((const struct tv_read_spec *)node->spec)->paths;
-        for (size_t i = 0; i < paths.count; i++)
-            add_file(files, paths.at[i]);
-    }
-    if (options && options->schema_path) add_file(files, options->schema_path);
+    for (size_t i = 0; path && i < files->count; i++)
+        if (strcmp(files->at[i], path) == 0) return true;
+    return !path || TV_PUSH(arena, *files, path);
 }
 
 tv_status tv_plan_files(struct tv_arena *arena, const struct tv_node *root, struct tv_strings *out,
                         struct tv_error *err)
 {
-    *out = (struct tv_strings){0, tv_arena_array(arena, count_files(root), sizeof(char *))};
-    TV_NEED(out->at, err);
-    list_files(root, out);
+    struct tv_nodes nodes = {0};
+    *out = (struct tv_strings){0};
+    TV_NEED(tv_node_list(arena, root, &nodes), err);
+    for (size_t n = 0; n < nodes.count; n++) {
+        const struct tv_dataset *const dataset = tv_node_dataset(nodes.at[n]);
+        const struct tv_read_options *const options = tv_node_read_options(nodes.at[n]);
+        for (size_t i = 0; dataset && i < dataset->paths.count; i++)
+            TV_NEED(add_file(arena, out, dataset->paths.at[i]), err);
+        TV_NEED(!options || add_file(arena, out, options->schema_path), err);
+    }
     return TV_OK;
 }
 

@@ -27,7 +27,7 @@ typedef enum tv_status {
     TV_OUTPUT_CLOSED,   /* the reader of our pipe has gone */
     TV_WRONG_GUESS,     /* a text reader's guessed types do not fit: survey and run again */
     TV_ENOUGH,          /* the receiver wants no more rows */
-    TV_SCHEMA_UNKNOWN,  /* a rehearsal met a step whose columns depend on the rows */
+    TV_SCHEMA_UNKNOWN,  /* a stage must run as a process of its own */
 } tv_status;
 
 #define TV_NO_ROW SIZE_MAX

@@ -2,8 +2,8 @@
 #ifndef TV_CLI_COMMAND_H
 #define TV_CLI_COMMAND_H
 
-#include "expr/ast.h"
-#include "plan/run.h"
+#include "base/shell_word.h"
+#include "cli/run.h"
 
 enum tv_option_kind {
     TV_OPT_FLAG,    /* bool */
@@ -85,10 +85,5 @@ TV_MUST_CHECK tv_status tv_invocation_parse(struct tv_arena *arena, const struct
 /* Applies -j and --memory. */
 TV_MUST_CHECK tv_status tv_invocation_settings(const struct tv_invocation *invocation,
                                                struct tv_settings *settings, struct tv_error *err);
-
-/* Appends a word so that a POSIX shell reads it back as that one word. */
-void tv_shell_quote(struct tv_bytes *out, const char *word);
-/* Appends a space, the option and its quoted value, or nothing if the value is NULL. */
-void tv_shell_option(struct tv_bytes *out, const char *option, const char *value);
 
 #endif

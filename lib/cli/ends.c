@@ -24,7 +24,7 @@ tv_status tv_end_filter(const struct tv_lowering *lowering, const struct tv_end 
 {
     const char *const text = tv_arena_printf(lowering->arena, "%s %" PRIu64, comparison, end->count);
     TV_NEED(text, err);
-    struct tv_filter_spec spec = {.by = end->by};
-    TV_TRY(tv_expr_parse(lowering->arena, text, NULL, &spec.predicate, err));
-    return tv_lower_step(lowering, &tv_filter_node, &spec, sizeof spec, out, err);
+    const struct tv_expr *condition = NULL;
+    TV_TRY(tv_expr_parse(lowering->arena, text, NULL, &condition, err));
+    return tv_lower_filter(lowering, condition, NULL, end->by, out, err);
 }

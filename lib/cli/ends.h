@@ -12,7 +12,7 @@ struct tv_end_args {
 struct tv_end {
     char sign; /* '+', '-' or NUL */
     uint64_t count;
-    struct tv_items by;
+    struct tv_terms by;
 };
 
 /* Reads the invocation, whose args are a struct tv_end_args. */

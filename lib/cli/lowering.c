@@ -2,7 +2,7 @@
 #include "cli/verb.h"
 #include "dataset/options.h"
 #include "dataset/schema_file.h"
-#include "plan/rewrite.h"
+#include "plan/bind.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,15 +11,8 @@ static tv_status read_paths(const struct tv_lowering *lowering, struct tv_string
                             const struct tv_read_options *options, const struct tv_node **out,
                             struct tv_error *err)
 {
-    struct tv_read_spec *const spec = TV_NEW(lowering->arena, struct tv_read_spec);
-    TV_NEED(spec, err);
-    spec->paths = (struct tv_strings){paths.count,
-                                      tv_arena_copy(lowering->arena, paths.at, paths.count, sizeof(char *))};
-    spec->options = *options;
-    TV_NEED(spec->paths.at &&
-                (*out = tv_node_new(lowering->arena, &tv_read_node, spec, lowering->stage, NULL, 0)),
-            err);
-    return TV_OK;
+    return tv_scan_new(lowering->arena, tv_dataset_new(lowering->arena, paths, options), lowering->stage, out,
+                       err);
 }
 
 tv_status tv_lower_paths(const struct tv_lowering *lowering, struct tv_strings paths,
@@ -37,15 +30,16 @@ static tv_status read_file(const struct tv_lowering *lowering, const char *path,
         if (strcmp(lowering->sides[i].path, path) == 0) *out = lowering->sides[i].node;
     if (!*out) return read_paths(lowering, (struct tv_strings){1, &path}, options, out, err);
     if (!tv_read_options_retype(options)) return TV_OK;
-    struct tv_read_options own = *options;
+    struct tv_retype_spec spec = {.options = *options};
     struct stat info;
-    if (own.schema_path && lowering->is_survey &&
-        (stat(own.schema_path, &info) != 0 || !S_ISREG(info.st_mode)))
+    if (options->schema_path && lowering->is_survey &&
+        (stat(options->schema_path, &info) != 0 || !S_ISREG(info.st_mode)))
         return tv_signal(err, TV_SCHEMA_UNKNOWN);
-    if (own.schema_path)
-        TV_TRY(tv_schema_file_read(lowering->plan->context, lowering->arena, own.schema_path,
-                                   &own.schema_file, err));
-    return tv_lower_step(lowering, &tv_retype_node, &own, sizeof own, out, err);
+    if (options->schema_path)
+        TV_TRY(tv_schema_file_read(lowering->plan->context, lowering->arena, options->schema_path,
+                                   &spec.options.schema_file, err));
+    return tv_lower_step(lowering, (struct tv_node){.class = &tv_retype_node, .spec = &spec}, sizeof spec,
+                         out, err);
 }
 
 tv_status tv_lower_file(const struct tv_lowering *lowering, const char *path, const struct tv_node **out,
@@ -67,19 +61,30 @@ tv_status tv_lower_input(const struct tv_lowering *lowering, const struct tv_nod
     return tv_lower_file(lowering, path ? path : "-", out, err);
 }
 
-tv_status tv_lower_step(const struct tv_lowering *lowering, const struct tv_node_class *class,
-                        const void *spec, size_t spec_size, const struct tv_node **node, struct tv_error *err)
+tv_status tv_lower_step(const struct tv_lowering *lowering, struct tv_node step, size_t spec_size,
+                        const struct tv_node **node, struct tv_error *err)
 {
     if (!*node) TV_TRY(tv_lower_input(lowering, node, err));
-    const void *const copy = tv_arena_copy(lowering->arena, spec, 1, spec_size);
-    TV_NEED(copy && (*node = tv_node_new(lowering->arena, class, copy, lowering->stage, node, 1)), err);
-    return TV_OK;
+    step.stage = lowering->stage;
+    step.n_inputs = 1;
+    step.inputs = node;
+    return tv_node_new(lowering->arena, step, spec_size, node, err);
 }
 
-tv_status tv_lower_keys(const struct tv_lowering *lowering, const char *text, struct tv_items *out,
+tv_status tv_lower_filter(const struct tv_lowering *lowering, const struct tv_expr *condition,
+                          const char *complete, struct tv_terms by, const struct tv_node **node,
+                          struct tv_error *err)
+{
+    const bool is_plain = by.count == 0 && (!condition || tv_expr_is_row_local(condition));
+    const struct tv_node filter = {is_plain ? &tv_filter_node : &tv_window_node, complete, .keys = by,
+                                   .condition = condition};
+    return tv_lower_step(lowering, filter, 0, node, err);
+}
+
+tv_status tv_lower_keys(const struct tv_lowering *lowering, const char *text, struct tv_terms *out,
                         struct tv_error *err)
 {
-    return tv_items_parse_keys(lowering->arena, text, &lowering->invocation->arguments, out, err);
+    return tv_terms_parse_keys(lowering->arena, text, &lowering->invocation->arguments, out, err);
 }
 
 tv_status tv_lower_cols(const struct tv_lowering *lowering, const char **out, struct tv_error *err)
@@ -94,11 +99,11 @@ tv_status tv_lower_cols(const struct tv_lowering *lowering, const char **out, st
     return TV_OK;
 }
 
-tv_status tv_lower_columns(const struct tv_lowering *lowering, struct tv_items *out, struct tv_error *err)
+tv_status tv_lower_columns(const struct tv_lowering *lowering, struct tv_terms *out, struct tv_error *err)
 {
     const char *text;
     TV_TRY(tv_lower_cols(lowering, &text, err));
-    return tv_items_parse_columns(lowering->arena, text, &lowering->invocation->arguments, out, err);
+    return tv_terms_parse_columns(lowering->arena, text, &lowering->invocation->arguments, out, err);
 }
 
 tv_status tv_lower_predicate(const struct tv_lowering *lowering, const struct tv_expr **out,
@@ -140,9 +145,10 @@ static tv_status list_inputs(const struct tv_lowering *lowering, const struct tv
 {
     if (node->stage != lowering->stage) return TV_OK;
     if (tv_node_read_options(node)) {
-        const struct tv_schema *names = NULL;
-        TV_TRY(tv_plan_names(lowering->plan, node, &names, err));
-        tv_bytes_add(tables, (const void *)&names, sizeof(struct tv_schema *));
+        const struct tv_node *bound = NULL;
+        TV_TRY(tv_plan_bind(lowering->plan, node, &bound, err));
+        if (!bound->schema) return tv_signal(err, TV_SCHEMA_UNKNOWN);
+        tv_bytes_add(tables, (const void *)&bound->schema, sizeof(struct tv_schema *));
         TV_NEED(!tables->failed, err);
     }
     for (size_t i = 0; i < node->n_inputs; i++)

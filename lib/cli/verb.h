@@ -35,7 +35,7 @@ extern const struct tv_verb *const tv_verbs[];
 extern const size_t tv_n_verbs;
 const struct tv_verb *tv_verb_named(const char *name); /* as "tv-sort"; NULL if there is none */
 
-/* A read node for these paths, typed together and stacked. */
+/* A scan for these paths, typed together and stacked. */
 TV_MUST_CHECK tv_status tv_lower_paths(const struct tv_lowering *lowering, struct tv_strings paths,
                                        const struct tv_node **out, struct tv_error *err);
 /* The node for a file operand, read with the invocation's options; "-" is standard input. */
@@ -47,18 +47,21 @@ TV_MUST_CHECK tv_status tv_lower_other_file(const struct tv_lowering *lowering, 
 /* The node for -i, or else for standard input. */
 TV_MUST_CHECK tv_status tv_lower_input(const struct tv_lowering *lowering, const struct tv_node **out,
                                        struct tv_error *err);
-/* Puts a node with a copy of the spec on top of *node, or on top of the input if *node is NULL. */
-TV_MUST_CHECK tv_status tv_lower_step(const struct tv_lowering *lowering, const struct tv_node_class *class,
-                                      const void *spec, size_t spec_size, const struct tv_node **node,
-                                      struct tv_error *err);
+/* Puts a copy of a node of one input on top of *node, or on top of the input if *node is NULL. */
+TV_MUST_CHECK tv_status tv_lower_step(const struct tv_lowering *lowering, struct tv_node step,
+                                      size_t spec_size, const struct tv_node **node, struct tv_error *err);
+/* The same for a filter, which works within the groups of `by`. `condition` or `complete` may be NULL. */
+TV_MUST_CHECK tv_status tv_lower_filter(const struct tv_lowering *lowering, const struct tv_expr *condition,
+                                        const char *complete, struct tv_terms by, const struct tv_node **node,
+                                        struct tv_error *err);
 /* The text of --by, or NULL, with the invocation's --arg values. */
 TV_MUST_CHECK tv_status tv_lower_keys(const struct tv_lowering *lowering, const char *text,
-                                      struct tv_items *out, struct tv_error *err);
+                                      struct tv_terms *out, struct tv_error *err);
 /* The operands as one text of COLS; NULL if there are none. */
 TV_MUST_CHECK tv_status tv_lower_cols(const struct tv_lowering *lowering, const char **out,
                                       struct tv_error *err);
 /* The operands as one list of keys. */
-TV_MUST_CHECK tv_status tv_lower_columns(const struct tv_lowering *lowering, struct tv_items *out,
+TV_MUST_CHECK tv_status tv_lower_columns(const struct tv_lowering *lowering, struct tv_terms *out,
                                          struct tv_error *err);
 /* The operands as expressions joined by &&; NULL if there are none. */
 TV_MUST_CHECK tv_status tv_lower_predicate(const struct tv_lowering *lowering, const struct tv_expr **out,

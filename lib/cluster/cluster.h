@@ -23,7 +23,7 @@ struct tv_cluster {
     const char *program;              /* the path of tv-plan */
     struct tv_plan *plan;
     const struct tv_pipeline *pipeline; /* lowered into the plan */
-    const struct tv_node *root;         /* rewritten */
+    const struct tv_node *root;         /* optimized */
 };
 
 TV_MUST_CHECK tv_status tv_cluster_check(const struct tv_cluster_options *options, struct tv_error *err);

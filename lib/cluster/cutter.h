@@ -8,10 +8,8 @@
 /* The result of a node of the plan, whole or in shards. The shards, in order, are the table in order. */
 struct tv_spread {
     const struct tv_node *original;
-    const bool *wanted;         /* of the original's columns; NULL for all */
     const struct tv_node *node; /* gives this shard, or the whole */
     bool is_sharded;
-    bool is_states;             /* `node` is the partial half of the original, a group */
     const struct tv_node *text; /* the node that reads a share of CSV, if `node` has one below it */
     struct tv_share *share;
 };
@@ -25,7 +23,7 @@ struct tv_cutter {
 
 /* Ends a round with the table. */
 TV_MUST_CHECK tv_status tv_cutter_round(const struct tv_cutter *cutter, const struct tv_spread *table,
-                                        enum tv_yield yield, struct tv_items keys,
+                                        enum tv_yield yield, struct tv_terms keys,
                                         const struct tv_round **out);
 /* A node for all that so many jobs of a round wrote or, where they divided it, wrote for this shard. */
 TV_MUST_CHECK tv_status tv_cutter_read(const struct tv_cutter *cutter, const struct tv_round *round,
@@ -33,6 +31,8 @@ TV_MUST_CHECK tv_status tv_cutter_read(const struct tv_cutter *cutter, const str
 
 /* The bytes of all the files below a node. */
 uint64_t tv_node_input_bytes(const struct tv_node *node);
-uint64_t tv_path_bytes(const char *path);
+
+/* Merges inputs that are each sorted by its `order`. Ties go to the earlier input. */
+extern const struct tv_node_class tv_merge_node;
 
 #endif

@@ -4,6 +4,7 @@
 #include "exec/as_typed.h"
 #include "format/text/amount.h"
 #include "keys/partition.h"
+#include "plan/compute.h"
 #include "value/float_text.h"
 
 #include <math.h>
@@ -191,9 +192,7 @@ tv_status tv_flow_exchange(const struct tv_exec *exec, struct tv_flow *flow, con
         TV_NEED(tv_arena_defer(exec->arena, release_writer, exchange.writers[i]), err);
     }
     const size_t n_rows = TV_MIN(exec->context->settings.batch_rows, ROWS_PER_FILE) * n_outputs;
-    struct tv_terms keys;
-    TV_TRY(tv_items_resolve(exec->arena, round->keys, flow->schema, &keys, err));
-    TV_TRY(tv_terms_compute(exec, &flow, keys, (struct tv_columns){0}, &exchange.keys, err));
+    TV_TRY(tv_terms_compute(exec, &flow, round->keys, (struct tv_columns){0}, &exchange.keys, err));
     TV_TRY(tv_flow_add_values(exec, &flow, TV_USE_VALUE, &exchange.keys, err));
     TV_TRY(tv_flow_rebatch(exec, &flow, TV_MIN(n_rows, TV_MAX_BATCH_ROWS), err));
     exchange.schema = flow->schema;

@@ -25,6 +25,16 @@ static tv_status restart(struct tv_drain *drain, struct tv_error *err)
     return TV_OK;
 }
 
+/* Within a plan names may repeat, and the next round knows these columns by their places. */
+static tv_status number_columns(const struct tv_exec *exec, struct tv_flow **flow, struct tv_error *err)
+{
+    struct tv_schema *const schema = tv_schema_copy(exec->arena, (*flow)->schema, 0);
+    TV_NEED(schema, err);
+    for (size_t i = 0; i < schema->n_fields; i++)
+        TV_NEED(schema->fields[i].name = tv_arena_printf(exec->arena, "%zu", i + 1), err);
+    return tv_flow_relabel(exec, flow, schema, err);
+}
+
 static tv_status write_rows(struct tv_drain *drain, const struct tv_exec *exec, struct tv_flow *flow,
                             const struct tv_history *history, struct tv_error *err)
 {
@@ -41,6 +51,7 @@ static tv_status write_rows(struct tv_drain *drain, const struct tv_exec *exec, 
         TV_TRY(tv_output_open(exec->context, path, &job->outputs[job->n_outputs], err));
         tv_output_set_durability(job->outputs[job->n_outputs], TV_NOT_SYNCED);
     }
+    if (job->round->root->schema) TV_TRY(number_columns(exec, &flow, err));
     const struct tv_write_request request = {.context = exec->context,
                                              .arena = exec->arena,
                                              .schema = flow->schema,
@@ -77,7 +88,7 @@ static tv_status do_work(struct job *job, struct tv_bytes *findings, struct tv_e
     if (round->share) round->share->findings = findings;
     if (round->yield == TV_YIELDS_FINDINGS) round->share->typing = TV_SHARE_SURVEY;
 
-    const tv_status status = tv_plan_run(plan, round->root, &job->drain, err);
+    const tv_status status = tv_plan_execute(plan, round->root, tv_plan_prepare, &job->drain, err);
     if (round->yield == TV_YIELDS_FINDINGS && status == TV_ENOUGH)
         return tv_folder_save(plan->context, tv_job_file(plan->arena, round, job->rounds->shard, "survey"),
                               findings->data, findings->size, err);

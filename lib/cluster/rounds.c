@@ -1,7 +1,6 @@
 /* A run's settings, and the rounds and their folders. */
 #include "cluster/cutter.h"
 #include "cluster/folder.h"
-#include "cluster/steps.h"
 #include "plan/explain.h"
 
 #include <inttypes.h>
@@ -82,18 +81,12 @@ void tv_rounds_command(struct tv_bytes *out, const struct tv_rounds *rounds)
     tv_bytes_add_text(out, " --job ");
 }
 
-uint64_t tv_path_bytes(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
-}
-
 uint64_t tv_node_input_bytes(const struct tv_node *node)
 {
     uint64_t n_bytes = 0;
     for (size_t i = 0; i < node->n_inputs; i++)
         n_bytes += tv_node_input_bytes(node->inputs[i]);
-    const struct tv_read_spec *const read = node->class == &tv_read_node ? node->spec : NULL;
+    const struct tv_dataset *const read = tv_node_dataset(node);
     for (size_t i = 0; read && i < read->paths.count; i++)
         n_bytes += tv_path_bytes(read->paths.at[i]);
     return n_bytes;
@@ -112,8 +105,8 @@ static void add_node_facts(struct tv_bytes *facts, const struct tv_node *node)
     tv_node_describe(facts, node);
     for (size_t i = 0; i < node->n_inputs; i++)
         add_node_facts(facts, node->inputs[i]);
-    if (node->class != &tv_read_node) return;
-    const struct tv_read_spec *const read = node->spec;
+    const struct tv_dataset *const read = tv_node_dataset(node);
+    if (!read) return;
     for (size_t i = 0; i < read->paths.count; i++)
         add_file_facts(facts, read->paths.at[i]);
     add_file_facts(facts, read->options.schema_path);
@@ -121,7 +114,7 @@ static void add_node_facts(struct tv_bytes *facts, const struct tv_node *node)
 
 /* Only the files below the round count, so a change to one side of a join leaves the other side's work. */
 static tv_status add_round(const struct tv_cutter *cutter, const struct tv_spread *table,
-                           const struct tv_schema *names, struct tv_round round, const struct tv_round **out)
+                           struct tv_round round, const struct tv_round **out)
 {
     struct tv_rounds *const rounds = cutter->rounds;
     round.number = ++rounds->count;
@@ -129,9 +122,9 @@ static tv_status add_round(const struct tv_cutter *cutter, const struct tv_sprea
     tv_bytes_printf(&facts, "%s\n%s\n%s\n%zu %" PRIu64 " %d %d\n", TV_VERSION, rounds->folder, rounds->text,
                     rounds->n_shards, rounds->small_bytes, (int)rounds->caution, (int)round.yield);
     add_node_facts(&facts, table->original);
-    if (names && table->wanted) tv_bytes_add(&facts, table->wanted, names->n_fields);
-    for (size_t i = 0; i < round.keys.count; i++)
-        tv_item_print(&facts, &round.keys.at[i]);
+    for (size_t i = 0; round.root->schema && i < round.root->schema->n_fields; i++)
+        tv_bytes_printf(&facts, "%s\n", round.root->schema->fields[i].name);
+    tv_describe_keys(&facts, "by ", round.keys);
     const char *const stamp = tv_stamp_of(cutter->arena, &facts);
     TV_NEED(stamp, cutter->err);
     round.folder = tv_arena_printf(cutter->arena, "%s/round-%zu-%s", rounds->work_dir, round.number, stamp);
@@ -145,7 +138,7 @@ static tv_status add_round(const struct tv_cutter *cutter, const struct tv_sprea
 }
 
 tv_status tv_cutter_round(const struct tv_cutter *cutter, const struct tv_spread *table, enum tv_yield yield,
-                          struct tv_items keys, const struct tv_round **out)
+                          struct tv_terms keys, const struct tv_round **out)
 {
     const struct tv_rounds *const rounds = cutter->rounds;
     struct tv_round round = {.n_jobs = table->is_sharded ? rounds->n_shards : 1,
@@ -153,19 +146,9 @@ tv_status tv_cutter_round(const struct tv_cutter *cutter, const struct tv_spread
                              .yield = yield,
                              .keys = keys,
                              .share = table->text ? table->share : NULL};
-    const struct tv_schema *names = NULL;
-    TV_TRY(
-        tv_rewrite_names(&(struct tv_rewrite){.plan = cutter->plan}, table->original, &names, cutter->err));
-    if (names && table->wanted && !table->is_states) {
-        struct tv_keep_spec *const keep = TV_NEW(cutter->arena, struct tv_keep_spec);
-        TV_NEED(keep, cutter->err);
-        *keep = (struct tv_keep_spec){names, table->wanted, keys};
-        round.root = tv_node_new(cutter->arena, &tv_keep_node, keep, table->node->stage, &table->node, 1);
-        TV_NEED(round.root, cutter->err);
-    }
-    if (!table->text) return add_round(cutter, table, names, round, out);
+    if (!table->text) return add_round(cutter, table, round, out);
 
-    const struct tv_read_spec *const read = table->text->spec;
+    const struct tv_dataset *const read = tv_node_dataset(table->text);
     round.tests_cuts = rounds->caution != TV_KEEP_TEXT_WHOLE;
     if (read->options.infer.given || read->options.schema_path) { /* the first rows decide the types */
         round.guesses_types = rounds->caution == TV_GUESS_TYPES;
@@ -174,26 +157,30 @@ tv_status tv_cutter_round(const struct tv_cutter *cutter, const struct tv_spread
     } else {
         struct tv_round survey = round;
         survey.yield = TV_YIELDS_FINDINGS;
-        TV_TRY(add_round(cutter, table, names, survey, &round.survey));
+        TV_TRY(add_round(cutter, table, survey, &round.survey));
         round.share->typing = TV_SHARE_SETTLED;
         round.tests_cuts = false;
     }
-    return add_round(cutter, table, names, round, out);
+    return add_round(cutter, table, round, out);
 }
 
 tv_status tv_cutter_read(const struct tv_cutter *cutter, const struct tv_round *round, size_t first_job,
                          size_t n_jobs, const struct tv_node **out)
 {
-    struct tv_read_spec *const read = TV_NEW(cutter->arena, struct tv_read_spec);
-    TV_NEED(read, cutter->err);
-    read->paths = (struct tv_strings){n_jobs, tv_arena_array(cutter->arena, n_jobs, sizeof(char *))};
-    TV_NEED(read->paths.at, cutter->err);
+    const struct tv_strings paths = {n_jobs, tv_arena_array(cutter->arena, n_jobs, sizeof(char *))};
+    TV_NEED(paths.at, cutter->err);
     for (size_t i = 0; i < n_jobs; i++) {
-        read->paths.at[i] = round->yield == TV_YIELDS_TABLE
-                                ? tv_job_file(cutter->arena, round, first_job + i, "tv")
-                                : tv_job_part(cutter->arena, round, first_job + i, cutter->rounds->shard);
-        TV_NEED(read->paths.at[i], cutter->err);
+        paths.at[i] = round->yield == TV_YIELDS_TABLE
+                          ? tv_job_file(cutter->arena, round, first_job + i, "tv")
+                          : tv_job_part(cutter->arena, round, first_job + i, cutter->rounds->shard);
+        TV_NEED(paths.at[i], cutter->err);
     }
-    TV_NEED(*out = tv_node_new(cutter->arena, &tv_read_node, read, round->root->stage, NULL, 0), cutter->err);
-    return TV_OK;
+    /* The files do not exist yet, but their columns will be those of the round's root. */
+    const struct tv_schema *const schema = round->root->schema;
+    const struct tv_scan_spec spec = {tv_dataset_new(cutter->arena, paths, &(struct tv_read_options){0}),
+                                      .all = schema};
+    TV_NEED(spec.dataset, cutter->err);
+    const struct tv_node scan = {&tv_scan_node, &spec, round->root->stage, .is_bound = schema != NULL,
+                                 .schema = schema};
+    return tv_node_new(cutter->arena, scan, sizeof spec, out, cutter->err);
 }

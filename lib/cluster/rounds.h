@@ -25,7 +25,7 @@ struct tv_round {
     const char *folder; /* named after all that decides its content */
     const struct tv_node *root;
     enum tv_yield yield;
-    struct tv_items keys;
+    struct tv_terms keys;
     struct tv_share *share;        /* of the CSV that it reads, or NULL */
     const struct tv_round *survey; /* the round that types that CSV, or NULL */
     bool guesses_types;            /* any failure may come of a wrong guess */

@@ -12,6 +12,7 @@
 static tv_status finish_here(const struct tv_rounds *rounds, struct tv_error *err)
 {
     const struct tv_stage *const last = tv_pipeline_last(rounds->cluster->pipeline);
+    rounds->cluster->plan->optimizing = (struct tv_optimizing){.reads_all_rows = true, .keeps_columns = true};
     return tv_verb_run(last->verb, &last->lowering, rounds->root, err);
 }
 

@@ -1,11 +1,10 @@
 /* The rounds as text: a script of their jobs, or an account of them. */
-#include "cluster/rounds.h"
-#include "cluster/steps.h"
+#include "cluster/cutter.h"
 #include "plan/explain.h"
 
 static const struct tv_round *round_read_by(const struct tv_rounds *rounds, const struct tv_node *node)
 {
-    const struct tv_read_spec *const read = node->class == &tv_read_node ? node->spec : NULL;
+    const struct tv_dataset *const read = tv_node_dataset(node);
     const struct tv_round *round = read ? rounds->first : NULL;
     while (round && strncmp(read->paths.at[0], round->folder, strlen(round->folder)) != 0)
         round = round->next;
@@ -18,19 +17,12 @@ static void list_steps(struct tv_bytes *out, const struct tv_rounds *rounds, con
     const size_t n_inputs = node->class == &tv_merge_node ? 1 : node->n_inputs;
     for (size_t i = 0; i < n_inputs; i++)
         list_steps(out, rounds, node->inputs[i], depth + (i > 0));
-    if (node->class == &tv_keep_node) return;
-    TV_AUTO_BYTES struct tv_bytes step = {0};
-    if (round_read_by(rounds, node))
-        tv_bytes_printf(&step, "read from round %zu", round_read_by(rounds, node)->number);
-    else
-        tv_node_describe(&step, node);
-    if (node->class == &tv_read_node && ((const struct tv_read_spec *)node->spec)->options.share)
-        tv_bytes_add_text(&step, ", one share");
     tv_bytes_printf(out, "%*s", 2 + 4 * depth, "");
-    for (size_t i = 0; i < step.size; i++)
-        if (step.data[i] != '\1') tv_bytes_add_char(out, step.data[i]);
+    if (round_read_by(rounds, node))
+        tv_bytes_printf(out, "read from round %zu", round_read_by(rounds, node)->number);
+    else
+        tv_node_describe(out, node);
     tv_bytes_add_char(out, '\n');
-    out->failed |= step.failed;
 }
 
 static const char *describe_yield(const struct tv_round *round)

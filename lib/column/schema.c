@@ -70,6 +70,28 @@ static int compare_folded(const char *a, const char *b)
     }
 }
 
+size_t tv_schema_place(const struct tv_schema *schema, tv_column_id id)
+{
+    for (size_t i = 0; i < schema->n_fields; i++)
+        if (schema->fields[i].id == id) return i;
+    return TV_NO_COLUMN;
+}
+
+size_t *tv_schema_places(struct tv_arena *arena, const struct tv_schema *schema,
+                         const struct tv_schema *wanted)
+{
+    tv_column_id last = 0;
+    for (size_t i = 0; i < wanted->n_fields; i++)
+        last = TV_MAX(last, wanted->fields[i].id);
+    TV_AUTO_FREE size_t *numbers = tv_alloc_zeroed((size_t)last + 1, sizeof *numbers); /* from 1, by id */
+    size_t *const places = numbers ? tv_arena_array(arena, wanted->n_fields, sizeof *places) : NULL;
+    for (size_t i = schema->n_fields; places && i-- > 0;)
+        if (schema->fields[i].id <= last) numbers[schema->fields[i].id] = i + 1;
+    for (size_t i = 0; places && i < wanted->n_fields; i++)
+        places[i] = numbers[wanted->fields[i].id] > 0 ? numbers[wanted->fields[i].id] - 1 : TV_NO_COLUMN;
+    return places;
+}
+
 size_t tv_schema_index(const struct tv_schema *schema, const char *name)
 {
     for (size_t i = 0; i < schema->n_fields; i++)

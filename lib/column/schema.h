@@ -60,6 +60,9 @@ struct tv_text_facts {
     const char *hint;
 };
 
+/* Tells a column from all others of a plan, whatever its name or place. 0 is none. */
+typedef uint32_t tv_column_id;
+
 struct tv_field {
     const char *name;
     struct tv_type type;
@@ -67,6 +70,7 @@ struct tv_field {
     struct tv_spelling spelling;
     const char *origin; /* the file or the expression that the column came from, or NULL */
     struct tv_text_facts text;
+    tv_column_id id;
 };
 
 struct tv_schema {
@@ -82,6 +86,11 @@ TV_MUST_CHECK struct tv_schema *tv_schema_copy(struct tv_arena *arena, const str
 /* Appends within the capacity, and returns the copy. */
 struct tv_field *tv_schema_add(struct tv_schema *schema, const struct tv_field *field);
 
+/* The first column with this id, or TV_NO_COLUMN. */
+size_t tv_schema_place(const struct tv_schema *schema, tv_column_id id);
+/* The same for each column of `wanted`, in linear time. NULL without memory. */
+TV_MUST_CHECK size_t *tv_schema_places(struct tv_arena *arena, const struct tv_schema *schema,
+                                       const struct tv_schema *wanted);
 /* The column of exactly this name, or TV_NO_COLUMN. */
 size_t tv_schema_index(const struct tv_schema *schema, const char *name);
 /* The column of this name, else the only one in another letter case, else TV_NO_COLUMN. */

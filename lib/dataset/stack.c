@@ -341,6 +341,7 @@ tv_status tv_stack_open(const struct tv_context *context, struct tv_arena *arena
     for (size_t i = 0; i < n_opened; i++) {
         members[i].opened = opened[i];
         stack->reader.is_text |= opened[i].reader->is_text;
+        stack->reader.has_zones |= opened[i].reader->has_zones;
         stack->reader.resists_sharing |= opened[i].reader->resists_sharing;
         stack->reader.rewindable &= opened[i].reader->rewindable;
     }

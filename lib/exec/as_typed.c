@@ -25,6 +25,7 @@ static tv_status add_values(const struct tv_exec *exec, struct tv_flow **flow, s
 {
     struct tv_field values = tv_field_of_values(&(*flow)->schema->fields[column]);
     values.name = "";
+    values.id = 0;
     return tv_flow_keep_then(exec, flow, (*flow)->schema->n_fields, (struct tv_columns){1, &column}, &values,
                              err);
 }

@@ -173,7 +173,7 @@ static tv_status add_aggregates(const struct description *description, const str
     enum fact asked[N_FACTS];
     size_t n_asked = 0;
     for (enum fact fact = COLUMN; fact < N_FACTS; fact++) {
-        wanted[n_asked] = (struct tv_definition){description->aggregates[fact], NULL};
+        wanted[n_asked] = (struct tv_definition){description->aggregates[fact], 0};
         asked[n_asked] = fact;
         n_asked += facts[fact].aggregate && (is_number || facts[fact].type != TV_FLOAT);
     }
@@ -207,23 +207,27 @@ static tv_status describe_column(struct description *description, const struct t
     return status == TV_OK ? tv_table_append_row(&description->rows, row.known, err) : status;
 }
 
+struct tv_schema *tv_description_schema(struct tv_arena *arena)
+{
+    struct tv_schema *const schema = tv_schema_new(arena, N_FACTS);
+    for (enum fact fact = COLUMN; schema && fact < N_FACTS; fact++)
+        tv_schema_add(schema, &(struct tv_field){.name = facts[fact].name,
+                                                 .type = {.id = facts[fact].type},
+                                                 .nullable = fact > DISTINCT});
+    return schema;
+}
+
 tv_status tv_flow_describe(const struct tv_exec *exec, struct tv_flow **flow, struct tv_error *err)
 {
     TV_TRY(tv_flow_read_values(exec, flow, TV_USE_VALUE, err));
     const struct tv_schema *const input = (*flow)->schema;
     struct description *const description = TV_NEW(exec->arena, struct description);
-    struct tv_schema *const schema = tv_schema_new(exec->arena, N_FACTS);
+    const struct tv_schema *const schema = tv_description_schema(exec->arena);
     TV_NEED(description && schema && tv_arena_defer(exec->arena, release_description, description), err);
-    for (enum fact fact = COLUMN; fact < N_FACTS; fact++) {
-        tv_schema_add(schema, &(struct tv_field){.name = facts[fact].name,
-                                                 .type = {.id = facts[fact].type},
-                                                 .nullable = fact > DISTINCT});
+    for (enum fact fact = COLUMN; fact < N_FACTS; fact++)
         if (facts[fact].aggregate)
             TV_TRY(
                 tv_expr_parse(exec->arena, facts[fact].aggregate, NULL, &description->aggregates[fact], err));
-    }
-    if (exec->rehearsal) return tv_flow_concat(exec, NULL, 0, schema, flow, err);
-
     description->exec = exec;
     TV_NEED(tv_table_init(&description->rows, schema), err);
     TV_TRY(store_columns(description, *flow, err));

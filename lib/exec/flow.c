@@ -53,6 +53,14 @@ tv_status tv_flow_concat(const struct tv_exec *exec, struct tv_flow *const *flow
     return TV_OK;
 }
 
+tv_status tv_flow_relabel(const struct tv_exec *exec, struct tv_flow **flow, const struct tv_schema *schema,
+                          struct tv_error *err)
+{
+    TV_NEED(*flow = tv_arena_copy(exec->arena, *flow, 1, sizeof **flow), err);
+    (*flow)->schema = schema;
+    return TV_OK;
+}
+
 struct count {
     struct tv_op op;
     struct tv_meter *meter;

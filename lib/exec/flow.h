@@ -15,7 +15,6 @@ struct tv_exec {
     struct tv_arena *arena;           /* lasts until the run ends; for the thread that builds */
     struct tv_meter *meter;           /* may be NULL */
     size_t stage;                     /* for errors */
-    bool rehearsal;                   /* there are no rows and all types are null: only the names matter */
     bool keep_hidden;                 /* unselected rows are wanted in the output */
     bool *said_no;                    /* set by a check that gives a whole table and yet exit status 1 */
     bool profile;                     /* measure time and memory */
@@ -98,6 +97,9 @@ TV_MUST_CHECK tv_status tv_flow_step(const struct tv_exec *exec, struct tv_flow 
 TV_MUST_CHECK tv_status tv_flow_concat(const struct tv_exec *exec, struct tv_flow *const *flows,
                                        size_t n_flows, const struct tv_schema *schema, struct tv_flow **out,
                                        struct tv_error *err);
+/* The same rows under a schema with the same types: only names and ids differ. */
+TV_MUST_CHECK tv_status tv_flow_relabel(const struct tv_exec *exec, struct tv_flow **flow,
+                                        const struct tv_schema *schema, struct tv_error *err);
 /* Adds the selected rows that pass this point to a counter of exec's meter. */
 TV_MUST_CHECK tv_status tv_flow_count(const struct tv_exec *exec, struct tv_flow **flow,
                                       enum tv_counter counter, struct tv_error *err);

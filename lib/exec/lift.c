@@ -35,8 +35,8 @@ static tv_status take_census(const struct tv_exec *exec, struct tv_flow **flow,
     TV_TRY(tv_flow_store(exec, *flow, &store, err));
     TV_TRY(tv_store_replay(exec, store, false, &values, err));
     TV_TRY(tv_flow_provide(exec, &values, call->args, 1, &key, err));
-    TV_TRY(tv_flow_summarise(exec, &values, (struct tv_columns){1, key},
-                             &(struct tv_definition){scoring, NULL}, 1, TV_GROUP_WHOLE, err));
+    TV_TRY(tv_flow_summarise(exec, &values, (struct tv_columns){1, key}, &(struct tv_definition){scoring, 0},
+                             1, TV_GROUP_WHOLE, err));
     TV_TRY(tv_flow_collect(exec, values, "a factor's levels", out, err));
     return tv_store_replay(exec, store, true, flow, err);
 }
@@ -125,12 +125,12 @@ tv_status tv_flow_lift(const struct tv_exec *exec, struct tv_flow **flow, struct
 /* So many of the first definitions can share a pass: no aggregate or window among them may read another. */
 static size_t count_together(const struct tv_definition *definitions, size_t n_definitions)
 {
-    size_t count = 0;
-    for (bool has_name = false; count < n_definitions; count++) {
-        if (has_name && !tv_expr_is_row_local(definitions[count].expr)) break;
-        has_name |= definitions[count].name != NULL;
+    for (size_t count = 0; count < n_definitions; count++) {
+        const struct tv_expr *const expr = definitions[count].expr;
+        for (size_t i = tv_expr_is_row_local(expr) ? count : 0; i < count; i++)
+            if (tv_expr_reads(expr, definitions[i].id)) return count;
     }
-    return count;
+    return n_definitions;
 }
 
 static tv_status define_together(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns by,
@@ -148,13 +148,12 @@ static tv_status define_together(const struct tv_exec *exec, struct tv_flow **fl
     for (size_t i = 0; i < count; i++) {
         TV_TRY(tv_bind(exec->context, exec->arena, exprs[i], schema, &bounds[i], err));
         columns[i] = schema->n_fields;
-        tv_schema_add(schema, tv_bound_field(bounds[i]))->name =
-            definitions[i].name ? definitions[i].name : "";
+        struct tv_field *const field = tv_schema_add(schema, tv_bound_field(bounds[i]));
+        field->name = ""; /* so that no lifted call means it by accident */
+        field->id = definitions[i].id;
     }
     TV_TRY(tv_flow_extend(exec, flow, bounds, count, err));
-    for (size_t i = 0; i < count; i++)
-        (*flow)->schema->fields[columns[i]].name = schema->fields[columns[i]].name;
-    return TV_OK;
+    return tv_flow_relabel(exec, flow, schema, err);
 }
 
 tv_status tv_flow_define(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns by,
@@ -167,9 +166,6 @@ tv_status tv_flow_define(const struct tv_exec *exec, struct tv_flow **flow, stru
         count = count_together(definitions + first, n_definitions - first);
         TV_TRY(define_together(exec, flow, by, definitions + first, count, places + first, err));
     }
-    /* No later expression may mean one of these by accident. */
-    for (size_t i = 0; i < n_definitions; i++)
-        (*flow)->schema->fields[places[i]].name = "";
     return TV_OK;
 }
 

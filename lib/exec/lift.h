@@ -10,10 +10,10 @@
 TV_MUST_CHECK tv_status tv_flow_lift(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns by,
                                      const struct tv_expr **exprs, size_t n_exprs, struct tv_error *err);
 
-/* An expression, and the name by which those after it in its list read its value, or NULL. */
+/* An expression, and the id by which those after it in its list read its value, or 0. */
 struct tv_definition {
     const struct tv_expr *expr;
-    const char *name;
+    tv_column_id id;
 };
 
 /* Computes each once, as a column without a name at the end of the flow, and lists those columns. Aggregates

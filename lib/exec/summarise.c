@@ -9,7 +9,6 @@ struct summary {
     enum tv_group_phase phase;
     struct tv_group_aggregate *aggregates;
     struct tv_schema *carriers;
-    struct tv_schema *earlier; /* the results so far that later ones read */
 };
 
 static void release_summary(struct summary *summary)
@@ -17,23 +16,10 @@ static void release_summary(struct summary *summary)
     tv_calls_release(&summary->calls);
 }
 
-static tv_status check_is_key(const struct summary *summary, const char *name, struct tv_error *err)
-{
-    if (tv_schema_match(summary->calls.beside, name) != TV_NO_COLUMN ||
-        tv_schema_match(summary->earlier, name) != TV_NO_COLUMN)
-        return TV_OK;
-    size_t column;
-    TV_TRY(tv_schema_find(summary->input, name, &column, err));
-    tv_fail(err, TV_ERR_LENGTH_MISMATCH, "%s has a value for each row, where one for each group is needed",
-            tv_quote_text(name).text);
-    return tv_hint(err, "put it in an aggregate such as first() or sum(), or make it a key");
-}
-
 static tv_status take_outermost(void *opaque, const struct tv_expr *node, const struct tv_expr **replacement,
                                 struct tv_error *err)
 {
     struct summary *const summary = opaque;
-    if (node->kind == TV_EXPR_COLUMN) return check_is_key(summary, node->text, err);
     if (node->kind != TV_EXPR_CALL || node->function->kind != TV_AGGREGATE) return TV_OK;
     for (size_t i = 0; summary->phase != TV_GROUP_WHOLE && i < node->n_args; i++) {
         if (tv_expr_is_row_local(node->args[i])) continue;
@@ -94,7 +80,7 @@ static tv_status find_partial_column(const struct summary *summary, const char *
                                      struct tv_error *err)
 {
     TV_NEED(name, err);
-    *column = tv_schema_index(summary->input, name);
+    *column = tv_schema_match(summary->input, name);
     if (*column != TV_NO_COLUMN) return TV_OK;
     tv_fail(err, TV_ERR_COLUMN_NOT_FOUND, "no column %s to merge", tv_quote_text(name).text);
     return tv_hint(err, "--merge reads what --partial wrote for the same expressions");
@@ -155,21 +141,15 @@ tv_status tv_flow_summarise(const struct tv_exec *exec, struct tv_flow **flow, s
                             struct tv_error *err)
 {
     struct tv_schema *const key_schema = tv_schema_new(exec->arena, keys.count);
-    struct tv_schema *const earlier = tv_schema_new(exec->arena, n_results);
     struct tv_definition *const outer = tv_arena_copy(exec->arena, results, n_results, sizeof *outer);
     struct tv_group_request *const request = TV_NEW(exec->arena, struct tv_group_request);
-    TV_NEED(key_schema && earlier && outer && request, err);
+    TV_NEED(key_schema && outer && request, err);
     for (size_t i = 0; i < keys.count; i++)
         tv_schema_add(key_schema, &(*flow)->schema->fields[keys.at[i]]);
     __attribute__((cleanup(release_summary))) struct summary summary = {
-        .calls = {.exec = exec, .beside = key_schema},
-        .input = (*flow)->schema,
-        .phase = phase,
-        .earlier = earlier};
-    for (size_t i = 0; i < n_results; i++) {
+        .calls = {.exec = exec, .beside = key_schema}, .input = (*flow)->schema, .phase = phase};
+    for (size_t i = 0; i < n_results; i++)
         TV_TRY(tv_expr_rewrite(exec->arena, results[i].expr, take_outermost, &summary, &outer[i].expr, err));
-        if (results[i].name) tv_schema_add(earlier, &(struct tv_field){.name = results[i].name});
-    }
 
     const size_t n_calls = summary.calls.count;
     summary.aggregates = tv_arena_array(exec->arena, n_calls, sizeof *summary.aggregates);

@@ -1,5 +1,6 @@
 #include "expr/ast.h"
 
+#include "base/list.h"
 #include "expr/function.h"
 #include "expr/literal.h"
 
@@ -10,6 +11,13 @@ const struct tv_expr *tv_expr_leaf(struct tv_arena *arena, enum tv_expr_kind kin
 {
     const struct tv_expr leaf = {.kind = kind, .text = text, .depth = 1};
     return text ? tv_arena_copy(arena, &leaf, 1, sizeof leaf) : NULL;
+}
+
+const struct tv_expr *tv_expr_column(struct tv_arena *arena, const struct tv_field *column)
+{
+    if (!column) return NULL;
+    const struct tv_expr leaf = {.kind = TV_EXPR_COLUMN, .text = column->name, .column = column, .depth = 1};
+    return tv_arena_copy(arena, &leaf, 1, sizeof leaf);
 }
 
 tv_status tv_expr_fail_depth(struct tv_error *err)
@@ -65,6 +73,81 @@ tv_status tv_expr_chain(struct tv_arena *arena, const char *name, const struct t
     return tv_expr_call(arena, name, sides, 2, out, err);
 }
 
+bool tv_expr_split(struct tv_arena *arena, const struct tv_expr *condition, struct tv_exprs *parts)
+{
+    if (!condition) return true;
+    if (!tv_expr_is_call(condition, "&&")) return TV_PUSH(arena, *parts, condition);
+    return tv_expr_split(arena, condition->args[0], parts) && tv_expr_split(arena, condition->args[1], parts);
+}
+
+tv_status tv_expr_all_of(struct tv_arena *arena, struct tv_exprs parts, const struct tv_expr **out,
+                         struct tv_error *err)
+{
+    *out = NULL;
+    return parts.count > 0 ? tv_expr_chain(arena, "&&", parts.at, parts.count, out, err) : TV_OK;
+}
+
+static tv_status put_argument(void *args, const struct tv_expr *node, const struct tv_expr **replacement,
+                              struct tv_error *err)
+{
+    if (node->kind != TV_EXPR_COLUMN) return TV_OK;
+    TV_NEED(*replacement = ((const struct tv_expr *const *)args)[node->text[0] - 'a'], err);
+    return TV_OK;
+}
+
+/* Stops counting once it is past the limit. */
+static size_t count_parts(const struct tv_expr *expr, size_t n_before)
+{
+    size_t count = n_before + 1;
+    for (size_t i = 0; i < expr->n_args && count <= TV_EXPR_MAX_PARTS; i++)
+        count = count_parts(expr->args[i], count);
+    return count;
+}
+
+tv_status tv_expr_substitute(struct tv_arena *arena, const struct tv_expr *form,
+                             const struct tv_expr *const *args, const struct tv_expr **out,
+                             struct tv_error *err)
+{
+    TV_TRY(tv_expr_rewrite(arena, form, put_argument, (void *)args, out, err));
+    /* A form may name an argument twice, so nested ones multiply. */
+    if (count_parts(*out, 0) <= TV_EXPR_MAX_PARTS) return TV_OK;
+    return tv_fail(err, TV_ERR_CAPACITY, "an expression has more than %d parts", TV_EXPR_MAX_PARTS);
+}
+
+tv_status tv_expr_fill(struct tv_arena *arena, const char *form, const struct tv_expr *const *args,
+                       const struct tv_expr **out, struct tv_error *err)
+{
+    const struct tv_expr *tree = NULL;
+    TV_TRY(tv_expr_parse(arena, form, NULL, &tree, err));
+    return tv_expr_substitute(arena, tree, args, out, err);
+}
+
+tv_column_id tv_expr_id(const struct tv_expr *expr)
+{
+    return expr->column ? expr->column->id : 0;
+}
+
+bool tv_expr_reads(const struct tv_expr *expr, tv_column_id id)
+{
+    for (size_t i = 0; i < expr->n_args; i++)
+        if (tv_expr_reads(expr->args[i], id)) return true;
+    return expr->column && expr->column->id == id;
+}
+
+bool tv_expr_reads_any(const struct tv_expr *expr, const struct tv_schema *columns)
+{
+    for (size_t i = 0; i < expr->n_args; i++)
+        if (tv_expr_reads_any(expr->args[i], columns)) return true;
+    return expr->column && tv_schema_place(columns, expr->column->id) != TV_NO_COLUMN;
+}
+
+bool tv_expr_reads_only(const struct tv_expr *expr, const struct tv_schema *columns)
+{
+    for (size_t i = 0; i < expr->n_args; i++)
+        if (!tv_expr_reads_only(expr->args[i], columns)) return false;
+    return expr->kind != TV_EXPR_COLUMN || tv_expr_reads_any(expr, columns);
+}
+
 bool tv_expr_is_call(const struct tv_expr *expr, const char *name)
 {
     return expr->kind == TV_EXPR_CALL && strcmp(expr->function->name, name) == 0;
@@ -74,6 +157,7 @@ bool tv_expr_equal(const struct tv_expr *a, const struct tv_expr *b)
 {
     if (a == b) return true;
     if (a->kind != b->kind) return false;
+    if (a->column || b->column) return tv_expr_id(a) == tv_expr_id(b);
     if (a->kind == TV_EXPR_ARGUMENT && strcmp(a->value, b->value) != 0) return false;
     if (a->kind != TV_EXPR_CALL) return strcmp(a->text, b->text) == 0;
     if (a->function != b->function || a->n_args != b->n_args) return false;
@@ -108,7 +192,7 @@ bool tv_expr_can_fail(const struct tv_expr *expr)
 {
     if (expr->kind != TV_EXPR_CALL) return false;
     if (tv_expr_is_call(expr, "neg") && expr->args[0]->kind == TV_EXPR_NUMBER) return false;
-    if (expr->function->can_fail) return true;
+    if (expr->function->traits & TV_CAN_FAIL) return true;
     /* Only a division that moves the point to the right can overflow. */
     struct tv_power_of_ten divisor;
     if (tv_expr_is_call(expr, "/") && tv_expr_power_of_ten(expr->args[1], &divisor) && divisor.exponent <= 0)
@@ -116,6 +200,13 @@ bool tv_expr_can_fail(const struct tv_expr *expr)
     for (size_t i = 0; i < expr->n_args; i++)
         if (tv_expr_can_fail(expr->args[i])) return true;
     return false;
+}
+
+bool tv_expr_ignores_order(const struct tv_expr *expr)
+{
+    for (size_t i = 0; i < expr->n_args; i++)
+        if (!tv_expr_ignores_order(expr->args[i])) return false;
+    return !expr->function || expr->function->kind == TV_SCALAR || expr->function->traits & TV_ANY_ORDER;
 }
 
 void tv_expr_walk(const struct tv_expr *expr, void (*visit)(void *state, const struct tv_expr *node),

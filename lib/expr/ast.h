@@ -1,11 +1,13 @@
-/* Expressions as written: immutable trees in an arena, which know columns by name and no types. */
+/* Expressions: immutable trees in an arena. The parser's leaves name columns. Binding gives each its field,
+ * with an id and a type, and the name then serves only for messages. */
 #ifndef TV_EXPR_AST_H
 #define TV_EXPR_AST_H
 
 #include "base/bytes.h"
-#include "base/error.h"
+#include "column/schema.h"
 
 #define TV_EXPR_MAX_DEPTH 500
+#define TV_EXPR_MAX_PARTS 200000
 
 enum tv_expr_kind {
     TV_EXPR_COLUMN,   /* `text` is the name */
@@ -22,10 +24,16 @@ struct tv_expr {
     const char *text;
     const char *value;
     const char *written; /* a literal as a user spelled it, for expr/resolve.h; NULL for any other */
+    const struct tv_field *column; /* once a column is bound */
     const struct tv_function *function;
     size_t n_args;
     const struct tv_expr *const *args;
     size_t depth; /* 1 for a leaf */
+};
+
+struct tv_exprs {
+    size_t count;
+    const struct tv_expr **at;
 };
 
 /* The values of --arg, each as NAME=VALUE. */
@@ -53,6 +61,8 @@ struct tv_quoted tv_expr_brief(const struct tv_expr *expr);
 /* Any kind but a call or an argument. The text is borrowed. NULL without memory. */
 TV_MUST_CHECK const struct tv_expr *tv_expr_leaf(struct tv_arena *arena, enum tv_expr_kind kind,
                                                  const char *text);
+/* A bound leaf. The field is borrowed. NULL without memory, also for a NULL field. */
+TV_MUST_CHECK const struct tv_expr *tv_expr_column(struct tv_arena *arena, const struct tv_field *column);
 /* Copies `args`. Checks the name, the number of arguments and the depth; a NULL argument means no memory. */
 TV_MUST_CHECK tv_status tv_expr_call(struct tv_arena *arena, const char *name,
                                      const struct tv_expr *const *args, size_t n_args,
@@ -64,10 +74,33 @@ TV_MUST_CHECK tv_status tv_expr_chain(struct tv_arena *arena, const char *name,
                                       const struct tv_expr *const *terms, size_t n_terms,
                                       const struct tv_expr **out, struct tv_error *err);
 
+/* Appends the parts of a condition that && joins. A NULL condition has none. False without memory. */
+TV_MUST_CHECK bool tv_expr_split(struct tv_arena *arena, const struct tv_expr *condition,
+                                 struct tv_exprs *parts);
+/* The reverse: NULL if there are no parts. */
+TV_MUST_CHECK tv_status tv_expr_all_of(struct tv_arena *arena, struct tv_exprs parts,
+                                       const struct tv_expr **out, struct tv_error *err);
+
+/* A form is an expression whose columns a, b, c and so on stand for arguments. This puts them in. */
+TV_MUST_CHECK tv_status tv_expr_substitute(struct tv_arena *arena, const struct tv_expr *form,
+                                           const struct tv_expr *const *args, const struct tv_expr **out,
+                                           struct tv_error *err);
+/* The same from the text of a form. */
+TV_MUST_CHECK tv_status tv_expr_fill(struct tv_arena *arena, const char *form,
+                                     const struct tv_expr *const *args, const struct tv_expr **out,
+                                     struct tv_error *err);
+
 /* The error for nesting beyond TV_EXPR_MAX_DEPTH. */
 tv_status tv_expr_fail_depth(struct tv_error *err);
 
 bool tv_expr_is_call(const struct tv_expr *expr, const char *name);
+/* The id of the column that it merely is, or else 0. */
+tv_column_id tv_expr_id(const struct tv_expr *expr);
+/* Whether it reads this column, or any of these. */
+bool tv_expr_reads(const struct tv_expr *expr, tv_column_id id);
+bool tv_expr_reads_any(const struct tv_expr *expr, const struct tv_schema *columns);
+/* Whether it reads no column but these. */
+bool tv_expr_reads_only(const struct tv_expr *expr, const struct tv_schema *columns);
 bool tv_expr_equal(const struct tv_expr *a, const struct tv_expr *b);
 /* Whether a row's value depends on that row alone: there is no aggregate or window anywhere. */
 bool tv_expr_is_row_local(const struct tv_expr *expr);
@@ -77,6 +110,9 @@ bool tv_expr_is_literal(const struct tv_expr *expr);
 bool tv_expr_is_constant(const struct tv_expr *expr);
 /* Whether some value of some type could make it fail. Mistakes that binding finds do not count. */
 bool tv_expr_can_fail(const struct tv_expr *expr);
+
+/* Whether none of its aggregates and windows depends on the order of the rows. */
+bool tv_expr_ignores_order(const struct tv_expr *expr);
 
 /* Calls `visit` for every node, parents first. */
 void tv_expr_walk(const struct tv_expr *expr, void (*visit)(void *state, const struct tv_expr *node),

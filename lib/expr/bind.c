@@ -66,7 +66,7 @@ static tv_status apply(const struct tv_binder *binder, const struct tv_expr *exp
     struct tv_bound *const call = tv_bound_new_call(binder->arena, expr, args, n_args);
     TV_NEED(call, err);
     call->field = (struct tv_field){.type.id = class->result, .nullable = class->makes_nulls};
-    call->can_fail = function->can_fail;
+    call->can_fail = function->traits & TV_CAN_FAIL;
     call->variant = function->variant;
     call->kernel = class->kernel;
     call->evaluate = class->evaluate;
@@ -136,11 +136,12 @@ static tv_status bind_column(struct tv_arena *arena, const struct tv_expr *expr,
                              struct tv_error *err)
 {
     struct tv_bound column = {.kind = TV_BOUND_COLUMN, .expr = expr, .n_nodes = 1};
-    const tv_status status = tv_schema_find(schema, expr->text, &column.column, err);
-    if (status != TV_OK && strcmp(expr->text, "NA") == 0)
-        return tv_hint(err, "a missing value is written null, and is_null(x) tests for it");
-    TV_TRY(status);
+    if (!expr->column)
+        TV_TRY(tv_schema_find(schema, expr->text, &column.column, err));
+    else if ((column.column = tv_schema_place(schema, expr->column->id)) == TV_NO_COLUMN)
+        return tv_fail(err, TV_ERR_COLUMN_NOT_FOUND, "no column %s", tv_quote_text(expr->text).text);
     column.field = schema->fields[column.column];
+    column.field.id = 0; /* what is computed from it is another column */
     column.reads_void = column.field.type.id == TV_NULL;
     *out = tv_arena_copy(arena, &column, 1, sizeof column);
     TV_NEED(*out, err);

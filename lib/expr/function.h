@@ -8,6 +8,31 @@
 
 enum tv_function_kind { TV_SCALAR, TV_AGGREGATE, TV_WINDOW };
 
+/* What a function says of itself. One that says nothing of order or frame may read all the rows of its group,
+ * in order. */
+enum tv_function_trait {
+    TV_CAN_FAIL = 1 << 0,  /* on some value of a type that it takes */
+    TV_ANY_ORDER = 1 << 1, /* an aggregate that gives the same for any order of its rows */
+
+    /* A window's frame: the rows at which it reads its first argument. A count is its second argument, or 1.
+     */
+    TV_FRAME_ROW = 1 << 2,
+    TV_FRAME_UP_TO_ROW = 1 << 3,
+    TV_FRAME_FROM_ROW = 1 << 4,
+    TV_FRAME_COUNT_BEFORE = 1 << 5,
+    TV_FRAME_COUNT_AFTER = 1 << 6,
+    TV_FRAME_LAST_COUNT = 1 << 7,
+
+    /* What its arguments are for, which tells a slip: see expr/slips.h. */
+    TV_COMPARES = 1 << 8,
+    TV_ARITHMETIC = 1 << 9,
+    TV_OF_AMOUNT = 1 << 10,
+    TV_TESTS_NULL = 1 << 11,
+    TV_PRINTS = 1 << 12,
+    TV_JOINS_TEXT = 1 << 13,
+    TV_OF_PAIRS = 1 << 14,
+};
+
 struct tv_function {
     const char *name;
     const char *parameters; /* for the manual, as "x, n"; for an operator its whole form, as "x + y" */
@@ -15,7 +40,7 @@ struct tv_function {
     enum tv_function_kind kind;
     size_t min_args;
     size_t max_args;
-    bool can_fail; /* on some value of a type that it takes */
+    unsigned traits; /* of enum tv_function_trait */
     /* The struct tv_scalar_class, tv_aggregate_kind or tv_window_kind that goes with `kind`. */
     const void *implementation;
     int variant; /* for an implementation that serves several functions */

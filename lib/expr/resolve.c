@@ -48,8 +48,8 @@ static tv_status check_calls(const struct tv_slip_check *check, const struct tv_
     for (size_t i = 0; i < expr->n_args; i++)
         TV_TRY(check_calls(check, expr->args[i], err));
     if (expr->function->kind == TV_SCALAR)
-        return tv_check_scalar_call(check, expr->text, expr->args, expr->n_args, err);
-    const bool is_paired = tv_expr_is_call(expr, "cov") || tv_expr_is_call(expr, "cor");
+        return tv_check_scalar_call(check, expr->function->traits, expr->args, expr->n_args, err);
+    const bool is_paired = expr->function->traits & TV_OF_PAIRS;
     for (size_t i = 0; i < TV_MIN(expr->n_args, 1U + is_paired); i++)
         TV_TRY(tv_check_varying(check, expr->args[i], err));
     return TV_OK;
@@ -71,10 +71,18 @@ static bool has_word_of_column(const struct tv_expr *expr, const struct tv_schem
     return word_of(expr) && tv_schema_index(schema, word_of(expr)) != TV_NO_COLUMN;
 }
 
-bool tv_expr_keeps_meaning(const struct tv_expr *expr, const struct tv_schema *schema)
+/* Once it is printed, every literal is one that a user wrote. */
+static const char *find_printed(const void *schema, const struct tv_expr *literal)
 {
-    const struct tv_slip_check check = {find_column, &(struct tv_expr_names){schema, NULL}, '`'};
+    struct tv_expr printed = *literal;
+    if (!printed.written) printed.written = printed.text;
+    return find_column(&(struct tv_expr_names){schema, NULL}, &printed);
+}
+
+bool tv_expr_keeps_meaning(const struct tv_expr *expr, enum tv_expr_role role, const struct tv_schema *schema)
+{
+    const struct tv_slip_check check = {find_printed, schema, '`'};
     struct tv_error ignored;
     return !has_word_of_column(expr, schema) && check_calls(&check, expr, &ignored) == TV_OK &&
-           tv_check_varying(&check, expr, &ignored) == TV_OK;
+           (role == TV_AS_RESULT ? tv_check_result : tv_check_varying)(&check, expr, &ignored) == TV_OK;
 }

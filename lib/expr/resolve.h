@@ -21,6 +21,7 @@ TV_MUST_CHECK tv_status tv_expr_resolve(struct tv_arena *arena, const struct tv_
                                         const struct tv_expr **out, struct tv_error *err);
 
 /* Whether a resolved expression, also once printed, means the same among these columns. */
-bool tv_expr_keeps_meaning(const struct tv_expr *expr, const struct tv_schema *schema);
+bool tv_expr_keeps_meaning(const struct tv_expr *expr, enum tv_expr_role role,
+                           const struct tv_schema *schema);
 
 #endif

@@ -1,17 +1,11 @@
 #include "expr/slips.h"
 
 #include "expr/caret.h"
+#include "expr/function.h"
 #include "expr/grammar.h"
 
 /* Within arithmetic, a shorter number is too common to be taken for a name. */
 enum { LEAST_NAME_DIGITS = 4 };
-
-static bool is_among(const char *name, const char *const *names)
-{
-    while (*names && strcmp(*names, name) != 0)
-        names++;
-    return *names != NULL;
-}
 
 static tv_status check_literal(const struct tv_slip_check *check, const struct tv_expr *value,
                                struct tv_error *err)
@@ -26,12 +20,6 @@ static tv_status check_literal(const struct tv_slip_check *check, const struct t
                    name, check->name_quote);
 }
 
-static bool is_arithmetic(const char *function)
-{
-    static const char *const names[] = {"+", "-", "*", "/", "//", "%", "^", NULL};
-    return is_among(function, names);
-}
-
 static bool is_long_number(const struct tv_expr *value)
 {
     return value->kind == TV_EXPR_NUMBER && strlen(value->text) >= LEAST_NAME_DIGITS;
@@ -41,9 +29,8 @@ static bool is_long_number(const struct tv_expr *value)
 static tv_status check_numbers(const struct tv_slip_check *check, const struct tv_expr *value,
                                struct tv_error *err)
 {
-    static const char *const of_amounts[] = {"round", "abs", "floor", "ceil", "sqrt", "log", NULL};
     if (is_long_number(value)) return check_literal(check, value, err);
-    if (value->kind != TV_EXPR_CALL || (!is_arithmetic(value->text) && !is_among(value->text, of_amounts)))
+    if (value->kind != TV_EXPR_CALL || !(value->function->traits & (TV_ARITHMETIC | TV_OF_AMOUNT)))
         return TV_OK;
     for (size_t i = 0; i < value->n_args; i++)
         TV_TRY(check_numbers(check, value->args[i], err));
@@ -73,23 +60,19 @@ static bool is_number_for_column(const struct tv_slip_check *check, const struct
     return is_long_number(value) && check->find_column(check->scope, value);
 }
 
-tv_status tv_check_scalar_call(const struct tv_slip_check *check, const char *function,
+tv_status tv_check_scalar_call(const struct tv_slip_check *check, unsigned traits,
                                const struct tv_expr *const *args, size_t n_args, struct tv_error *err)
 {
-    static const char *const comparisons[] = {"==", "!=", "<", "<=", ">", ">=", "in", "between", NULL};
-    static const char *const null_tests[] = {"is_null", "coalesce", "ifnull", "nvl", NULL};
-    static const char *const printers[] = {"str", "str_sql", "pattern_sql", NULL};
-    static const char *const joiners[] = {"str_c", "concat", NULL};
     if (n_args == 0) return TV_OK;
-    if (is_among(function, null_tests)) return check_literal(check, args[0], err);
+    if (traits & TV_TESTS_NULL) return check_literal(check, args[0], err);
     if (!are_constant(args, n_args)) return TV_OK;
-    if (is_among(function, comparisons)) return check_comparison(check, args, n_args, err);
-    if (is_arithmetic(function) && is_number_for_column(check, args[0]) &&
+    if (traits & TV_COMPARES) return check_comparison(check, args, n_args, err);
+    if (traits & TV_ARITHMETIC && is_number_for_column(check, args[0]) &&
         is_number_for_column(check, args[1]))
         return check_literal(check, args[0], err);
     /* A wide table may have a column for each date, and date("2024-03-31") is still that date. */
-    const bool makes_constant = is_among(function, printers) || tv_bare_date_span(args[0]->text) > 0;
-    for (size_t i = 0; !makes_constant && i < (is_among(function, joiners) ? n_args : 1); i++)
+    const bool makes_constant = traits & TV_PRINTS || tv_bare_date_span(args[0]->text) > 0;
+    for (size_t i = 0; !makes_constant && i < (traits & TV_JOINS_TEXT ? n_args : 1); i++)
         if (args[i]->kind == TV_EXPR_TEXT) TV_TRY(check_literal(check, args[i], err));
     return TV_OK;
 }

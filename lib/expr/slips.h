@@ -12,8 +12,8 @@ struct tv_slip_check {
     char name_quote; /* for the hint */
 };
 
-/* Each looks at one place, and not at the calls within it. `function` is the engine's name or SQL's. */
-TV_MUST_CHECK tv_status tv_check_scalar_call(const struct tv_slip_check *check, const char *function,
+/* Each looks at one place, and not at the calls within it. `traits` are the function's. */
+TV_MUST_CHECK tv_status tv_check_scalar_call(const struct tv_slip_check *check, unsigned traits,
                                              const struct tv_expr *const *args, size_t n_args,
                                              struct tv_error *err);
 /* A value that means nothing unless it varies: a key, or what an aggregate or a window works on. */

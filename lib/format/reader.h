@@ -86,6 +86,7 @@ struct tv_reader {
     struct tv_history history;          /* its inputs, and for the stream the stages so far */
     const struct tv_retyping *retyping; /* left for the plan to do, or NULL */
     bool is_text;
+    bool has_zones; /* it skips rows that fail the hints' tests */
     bool rewindable;
     bool is_divisible;    /* it can give a share of its file */
     bool resists_sharing; /* every share would have to read all of it to know the types */

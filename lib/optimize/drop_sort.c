@@ -1,47 +1,19 @@
-/* A sort does nothing before a step to which order means nothing: the right side of a semi or anti join, or a
- * summary of the whole table by aggregates that are exact. */
+/* A sort that keeps all rows does nothing before a step to which their order means nothing. */
 #include "optimize/rule.h"
 
-static void check_call(void *state, const struct tv_expr *node)
+tv_status tv_drop_sort(struct tv_optimizer *optimizer, const struct tv_node **node)
 {
-    static const char *const unordered[] = {"n",  "count", "n_distinct", "sum", "mean", "var",
-                                            "sd", "cov",   "cor",        "any", "all"};
-    bool is_unordered = node->kind != TV_EXPR_CALL || node->function->kind == TV_SCALAR;
-    for (size_t i = 0; !is_unordered && i < TV_COUNT(unordered); i++)
-        is_unordered = tv_expr_is_call(node, unordered[i]);
-    *(bool *)state &= is_unordered;
-}
-
-static bool summary_ignores_order(const struct tv_group_spec *group)
-{
-    bool ignores = group->keys.count == 0 && group->phase == TV_GROUP_WHOLE;
-    for (size_t i = 0; ignores && i < group->results.count; i++) {
-        ignores = group->results.at[i].kind == TV_ITEM_EXPR;
-        if (ignores) tv_expr_walk(group->results.at[i].expr, check_call, &ignores);
+    const struct tv_traits traits = tv_node_traits(*node);
+    for (size_t i = 0; !traits.sorts && i < (*node)->n_inputs; i++) {
+        const struct tv_node *const sort = (*node)->inputs[i];
+        if (!tv_node_traits(sort).sorts || ((const struct tv_sort_spec *)sort->spec)->top != TV_ALL_ROWS)
+            continue;
+        if (tv_has_bit(traits.ignores_order, i)) {
+            TV_TRY(tv_rule_fired(optimizer, sort, "dropped, since the next step takes rows in any order"));
+            return tv_node_set_input(optimizer->arena, node, i, sort->inputs[0], optimizer->err);
+        }
+        if (tv_has_bit(traits.reads_first, i))
+            TV_TRY(tv_rule_blocked(optimizer, sort, "its order can show in the next step's result"));
     }
-    return ignores;
+    return TV_OK;
 }
-
-static tv_status apply(const struct tv_attempt *attempt, const struct tv_node **node)
-{
-    if ((*node)->class != &tv_group_node && (*node)->class != &tv_join_node) return TV_OK;
-    const size_t input = (*node)->n_inputs - 1;
-    const struct tv_node *const sorter = (*node)->inputs[input];
-    if (sorter->class != &tv_sort_node || ((const struct tv_sort_spec *)sorter->spec)->top != TV_ALL_ROWS)
-        return TV_OK;
-    bool ignores_order = false;
-    if ((*node)->class == &tv_group_node) {
-        ignores_order = summary_ignores_order((*node)->spec);
-    } else {
-        const struct tv_join_spec *const join = (*node)->spec;
-        if (join->kind == TV_JOIN_SEMI || join->kind == TV_JOIN_ANTI)
-            TV_TRY(tv_items_are_row_local(attempt->rewrite, sorter, join->right_keys, &ignores_order,
-                                          attempt->err));
-    }
-    if (!ignores_order)
-        return tv_rule_blocked(attempt, sorter, "its order can show in the next step's result");
-    TV_TRY(tv_rule_fired(attempt, sorter, "dropped, since the next step takes rows in any order"));
-    return tv_rule_set_input(attempt, node, input, sorter->inputs[0]);
-}
-
-const struct tv_rule tv_rule_drop_sort = {"drop-sort", apply};

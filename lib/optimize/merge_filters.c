@@ -2,26 +2,17 @@
  * stages stay apart, and keep their own row counts and errors. */
 #include "optimize/rule.h"
 
-static tv_status apply(const struct tv_attempt *attempt, const struct tv_node **node)
+tv_status tv_merge_filters(struct tv_optimizer *optimizer, const struct tv_node **node)
 {
-    if ((*node)->class != &tv_filter_node) return TV_OK;
+    if (!tv_plain_condition(*node) || !tv_plain_condition((*node)->inputs[0])) return TV_OK;
     const struct tv_node *const first = (*node)->inputs[0];
-    if (first->class != &tv_filter_node) return TV_OK;
-    if (!attempt->rewrite->for_pipes && first->stage != (*node)->stage) return TV_OK;
-
-    const struct tv_expr *const parts[] = {tv_plain_condition(first), tv_plain_condition(*node)};
-    if (!parts[0] || !parts[1])
-        return tv_rule_blocked(attempt, *node, "one of the two is more than a condition on one row");
+    if (!optimizer->plan->optimizing.for_commands && first->stage != (*node)->stage) return TV_OK;
+    const struct tv_expr *parts[] = {first->condition, (*node)->condition};
     if (tv_expr_can_fail(parts[1]))
-        return tv_rule_blocked(attempt, *node, "it can fail, and would meet rows where the other is null");
+        return tv_rule_blocked(optimizer, *node, "it can fail, and would meet rows where the other is null");
     if (TV_MAX(parts[0]->depth, parts[1]->depth) >= TV_EXPR_MAX_DEPTH)
-        return tv_rule_blocked(attempt, *node, "the condition would nest too deeply");
-
-    struct tv_filter_spec merged = {0};
-    TV_TRY(tv_expr_call(attempt->arena, "&&", parts, 2, &merged.predicate, attempt->err));
-    TV_TRY(tv_rule_fired(attempt, *node, "merged with the filter before it"));
+        return tv_rule_blocked(optimizer, *node, "the condition would nest too deeply");
+    TV_TRY(tv_rule_fired(optimizer, *node, "merged with the filter before it"));
     *node = first->inputs[0];
-    return tv_rule_step(attempt, &tv_filter_node, &merged, sizeof merged, first->stage, node);
+    return tv_rule_filter(optimizer, (struct tv_exprs){TV_COUNT(parts), parts}, first->stage, node);
 }
-
-const struct tv_rule tv_rule_merge_filters = {"merge-filters", apply};

@@ -1,44 +1,31 @@
-/* A stable sort leaves its ties in the order of the sort before it, so that one's keys can follow its own.
- * A key that both have then changes nothing. */
+/* A stable sort leaves its ties in the order of the sort before it, so that one's keys can follow its own. */
+#include "base/list.h"
 #include "optimize/rule.h"
 
-static bool has_key(struct tv_items keys, const struct tv_item *key)
+static bool has_key(struct tv_terms keys, const struct tv_term *key)
 {
-    for (size_t i = 0; i < keys.count; i++) {
-        const struct tv_item *const other = &keys.at[i];
-        if (other->kind != key->kind) continue;
-        if (key->kind == TV_ITEM_EXPR ? tv_expr_equal(other->expr, key->expr)
-                                      : strcmp(other->text, key->text) == 0 && !strchr(key->text, '@'))
-            return true;
-    }
+    for (size_t i = 0; key->column && i < keys.count; i++)
+        if (tv_expr_equal(keys.at[i].expr, key->expr)) return true;
     return false;
 }
 
-static tv_status apply(const struct tv_attempt *attempt, const struct tv_node **node)
+tv_status tv_merge_sorts(struct tv_optimizer *optimizer, const struct tv_node **node)
 {
-    if ((*node)->class != &tv_sort_node || (*node)->inputs[0]->class != &tv_sort_node) return TV_OK;
-    const struct tv_node *const earlier = (*node)->inputs[0];
-    const struct tv_sort_spec *const first = earlier->spec;
-    struct tv_sort_spec merged = *(const struct tv_sort_spec *)(*node)->spec;
-    if (first->top != TV_ALL_ROWS) return tv_rule_blocked(attempt, *node, "the sort before it drops rows");
-    const struct tv_items lists[] = {merged.keys, merged.by, first->keys};
-    for (size_t i = 0; i < TV_COUNT(lists); i++) {
-        bool row_local;
-        TV_TRY(tv_items_are_row_local(attempt->rewrite, earlier, lists[i], &row_local, attempt->err));
-        if (!row_local) return tv_rule_blocked(attempt, *node, "a key depends on other rows");
-    }
+    if (!tv_node_traits(*node).sorts || !tv_node_traits((*node)->inputs[0]).sorts) return TV_OK;
+    const struct tv_node *const first = (*node)->inputs[0];
+    if (((const struct tv_sort_spec *)first->spec)->top != TV_ALL_ROWS)
+        return tv_rule_blocked(optimizer, *node, "the sort before it drops rows");
+    if (!tv_node_is_row_local(*node) || !tv_node_is_row_local(first))
+        return tv_rule_blocked(optimizer, *node, "a key depends on other rows");
 
-    struct tv_item *const keys =
-        tv_arena_array(attempt->arena, merged.keys.count + first->keys.count, sizeof *keys);
-    TV_NEED(keys, attempt->err);
-    memcpy(keys, merged.keys.at, merged.keys.count * sizeof *keys);
-    merged.keys.at = keys;
-    for (size_t i = 0; i < first->keys.count; i++)
-        if (!has_key(merged.keys, &first->keys.at[i])) keys[merged.keys.count++] = first->keys.at[i];
-    TV_TRY(tv_rule_fired(attempt, earlier, "dropped, since it only orders the ties of the next sort"));
-    const size_t stage = (*node)->stage;
-    *node = earlier->inputs[0];
-    return tv_rule_step(attempt, &tv_sort_node, &merged, sizeof merged, stage, node);
+    struct tv_node merged = **node;
+    merged.inputs = first->inputs;
+    merged.order = (struct tv_terms){0};
+    const struct tv_terms lists[] = {(*node)->order, first->order};
+    for (size_t i = 0; i < TV_COUNT(lists); i++)
+        for (const struct tv_term *key = lists[i].at; key < lists[i].at + lists[i].count; key++)
+            if (!has_key(merged.order, key))
+                TV_NEED(TV_PUSH(optimizer->arena, merged.order, *key), optimizer->err);
+    TV_TRY(tv_rule_fired(optimizer, first, "dropped, since it only orders the ties of the next sort"));
+    return tv_node_new(optimizer->arena, merged, 0, node, optimizer->err);
 }
-
-const struct tv_rule tv_rule_merge_sorts = {"merge-sorts", apply};

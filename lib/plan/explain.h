@@ -2,25 +2,19 @@
 #ifndef TV_PLAN_EXPLAIN_H
 #define TV_PLAN_EXPLAIN_H
 
-#include "plan/rewrite.h"
+#include "plan/plan.h"
 
-/* Appends the plan before and after a rewrite, with what each reader is handed, then the rules' events. */
-TV_MUST_CHECK tv_status tv_plan_explain(struct tv_bytes *out, const struct tv_rewrite *rewrite,
-                                        const struct tv_node *before, const struct tv_node *after,
-                                        struct tv_error *err);
+/* Appends the plan before and after it was optimized, then the rules' events. */
+void tv_plan_explain(struct tv_bytes *out, const struct tv_node *before, const struct tv_node *after,
+                     const struct tv_rule_log *log);
 
 /* Appends one node without its inputs, as `sort x:desc, top 2`. */
 void tv_node_describe(struct tv_bytes *out, const struct tv_node *node);
 
-/* Appends an item as it would be typed in COLS or as NAME=EXPR. */
-void tv_item_print(struct tv_bytes *out, const struct tv_item *item);
-/* Appends it as a key to sort or join by, which has no name. */
-void tv_item_print_key(struct tv_bytes *out, const struct tv_item *item);
-/* Whether the item only names columns, and so computes and renames none. */
-bool tv_item_is_bare(const struct tv_item *item);
-
-/* As the options of tv-sample, each after a space. */
-void tv_draw_print(struct tv_bytes *out, const struct tv_draw *draw);
-const char *tv_join_kind_name(const struct tv_join_spec *join); /* as its option, without the dashes */
+/* For the `describe` of a class. Each appends nothing if there is nothing to show, and else `opening` first.
+ */
+void tv_describe_terms(struct tv_bytes *out, const char *opening, struct tv_terms terms);
+void tv_describe_keys(struct tv_bytes *out, const char *opening, struct tv_terms keys); /* without names */
+void tv_describe_condition(struct tv_bytes *out, const char *opening, const struct tv_expr *condition);
 
 #endif

@@ -1,49 +1,55 @@
-/* The nodes that verbs, SQL and rewrite rules share, each with its spec. All have one input unless noted. */
+/* The nodes that verbs, SQL and rules share, each with its spec and the terms that it takes. All have one
+ * input unless noted. */
 #ifndef TV_PLAN_NODES_H
 #define TV_PLAN_NODES_H
 
-#include "exec/ops.h"
-#include "plan/items.h"
-#include "plan/node.h"
+#include "dataset/dataset.h"
+#include "plan/plan.h"
 
-/* No input. Its reader is opened once for each spec, so a rewritten plan keeps the same spec. */
-struct tv_read_spec {
-    struct tv_strings paths;
-    struct tv_read_options options;
-    struct tv_reader *reader; /* if not NULL, an open reader that stands in for the paths */
+/* No input. */
+struct tv_scan_spec {
+    struct tv_dataset *dataset;
+    /* Every column of the dataset, once bound. Those that the node's schema lacks are not parsed. */
+    const struct tv_schema *all;
+    const struct tv_expr *tests; /* or NULL: rows that fail them may be left out */
+    struct tv_count limit;
 };
-extern const struct tv_node_class tv_read_node;
+extern const struct tv_node_class tv_scan_node;
+/* A NULL dataset means no memory. */
+TV_MUST_CHECK tv_status tv_scan_new(struct tv_arena *arena, struct tv_dataset *dataset, size_t stage,
+                                    const struct tv_node **out, struct tv_error *err);
+/* That of a scan; NULL for any other node. */
+struct tv_dataset *tv_node_dataset(const struct tv_node *node);
+/* Whether every dataset below a node is regular files. */
+bool tv_node_reads_files(const struct tv_node *node);
+/* Whether a bound scan's reader can skip rows by this condition. */
+TV_MUST_CHECK tv_status tv_scan_accepts(struct tv_plan *plan, const struct tv_node *scan,
+                                        const struct tv_expr *condition, bool *out, struct tv_error *err);
 
-/* --null, --type and --schema on the table of an earlier stage. The spec is a struct tv_read_options. */
+/* --null, --type and --schema on the table of an earlier stage. */
+struct tv_retype_spec {
+    struct tv_read_options options;
+    const struct tv_schema *all;               /* the input's columns, once bound */
+    const struct tv_declaration *declarations; /* for each of those */
+};
 extern const struct tv_node_class tv_retype_node;
 /* Those of a node of either kind, else NULL. */
 const struct tv_read_options *tv_node_read_options(const struct tv_node *node);
 
-struct tv_filter_spec {
-    const struct tv_expr *predicate; /* may be NULL */
-    const char *complete;            /* COLS that must not be null, or NULL */
-    struct tv_items by;
-};
+/* Keeps the rows that meet a row-local `condition`. The spec is COLS that must not be null, or NULL. */
 extern const struct tv_node_class tv_filter_node;
-/* The predicate, resolved, together with the tests of `complete`. */
-TV_MUST_CHECK tv_status tv_filter_predicate(struct tv_arena *arena, const struct tv_filter_spec *spec,
-                                            const struct tv_schema *schema, const struct tv_expr **out,
-                                            struct tv_error *err);
+/* The condition of a filter that is no more than that; NULL for any other node. */
+const struct tv_expr *tv_plain_condition(const struct tv_node *node);
 
-/* Exactly these columns, which may be renamed or computed; with `drop`, all but these. */
-struct tv_select_spec {
-    struct tv_items columns;
-    bool drop;
-};
+/* Projections. Once bound, each has in `results` only what it computes, and its schema says the rest. */
+
+/* Gives exactly `results`, or with `keys` all but those. */
 extern const struct tv_node_class tv_select_node;
-
-struct tv_rename_spec {
-    size_t count;
-    const char *const *new_names;
-    const char *const *old_names;
-    bool is_by_user; /* and not by SQL or a rule */
-};
+/* Each of `results` is a new name for a column. */
 extern const struct tv_node_class tv_rename_node;
+/* Adds `results`, or puts them in the place of their namesakes. It is bound to a window node if it must be.
+ */
+extern const struct tv_node_class tv_mutate_node;
 
 /* Each text is COLS. With neither `before` nor `after`, the columns go to the front. */
 struct tv_relocate_spec {
@@ -53,64 +59,43 @@ struct tv_relocate_spec {
 };
 extern const struct tv_node_class tv_relocate_node;
 
-struct tv_mutate_spec {
-    struct tv_items columns;
-    struct tv_items by;
-};
-extern const struct tv_node_class tv_mutate_node;
-/* Every output column of a select, rename or mutate, as a term over its input. */
-TV_MUST_CHECK tv_status tv_projection_terms(struct tv_arena *arena, const struct tv_node *node,
-                                            const struct tv_schema *input, struct tv_terms *out,
-                                            struct tv_error *err);
+/* The only node but a group whose `results` or `condition` may hold aggregates and windows. They work within
+ * the groups of `keys`. It adds its results as a mutate does, or keeps rows as a filter does, with that spec.
+ */
+extern const struct tv_node_class tv_window_node;
 
+/* A row for each group of `keys`, with `results`. */
 struct tv_group_spec {
-    struct tv_items keys;
-    struct tv_items results;
     enum tv_group_phase phase;
 };
 extern const struct tv_node_class tv_group_node;
 
+/* By `order`. */
 struct tv_sort_spec {
-    struct tv_items keys;
-    uint64_t top;       /* or TV_ALL_ROWS */
-    struct tv_items by; /* `top` counts in each group */
+    uint64_t top; /* of each group of `keys`; or TV_ALL_ROWS */
 };
 extern const struct tv_node_class tv_sort_node;
-/* Gives the request its keys. Those that are not bare columns are computed at the end of the flow. */
-TV_MUST_CHECK tv_status tv_sort_keys_compute(const struct tv_exec *exec, struct tv_flow **flow,
-                                             struct tv_items items, struct tv_sort_request *request,
-                                             struct tv_error *err);
 
-/* tv-head and tv-slice. With `by`, nothing is skipped. */
+/* tv-head and tv-slice, in each group of `keys`. With keys, nothing is skipped. */
 struct tv_slice_spec {
     uint64_t n_skipped;
     uint64_t n_kept; /* or TV_ALL_ROWS */
-    struct tv_items by;
 };
 extern const struct tv_node_class tv_slice_node;
 
-struct tv_tail_spec {
-    uint64_t n_kept;
-    struct tv_items by;
-};
-extern const struct tv_node_class tv_tail_node;
+/* Both work in each group of `keys`. The specs are a uint64_t count and a struct tv_draw. */
+extern const struct tv_node_class tv_tail_node, tv_sample_node;
 
-struct tv_sample_spec {
-    struct tv_draw draw;
-    struct tv_items by;
-};
-extern const struct tv_node_class tv_sample_node;
-
-/* Rows keep their origins. */
 struct tv_longer_spec {
     const char *columns; /* COLS */
     const char *names_to;
     const char *values_to;
-    const char *separator; /* if not NULL, splits the one column, and the two names are NULL */
+    const char *separator;        /* if not NULL, splits the one column, and the two names are NULL */
+    const struct tv_schema *made; /* once bound: the columns of names and values, or that of parts */
 };
 extern const struct tv_node_class tv_longer_node;
 
-/* Every other column is an id, and the ids lead the result. */
+/* Every other column is an id, and the ids lead the result. Its columns depend on the rows. */
 struct tv_wider_spec {
     const char *names_from; /* COLS */
     const char *values_from;
@@ -118,34 +103,89 @@ struct tv_wider_spec {
     const char *fill;                    /* or NULL */
 };
 extern const struct tv_node_class tv_wider_node;
-/* The input's ids, then its columns of names, and last that of values. */
-TV_MUST_CHECK tv_status tv_wider_columns(struct tv_arena *arena, const struct tv_wider_spec *spec,
-                                         const struct tv_schema *input, struct tv_columns *out, size_t *n_ids,
-                                         struct tv_error *err);
 
-/* No spec. */
 extern const struct tv_node_class tv_describe_node;
 
-/* Two inputs. Keys pair up in order, and for an as-of join the last pair is the ordered one. A pair of bare
- * columns appears once, in the left one's place and name; other columns are all kept, left then right. */
+/* Two inputs. A pair of rows matches if `keys` equal `right_keys` and the row-local `condition` holds. For an
+ * as-of join the last pair of keys is the ordered one. Without suffixes, all columns are kept, left then
+ * right. With them, a pair of bare keys appears once, in the left one's place, and names that clash are told
+ * apart. */
 struct tv_join_spec {
     enum tv_join_kind kind;
-    struct tv_items left_keys;
-    struct tv_items right_keys;
-    bool natural;   /* the keys are the names that the sides share; without keys and this, a cross join */
-    bool keep_keys; /* no pair appears once */
+    bool natural; /* the keys are the names that the sides share */
     bool match_nulls;
     bool unique_left;
     bool unique_right;
-    const char *left_suffix; /* for names that clash */
-    const char *right_suffix;
-    const char *side_column; /* or NULL */
+    const char *suffixes[2];
+    const char *side_name;       /* or NULL */
+    const struct tv_field *side; /* that column, once bound */
+    /* Once bound: for each pair of keys, the column that shows both in their common type, or 0. */
+    const tv_column_id *merged;
 };
 extern const struct tv_node_class tv_join_node;
 
-/* Any number of inputs, one after another, with columns matched by name. No spec. */
-extern const struct tv_node_class tv_stack_node;
-/* Any number of inputs of one length, side by side. No spec. */
-extern const struct tv_node_class tv_beside_node;
+/* In which order the rows of several joined tables come. */
+enum tv_join_order {
+    TV_AS_WRITTEN,
+    TV_TIED_FIRST, /* as written, but a table waits until an equality ties it to those before */
+    TV_ANY_JOIN_ORDER,
+};
+
+#define TV_MAX_JOINED_TABLES 64
+
+/* The inner join of its inputs on `condition`, which the optimizer turns into joins of two. */
+struct tv_multi_join_spec {
+    enum tv_join_order order;
+    size_t n_tables; /* each input after these has exactly one row */
+};
+extern const struct tv_node_class tv_multi_join_node;
+
+/* Any number of inputs: one after another with columns matched by name, or of one length and side by side. */
+extern const struct tv_node_class tv_stack_node, tv_beside_node;
+
+/* Two inputs, an old table and a new one, and `keys` for both. */
+extern const struct tv_node_class tv_diff_node;
+
+/* Passes its input on if each check would keep every row. A check has the terms and spec of a window node. */
+struct tv_assert_spec {
+    size_t n_checks;
+    struct tv_check {
+        struct tv_node filter;
+        const char *complaint; /* followed by "in 2 of 9 rows" */
+        bool shows_calls;      /* the values of its aggregates and windows */
+    } * checks;
+};
+extern const struct tv_node_class tv_assert_node;
+
+/* No input, no column, one row. */
+extern const struct tv_node_class tv_one_row_node;
+/* Fails if its input has several rows. Its spec is the start of the subquery's text, as a struct tv_quoted.
+ */
+extern const struct tv_node_class tv_single_node;
+
+/* A subplan that is computed once for several uses. A `with` node has a `share` node for each such subplan
+ * and then its body as inputs, and each use is a `replay` leaf. The specs of those two point to the same one
+ * of these. */
+struct tv_shared_plan {
+    const struct tv_node *node;
+    bool is_used;
+    size_t number; /* for people */
+    uint64_t estimate;
+    struct tv_store *store;
+};
+
+/* A leaf for one more use, whose columns have ids that no other use has. */
+TV_MUST_CHECK tv_status tv_plan_replay(struct tv_plan *plan, struct tv_shared_plan *shared, size_t stage,
+                                       const struct tv_node **out, struct tv_error *err);
+/* Completes a plan whose leaves replay these, each of which may replay those before it. One that has only one
+ * use is put in the place of that. */
+TV_MUST_CHECK tv_status tv_plan_share(struct tv_plan *plan, struct tv_shared_plan *const *shared,
+                                      size_t count, const struct tv_node **root, struct tv_error *err);
+/* The same table with a copy of each shared subplan at each use, which is past optimizing. *out is NULL if
+ * that would read a pipe twice, or be too large. */
+TV_MUST_CHECK tv_status tv_plan_unshare(struct tv_plan *plan, const struct tv_node *root,
+                                        const struct tv_node **out, struct tv_error *err);
+
+#define TV_MAX_NODES 4000 /* in the plan of a query */
 
 #endif

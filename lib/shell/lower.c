@@ -34,11 +34,7 @@ static size_t count_uses(const struct tv_node *node, size_t stage, const struct 
 static bool reads_standard_input(const struct tv_node *node, size_t stage)
 {
     if (node->stage != stage) return false;
-    if (node->class == &tv_read_node) {
-        const struct tv_read_spec *const read = node->spec;
-        for (size_t i = 0; i < read->paths.count; i++)
-            if (strcmp(read->paths.at[i], "-") == 0) return true;
-    }
+    if (tv_node_dataset(node)) return tv_dataset_reads_standard_input(tv_node_dataset(node));
     for (size_t i = 0; i < node->n_inputs; i++)
         if (reads_standard_input(node->inputs[i], stage)) return true;
     return false;

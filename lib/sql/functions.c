@@ -1,7 +1,7 @@
 /* SQL's functions, where their name or meaning is not the engine's. Any other is the engine's own. */
 #include "base/suggest.h"
 #include "expr/function.h"
-#include "sql/lower.h"
+#include "sql/binder.h"
 
 #include <strings.h>
 
@@ -206,6 +206,23 @@ bool tv_sql_is_aggregate(const char *name)
 {
     const struct tv_function *const own = tv_function_named(name, 1);
     return (own && own->kind == TV_AGGREGATE) || find_meaning(aggregates, TV_COUNT(aggregates), name, 1);
+}
+
+tv_status tv_sql_traits(const struct tv_sql *sql, const struct tv_sql_expr *call, unsigned *out)
+{
+    const struct tv_function *function = tv_function_named(call->name, call->args.count);
+    const struct meaning *meaning = find_meaning(scalars, TV_COUNT(scalars), call->name, call->args.count);
+    if (!meaning) meaning = find_meaning(aggregates, TV_COUNT(aggregates), call->name, call->args.count);
+    const struct tv_expr *form = NULL;
+    if (!function && meaning && meaning->form)
+        TV_TRY(tv_expr_parse(sql->arena, meaning->form, NULL, &form, sql->err));
+    /* What stands around a call only mends its result. */
+    for (; form && form->function; form = form->n_args > 0 ? form->args[0] : NULL) {
+        function = form->function;
+        if (form->n_args == 0 || !form->args[0]->function || function->traits & TV_JOINS_TEXT) break;
+    }
+    *out = function ? function->traits : 0;
+    return TV_OK;
 }
 
 bool tv_sql_takes_unit(const char *name)

@@ -1,21 +1,21 @@
 /* GROUP BY and DISTINCT: after them, an expression can read only the keys and the aggregates. */
 #include "expr/function.h"
-#include "sql/lower.h"
+#include "sql/binder.h"
 
-static const struct tv_item *find_term(struct tv_sql_terms terms, const struct tv_expr *tree)
+static const struct tv_term *find_term(struct tv_terms terms, const struct tv_expr *tree)
 {
     for (size_t i = 0; i < terms.count; i++)
         if (tv_expr_equal(terms.at[i].expr, tree)) return &terms.at[i];
     return NULL;
 }
 
-static tv_status add_named(struct tv_sql_block *block, struct tv_sql_terms *terms, const struct tv_expr *tree,
+static tv_status add_named(struct tv_sql_block *block, struct tv_terms *terms, const struct tv_expr *tree,
                            const char *name)
 {
     struct tv_sql *const sql = block->sql;
-    if (tree->kind == TV_EXPR_COLUMN) return tv_sql_add_term(sql, terms, tree->text, tree);
+    if (tree->kind == TV_EXPR_COLUMN) name = tree->text;
     if (!name) name = tv_arena_printf(sql->arena, "%s", tv_expr_brief(tree).text);
-    return tv_sql_add_term(sql, terms, tv_sql_claim(sql->arena, &block->ids, name), tree);
+    return tv_terms_add_key(sql->plan, terms, name, tree, sql->err);
 }
 
 tv_status tv_sql_add_group_key(struct tv_sql_grouping *grouping, const struct tv_expr *key, const char *name)
@@ -27,8 +27,6 @@ static tv_status fail_loose_column(const struct tv_sql_grouping *grouping, const
 {
     const struct tv_sql_block *const block = grouping->block;
     const char *name = leaf->text, *at = grouping->at;
-    for (size_t i = 0; i < block->scope.count; i++)
-        if (tv_expr_equal(block->scope.at[i].value, leaf)) name = block->scope.at[i].name;
     for (size_t i = 0; i < block->mentions.count; i++)
         if (block->mentions.at[i].leaf == leaf) at = block->mentions.at[i].at;
     if (grouping->by_distinct) {
@@ -47,7 +45,7 @@ static tv_status regroup_pending(struct tv_sql_grouping *grouping, struct tv_sql
 {
     struct tv_sql *const sql = grouping->block->sql;
     struct tv_sql_pending copy = *pending;
-    copy.inputs = (struct tv_sql_trees){0};
+    copy.inputs = (struct tv_exprs){0};
     copy.provided = false;
     for (size_t i = 0; i < pending->inputs.count; i++) {
         const struct tv_expr *input = pending->inputs.at[i];
@@ -70,7 +68,7 @@ static tv_status replace(void *state, const struct tv_expr *node, const struct t
     struct tv_sql_grouping *const grouping = regrouping->grouping;
     /* A literal stays one, as a function may ask for a constant. */
     if (node->kind != TV_EXPR_COLUMN && node->kind != TV_EXPR_CALL) return TV_OK;
-    const struct tv_item *term = find_term(grouping->keys, node);
+    const struct tv_term *term = find_term(grouping->keys, node);
     if (node->kind == TV_EXPR_CALL && node->function->kind == TV_AGGREGATE) {
         if (!find_term(grouping->results, node))
             TV_TRY(add_named(grouping->block, &grouping->results, node,
@@ -78,7 +76,7 @@ static tv_status replace(void *state, const struct tv_expr *node, const struct t
         term = find_term(grouping->results, node);
     }
     if (term) {
-        TV_NEED(*replacement = tv_expr_leaf(grouping->block->sql->arena, TV_EXPR_COLUMN, term->name), err);
+        TV_NEED(*replacement = tv_expr_column(grouping->block->sql->arena, term->column), err);
         return TV_OK;
     }
     if (node->kind == TV_EXPR_CALL) return TV_OK;
@@ -99,11 +97,6 @@ tv_status tv_sql_regroup(struct tv_sql_grouping *grouping, const char *name, con
 tv_status tv_sql_apply_grouping(struct tv_sql_grouping *grouping, const struct tv_node **node)
 {
     struct tv_sql_block *const block = grouping->block;
-    if (grouping->keys.count == 0 && grouping->results.count == 0) {
-        const struct tv_expr *count = NULL;
-        TV_TRY(tv_sql_form(block->sql, "n()", &count));
-        TV_TRY(add_named(block, &grouping->results, count, NULL));
-    }
     TV_TRY(tv_sql_provide_terms(block, grouping->keys, node));
     TV_TRY(tv_sql_provide_terms(block, grouping->results, node));
     return tv_sql_group(block->sql, grouping->keys, grouping->results, node);

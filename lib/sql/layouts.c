@@ -1,6 +1,6 @@
 /* strftime and strptime. DuckDB's layouts are the engine's, but for fractions of a second, offsets, and the
  * year that is taken when none is given. */
-#include "sql/lower.h"
+#include "sql/binder.h"
 
 /* Milliseconds, microseconds and nanoseconds: digits alone, where the engine's %f starts with a point. */
 static const struct fraction {
@@ -38,7 +38,7 @@ static tv_status print_by(const struct tv_sql *sql, const struct tv_expr *value,
                           const struct tv_expr **out)
 {
     TV_AUTO_BYTES struct tv_bytes layout = {0};
-    struct tv_sql_trees parts = {0};
+    struct tv_exprs parts = {0};
     for (const char *at = text;; at += piece_size(at)) {
         const struct fraction *const fraction = fraction_at(at);
         if (fraction || !*at) {

@@ -1,7 +1,6 @@
-/* Giving columns ids, and finding the columns that a query names. */
+/* Naming the columns of a result, and finding the columns that a query names. */
 #include "base/suggest.h"
-#include "expr/grammar.h"
-#include "sql/lower.h"
+#include "sql/binder.h"
 
 #include <strings.h>
 
@@ -16,17 +15,15 @@ static struct tv_sql_name_entry **link_to(struct tv_sql_name_set *set, const cha
 {
     size_t hash = 0;
     for (const char *at = name; *at; at++)
-        hash = hash * 31 + ((unsigned char)*at | 0x20U);
+        hash = hash * 31 + (unsigned char)*at;
     struct tv_sql_name_entry **link = &set->buckets[hash % TV_COUNT(set->buckets)];
-    while (*link && (set->is_for_commands ? strcasecmp : strcmp)((*link)->name, name) != 0)
+    while (*link && strcmp((*link)->name, name) != 0)
         link = &(*link)->next;
     return link;
 }
 
 const char *tv_sql_claim(struct tv_arena *arena, struct tv_sql_name_set *set, const char *name)
 {
-    if (name && set->is_for_commands && tv_keyword_spelled(name, strlen(name)))
-        name = tv_arena_printf(arena, "%s_", name);
     if (!name) return NULL;
     struct tv_sql_name_entry **link = link_to(set, name);
     for (struct tv_sql_name_entry *const first = *link; *link; link = link_to(set, name)) {

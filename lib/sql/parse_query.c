@@ -1,6 +1,8 @@
 /* Queries and their clauses. */
 #include "sql/parser.h"
 
+#include <strings.h>
+
 static tv_status parse_query(struct tv_sql_parser *p, const struct tv_sql_query **out);
 static tv_status parse_joins(struct tv_sql_parser *p, const struct tv_sql_from **out);
 
@@ -34,7 +36,10 @@ static tv_status parse_table_name(struct tv_sql_parser *p, struct tv_sql_from *t
     if (tv_token_is(p->next + 1, "(")) return tv_sql_fail_unsupported(p, "a table function", advice);
     if (tv_token_is(p->next + 1, ".") || tv_token_is(p->next + 1, "/"))
         return tv_sql_fail_unsupported(p, "a table name of several parts", advice);
-    return tv_sql_take_name(p, &table->name);
+    TV_TRY(tv_sql_take_name(p, &table->name));
+    for (size_t i = 0; i < p->with.count; i++)
+        if (strcasecmp(p->with.at[i]->alias, table->name) == 0) table->with = p->with.at[i];
+    return TV_OK;
 }
 
 static tv_status parse_table(struct tv_sql_parser *p, const struct tv_sql_from **out)
@@ -46,8 +51,8 @@ static tv_status parse_table(struct tv_sql_parser *p, const struct tv_sql_from *
         p->depth--;
         return tv_sql_expect(p, ")");
     }
-    if (++p->n_tables > TV_SQL_MAX_TABLES)
-        return tv_fail(p->err, TV_ERR_CAPACITY, "one FROM has more than %d tables", TV_SQL_MAX_TABLES);
+    if (++p->n_tables > TV_MAX_JOINED_TABLES)
+        return tv_fail(p->err, TV_ERR_CAPACITY, "one FROM has more than %d tables", TV_MAX_JOINED_TABLES);
     struct tv_sql_from *const table = TV_NEW(p->arena, struct tv_sql_from);
     TV_NEED(*out = table, p->err);
     table->at = p->next->start;
@@ -60,6 +65,7 @@ static tv_status parse_table(struct tv_sql_parser *p, const struct tv_sql_from *
     } else {
         TV_TRY(parse_table_name(p, table));
     }
+    if (table->name && !table->with) TV_NEED(TV_PUSH(p->arena, p->statement->mentions, table), p->err);
     TV_TRY(parse_alias(p, &table->alias));
     return table->alias ? parse_column_names(p, &table->columns) : TV_OK;
 }
@@ -224,13 +230,15 @@ static tv_status parse_with(struct tv_sql_parser *p, struct tv_sql_query *query)
 {
     if (tv_sql_sees(p, "RECURSIVE")) return tv_sql_fail_unsupported(p, "WITH RECURSIVE", NULL);
     do {
-        struct tv_sql_from table = {.kind = TV_SQL_DERIVED, .at = p->next->start};
-        TV_TRY(tv_sql_take_name(p, &table.alias));
-        TV_TRY(parse_column_names(p, &table.columns));
+        struct tv_sql_from *const table = TV_NEW(p->arena, struct tv_sql_from);
+        TV_NEED(table, p->err);
+        *table = (struct tv_sql_from){.kind = TV_SQL_DERIVED, .at = p->next->start};
+        TV_TRY(tv_sql_take_name(p, &table->alias));
+        TV_TRY(parse_column_names(p, &table->columns));
         TV_TRY(tv_sql_expect(p, "AS"));
         if (tv_sql_sees(p, "MATERIALIZED")) return tv_sql_fail_unsupported(p, "MATERIALIZED", "leave it out");
-        TV_TRY(tv_sql_parse_subquery(p, &table.query));
-        TV_NEED(TV_PUSH(p->arena, query->with, table), p->err);
+        TV_TRY(tv_sql_parse_subquery(p, &table->query));
+        TV_NEED(TV_PUSH(p->arena, query->with, table) && TV_PUSH(p->arena, p->with, table), p->err);
     } while (tv_sql_takes(p, ","));
     return TV_OK;
 }
@@ -248,16 +256,19 @@ static tv_status parse_query(struct tv_sql_parser *p, const struct tv_sql_query 
     if (tv_sql_takes(p, "LIMIT") && !tv_sql_takes(p, "ALL")) TV_TRY(tv_sql_take_count(p, &query->limit));
     if (!offset_first && tv_sql_takes(p, "OFFSET")) TV_TRY(tv_sql_take_count(p, &query->offset));
     p->depth--;
+    p->with.count -= query->with.count;
     *out = query;
     return TV_OK;
 }
 
 tv_status tv_sql_parse(struct tv_arena *arena, const char *text, const struct tv_arguments *arguments,
-                       const struct tv_sql_query **out, struct tv_error *err)
+                       struct tv_sql_statement *out, struct tv_error *err)
 {
-    struct tv_sql_parser p = {.arena = arena, .text = text, .arguments = arguments, .err = err};
+    struct tv_sql_parser p = {
+        .arena = arena, .text = text, .arguments = arguments, .err = err, .statement = out};
+    *out = (struct tv_sql_statement){.text = text};
     TV_TRY(tv_sql_tokenise(&p));
-    TV_TRY(parse_query(&p, out));
+    TV_TRY(parse_query(&p, &out->query));
     const bool ended = tv_sql_takes(&p, ";");
     if (p.next->kind == TV_TOKEN_END) return TV_OK;
     if (ended) return tv_sql_fail_unsupported(&p, "a second statement", "run tv-sql once for each");

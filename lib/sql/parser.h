@@ -2,8 +2,8 @@
 #ifndef TV_SQL_PARSER_H
 #define TV_SQL_PARSER_H
 
+#include "base/list.h"
 #include "expr/token.h"
-#include "sql/list.h"
 #include "sql/syntax.h"
 
 struct tv_sql_parser {
@@ -15,6 +15,11 @@ struct tv_sql_parser {
     size_t depth;                /* of the parser's own calls */
     size_t deepest;              /* the greatest depth of an expression in the current subquery */
     size_t n_tables;             /* in the current FROM */
+    struct tv_sql_statement *statement;
+    struct {
+        size_t count;
+        const struct tv_sql_from **at;
+    } with; /* the tables of the WITH clauses in sight */
 };
 
 /* Splits the text, and sets `next` to the first token. */

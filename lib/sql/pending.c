@@ -1,11 +1,12 @@
 /* Pending columns, and the joins that subqueries become. */
-#include "sql/lower.h"
+#include "sql/binder.h"
 
 tv_status tv_sql_postpone(struct tv_sql_block *block, struct tv_sql_pending pending, const char *name,
                           const struct tv_expr **column)
 {
     struct tv_arena *const arena = block->sql->arena;
-    *column = pending.column = tv_expr_leaf(arena, TV_EXPR_COLUMN, tv_sql_claim(arena, &block->ids, name));
+    *column = pending.column =
+        tv_expr_column(arena, tv_plan_column(block->sql->plan, (struct tv_field){name, .nullable = true}));
     struct tv_sql_pending *const copy = tv_arena_copy(arena, &pending, 1, sizeof pending);
     TV_NEED(*column && copy && TV_PUSH(arena, block->pending, copy), block->sql->err);
     return TV_OK;
@@ -14,80 +15,79 @@ tv_status tv_sql_postpone(struct tv_sql_block *block, struct tv_sql_pending pend
 struct tv_sql_pending *tv_sql_pending_of(const struct tv_sql_block *block, const struct tv_expr *tree)
 {
     for (size_t i = 0; tree->kind == TV_EXPR_COLUMN && i < block->pending.count; i++)
-        if (block->pending.at[i]->column == tree) return block->pending.at[i];
+        if (tv_expr_id(block->pending.at[i]->column) == tv_expr_id(tree)) return block->pending.at[i];
     return NULL;
 }
 
-static const struct tv_expr *only_column(const struct tv_sql *sql, const struct tv_sql_pending *subquery)
+/* One more use of a subquery, and its only column. */
+static tv_status use_subquery(struct tv_sql *sql, const struct tv_sql_pending *subquery,
+                              const struct tv_node **table, const struct tv_expr **column)
 {
-    return tv_expr_leaf(sql->arena, TV_EXPR_COLUMN, subquery->table.names.at[0]);
+    TV_TRY(tv_sql_use(sql, subquery->source, table));
+    TV_NEED(*column = tv_expr_column(sql->arena, (*table)->schema->fields), sql->err);
+    return TV_OK;
 }
 
-/* Appends a form of `arg` under a new id, and gives that column. */
-static tv_status add_result(struct tv_sql_block *block, struct tv_sql_terms *terms, const char *name,
-                            const char *form, const struct tv_expr *arg, const struct tv_expr **column)
+/* A table of one row, with the pending column. */
+static tv_status make_scalar(struct tv_sql *sql, struct tv_sql_pending *subquery, const struct tv_node **out)
 {
-    struct tv_sql *const sql = block->sql;
+    const struct tv_sql_table *const table = &subquery->source->table;
+    const struct tv_quoted start = tv_quote_text(subquery->syntax->at);
     const struct tv_expr *value = NULL;
-    TV_TRY(tv_sql_fill(sql, form, &arg, &value));
-    const char *const id = tv_sql_claim(sql->arena, &block->ids, name);
-    TV_NEED(*column = tv_expr_leaf(sql->arena, TV_EXPR_COLUMN, id), sql->err);
-    return tv_sql_add_term(sql, terms, id, value);
+    struct tv_terms results = {0};
+    subquery->provided = true;
+    TV_TRY(use_subquery(sql, subquery, out, &value));
+    if (!table->is_one_row && !table->at_most_one_row)
+        TV_TRY(tv_sql_node(sql, (struct tv_node){&tv_single_node, .spec = &start}, sizeof start, out));
+    if (!table->is_one_row) TV_TRY(tv_sql_fill(sql, "first(a)", &value, &value));
+    TV_TRY(tv_sql_define(sql, &results, subquery->column->text, value, &subquery->column));
+    return table->is_one_row ? tv_sql_select(sql, results, out)
+                             : tv_sql_group(sql, (struct tv_terms){0}, results, out);
 }
 
-static tv_status provide_scalar(struct tv_sql *sql, const struct tv_sql_pending *subquery,
-                                const struct tv_node **node)
+tv_status tv_sql_list_scalars(struct tv_sql_block *block, const struct tv_expr *tree, struct tv_nodes *tables)
 {
-    struct tv_sql_table table = subquery->table;
-    const char *id = subquery->column->text;
-    if (table.is_one_row) {
-        TV_TRY(tv_sql_rename(sql, (struct tv_sql_names){1, &id}, &table));
-    } else {
-        const struct tv_quoted start = tv_quote_text(subquery->syntax->at);
-        const struct tv_expr *value = only_column(sql, subquery);
-        struct tv_sql_terms results = {0};
-        if (!table.at_most_one_row)
-            TV_TRY(tv_sql_node(sql, &tv_sql_single_node, &start, sizeof start, &table.node, 1, &table.node));
-        TV_TRY(tv_sql_fill(sql, "first(a)", &value, &value));
-        TV_TRY(tv_sql_add_term(sql, &results, id, value));
-        TV_TRY(tv_sql_group(sql, (struct tv_sql_terms){0}, results, &table.node));
-    }
-    return tv_sql_join(sql, (struct tv_join_spec){.kind = TV_JOIN_INNER}, NULL, table.node, node);
+    for (size_t i = 0; i < tree->n_args; i++)
+        TV_TRY(tv_sql_list_scalars(block, tree->args[i], tables));
+    struct tv_sql_pending *const pending = tv_sql_pending_of(block, tree);
+    if (!pending || pending->provided) return TV_OK;
+    const struct tv_node *table = NULL;
+    TV_TRY(make_scalar(block->sql, pending, &table));
+    TV_NEED(TV_PUSH(block->sql->arena, *tables, table), block->sql->err);
+    return TV_OK;
 }
 
-static tv_status join_members(struct tv_sql *sql, struct tv_join_spec spec, const struct tv_expr *value,
+static tv_status join_members(struct tv_sql *sql, enum tv_join_kind kind, const struct tv_expr *value,
                               const struct tv_expr *member, const struct tv_node *members,
                               const struct tv_node **node)
 {
-    struct tv_sql_terms keys[2] = {{0}, {0}};
-    TV_TRY(tv_sql_add_term(sql, &keys[0], value->text, value));
-    TV_TRY(tv_sql_add_term(sql, &keys[1], value->text, member));
-    return tv_sql_join(sql, spec, keys, members, node);
+    struct tv_node join = {0};
+    TV_TRY(tv_sql_add_term(sql, &join.keys, value->text, value));
+    TV_TRY(tv_sql_add_term(sql, &join.right_keys, value->text, member));
+    return tv_sql_join(sql, kind, join, members, node);
 }
 
 /* Without a match, IN is false only if the subquery is empty, or neither it nor the value is null. */
-static tv_status provide_membership(struct tv_sql_block *block, const struct tv_sql_pending *subquery,
+static tv_status provide_membership(struct tv_sql *sql, struct tv_sql_pending *subquery,
                                     const struct tv_node **node)
 {
-    struct tv_sql *const sql = block->sql;
-    const struct tv_expr *const member = only_column(sql, subquery);
-    const struct tv_expr *args[] = {subquery->inputs.at[0], NULL, NULL};
-    const struct tv_sql_terms none = {0};
-    struct tv_sql_terms key = {0}, census = {0}, answer = {0};
-    TV_TRY(add_result(block, &key, "member", "a", member, &args[1]));
-    TV_TRY(add_result(block, &census, "has_null", "any(is_null(a))", member, &args[2]));
-
-    const struct tv_node *members = subquery->table.node, *summary = subquery->table.node;
+    const struct tv_terms none = {0};
+    const struct tv_expr *args[] = {subquery->inputs.at[0], NULL, NULL}, *value = NULL;
+    const struct tv_node *members = NULL, *summary = NULL;
+    struct tv_terms key = {0}, nulls = {0}, answer = {0};
+    TV_TRY(use_subquery(sql, subquery, &members, &args[1]));
+    TV_TRY(tv_sql_add_term(sql, &key, "member", args[1]));
     TV_TRY(tv_sql_group(sql, key, none, &members));
-    TV_TRY(tv_sql_group(sql, none, census, &summary));
-    TV_TRY(join_members(sql, (struct tv_join_spec){.kind = TV_JOIN_LEFT, .keep_keys = true}, args[0], args[1],
-                        members, node));
-    TV_TRY(tv_sql_join(sql, (struct tv_join_spec){.kind = TV_JOIN_INNER}, NULL, summary, node));
+    TV_TRY(use_subquery(sql, subquery, &summary, &value));
+    TV_TRY(tv_sql_fill(sql, "any(is_null(a))", &value, &value));
+    TV_TRY(tv_sql_define(sql, &nulls, "has_null", value, &args[2]));
+    TV_TRY(tv_sql_group(sql, none, nulls, &summary));
+    TV_TRY(join_members(sql, TV_JOIN_LEFT, args[0], args[1], members, node));
+    TV_TRY(tv_sql_join(sql, TV_JOIN_INNER, (struct tv_node){0}, summary, node));
 
-    const struct tv_expr *value = NULL;
     TV_TRY(tv_sql_fill(sql, "case_when(!is_null(b), true, is_null(c) || !c && !is_null(a), false)", args,
                        &value));
-    TV_TRY(tv_sql_add_term(sql, &answer, subquery->column->text, value));
+    TV_TRY(tv_sql_define(sql, &answer, subquery->column->text, value, &subquery->column));
     return tv_sql_mutate(sql, answer, none, node);
 }
 
@@ -107,23 +107,26 @@ tv_status tv_sql_provide(struct tv_sql_block *block, const struct tv_expr *tree,
     TV_TRY(provide_each(block, pending->inputs.at, pending->inputs.count, node));
     if (pending->syntax->over) return tv_sql_provide_window(block, pending, node);
     pending->provided = true;
-    if (pending->syntax->kind == TV_SQL_SCALAR) return provide_scalar(block->sql, pending, node);
-    return provide_membership(block, pending, node);
+    if (pending->syntax->kind == TV_SQL_IN_QUERY) return provide_membership(block->sql, pending, node);
+    const struct tv_node *scalar = NULL;
+    TV_TRY(make_scalar(block->sql, pending, &scalar));
+    return tv_sql_join(block->sql, TV_JOIN_INNER, (struct tv_node){0}, scalar, node);
 }
 
-tv_status tv_sql_provide_terms(struct tv_sql_block *block, struct tv_sql_terms terms,
-                               const struct tv_node **node)
+tv_status tv_sql_provide_terms(struct tv_sql_block *block, struct tv_terms terms, const struct tv_node **node)
 {
     for (size_t i = 0; i < terms.count; i++)
         TV_TRY(tv_sql_provide(block, terms.at[i].expr, node));
     return TV_OK;
 }
 
-static bool reads_pending(const struct tv_sql_block *block, const struct tv_expr *tree)
+bool tv_sql_reads_pending(const struct tv_sql_block *block, const struct tv_expr *tree,
+                          enum tv_sql_expr_kind kind)
 {
     for (size_t i = 0; i < tree->n_args; i++)
-        if (reads_pending(block, tree->args[i])) return true;
-    return tv_sql_pending_of(block, tree) != NULL;
+        if (tv_sql_reads_pending(block, tree->args[i], kind)) return true;
+    const struct tv_sql_pending *const pending = tv_sql_pending_of(block, tree);
+    return pending && pending->syntax->kind == kind;
 }
 
 /* Where only true counts, IN is a semi join. */
@@ -133,28 +136,22 @@ static tv_status restrict_by_subquery(struct tv_sql_block *block, const struct t
     const struct tv_sql_pending *const in = tv_sql_pending_of(block, condition);
     if (!in || in->syntax->kind != TV_SQL_IN_QUERY) {
         TV_TRY(tv_sql_provide(block, condition, node));
-        return tv_sql_filter(block->sql, condition, node);
+        return tv_sql_filter(block->sql, (struct tv_exprs){1, &condition}, node);
     }
+    const struct tv_node *members = NULL;
+    const struct tv_expr *member = NULL;
     TV_TRY(tv_sql_provide(block, in->inputs.at[0], node));
-    return join_members(block->sql, (struct tv_join_spec){.kind = TV_JOIN_SEMI}, in->inputs.at[0],
-                        only_column(block->sql, in), in->table.node, node);
+    TV_TRY(use_subquery(block->sql, in, &members, &member));
+    return join_members(block->sql, TV_JOIN_SEMI, in->inputs.at[0], member, members, node);
 }
 
-tv_status tv_sql_restrict(struct tv_sql_block *block, struct tv_sql_trees conditions,
-                          const struct tv_node **node)
+tv_status tv_sql_restrict(struct tv_sql_block *block, struct tv_exprs conditions, const struct tv_node **node)
 {
-    struct tv_sql *const sql = block->sql;
-    for (size_t first = 0; first < conditions.count;) {
-        size_t end = first;
-        while (end < conditions.count && !reads_pending(block, conditions.at[end]))
+    for (size_t first = 0, end = 0; first < conditions.count; first = ++end) {
+        while (end < conditions.count && tv_expr_reads_only(conditions.at[end], (*node)->schema))
             end++;
-        if (end > first) {
-            const struct tv_expr *all = NULL;
-            TV_TRY(tv_expr_chain(sql->arena, "&&", conditions.at + first, end - first, &all, sql->err));
-            TV_TRY(tv_sql_filter(sql, all, node));
-        }
+        TV_TRY(tv_sql_filter(block->sql, (struct tv_exprs){end - first, conditions.at + first}, node));
         if (end < conditions.count) TV_TRY(restrict_by_subquery(block, conditions.at[end], node));
-        first = end + 1;
     }
     return TV_OK;
 }

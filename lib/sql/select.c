@@ -1,12 +1,10 @@
-/* One SELECT. All its clauses are translated first, since they decide how freely its tables may be joined. */
+/* One SELECT. All its clauses are translated first, since they decide whether the order of its joins can
+ * show. */
 #include "expr/function.h"
-#include "sql/lower.h"
+#include "sql/binder.h"
 #include "value/parse.h"
 
 #include <strings.h>
-
-/* A guess at how many rows make a group. */
-enum { ROWS_PER_GROUP = 16 };
 
 struct selection {
     struct tv_sql_block block;
@@ -14,11 +12,11 @@ struct selection {
     const struct tv_sql_query *query;
     struct tv_sql_product product;
     struct tv_sql_name_set names;
-    struct tv_sql_terms columns;
+    struct tv_terms columns;
     struct tv_sql_grouping grouping;
     bool is_grouped;
     const struct tv_expr *having;
-    struct tv_sql_terms order;
+    struct tv_terms order;
 };
 
 static tv_status add_output(struct selection *s, const char *name, const struct tv_expr *value)
@@ -68,11 +66,11 @@ static void enter_clause(struct tv_sql_block *block, const char *bars_aggregates
 /* The column of the result that a key names by position or, if `by_name`, by name. *out is NULL for neither.
  */
 static tv_status find_output(const struct selection *s, const struct tv_sql_expr *key, bool by_name,
-                             const struct tv_item **out)
+                             const struct tv_term **out)
 {
     *out = NULL;
     for (size_t i = 0; by_name && key->kind == TV_SQL_COLUMN && !key->table && i < s->columns.count; i++) {
-        const struct tv_item *const column = &s->columns.at[i];
+        const struct tv_term *const column = &s->columns.at[i];
         if (strcmp(column->name, key->name) == 0 || (!*out && strcasecmp(column->name, key->name) == 0))
             *out = column;
     }
@@ -110,7 +108,7 @@ static tv_status translate_group_key(struct selection *s, const struct tv_sql_ex
 {
     const struct tv_sql *const sql = s->block.sql;
     const struct tv_sql_column *column = NULL;
-    const struct tv_item *output = NULL;
+    const struct tv_term *output = NULL;
     if (key->kind == TV_SQL_COLUMN) TV_TRY(tv_sql_find_column(sql, s->block.scope, key, &column));
     TV_TRY(find_output(s, key, !column, &output));
     bool varies = false;
@@ -147,7 +145,7 @@ static tv_status translate_order(struct selection *s)
     enter_clause(&s->block, NULL, NULL);
     for (size_t i = 0; i < s->query->order.count; i++) {
         const struct tv_sql_key *const key = &s->query->order.at[i];
-        const struct tv_item *output = NULL;
+        const struct tv_term *output = NULL;
         TV_TRY(find_output(s, key->expr, true, &output));
         const struct tv_expr *value = output ? output->expr : NULL;
         if (!output) TV_TRY(tv_sql_translate(&s->block, key->expr, &value));
@@ -175,7 +173,7 @@ static tv_status translate_clauses(struct selection *s)
         const struct tv_expr *where = NULL;
         enter_clause(&s->block, "WHERE", "WHERE");
         TV_TRY(tv_sql_translate(&s->block, s->syntax->where, &where));
-        TV_TRY(tv_sql_add_conditions(s->block.sql, where, &s->product.conditions));
+        TV_NEED(tv_expr_split(s->block.sql->arena, where, &s->product.conditions), s->block.sql->err);
     }
     s->grouping = (struct tv_sql_grouping){.block = &s->block, .at = s->syntax->items.at[0].expr->at};
     TV_TRY(translate_groups(s));
@@ -191,45 +189,39 @@ static bool shows_row_order(const struct selection *s)
 {
     for (size_t i = 0; i < s->block.pending.count; i++)
         if (s->block.pending.at[i]->syntax->over) return true;
-    for (size_t i = 0; i < s->grouping.results.count; i++) {
-        const struct tv_expr *const result = s->grouping.results.at[i].expr;
-        if (tv_expr_is_call(result, "first") || tv_expr_is_call(result, "last") ||
-            tv_expr_is_call(result, "str_flatten"))
-            return true;
-    }
+    for (size_t i = 0; i < s->grouping.results.count; i++)
+        if (!tv_expr_ignores_order(s->grouping.results.at[i].expr)) return true;
     return !s->is_grouped || s->syntax->distinct;
 }
 
-static bool is_sorted_by(const struct selection *s, const char *id)
+static bool is_sorted_by(const struct selection *s, const struct tv_field *key)
 {
     for (size_t i = 0; i < s->order.count; i++)
-        if (s->order.at[i].expr->kind == TV_EXPR_COLUMN && strcmp(s->order.at[i].expr->text, id) == 0)
-            return true;
+        if (tv_expr_id(s->order.at[i].expr) == key->id) return true;
     return false;
 }
 
-/* Tables are joined by size only if that cannot change the result. A list with commas has no left and right,
- * so there the groups' keys break the ties of ORDER BY. */
-static tv_status choose_join_order(struct selection *s, enum tv_sql_join_order *order)
+/* Any order of the joins will do if it cannot change the result. A list with commas has no left and right, so
+ * there the groups' keys break the ties of ORDER BY. */
+static tv_status find_join_order(struct selection *s, enum tv_join_order *order)
 {
-    *order = s->syntax->has_commas ? TV_SQL_TIED_FIRST : TV_SQL_AS_WRITTEN;
+    *order = s->syntax->has_commas ? TV_TIED_FIRST : TV_AS_WRITTEN;
     if (shows_row_order(s)) return TV_OK;
     for (size_t i = 0; i < s->grouping.keys.count; i++) {
-        const char *const id = s->grouping.keys.at[i].name;
-        if (is_sorted_by(s, id)) continue;
+        const struct tv_field *const key = s->grouping.keys.at[i].column;
+        if (is_sorted_by(s, key)) continue;
         if (!s->syntax->has_commas || s->order.count == 0) return TV_OK;
-        TV_TRY(tv_sql_add_column(s->block.sql, &s->order, id));
+        TV_TRY(tv_sql_add_term(s->block.sql, &s->order, key->name, tv_expr_column(s->block.sql->arena, key)));
     }
-    *order = TV_SQL_FASTEST;
+    *order = TV_ANY_JOIN_ORDER;
     return TV_OK;
 }
 
 static tv_status apply_groups(struct selection *s, struct tv_sql_table *table)
 {
-    struct tv_sql_trees conditions = {0};
+    struct tv_exprs conditions = {0};
     TV_TRY(tv_sql_apply_grouping(&s->grouping, &table->node));
-    if (s->having) TV_TRY(tv_sql_add_conditions(s->block.sql, s->having, &conditions));
-    table->size = s->grouping.keys.count > 0 ? table->size / ROWS_PER_GROUP : 1;
+    TV_NEED(tv_expr_split(s->block.sql->arena, s->having, &conditions), s->block.sql->err);
     table->is_one_row = s->grouping.keys.count == 0 && !s->having;
     return tv_sql_restrict(&s->block, conditions, &table->node);
 }
@@ -247,10 +239,11 @@ static tv_status apply_distinct(struct selection *s, const struct tv_node **node
 static tv_status finish(struct selection *s, struct tv_sql_table *table)
 {
     struct tv_sql *const sql = s->block.sql;
-    enum tv_sql_join_order order;
+    enum tv_join_order order;
+    *table = (struct tv_sql_table){0};
     TV_TRY(translate_clauses(s));
-    TV_TRY(choose_join_order(s, &order));
-    TV_TRY(tv_sql_join_inner(&s->block, &s->product, order, table));
+    TV_TRY(find_join_order(s, &order));
+    TV_TRY(tv_sql_join_inner(&s->block, &s->product, order, &table->node));
     if (s->is_grouped) TV_TRY(apply_groups(s, table));
     if (s->syntax->distinct) TV_TRY(apply_distinct(s, &table->node));
     TV_TRY(tv_sql_provide_terms(&s->block, s->columns, &table->node));
@@ -258,14 +251,11 @@ static tv_status finish(struct selection *s, struct tv_sql_table *table)
     TV_TRY(tv_sql_sort(sql, s->order, &table->node));
     if (s->query->offset > 0 || s->query->limit != TV_ALL_ROWS) {
         const struct tv_slice_spec slice = {.n_skipped = s->query->offset, .n_kept = s->query->limit};
-        TV_TRY(tv_sql_node(sql, &tv_slice_node, &slice, sizeof slice, &table->node, 1, &table->node));
-        table->size = TV_MIN(table->size, slice.n_kept);
+        TV_TRY(
+            tv_sql_node(sql, (struct tv_node){&tv_slice_node, .spec = &slice}, sizeof slice, &table->node));
         table->is_one_row = false;
     }
     table->at_most_one_row = s->query->limit <= 1;
-    table->names = (struct tv_sql_names){0};
-    for (size_t i = 0; i < s->columns.count; i++)
-        TV_NEED(TV_PUSH(sql->arena, table->names, s->columns.at[i].name), sql->err);
     return tv_sql_select(sql, s->columns, &table->node);
 }
 
@@ -275,19 +265,18 @@ static struct selection *new_selection(struct tv_sql *sql, const struct tv_sql_s
     struct selection *const s = TV_NEW(sql->arena, struct selection);
     if (!s) return NULL;
     s->block.sql = sql;
-    s->block.ids.is_for_commands = true;
     s->block.outer = sql->outer;
     s->syntax = select;
     s->query = query;
     return s;
 }
 
-tv_status tv_sql_lower_select(struct tv_sql *sql, const struct tv_sql_select *select,
-                              const struct tv_sql_query *query, struct tv_sql_table *out)
+tv_status tv_sql_bind_select(struct tv_sql *sql, const struct tv_sql_select *select,
+                             const struct tv_sql_query *query, struct tv_sql_table *out)
 {
     struct selection *const s = new_selection(sql, select, query);
     TV_NEED(s, sql->err);
-    TV_TRY(tv_sql_lower_from(&s->block, select->from, &s->product));
+    TV_TRY(tv_sql_bind_from(&s->block, select->from, &s->product));
     return finish(s, out);
 }
 
@@ -298,6 +287,6 @@ tv_status tv_sql_order_table(struct tv_sql *sql, const struct tv_sql_query *quer
     const struct tv_sql_select all = {.items = {1, &(struct tv_sql_item){.expr = &star}}};
     struct selection *const s = new_selection(sql, &all, query);
     TV_NEED(s, sql->err);
-    TV_TRY(tv_sql_add_table(&s->block, *table, NULL, &s->product));
+    TV_TRY(tv_sql_add_table(&s->block, table->node, NULL, &s->product));
     return finish(s, table);
 }

@@ -2,11 +2,9 @@
 #ifndef TV_SQL_SYNTAX_H
 #define TV_SQL_SYNTAX_H
 
-#include "exec/ops.h"
-#include "expr/ast.h"
+#include "plan/nodes.h"
 
 #define TV_SQL_MAX_DEPTH 200
-#define TV_SQL_MAX_TABLES 64 /* in one FROM */
 
 struct tv_sql_exprs {
     size_t count;
@@ -75,7 +73,9 @@ struct tv_sql_from {
     const char *name;
     const struct tv_sql_query *query;
     const char *alias;
-    struct tv_sql_names columns; /* new names for the first columns */
+    struct tv_sql_names columns;    /* new names for the first columns */
+    const struct tv_sql_from *with; /* the table of a WITH that it names, or NULL */
+    size_t input;                   /* otherwise, which input of the query's node it names */
 
     enum tv_join_kind join;
     const struct tv_sql_from *sides[2];
@@ -116,7 +116,7 @@ struct tv_sql_part {
 struct tv_sql_query {
     struct {
         size_t count;
-        struct tv_sql_from *at; /* each is derived, and has an alias */
+        const struct tv_sql_from **at; /* each is derived, and has an alias */
     } with;
     struct {
         size_t count;
@@ -127,9 +127,18 @@ struct tv_sql_query {
     uint64_t limit; /* or TV_ALL_ROWS */
 };
 
+struct tv_sql_statement {
+    const char *text;
+    const struct tv_sql_query *query;
+    struct {
+        size_t count;
+        struct tv_sql_from **at;
+    } mentions; /* of tables and files that are not of a WITH; their `input` is left to the caller */
+};
+
 /* The tree points into the text. `arguments` may be NULL. */
 TV_MUST_CHECK tv_status tv_sql_parse(struct tv_arena *arena, const char *text,
-                                     const struct tv_arguments *arguments, const struct tv_sql_query **out,
+                                     const struct tv_arguments *arguments, struct tv_sql_statement *out,
                                      struct tv_error *err);
 
 #endif

@@ -1,11 +1,11 @@
-/* From an expression as written to a tree over ids. */
+/* From an expression as written to a tree over bound columns. */
+#include "expr/function.h"
 #include "expr/slips.h"
-#include "sql/lower.h"
+#include "sql/binder.h"
 
 #include <strings.h>
 
-static tv_status translate_each(struct tv_sql_block *block, struct tv_sql_exprs exprs,
-                                struct tv_sql_trees *trees)
+static tv_status translate_each(struct tv_sql_block *block, struct tv_sql_exprs exprs, struct tv_exprs *trees)
 {
     for (size_t i = 0; i < exprs.count; i++) {
         const struct tv_expr *tree = NULL;
@@ -54,17 +54,17 @@ static tv_status check_args(const struct tv_sql_block *block, const struct tv_sq
 {
     const size_t n_args = call->args.count;
     if (n_args == 0 || tv_sql_takes_unit(call->name) || strcmp(call->name, "ntile") == 0) return TV_OK;
+    unsigned traits = 0;
+    TV_TRY(tv_sql_traits(block->sql, call, &traits));
     if (call->kind == TV_SQL_CALL && (call->over || tv_sql_is_aggregate(call->name))) {
         const bool counts_rows = strcmp(call->name, "count") == 0 && strcmp(args[0]->text, "1") == 0;
-        const bool is_paired =
-            n_args == 2 && (strncmp(call->name, "cor", 3) == 0 || strncmp(call->name, "cov", 3) == 0);
+        const bool is_paired = n_args == 2 && traits & TV_OF_PAIRS;
         for (size_t i = 0; !counts_rows && i <= is_paired; i++)
             TV_TRY(check_varying(block, call->args.at[i], args[i]));
         return TV_OK;
     }
     const struct tv_slip_check check = slip_check(block);
-    return point_at_slip(block, call,
-                         tv_check_scalar_call(&check, call->name, args, n_args, block->sql->err));
+    return point_at_slip(block, call, tv_check_scalar_call(&check, traits, args, n_args, block->sql->err));
 }
 
 static const struct tv_sql_expr *find_alias(const struct tv_sql_block *block,
@@ -123,7 +123,7 @@ static tv_status translate_operator(struct tv_sql_block *block, const struct tv_
     if (adds && sides[0]->kind == TV_SQL_INTERVAL)
         return translate_shift(block, sides[1], sides[0], false, out);
 
-    struct tv_sql_trees args = {0};
+    struct tv_exprs args = {0};
     TV_TRY(translate_each(block, syntax->args, &args));
     TV_TRY(check_args(block, syntax, args.at));
     if (strcmp(syntax->name, "&&") == 0 || strcmp(syntax->name, "||") == 0)
@@ -176,7 +176,7 @@ static tv_status translate_call(struct tv_sql_block *block, const struct tv_sql_
         block->has_aggregate = true;
         block->bars_aggregates = block->bars_windows = "an aggregate";
     }
-    struct tv_sql_trees args = {0};
+    struct tv_exprs args = {0};
     TV_TRY(translate_each(block, call->args, &args));
     block->bars_aggregates = bars_aggregates;
     block->bars_windows = bars_windows;
@@ -191,13 +191,15 @@ static tv_status translate_subquery(struct tv_sql_block *block, const struct tv_
     struct tv_sql_pending subquery = {.syntax = syntax};
     TV_TRY(translate_each(block, syntax->args, &subquery.inputs));
     sql->outer = block;
-    TV_TRY(tv_sql_lower_query(sql, syntax->query, &subquery.table));
+    struct tv_sql_table table;
+    TV_TRY(tv_sql_bind_query(sql, syntax->query, &table));
     sql->outer = block->outer;
-    if (subquery.table.names.count == 1)
+    TV_TRY(tv_sql_add_source(sql, table, &subquery.source));
+    if (table.node->schema->n_fields == 1)
         return tv_sql_postpone(block, subquery, syntax->kind == TV_SQL_SCALAR ? "subquery" : "in_subquery",
                                out);
     tv_fail(sql->err, TV_ERR_LENGTH_MISMATCH, "the subquery gives %zu columns, and one is wanted",
-            subquery.table.names.count);
+            table.node->schema->n_fields);
     return tv_sql_point(sql, syntax->at);
 }
 
@@ -231,8 +233,8 @@ tv_status tv_sql_translate(struct tv_sql_block *block, const struct tv_sql_expr 
                            const struct tv_expr **out)
 {
     /* The subject of a CASE and the expression of an alias are translated at each use. */
-    if (++block->sql->n_translated > TV_SQL_MAX_PARTS)
+    if (++block->sql->n_translated > TV_EXPR_MAX_PARTS)
         return tv_fail(block->sql->err, TV_ERR_CAPACITY, "the query's expressions have more than %d parts",
-                       TV_SQL_MAX_PARTS);
+                       TV_EXPR_MAX_PARTS);
     return translate(block, syntax, out);
 }

@@ -1,6 +1,6 @@
 /* OVER: the rows are sorted, the engine's windows run in each partition, and the rows are sorted back. */
 #include "expr/function.h"
-#include "sql/lower.h"
+#include "sql/binder.h"
 
 #include <inttypes.h>
 
@@ -109,7 +109,8 @@ static tv_status aggregate_steps(const struct tv_sql *sql, struct tv_sql_pending
     if (call->over->frame == TV_SQL_WHOLE) return TV_OK;
     TV_TRY(tv_expr_rewrite(sql->arena, window->steps[0], make_moving, &(struct moving){sql, call},
                            &window->steps[0], sql->err));
-    return call->over->frame == TV_SQL_TO_LAST_PEER ? tv_sql_form(sql, "last(a)", &window->steps[1]) : TV_OK;
+    return call->over->frame == TV_SQL_TO_LAST_PEER ? tv_sql_fill(sql, "last(a)", letters, &window->steps[1])
+                                                    : TV_OK;
 }
 
 tv_status tv_sql_window_steps(const struct tv_sql *sql, struct tv_sql_pending *window)
@@ -123,7 +124,7 @@ tv_status tv_sql_window_steps(const struct tv_sql *sql, struct tv_sql_pending *w
     for (size_t i = 0; i < TV_COUNT(own_ranks) && order.count == 1 && !order.at[0].nulls_first; i++) {
         window->orders_itself = strcmp(own_ranks[i].name, call->name) == 0 && call->args.count == 0;
         if (window->orders_itself)
-            return tv_sql_form(sql, own_ranks[i].forms[order.at[0].descending], &window->steps[0]);
+            return tv_sql_fill(sql, own_ranks[i].forms[order.at[0].descending], letters, &window->steps[0]);
     }
     for (const struct window_function *known = window_functions;
          known < window_functions + TV_COUNT(window_functions); known++) {
@@ -165,7 +166,7 @@ static bool are_alike(const struct tv_sql_pending *a, const struct tv_sql_pendin
 }
 
 static tv_status gather_steps(struct tv_sql_block *block, const struct tv_sql_pending *model,
-                              struct tv_sql_terms steps[TV_SQL_WINDOW_STEPS], const struct tv_node **node)
+                              struct tv_terms steps[TV_SQL_WINDOW_STEPS], const struct tv_node **node)
 {
     for (size_t w = 0; w < block->pending.count; w++) {
         struct tv_sql_pending *const window = block->pending.at[w];
@@ -175,17 +176,20 @@ static tv_status gather_steps(struct tv_sql_block *block, const struct tv_sql_pe
             window->orders_itself ? &window->inputs.at[window->inputs.count - 1] : window->inputs.at;
         for (size_t i = 0; i < window->inputs.count; i++)
             TV_TRY(tv_sql_provide(block, window->inputs.at[i], node));
+        const struct tv_expr *before = NULL;
         for (size_t i = 0; i < TV_SQL_WINDOW_STEPS && window->steps[i]; i++) {
             const struct tv_expr *value = NULL;
-            TV_TRY(tv_sql_substitute(block->sql, window->steps[i], i == 0 ? args : &window->column, &value));
-            TV_TRY(tv_sql_add_term(block->sql, &steps[i], window->column->text, value));
+            TV_TRY(tv_expr_substitute(block->sql->arena, window->steps[i], i == 0 ? args : &before, &value,
+                                      block->sql->err));
+            before = i + 1 < TV_SQL_WINDOW_STEPS && window->steps[i + 1] ? NULL : window->column;
+            TV_TRY(tv_sql_define(block->sql, &steps[i], window->column->text, value, &before));
         }
     }
     return TV_OK;
 }
 
 static tv_status name_keys(struct tv_sql_block *block, const struct tv_expr *const *keys, size_t n_keys,
-                           struct tv_sql_terms *out)
+                           struct tv_terms *out)
 {
     struct tv_sql_grouping grouping = {.block = block};
     for (size_t i = 0; i < n_keys; i++)
@@ -200,7 +204,7 @@ tv_status tv_sql_provide_window(struct tv_sql_block *block, const struct tv_sql_
     struct tv_sql *const sql = block->sql;
     const struct tv_sql_over *const over = window->syntax->over;
     const struct tv_expr *const *const keys = keys_of(window);
-    struct tv_sql_terms steps[TV_SQL_WINDOW_STEPS] = {{0}}, partition, peers, order = {0}, back = {0};
+    struct tv_terms steps[TV_SQL_WINDOW_STEPS] = {{0}}, partition, peers, order = {0}, back = {0};
     TV_TRY(gather_steps(block, window, steps, node));
     TV_TRY(name_keys(block, keys, over->partition.count, &partition));
     if (window->orders_itself) return tv_sql_mutate(sql, steps[0], partition, node);
@@ -208,9 +212,9 @@ tv_status tv_sql_provide_window(struct tv_sql_block *block, const struct tv_sql_
     for (size_t i = 0; i < over->order.count; i++)
         TV_TRY(tv_sql_add_sort_key(sql, &order, keys[over->partition.count + i], &over->order.at[i]));
     if (order.count > 0) {
-        const char *row = NULL;
-        TV_TRY(tv_sql_number_rows(block, node, &row));
-        TV_TRY(tv_sql_add_column(sql, &back, row));
+        const struct tv_expr *row = NULL;
+        TV_TRY(tv_sql_number_rows(sql, node, &row));
+        TV_TRY(tv_sql_add_term(sql, &back, row->text, row));
     }
     TV_TRY(tv_sql_sort(sql, order, node));
     for (size_t i = 0; i < TV_SQL_WINDOW_STEPS; i++)

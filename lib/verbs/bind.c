@@ -30,8 +30,9 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
         TV_TRY(tv_lower_other_file(lowering, path, &tables[i], err));
     }
     const struct tv_node_class *const class = args->beside ? &tv_beside_node : &tv_stack_node;
-    TV_NEED(*out = tv_node_new(lowering->arena, class, NULL, lowering->stage, tables, n_tables), err);
-    return TV_OK;
+    return tv_node_new(lowering->arena,
+                       (struct tv_node){class, NULL, lowering->stage, n_tables, .inputs = tables}, 0, out,
+                       err);
 }
 
 const struct tv_verb tv_verb_bind = {

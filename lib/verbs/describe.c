@@ -4,13 +4,10 @@ static const struct tv_option options[] = {{0}};
 
 static tv_status lower(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err)
 {
-    struct tv_select_spec select = {0};
-    TV_TRY(tv_lower_columns(lowering, &select.columns, err));
-    TV_TRY(tv_lower_input(lowering, out, err));
-    if (select.columns.count > 0)
-        TV_TRY(tv_lower_step(lowering, &tv_select_node, &select, sizeof select, out, err));
-    TV_NEED(*out = tv_node_new(lowering->arena, &tv_describe_node, NULL, lowering->stage, out, 1), err);
-    return TV_OK;
+    struct tv_node select = {.class = &tv_select_node};
+    TV_TRY(tv_lower_columns(lowering, &select.results, err));
+    if (select.results.count > 0) TV_TRY(tv_lower_step(lowering, select, 0, out, err));
+    return tv_lower_step(lowering, (struct tv_node){.class = &tv_describe_node}, 0, out, err);
 }
 
 const struct tv_verb tv_verb_describe = {

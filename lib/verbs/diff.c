@@ -1,7 +1,4 @@
-#include "verbs/diff.h"
-
 #include "cli/verb.h"
-#include "exec/diff.h"
 
 struct diff_args {
     const char *by;
@@ -12,36 +9,6 @@ static const struct tv_option options[] = {
      "rows with equal keys are the same row"},
     {0},
 };
-
-static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
-                       struct tv_error *err)
-{
-    const struct tv_exec *const exec = build->exec;
-    struct tv_diff_side sides[2];
-    struct tv_terms keys[2];
-    for (int side = TV_DIFF_OLD; side <= TV_DIFF_NEW; side++) {
-        sides[side] = (struct tv_diff_side){.flow = build->inputs[side],
-                                            .n_own = build->inputs[side]->schema->n_fields};
-        if (tv_items_resolve(exec->arena, *(const struct tv_items *)node->spec, sides[side].flow->schema,
-                             &keys[side], err) != TV_OK ||
-            tv_terms_compute_keys(exec, &sides[side].flow, keys[side], &sides[side].keys, err) != TV_OK)
-            return tv_error_prefix(err, "in the %s table: ", side == TV_DIFF_OLD ? "old" : "new");
-    }
-    const size_t n_keys = keys[TV_DIFF_OLD].count;
-    if (keys[TV_DIFF_NEW].count != n_keys)
-        return tv_fail(err, TV_ERR_LENGTH_MISMATCH, "there are %zu keys in the old table and %zu in the new",
-                       n_keys, keys[TV_DIFF_NEW].count);
-    const char **const names = tv_arena_array(exec->arena, n_keys, sizeof *names);
-    TV_NEED(names, err);
-    for (size_t k = 0; k < n_keys; k++)
-        names[k] = keys[TV_DIFF_OLD].at[k].name;
-    return tv_flow_diff(exec, sides, names, out, err);
-}
-
-const struct tv_node_class tv_diff_node = {.name = "diff",
-                                           .build = build,
-                                           .reads_first = 1U << TV_DIFF_NEW,
-                                           .drops_origins = 1U << TV_DIFF_OLD | 1U << TV_DIFF_NEW};
 
 static tv_status lower(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err)
 {
@@ -54,17 +21,13 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     }
     if (strcmp(paths[0], "-") == 0 && strcmp(paths[1], "-") == 0)
         return tv_fail(err, TV_ERR_USAGE, "only one of the tables can be standard input");
-    struct tv_items *const keys = TV_NEW(lowering->arena, struct tv_items);
-    TV_NEED(keys, err);
     const struct tv_node *inputs[2];
+    struct tv_node diff = {&tv_diff_node, NULL, lowering->stage, TV_COUNT(inputs), .inputs = inputs};
     lowering->invocation->common.read.types_are_shared = true;
-    TV_TRY(tv_lower_keys(lowering, args->by, keys, err));
-    TV_TRY(tv_lower_file(lowering, paths[0], &inputs[TV_DIFF_OLD], err));
-    TV_TRY(tv_lower_file(lowering, paths[1], &inputs[TV_DIFF_NEW], err));
-    TV_NEED(*out =
-                tv_node_new(lowering->arena, &tv_diff_node, keys, lowering->stage, inputs, TV_COUNT(inputs)),
-            err);
-    return TV_OK;
+    TV_TRY(tv_lower_keys(lowering, args->by, &diff.keys, err));
+    for (size_t i = 0; i < TV_COUNT(inputs); i++)
+        TV_TRY(tv_lower_file(lowering, paths[i], &inputs[i], err));
+    return tv_node_new(lowering->arena, diff, 0, out, err);
 }
 
 const struct tv_verb tv_verb_diff = {

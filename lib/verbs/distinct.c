@@ -21,23 +21,25 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     TV_TRY(tv_lower_cols(lowering, &text, err));
     if (args->by)
         TV_NEED(text = text ? tv_arena_printf(lowering->arena, "%s,%s", args->by, text) : args->by, err);
-    struct tv_items keys;
+    struct tv_terms keys;
     TV_TRY(tv_lower_keys(lowering, text ? text : "*", &keys, err));
 
     if (!keep || strcmp(keep, "first") == 0) {
-        const struct tv_slice_spec spec = {.n_kept = 1, .by = keys};
-        return tv_lower_step(lowering, &tv_slice_node, &spec, sizeof spec, out, err);
+        const struct tv_slice_spec spec = {.n_kept = 1};
+        return tv_lower_step(lowering, (struct tv_node){.class = &tv_slice_node, .spec = &spec, .keys = keys},
+                             sizeof spec, out, err);
     }
     if (strcmp(keep, "last") == 0) {
-        const struct tv_tail_spec spec = {.n_kept = 1, .by = keys};
-        return tv_lower_step(lowering, &tv_tail_node, &spec, sizeof spec, out, err);
+        const uint64_t count = 1;
+        return tv_lower_step(lowering, (struct tv_node){.class = &tv_tail_node, .spec = &count, .keys = keys},
+                             sizeof count, out, err);
     }
     if (strcmp(keep, "none") != 0)
         return tv_fail(err, TV_ERR_USAGE, "--keep takes first, last or none, not %s",
                        tv_quote_text(keep).text);
-    struct tv_filter_spec spec = {.by = keys};
-    TV_TRY(tv_expr_parse(lowering->arena, "n() == 1", NULL, &spec.predicate, err));
-    return tv_lower_step(lowering, &tv_filter_node, &spec, sizeof spec, out, err);
+    const struct tv_expr *is_alone = NULL;
+    TV_TRY(tv_expr_parse(lowering->arena, "n() == 1", NULL, &is_alone, err));
+    return tv_lower_filter(lowering, is_alone, NULL, keys, out, err);
 }
 
 const struct tv_verb tv_verb_distinct = {

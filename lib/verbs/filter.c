@@ -16,13 +16,14 @@ static const struct tv_option options[] = {
 static tv_status lower(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err)
 {
     const struct filter_args *const args = lowering->invocation->args;
-    struct tv_filter_spec spec = {.complete = args->complete};
+    const struct tv_expr *condition = NULL;
+    struct tv_terms by;
     TV_TRY(tv_lower_operands(lowering, !args->complete, SIZE_MAX, "a condition", err));
     if (args->by && lowering->invocation->operands.count == 0)
         return tv_fail(err, TV_ERR_USAGE, "--by groups the rows for a condition, and none is given");
-    TV_TRY(tv_lower_predicate(lowering, &spec.predicate, err));
-    TV_TRY(tv_lower_keys(lowering, args->by, &spec.by, err));
-    return tv_lower_step(lowering, &tv_filter_node, &spec, sizeof spec, out, err);
+    TV_TRY(tv_lower_predicate(lowering, &condition, err));
+    TV_TRY(tv_lower_keys(lowering, args->by, &by, err));
+    return tv_lower_filter(lowering, condition, args->complete, by, out, err);
 }
 
 const struct tv_verb tv_verb_filter = {

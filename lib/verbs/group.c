@@ -27,12 +27,13 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
         return tv_fail(err, TV_ERR_USAGE, "give --partial or --merge, not both");
     struct tv_group_spec spec = {.phase = args->partial ? TV_GROUP_PARTIAL : TV_GROUP_WHOLE};
     if (args->merge) spec.phase = TV_GROUP_MERGE;
+    struct tv_node group = {.class = &tv_group_node, .spec = &spec};
     const size_t n_results = invocation->operands.count;
-    TV_TRY(tv_items_parse_assignments(lowering->arena, n_results > 0 ? invocation->operands.at : count,
+    TV_TRY(tv_terms_parse_assignments(lowering->arena, n_results > 0 ? invocation->operands.at : count,
                                       TV_MAX(n_results, 1), args->across, &invocation->arguments,
-                                      &spec.results, err));
-    TV_TRY(tv_lower_keys(lowering, args->by, &spec.keys, err));
-    return tv_lower_step(lowering, &tv_group_node, &spec, sizeof spec, out, err);
+                                      &group.results, err));
+    TV_TRY(tv_lower_keys(lowering, args->by, &group.keys, err));
+    return tv_lower_step(lowering, group, sizeof spec, out, err);
 }
 
 const struct tv_verb tv_verb_group = {

@@ -12,9 +12,10 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     struct tv_end end;
     TV_TRY(tv_end_parse(lowering, &end, err));
     if (end.sign == '-') return tv_end_filter(lowering, &end, "n() - row_number() >=", out, err);
-    const struct tv_slice_spec spec = {.n_kept = end.count, .by = end.by};
+    const struct tv_slice_spec spec = {.n_kept = end.count};
     if (end.by.count == 0) lowering->invocation->common.read.rows = (struct tv_count){true, spec.n_kept};
-    return tv_lower_step(lowering, &tv_slice_node, &spec, sizeof spec, out, err);
+    return tv_lower_step(lowering, (struct tv_node){.class = &tv_slice_node, .spec = &spec, .keys = end.by},
+                         sizeof spec, out, err);
 }
 
 const struct tv_verb tv_verb_head = {

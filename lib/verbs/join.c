@@ -1,3 +1,4 @@
+#include "base/list.h"
 #include "cli/verb.h"
 #include "column/cols.h"
 
@@ -6,6 +7,7 @@ struct join_args {
     bool cross;
     const char *asof;
     const char *by;
+    const char *where;
     const char *expect;
     const char *suffix;
     struct tv_join_spec spec;
@@ -15,6 +17,7 @@ struct join_args {
 
 static const struct tv_option options[] = {
     {'b', "by", TV_OPT_COLUMNS, JOIN(by), "KEYS", "each a name or LEFT=RIGHT; else the shared names"},
+    {0, "where", TV_OPT_TEXT, JOIN(where), "EXPR", "a pair of rows matches only if this is true"},
     {0, "inner", TV_OPT_FLAG, JOIN(kinds[TV_JOIN_INNER]), NULL, "keep rows that match (the default)"},
     {0, "left", TV_OPT_FLAG, JOIN(kinds[TV_JOIN_LEFT]), NULL, "also keep unmatched rows of the input"},
     {0, "right", TV_OPT_FLAG, JOIN(kinds[TV_JOIN_RIGHT]), NULL, "also keep unmatched rows of FILE"},
@@ -26,7 +29,7 @@ static const struct tv_option options[] = {
     {0, "expect", TV_OPT_TEXT, JOIN(expect), "1:1|m:1|1:m", "fail if a key repeats on a side marked 1"},
     {0, "match-nulls", TV_OPT_FLAG, JOIN(spec.match_nulls), NULL, "let a null key match a null key"},
     {0, "suffix", TV_OPT_TEXT, JOIN(suffix), "L,R", "endings for clashing names, not .x,.y"},
-    {0, "side-column", TV_OPT_TEXT, JOIN(spec.side_column), "NAME", "add a column of left, right or both"},
+    {0, "side-column", TV_OPT_TEXT, JOIN(spec.side_name), "NAME", "add a column of left, right or both"},
     {0},
 };
 
@@ -42,14 +45,16 @@ static tv_status choose_kind(struct join_args *args, struct tv_error *err)
         args->spec.kind = TV_JOIN_ASOF;
     }
     if (n_chosen > 1) return tv_fail(err, TV_ERR_USAGE, "give only one kind of join");
+    if (args->where && (args->cross || args->asof || args->expect))
+        return tv_fail(err, TV_ERR_USAGE, "--where goes with none of --cross, --asof and --expect");
     if (args->cross && args->by) return tv_fail(err, TV_ERR_USAGE, "--cross takes no --by");
-    if (args->spec.side_column && (args->kinds[TV_JOIN_SEMI] || args->kinds[TV_JOIN_ANTI]))
+    if (args->spec.side_name && (args->kinds[TV_JOIN_SEMI] || args->kinds[TV_JOIN_ANTI]))
         return tv_fail(err, TV_ERR_USAGE, "--semi and --anti add no columns, so they take no --side-column");
-    if (args->suffix && (args->kinds[TV_JOIN_SEMI] || args->kinds[TV_JOIN_ANTI]))
+    if (args->suffix && !args->where && (args->kinds[TV_JOIN_SEMI] || args->kinds[TV_JOIN_ANTI]))
         return tv_fail(err, TV_ERR_USAGE, "--semi and --anti add no columns, so they take no --suffix");
     if (args->cross && args->spec.match_nulls)
         return tv_fail(err, TV_ERR_USAGE, "--cross has no keys, so it takes no --match-nulls");
-    args->spec.natural = !args->by && !args->cross && !args->asof;
+    args->spec.natural = !args->by && !args->cross && !args->asof && !args->where;
     return TV_OK;
 }
 
@@ -67,20 +72,23 @@ static tv_status parse_details(struct tv_arena *arena, struct join_args *args, s
     if (!comma || strchr(comma + 1, ','))
         return tv_fail(err, TV_ERR_USAGE,
                        "--suffix takes two endings with a comma between them, as _old,_new");
-    args->spec.right_suffix = comma + 1;
-    TV_NEED(args->spec.left_suffix = tv_arena_text(arena, suffix, (size_t)(comma - suffix)), err);
+    args->spec.suffixes[1] = comma + 1;
+    TV_NEED(args->spec.suffixes[0] = tv_arena_text(arena, suffix, (size_t)(comma - suffix)), err);
     return TV_OK;
 }
 
 static tv_status add_key(const struct tv_lowering *lowering, const char *text, size_t length,
-                         struct tv_item *key, struct tv_error *err)
+                         struct tv_terms *keys, struct tv_error *err)
 {
-    *key = (struct tv_item){.kind = TV_ITEM_KEY, .arguments = &lowering->invocation->arguments};
-    TV_NEED(key->text = tv_arena_text(lowering->arena, text, length), err);
+    struct tv_term key;
+    TV_TRY(tv_term_parse_key(lowering->arena, tv_arena_text(lowering->arena, text, length),
+                             &lowering->invocation->arguments, &key, err));
+    TV_NEED(TV_PUSH(lowering->arena, *keys, key), err);
     return TV_OK;
 }
 
-static tv_status parse_keys(const struct tv_lowering *lowering, struct join_args *args, struct tv_error *err)
+static tv_status parse_keys(const struct tv_lowering *lowering, const struct join_args *args,
+                            struct tv_node *join, struct tv_error *err)
 {
     if (!args->by && !args->asof) return TV_OK;
     if (args->asof && args->asof[tv_cols_span(args->asof, ",")])
@@ -88,23 +96,18 @@ static tv_status parse_keys(const struct tv_lowering *lowering, struct join_args
     const char *text = args->by ? args->by : args->asof;
     if (args->by && args->asof)
         TV_NEED(text = tv_arena_printf(lowering->arena, "%s,%s", args->by, args->asof), err);
-    struct tv_item *const left = tv_arena_array(lowering->arena, strlen(text) + 1, sizeof *left);
-    struct tv_item *const right = tv_arena_array(lowering->arena, strlen(text) + 1, sizeof *right);
-    TV_NEED(left && right, err);
-    size_t n_keys = 0;
-    for (; text; n_keys++) {
+    while (text) {
         const size_t length = tv_cols_span(text, ",");
         size_t left_length = tv_cols_span(text, ",=");
         if (left_length > 0 && strchr("<>!", text[left_length - 1])) left_length = length;
-        TV_TRY(add_key(lowering, text, left_length, &left[n_keys], err));
-        right[n_keys] = left[n_keys];
+        TV_TRY(add_key(lowering, text, left_length, &join->keys, err));
         const size_t right_start = left_length + strspn(text + left_length, "=");
         if (left_length < length)
-            TV_TRY(add_key(lowering, text + right_start, length - right_start, &right[n_keys], err));
+            TV_TRY(add_key(lowering, text + right_start, length - right_start, &join->right_keys, err));
+        else
+            TV_NEED(TV_PUSH(lowering->arena, join->right_keys, join->keys.at[join->keys.count - 1]), err);
         text = text[length] ? text + length + 1 : NULL;
     }
-    args->spec.left_keys = (struct tv_items){n_keys, left};
-    args->spec.right_keys = (struct tv_items){n_keys, right};
     return TV_OK;
 }
 
@@ -115,22 +118,24 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     TV_TRY(tv_lower_operands(lowering, 1, 1, "a file to join", err));
     TV_TRY(choose_kind(args, err));
     TV_TRY(parse_details(lowering->arena, args, err));
-    TV_TRY(parse_keys(lowering, args, err));
+    const struct tv_node *sides[2];
+    struct tv_node join = {&tv_join_node, &args->spec, lowering->stage, TV_COUNT(sides), .inputs = sides};
+    TV_TRY(parse_keys(lowering, args, &join, err));
+    if (args->where)
+        TV_TRY(tv_expr_parse(lowering->arena, args->where, &invocation->arguments, &join.condition, err));
     if (strcmp(invocation->operands.at[0], "-") == 0 &&
         strcmp(invocation->common.input ? invocation->common.input : "-", "-") == 0)
         return tv_fail(err, TV_ERR_USAGE, "standard input cannot be both sides");
     lowering->invocation->common.read.types_are_shared = true;
-    const struct tv_node *sides[2];
     TV_TRY(tv_lower_input(lowering, &sides[0], err));
     TV_TRY(tv_lower_other_file(lowering, invocation->operands.at[0], &sides[1], err));
-    TV_NEED(*out = tv_node_new(lowering->arena, &tv_join_node, &args->spec, lowering->stage, sides, 2), err);
-    return TV_OK;
+    return tv_node_new(lowering->arena, join, 0, out, err);
 }
 
 const struct tv_verb tv_verb_join = {
     .command = {.name = "tv-join",
                 .summary = "combine the input with a file by keys",
-                .usage = "[KIND] [--by KEYS] FILE",
+                .usage = "[KIND] [--by KEYS] [--where EXPR] FILE",
                 .example = "tv-join --left --by product prices.csv -i sales.csv",
                 .options = options,
                 .args_size = sizeof(struct join_args),

@@ -36,7 +36,8 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
         TV_TRY(check_text("--names-to", spec.names_to, err));
         TV_TRY(check_text("--values-to", spec.values_to, err));
     }
-    return tv_lower_step(lowering, &tv_longer_node, &spec, sizeof spec, out, err);
+    return tv_lower_step(lowering, (struct tv_node){.class = &tv_longer_node, .spec = &spec}, sizeof spec,
+                         out, err);
 }
 
 const struct tv_verb tv_verb_longer = {

@@ -17,12 +17,13 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
 {
     const struct tv_invocation *const invocation = lowering->invocation;
     const struct mutate_args *const args = invocation->args;
-    struct tv_mutate_spec spec;
+    struct tv_node mutate = {.class = &tv_mutate_node};
     TV_TRY(tv_lower_operands(lowering, 1, SIZE_MAX, "NAME=EXPR", err));
-    TV_TRY(tv_items_parse_assignments(lowering->arena, invocation->operands.at, invocation->operands.count,
-                                      args->across, &invocation->arguments, &spec.columns, err));
-    TV_TRY(tv_lower_keys(lowering, args->by, &spec.by, err));
-    return tv_lower_step(lowering, &tv_mutate_node, &spec, sizeof spec, out, err);
+    TV_TRY(tv_terms_parse_assignments(lowering->arena, invocation->operands.at, invocation->operands.count,
+                                      args->across, &invocation->arguments, &mutate.results, err));
+    TV_TRY(tv_lower_keys(lowering, args->by, &mutate.keys, err));
+    if (args->by) mutate.class = &tv_window_node;
+    return tv_lower_step(lowering, mutate, 0, out, err);
 }
 
 const struct tv_verb tv_verb_mutate = {

@@ -2,6 +2,8 @@
 #include "dataset/naming.h"
 #include "exec/as_typed.h"
 #include "exec/collect.h"
+#include "plan/bind.h"
+#include "plan/compute.h"
 #include "render/plot/draw.h"
 
 #include <strings.h>
@@ -27,11 +29,30 @@ static const struct tv_option options[] = {
     {0},
 };
 
-/* The node gives the columns of a chart, in the order of their roles. */
+/* The node gives the columns of a chart, in the order of their roles. Its list for each has one term, or
+ * none. */
 struct plot_spec {
     enum tv_chart_kind kind;
-    struct tv_items roles[TV_N_CHART_ROLES]; /* each one item, or none */
+    bool has_role[TV_N_CHART_ROLES];
 };
+_Static_assert((size_t)TV_N_CHART_ROLES < TV_N_TERM_LISTS, "no role is taken for a result");
+
+static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_error *err)
+{
+    for (size_t role = 0; role < TV_N_CHART_ROLES; role++) {
+        TV_TRY(tv_bind_keys(plan, &node->lists[role], node->inputs[0]->schema, err));
+        if (node->lists[role].count <= 1) continue;
+        tv_fail(err, TV_ERR_USAGE, "an axis or --by takes one column, not %zu", node->lists[role].count);
+        return tv_hint(err, "tv-longer turns several columns into one, with a column of names for --by");
+    }
+    return TV_OK;
+}
+
+static struct tv_traits traits(const struct tv_node *node)
+{
+    (void)node;
+    return (struct tv_traits){.uses_named_columns = true, .lineage = TV_LINEAGE_SAME_ROW};
+}
 
 static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                        struct tv_error *err)
@@ -43,13 +64,8 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     TV_NEED(picked && schema, err);
     *out = build->inputs[0];
     for (size_t role = 0; role < TV_N_CHART_ROLES; role++) {
-        struct tv_terms terms;
+        const struct tv_terms terms = node->lists[role];
         struct tv_columns columns;
-        TV_TRY(tv_items_resolve(arena, spec->roles[role], build->inputs[0]->schema, &terms, err));
-        if (terms.count > 1) {
-            tv_fail(err, TV_ERR_USAGE, "an axis or --by takes one column, not %zu", terms.count);
-            return tv_hint(err, "tv-longer turns several columns into one, with a column of names for --by");
-        }
         TV_TRY(tv_terms_compute(build->exec, out, terms, (struct tv_columns){0}, &columns, err));
         if (role != TV_CHART_BY)
             TV_TRY(tv_flow_add_values(build->exec, out,
@@ -65,16 +81,8 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     return tv_flow_pick(build->exec, out, (struct tv_columns){TV_N_CHART_ROLES, picked}, schema, err);
 }
 
-static tv_status needs(const struct tv_node *node, const struct tv_needs *needs, struct tv_error *err)
-{
-    const struct plot_spec *const spec = node->spec;
-    for (size_t role = 0; role < TV_N_CHART_ROLES; role++)
-        TV_TRY(
-            tv_items_mark_columns(needs->arena, spec->roles[role], needs->inputs[0], needs->needed[0], err));
-    return TV_OK;
-}
-
-static const struct tv_node_class plot_node = {.name = "plot", .build = build, .needs = needs};
+static const struct tv_node_class plot_node = {
+    .name = "plot", .bind = bind, .traits = traits, .build = build};
 
 static tv_status parse_kind(const char *word, enum tv_chart_kind *kind, struct tv_error *err)
 {
@@ -104,14 +112,17 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
 
     const char *const texts[TV_N_CHART_ROLES] = {invocation->operands.at[1],
                                                  n_axes > 1 ? invocation->operands.at[2] : NULL, args->by};
-    struct tv_item *const items = tv_arena_array(lowering->arena, TV_N_CHART_ROLES, sizeof *items);
-    TV_NEED(items, err);
+    struct tv_term *const terms = tv_arena_array(lowering->arena, TV_N_CHART_ROLES, sizeof *terms);
+    struct tv_node plot = {.class = &plot_node, .spec = &spec};
+    TV_NEED(terms, err);
     for (size_t role = 0; role < TV_N_CHART_ROLES; role++) {
-        items[role] =
-            (struct tv_item){.kind = TV_ITEM_KEY, .text = texts[role], .arguments = &invocation->arguments};
-        spec.roles[role] = (struct tv_items){texts[role] != NULL, &items[role]};
+        if (texts[role])
+            TV_TRY(
+                tv_term_parse_key(lowering->arena, texts[role], &invocation->arguments, &terms[role], err));
+        spec.has_role[role] = texts[role] != NULL;
+        plot.lists[role] = (struct tv_terms){spec.has_role[role], &terms[role]};
     }
-    return tv_lower_step(lowering, &plot_node, &spec, sizeof spec, out, err);
+    return tv_lower_step(lowering, plot, sizeof spec, out, err);
 }
 
 struct plotting {
@@ -164,7 +175,7 @@ static tv_status plot_flow(struct tv_drain *drain, const struct tv_exec *exec, s
                   .max_bins = args->bins.given ? args->bins.value : usual_bins},
     };
     for (size_t role = 0; role < TV_N_CHART_ROLES; role++)
-        if (plotting->spec->roles[role].count > 0) sink.chart.names[role] = flow->schema->fields[role].name;
+        if (plotting->spec->has_role[role]) sink.chart.names[role] = flow->schema->fields[role].name;
     const tv_status status = draw_flow(plotting, exec, flow, &sink, err);
     tv_chart_release(&sink.chart);
     return status;

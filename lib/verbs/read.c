@@ -32,18 +32,19 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     TV_TRY(lower_files(lowering, out, err));
     if (args->n_rows.given) {
         const struct tv_slice_spec slice = {.n_kept = args->n_rows.value};
-        TV_TRY(tv_lower_step(lowering, &tv_slice_node, &slice, sizeof slice, out, err));
+        TV_TRY(tv_lower_step(lowering, (struct tv_node){.class = &tv_slice_node, .spec = &slice},
+                             sizeof slice, out, err));
     }
     for (size_t i = 0; i < args->where.count; i++) {
-        struct tv_filter_spec filter = {0};
-        TV_TRY(tv_expr_parse(lowering->arena, args->where.at[i], &lowering->invocation->arguments,
-                             &filter.predicate, err));
-        TV_TRY(tv_lower_step(lowering, &tv_filter_node, &filter, sizeof filter, out, err));
+        const struct tv_expr *condition = NULL;
+        TV_TRY(tv_expr_parse(lowering->arena, args->where.at[i], &lowering->invocation->arguments, &condition,
+                             err));
+        TV_TRY(tv_lower_filter(lowering, condition, NULL, (struct tv_terms){0}, out, err));
     }
     if (!args->columns) return TV_OK;
-    struct tv_select_spec select = {0};
-    TV_TRY(tv_lower_keys(lowering, args->columns, &select.columns, err));
-    return tv_lower_step(lowering, &tv_select_node, &select, sizeof select, out, err);
+    struct tv_node select = {.class = &tv_select_node};
+    TV_TRY(tv_lower_keys(lowering, args->columns, &select.results, err));
+    return tv_lower_step(lowering, select, 0, out, err);
 }
 
 const struct tv_verb tv_verb_read = {

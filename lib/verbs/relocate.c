@@ -13,7 +13,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     if (spec->before && spec->after) return tv_fail(err, TV_ERR_USAGE, "give --before or --after, not both");
     TV_TRY(tv_lower_operands(lowering, 1, SIZE_MAX, "a list of columns", err));
     TV_TRY(tv_lower_cols(lowering, &spec->columns, err));
-    return tv_lower_step(lowering, &tv_relocate_node, spec, sizeof *spec, out, err);
+    return tv_lower_step(lowering, (struct tv_node){.class = &tv_relocate_node, .spec = spec}, 0, out, err);
 }
 
 const struct tv_verb tv_verb_relocate = {

@@ -1,3 +1,4 @@
+#include "base/list.h"
 #include "cli/verb.h"
 #include "column/cols.h"
 
@@ -22,22 +23,18 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
 {
     TV_TRY(tv_lower_operands(lowering, 1, SIZE_MAX, "NEW=OLD", err));
     const struct tv_strings *const operands = &lowering->invocation->operands;
-    size_t capacity = 0;
-    for (size_t i = 0; i < operands->count; i++)
-        capacity += strlen(operands->at[i]) + 1;
-    const char **const new_names = tv_arena_array(lowering->arena, capacity, sizeof *new_names);
-    const char **const old_names = tv_arena_array(lowering->arena, capacity, sizeof *old_names);
-    TV_NEED(new_names && old_names, err);
-    struct tv_rename_spec spec = {.new_names = new_names, .old_names = old_names, .is_by_user = true};
+    struct tv_node rename = {.class = &tv_rename_node};
     for (size_t i = 0; i < operands->count; i++) {
-        for (const char *rest = operands->at[i]; rest; spec.count++) {
+        for (const char *rest = operands->at[i]; rest;) {
             const size_t length = tv_cols_span(rest, ",");
-            TV_TRY(parse_pair(lowering->arena, rest, length, &new_names[spec.count], &old_names[spec.count],
-                              err));
+            struct tv_term pair = {0};
+            TV_TRY(parse_pair(lowering->arena, rest, length, &pair.name, &pair.text, err));
+            pair.expr = tv_expr_leaf(lowering->arena, TV_EXPR_COLUMN, pair.text);
+            TV_NEED(pair.expr && TV_PUSH(lowering->arena, rename.results, pair), err);
             rest = rest[length] ? rest + length + 1 : NULL;
         }
     }
-    return tv_lower_step(lowering, &tv_rename_node, &spec, sizeof spec, out, err);
+    return tv_lower_step(lowering, rename, 0, out, err);
 }
 
 const struct tv_verb tv_verb_rename = {

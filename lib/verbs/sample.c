@@ -41,13 +41,11 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     TV_TRY(tv_lower_operands(lowering, 0, 0, NULL, err));
     if (args->n_rows.given == (args->fraction != NULL))
         return tv_fail(err, TV_ERR_USAGE, "give either -n N or --fraction F");
-    struct tv_sample_spec spec = {.draw = {.size = args->n_rows.value,
-                                           .is_fraction = args->fraction != NULL,
-                                           .seed = args->seed.value,
-                                           .rest = args->rest}};
-    if (args->fraction) TV_TRY(parse_fraction(args->fraction, &spec.draw.size, err));
-    TV_TRY(tv_lower_keys(lowering, args->by, &spec.by, err));
-    return tv_lower_step(lowering, &tv_sample_node, &spec, sizeof spec, out, err);
+    struct tv_draw draw = {args->n_rows.value, args->fraction != NULL, args->seed.value, args->rest};
+    struct tv_node sample = {.class = &tv_sample_node, .spec = &draw};
+    if (args->fraction) TV_TRY(parse_fraction(args->fraction, &draw.size, err));
+    TV_TRY(tv_lower_keys(lowering, args->by, &sample.keys, err));
+    return tv_lower_step(lowering, sample, sizeof draw, out, err);
 }
 
 const struct tv_verb tv_verb_sample = {

@@ -39,7 +39,8 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     struct tv_slice_spec spec;
     TV_TRY(tv_lower_operands(lowering, 1, 1, "a range of rows", err));
     TV_TRY(parse_range(lowering->invocation->operands.at[0], &spec, err));
-    return tv_lower_step(lowering, &tv_slice_node, &spec, sizeof spec, out, err);
+    return tv_lower_step(lowering, (struct tv_node){.class = &tv_slice_node, .spec = &spec}, sizeof spec, out,
+                         err);
 }
 
 const struct tv_verb tv_verb_slice = {

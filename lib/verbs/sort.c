@@ -1,3 +1,4 @@
+#include "base/list.h"
 #include "cli/verb.h"
 #include "column/cols.h"
 
@@ -24,25 +25,19 @@ static bool strip_suffix(char *text, const char *suffix)
 }
 
 /* An operand may list several keys, as a,b:desc. */
-static tv_status parse_keys(const struct tv_lowering *lowering, struct tv_items *out, struct tv_error *err)
+static tv_status parse_keys(const struct tv_lowering *lowering, struct tv_terms *out, struct tv_error *err)
 {
     const struct tv_strings *const operands = &lowering->invocation->operands;
-    size_t capacity = 0;
-    for (size_t i = 0; i < operands->count; i++)
-        capacity += strlen(operands->at[i]) + 1;
-    struct tv_item *const keys = tv_arena_array(lowering->arena, capacity, sizeof *keys);
-    TV_NEED(keys, err);
-    *out = (struct tv_items){0, keys};
     for (size_t i = 0; i < operands->count; i++) {
         for (const char *rest = operands->at[i]; rest;) {
             const size_t length = tv_cols_span(rest, ",");
             char *const text = tv_arena_text(lowering->arena, rest, length);
             TV_NEED(text, err);
             const bool descending = !strip_suffix(text, ":asc") && strip_suffix(text, ":desc");
-            keys[out->count++] = (struct tv_item){.kind = TV_ITEM_KEY,
-                                                  .text = text,
-                                                  .arguments = &lowering->invocation->arguments,
-                                                  .descending = descending};
+            struct tv_term key;
+            TV_TRY(tv_term_parse_key(lowering->arena, text, &lowering->invocation->arguments, &key, err));
+            key.descending = descending;
+            TV_NEED(TV_PUSH(lowering->arena, *out, key), err);
             rest = rest[length] ? rest + length + 1 : NULL;
         }
     }
@@ -56,11 +51,12 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
         tv_fail(err, TV_ERR_USAGE, "--by needs --top");
         return tv_hint(err, "the keys are operands: tv-sort %s", args->by);
     }
-    struct tv_sort_spec spec = {.top = args->top.given ? args->top.value : TV_ALL_ROWS};
+    const struct tv_sort_spec spec = {.top = args->top.given ? args->top.value : TV_ALL_ROWS};
+    struct tv_node sort = {.class = &tv_sort_node, .spec = &spec};
     TV_TRY(tv_lower_operands(lowering, 1, SIZE_MAX, "a key", err));
-    TV_TRY(parse_keys(lowering, &spec.keys, err));
-    TV_TRY(tv_lower_keys(lowering, args->by, &spec.by, err));
-    return tv_lower_step(lowering, &tv_sort_node, &spec, sizeof spec, out, err);
+    TV_TRY(parse_keys(lowering, &sort.order, err));
+    TV_TRY(tv_lower_keys(lowering, args->by, &sort.keys, err));
+    return tv_lower_step(lowering, sort, sizeof spec, out, err);
 }
 
 const struct tv_verb tv_verb_sort = {

@@ -4,6 +4,8 @@
 #include "dataset/naming.h"
 #include "dataset/part_set.h"
 #include "dataset/template.h"
+#include "plan/bind.h"
+#include "plan/compute.h"
 
 #define MAX_FILES ((size_t)100000)
 
@@ -74,10 +76,12 @@ static tv_status make_namer(const struct tv_lowering *lowering, const struct tv_
                             struct tv_flow **flow, struct namer *out, struct tv_error *err)
 {
     const struct split_args *const args = lowering->invocation->args;
-    struct tv_items items;
+    struct tv_schema *const columns = tv_plan_columns(lowering->plan, (*flow)->schema);
     struct tv_terms terms;
-    TV_TRY(tv_lower_keys(lowering, args->by, &items, err));
-    TV_TRY(tv_items_resolve(exec->arena, items, (*flow)->schema, &terms, err));
+    TV_NEED(columns, err);
+    TV_TRY(tv_lower_keys(lowering, args->by, &terms, err));
+    TV_TRY(tv_bind_keys(lowering->plan, &terms, columns, err));
+    TV_TRY(tv_flow_relabel(exec, flow, columns, err));
     TV_TRY(tv_terms_compute_keys(exec, flow, terms, &out->keys, err));
     struct tv_schema *const fields = tv_schema_new(exec->arena, terms.count + 1);
     TV_NEED(fields, err);
@@ -192,14 +196,15 @@ static tv_status looks_like_part(void *state, const char *path, bool was_part, b
     struct tv_context context;
     tv_status status = tv_context_init(&context, err);
     struct tv_arena arena = {0};
-    const struct tv_read_spec spec = {.paths = {1, &path},
-                                      .options = {.from = splitting->format->name, .rows = {true, 1}}};
-    const struct tv_node *const read = tv_node_new(&arena, &tv_read_node, &spec, 0, NULL, 0);
+    const struct tv_read_options first_row = {.from = splitting->format->name, .rows = {true, 1}};
+    const struct tv_node *scan = NULL;
     struct probe probe = {.drain.run = probe_flow, .splitting = splitting, .path = *out ? NULL : path};
     if (status == TV_OK)
-        status = read ? tv_plan_run(&(struct tv_plan){.context = &context, .arena = &arena}, read,
-                                    &probe.drain, err)
-                      : tv_fail_memory(err);
+        status = tv_scan_new(&arena, tv_dataset_new(&arena, (struct tv_strings){1, &path}, &first_row), 0,
+                             &scan, err);
+    if (status == TV_OK)
+        status =
+            tv_plan_run(&(struct tv_plan){.context = &context, .arena = &arena}, scan, &probe.drain, err);
     tv_arena_release(&arena);
     tv_context_release(&context);
     *out = status == TV_OK && probe.is_part;

@@ -1,12 +1,13 @@
 #include "verbs/sql.h"
 
 #include "base/glob.h"
+#include "base/list.h"
 #include "base/suggest.h"
 #include "cli/tool.h"
+#include "plan/bind.h"
 #include "plan/explain.h"
-#include "sql/list.h"
+#include "plan/spell.h"
 #include "sql/sql.h"
-#include "verbs/spell.h"
 
 #include <strings.h>
 #include <unistd.h>
@@ -49,7 +50,7 @@ static tv_status lower_glob(const struct tv_lowering *lowering, const char *patt
     return tv_lower_paths(lowering, paths, out, err);
 }
 
-static tv_status open_path(struct catalogue *catalogue, const char *path, const struct tv_node **out,
+static tv_status find_path(struct catalogue *catalogue, const char *path, const struct tv_node **out,
                            struct tv_error *err)
 {
     const struct tv_lowering *const lowering = catalogue->lowering;
@@ -59,12 +60,11 @@ static tv_status open_path(struct catalogue *catalogue, const char *path, const 
     }
     const bool is_glob = strpbrk(path, "*?[") && access(path, F_OK) != 0;
     TV_TRY(is_glob ? lower_glob(lowering, path, out, err) : tv_lower_file(lowering, path, out, err));
-    if (lowering->is_survey && !tv_node_reads_files(*out)) return tv_signal(err, TV_SCHEMA_UNKNOWN);
     TV_NEED(TV_PUSH(lowering->arena, catalogue->opened, (struct opened){path, *out}), err);
     return TV_OK;
 }
 
-static tv_status open_table(void *state, const char *name, bool is_file, const struct tv_node **out,
+static tv_status find_table(void *state, const char *name, bool is_file, const struct tv_node **out,
                             struct tv_error *err)
 {
     struct catalogue *const catalogue = state;
@@ -75,13 +75,13 @@ static tv_status open_table(void *state, const char *name, bool is_file, const s
         const size_t n_bytes = strcspn(tables.at[i], "=");
         const char *const known = tv_arena_text(catalogue->lowering->arena, tables.at[i], n_bytes);
         TV_NEED(known, err);
-        if (strcasecmp(known, name) == 0) return open_path(catalogue, tables.at[i] + n_bytes + 1, out, err);
+        if (strcasecmp(known, name) == 0) return find_path(catalogue, tables.at[i] + n_bytes + 1, out, err);
         tv_suggestion_offer(&suggestion, known);
     }
     if (!is_file && strcasecmp(name, "stdin") == 0)
-        return open_path(catalogue, invocation->common.input ? invocation->common.input : "-", out, err);
+        return find_path(catalogue, invocation->common.input ? invocation->common.input : "-", out, err);
     /* Only a name in double quotes can have a dot. */
-    if (is_file || strchr(name, '.')) return open_path(catalogue, name, out, err);
+    if (is_file || strchr(name, '.')) return find_path(catalogue, name, out, err);
     tv_fail(err, TV_ERR_USAGE, "no table %s", tv_quote_text(name).text);
     if (suggestion.best) return tv_hint(err, "did you mean \"%s\"?", suggestion.best);
     return tv_hint(err, "write stdin or a 'file.csv', or name a file by --table NAME=FILE");
@@ -101,11 +101,11 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     }
     invocation->common.read.types_are_shared = true;
     struct catalogue catalogue = {.lowering = lowering};
-    const struct tv_sql_request request = {.plan = lowering->plan,
+    const struct tv_sql_request request = {.arena = lowering->arena,
                                            .stage = lowering->stage,
                                            .text = invocation->operands.at[0],
                                            .arguments = &invocation->arguments,
-                                           .open = open_table,
+                                           .find_table = find_table,
                                            .state = &catalogue};
     TV_TRY(tv_sql_lower(&request, out, err));
     const char *const input = invocation->common.input;
@@ -130,16 +130,19 @@ static tv_status run_alone(const struct tv_lowering *lowering, const struct tv_n
 {
     const struct sql_args *const args = lowering->invocation->args;
     const struct tv_destination *const destination = &lowering->invocation->common.destination;
-    struct tv_rewrite rewrite = {.plan = lowering->plan, .sight = TV_SEES_ALL, .for_pipes = args->pipeline};
-    const struct tv_node *rewritten = NULL;
-    TV_TRY(tv_plan_rewrite(&rewrite, root, &rewritten, err));
-    if (!args->explain && !args->pipeline) return tv_plan_write(lowering->plan, rewritten, destination, err);
+    struct tv_plan *const plan = lowering->plan;
+    plan->optimizing = (struct tv_optimizing){.rewrites = true, .for_commands = args->pipeline};
+    if (!args->explain && !args->pipeline) return tv_plan_write(plan, root, destination, err);
 
+    const struct tv_node *optimized = NULL;
+    TV_NEED(plan->log = TV_NEW(plan->arena, struct tv_rule_log), err);
+    TV_TRY(tv_plan_bind(plan, root, &root, err));
+    TV_TRY(tv_plan_optimize(plan, root, &optimized, err));
     TV_AUTO_BYTES struct tv_bytes text = {0};
     if (args->explain) {
-        TV_TRY(tv_plan_explain(&text, &rewrite, root, rewritten, err));
+        tv_plan_explain(&text, root, optimized, plan->log);
     } else {
-        TV_TRY(tv_plan_spell(&text, rewritten, NULL, err));
+        TV_TRY(tv_plan_spell(&text, plan, optimized, NULL, err));
         if (destination->options.keep_hidden) tv_bytes_add_text(&text, " --keep-hidden");
         tv_shell_option(&text, "--to", destination->format);
         tv_shell_option(&text, "-o", destination->path);

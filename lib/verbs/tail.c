@@ -12,8 +12,9 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     struct tv_end end;
     TV_TRY(tv_end_parse(lowering, &end, err));
     if (end.sign == '+') return tv_end_filter(lowering, &end, "row_number() >=", out, err);
-    const struct tv_tail_spec spec = {.n_kept = end.count, .by = end.by};
-    return tv_lower_step(lowering, &tv_tail_node, &spec, sizeof spec, out, err);
+    return tv_lower_step(lowering,
+                         (struct tv_node){.class = &tv_tail_node, .spec = &end.count, .keys = end.by},
+                         sizeof end.count, out, err);
 }
 
 const struct tv_verb tv_verb_tail = {

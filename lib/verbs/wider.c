@@ -38,14 +38,15 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     if (!spec.values_from) spec.values_from = "value";
     if (args->aggregate) TV_TRY(find_aggregate(args->aggregate, &spec.aggregate, err));
     if (args->by) {
-        struct tv_select_spec select = {0};
+        struct tv_node select = {.class = &tv_select_node};
         const char *const columns =
             tv_arena_printf(lowering->arena, "%s,%s,%s", args->by, spec.names_from, spec.values_from);
         TV_NEED(columns, err);
-        TV_TRY(tv_lower_keys(lowering, columns, &select.columns, err));
-        TV_TRY(tv_lower_step(lowering, &tv_select_node, &select, sizeof select, out, err));
+        TV_TRY(tv_lower_keys(lowering, columns, &select.results, err));
+        TV_TRY(tv_lower_step(lowering, select, 0, out, err));
     }
-    return tv_lower_step(lowering, &tv_wider_node, &spec, sizeof spec, out, err);
+    return tv_lower_step(lowering, (struct tv_node){.class = &tv_wider_node, .spec = &spec}, sizeof spec, out,
+                         err);
 }
 
 const struct tv_verb tv_verb_wider = {

@@ -1,7 +1,6 @@
 /* The targets that read program text. Like a command line, it ends at the first NUL. */
 #include "fuzz.h"
 
-#include "plan/rewrite.h"
 #include "shell/runs.h"
 #include "sql/sql.h"
 
@@ -57,7 +56,7 @@ void fuzz_shell(struct tv_arena *arena, char *input, size_t size)
 }
 
 /* Every name and every path stands for the one table. */
-static tv_status open_table(void *table, const char *name, bool is_file, const struct tv_node **out,
+static tv_status find_table(void *table, const char *name, bool is_file, const struct tv_node **out,
                             struct tv_error *err)
 {
     (void)name, (void)is_file, (void)err;
@@ -68,12 +67,12 @@ static tv_status open_table(void *table, const char *name, bool is_file, const s
 static tv_status plan_of_query(struct tv_plan *plan, const char *text, const struct tv_node **root,
                                struct tv_error *err)
 {
-    const struct tv_node *table = NULL, *written = NULL;
+    const struct tv_node *table = NULL;
     TV_TRY(plan_of_pipeline(plan, "tv-read " TABLE_FILE, &table, err));
     const struct tv_sql_request request = {
-        .plan = plan, .stage = 1, .text = text, .open = open_table, .state = (void *)table};
-    TV_TRY(tv_sql_lower(&request, &written, err));
-    return tv_plan_rewrite(&(struct tv_rewrite){.plan = plan}, written, root, err);
+        .arena = plan->arena, .stage = 1, .text = text, .find_table = find_table, .state = (void *)table};
+    plan->optimizing.rewrites = true;
+    return tv_sql_lower(&request, root, err);
 }
 
 /* LIMIT may end a run before a row that would fail. */

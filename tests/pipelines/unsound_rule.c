@@ -1,11 +1,13 @@
-/* A wrong filter-past-sort, which forgets that a sort with --top drops rows. No tool is linked with it. */
+/* A wrong rule, which forgets that a sort with --top drops rows. It takes the place of merge-sorts, and no
+ * tool is linked with it. */
 #include "optimize/rule.h"
 
-static tv_status apply(const struct tv_attempt *attempt, const struct tv_node **node)
+tv_status tv_merge_sorts(struct tv_optimizer *optimizer, const struct tv_node **node)
 {
-    const struct tv_node *const target = tv_filter_target(*node);
-    if (!target || target->class != &tv_sort_node) return TV_OK;
-    return tv_filter_push(attempt, node, &(struct tv_route){.moved = "moved before the sort"}, 1, NULL);
+    const struct tv_node *filter = *node;
+    if (!tv_plain_condition(filter) || !tv_node_traits(filter->inputs[0]).sorts) return TV_OK;
+    *node = filter->inputs[0];
+    TV_TRY(tv_rule_fired(optimizer, filter, "moved before the sort"));
+    TV_TRY(tv_node_set_input(optimizer->arena, &filter, 0, (*node)->inputs[0], optimizer->err));
+    return tv_node_set_input(optimizer->arena, node, 0, filter, optimizer->err);
 }
-
-const struct tv_rule tv_rule_filter_past_sort = {"filter-past-sort", apply};

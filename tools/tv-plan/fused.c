@@ -3,7 +3,6 @@
 #include "audit/rerun.h"
 #include "base/escape.h"
 #include "base/progress.h"
-#include "plan/rewrite.h"
 #include "tv-plan/planner.h"
 
 #include <limits.h>
@@ -12,13 +11,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-tv_status tv_planner_rewrite(struct tv_rewrite *rewrite, const struct tv_pipeline *pipeline,
-                             const struct tv_node **out, struct tv_error *err)
+void tv_planner_allow_rewrites(struct tv_plan *plan, const struct tv_pipeline *pipeline)
 {
-    const struct tv_stage *const last = tv_pipeline_last(pipeline);
-    *out = last->node;
-    if (last->lowering.invocation->common.destination.options.keep_hidden) return TV_OK;
-    return tv_plan_rewrite(rewrite, last->node, out, err);
+    const bool keeps_hidden =
+        tv_pipeline_last(pipeline)->lowering.invocation->common.destination.options.keep_hidden;
+    plan->optimizing = (struct tv_optimizing){.rewrites = !keeps_hidden, .reads_all_rows = keeps_hidden};
 }
 
 struct tv_cluster tv_planner_cluster(const struct tv_tool *tool, struct tv_plan *plan,
@@ -114,9 +111,10 @@ static tv_status run_plan(struct tv_tool *tool, struct tv_plan *plan, struct tv_
     TV_TRY(apply_settings(tool, pipeline, err));
     if (!in_jobs) TV_TRY(choose_receipt(tool, plan, pipeline, &receipt, err));
     if (receipt) return tv_receipt_run(plan, pipeline, receipt, err);
+    tv_planner_allow_rewrites(plan, pipeline);
+    if (!in_jobs) return tv_verb_run(last->verb, &last->lowering, last->node, err);
     const struct tv_node *root = NULL;
-    TV_TRY(tv_planner_rewrite(&(struct tv_rewrite){.plan = plan}, pipeline, &root, err));
-    if (!in_jobs) return tv_verb_run(last->verb, &last->lowering, root, err);
+    TV_TRY(tv_plan_prepare(plan, last->node, &root, err));
     const struct tv_cluster cluster = tv_planner_cluster(tool, plan, pipeline, root);
     return tv_cluster_run(&cluster, report, err);
 }

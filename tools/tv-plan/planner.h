@@ -4,7 +4,6 @@
 
 #include "cli/tool.h"
 #include "cluster/cluster.h"
-#include "plan/rewrite.h"
 #include "shell/runs.h"
 
 int tv_plan_main(int argc, char **argv);
@@ -55,9 +54,8 @@ TV_MUST_CHECK tv_status tv_planner_run_words(struct tv_tool *tool, struct tv_str
 TV_MUST_CHECK tv_status tv_planner_run_fused(struct tv_tool *tool, struct tv_plan *plan,
                                              struct tv_pipeline *pipeline, struct tv_error *err);
 
-/* The root to run for a lowered pipeline. One that keeps its hidden rows is left as it is. */
-TV_MUST_CHECK tv_status tv_planner_rewrite(struct tv_rewrite *rewrite, const struct tv_pipeline *pipeline,
-                                           const struct tv_node **out, struct tv_error *err);
+/* Lets the optimizer rewrite a lowered pipeline, unless that keeps its hidden rows. */
+void tv_planner_allow_rewrites(struct tv_plan *plan, const struct tv_pipeline *pipeline);
 struct tv_cluster tv_planner_cluster(const struct tv_tool *tool, struct tv_plan *plan,
                                      const struct tv_pipeline *pipeline, const struct tv_node *root);
 

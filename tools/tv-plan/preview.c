@@ -1,7 +1,8 @@
 /* Planning without running: the rewritten text, or its explanation. */
+#include "plan/bind.h"
 #include "plan/explain.h"
+#include "plan/spell.h"
 #include "tv-plan/planner.h"
-#include "verbs/spell.h"
 
 struct previewer {
     struct tv_tool *tool;
@@ -15,7 +16,7 @@ struct previewer {
 struct stretch {
     struct tv_pipeline pipeline; /* without its redirections */
     const struct tv_shell_command *first;
-    enum tv_sight sight;
+    enum tv_access access;
 };
 
 static const struct tv_shell_command *command_at(const struct tv_shell_command *command, size_t index)
@@ -30,35 +31,44 @@ static void add_span(struct tv_bytes *out, const struct tv_script *script, struc
     tv_bytes_add(out, script->text + span.start, span.end - span.start);
 }
 
-/* Lowers some stages to a plan of their own, and finds the mistakes in their names. */
-static tv_status lower_part(const struct previewer *previewer, struct tv_pipeline *part,
-                            const struct tv_node *standard_input, struct tv_rewrite *rewrite)
+/* Some stages as a plan of their own. */
+struct part_plan {
+    struct tv_plan *plan;
+    const struct tv_node *bound;
+    const struct tv_node *optimized;
+};
+
+/* `piped` has the columns that an earlier stage gives, if there is one and they are known. */
+static tv_status bind_part(const struct previewer *previewer, struct tv_pipeline *part, enum tv_access access,
+                           const struct tv_node *piped, struct part_plan *out)
 {
     struct tv_tool *const tool = previewer->tool;
-    TV_NEED(rewrite->plan = TV_NEW(&tool->arena, struct tv_plan), previewer->err);
-    *rewrite->plan = (struct tv_plan){.context = &tool->context, .arena = &tool->arena};
-    TV_TRY(tv_pipeline_lower(rewrite->plan, part, standard_input, previewer->err));
-    const struct tv_schema *names = NULL;
-    if (tv_rewrite_names(rewrite, tv_pipeline_last(part)->node, &names, previewer->err) == TV_OK)
+    struct tv_rule_log *const log = TV_NEW(&tool->arena, struct tv_rule_log);
+    TV_NEED(log && (out->plan = TV_NEW(&tool->arena, struct tv_plan)), previewer->err);
+    *out->plan =
+        (struct tv_plan){.context = &tool->context, .arena = &tool->arena, .access = access, .log = log};
+    TV_TRY(tv_pipeline_lower(out->plan, part, piped, previewer->err));
+    tv_planner_allow_rewrites(out->plan, part);
+    if (tv_plan_bind(out->plan, tv_pipeline_last(part)->node, &out->bound, previewer->err) == TV_OK)
         return TV_OK;
     return tv_pipeline_blame(part, previewer->err);
 }
 
-static bool keeps_hidden(const struct tv_pipeline *part)
+static tv_status optimize_part(const struct previewer *previewer, const struct tv_pipeline *part,
+                               struct part_plan *plan)
 {
-    return tv_pipeline_last(part)->lowering.invocation->common.destination.options.keep_hidden;
+    if (tv_plan_optimize(plan->plan, plan->bound, &plan->optimized, previewer->err) == TV_OK) return TV_OK;
+    return tv_pipeline_blame(part, previewer->err);
 }
 
 static tv_status explain_part(const struct previewer *previewer, const struct tv_pipeline *part,
-                              struct tv_rewrite *rewrite)
+                              struct part_plan *plan)
 {
     const struct tv_planner_args *const args = previewer->tool->invocation.args;
-    const struct tv_node *root = NULL;
-    if (tv_planner_rewrite(rewrite, part, &root, previewer->err) != TV_OK)
-        return tv_pipeline_blame(part, previewer->err);
-    TV_TRY(tv_plan_explain(previewer->out, rewrite, tv_pipeline_last(part)->node, root, previewer->err));
-    if (!args->cluster.on || rewrite->sight == TV_SEES_NOTHING) return TV_OK;
-    const struct tv_cluster cluster = tv_planner_cluster(previewer->tool, rewrite->plan, part, root);
+    TV_TRY(optimize_part(previewer, part, plan));
+    tv_plan_explain(previewer->out, plan->bound, plan->optimized, plan->plan->log);
+    if (!args->cluster.on || plan->plan->access == TV_OPENS_NOTHING) return TV_OK;
+    const struct tv_cluster cluster = tv_planner_cluster(previewer->tool, plan->plan, part, plan->optimized);
     return tv_cluster_explain(&cluster, previewer->out, previewer->err);
 }
 
@@ -69,11 +79,11 @@ static tv_status print_jobs(const struct previewer *previewer, const char *text)
     if (pipeline.input || pipeline.output)
         return tv_fail(previewer->err, TV_ERR_USAGE,
                        "jobs are printed only with -i and -o in place of < and >");
-    struct tv_rewrite rewrite = {.sight = TV_SEES_FILES};
-    const struct tv_node *root = NULL;
-    TV_TRY(lower_part(previewer, &pipeline, NULL, &rewrite));
-    TV_TRY(tv_planner_rewrite(&rewrite, &pipeline, &root, previewer->err));
-    const struct tv_cluster cluster = tv_planner_cluster(previewer->tool, rewrite.plan, &pipeline, root);
+    struct part_plan plan;
+    TV_TRY(bind_part(previewer, &pipeline, TV_OPENS_FILES, NULL, &plan));
+    TV_TRY(optimize_part(previewer, &pipeline, &plan));
+    const struct tv_cluster cluster =
+        tv_planner_cluster(previewer->tool, plan.plan, &pipeline, plan.optimized);
     return tv_cluster_print(&cluster, previewer->out, previewer->err);
 }
 
@@ -95,7 +105,7 @@ static tv_status list_settings(struct tv_arena *arena, const struct tv_pipeline 
 
 /* Puts a rewritten plan in the place of its commands, unless no commands can say it. */
 static tv_status replace_commands(struct previewer *previewer, const struct tv_shell_command *first,
-                                  const struct tv_pipeline *part, const struct tv_node *root)
+                                  const struct tv_pipeline *part, const struct part_plan *plan)
 {
     struct tv_arena *const arena = &previewer->tool->arena;
     const struct tv_shell_command *const last = command_at(first, part->n_stages - 1);
@@ -104,7 +114,7 @@ static tv_status replace_commands(struct previewer *previewer, const struct tv_s
     TV_AUTO_BYTES struct tv_bytes text = {0};
     tv_shell_option(&text, "<", first->input ? first->input->literal : NULL);
     tv_bytes_add_char(&text, ' ');
-    const tv_status status = tv_plan_spell(&text, root, settings, previewer->err);
+    const tv_status status = tv_plan_spell(&text, plan->plan, plan->optimized, settings, previewer->err);
     if (status != TV_OK) return status == TV_ERR_UNSUPPORTED ? TV_OK : status;
     const struct tv_destination *const to = &tv_pipeline_last(part)->lowering.invocation->common.destination;
     tv_shell_option(&text, "--to", to->format);
@@ -116,39 +126,57 @@ static tv_status replace_commands(struct previewer *previewer, const struct tv_s
                         kept + 1, previewer->err);
 }
 
-static bool stage_can_be_spelled(const struct tv_stage *stage)
+static bool can_be_spelled(const struct tv_stage *stage, struct tv_nodes nodes)
 {
     for (size_t w = 0; w < stage->words.count; w++)
         for (size_t i = 0; stage->sides[w] && i < stage->sides[w]->n_stages; i++)
-            if (!stage_can_be_spelled(&stage->sides[w]->stages[i])) return false;
-    return !stage->verb->run && !stage->lowering.invocation->common.destination.default_format &&
-           tv_stage_has_spelling(stage->node, stage->lowering.stage);
+            if (!can_be_spelled(&stage->sides[w]->stages[i], nodes)) return false;
+    for (size_t i = 0; i < nodes.count; i++)
+        if (nodes.at[i]->stage == stage->lowering.stage && !tv_node_has_spelling(nodes.at[i])) return false;
+    return !stage->verb->run && !stage->lowering.invocation->common.destination.default_format;
+}
+
+/* A scan for what a stage that stays as typed pipes on. */
+static tv_status pipe_from(struct tv_arena *arena, const struct tv_stage *stage, struct tv_nodes nodes,
+                           const struct tv_node **out, struct tv_error *err)
+{
+    const char *path = "-";
+    struct tv_dataset *const dataset =
+        tv_dataset_new(arena, (struct tv_strings){1, &path}, &(struct tv_read_options){0});
+    for (size_t i = 0; dataset && i < nodes.count; i++)
+        if (nodes.at[i]->stage == stage->node->stage) dataset->schema = nodes.at[i]->schema;
+    return tv_scan_new(arena, dataset, 0, out, err);
+}
+
+static bool any_fired(const struct tv_rule_log *log)
+{
+    for (size_t i = 0; i < log->count; i++)
+        if (log->at[i].fired) return true;
+    return false;
 }
 
 /* A stage that only its own verb can say stays as typed, and the stages on each side of it are rewritten. */
 static tv_status rewrite_part(struct previewer *previewer, const struct tv_shell_command *commands,
-                              const struct tv_pipeline *part, const struct tv_rewrite *whole)
+                              const struct tv_pipeline *part, const struct part_plan *whole)
 {
-    for (size_t first = 0, end = 0; first < part->n_stages && !keeps_hidden(part); first = ++end) {
-        while (end < part->n_stages && stage_can_be_spelled(&part->stages[end]))
+    struct tv_arena *const arena = &previewer->tool->arena;
+    struct tv_nodes nodes = {0};
+    TV_NEED(tv_node_list(arena, whole->bound, &nodes), previewer->err);
+    for (size_t first = 0, end = 0; first < part->n_stages && whole->plan->optimizing.rewrites;
+         first = ++end) {
+        while (end < part->n_stages && can_be_spelled(&part->stages[end], nodes))
             end++;
         if (end == first) continue;
         const struct tv_node *piped = NULL;
-        if (first > 0) {
-            const struct tv_schema *names = NULL;
-            TV_TRY(tv_rewrite_names(whole, part->stages[first - 1].node, &names, previewer->err));
-            TV_NEED(piped = tv_node_new(whole->plan->arena, &tv_piped_node, names, 0, NULL, 0),
-                    previewer->err);
-        }
+        if (first > 0) TV_TRY(pipe_from(arena, &part->stages[first - 1], nodes, &piped, previewer->err));
         struct tv_pipeline piece = tv_pipeline_part(part, first, end - first);
-        struct tv_rewrite rewrite = {
-            .sight = whole->sight, .for_pipes = true, .for_plain_sh = !strstr(previewer->script->text, "<(")};
-        TV_TRY(lower_part(previewer, &piece, piped, &rewrite));
-        const struct tv_node *root = tv_pipeline_last(&piece)->node;
-        if (tv_plan_rewrite(&rewrite, root, &root, previewer->err) != TV_OK)
-            return tv_pipeline_blame(&piece, previewer->err);
-        if (root != tv_pipeline_last(&piece)->node)
-            TV_TRY(replace_commands(previewer, command_at(commands, first), &piece, root));
+        struct part_plan plan;
+        TV_TRY(bind_part(previewer, &piece, whole->plan->access, piped, &plan));
+        plan.plan->optimizing.for_commands = true;
+        plan.plan->optimizing.for_plain_sh = !strstr(previewer->script->text, "<(");
+        TV_TRY(optimize_part(previewer, &piece, &plan));
+        if (any_fired(plan.plan->log))
+            TV_TRY(replace_commands(previewer, command_at(commands, first), &piece, &plan));
     }
     return TV_OK;
 }
@@ -179,10 +207,10 @@ static tv_status preview_stretch(struct previewer *previewer, struct stretch *st
                 tv_bytes_printf(previewer->out, "follows a pipe: %s\n", stage->why_not_connected);
         }
         if (stage->why_not_fused) continue;
-        struct tv_rewrite rewrite = {.sight = stretch->sight};
-        TV_TRY(lower_part(previewer, &part, NULL, &rewrite));
-        TV_TRY(args->explain ? explain_part(previewer, &part, &rewrite)
-                             : rewrite_part(previewer, commands, &part, &rewrite));
+        struct part_plan plan;
+        TV_TRY(bind_part(previewer, &part, stretch->access, NULL, &plan));
+        TV_TRY(args->explain ? explain_part(previewer, &part, &plan)
+                             : rewrite_part(previewer, commands, &part, &plan));
     }
     return TV_OK;
 }
@@ -193,7 +221,7 @@ static tv_status preview_run(struct previewer *previewer, const struct tv_run *r
     const struct tv_planner_args *const args = previewer->tool->invocation.args;
     for (size_t first = 0, end = 0; first < run->n_commands; first = ++end) {
         struct stretch stretch = {.first = command_at(run->first, first),
-                                  .sight = run->comes_first ? TV_SEES_FILES : TV_SEES_NOTHING};
+                                  .access = run->comes_first ? TV_OPENS_FILES : TV_OPENS_NOTHING};
         const struct tv_shell_command *command = stretch.first;
         for (; end < run->n_commands; end++, command = command->next) {
             const tv_status status = tv_pipeline_from_commands(arena, previewer->script, command, 1,

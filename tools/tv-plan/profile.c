@@ -35,9 +35,9 @@ static void print_figures(struct tv_bytes *out, const struct tv_meter *meter)
 
 void tv_planner_profile(struct tv_bytes *out, const struct tv_plan *plan, const struct tv_pipeline *pipeline)
 {
-    for (size_t i = 0; i < plan->n_reports; i++) {
-        const struct tv_node *const node = plan->reports[i]->node;
-        const struct tv_meter *const meter = &plan->reports[i]->meter;
+    for (size_t i = 0; i < plan->reports.count; i++) {
+        const struct tv_node *const node = plan->reports.at[i]->node;
+        const struct tv_meter *const meter = &plan->reports.at[i]->meter;
         tv_bytes_printf(out, "%s: ", pipeline->numbered[node->stage - 1]->label);
         tv_node_describe(out, node);
         tv_bytes_add_text(out, "\n    ");

@@ -6,6 +6,8 @@
 #include "exec/visit.h"
 #include "expr/bind.h"
 
+#include <inttypes.h>
+
 struct recording {
     struct tv_columns columns;
     bool with_ids;
@@ -107,6 +109,32 @@ static tv_status follow_keys(const struct following *way, const struct tv_links 
     return tv_flow_mark_all(exec, to, way->marks, ids, err);
 }
 
+/* The number of ones in the group up to this offset. */
+static void print_count(struct tv_bytes *out, int64_t offset)
+{
+    if (offset <= -TV_UNBOUNDED || offset >= TV_UNBOUNDED)
+        tv_bytes_add_text(out, offset < 0 ? "0" : "sum(m)");
+    else if (offset == 0)
+        tv_bytes_add_text(out, "cumsum(m)");
+    else if (offset < 0)
+        tv_bytes_printf(out, "coalesce(lag(cumsum(m), %" PRId64 "), 0)", -offset);
+    else
+        tv_bytes_printf(out, "coalesce(lead(cumsum(m), %" PRId64 "), sum(m))", offset);
+}
+
+/* A condition over a column `m` of 0 and 1. It holds for the rows that read a row with 1 or, `backward`, that
+ * such a row reads. */
+static void print_condition(struct tv_bytes *out, const struct tv_frames *frames, bool backward)
+{
+    tv_bytes_add_text(out, "m == 1");
+    for (const struct tv_frame_bounds *frame = frames->at; frame < frames->at + frames->count; frame++) {
+        tv_bytes_add_text(out, " || ");
+        print_count(out, backward ? -frame->first : frame->last);
+        tv_bytes_add_text(out, " > ");
+        print_count(out, (backward ? -frame->last : frame->first) - 1);
+    }
+}
+
 static tv_status follow_window(const struct following *way, const struct tv_links *links,
                                struct tv_error *err)
 {
@@ -117,17 +145,14 @@ static tv_status follow_window(const struct following *way, const struct tv_link
     const size_t part = made - 1;
     const struct tv_columns keys = {part, tv_first_columns(exec->arena, part, 0)};
     TV_AUTO_BYTES struct tv_bytes printed = {0};
-    tv_reach_print(&printed, &links->reach, way->backward);
+    print_condition(&printed, links->frames, way->backward);
     const char *const text = tv_bytes_keep(&printed, exec->arena);
     TV_NEED(keys.at && text, err);
 
     const struct tv_expr *reached = NULL;
-    const struct tv_bound *bound = NULL;
     TV_TRY(tv_flow_add_marks(exec, &flow, way->marks, way->backward ? made : part, "m", err));
     TV_TRY(tv_expr_parse(exec->arena, text, NULL, &reached, err));
-    TV_TRY(tv_flow_lift(exec, &flow, keys, &reached, 1, err));
-    TV_TRY(tv_bind_predicate(exec->context, exec->arena, reached, flow->schema, &bound, err));
-    TV_TRY(tv_flow_filter(exec, &flow, bound, err));
+    TV_TRY(tv_flow_filter_by(exec, &flow, keys, reached, err));
     return tv_flow_mark_all(exec, flow, way->marks, way->backward ? part : made, err);
 }
 

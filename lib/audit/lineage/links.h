@@ -4,13 +4,13 @@
 #define TV_AUDIT_LINEAGE_LINKS_H
 
 #include "audit/lineage/marks.h"
-#include "audit/lineage/reach.h"
+#include "plan/frames.h"
 
 enum tv_link_kind {
     TV_LINK_NONE,   /* rows keep their ids */
     TV_LINK_ROWS,   /* each of `inputs` has, for each row made, the id of the row that it took from there */
     TV_LINK_KEYS,   /* each of `inputs` has keys and an id for each row; `output` the keys of each row made */
-    TV_LINK_WINDOW, /* inputs[0] has a group's keys and an id for each row, and a row is made of its `reach`
+    TV_LINK_WINDOW, /* inputs[0] has a group's keys and an id for each row, and a row is made of its `frames`
                      */
 };
 
@@ -19,7 +19,7 @@ struct tv_links {
     size_t n_inputs;
     struct tv_store **inputs;
     struct tv_store *output;
-    struct tv_reach reach;
+    const struct tv_frames *frames;
 };
 
 /* Copies these columns of the rows that pass into a new store, followed if asked by their ids. */

@@ -17,11 +17,13 @@ struct source {
     const struct tv_traced_file **readings;
     uint64_t n_rows; /* no later row was read */
     uint64_t n_seen;
+    const struct sources *all;
 };
 
 struct sources {
     struct tv_strings paths;
     struct source *at;
+    struct tv_flow **flows; /* one without rows that gives the first names, then one for each */
 };
 
 static uint64_t rows_read(const struct tv_trace *trace, const struct tv_traced_file *file)
@@ -42,10 +44,12 @@ static uint64_t next_behind(const struct tv_trace *trace, const struct tv_traced
 static tv_status find_sources(struct tv_arena *arena, const struct tv_trace *trace, struct sources *out,
                               struct tv_error *err)
 {
-    *out = (struct sources){{0, tv_arena_array(arena, trace->n_files, sizeof(char *))},
-                            tv_arena_array(arena, trace->n_files, sizeof *out->at)};
-    TV_NEED(out->paths.at && out->at, err);
-    for (const struct tv_traced_file *file = trace->files; file < trace->files + trace->n_files; file++) {
+    *out = (struct sources){{0, tv_arena_array(arena, trace->files.count, sizeof(char *))},
+                            tv_arena_array(arena, trace->files.count, sizeof *out->at),
+                            tv_arena_array(arena, trace->files.count + 1, sizeof(struct tv_flow *))};
+    TV_NEED(out->paths.at && out->at && out->flows, err);
+    for (const struct tv_traced_file *file = trace->files.at; file < trace->files.at + trace->files.count;
+         file++) {
         if (!next_behind(trace, file, 1, UINT64_MAX)) continue;
         size_t index = 0;
         while (index < out->paths.count && strcmp(out->paths.at[index], file->path) != 0)
@@ -53,8 +57,8 @@ static tv_status find_sources(struct tv_arena *arena, const struct tv_trace *tra
         if (index == out->paths.count) {
             out->paths.at[out->paths.count++] = file->path;
             out->at[index] = (struct source){
-                trace, index,
-                .readings = tv_arena_array(arena, trace->n_files, sizeof(struct tv_traced_file *))};
+                trace, index, .all = out,
+                .readings = tv_arena_array(arena, trace->files.count, sizeof(struct tv_traced_file *))};
         }
         struct source *const source = &out->at[index];
         TV_NEED(source->readings, err);
@@ -128,58 +132,68 @@ static tv_status arrange(const struct tv_exec *exec, struct tv_flow **flows, siz
     return tv_flow_pick(exec, &flows[index], (struct tv_columns){input->n_fields, columns}, schema, err);
 }
 
-/* The node has each source's rows as an input, or no input at all. A first table without rows gives the
- * names. */
-static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
-                       struct tv_error *err)
+static const struct tv_schema no_columns = {0};
+
+static tv_status build_names(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
+                             struct tv_error *err)
 {
-    static const struct tv_schema no_columns = {0};
-    const struct sources *const sources = node->spec;
+    TV_TRY(tv_flow_concat(build->exec, NULL, 0, &no_columns, out, err));
+    TV_TRY(tv_flow_add_sources(build->exec, out, (struct tv_strings){0}, err));
+    ((const struct sources *)node->spec)->flows[0] = *out;
+    return TV_OK;
+}
+
+/* The marked rows of one source, with their values if the node has an input. */
+static tv_status build_rows(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
+                            struct tv_error *err)
+{
     const struct tv_exec *const exec = build->exec;
-    const struct tv_node stack = {.n_inputs = sources->paths.count + 1};
-    struct tv_flow **const flows = tv_arena_array(exec->arena, stack.n_inputs, sizeof(struct tv_flow *));
-    TV_NEED(flows, err);
-    TV_TRY(tv_flow_concat(exec, NULL, 0, &no_columns, &flows[0], err));
-    TV_TRY(tv_flow_add_sources(exec, &flows[0], (struct tv_strings){0}, err));
-    for (size_t i = 0; i < sources->paths.count; i++) {
-        struct source *const source = &sources->at[i];
-        struct tv_flow **const flow = &flows[i + 1];
-        source->n_seen = 0;
-        if (node->n_inputs > 0)
-            *flow = build->inputs[i];
-        else
-            TV_TRY(tv_flow_from_ranges(exec, &(struct tv_ranges){source->n_rows, .fetch = fetch_blanks},
-                                       &no_columns, flow, err));
-        TV_TRY(tv_flow_visit(
-            exec, flow,
-            (struct tv_visit){keep_behind, source, TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED, .ordered = true},
-            err));
-        TV_TRY(tv_flow_add_sources(exec, flow, sources->paths, err));
-        TV_TRY(tv_flow_forget_origins(exec, flow, err));
-        TV_TRY(arrange(exec, flows, i + 1, sources->paths.at[i], err));
-    }
-    return tv_stack_node.build(&stack, &(struct tv_build){exec, flows, NULL}, out, err);
+    const struct sources *const all = ((const struct source *)node->spec)->all;
+    struct source *const source = &all->at[((const struct source *)node->spec)->index];
+    struct tv_flow **const flow = &all->flows[source->index + 1];
+    source->n_seen = 0;
+    if (node->n_inputs > 0)
+        *flow = build->inputs[0];
+    else
+        TV_TRY(tv_flow_from_ranges(exec, &(struct tv_ranges){source->n_rows, .fetch = fetch_blanks},
+                                   &no_columns, flow, err));
+    TV_TRY(tv_flow_visit(
+        exec, flow,
+        (struct tv_visit){keep_behind, source, TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED, .ordered = true},
+        err));
+    TV_TRY(tv_flow_add_sources(exec, flow, all->paths, err));
+    TV_TRY(tv_flow_forget_origins(exec, flow, err));
+    TV_TRY(arrange(exec, all->flows, source->index + 1, all->paths.at[source->index], err));
+    *out = *flow;
+    return TV_OK;
 }
 
 tv_status tv_audit_why(const struct tv_audit *audit, uint64_t row, const char *pipeline, bool show,
                        struct tv_error *err)
 {
-    static const struct tv_node_class class = {.name = "why", .build = build};
+    static const struct tv_node_class names = {.name = "names", .build = build_names},
+                                      rows = {.name = "why", .build = build_rows};
     struct tv_trace *trace = NULL;
     TV_TRY(tv_trace_new(audit, pipeline, &trace, err));
-    const uint64_t id = tv_row_id(tv_trace_result(trace), row);
+    const uint64_t id = tv_row_id(trace->result, row);
     TV_TRY(tv_trace_follow(trace, &id, 1, true, err));
-    const uint64_t n_rows = trace->marks.tables[tv_trace_result(trace)].n_marks;
+    const uint64_t n_rows = trace->marks.tables[trace->result].n_marks;
     if (row > n_rows)
         return tv_fail(err, TV_ERR_USAGE, "row %" PRIu64 " is out of range: the result has %" PRIu64 " row%s",
                        row, n_rows, n_rows == 1 ? "" : "s");
 
     struct sources sources;
     TV_TRY(find_sources(audit->arena, trace, &sources, err));
-    const size_t n_inputs = show ? sources.paths.count : 0;
-    const struct tv_node **const inputs = tv_arena_array(audit->arena, n_inputs, sizeof(struct tv_node *));
+    const struct tv_node **const inputs =
+        tv_arena_array(audit->arena, sources.paths.count + 1, sizeof(struct tv_node *));
     TV_NEED(inputs, err);
-    for (size_t i = 0; i < n_inputs; i++)
-        TV_NEED(inputs[i] = tv_traced_file_node(audit->arena, sources.at[i].readings[0]), err);
-    return tv_audit_write(audit, tv_node_new(audit->arena, &class, &sources, 1, inputs, n_inputs), err);
+    TV_TRY(tv_node_new(audit->arena, (struct tv_node){&names, &sources, .stage = 1}, 0, &inputs[0], err));
+    for (size_t i = 0; i < sources.paths.count; i++) {
+        const struct tv_node *scan = NULL;
+        if (show) TV_TRY(tv_traced_file_scan(audit->arena, sources.at[i].readings[0], &scan, err));
+        TV_TRY(tv_node_new(audit->arena, (struct tv_node){&rows, &sources.at[i], 1, show, .inputs = &scan}, 0,
+                           &inputs[i + 1], err));
+    }
+    return tv_audit_write(
+        audit, &(struct tv_node){&tv_stack_node, NULL, 1, sources.paths.count + 1, .inputs = inputs}, err);
 }

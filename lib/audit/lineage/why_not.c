@@ -5,11 +5,12 @@
 #include "column/show.h"
 #include "exec/ranges.h"
 #include "exec/visit.h"
+#include "plan/bind.h"
+#include "plan/compute.h"
 
 #include <inttypes.h>
 
 #define SHOWN_ROW_BYTES 200
-#define ID "\1id"
 
 enum { OUTCOME, OUTPUT_ROW, STAGE, COMMAND, REASON, VALUES, N_COLUMNS };
 
@@ -26,13 +27,13 @@ struct sighting {
     bool went_out;
     size_t input;
     struct tv_bytes values;
-    struct tv_value probe; /* see probe_of */
+    struct tv_value probe; /* see add_probe */
 };
 
 struct watching {
     struct tv_watcher watcher;
     struct tv_trace *trace;
-    struct sighting *sightings; /* by node */
+    struct sighting *sightings; /* by table */
 };
 
 struct post {
@@ -73,155 +74,119 @@ static tv_status add_post(const struct tv_exec *exec, struct tv_flow **flow, con
     return tv_flow_visit(exec, flow, (struct tv_visit){look_out, copy, TV_ACCEPTS_ANY, .ordered = true}, err);
 }
 
-static const struct tv_stage *stage_of(const struct tv_traced *traced)
+static bool removes_duplicates(const struct tv_trace *trace, const struct tv_node *node)
 {
-    return traced->trace->rerun.pipeline.numbered[traced->original->stage - 1];
+    return strcmp(trace->rerun.pipeline.numbered[node->stage - 1]->verb->command.name, "tv-distinct") == 0;
 }
 
-static bool removes_duplicates(const struct tv_traced *traced)
+/* Whether it is a condition on one table that drops a row. */
+static bool tests_rows(const struct tv_node *node)
 {
-    return strcmp(stage_of(traced)->verb->command.name, "tv-distinct") == 0;
+    return node->condition && node->n_inputs == 1;
 }
 
-/* What decides a row's fate: a filter's condition, the id of the duplicate that stays, or the row's place. */
-static tv_status probe_of(const struct tv_traced *traced, struct tv_arena *arena,
-                          const struct tv_schema *input, const struct tv_expr **probe, struct tv_items *by,
-                          struct tv_error *err)
+/* Adds what decides a row's fate: a condition, the id of the duplicate that stays, or the row's place. */
+static tv_status add_probe(struct tv_trace *trace, const struct tv_node *node, const struct tv_exec *exec,
+                           struct tv_flow **flow, size_t *column, struct tv_error *err)
 {
-    const struct tv_node *const node = traced->original;
-    if (node->class == &tv_filter_node) {
-        *by = ((const struct tv_filter_spec *)node->spec)->by;
-        return tv_filter_predicate(arena, node->spec, input, probe, err);
-    }
-    if (node->class == &tv_slice_node) {
-        *by = ((const struct tv_slice_spec *)node->spec)->by;
-        return tv_expr_parse(arena, removes_duplicates(traced) ? "first(`" ID "`)" : "row_number()", NULL,
-                             probe, err);
-    }
-    if (node->class != &tv_tail_node || !removes_duplicates(traced)) return TV_OK;
-    *by = ((const struct tv_tail_spec *)node->spec)->by;
-    return tv_expr_parse(arena, "last(`" ID "`)", NULL, probe, err);
-}
-
-static tv_status add_probe(const struct tv_traced *traced, const struct tv_exec *exec, struct tv_flow **flow,
-                           size_t *column, struct tv_error *err)
-{
-    struct tv_term term = {.name = "", .column = TV_NO_COLUMN};
-    struct tv_items items = {0};
-    struct tv_columns by;
-    struct tv_columns probe;
-    TV_TRY(probe_of(traced, exec->arena, (*flow)->schema, &term.expr, &items, err));
-    if (!term.expr) return TV_OK;
-    TV_TRY(tv_items_compute(exec, flow, items, &by, err));
-    TV_TRY(tv_flow_add_origins(exec, flow, ID, err));
-    TV_TRY(tv_terms_compute(exec, flow, (struct tv_terms){1, &term}, by, &probe, err));
-    *column = probe.at[0];
+    struct tv_plan *const plan = &trace->rerun.plan;
+    const bool is_slice = node->class == &tv_slice_node,
+               is_distinct = removes_duplicates(trace, node) && node->keys.count > 0;
+    if (!tests_rows(node) && !is_slice && !is_distinct) return TV_OK;
+    struct tv_columns by, found;
+    struct tv_terms probe = {0};
+    const struct tv_field *ids = NULL;
+    TV_TRY(tv_terms_compute_keys(exec, flow, node->keys, &by, err));
+    TV_TRY(tv_flow_add_origins_as(plan, exec, flow, &ids, err));
+    const struct tv_expr *value = tv_expr_column(plan->arena, ids);
+    TV_TRY(tv_expr_fill(plan->arena,
+                        !is_distinct ? "row_number()"
+                        : is_slice   ? "first(a)"
+                                     : "last(a)",
+                        &value, &value, err));
+    TV_TRY(tv_terms_add_result(plan, &probe, "probe", node->condition ? node->condition : value, err));
+    TV_TRY(tv_terms_compute(exec, flow, probe, by, &found, err));
+    *column = found.at[0];
     return TV_OK;
 }
 
-/* The columns that a node needs even if no one wants its result are those that it decides by. */
-static tv_status find_relevant(const struct tv_node *node, const struct tv_build *build, bool ***out,
-                               struct tv_error *err)
-{
-    struct tv_arena *const arena = build->exec->arena;
-    const struct tv_schema **const inputs = tv_arena_array(arena, node->n_inputs, sizeof(struct tv_schema *));
-    TV_NEED(inputs && (*out = tv_arena_array(arena, node->n_inputs, sizeof(bool *))), err);
-    size_t n_columns = 0;
-    for (size_t i = 0; i < node->n_inputs; i++) {
-        inputs[i] = build->inputs[i]->schema;
-        n_columns += inputs[i]->n_fields;
-        TV_NEED((*out)[i] = tv_arena_array(arena, inputs[i]->n_fields, sizeof(bool)), err);
-    }
-    const struct tv_node_class *const class = node->class;
-    if (class != &tv_filter_node && class != &tv_join_node && class != &tv_slice_node &&
-        class != &tv_tail_node && class != &tv_sort_node)
-        return TV_OK;
-    const struct tv_needs needs = {arena, inputs[0], tv_arena_array(arena, n_columns, sizeof(bool)), inputs,
-                                   *out};
-    TV_NEED(needs.wanted, err);
-    return class->needs(node, &needs, err);
-}
-
-static tv_status watch_inputs(struct tv_watcher *watcher, const struct tv_traced *traced,
-                              const struct tv_build *build, struct tv_error *err)
+static tv_status watch_inputs(struct tv_watcher *watcher, size_t table, const struct tv_build *build,
+                              struct tv_error *err)
 {
     const struct watching *const watching = (const struct watching *)watcher;
-    struct sighting *const sighting = &watching->sightings[traced->index];
+    struct tv_trace *const trace = watching->trace;
+    const struct tv_node *const node = trace->tables[table].node;
+    struct sighting *const sighting = &watching->sightings[table];
     tv_bytes_release(&sighting->values);
     *sighting = (struct sighting){0};
-    bool **relevant = NULL;
-    TV_TRY(find_relevant(traced->original, build, &relevant, err));
-    for (size_t i = 0; i < traced->original->n_inputs; i++) {
+    if (tv_node_traits(node).lineage == TV_LINEAGE_STACKED) return TV_OK; /* it drops no row */
+    TV_AUTO_FREE bool *is_read = tv_plan_id_flags(&trace->rerun.plan);
+    TV_NEED(is_read, err);
+    tv_node_mark_reads(node, is_read);
+    for (size_t i = 0; i < node->n_inputs; i++) {
         struct tv_flow **const flow = &build->inputs[i];
-        struct post post = {&watching->trace->marks, sighting, i, (*flow)->schema, relevant[i], TV_NO_COLUMN};
-        TV_TRY(add_probe(traced, build->exec, flow, &post.probe, err));
+        const struct tv_schema *const input = (*flow)->schema;
+        bool *const relevant = tv_arena_array(build->exec->arena, input->n_fields, sizeof *relevant);
+        TV_NEED(relevant, err);
+        for (size_t c = 0; c < input->n_fields; c++)
+            relevant[c] = is_read[input->fields[c].id];
+        struct post post = {&trace->marks, sighting, i, input, relevant, TV_NO_COLUMN};
+        TV_TRY(add_probe(trace, node, build->exec, flow, &post.probe, err));
         TV_TRY(add_post(build->exec, flow, &post, err));
-        TV_TRY(tv_flow_trim(build->exec, flow, post.schema->n_fields, err));
+        TV_TRY(tv_flow_trim(build->exec, flow, input->n_fields, err));
     }
     return TV_OK;
 }
 
-static tv_status watch_result(struct tv_watcher *watcher, const struct tv_traced *traced,
-                              const struct tv_exec *exec, struct tv_flow **flow, struct tv_error *err)
+static tv_status watch_result(struct tv_watcher *watcher, size_t table, const struct tv_exec *exec,
+                              struct tv_flow **flow, struct tv_error *err)
 {
     const struct watching *const watching = (const struct watching *)watcher;
     return add_post(exec, flow,
-                    &(struct post){&watching->trace->marks, .sighting = &watching->sightings[traced->index]},
-                    err);
+                    &(struct post){&watching->trace->marks, .sighting = &watching->sightings[table]}, err);
 }
 
 static void name_row(struct tv_bytes *out, const struct tv_trace *trace, uint64_t id)
 {
     const uint64_t row = tv_origin_row(id);
-    for (const struct tv_traced_file *file = trace->files; file < trace->files + trace->n_files; file++) {
+    for (const struct tv_traced_file *file = trace->files.at; file < trace->files.at + trace->files.count;
+         file++) {
         if (file->table != tv_row_id_table(id) || row - file->n_before > file->n_rows) continue;
         tv_bytes_printf(out, "%s:%" PRIu64, file->path, row - file->n_before);
         return;
     }
-    if (tv_row_id_table(id) < tv_trace_result(trace))
+    if (tv_row_id_table(id) < trace->n_tables)
         tv_bytes_printf(out, "row %" PRIu64 " of stage %zu", row,
-                        trace->nodes[tv_row_id_table(id)].original->stage);
+                        trace->tables[tv_row_id_table(id)].node->stage);
     else
         tv_bytes_add_text(out, "another row");
 }
 
-static const char *join_reason(const struct tv_join_spec *spec, size_t input)
+static const char *plain_reason(const struct tv_trace *trace, const struct tv_node *node,
+                                const struct sighting *sighting)
 {
-    if (input == 0) return spec->kind == TV_JOIN_ANTI ? "a right row matches it" : "no right row matches it";
-    if (spec->kind == TV_JOIN_SEMI || spec->kind == TV_JOIN_ANTI)
-        return "this join only tests left rows against it";
-    return "no left row matches it";
+    if (removes_duplicates(trace, node)) return "its key is repeated";
+    if (tests_rows(node)) return sighting->probe.present ? "the condition is false" : "the condition is null";
+    const char *const reason = tv_node_traits(node).why_dropped[sighting->input > 0];
+    return reason ? reason : "no row of this stage's result is made of it";
 }
 
-static const char *plain_reason(const struct tv_traced *traced, const struct sighting *sighting)
+static void explain(struct tv_bytes *out, const struct tv_trace *trace, const struct tv_node *node,
+                    const struct sighting *sighting)
 {
-    const struct tv_node *const node = traced->original;
-    if (removes_duplicates(traced)) return "its key is repeated";
-    if (node->class == &tv_filter_node)
-        return sighting->probe.present ? "the condition is false" : "the condition is null";
-    if (node->class == &tv_join_node) return join_reason(node->spec, sighting->input);
-    if (node->class == &tv_sort_node) return "it does not sort among the top rows";
-    if (node->class == &tv_tail_node) return "it is not among the last rows";
-    if (node->class == &tv_sample_node) return "it is not in the sample";
-    return "no row of this stage's result is made of it";
-}
-
-static void explain(struct tv_bytes *out, const struct tv_traced *traced, const struct sighting *sighting)
-{
-    const struct tv_node *const node = traced->original;
     const uint64_t probe = (uint64_t)sighting->probe.cell.i64;
-    if (removes_duplicates(traced) && node->class != &tv_filter_node) {
+    if (removes_duplicates(trace, node) && !tests_rows(node)) {
         tv_bytes_add_text(out, "it is a duplicate of ");
-        name_row(out, traced->trace, probe);
+        name_row(out, trace, probe);
     } else if (node->class == &tv_slice_node) {
         const struct tv_slice_spec *const spec = node->spec;
-        tv_bytes_printf(out, "it is row %" PRIu64 "%s, ", probe, spec->by.count > 0 ? " of its group" : "");
+        tv_bytes_printf(out, "it is row %" PRIu64 "%s, ", probe, node->keys.count > 0 ? " of its group" : "");
         if (probe <= spec->n_skipped)
             tv_bytes_printf(out, "before row %" PRIu64, spec->n_skipped + 1);
         else
             tv_bytes_printf(out, "past the first %" PRIu64, spec->n_skipped + spec->n_kept);
     } else {
-        tv_bytes_add_text(out, plain_reason(traced, sighting));
+        tv_bytes_add_text(out, plain_reason(trace, node, sighting));
     }
 }
 
@@ -242,12 +207,12 @@ static tv_status watch_for_drops(struct watching *watching, struct tv_report *re
 {
     struct tv_trace *const trace = watching->trace;
     TV_TRY(tv_trace_watch(trace, &watching->watcher, err));
-    for (size_t i = 0; i < trace->n_nodes; i++) {
+    for (size_t i = 0; i < trace->marks.n_tables; i++) {
         const struct sighting *const sighting = &watching->sightings[i];
         if (!sighting->came_in || sighting->went_out) continue;
         TV_AUTO_BYTES struct tv_bytes reason = {0};
-        explain(&reason, &trace->nodes[i], sighting);
-        TV_TRY(add_drop(report, trace, trace->nodes[i].original->stage, &reason,
+        explain(&reason, trace, trace->tables[i].node, sighting);
+        TV_TRY(add_drop(report, trace, trace->tables[i].node->stage, &reason,
                         tv_value_bytes(sighting->values.data, sighting->values.size), err));
     }
     return TV_OK;
@@ -258,10 +223,10 @@ static tv_status find_drops(struct tv_trace *trace, struct tv_report *report, st
     struct watching watching = {
         {watch_inputs, watch_result},
         trace,
-        tv_arena_array(trace->rerun.plan.arena, trace->n_nodes, sizeof *watching.sightings)};
+        tv_arena_array(trace->rerun.plan.arena, trace->marks.n_tables, sizeof *watching.sightings)};
     TV_NEED(watching.sightings, err);
     const tv_status status = watch_for_drops(&watching, report, err);
-    for (size_t i = 0; i < trace->n_nodes; i++)
+    for (size_t i = 0; i < trace->marks.n_tables; i++)
         tv_bytes_release(&watching.sightings[i].values);
     return status;
 }
@@ -278,7 +243,7 @@ static tv_status add_unread(const struct tv_trace *trace, const struct tv_traced
     TV_AUTO_BYTES struct tv_bytes reason = {0};
     tv_bytes_printf(&reason, "it is past the first %" PRIu64 ", and was not read",
                     trace->marks.tables[file->table].n_marks);
-    return add_drop(report, trace, file->read->stage, &reason, tv_value_text(NULL), err);
+    return add_drop(report, trace, file->scan->stage, &reason, tv_value_text(NULL), err);
 }
 
 static tv_status fetch_reached(void *state, size_t first, size_t n_rows, struct tv_batch *out,
@@ -288,7 +253,7 @@ static tv_status fetch_reached(void *state, size_t first, size_t n_rows, struct 
     TV_AUTO_REPORT struct tv_report report = {0};
     TV_NEED(tv_report_init(&report, &schema), err);
     for (uint64_t row = first + 1; row <= first + n_rows; row++) {
-        if (!tv_is_marked(&trace->marks, tv_row_id(tv_trace_result(trace), row))) continue;
+        if (!tv_is_marked(&trace->marks, tv_row_id(trace->result, row))) continue;
         const struct tv_value cells[N_COLUMNS] = {
             [OUTCOME] = tv_value_text("reached"), [OUTPUT_ROW] = tv_value_count(true, row)};
         TV_TRY(tv_report_add(&report, cells, err));
@@ -300,8 +265,8 @@ static tv_status build_reached(const struct tv_node *node, const struct tv_build
                                struct tv_error *err)
 {
     struct tv_trace *const trace = *(struct tv_trace *const *)node->spec;
-    const struct tv_ranges rows = {trace->marks.tables[tv_trace_result(trace)].n_marks,
-                                   .fetch = fetch_reached, .state = trace};
+    const struct tv_ranges rows = {trace->marks.tables[trace->result].n_marks, .fetch = fetch_reached,
+                                   .state = trace};
     return tv_flow_from_ranges(build->exec, &rows, &schema, out, err);
 }
 
@@ -311,26 +276,26 @@ tv_status tv_audit_why_not(const struct tv_audit *audit, const char *path, uint6
     static const struct tv_node_class reached = {.name = "why-not", .build = build_reached};
     struct tv_trace *trace = NULL;
     TV_TRY(tv_trace_new(audit, pipeline, &trace, err));
-    uint64_t *const ids = tv_arena_array(audit->arena, trace->n_files, sizeof *ids);
+    uint64_t *const ids = tv_arena_array(audit->arena, trace->files.count, sizeof *ids);
     TV_NEED(ids, err);
     const struct tv_traced_file *named = NULL;
-    for (size_t i = 0; i < trace->n_files; i++) {
-        const struct tv_traced_file *const file = &trace->files[i];
+    for (size_t i = 0; i < trace->files.count; i++) {
+        const struct tv_traced_file *const file = &trace->files.at[i];
         if (!tv_same_file(file->path, path)) continue;
         named = file;
         if (row <= file->n_rows) ids[i] = tv_row_id(file->table, file->n_before + row);
     }
     if (!named) {
         tv_fail(err, TV_ERR_USAGE, "the pipeline does not read %s", path);
-        return trace->n_files > 0 ? tv_hint(err, "it reads %s%s", trace->files[0].path,
-                                            trace->n_files > 1 ? " and others" : "")
-                                  : err->status;
+        return trace->files.count > 0 ? tv_hint(err, "it reads %s%s", trace->files.at[0].path,
+                                                trace->files.count > 1 ? " and others" : "")
+                                      : err->status;
     }
     trace->reads_all = true;
-    TV_TRY(tv_trace_follow(trace, ids, trace->n_files, false, err));
-    const size_t result = tv_trace_result(trace);
+    TV_TRY(tv_trace_follow(trace, ids, trace->files.count, false, err));
+    const size_t result = trace->result;
     if (tv_next_marked(&trace->marks, result, 1, UINT64_MAX))
-        return tv_audit_write(audit, tv_audit_node(audit, &reached, &trace, NULL), err);
+        return tv_audit_write_step(audit, &reached, &trace, NULL, err);
 
     TV_AUTO_REPORT struct tv_report report = {0};
     TV_NEED(tv_report_init(&report, &schema), err);

@@ -44,7 +44,7 @@ static tv_status run_witnessed(struct tv_plan *plan, const struct tv_stage *last
                                struct tv_error *err)
 {
     const struct tv_node *root = NULL;
-    TV_TRY(tv_witness_plan(plan->arena, witness, last->node, &root, err));
+    TV_TRY(tv_witness_plan(plan, witness, last->node, &root, err));
     if (!last->verb->run && !last->lowering.invocation->common.destination.options.max_rows.given)
         return tv_verb_run(last->verb, &last->lowering, root, err);
     /* Such a stage does not take every row of one table, so the witness needs a run of its own. */

@@ -101,7 +101,7 @@ static tv_status check_run(struct verifying *verifying, struct tv_rerun *rerun, 
     struct tv_receipt *const found = &verifying->found;
     struct tv_witness witness = {0};
     const struct tv_node *root = NULL;
-    TV_TRY(tv_witness_plan(arena, &witness, rerun->root, &root, err));
+    TV_TRY(tv_witness_plan(&rerun->plan, &witness, rerun->root, &root, err));
     if (tv_plan_exhaust(&rerun->plan, root, NULL, NULL, err) != TV_OK) {
         tv_pipeline_blame(&rerun->pipeline, err);
         if (!verifying->blames_release || !is_refusal(err->status)) return err->status;

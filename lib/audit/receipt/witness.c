@@ -36,47 +36,29 @@ tv_status tv_witness_inputs(struct tv_plan *plan, struct tv_strings paths, struc
     return tv_parallel_for(plan->context, paths.count, hash_input, &hashing, err);
 }
 
-static tv_status build_screen(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
-                              struct tv_error *err)
-{
-    (void)node, (void)err;
-    *out = build->inputs[0];
-    return TV_OK;
-}
-
-/* A filter's tests reach a reader only if nothing lies between them. */
-static const struct tv_node *screen_readers(struct tv_arena *arena, const struct tv_node *node,
-                                            bool under_filter)
-{
-    static const struct tv_node_class screen = {"screen", build_screen, .needs = tv_needs_wanted};
-    if (node->class == &tv_read_node)
-        return under_filter ? tv_node_new(arena, &screen, NULL, node->stage, &node, 1) : node;
-    const struct tv_node **const inputs = tv_arena_array(arena, node->n_inputs, sizeof(struct tv_node *));
-    for (size_t i = 0; inputs && i < node->n_inputs; i++) {
-        inputs[i] = screen_readers(arena, node->inputs[i], node->class == &tv_filter_node);
-        if (!inputs[i]) return NULL;
-    }
-    return inputs ? tv_node_new(arena, node->class, node->spec, node->stage, inputs, node->n_inputs) : NULL;
-}
-
 static tv_status build_witness(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                                struct tv_error *err)
 {
     struct tv_witness *const witness = *(struct tv_witness *const *)node->spec;
     *out = build->inputs[0];
-    if (build->exec->rehearsal) return TV_OK;
     witness->history = *build->exec->history;
     return tv_flow_digest(build->exec, out, &witness->digest, err);
 }
 
-tv_status tv_witness_plan(struct tv_arena *arena, struct tv_witness *witness, const struct tv_node *root,
+static struct tv_traits traits(const struct tv_node *node)
+{
+    (void)node;
+    return (struct tv_traits){.lineage = TV_LINEAGE_SAME_ROW};
+}
+
+tv_status tv_witness_plan(struct tv_plan *plan, struct tv_witness *witness, const struct tv_node *root,
                           const struct tv_node **out, struct tv_error *err)
 {
-    static const struct tv_node_class class = {.name = "digest", .build = build_witness};
-    const void *const spec = tv_arena_copy(arena, &witness, 1, sizeof(struct tv_witness *));
-    const struct tv_node *const screened = screen_readers(arena, root, false);
-    TV_NEED(spec && screened && (*out = tv_node_new(arena, &class, spec, root->stage, &screened, 1)), err);
-    return TV_OK;
+    static const struct tv_node_class class = {.name = "digest", .traits = traits, .build = build_witness};
+    plan->optimizing = (struct tv_optimizing){.reads_all_rows = true};
+    return tv_node_new(plan->arena,
+                       (struct tv_node){&class, (const void *)&witness, root->stage, 1, .inputs = &root},
+                       sizeof(struct tv_witness *), out, err);
 }
 
 tv_status tv_witness_results(const struct tv_plan *plan, const struct tv_witness *witness,

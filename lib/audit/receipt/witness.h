@@ -4,7 +4,7 @@
 
 #include "audit/receipt/receipt_text.h"
 #include "audit/report/digest.h"
-#include "plan/run.h"
+#include "cli/run.h"
 
 /* Sets the receipt's inputs. One that does not exist gets no size and no hash. */
 TV_MUST_CHECK tv_status tv_witness_inputs(struct tv_plan *plan, struct tv_strings paths,
@@ -16,7 +16,7 @@ struct tv_witness {
 };
 
 /* The same plan, which now tells the witness what it does. No reader skips rows, so the counts are whole. */
-TV_MUST_CHECK tv_status tv_witness_plan(struct tv_arena *arena, struct tv_witness *witness,
+TV_MUST_CHECK tv_status tv_witness_plan(struct tv_plan *plan, struct tv_witness *witness,
                                         const struct tv_node *root, const struct tv_node **out,
                                         struct tv_error *err);
 /* After a run that has seen every row, sets the receipt's stages and digest. */

@@ -142,7 +142,6 @@ tv_status tv_audit_batches(const struct tv_audit *audit, struct tv_error *err)
     const struct tv_node *input = NULL;
     TV_TRY(tv_audit_input(audit, &input, err));
     /* Stored batches are shown as they are, not cut to this run's size. */
-    if (!((const struct tv_read_spec *)input->spec)->reader->is_text)
-        audit->context->settings.batch_rows = TV_MAX_BATCH_ROWS;
-    return tv_audit_write(audit, tv_audit_node(audit, &class, audit, input), err);
+    if (!tv_node_dataset(input)->reader->is_text) audit->context->settings.batch_rows = TV_MAX_BATCH_ROWS;
+    return tv_audit_write_step(audit, &class, audit, input, err);
 }

@@ -31,21 +31,18 @@ static tv_status start(struct tv_reader *base, const struct tv_read_hints *hints
     return status;
 }
 
-tv_status tv_read_with_origins(struct tv_context *context, struct tv_arena *arena,
-                               const struct tv_read_spec *spec, const struct tv_node **out,
-                               struct tv_error *err)
+tv_status tv_read_with_origins(struct tv_context *context, struct tv_arena *arena, struct tv_dataset *dataset,
+                               const struct tv_node **out, struct tv_error *err)
 {
     /* The inner reader is closed with the arena. */
     static const struct tv_reader_class class = {.start = start};
-    struct tv_read_spec *const own = tv_arena_copy(arena, spec, 1, sizeof *spec);
     struct origin_reader *const reader = TV_NEW(arena, struct origin_reader);
-    TV_NEED(own && reader, err);
+    TV_NEED(dataset && reader, err);
     *reader = (struct origin_reader){.reader.class = &class, .arena = arena};
-    TV_TRY(tv_reader_open(context, arena, &own->paths, &own->options, &reader->inner, err));
+    TV_TRY(tv_reader_open(context, arena, &dataset->paths, &dataset->options, &reader->inner, err));
     mirror(reader);
-    own->reader = &reader->reader;
-    TV_NEED(*out = tv_node_new(arena, &tv_read_node, own, 1, NULL, 0), err);
-    return TV_OK;
+    dataset->reader = &reader->reader;
+    return tv_scan_new(arena, dataset, 1, out, err);
 }
 
 tv_status tv_batch_origins(struct tv_batch *batch, struct tv_vector **out, struct tv_error *err)

@@ -14,10 +14,9 @@ static inline uint64_t tv_origin_row(uint64_t origin)
     return origin & (((uint64_t)1 << TV_ORIGIN_ROW_BITS) - 1);
 }
 
-/* A read node that gives origins whatever the plan asks for. Its spec's `reader` is open, and serves one
- * plan. */
+/* A scan that gives origins whatever the plan asks for. It opens the dataset, which serves one plan. */
 TV_MUST_CHECK tv_status tv_read_with_origins(struct tv_context *context, struct tv_arena *arena,
-                                             const struct tv_read_spec *spec, const struct tv_node **out,
+                                             struct tv_dataset *dataset, const struct tv_node **out,
                                              struct tv_error *err);
 
 /* The origins as a flat vector, with 0 where there is none. */

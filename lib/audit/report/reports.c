@@ -5,15 +5,16 @@
 #include "audit/report/dropped.h"
 #include "audit/report/origins.h"
 #include "exec/visit.h"
+#include "plan/bind.h"
+#include "plan/compute.h"
 
 tv_status tv_audit_input(const struct tv_audit *audit, const struct tv_node **out, struct tv_error *err)
 {
     const struct tv_common *const common = &audit->invocation->common;
-    const char **const path = TV_NEW(audit->arena, const char *);
-    TV_NEED(path, err);
-    *path = common->input ? common->input : "-";
-    const struct tv_read_spec spec = {.paths = {1, path}, .options = common->read};
-    return tv_read_with_origins(audit->context, audit->arena, &spec, out, err);
+    const char *path = common->input ? common->input : "-";
+    struct tv_dataset *const dataset =
+        tv_dataset_new(audit->arena, (struct tv_strings){1, &path}, &common->read);
+    return tv_read_with_origins(audit->context, audit->arena, dataset, out, err);
 }
 
 tv_status tv_audit_report(const struct tv_audit *audit, const struct tv_node_class *class, const void *spec,
@@ -21,7 +22,7 @@ tv_status tv_audit_report(const struct tv_audit *audit, const struct tv_node_cla
 {
     const struct tv_node *input = NULL;
     TV_TRY(tv_audit_input(audit, &input, err));
-    return tv_audit_write(audit, tv_audit_node(audit, class, spec, input), err);
+    return tv_audit_write_step(audit, class, spec, input, err);
 }
 
 static struct tv_strings inputs_of(const struct tv_exec *exec)
@@ -95,12 +96,12 @@ static tv_status build_rows(const struct tv_node *node, const struct tv_build *b
 tv_status tv_audit_rows(const struct tv_audit *audit, bool dropped, struct tv_error *err)
 {
     static const struct tv_node_class class = {
-        .name = "rows", .build = build_rows, .needs = tv_needs_nothing};
+        .name = "rows", .build = build_rows, .traits = tv_traits_of_counting};
     const struct tv_node *input = NULL;
     TV_TRY(tv_audit_input(audit, &input, err));
-    struct dropping dropping = {.reader = ((const struct tv_read_spec *)input->spec)->reader};
+    struct dropping dropping = {.reader = tv_node_dataset(input)->reader};
     struct dropping *const spec = dropped ? &dropping : NULL;
-    TV_TRY(tv_audit_write(audit, tv_audit_node(audit, &class, &spec, input), err));
+    TV_TRY(tv_audit_write_step(audit, &class, &spec, input, err));
 
     const struct tv_history *const history = &dropping.reader->history;
     if (dropped && !dropping.is_whole && history->n_stages > 0 && history->stages[0].counted &&
@@ -110,41 +111,57 @@ tv_status tv_audit_rows(const struct tv_audit *audit, bool dropped, struct tv_er
     return TV_OK;
 }
 
-/* Names that no one would give a column. */
-#define SOURCE "\1source"
-#define ROW "\1row"
-
+/* Adds `source` and `row`, which are its spec. */
 static tv_status build_sources(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                                struct tv_error *err)
 {
-    (void)node;
     const struct tv_exec *const exec = build->exec;
     *out = build->inputs[0];
     TV_TRY(tv_flow_visit(
         exec, out, (struct tv_visit){note_missing_origins, exec->context, .accepts = TV_ACCEPTS_ANY}, err));
     TV_TRY(tv_flow_add_sources(exec, out, inputs_of(exec), err));
-    const struct tv_schema *const schema = (*out)->schema;
-    schema->fields[schema->n_fields - 2].name = SOURCE;
-    schema->fields[schema->n_fields - 1].name = ROW;
-    return TV_OK;
+    return tv_flow_label(exec, out, node->inputs[0]->schema->n_fields, node->spec, err);
+}
+
+/* Becomes a group on top of a node that adds the sources, which the keys cannot name. */
+static tv_status bind_groups(struct tv_plan *plan, struct tv_node *node, struct tv_error *err)
+{
+    static const struct tv_node_class class = {
+        .name = "sources", .traits = tv_traits_of_counting, .build = build_sources};
+    static struct tv_field fields[] = {TV_REPORT_FIELD("source", TV_STR), TV_REPORT_FIELD("row", TV_INT)};
+    static const struct tv_schema origin = TV_REPORT_SCHEMA(fields);
+    const struct tv_schema *const added = tv_plan_columns(plan, &origin);
+    struct tv_schema *const schema = tv_node_input_columns(plan->arena, node, origin.n_fields);
+    const struct tv_node **const input = TV_NEW(plan->arena, const struct tv_node *);
+    TV_NEED(added && schema && input, err);
+    TV_TRY(tv_bind_keys(plan, &node->keys, schema, err));
+    const struct tv_expr *args[TV_COUNT(fields)];
+    for (size_t i = 0; i < TV_COUNT(fields); i++)
+        args[i] = tv_expr_column(plan->arena, tv_schema_add(schema, &added->fields[i]));
+    TV_TRY(tv_plan_make(plan, (struct tv_node){&class, added, node->stage, 1, node->inputs, .schema = schema},
+                        0, input, err));
+
+    const bool has_several = tv_node_dataset(node->inputs[0])->reader->history.n_inputs > 1;
+    const struct tv_expr *count = NULL, *rows = NULL;
+    TV_TRY(tv_expr_fill(plan->arena, "n()", args, &count, err));
+    TV_TRY(tv_expr_fill(plan->arena,
+                        has_several ? "str_flatten(str_c(a, ':', str(b)), ',')" : "str_flatten(str(b), ',')",
+                        args, &rows, err));
+    TV_TRY(tv_terms_add_result(plan, &node->results, "n", count, err));
+    TV_TRY(tv_terms_add_result(plan, &node->results, "rows", rows, err));
+    node->class = &tv_group_node;
+    node->inputs = input;
+    return node->class->bind(plan, node, err);
 }
 
 tv_status tv_audit_groups(const struct tv_audit *audit, const char *by, struct tv_error *err)
 {
-    static const struct tv_node_class sources = {
-        .name = "sources", .build = build_sources, .needs = tv_needs_wanted};
-    struct tv_group_spec group = {0};
-    const struct tv_node *node = NULL;
-    TV_TRY(tv_items_parse_keys(audit->arena, by, NULL, &group.keys, err));
-    TV_TRY(tv_audit_input(audit, &node, err));
-    const bool several = ((const struct tv_read_spec *)node->spec)->reader->history.n_inputs > 1;
-    const char *const results[] = {"n=n()", several ? "rows=str_flatten(str_c(`" SOURCE "`, ':', str(`" ROW
-                                                      "`)), ',')"
-                                                    : "rows=str_flatten(str(`" ROW "`), ',')"};
-    TV_TRY(tv_items_parse_assignments(audit->arena, results, TV_COUNT(results), NULL, NULL, &group.results,
-                                      err));
-    TV_NEED(node = tv_audit_node(audit, &sources, &group, node), err);
-    return tv_audit_write(audit, tv_audit_node(audit, &tv_group_node, &group, node), err);
+    static const struct tv_node_class class = {.name = "groups", .bind = bind_groups};
+    const struct tv_node *input = NULL;
+    struct tv_node groups = {&class, NULL, 1, 1, .inputs = &input};
+    TV_TRY(tv_terms_parse_keys(audit->arena, by, NULL, &groups.keys, err));
+    TV_TRY(tv_audit_input(audit, &input, err));
+    return tv_audit_write(audit, &groups, err);
 }
 
 static tv_status build_digest(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
@@ -165,6 +182,6 @@ static tv_status build_digest(const struct tv_node *node, const struct tv_build 
 
 tv_status tv_audit_digest(const struct tv_audit *audit, struct tv_error *err)
 {
-    static const struct tv_node_class class = {.name = "digest", .build = build_digest, .reads_first = 1};
+    static const struct tv_node_class class = {.name = "digest", .build = build_digest};
     return tv_audit_report(audit, &class, audit, err);
 }

@@ -140,11 +140,6 @@ static tv_status summarise(const struct tv_reader *reader, const struct tally *t
     return TV_OK;
 }
 
-static const struct tv_reader *reader_of(const struct tv_node *read)
-{
-    return ((const struct tv_read_spec *)read->spec)->reader;
-}
-
 static tv_status build_summary(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                                struct tv_error *err)
 {
@@ -152,7 +147,7 @@ static tv_status build_summary(const struct tv_node *node, const struct tv_build
     TV_AUTO_REPORT struct tv_report report = {0};
     TV_TRY(add_tally(build->exec, &build->inputs[0], &tally, err));
     TV_TRY(tv_flow_exhaust(build->exec, build->inputs[0], err));
-    TV_TRY(summarise(reader_of(node->inputs[0]), &tally, &report, err));
+    TV_TRY(summarise(tv_node_dataset(node->inputs[0])->reader, &tally, &report, err));
     return tv_report_flow(&report, build->exec, out, err);
 }
 
@@ -243,7 +238,7 @@ tv_status tv_audit_tee(const struct tv_audit *audit, struct tv_bytes *text, stru
     const struct tv_node *input = NULL;
     TV_AUTO_REPORT struct tv_report report = {0};
     TV_TRY(tv_audit_input(audit, &input, err));
-    TV_TRY(tv_audit_write(audit, tv_audit_node(audit, &class, &spec, input), err));
-    TV_TRY(summarise(reader_of(input), &tally, &report, err));
+    TV_TRY(tv_audit_write_step(audit, &class, &spec, input, err));
+    TV_TRY(summarise(tv_node_dataset(input)->reader, &tally, &report, err));
     return draw(audit->arena, &report, text, err);
 }

@@ -144,11 +144,6 @@ tv_status tv_flow_longer(const struct tv_exec *exec, struct tv_flow **flow, size
                           tv_schema_add(schema, &(struct tv_field){.name = names_to, .type = {.id = TV_STR}}),
                           err));
     tv_schema_add(schema, &value);
-    tv_status status = tv_schema_check_names(schema, err);
-    for (size_t i = n_kept; status == TV_OK && i < schema->n_fields; i++)
-        status = tv_schema_check_new_name(schema, schema->fields[i].name, err);
-    if (status == TV_ERR_DUPLICATE_COLUMN) tv_hint(err, "choose other names with --names-to and --values-to");
-    TV_TRY(status);
     *longer =
         (struct longer){{&class}, n_kept, TV_MAX(1, exec->context->settings.batch_rows / n_names), names};
     TV_TRY(tv_flow_pick(exec, flow, (struct tv_columns){wide->n_fields, all}, widened, err));

@@ -272,7 +272,7 @@ static tv_status make_cells(struct wider *wider, struct tv_flow **flow,
         TV_TRY(call_on_last(exec, flow, request->aggregate->name, request->aggregate->min_args,
                             named->fields[n_ids + 1].name, &call, err));
         TV_TRY(tv_flow_summarise(exec, flow, (struct tv_columns){n_ids + 1, columns},
-                                 &(struct tv_definition){call, NULL}, 1, TV_GROUP_WHOLE, err));
+                                 &(struct tv_definition){call, 0}, 1, TV_GROUP_WHOLE, err));
     }
     if (request->fill) TV_TRY(bind_fill(wider, flow, request->fill, err));
     struct tv_schema *const cells = tv_schema_copy(exec->arena, named, 0);

@@ -196,15 +196,16 @@ static const struct tv_function functions[] = {
          2, &tv_time_cast_class),
     {"parse_number", "x, decimal_mark",
      "the dec in text such as $1,234.50, 12%, (5) or 5-; the mark is \".\" unless given", TV_SCALAR, 1, 2,
-     true, &tv_parse_number_class, TV_MISFIT_FAILS},
+     TV_CAN_FAIL, &tv_parse_number_class, TV_MISFIT_FAILS},
     {"try_parse_number", "x, decimal_mark", "as parse_number, but null for text that is no number", TV_SCALAR,
-     1, 2, true, &tv_parse_number_class, TV_MISFIT_IS_NULL},
+     1, 2, TV_CAN_FAIL, &tv_parse_number_class, TV_MISFIT_IS_NULL},
     CAST("parse_date", "x, layout", "the date in text with a layout such as \"%d/%m/%Y\"", 2, 2,
          &tv_parse_date_class),
     CAST("parse_time", "x, layout", "the time in text with that layout; an instant if it has an offset", 2, 2,
          &tv_parse_time_class),
-    {"str", "x", "x as text, spelled as its column would be written", TV_SCALAR, 1, 1, false, &str_class, 0},
-    {"try_str", "x", "the same, since every value fits", TV_SCALAR, 1, 1, false, &str_class, 0},
+    {"str", "x", "x as text, spelled as its column would be written", TV_SCALAR, 1, 1, TV_PRINTS, &str_class,
+     0},
+    {"try_str", "x", "the same, since every value fits", TV_SCALAR, 1, 1, 0, &str_class, 0},
 };
 
 const struct tv_family tv_cast_family = {"Cast", TV_COUNT(functions), functions};

@@ -245,17 +245,18 @@ static const struct tv_scalar_class is_nan_class = {"f", TV_BOOL, .kernel = is_n
 
 /* A choice can fail where a value does not fit the type in which the branches meet. */
 static const struct tv_function functions[] = {
-    {"is_null", "x", "whether x is null; never null itself", TV_SCALAR, 1, 1, false, &is_null_class, 0},
-    {"is_nan", "x", "whether x is NaN", TV_SCALAR, 1, 1, false, &is_nan_class, 0},
-    {"coalesce", "x, ...", "the first that is not null", TV_SCALAR, 1, TV_ANY_NUMBER, true, &choice_class,
-     COALESCE},
-    {"null_if", "x, y", "null where x == y, and else x", TV_SCALAR, 2, 2, false, &null_if_class, 0},
+    {"is_null", "x", "whether x is null; never null itself", TV_SCALAR, 1, 1, TV_TESTS_NULL, &is_null_class,
+     0},
+    {"is_nan", "x", "whether x is NaN", TV_SCALAR, 1, 1, 0, &is_nan_class, 0},
+    {"coalesce", "x, ...", "the first that is not null", TV_SCALAR, 1, TV_ANY_NUMBER,
+     TV_CAN_FAIL | TV_TESTS_NULL, &choice_class, COALESCE},
+    {"null_if", "x, y", "null where x == y, and else x", TV_SCALAR, 2, 2, 0, &null_if_class, 0},
     {"if_else", "condition, yes, no, missing",
-     "yes or no; for a null condition, missing, which is null unless given", TV_SCALAR, 3, 4, true,
+     "yes or no; for a null condition, missing, which is null unless given", TV_SCALAR, 3, 4, TV_CAN_FAIL,
      &choice_class, IF_ELSE},
     {"case_when", "c1, v1, c2, v2, ..., default",
      "the value after the first true condition; else default, which is null unless given", TV_SCALAR, 2,
-     TV_ANY_NUMBER, true, &choice_class, CASE_WHEN},
+     TV_ANY_NUMBER, TV_CAN_FAIL, &choice_class, CASE_WHEN},
 };
 
 const struct tv_family tv_choice_family = {"Null and choice", TV_COUNT(functions), functions};

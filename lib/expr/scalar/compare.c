@@ -308,16 +308,16 @@ static const struct tv_scalar_class between_class = {"a", TV_BOOL, .bind = bind_
                                                      .evaluate = tv_evaluate_first_arg};
 
 static const struct tv_function functions[] = {
-    {"==", "x == y", "is equal to", TV_SCALAR, 2, 2, false, &comparison_class, TV_EQ},
-    {"!=", "x != y", "is not equal to", TV_SCALAR, 2, 2, false, &comparison_class, TV_NE},
-    {"<", "x < y", "is less than; text is ordered by bytes, and a factor by level", TV_SCALAR, 2, 2, false,
-     &comparison_class, TV_LT},
-    {"<=", "x <= y", "is at most", TV_SCALAR, 2, 2, false, &comparison_class, TV_LE},
-    {">", "x > y", "is greater than", TV_SCALAR, 2, 2, false, &comparison_class, TV_GT},
-    {">=", "x >= y", "is at least", TV_SCALAR, 2, 2, false, &comparison_class, TV_GE},
+    {"==", "x == y", "is equal to", TV_SCALAR, 2, 2, TV_COMPARES, &comparison_class, TV_EQ},
+    {"!=", "x != y", "is not equal to", TV_SCALAR, 2, 2, TV_COMPARES, &comparison_class, TV_NE},
+    {"<", "x < y", "is less than; text is ordered by bytes, and a factor by level", TV_SCALAR, 2, 2,
+     TV_COMPARES, &comparison_class, TV_LT},
+    {"<=", "x <= y", "is at most", TV_SCALAR, 2, 2, TV_COMPARES, &comparison_class, TV_LE},
+    {">", "x > y", "is greater than", TV_SCALAR, 2, 2, TV_COMPARES, &comparison_class, TV_GT},
+    {">=", "x >= y", "is at least", TV_SCALAR, 2, 2, TV_COMPARES, &comparison_class, TV_GE},
     {"in", "x in (a, b, ...)", "x == a || x == b || ...; x not in (...) is its opposite", TV_SCALAR, 1,
-     TV_ANY_NUMBER, false, &tv_membership_class, 0},
-    {"between", "x, low, high", "x >= low && x <= high", TV_SCALAR, 3, 3, false, &between_class, 0},
+     TV_ANY_NUMBER, TV_COMPARES, &tv_membership_class, 0},
+    {"between", "x, low, high", "x >= low && x <= high", TV_SCALAR, 3, 3, TV_COMPARES, &between_class, 0},
 };
 
 const struct tv_family tv_comparison_family = {"Comparison", TV_COUNT(functions), functions};

@@ -161,10 +161,10 @@ static const struct tv_scalar_class not_class = {"b", TV_BOOL, .kernel = negate}
 
 static const struct tv_function functions[] = {
     {"&&", "a && b", "false if either is false, else null if either is null; also written a and b", TV_SCALAR,
-     2, 2, false, &chain_class, AND},
+     2, 2, 0, &chain_class, AND},
     {"||", "a || b", "true if either is true, else null if either is null; also written a or b", TV_SCALAR, 2,
-     2, false, &chain_class, OR},
-    {"!", "!a", "the opposite; also written not a", TV_SCALAR, 1, 1, false, &not_class, 0},
+     2, 0, &chain_class, OR},
+    {"!", "!a", "the opposite; also written not a", TV_SCALAR, 1, 1, 0, &not_class, 0},
 };
 
 const struct tv_family tv_logic_family = {"Logic", TV_COUNT(functions), functions};

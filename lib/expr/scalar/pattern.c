@@ -300,28 +300,29 @@ static const struct tv_scalar_class part_class = {"ssi", TV_STR, .makes_nulls = 
                                                   .kernel = search_rows};
 
 static const struct tv_function functions[] = {
-    {"str_detect", "x, pattern", "whether the pattern matches anywhere", TV_SCALAR, 2, 2, true, &test_class,
-     DETECT},
-    {"str_starts", "x, pattern", "whether it matches at the start", TV_SCALAR, 2, 2, true, &test_class,
+    {"str_detect", "x, pattern", "whether the pattern matches anywhere", TV_SCALAR, 2, 2, TV_CAN_FAIL,
+     &test_class, DETECT},
+    {"str_starts", "x, pattern", "whether it matches at the start", TV_SCALAR, 2, 2, TV_CAN_FAIL, &test_class,
      STARTS},
-    {"str_ends", "x, pattern", "whether it matches at the end", TV_SCALAR, 2, 2, true, &test_class, ENDS},
+    {"str_ends", "x, pattern", "whether it matches at the end", TV_SCALAR, 2, 2, TV_CAN_FAIL, &test_class,
+     ENDS},
     {"str_like", "x, pattern, escape",
      "SQL's LIKE: % is any text and _ any character, unless escaped, by default with a backslash; letter "
      "case counts",
-     TV_SCALAR, 2, 3, true, &test_class, LIKE},
-    {"str_count", "x, pattern", "the number of matches", TV_SCALAR, 2, 2, true, &count_class, COUNT},
+     TV_SCALAR, 2, 3, TV_CAN_FAIL, &test_class, LIKE},
+    {"str_count", "x, pattern", "the number of matches", TV_SCALAR, 2, 2, TV_CAN_FAIL, &count_class, COUNT},
     {"str_extract", "x, pattern, group", "the first match, or one of its groups; null if there is none",
-     TV_SCALAR, 2, 3, true, &part_class, EXTRACT},
+     TV_SCALAR, 2, 3, TV_CAN_FAIL, &part_class, EXTRACT},
     {"str_extract_all", "x, pattern, sep", "all matches, joined by sep, which is a comma unless given",
-     TV_SCALAR, 2, 3, true, &rewrite_class, EXTRACT_ALL},
+     TV_SCALAR, 2, 3, TV_CAN_FAIL, &rewrite_class, EXTRACT_ALL},
     {"str_replace", "x, pattern, replacement",
-     "x with the first match replaced; \\1 stands for its first group", TV_SCALAR, 3, 3, true, &rewrite_class,
-     REPLACE},
-    {"str_replace_all", "x, pattern, replacement", "x with every match replaced", TV_SCALAR, 3, 3, true,
-     &rewrite_class, REPLACE_ALL},
+     "x with the first match replaced; \\1 stands for its first group", TV_SCALAR, 3, 3, TV_CAN_FAIL,
+     &rewrite_class, REPLACE},
+    {"str_replace_all", "x, pattern, replacement", "x with every match replaced", TV_SCALAR, 3, 3,
+     TV_CAN_FAIL, &rewrite_class, REPLACE_ALL},
     {"str_split_i", "x, pattern, i",
-     "piece i of x, split at the matches; -1 is the last; null if there is none", TV_SCALAR, 3, 3, true,
-     &part_class, SPLIT},
+     "piece i of x, split at the matches; -1 is the last; null if there is none", TV_SCALAR, 3, 3,
+     TV_CAN_FAIL, &part_class, SPLIT},
 };
 
 const struct tv_family tv_pattern_family = {"Pattern", TV_COUNT(functions), functions};

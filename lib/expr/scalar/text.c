@@ -331,19 +331,19 @@ const struct tv_scalar_class tv_case_class = {"s", TV_STR, .bind = bind_case, .k
 /* Text that grows can pass the limit on its length. */
 static const struct tv_function functions[] = {
     {"str_c", "x, ...", "the values of any type, printed and joined; a computed 2.0 is 2", TV_SCALAR, 1,
-     TV_ANY_NUMBER, true, &concatenation_class, 0},
-    {"str_length", "x", "the number of characters", TV_SCALAR, 1, 1, false, &length_class, 0},
+     TV_ANY_NUMBER, TV_CAN_FAIL | TV_JOINS_TEXT, &concatenation_class, 0},
+    {"str_length", "x", "the number of characters", TV_SCALAR, 1, 1, 0, &length_class, 0},
     {"str_sub", "x, start, end", "the characters from start to end, or to the last; -1 is the last",
-     TV_SCALAR, 2, 3, false, &substring_class, 0},
+     TV_SCALAR, 2, 3, 0, &substring_class, 0},
     {"str_trim", "x, side", "x without white space on the \"left\", \"right\" or, unless given, \"both\"",
-     TV_SCALAR, 1, 2, false, &trim_class, BOTH},
+     TV_SCALAR, 1, 2, 0, &trim_class, BOTH},
     {"str_pad", "x, width, side, pad",
      "x, printed and filled to a width on a screen; on the \"left\" and with spaces unless given", TV_SCALAR,
-     2, 4, true, &pad_class, LEFT},
-    {"str_to_upper", "x", "x in capitals", TV_SCALAR, 1, 1, true, &tv_case_class, TV_UPPER},
-    {"str_to_lower", "x", "x in small letters", TV_SCALAR, 1, 1, true, &tv_case_class, TV_LOWER},
+     2, 4, TV_CAN_FAIL, &pad_class, LEFT},
+    {"str_to_upper", "x", "x in capitals", TV_SCALAR, 1, 1, TV_CAN_FAIL, &tv_case_class, TV_UPPER},
+    {"str_to_lower", "x", "x in small letters", TV_SCALAR, 1, 1, TV_CAN_FAIL, &tv_case_class, TV_LOWER},
     {"format", "x, layout", "a number or text by a layout such as \"%.2f\"; a date or time as by format_time",
-     TV_SCALAR, 2, 2, true, &tv_format_class, 0},
+     TV_SCALAR, 2, 2, TV_CAN_FAIL, &tv_format_class, 0},
 };
 
 const struct tv_family tv_text_family = {"Text", TV_COUNT(functions), functions};

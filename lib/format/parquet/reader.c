@@ -262,7 +262,7 @@ tv_status tv_parquet_open_reader(struct tv_context *context, struct tv_arena *ar
     TV_TRY(tv_in_input(tv_stored_reader_init(arena, file->columns, file->n_columns, name, &reader->base, err),
                        name, err));
     reader->base.class = &reader_class;
-    reader->base.rewindable = true;
+    reader->base.rewindable = reader->base.has_zones = true;
     reader->base.is_divisible = is_divisible;
     reader->arena = arena;
     reader->source = (struct parquet_source){.base.class = &source_class,

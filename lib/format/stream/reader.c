@@ -259,7 +259,9 @@ tv_status tv_stream_open_reader(struct tv_context *context, struct tv_arena *are
     (void)options;
     struct stream_reader *const reader = TV_NEW(arena, struct stream_reader);
     TV_NEED(reader, err);
-    *reader = (struct stream_reader){.reader = {.class = &class, .rewindable = tv_input_is_seekable(input)},
+    *reader = (struct stream_reader){.reader = {.class = &class,
+                                                .has_zones = tv_input_is_seekable(input),
+                                                .rewindable = tv_input_is_seekable(input)},
                                      .context = context,
                                      .arena = arena};
     TV_TRY(tv_frames_open(&reader->frames, input, err));

@@ -1,5 +1,6 @@
 /* Tables side by side: a join on the rows' numbers, so that it spills as a join does. */
 #include "plan/nodes.h"
+#include "plan/spell.h"
 
 #include <inttypes.h>
 
@@ -48,20 +49,33 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
         }
         TV_TRY(set_beside(build->exec, out, build->inputs[i], err));
     }
-    if (tv_schema_check_names((*out)->schema, err) == TV_OK) return TV_OK;
+    return TV_OK;
+}
+
+static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_error *err)
+{
+    TV_NEED(node->schema = tv_node_input_columns(plan->arena, node, 0), err);
+    if (tv_schema_check_names(node->schema, err) == TV_OK) return TV_OK;
     return err->status == TV_ERR_DUPLICATE_COLUMN ? tv_hint(err, "rename or drop it on one side first")
                                                   : err->status;
 }
 
-static tv_status needs(const struct tv_node *node, const struct tv_needs *needs, struct tv_error *err)
+static struct tv_traits traits(const struct tv_node *node)
 {
-    (void)err;
-    const bool *wanted = needs->wanted;
-    for (size_t i = 0; i < node->n_inputs; i++)
-        for (size_t c = 0; c < needs->inputs[i]->n_fields; c++)
-            needs->needed[i][c] = *wanted++;
-    return TV_OK;
+    (void)node;
+    return (struct tv_traits){.uses_named_columns = true,
+                              .matches_names = true,
+                              .reads_first = ~0U,
+                              .lineage = TV_LINEAGE_POSITION};
+}
+
+static void spell(struct tv_speller *speller, const struct tv_node *node)
+{
+    tv_spell_command(speller, node, "tv-bind", TV_BY_PIPE);
+    tv_spell_flag(speller, "--beside", true);
+    for (size_t i = 1; i < node->n_inputs; i++)
+        tv_spell_side(speller, node, i);
 }
 
 const struct tv_node_class tv_beside_node = {
-    .name = "beside", .build = build, .needs = needs, .reads_first = ~0U, .drops_origins = ~1U};
+    .name = "beside", .bind = bind, .traits = traits, .build = build, .spell = spell};

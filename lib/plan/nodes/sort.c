@@ -1,55 +1,82 @@
-#include "exec/as_typed.h"
+#include "plan/bind.h"
+#include "plan/compute.h"
+#include "plan/explain.h"
 #include "plan/nodes.h"
+#include "plan/spell.h"
 
-tv_status tv_sort_keys_compute(const struct tv_exec *exec, struct tv_flow **flow, struct tv_items items,
-                               struct tv_sort_request *request, struct tv_error *err)
+#include <inttypes.h>
+
+static uint64_t top_of(const struct tv_node *node)
 {
-    struct tv_terms terms;
-    TV_TRY(tv_items_resolve(exec->arena, items, (*flow)->schema, &terms, err));
-    for (struct tv_term *term = terms.at; term < terms.at + terms.count; term++) {
-        if (term->is_written_key && tv_expr_is_literal(term->expr)) {
-            tv_fail(err, TV_ERR_USAGE, "the key %s is the same in every row", tv_expr_brief(term->expr).text);
+    return ((const struct tv_sort_spec *)node->spec)->top;
+}
+
+static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_error *err)
+{
+    TV_TRY(tv_bind_same_columns(plan, node, err));
+    TV_TRY(tv_bind_keys(plan, &node->order, node->schema, err));
+    struct tv_terms order = {0};
+    for (const struct tv_term *key = node->order.at; key < node->order.at + node->order.count; key++) {
+        if (key->text && tv_expr_is_literal(key->expr)) {
+            tv_fail(err, TV_ERR_USAGE, "the key %s is the same in every row", tv_expr_brief(key->expr).text);
             return tv_hint(err, "write a column's name, in backticks if it is not one word");
         }
-        if (!tv_expr_is_call(term->expr, "desc")) continue;
-        term->expr = term->expr->args[0];
-        term->descending = !term->descending;
+        const bool reverses = tv_expr_is_call(key->expr, "desc");
+        TV_TRY(tv_terms_add_key(plan, &order, key->name, reverses ? key->expr->args[0] : key->expr, err));
+        order.at[order.count - 1].descending = key->descending != reverses;
     }
-    struct tv_sort_column *const keys = tv_arena_array(exec->arena, terms.count, sizeof *keys);
-    TV_NEED(keys, err);
-    struct tv_columns columns;
-    TV_TRY(tv_terms_compute(exec, flow, terms, (struct tv_columns){0}, &columns, err));
-    TV_TRY(tv_flow_add_values(exec, flow, TV_USE_ORDER, &columns, err));
-    for (size_t i = 0; i < terms.count; i++)
-        keys[i] = (struct tv_sort_column){columns.at[i], terms.at[i].descending};
-    request->n_keys = terms.count;
-    request->keys = keys;
+    node->order = order;
     return TV_OK;
+}
+
+static struct tv_traits traits(const struct tv_node *node)
+{
+    const bool keeps_all = top_of(node) == TV_ALL_ROWS;
+    return (struct tv_traits){.uses_named_columns = true,
+                              /* A stable sort keeps the order of any subset of its rows. */
+                              .passes_filters = keeps_all && tv_node_is_row_local(node),
+                              .why_filters_stay = keeps_all ? "a key of the sort depends on other rows"
+                                                            : "the sort would keep other rows",
+                              .sorts = true,
+                              .reads_first = 1,
+                              .lineage = TV_LINEAGE_SAME_ROW,
+                              .why_dropped = {"it does not sort among the top rows"},
+                              .sharding = TV_SHARDS_AS_SORT};
 }
 
 static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                        struct tv_error *err)
 {
-    const struct tv_sort_spec *const spec = node->spec;
-    const struct tv_exec *const exec = build->exec;
+    struct tv_sort_request request = {.top = top_of(node)};
     *out = build->inputs[0];
-    const size_t n_columns = (*out)->schema->n_fields;
-
-    struct tv_sort_request request = {.top = spec->top};
-    struct tv_terms groups;
-    TV_TRY(tv_items_resolve(exec->arena, spec->by, (*out)->schema, &groups, err));
-    TV_TRY(tv_sort_keys_compute(exec, out, spec->keys, &request, err));
-    TV_TRY(tv_terms_compute_keys(exec, out, groups, &request.by, err));
-    TV_TRY(tv_flow_sort(exec, out, &request, err));
-    return tv_flow_trim(exec, out, n_columns, err);
+    TV_TRY(tv_terms_compute_order(build->exec, out, node->order, &request, err));
+    TV_TRY(tv_terms_compute_keys(build->exec, out, node->keys, &request.by, err));
+    return tv_flow_sort(build->exec, out, &request, err);
 }
 
-static tv_status needs(const struct tv_node *node, const struct tv_needs *needs, struct tv_error *err)
+static void describe(struct tv_bytes *out, const struct tv_node *node)
 {
-    const struct tv_sort_spec *const spec = node->spec;
-    tv_needs_pass_through(needs);
-    TV_TRY(tv_items_mark_columns(needs->arena, spec->keys, needs->inputs[0], needs->needed[0], err));
-    return tv_items_mark_columns(needs->arena, spec->by, needs->inputs[0], needs->needed[0], err);
+    tv_describe_keys(out, " ", node->order);
+    if (top_of(node) != TV_ALL_ROWS) tv_bytes_printf(out, ", top %" PRIu64, top_of(node));
+    tv_describe_terms(out, " by ", node->keys);
 }
 
-const struct tv_node_class tv_sort_node = {.name = "sort", .build = build, .needs = needs, .reads_first = 1};
+static void spell(struct tv_speller *speller, const struct tv_node *node)
+{
+    tv_spell_command(speller, node, "tv-sort", TV_BY_OPTION);
+    for (size_t i = 0; i < node->order.count && !speller->problem; i++) {
+        tv_spell_key(speller, &node->order.at[i]);
+        if (node->order.at[i].descending) tv_bytes_add_text(&speller->word, ":desc");
+        tv_spell_word(speller, NULL);
+    }
+    tv_spell_count(speller, "--top", (struct tv_count){top_of(node) != TV_ALL_ROWS, top_of(node)});
+    tv_spell_keys(speller, node->keys);
+}
+
+const struct tv_node_class tv_sort_node = {.name = "sort",
+                                           .bind = bind,
+                                           .traits = traits,
+                                           .build = build,
+                                           .describe = describe,
+                                           .spell = spell,
+                                           .spells_unbound = true};

@@ -1,29 +1,65 @@
 #include "column/unify.h"
+#include "plan/bind.h"
 #include "plan/nodes.h"
+#include "plan/spell.h"
 
-/* Gives each input's columns their places among all, where new names come last. */
-static tv_status place_columns(struct tv_arena *arena, const struct tv_schema *const *inputs, size_t n_inputs,
-                               struct tv_schema **all, size_t ***places, struct tv_error *err)
+/* The spec, once bound. */
+struct stack {
+    tv_column_id first_id; /* the ids of its columns follow this one */
+    size_t n_inputs;
+    struct part {
+        const struct tv_schema *schema;
+        size_t *places; /* of its columns among all */
+    } * parts;
+};
+
+/* New names come last. */
+static tv_status place_columns(struct tv_arena *arena, struct part *part, struct tv_schema *all,
+                               struct tv_error *err)
 {
-    size_t capacity = 0;
-    for (size_t i = 0; i < n_inputs; i++)
-        capacity += inputs[i]->n_fields;
-    TV_NEED((*all = tv_schema_new(arena, capacity)) &&
-                (*places = tv_arena_array(arena, n_inputs, sizeof **places)),
+    TV_AUTO_NAME_INDEX struct tv_name_index index = {0};
+    part->places = tv_arena_array(arena, part->schema->n_fields, sizeof *part->places);
+    TV_NEED(part->places && tv_name_index_init(&index, all) &&
+                tv_name_index_match_all(&index, part->schema, part->places),
             err);
-    for (size_t i = 0; i < n_inputs; i++) {
-        TV_AUTO_NAME_INDEX struct tv_name_index index = {0};
-        size_t *const own = (*places)[i] = tv_arena_array(arena, inputs[i]->n_fields, sizeof *own);
-        TV_NEED(own && tv_name_index_init(&index, *all) && tv_name_index_match_all(&index, inputs[i], own),
-                err);
-        for (size_t c = 0; c < inputs[i]->n_fields; c++) {
-            if (own[c] != TV_NO_COLUMN) continue;
-            own[c] = (*all)->n_fields;
-            tv_schema_add(*all, &(struct tv_field){.name = inputs[i]->fields[c].name,
-                                                   .origin = inputs[i]->fields[c].origin});
-        }
+    for (size_t c = 0; c < part->schema->n_fields; c++) {
+        if (part->places[c] != TV_NO_COLUMN) continue;
+        part->places[c] = all->n_fields;
+        tv_schema_add(all, &(struct tv_field){part->schema->fields[c].name, .nullable = true});
     }
     return TV_OK;
+}
+
+static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_error *err)
+{
+    size_t capacity = 0;
+    for (size_t i = 0; i < node->n_inputs; i++)
+        capacity += node->inputs[i]->schema->n_fields;
+    struct tv_schema *const all = tv_schema_new(plan->arena, capacity);
+    const struct stack stack = {plan->last_id + 1, node->n_inputs,
+                                tv_arena_array(plan->arena, node->n_inputs, sizeof *stack.parts)};
+    TV_NEED(all && stack.parts && (node->spec = tv_arena_copy(plan->arena, &stack, 1, sizeof stack)), err);
+    for (size_t i = 0; i < node->n_inputs; i++) {
+        stack.parts[i].schema = node->inputs[i]->schema;
+        TV_TRY(place_columns(plan->arena, &stack.parts[i], all, err));
+    }
+    TV_NEED(node->schema = tv_plan_columns(plan, all), err);
+    return TV_OK;
+}
+
+static struct tv_traits traits(const struct tv_node *node)
+{
+    (void)node;
+    return (struct tv_traits){
+        .uses_named_columns = true, .matches_names = true, .lineage = TV_LINEAGE_STACKED};
+}
+
+static void mark_uses(const struct tv_node *node, bool *used)
+{
+    const struct stack *const stack = node->spec;
+    for (const struct part *part = stack->parts; part < stack->parts + stack->n_inputs; part++)
+        for (size_t c = 0; c < part->schema->n_fields; c++)
+            used[part->schema->fields[c].id] |= used[stack->first_id + part->places[c]];
 }
 
 static tv_status add_field(struct tv_field *all, const struct tv_field *field, size_t input,
@@ -36,45 +72,54 @@ static tv_status add_field(struct tv_field *all, const struct tv_field *field, s
     return tv_field_explain_text(tv_field_shown(field).type.id == TV_STR ? field : all, err);
 }
 
+/* For each column of the result, its place in one input's flow, or TV_NO_COLUMN. */
+static tv_status find_sources(struct tv_arena *arena, const struct tv_node *node, size_t input,
+                              const struct tv_schema *flow, size_t **out, struct tv_error *err)
+{
+    const struct stack *const stack = node->spec;
+    const struct part *const part = &stack->parts[input];
+    struct tv_schema *const renamed = tv_schema_copy(arena, flow, 0);
+    const size_t *const places = tv_schema_places(arena, part->schema, flow);
+    TV_NEED(renamed && places, err);
+    for (size_t c = 0; c < flow->n_fields; c++)
+        renamed->fields[c].id = stack->first_id + (tv_column_id)part->places[places[c]];
+    TV_NEED(*out = tv_schema_places(arena, renamed, node->schema), err);
+    return TV_OK;
+}
+
 static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                        struct tv_error *err)
 {
     const struct tv_exec *const exec = build->exec;
-    const struct tv_schema **const inputs =
-        tv_arena_array(exec->arena, node->n_inputs, sizeof(struct tv_schema *));
-    TV_NEED(inputs, err);
-    for (size_t i = 0; i < node->n_inputs; i++)
-        inputs[i] = build->inputs[i]->schema;
-    struct tv_schema *all = NULL;
-    size_t **places = NULL;
-    TV_TRY(place_columns(exec->arena, inputs, node->n_inputs, &all, &places, err));
-    for (size_t i = 0; i < node->n_inputs; i++)
-        for (size_t c = 0; c < inputs[i]->n_fields; c++)
-            TV_TRY(add_field(&all->fields[places[i][c]], &inputs[i]->fields[c], i, err));
-
+    struct tv_schema *const all = tv_schema_copy(exec->arena, node->schema, 0);
+    size_t **const sources = tv_arena_array(exec->arena, node->n_inputs, sizeof *sources);
+    TV_NEED(all && sources, err);
+    for (size_t c = 0; c < all->n_fields; c++)
+        all->fields[c].nullable = false;
     for (size_t i = 0; i < node->n_inputs; i++) {
-        size_t *const columns = tv_arena_array(exec->arena, all->n_fields, sizeof *columns);
-        TV_NEED(columns, err);
-        for (size_t c = 0; c < all->n_fields; c++)
-            columns[c] = TV_NO_COLUMN;
-        for (size_t c = 0; c < inputs[i]->n_fields; c++)
-            columns[places[i][c]] = c;
-        for (size_t c = 0; c < all->n_fields; c++)
-            all->fields[c].nullable |= columns[c] == TV_NO_COLUMN;
-        TV_TRY(tv_flow_pick(exec, &build->inputs[i], (struct tv_columns){all->n_fields, columns}, all, err));
+        const struct tv_schema *const input = build->inputs[i]->schema;
+        TV_TRY(find_sources(exec->arena, node, i, input, &sources[i], err));
+        for (size_t c = 0; c < all->n_fields; c++) {
+            struct tv_field *const field = &all->fields[c];
+            field->nullable |= sources[i][c] == TV_NO_COLUMN;
+            if (sources[i][c] == TV_NO_COLUMN) continue;
+            if (!field->origin) field->origin = input->fields[sources[i][c]].origin;
+            TV_TRY(add_field(field, &input->fields[sources[i][c]], i, err));
+            field->id = node->schema->fields[c].id;
+        }
     }
+    for (size_t i = 0; i < node->n_inputs; i++)
+        TV_TRY(
+            tv_flow_pick(exec, &build->inputs[i], (struct tv_columns){all->n_fields, sources[i]}, all, err));
     return tv_flow_concat(exec, build->inputs, node->n_inputs, all, out, err);
 }
 
-static tv_status needs(const struct tv_node *node, const struct tv_needs *needs, struct tv_error *err)
+static void spell(struct tv_speller *speller, const struct tv_node *node)
 {
-    struct tv_schema *all = NULL;
-    size_t **places = NULL;
-    TV_TRY(place_columns(needs->arena, needs->inputs, node->n_inputs, &all, &places, err));
-    for (size_t i = 0; i < node->n_inputs; i++)
-        for (size_t c = 0; c < needs->inputs[i]->n_fields; c++)
-            needs->needed[i][c] = needs->wanted[places[i][c]];
-    return TV_OK;
+    tv_spell_command(speller, node, "tv-bind", TV_BY_PIPE);
+    for (size_t i = 1; i < node->n_inputs; i++)
+        tv_spell_side(speller, node, i);
 }
 
-const struct tv_node_class tv_stack_node = {.name = "stack", .build = build, .needs = needs};
+const struct tv_node_class tv_stack_node = {
+    .name = "stack", .bind = bind, .traits = traits, .mark_uses = mark_uses, .build = build, .spell = spell};

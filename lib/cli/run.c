@@ -1,0 +1,142 @@
+#include "cli/run.h"
+
+#include "dataset/naming.h"
+#include "exec/as_typed.h"
+#include "exec/ops.h"
+#include "format/csv/separator.h"
+#include "format/stream/stream.h"
+
+tv_status tv_plan_run(struct tv_plan *plan, const struct tv_node *root, struct tv_drain *drain,
+                      struct tv_error *err)
+{
+    if (drain->keep_hidden) plan->optimizing = (struct tv_optimizing){.reads_all_rows = true};
+    TV_TRY(tv_plan_prepare(plan, root, &root, err));
+    return tv_plan_execute(plan, root, tv_plan_prepare, drain, err);
+}
+
+static const char *path_of(const struct tv_destination *destination)
+{
+    return destination->path && strcmp(destination->path, "-") != 0 ? destination->path : NULL;
+}
+
+/* Chooses the format for an open output as the manual describes. */
+static tv_status choose_format(const struct tv_destination *destination, const struct tv_output *output,
+                               const struct tv_format **out, struct tv_error *err)
+{
+    const char *const path = path_of(destination);
+    if (destination->format) return tv_format_named(destination->format, out, err);
+    *out = path ? tv_format_of_path(path) : NULL;
+    if (*out) return TV_OK;
+    if (destination->default_format) return tv_format_named(destination->default_format, out, err);
+    size_t n_columns = 0;
+    size_t n_lines = 0;
+    if (!tv_output_is_private(output))
+        return tv_format_named(tv_output_terminal(output, &n_columns, &n_lines) ? "table" : "tv", out, err);
+    tv_fail(err, TV_ERR_USAGE, "the name \"%s\" does not show a format", path);
+    return tv_hint(err, "end it in .csv, .parquet, .tv or the like, or add --to FORMAT");
+}
+
+static bool is_delimited(const struct tv_format *format)
+{
+    return format->open_writer == tv_csv_open_writer || format->open_writer == tv_tsv_open_writer;
+}
+
+/* Those of tv-write that the format would ignore are refused. */
+static tv_status check_options(const struct tv_write_options *options, const struct tv_format *format,
+                               struct tv_error *err)
+{
+    const bool has_cells = is_delimited(format) || !format->open_reader;
+    const char *unused = NULL;
+    if (options->null_text && !has_cells) unused = "--null";
+    if (options->no_header && !has_cells) unused = "--no-header";
+    if (options->separator && !is_delimited(format)) unused = "--sep";
+    if (options->spreadsheet && !is_delimited(format)) unused = "--spreadsheet";
+    if (!unused) return TV_OK;
+    tv_fail(err, TV_ERR_USAGE, "%s has no meaning for writing %s", unused, format->name);
+    return tv_hint(err, "leave it out or, if it describes the input, give it to tv-read");
+}
+
+/* A .csv file may have any separator, but a .tsv file has tabs. */
+static tv_status check_name(const struct tv_destination *destination, const struct tv_format *format,
+                            const struct tv_output *output, struct tv_arena *arena, struct tv_error *err)
+{
+    const char *const path = path_of(destination);
+    const char *written = format->name;
+    const bool is_stream = format->open_writer == tv_stream_open_writer;
+    /* Text that follows other bytes is a part of some larger document. */
+    const char *const redirected =
+        is_stream || tv_output_starts_file(output) ? tv_output_redirected_name(output, arena) : NULL;
+    if (is_delimited(format) && destination->options.separator) {
+        const struct tv_format *const named = tv_format_of_path(redirected ? redirected : path ? path : "");
+        char separator = 0;
+        TV_TRY(tv_separator_parse(destination->options.separator, &separator, err));
+        written = separator == '\t' && named && named->open_writer == tv_tsv_open_writer ? "tsv" : "csv";
+    }
+    if (path) TV_TRY(tv_check_file_name(path, written, false, err));
+    return redirected ? tv_check_file_name(redirected, written, true, err) : TV_OK;
+}
+
+struct writing {
+    struct tv_drain drain;
+    const struct tv_destination *destination;
+    const struct tv_format *format;
+    struct tv_output *output;
+};
+
+static tv_status write_flow(struct tv_drain *drain, const struct tv_exec *exec, struct tv_flow *flow,
+                            const struct tv_history *history, struct tv_error *err)
+{
+    const struct writing *const writing = (const struct writing *)drain;
+    const struct tv_destination *const destination = writing->destination;
+    if (tv_format_takes_values(writing->format)) TV_TRY(tv_flow_read_values(exec, &flow, TV_USE_VALUE, err));
+    const struct tv_write_request request = {.context = exec->context,
+                                             .arena = exec->arena,
+                                             .schema = flow->schema,
+                                             .options = &destination->options,
+                                             .history = history,
+                                             .output = writing->output,
+                                             .stored =
+                                                 destination->format || tv_output_is_file(writing->output),
+                                             .trusted = destination->options.keep_hidden};
+    /* The table counts the rows that it does not show. */
+    if (destination->options.max_rows.given && writing->format->open_writer != tv_terminal_open_writer)
+        TV_TRY(tv_flow_slice(exec, &flow, 0, destination->options.max_rows.value, err));
+    return tv_flow_write(exec, flow, writing->format->open_writer, &request, err);
+}
+
+static tv_status restart(struct tv_drain *drain, struct tv_error *err)
+{
+    return tv_output_restart(((struct writing *)drain)->output, err);
+}
+
+static tv_status write_plan(struct tv_plan *plan, const struct tv_node *root, struct writing *writing,
+                            struct tv_error *err)
+{
+    TV_TRY(choose_format(writing->destination, writing->output, &writing->format, err));
+    if (writing->destination->default_format)
+        TV_TRY(check_options(&writing->destination->options, writing->format, err));
+    TV_TRY(check_name(writing->destination, writing->format, writing->output, plan->arena, err));
+    const bool is_stream = writing->format->open_writer == tv_stream_open_writer;
+    const bool is_private = tv_output_is_private(writing->output);
+    writing->drain = (struct tv_drain){.run = write_flow,
+                                       .restart = is_private ? restart : NULL,
+                                       .origins = is_stream,
+                                       .ignores_nullable = !writing->format->typed,
+                                       .keep_hidden = is_stream && writing->destination->options.keep_hidden};
+    const tv_status status = tv_plan_run(plan, root, &writing->drain, err);
+    if (status == TV_OK) return tv_output_commit(writing->output, err);
+    if (is_stream && !is_private && status != TV_OUTPUT_CLOSED && tv_output_size(writing->output) > 0)
+        tv_stream_write_abort(writing->output, err);
+    return status;
+}
+
+tv_status tv_plan_write(struct tv_plan *plan, const struct tv_node *root,
+                        const struct tv_destination *destination, struct tv_error *err)
+{
+    struct writing writing = {.destination = destination};
+    tv_status status = tv_output_open(plan->context, destination->path, &writing.output, err);
+    if (status == TV_OK) status = write_plan(plan, root, &writing, err);
+    tv_output_close(writing.output);
+    if (status != TV_OK && err->stage == 0) err->stage = plan->commands.count;
+    return status;
+}

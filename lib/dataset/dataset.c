@@ -1,0 +1,67 @@
+#include "dataset/dataset.h"
+
+#include <sys/stat.h>
+
+struct tv_dataset *tv_dataset_new(struct tv_arena *arena, struct tv_strings paths,
+                                  const struct tv_read_options *options)
+{
+    paths.at = tv_arena_copy(arena, paths.at, paths.count, sizeof *paths.at);
+    const struct tv_dataset dataset = {.paths = paths, .options = *options, .n_bytes = UINT64_MAX};
+    return paths.at ? tv_arena_copy(arena, &dataset, 1, sizeof dataset) : NULL;
+}
+
+tv_status tv_dataset_open(struct tv_context *context, struct tv_arena *arena, struct tv_dataset *dataset,
+                          struct tv_error *err)
+{
+    if (dataset->reader) return TV_OK;
+    struct tv_reader *reader = NULL;
+    TV_TRY(tv_reader_open(context, arena, &dataset->paths, &dataset->options, &reader, err));
+    dataset->reader = reader;
+    if (!tv_dataset_is_files(dataset)) return TV_OK;
+    dataset->n_bytes = 0;
+    for (size_t i = 0; i < dataset->paths.count; i++)
+        dataset->n_bytes += tv_path_bytes(dataset->paths.at[i]);
+    return TV_OK;
+}
+
+static bool is_regular_file(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool tv_dataset_is_files(const struct tv_dataset *dataset)
+{
+    for (size_t i = 0; i < dataset->paths.count; i++)
+        if (!is_regular_file(dataset->paths.at[i])) return false;
+    return !dataset->options.schema_path || is_regular_file(dataset->options.schema_path);
+}
+
+bool tv_dataset_reads_standard_input(const struct tv_dataset *dataset)
+{
+    for (size_t i = 0; i < dataset->paths.count; i++)
+        if (strcmp(dataset->paths.at[i], "-") == 0) return true;
+    return false;
+}
+
+uint64_t tv_path_bytes(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
+
+struct tv_dataset_abilities tv_dataset_abilities(const struct tv_dataset *dataset)
+{
+    const struct tv_reader *const reader = dataset->reader;
+    if (!reader || reader->retyping) return (struct tv_dataset_abilities){0};
+    return (struct tv_dataset_abilities){.knows_types = !reader->is_text,
+                                         .skips_rows = reader->has_zones,
+                                         .stops_early = !reader->is_text || dataset->options.rows.given};
+}
+
+/* Bytes for each column stand in for rows. */
+uint64_t tv_dataset_estimate(const struct tv_dataset *dataset)
+{
+    if (!dataset->reader || dataset->n_bytes == UINT64_MAX) return UINT64_MAX;
+    return dataset->n_bytes / TV_MAX(dataset->reader->schema->n_fields, 1);
+}

@@ -1,0 +1,41 @@
+/* One or more files as one table: its columns, its size, and what its reader can leave unread. */
+#ifndef TV_DATASET_DATASET_H
+#define TV_DATASET_DATASET_H
+
+#include "format/reader.h"
+
+struct tv_dataset {
+    struct tv_strings paths;
+    struct tv_read_options options;
+    /* Its columns, if the plan knows them without a look. It can then be opened as late as the run. */
+    const struct tv_schema *schema;
+    struct tv_reader *reader; /* once it is open */
+
+    /* Found by tv_dataset_open. */
+    uint64_t n_bytes; /* UINT64_MAX for a pipe, which may be endless */
+};
+
+/* Copies the list of paths. NULL without memory. */
+TV_MUST_CHECK struct tv_dataset *tv_dataset_new(struct tv_arena *arena, struct tv_strings paths,
+                                                const struct tv_read_options *options);
+/* Reads no more than headers, and does nothing a second time. The reader is closed with the arena. */
+TV_MUST_CHECK tv_status tv_dataset_open(struct tv_context *context, struct tv_arena *arena,
+                                        struct tv_dataset *dataset, struct tv_error *err);
+
+/* Whether all that it reads are regular files, which a look takes nothing from. */
+bool tv_dataset_is_files(const struct tv_dataset *dataset);
+bool tv_dataset_reads_standard_input(const struct tv_dataset *dataset);
+uint64_t tv_path_bytes(const char *path); /* 0 if there is no such file */
+
+/* What an open dataset can do for a scan, beside leaving columns unparsed, which all can. */
+struct tv_dataset_abilities {
+    bool knows_types; /* before any row is read */
+    bool skips_rows;  /* by tests of a column against a constant */
+    bool stops_early; /* it need not see the rows after those that are wanted */
+};
+
+struct tv_dataset_abilities tv_dataset_abilities(const struct tv_dataset *dataset);
+/* A guess that grows with the number of rows. */
+uint64_t tv_dataset_estimate(const struct tv_dataset *dataset);
+
+#endif

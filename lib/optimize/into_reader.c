@@ -1,0 +1,69 @@
+/* Tells a scan what the step above it will drop. That step stays, since a reader may well give such rows. */
+#include "base/list.h"
+#include "optimize/rule.h"
+
+static tv_status replace_spec(struct tv_optimizer *optimizer, const struct tv_node **root,
+                              const struct tv_node *scan, const struct tv_scan_spec *spec)
+{
+    struct tv_node changed = *scan;
+    const struct tv_node *with = NULL;
+    changed.spec = spec;
+    TV_TRY(tv_node_new(optimizer->arena, changed, sizeof *spec, &with, optimizer->err));
+    return tv_node_replace(optimizer->arena, root, scan, with, optimizer->err);
+}
+
+/* A row that is skipped raises no error, so no filter on the way to the scan may be able to. */
+static bool can_fail_above(const struct tv_node *filter, const struct tv_node *scan)
+{
+    while (filter != scan && !tv_node_can_fail(filter))
+        filter = filter->inputs[0];
+    return filter != scan;
+}
+
+tv_status tv_filter_into_reader(struct tv_optimizer *optimizer, const struct tv_node **node)
+{
+    const struct tv_node *const target = tv_below_filters(*node);
+    if (target == *node || tv_node_traits(target).why_filters_stay)
+        return TV_OK; /* another rule has said why */
+    if (!tv_node_dataset(target))
+        return tv_rule_blocked(
+            optimizer, *node,
+            tv_arena_printf(optimizer->arena, "the %s before it would see other rows", target->class->name));
+    if (!target->is_bound) return tv_rule_blocked(optimizer, *node, TV_COLUMNS_UNKNOWN);
+    if (!tv_dataset_abilities(tv_node_dataset(target)).skips_rows)
+        return tv_rule_blocked(optimizer, *node, "its input has no statistics to skip rows by");
+    if (can_fail_above(*node, target))
+        return tv_rule_blocked(optimizer, *node, "a row that is skipped could fail");
+
+    struct tv_scan_spec spec = *(const struct tv_scan_spec *)target->spec;
+    struct tv_exprs parts = {0}, tests = {0};
+    TV_NEED(tv_expr_split(optimizer->arena, (*node)->condition, &parts) &&
+                tv_expr_split(optimizer->arena, spec.tests, &tests),
+            optimizer->err);
+    for (size_t i = 0; i < parts.count; i++) {
+        const struct tv_node subject = {.class = &tv_filter_node, .condition = parts.at[i]};
+        bool is_accepted = false;
+        TV_TRY(tv_scan_accepts(optimizer->plan, target, parts.at[i], &is_accepted, optimizer->err));
+        TV_TRY(is_accepted ? tv_rule_fired(optimizer, &subject, "the reader skips what fails it")
+                           : tv_rule_blocked(optimizer, &subject, "statistics cannot answer it"));
+        if (is_accepted) TV_NEED(TV_PUSH(optimizer->arena, tests, parts.at[i]), optimizer->err);
+    }
+    TV_TRY(tv_expr_all_of(optimizer->arena, tests, &spec.tests, optimizer->err));
+    return replace_spec(optimizer, node, target, &spec);
+}
+
+tv_status tv_limit_into_reader(struct tv_optimizer *optimizer, const struct tv_node **node)
+{
+    if (!optimizer->plan->optimizing.rewrites || (*node)->class != &tv_slice_node || (*node)->keys.count > 0)
+        return TV_OK;
+    const struct tv_slice_spec *const slice = (*node)->spec;
+    const struct tv_node *const scan = (*node)->inputs[0];
+    if (!tv_node_dataset(scan) || !scan->is_bound || slice->n_kept >= TV_ALL_ROWS - slice->n_skipped)
+        return TV_OK;
+    if (!tv_dataset_abilities(tv_node_dataset(scan)).stops_early)
+        return tv_rule_blocked(optimizer, *node, "all rows of its input decide the types");
+    struct tv_scan_spec spec = *(const struct tv_scan_spec *)scan->spec;
+    spec.limit = (struct tv_count){true, slice->n_skipped + slice->n_kept};
+    TV_TRY(tv_rule_fired(optimizer, *node, "the reader stops after these rows"));
+    return replace_spec(optimizer, node, scan, &spec);
+}

@@ -1,0 +1,217 @@
+#include "plan/execute.h"
+
+#include "base/list.h"
+#include "plan/bind.h"
+#include "plan/compute.h"
+#include "plan/history.h"
+#include "plan/nodes.h"
+
+/* One try at a run. A try with guessed types may be followed by one without. */
+struct attempt {
+    struct tv_plan *plan;
+    tv_plan_preparer *prepare;
+    struct tv_drain *drain;
+    struct tv_nodes nodes;
+    bool may_guess;
+    bool names_rows; /* carry origins wherever possible, so that an error can name its row */
+
+    struct tv_arena arena;
+    struct tv_history history;
+    size_t n_inputs_started;
+    bool guessed;
+    bool lacks_origins; /* a reader was free to guess, so an error cannot name its row */
+    bool draining;
+};
+
+/* What the nodes above ask of a node. */
+struct demand {
+    bool origins;
+    bool repeatable; /* it is read to its end while the run can still start again */
+    bool held;       /* some node above holds its rows */
+};
+
+/* A leaf for a flow that is built already. Its spec is that flow. */
+static const struct tv_node_class built_node = {.name = "built"};
+
+static tv_status build_node(struct attempt *attempt, const struct tv_node *node, struct demand demand,
+                            struct tv_flow **out, struct tv_error *err);
+
+static struct demand demand_on_input(const struct tv_node *node, size_t input, struct demand demand)
+{
+    const struct tv_traits traits = tv_node_traits(node);
+    const bool is_read_first = tv_has_bit(traits.reads_first, input);
+    const bool keeps_origins =
+        traits.lineage == TV_LINEAGE_STACKED ||
+        (input == 0 && traits.lineage != TV_LINEAGE_KEYS && traits.lineage != TV_LINEAGE_ALL_ROWS);
+    return (struct demand){.origins = demand.origins && keeps_origins,
+                           .repeatable = is_read_first || (demand.repeatable && !traits.stops_early),
+                           .held = is_read_first || demand.held};
+}
+
+static struct tv_exec *new_exec(struct attempt *attempt, size_t stage, struct tv_meter *meter)
+{
+    const struct tv_exec exec = {.context = attempt->plan->context,
+                                 .arena = &attempt->arena,
+                                 .meter = meter,
+                                 .stage = stage,
+                                 .keep_hidden = attempt->drain->keep_hidden,
+                                 .said_no = &attempt->plan->said_no,
+                                 .profile = attempt->plan->profile,
+                                 .history = &attempt->history};
+    return tv_arena_copy(&attempt->arena, &exec, 1, sizeof exec);
+}
+
+/* The hints belong to the reader, which outlives the attempt. NULL without memory. */
+static struct tv_read_hints *new_hints(struct attempt *attempt, const struct tv_reader *reader,
+                                       struct demand demand, struct tv_meter *meter)
+{
+    const bool may_guess =
+        attempt->may_guess && demand.repeatable && !demand.origins && reader->is_text && !reader->retyping;
+    const struct tv_read_hints hints = {.origins = demand.origins ||
+                                                   (!may_guess && (attempt->names_rows || !demand.held)),
+                                        .first_input = attempt->n_inputs_started,
+                                        .may_guess = may_guess,
+                                        .ignores_nullable = attempt->drain->ignores_nullable,
+                                        .meter = meter};
+    attempt->n_inputs_started += reader->history.n_inputs;
+    attempt->lacks_origins |= may_guess;
+    return tv_arena_copy(attempt->plan->arena, &hints, 1, sizeof hints);
+}
+
+static tv_status build_bound(struct attempt *attempt, const struct tv_node *node, struct demand demand,
+                             struct tv_flow **inputs, struct tv_flow **out, struct tv_error *err)
+{
+    struct tv_plan *const plan = attempt->plan;
+    const struct tv_dataset *const dataset = tv_node_dataset(node);
+    struct tv_node_report *const report = TV_NEW(plan->arena, struct tv_node_report);
+    TV_NEED(report && TV_PUSH(plan->arena, plan->reports, report), err);
+    report->node = node;
+    struct tv_build build = {new_exec(attempt, node->stage, &report->meter), inputs, plan->last_id, NULL};
+    TV_NEED(build.exec, err);
+    if (dataset) TV_NEED(build.hints = new_hints(attempt, dataset->reader, demand, &report->meter), err);
+
+    const uint64_t start = tv_clock_nanoseconds();
+    if (node->n_inputs > 0) TV_TRY(tv_flow_count(build.exec, &inputs[0], TV_ROWS_IN, err));
+    TV_TRY(plan->observer ? plan->observer->build(plan->observer, node, &build, out, err)
+                          : node->class->build(node, &build, out, err));
+    attempt->guessed |= dataset && build.hints->may_guess && dataset->reader->guessed;
+    if (node->schema) TV_TRY(tv_flow_select(build.exec, out, node->schema, err));
+    if (plan->profile) {
+        tv_meter_add(&report->meter, TV_NANOSECONDS, tv_clock_nanoseconds() - start);
+        tv_meter_raise(&report->meter, TV_PEAK_BYTES, tv_memory_used());
+    }
+    return tv_flow_count(build.exec, out, TV_ROWS_OUT, err);
+}
+
+/* Binds a node now that its inputs are built, and so have their columns. */
+static tv_status bind_late(struct attempt *attempt, const struct tv_node **node, struct tv_flow **inputs,
+                           struct tv_error *err)
+{
+    struct tv_plan *const plan = attempt->plan;
+    const struct tv_exec *const exec = new_exec(attempt, (*node)->stage, NULL);
+    TV_NEED(exec, err);
+    for (size_t i = 0; i < (*node)->n_inputs; i++) {
+        struct tv_schema *const schema = tv_schema_new(plan->arena, inputs[i]->schema->n_fields);
+        TV_NEED(schema, err);
+        /* Reports keep the node for longer than the flow's names last. */
+        for (size_t c = 0; c < inputs[i]->schema->n_fields; c++) {
+            const struct tv_field field = {
+                tv_arena_printf(plan->arena, "%s", inputs[i]->schema->fields[c].name), .nullable = true,
+                .id = ++plan->last_id};
+            TV_NEED(tv_schema_add(schema, &field)->name, err);
+        }
+        TV_TRY(tv_flow_label(exec, &inputs[i], 0, schema, err));
+        const struct tv_node leaf = {&built_node, inputs[i], (*node)->stage, .is_bound = true,
+                                     .schema = schema};
+        const struct tv_node *built = NULL;
+        TV_TRY(tv_node_new(plan->arena, leaf, 0, &built, err));
+        TV_TRY(tv_node_set_input(plan->arena, node, i, built, err));
+    }
+    return attempt->prepare(plan, *node, node, err);
+}
+
+static tv_status build_node(struct attempt *attempt, const struct tv_node *node, struct demand demand,
+                            struct tv_flow **out, struct tv_error *err)
+{
+    if (node->class == &built_node) {
+        *out = (struct tv_flow *)node->spec;
+        return TV_OK;
+    }
+    struct tv_flow **const inputs = tv_arena_array(&attempt->arena, node->n_inputs, sizeof(struct tv_flow *));
+    TV_NEED(inputs, err);
+    for (size_t i = 0; i < node->n_inputs; i++)
+        TV_TRY(build_node(attempt, node->inputs[i], demand_on_input(node, i, demand), &inputs[i], err));
+    if (!node->is_bound) {
+        TV_TRY(bind_late(attempt, &node, inputs, err));
+        return build_node(attempt, node, demand, out, err);
+    }
+    const tv_status status = build_bound(attempt, node, demand, inputs, out, err);
+    if (status != TV_OK && err->stage == 0) err->stage = node->stage;
+    return status;
+}
+
+static tv_status build_and_drain(struct attempt *attempt, const struct tv_node *root, struct tv_error *err)
+{
+    struct tv_plan *const plan = attempt->plan;
+    struct tv_drain *const drain = attempt->drain;
+    plan->reports.count = 0;
+    plan->said_no = false;
+    if (plan->observer) plan->observer->begin(plan->observer);
+    TV_TRY(tv_history_begin(plan, attempt->nodes, &attempt->history, err));
+    struct tv_flow *flow = NULL;
+    const struct demand demand = {.origins = drain->origins, .repeatable = drain->restart != NULL};
+    TV_TRY(build_node(attempt, root, demand, &flow, err));
+
+    const struct tv_exec *const exec =
+        new_exec(attempt, TV_MAX(plan->commands.count, root->stage), &plan->drain_meter);
+    TV_NEED(exec, err);
+    TV_TRY(tv_history_count(plan, attempt->nodes, exec, &flow, &attempt->history, err));
+    attempt->draining = true;
+    const uint64_t start = tv_clock_nanoseconds();
+    const tv_status status = drain->run(drain, exec, flow, &attempt->history, err);
+    if (plan->profile) tv_meter_add(exec->meter, TV_NANOSECONDS, tv_clock_nanoseconds() - start);
+    if (status != TV_OK && err->stage == 0) err->stage = exec->stage;
+    return status;
+}
+
+/* A guess holds only once the reader has seen every row. */
+static bool left_rows_unread(const struct tv_plan *plan)
+{
+    for (size_t i = 0; i < plan->reports.count; i++)
+        if (tv_node_dataset(plan->reports.at[i]->node) && plan->reports.at[i]->meter.cut_short) return true;
+    return false;
+}
+
+/* Wrong types can cause any error about values. Once a drain that cannot restart has begun, they are right.
+ */
+static bool must_repeat(const struct attempt *attempt, tv_status status)
+{
+    if (!attempt->lacks_origins || (attempt->draining && !attempt->drain->restart)) return false;
+    if (status == TV_OK) return attempt->guessed && left_rows_unread(attempt->plan);
+    return status != TV_OUTPUT_CLOSED && status != TV_UPSTREAM_FAILED && status != TV_ERR_IO &&
+           status != TV_ENOUGH;
+}
+
+tv_status tv_plan_execute(struct tv_plan *plan, const struct tv_node *root, tv_plan_preparer *prepare,
+                          struct tv_drain *drain, struct tv_error *err)
+{
+    struct tv_nodes nodes = {0};
+    TV_NEED(tv_node_list(plan->arena, root, &nodes), err);
+    struct attempt attempt = {plan, prepare, drain, nodes, .may_guess = true};
+    for (size_t i = 0; i < nodes.count; i++) {
+        struct tv_dataset *const dataset = tv_node_dataset(nodes.at[i]);
+        if (!dataset) continue;
+        TV_TRY(tv_dataset_open(plan->context, plan->arena, dataset, err));
+        attempt.may_guess &= dataset->reader->rewindable;
+    }
+    tv_status status = build_and_drain(&attempt, root, err);
+    tv_arena_release(&attempt.arena);
+    if (!must_repeat(&attempt, status)) return status;
+
+    if (attempt.draining) TV_TRY(drain->restart(drain, err));
+    attempt = (struct attempt){plan, prepare, drain, nodes,
+                               .names_rows = status != TV_OK && status != TV_WRONG_GUESS};
+    status = build_and_drain(&attempt, root, err);
+    tv_arena_release(&attempt.arena);
+    return status;
+}

@@ -1,0 +1,28 @@
+/* What the three files of the join node share. */
+#ifndef TV_PLAN_NODES_JOIN_H
+#define TV_PLAN_NODES_JOIN_H
+
+#include "plan/nodes.h"
+
+enum { TV_LEFT, TV_RIGHT };
+
+static inline bool tv_join_gives_right_columns(const struct tv_join_spec *spec)
+{
+    return spec->kind != TV_JOIN_SEMI && spec->kind != TV_JOIN_ANTI;
+}
+
+static inline bool tv_join_keeps_all_right(const struct tv_join_spec *spec)
+{
+    return spec->kind == TV_JOIN_RIGHT || spec->kind == TV_JOIN_FULL;
+}
+
+/* Tells apart the names that clash in a schema whose first n_left columns are the left ones. A left column
+ * that stands for a pair of keys keeps its name. False without memory. */
+TV_MUST_CHECK bool tv_join_add_suffixes(struct tv_arena *arena, const char *const suffixes[2],
+                                        struct tv_schema *schema, size_t n_left, const bool *is_key);
+
+tv_status tv_join_bind(struct tv_plan *plan, struct tv_node *node, struct tv_error *err);
+tv_status tv_join_build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
+                        struct tv_error *err);
+
+#endif

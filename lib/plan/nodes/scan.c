@@ -1,0 +1,140 @@
+#include "exec/retype.h"
+#include "plan/bind.h"
+#include "plan/compute.h"
+#include "plan/explain.h"
+#include "plan/nodes.h"
+#include "plan/spell.h"
+
+#include <inttypes.h>
+
+#define MAX_ZONE_TESTS 16
+
+tv_status tv_scan_new(struct tv_arena *arena, struct tv_dataset *dataset, size_t stage,
+                      const struct tv_node **out, struct tv_error *err)
+{
+    TV_NEED(dataset, err);
+    const struct tv_scan_spec spec = {.dataset = dataset};
+    return tv_node_new(arena, (struct tv_node){&tv_scan_node, &spec, .stage = stage}, sizeof spec, out, err);
+}
+
+struct tv_dataset *tv_node_dataset(const struct tv_node *node)
+{
+    return node->class == &tv_scan_node ? ((const struct tv_scan_spec *)node->spec)->dataset : NULL;
+}
+
+bool tv_node_reads_files(const struct tv_node *node)
+{
+    for (size_t i = 0; i < node->n_inputs; i++)
+        if (!tv_node_reads_files(node->inputs[i])) return false;
+    return !tv_node_dataset(node) || tv_dataset_is_files(tv_node_dataset(node));
+}
+
+static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_error *err)
+{
+    struct tv_dataset *const dataset = tv_node_dataset(node);
+    if (!dataset->schema) {
+        if (plan->access == TV_OPENS_NOTHING ||
+            (plan->access == TV_OPENS_FILES && !tv_dataset_is_files(dataset)))
+            return tv_signal(err, TV_SCHEMA_UNKNOWN);
+        TV_TRY(tv_dataset_open(plan->context, plan->arena, dataset, err));
+    }
+    struct tv_schema *const all =
+        tv_plan_columns(plan, dataset->schema ? dataset->schema : dataset->reader->schema);
+    const struct tv_scan_spec spec = {.dataset = dataset, .all = all};
+    TV_NEED((node->schema = all) && (node->spec = tv_arena_copy(plan->arena, &spec, 1, sizeof spec)), err);
+    for (size_t i = 0; !tv_dataset_abilities(dataset).knows_types && i < all->n_fields; i++)
+        all->fields[i] = (struct tv_field){all->fields[i].name, .nullable = true, .id = all->fields[i].id};
+    return TV_OK;
+}
+
+static struct tv_traits traits(const struct tv_node *node)
+{
+    (void)node;
+    return (struct tv_traits){.uses_named_columns = true, .sharding = TV_SHARDS_AS_SCAN};
+}
+
+static uint64_t estimate(const struct tv_node *node, uint64_t of_inputs)
+{
+    (void)of_inputs;
+    return tv_dataset_estimate(tv_node_dataset(node));
+}
+
+/* The filter above reports any mistake in the condition. */
+static tv_status find_zone_tests(const struct tv_exec *exec, const struct tv_expr *condition,
+                                 const struct tv_schema *schema, struct tv_read_hints *hints,
+                                 struct tv_error *err)
+{
+    const struct tv_bound *bound = NULL;
+    if (tv_bind_predicate(exec->context, exec->arena, condition, schema, &bound, err) != TV_OK)
+        return err->status == TV_ERR_MEMORY ? TV_ERR_MEMORY : TV_OK;
+    struct tv_zone_test *const tests = tv_arena_array(exec->arena, MAX_ZONE_TESTS, sizeof *tests);
+    TV_NEED(hints->tests = tests, err);
+    hints->n_tests = tv_bound_zone_tests(bound, tests, MAX_ZONE_TESTS);
+    return TV_OK;
+}
+
+tv_status tv_scan_accepts(struct tv_plan *plan, const struct tv_node *scan, const struct tv_expr *condition,
+                          bool *out, struct tv_error *err)
+{
+    const struct tv_scan_spec *const spec = scan->spec;
+    *out = tv_dataset_abilities(spec->dataset).skips_rows;
+    struct tv_field type;
+    TV_TRY(tv_plan_type(plan, condition, &type, err));
+    /* Several files have their types only once they are started, and then each takes what tests it can. */
+    if (!*out || type.type.id == TV_NULL) return TV_OK;
+    struct tv_read_hints hints = {0};
+    TV_TRY(find_zone_tests(&(struct tv_exec){.context = plan->context, .arena = plan->arena}, condition,
+                           spec->all, &hints, err));
+    *out = hints.n_tests > 0;
+    return TV_OK;
+}
+
+static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
+                       struct tv_error *err)
+{
+    const struct tv_scan_spec *const spec = node->spec;
+    const struct tv_exec *const exec = build->exec;
+    struct tv_reader *const reader = spec->dataset->reader;
+    const size_t *const places = tv_schema_places(exec->arena, spec->all, node->schema);
+    bool *const wanted = tv_arena_array(exec->arena, spec->all->n_fields, sizeof *wanted);
+    TV_NEED(places && wanted && (*out = TV_NEW(exec->arena, struct tv_flow)), err);
+    for (size_t i = 0; i < node->schema->n_fields; i++)
+        wanted[places[i]] = true;
+    if (node->schema->n_fields < spec->all->n_fields) build->hints->wanted = wanted;
+
+    /* The source belongs to the reader, so the flow must not release it. */
+    **out = (struct tv_flow){.kind = TV_FLOW_SOURCE, .exec = exec};
+    TV_TRY(reader->class->start(reader, build->hints, &(*out)->source, err));
+    (*out)->schema = reader->schema;
+    if (reader->retyping) TV_TRY(tv_flow_retype(exec, out, reader->retyping, err));
+    TV_TRY(tv_flow_label(exec, out, 0, spec->all, err));
+    if (spec->tests) TV_TRY(find_zone_tests(exec, spec->tests, (*out)->schema, build->hints, err));
+    return spec->limit.given ? tv_flow_slice(exec, out, 0, spec->limit.value, err) : TV_OK;
+}
+
+static void describe(struct tv_bytes *out, const struct tv_node *node)
+{
+    const struct tv_scan_spec *const spec = node->spec;
+    const struct tv_strings paths = spec->dataset->paths;
+    const size_t n_shown = paths.count > 4 ? 3 : paths.count;
+    for (size_t i = 0; i < n_shown; i++)
+        tv_bytes_printf(out, " %s", strcmp(paths.at[i], "-") == 0 ? "stdin" : paths.at[i]);
+    if (n_shown < paths.count) tv_bytes_printf(out, " and %zu more", paths.count - n_shown);
+    if (node->schema && node->schema->n_fields < spec->all->n_fields) {
+        tv_bytes_printf(out, ", %zu of %zu columns", node->schema->n_fields, spec->all->n_fields);
+        for (size_t i = 0; i < node->schema->n_fields; i++)
+            tv_bytes_printf(out, "%s%s", i == 0 ? ": " : ", ", node->schema->fields[i].name);
+    }
+    tv_describe_condition(out, ", skipping by ", spec->tests);
+    if (spec->limit.given) tv_bytes_printf(out, ", at most %" PRIu64 " rows", spec->limit.value);
+    if (spec->dataset->options.share) tv_bytes_add_text(out, ", one share");
+}
+
+const struct tv_node_class tv_scan_node = {.name = "read",
+                                           .bind = bind,
+                                           .traits = traits,
+                                           .estimate = estimate,
+                                           .build = build,
+                                           .describe = describe,
+                                           .spell = tv_spell_scan,
+                                           .spells_unbound = true};
