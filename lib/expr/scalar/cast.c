@@ -176,7 +176,7 @@ static const struct tv_scalar_class bool_class = {"a", TV_BOOL, .bind = bind_boo
 static const struct tv_scalar_class str_class = {"p", TV_STR, .bind = bind_str};
 
 #define CAST(name, parameters, summary, min_args, max_args, class)                                           \
-    {name, parameters, summary, TV_SCALAR, min_args, max_args, true, class, TV_MISFIT_FAILS},                \
+    {name, parameters, summary, TV_SCALAR, min_args, max_args, TV_CAN_FAIL, class, TV_MISFIT_FAILS},         \
     {                                                                                                        \
         "try_" name, parameters, "as " name ", but null for a value that does not fit", TV_SCALAR, min_args, \
             max_args, false, class, TV_MISFIT_IS_NULL                                                        \

@@ -129,7 +129,8 @@ static tv_status compute_keys(const struct tv_exec *exec, struct tv_flow **flow,
     return TV_OK;
 }
 
-/* The places of a pair of keys that appears once, if their common type would not print them as they were typed. */
+/* The places of a pair of keys that appears once, if their common type would not print them as they were
+ * typed. */
 static bool find_typed_keys(const struct tv_node *node, const struct tv_schema *const sides[2], size_t pair,
                             size_t places[2])
 {
@@ -137,21 +138,21 @@ static bool find_typed_keys(const struct tv_node *node, const struct tv_schema *
     if (!spec->merged || !spec->merged[pair]) return false;
     for (size_t side = TV_LEFT; side <= TV_RIGHT; side++)
         places[side] = tv_schema_place(sides[side], node->lists[side].at[pair].column->id);
-    return tv_keys_lose_spelling(&sides[TV_LEFT]->fields[places[TV_LEFT]], &sides[TV_RIGHT]->fields[places[TV_RIGHT]]);
+    return tv_keys_lose_spelling(&sides[TV_LEFT]->fields[places[TV_LEFT]],
+                                 &sides[TV_RIGHT]->fields[places[TV_RIGHT]]);
 }
 
 /* Shows each such pair as the side that has the row typed it. */
 static tv_status show_typed_keys(const struct tv_exec *exec, const struct tv_node *node,
-                                 const struct tv_schema *const sides[2], size_t first_right, struct tv_flow **flow,
-                                 struct tv_error *err)
+                                 const struct tv_schema *const sides[2], size_t first_right,
+                                 struct tv_flow **flow, struct tv_error *err)
 {
     const struct tv_join_spec *const spec = node->spec;
     for (size_t k = 0, places[2]; k < node->keys.count; k++) {
         if (!find_typed_keys(node, sides, k, places)) continue;
         TV_TRY(tv_flow_either(exec, flow, places[TV_LEFT], first_right + places[TV_RIGHT], err));
-        struct tv_schema *const schema = (*flow)->schema;
-        schema->fields[tv_schema_place(schema, spec->merged[k])].id = 0;
-        schema->fields[places[TV_LEFT]].id = spec->merged[k];
+        (*flow)->schema->fields[tv_schema_place((*flow)->schema, spec->merged[k])].id = 0;
+        (*flow)->schema->fields[places[TV_LEFT]].id = spec->merged[k];
     }
     return TV_OK;
 }
