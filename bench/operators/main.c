@@ -20,9 +20,9 @@ struct counter {
 };
 
 static tv_status count_rows(struct tv_sink *sink, void *local, struct tv_batch *batch,
-                            struct tv_parcel *parcel, struct tv_error *err)
+                            struct tv_sink_output *output, struct tv_error *err)
 {
-    (void)local, (void)parcel, (void)err;
+    (void)local, (void)output, (void)err;
     ((struct counter *)sink)->n_rows += batch->n_selected;
     return TV_OK;
 }

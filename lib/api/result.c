@@ -143,7 +143,7 @@ tv_status tv_result_encode(const struct tv_result *result, struct tv_batch *batc
 {
     size_t n_bytes = sizeof(struct contents) + batch->n_columns * sizeof(struct tv_arrow_extents);
     n_bytes += -n_bytes % TV_ARROW_ALIGNMENT;
-    TV_NEED(tv_bytes_room(out, n_bytes), err);
+    TV_NEED(tv_bytes_reserve(out, n_bytes), err);
     out->size = n_bytes;
     ((struct contents *)out->data)->n_rows = batch->n_rows;
     for (size_t c = 0; c < batch->n_columns; c++) {

@@ -125,7 +125,7 @@ static tv_status why_not(const struct tv_audit *audit, const char *place, const 
     return tv_audit_why_not(audit, path, row, pipeline, err);
 }
 
-tv_status tv_audit_run(struct tv_tool *tool, struct tv_bytes *aside, struct tv_error *err)
+tv_status tv_audit_run(struct tv_tool *tool, struct tv_bytes *side_report, struct tv_error *err)
 {
     const struct tv_audit audit = {&tool->context, &tool->arena, &tool->invocation};
     const struct audit_args *const args = tool->invocation.args;
@@ -162,6 +162,6 @@ tv_status tv_audit_run(struct tv_tool *tool, struct tv_bytes *aside, struct tv_e
         tool->exit_status = differs;
         return TV_OK;
     default:
-        return args->tee ? tv_audit_tee(&audit, aside, err) : tv_audit_summary(&audit, err);
+        return args->tee ? tv_audit_tee(&audit, side_report, err) : tv_audit_summary(&audit, err);
     }
 }

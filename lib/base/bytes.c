@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-char *tv_bytes_room(struct tv_bytes *bytes, size_t n_more)
+char *tv_bytes_reserve(struct tv_bytes *bytes, size_t n_more)
 {
     if (bytes->failed) return NULL;
     if (TV_UNLIKELY(!bytes->data || n_more > bytes->capacity - bytes->size)) {
@@ -18,7 +18,7 @@ char *tv_bytes_room(struct tv_bytes *bytes, size_t n_more)
 
 void tv_bytes_add(struct tv_bytes *bytes, const void *data, size_t n_bytes)
 {
-    char *space = tv_bytes_room(bytes, n_bytes);
+    char *space = tv_bytes_reserve(bytes, n_bytes);
     if (!space || !n_bytes) return;
     memcpy(space, data, n_bytes);
     bytes->size += n_bytes;
@@ -40,7 +40,7 @@ void tv_bytes_printf(struct tv_bytes *bytes, const char *format, ...)
     va_start(arguments, format);
     const int length = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
-    char *space = tv_bytes_room(bytes, length < 0 ? SIZE_MAX : (size_t)length);
+    char *space = tv_bytes_reserve(bytes, length < 0 ? SIZE_MAX : (size_t)length);
     if (!space) return;
     va_start(arguments, format);
     vsnprintf(space, (size_t)length + 1, format, arguments); /* the NUL may land in the padding */

@@ -13,7 +13,7 @@ struct tv_bytes {
 };
 
 /* Room for n_more bytes (and TV_PADDING) at the end, or NULL. The caller adds what it writes to `size`. */
-TV_MUST_CHECK char *tv_bytes_room(struct tv_bytes *bytes, size_t n_more);
+TV_MUST_CHECK char *tv_bytes_reserve(struct tv_bytes *bytes, size_t n_more);
 void tv_bytes_add(struct tv_bytes *bytes, const void *data, size_t n_bytes);
 void tv_bytes_add_text(struct tv_bytes *bytes, const char *text);
 void tv_bytes_add_char(struct tv_bytes *bytes, char c);

@@ -37,7 +37,7 @@ static tv_status deflate_block(void *argument, size_t task, size_t worker, struc
     stream.next_in = plain;
     stream.avail_in = (uInt)block->n_plain;
     stream.avail_out = (uInt)(compressBound(block->n_plain) + SYNC_MARK_BYTES);
-    stream.next_out = (Bytef *)tv_bytes_room(&block->packed, stream.avail_out);
+    stream.next_out = (Bytef *)tv_bytes_reserve(&block->packed, stream.avail_out);
     TV_NEED(stream.next_out, err);
     TV_NEED(deflateInit2(&stream, GZIP_LEVEL, Z_DEFLATED, -MAX_WBITS, GZIP_MEMORY_LEVEL,
                          Z_DEFAULT_STRATEGY) == Z_OK,
@@ -76,8 +76,8 @@ static tv_status compress_zstd(struct tv_compressor *compressor, bool is_last, s
     }
     ZSTD_inBuffer in = {compressor->waiting.data, compressor->waiting.size, 0};
     for (;;) {
-        ZSTD_outBuffer out = {tv_bytes_room(&compressor->ready, ZSTD_CStreamOutSize()), ZSTD_CStreamOutSize(),
-                              0};
+        ZSTD_outBuffer out = {tv_bytes_reserve(&compressor->ready, ZSTD_CStreamOutSize()),
+                              ZSTD_CStreamOutSize(), 0};
         TV_NEED(out.dst, err);
         const size_t n_unflushed =
             ZSTD_compressStream2(compressor->zstd, &out, &in, is_last ? ZSTD_e_end : ZSTD_e_continue);
@@ -89,7 +89,7 @@ static tv_status compress_zstd(struct tv_compressor *compressor, bool is_last, s
 
 static tv_status compress_waiting(struct tv_compressor *compressor, bool is_last, struct tv_error *err)
 {
-    TV_NEED(tv_bytes_room(&compressor->waiting, 0), err);
+    TV_NEED(tv_bytes_reserve(&compressor->waiting, 0), err);
     /* The last block is the first that is not full, even if it is empty. */
     const size_t n_blocks = compressor->waiting.size / BLOCK_BYTES + is_last;
     TV_TRY(compressor->kind == TV_GZIP ? compress_gzip(compressor, n_blocks, is_last, err)

@@ -1,5 +1,5 @@
-/* A temporary file beside its target, for output.c. Live drafts are listed, so that a signal can remove them.
- */
+/* A temporary file beside its target, for output.c. Live drafts are listed, so that a signal can remove
+ * them. */
 #ifndef TV_BASE_DRAFT_H
 #define TV_BASE_DRAFT_H
 
@@ -17,8 +17,8 @@ const char *tv_draft_path(const struct tv_draft *draft);
 /* Removes the file unless it was published. Takes NULL. */
 void tv_draft_free(struct tv_draft *draft);
 
-/* Calls work(argument), which may publish drafts but not make or free any. A signal waits until it returns.
- */
+/* Calls work(argument), which may publish drafts but not make or free any. A signal waits until it
+ * returns. */
 void tv_draft_defer_signals(void (*work)(void *), void *argument);
 
 /* For a signal handler. No draft can be made or freed afterwards, so the process must end. */

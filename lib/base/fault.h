@@ -1,6 +1,6 @@
 /* Failures on demand, for tests. TV_FAULT=alloc:N, read:N or write:N fails the Nth call of that kind, and
- * creates the file that TV_FAULT_FIRED names, if any. TV_FAULT=short makes every read and write a short one.
- */
+ * creates the file that TV_FAULT_FIRED names, if any. TV_FAULT=short makes every read and write a short
+ * one. */
 #ifndef TV_BASE_FAULT_H
 #define TV_BASE_FAULT_H
 

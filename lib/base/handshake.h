@@ -2,8 +2,8 @@
  *
  * The writer puts a greeting into the empty pipe, and waits until that is taken. A reader of ours that finds
  * a whole greeting locks a byte of the pipe before it reads, so the lock is there by the time that the pipe
- * is empty again. The lock belongs to the process, and says nothing for a program that shares its descriptor.
- */
+ * is empty again. The lock belongs to the process, and says nothing for a program that shares its
+ * descriptor. */
 #ifndef TV_BASE_HANDSHAKE_H
 #define TV_BASE_HANDSHAKE_H
 

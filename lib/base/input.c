@@ -192,7 +192,7 @@ static tv_status read_ahead(struct tv_input *input, struct level *level, size_t 
         /* The buffer at most doubles, so that a huge request costs no more than the input holds. */
         const size_t n_missing = TV_MIN(n_wanted - ahead->size, TV_MAX(ahead->size, BUFFER_BYTES));
         const size_t capacity = TV_MAX(n_missing, usual);
-        char *space = tv_bytes_room(ahead, capacity);
+        char *space = tv_bytes_reserve(ahead, capacity);
         TV_NEED(space, err);
         size_t n_read = 0;
         TV_TRY(produce(input, level, space, capacity, &n_read, err));
@@ -223,7 +223,7 @@ tv_status tv_input_peek(struct tv_input *input, size_t n_wanted, const char **by
 {
     TV_TRY(sniff(input, err));
     struct level *top = &input->levels[input->top];
-    TV_NEED(tv_bytes_room(&top->ahead, 0), err);
+    TV_NEED(tv_bytes_reserve(&top->ahead, 0), err);
     TV_TRY(read_ahead(input, top, n_wanted, err));
     *bytes = top->ahead.data + top->n_taken;
     *n_bytes = n_ahead(top);
@@ -404,7 +404,7 @@ static tv_status read_all(struct tv_input *input, struct tv_bytes *out, struct t
 {
     enum { PIECE_BYTES = 1 << 16 };
     for (size_t n_read = PIECE_BYTES; n_read == PIECE_BYTES; out->size += n_read) {
-        char *const space = tv_bytes_room(out, PIECE_BYTES);
+        char *const space = tv_bytes_reserve(out, PIECE_BYTES);
         TV_NEED(space, err);
         TV_TRY(tv_input_read(input, space, PIECE_BYTES, PIECE_BYTES, &n_read, err));
     }

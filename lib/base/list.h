@@ -5,8 +5,7 @@
 #include "base/arena.h"
 
 /* A list's capacity is the next power of two, so it needs no member of its own. */
-TV_MUST_CHECK static inline bool tv_list_make_room(struct tv_arena *arena, void *at, size_t count,
-                                                   size_t size)
+TV_MUST_CHECK static inline bool tv_list_reserve(struct tv_arena *arena, void *at, size_t count, size_t size)
 {
     if (count & (count - 1)) return true;
     void *const longer = tv_arena_array(arena, count ? 2 * count : 1, size);
@@ -16,8 +15,8 @@ TV_MUST_CHECK static inline bool tv_list_make_room(struct tv_arena *arena, void 
 }
 
 /* Appends an item. False without memory. */
-#define TV_PUSH(arena, list, ...)                                                                  \
-    (tv_list_make_room(arena, (void *)&(list).at, (list).count, sizeof(__typeof__(*(list).at))) && \
+#define TV_PUSH(arena, list, ...)                                                                \
+    (tv_list_reserve(arena, (void *)&(list).at, (list).count, sizeof(__typeof__(*(list).at))) && \
      ((list).at[(list).count] = (__VA_ARGS__), ++(list).count))
 
 #endif

@@ -66,8 +66,8 @@ size_t tv_memory_peak(void)
 }
 
 /* Memory that malloc has freed stays resident, and cannot serve mapped blocks. Taking it anew is slow, so it
- * is given back only once it exceeds the headroom, which is the distance to the peak. Returns what is kept.
- */
+ * is given back only once it exceeds the headroom, which is the distance to the peak. Returns what is
+ * kept. */
 static size_t trim_heap(size_t used, size_t headroom)
 {
     static atomic_size_t heap_peak;

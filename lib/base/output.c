@@ -60,8 +60,8 @@ static enum tv_compression compression_for(const char *path)
     return extension && !strcasecmp(extension, ".zst") ? TV_ZSTD : TV_UNCOMPRESSED;
 }
 
-/* A copy shares the offset and the append mode, and the commit can close it to hear of a delayed write error.
- */
+/* A copy shares the offset and the append mode, and the commit can close it to hear of a delayed write
+ * error. */
 static tv_status copy_descriptor(struct tv_output *output, int fd, struct tv_error *err)
 {
     /* No descriptor that was inherited has this flag, and all that this process has opened do. */

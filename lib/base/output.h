@@ -40,8 +40,8 @@ bool tv_output_can_greet(const struct tv_output *output);
 TV_MUST_CHECK tv_status tv_output_greet(struct tv_output *output, const void *greeting, struct tv_error *err);
 /* Where to write what is meant for this kind of reader, or NULL if the reader is of the other kind. Without a
  * greeting it is foreign. The result is the output itself, or a part of it that is committed and closed with
- * it.
- */
+ *
+ * it. */
 struct tv_output *tv_output_for_peer(struct tv_output *output, enum tv_peer peer);
 
 /* Bytes written so far, before compression. */

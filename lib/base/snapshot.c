@@ -86,8 +86,8 @@ static bool same_time(struct timespec a, struct timespec b)
     return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
-/* A writer can set the time of modification back, as cp -p does, so a new time of change needs another cause.
- */
+/* A writer can set the time of modification back, as cp -p does, so a new time of change needs another
+ * cause. */
 static bool only_attributes_changed(const struct tv_snapshot *snapshot, const struct stat *now)
 {
     const struct stat *const last = &snapshot->last_seen;

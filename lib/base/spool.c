@@ -10,8 +10,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* The first bytes stay in `memory`. Once an append does not fit there, it and all later ones go to the file.
- */
+/* The first bytes stay in `memory`. Once an append does not fit there, it and all later ones go to the
+ * file. */
 struct tv_spool {
     const char *temp_dir;
     size_t memory_bytes;

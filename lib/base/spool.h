@@ -1,4 +1,4 @@
-/* Bytes set aside: in memory up to a size, then in a file under TMPDIR that is unlinked from birth. */
+/* Bytes kept for later: in memory up to a size, then in a file under TMPDIR that is unlinked from birth. */
 #ifndef TV_BASE_SPOOL_H
 #define TV_BASE_SPOOL_H
 

@@ -50,8 +50,8 @@ const char *tv_sync_paths(const char *const *paths, size_t n_paths)
     return NULL;
 }
 
-/* A thread syncs the file again and again. Only starting the writes would leave them in the disk's own cache.
- */
+/* A thread syncs the file again and again. Only starting the writes would leave them in the disk's own
+ * cache. */
 struct tv_writeback {
     int fd;
     struct tv_crew crew;

@@ -1,5 +1,5 @@
-/* What the two halves of the cutter share: cut.c chooses how each node is divided, and rounds.c makes rounds.
- */
+/* What the two halves of the cutter share: cut.c chooses how each node is divided, and rounds.c makes
+ * rounds. */
 #ifndef TV_CLUSTER_CUTTER_H
 #define TV_CLUSTER_CUTTER_H
 

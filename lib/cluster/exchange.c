@@ -94,14 +94,14 @@ static uint32_t file_of_row(const struct exchange *exchange, const struct tv_bat
     return (uint32_t)((hash >> 32) * exchange->n_files >> 32);
 }
 
-/* A parcel holds, for each file in turn, one of these and so many bytes of frames, which must stay aligned.
- */
+/* An output holds, for each file in turn, one of these and so many bytes of frames, which must stay
+ * aligned. */
 struct part_size {
     _Alignas(16) size_t n_bytes;
 };
 
 static tv_status encode_part(struct tv_writer *writer, void *local, const struct tv_batch *batch,
-                             const struct tv_partitioning *by_file, size_t file, struct tv_bytes *parcel,
+                             const struct tv_partitioning *by_file, size_t file, struct tv_bytes *output,
                              struct tv_error *err)
 {
     TV_AUTO_BYTES struct tv_bytes encoded = {0};
@@ -110,14 +110,14 @@ static tv_status encode_part(struct tv_writer *writer, void *local, const struct
         TV_NEED(tv_partition_take(by_file, file, batch, &part), err);
         TV_TRY(writer->class->encode(writer, local, &part, &encoded, err));
     }
-    tv_bytes_add(parcel, &(struct part_size){encoded.size}, sizeof(struct part_size));
-    if (encoded.size > 0) tv_bytes_add(parcel, encoded.data, encoded.size);
-    TV_NEED(!encoded.failed && !parcel->failed, err);
+    tv_bytes_add(output, &(struct part_size){encoded.size}, sizeof(struct part_size));
+    if (encoded.size > 0) tv_bytes_add(output, encoded.data, encoded.size);
+    TV_NEED(!encoded.failed && !output->failed, err);
     return TV_OK;
 }
 
-static tv_status consume(struct tv_sink *sink, void *state, struct tv_batch *batch, struct tv_parcel *parcel,
-                         struct tv_error *err)
+static tv_status consume(struct tv_sink *sink, void *state, struct tv_batch *batch,
+                         struct tv_sink_output *output, struct tv_error *err)
 {
     const struct exchange *const exchange = (const struct exchange *)sink;
     struct local *const local = state;
@@ -136,14 +136,14 @@ static tv_status consume(struct tv_sink *sink, void *state, struct tv_batch *bat
                                      .columns = batch->columns};
     for (size_t i = 0; i < exchange->n_files; i++)
         TV_TRY(encode_part(exchange->writers[i], local->of_writers + i * local_size, &written, &by_file, i,
-                           &parcel->bytes, err));
+                           &output->bytes, err));
     return TV_OK;
 }
 
-static tv_status deliver(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+static tv_status deliver(struct tv_sink *sink, struct tv_sink_output *output, struct tv_error *err)
 {
     const struct exchange *const exchange = (const struct exchange *)sink;
-    char *at = parcel->bytes.data;
+    char *at = output->bytes.data;
     for (size_t i = 0; i < exchange->n_files; i++) {
         struct tv_bytes encoded = {.data = at + sizeof(struct part_size),
                                    .size = ((const struct part_size *)at)->n_bytes};

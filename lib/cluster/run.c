@@ -77,8 +77,8 @@ static tv_status forget_failures(const struct tv_rounds *rounds, struct tv_error
     return TV_OK;
 }
 
-/* A round's folder is named after its inputs' sizes and times, so a job that saw other ones has used another.
- */
+/* A round's folder is named after its inputs' sizes and times, so a job that saw other ones has used
+ * another. */
 static tv_status check_inputs_unchanged(const struct tv_rounds *rounds, struct tv_error *err)
 {
     struct tv_rounds now;

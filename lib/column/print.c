@@ -182,7 +182,7 @@ static const char *bool_word(const char *word_for_true, bool value)
 
 static void print_number(struct tv_bytes *out, const struct tv_field *field, const union tv_cell *cell)
 {
-    char *const start = tv_bytes_room(out, TV_NUMBER_MAX_BYTES);
+    char *const start = tv_bytes_reserve(out, TV_NUMBER_MAX_BYTES);
     if (!start) return;
     const struct tv_type *const type = &field->type;
     const char *end;

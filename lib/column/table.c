@@ -65,8 +65,8 @@ static tv_status reserve_rows(struct tv_table *table, size_t n_more, struct tv_e
     return TV_OK;
 }
 
-/* Readies a column for n_rows more, all valid so far. Only origins can start late; earlier rows then hold 0.
- */
+/* Readies a column for n_rows more, all valid so far. Only origins can start late; earlier rows then hold
+ * 0. */
 static bool prepare(const struct tv_table *table, struct tv_table_column *column, size_t n_rows,
                     bool may_be_null)
 {

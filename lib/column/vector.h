@@ -15,8 +15,8 @@ enum tv_form {
 
 struct tv_vector;
 
-/* A column as the stream carried it. It stays with the unpacked vector, so that it can be sent on as it came.
- */
+/* A column as the stream carried it. It stays with the unpacked vector, so that it can be sent on as it
+ * came. */
 struct tv_packed {
     const char *bytes; /* NULL if the vector never was on the wire */
     size_t n_bytes;

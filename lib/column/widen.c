@@ -47,8 +47,8 @@ double tv_dec_to_float(tv_i128 units, unsigned scale)
         return units < 0 ? -value : value;
     }
 
-    /* Divides by 5^scale to well over 53 bits. A remainder sets the lowest bit, so the one rounding is right.
-     */
+    /* Divides by 5^scale to well over 53 bits. A remainder sets the lowest bit, so the one rounding is
+     * right. */
     const tv_u128 divisor = (tv_u128)tv_power_of_ten(scale) >> scale;
     int shift = leading_zeros(magnitude);
     tv_u128 quotient = (magnitude << shift) / divisor;

@@ -147,8 +147,8 @@ static bool codes_ascend(const struct tv_vector *vector, size_t n_rows)
     return true;
 }
 
-/* Without memory to mark the entries in use, the bounds are those of the whole dictionary: looser, but true.
- */
+/* Without memory to mark the entries in use, the bounds are those of the whole dictionary: looser, but
+ * true. */
 static void measure_coded(const struct tv_vector *vector, size_t n_rows, struct tv_zone *zone)
 {
     const struct tv_vector *const dictionary = vector->dictionary;

@@ -15,8 +15,8 @@ struct tv_part_set {
     struct tv_bytes changed_folders; /* of const char * */
 };
 
-/* Opens a new part, and makes its folders. The caller writes and finishes the output, and the set closes it.
- */
+/* Opens a new part, and makes its folders. The caller writes and finishes the output, and the set closes
+ * it. */
 TV_MUST_CHECK tv_status tv_part_set_add(struct tv_part_set *set, const char *path, struct tv_output **out,
                                         struct tv_error *err);
 

@@ -106,8 +106,8 @@ static void release_local(void *state)
     *local = (struct local){0};
 }
 
-/* The plan fills in the tests after the start. One holds for a member only if that has the column as it is.
- */
+/* The plan fills in the tests after the start. One holds for a member only if that has the column as it
+ * is. */
 static bool pass_tests_on(const struct stack *stack, struct member *member)
 {
     const struct tv_schema *const own = member->opened.reader->schema;
@@ -283,7 +283,7 @@ static tv_status join_names(struct stack *stack, const char *source_column, stru
     return tv_schema_check_names(names, err);
 }
 
-/* The stages of one stream are the stack's too. Those of several would make no one story. */
+/* The stages of one stream are the stack's too. Those of several would make no one history. */
 static bool join_histories(struct stack *stack)
 {
     struct tv_history *const history = &stack->reader.history;

@@ -9,8 +9,8 @@ struct tv_opened {
     struct tv_reader *reader;
 };
 
-/* Follows the options `source_column` and `share`. The inputs outlive the stack, which needs no closing.
- */
+/* Follows the options `source_column` and `share`. The inputs outlive the stack, which needs no
+ * closing. */
 TV_MUST_CHECK tv_status tv_stack_open(const struct tv_context *context, struct tv_arena *arena,
                                       const struct tv_opened *opened, size_t n_opened,
                                       const struct tv_read_options *options, struct tv_reader **out,

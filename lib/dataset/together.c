@@ -14,68 +14,68 @@ struct group {
 };
 
 /* How each family reads a column of the stack, if it has it. */
-struct meeting {
+struct shared_column {
     const struct tv_reading *readings[N_FAMILIES];
     const char *inputs[N_FAMILIES];
     bool is_text;
     struct tv_field text;
 };
 
-static void attend(const struct group *group, enum family family, struct meeting *meetings)
+static void collect_readings(const struct group *group, enum family family, struct shared_column *columns)
 {
     for (const struct tv_text_member *member = group->members; member < group->members + group->count;
          member++)
         for (size_t i = 0; i < member->reader->schema->n_fields; i++) {
-            struct meeting *const meeting = &meetings[member->position[i]];
-            if (!member->wanted[i] || meeting->readings[family]) continue;
-            meeting->readings[family] = &group->readings(member->reader)[i];
-            meeting->inputs[family] = member->reader->history.inputs[0];
+            struct shared_column *const column = &columns[member->position[i]];
+            if (!member->wanted[i] || column->readings[family]) continue;
+            column->readings[family] = &group->readings(member->reader)[i];
+            column->inputs[family] = member->reader->history.inputs[0];
         }
 }
 
-static bool decide(struct tv_arena *arena, struct meeting *meeting)
+static bool decide(struct tv_arena *arena, struct shared_column *column)
 {
-    if (!meeting->readings[DELIMITED] || !meeting->readings[JSON] || meeting->readings[JSON]->is_declared)
+    if (!column->readings[DELIMITED] || !column->readings[JSON] || column->readings[JSON]->is_declared)
         return true;
-    const struct tv_field *const a = &meeting->readings[DELIMITED]->field;
-    const struct tv_field *const b = &meeting->readings[JSON]->field;
+    const struct tv_field *const a = &column->readings[DELIMITED]->field;
+    const struct tv_field *const b = &column->readings[JSON]->field;
     struct tv_field joint = *a;
     if (tv_field_stack(&joint, b)) return true;
-    meeting->is_text = true;
-    meeting->text = (struct tv_field){
+    column->is_text = true;
+    column->text = (struct tv_field){
         .type.id = TV_STR, .nullable = a->nullable || b->nullable, .text.kind = TV_TEXT_UNORDERED};
     const struct tv_field *const explained = a->text.cause ? a : b;
-    meeting->text.text.hint = explained->text.hint;
-    meeting->text.text.cause =
+    column->text.text.hint = explained->text.hint;
+    column->text.text.cause =
         explained->text.cause
             ? explained->text.cause
             : tv_arena_printf(arena, "it is %s in %s, but %s in %s", tv_type_name(a->type.id),
-                              meeting->inputs[DELIMITED], tv_type_name(b->type.id), meeting->inputs[JSON]);
-    return meeting->text.text.cause != NULL;
+                              column->inputs[DELIMITED], tv_type_name(b->type.id), column->inputs[JSON]);
+    return column->text.text.cause != NULL;
 }
 
-static void adopt_text(const struct group *group, const struct meeting *meetings)
+static void adopt_text(const struct group *group, const struct shared_column *columns)
 {
     for (const struct tv_text_member *member = group->members; member < group->members + group->count;
          member++)
         for (size_t i = 0; i < member->reader->schema->n_fields; i++) {
-            const struct meeting *const meeting = &meetings[member->position[i]];
-            if (meeting->is_text)
-                group->readings(member->reader)[i] = (struct tv_reading){.field = meeting->text};
+            const struct shared_column *const column = &columns[member->position[i]];
+            if (column->is_text)
+                group->readings(member->reader)[i] = (struct tv_reading){.field = column->text};
         }
 }
 
 static tv_status reconcile(struct tv_arena *arena, const struct group *groups, size_t n_positions,
                            struct tv_error *err)
 {
-    TV_AUTO_FREE struct meeting *meetings = tv_alloc_zeroed(n_positions, sizeof *meetings);
-    TV_NEED(meetings, err);
+    TV_AUTO_FREE struct shared_column *columns = tv_alloc_zeroed(n_positions, sizeof *columns);
+    TV_NEED(columns, err);
     for (enum family family = 0; family < N_FAMILIES; family++)
-        attend(&groups[family], family, meetings);
+        collect_readings(&groups[family], family, columns);
     for (size_t i = 0; i < n_positions; i++)
-        TV_NEED(decide(arena, &meetings[i]), err);
+        TV_NEED(decide(arena, &columns[i]), err);
     for (enum family family = 0; family < N_FAMILIES; family++)
-        adopt_text(&groups[family], meetings);
+        adopt_text(&groups[family], columns);
     return TV_OK;
 }
 

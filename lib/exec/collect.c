@@ -2,11 +2,11 @@
 
 #include "column/table.h"
 
-tv_status tv_consume_as_parcel(struct tv_sink *sink, void *local, struct tv_batch *batch,
-                               struct tv_parcel *parcel, struct tv_error *err)
+tv_status tv_consume_unchanged(struct tv_sink *sink, void *local, struct tv_batch *batch,
+                               struct tv_sink_output *output, struct tv_error *err)
 {
     (void)sink, (void)local, (void)err;
-    parcel->batch = tv_batch_move(batch);
+    output->batch = tv_batch_move(batch);
     return TV_OK;
 }
 
@@ -74,13 +74,13 @@ struct materializing_sink {
     struct appender appender;
 };
 
-static tv_status deliver(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+static tv_status deliver(struct tv_sink *sink, struct tv_sink_output *output, struct tv_error *err)
 {
     struct appender *const appender = &((struct materializing_sink *)sink)->appender;
     struct tv_materializer *const materializer = appender->materializer;
     return materializer->intercept
-               ? materializer->intercept(materializer, &parcel->batch, &appender->receiver, err)
-               : append(&appender->receiver, &parcel->batch, err);
+               ? materializer->intercept(materializer, &output->batch, &appender->receiver, err)
+               : append(&appender->receiver, &output->batch, err);
 }
 
 tv_status tv_flow_materialize(const struct tv_exec *exec, struct tv_flow *flow,
@@ -88,7 +88,7 @@ tv_status tv_flow_materialize(const struct tv_exec *exec, struct tv_flow *flow,
                               struct tv_error *err)
 {
     static const struct tv_sink_class class = {
-        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = deliver};
+        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_unchanged, .deliver = deliver};
     TV_NEED(tv_records_init_for(out, flow->schema), err);
     struct materializing_sink sink = {{&class},
                                       {{append}, exec->context, flow->schema, materializer, out, 0, {0}}};
@@ -108,21 +108,21 @@ struct collector {
 /* Below this, what is collected is no more than the batches in flight. */
 #define ALWAYS_ALLOWED_BYTES ((size_t)1 << 20)
 
-static tv_status collect(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+static tv_status collect(struct tv_sink *sink, struct tv_sink_output *output, struct tv_error *err)
 {
     struct collector *const collector = (struct collector *)sink;
-    collector->n_bytes += tv_batch_flat_bytes(&parcel->batch);
+    collector->n_bytes += tv_batch_flat_bytes(&output->batch);
     if (collector->n_bytes >
         TV_MAX(ALWAYS_ALLOWED_BYTES, tv_memory_grant(collector->context, TV_MEMORY_WHOLE)))
         return tv_fail_limit(collector->context, collector->work, err);
-    return tv_table_append(&collector->table, &parcel->batch, err);
+    return tv_table_append(&collector->table, &output->batch, err);
 }
 
 tv_status tv_flow_collect(const struct tv_exec *exec, struct tv_flow *flow, const char *work,
                           struct tv_batch *out, struct tv_error *err)
 {
     static const struct tv_sink_class class = {
-        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = collect};
+        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_unchanged, .deliver = collect};
     struct collector collector = {.sink = {&class}, .context = exec->context, .work = work};
     tv_status status = tv_table_init(&collector.table, flow->schema) ? TV_OK : tv_fail_memory(err);
     if (status == TV_OK) status = tv_flow_run(exec, flow, &collector.sink, err);

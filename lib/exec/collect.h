@@ -5,9 +5,9 @@
 #include "column/records.h"
 #include "exec/ops.h"
 
-/* A `consume` that makes the batch the parcel. */
-tv_status tv_consume_as_parcel(struct tv_sink *sink, void *local, struct tv_batch *batch,
-                               struct tv_parcel *parcel, struct tv_error *err);
+/* A `consume` that makes the batch the output. */
+tv_status tv_consume_unchanged(struct tv_sink *sink, void *local, struct tv_batch *batch,
+                               struct tv_sink_output *output, struct tv_error *err);
 
 /* About what the selected rows of an unpacked batch take when they are flat, long text included. */
 size_t tv_batch_flat_bytes(const struct tv_batch *batch);

@@ -1,4 +1,4 @@
-/* The table is set aside, and each column is then grouped twice: by its values, and as a whole. */
+/* The table is stored, and each column is then grouped twice: by its values, and as a whole. */
 #include "exec/describe.h"
 
 #include "column/print.h"
@@ -52,10 +52,10 @@ static void release_description(void *opaque)
     tv_table_release(&description->rows);
 }
 
-static tv_status deal(struct tv_sink *sink, void *local, struct tv_batch *batch, struct tv_parcel *parcel,
-                      struct tv_error *err)
+static tv_status deal(struct tv_sink *sink, void *local, struct tv_batch *batch,
+                      struct tv_sink_output *output, struct tv_error *err)
 {
-    (void)local, (void)parcel;
+    (void)local, (void)output;
     const struct description *const description = (const struct description *)sink;
     for (size_t i = 0; i < MAX_STORES && description->stores[i]; i++) {
         TV_AUTO_BATCH struct tv_batch part = {0};
@@ -130,13 +130,13 @@ static bool set_fact(struct row *row, enum fact fact, const struct tv_vector *va
     return !text->failed;
 }
 
-static tv_status count_values(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+static tv_status count_values(struct tv_sink *sink, struct tv_sink_output *output, struct tv_error *err)
 {
     struct row *const row = (struct row *)sink;
-    const struct tv_vector *const values = parcel->batch.columns[0];
-    const int64_t *const counts = parcel->batch.columns[1]->i64;
+    const struct tv_vector *const values = output->batch.columns[0];
+    const int64_t *const counts = output->batch.columns[1]->i64;
     size_t commonest = TV_NO_ROW;
-    for (size_t i = 0; i < parcel->batch.n_rows; i++) {
+    for (size_t i = 0; i < output->batch.n_rows; i++) {
         if (values->valid && !values->valid[i]) {
             row->cells[NULLS].i64 = counts[i];
             continue;
@@ -153,7 +153,7 @@ static tv_status count_values(struct tv_sink *sink, struct tv_parcel *parcel, st
 static tv_status add_counts(const struct description *description, const struct tv_exec *exec, size_t column,
                             struct row *row, struct tv_error *err)
 {
-    static const struct tv_sink_class class = {.consume = tv_consume_as_parcel, .deliver = count_values};
+    static const struct tv_sink_class class = {.consume = tv_consume_unchanged, .deliver = count_values};
     struct tv_definition count = {0};
     struct tv_flow *flow;
     row->sink.class = &class;

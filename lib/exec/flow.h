@@ -45,7 +45,7 @@ struct tv_op {
 };
 
 /* What a sink's parallel half hands to its ordered half. The driver releases it. */
-struct tv_parcel {
+struct tv_sink_output {
     struct tv_bytes bytes;
     struct tv_batch batch;
 };
@@ -56,11 +56,11 @@ struct tv_sink_class {
     unsigned accepts;
     size_t local_size;
     /* In parallel, in any order, though each thread's positions rise. It may change or empty `batch`.
-     * `parcel` is empty, or NULL if there is no `deliver`. */
-    tv_status (*consume)(struct tv_sink *sink, void *local, struct tv_batch *batch, struct tv_parcel *parcel,
-                         struct tv_error *err);
+     * `output` is empty, or NULL if there is no `deliver`. */
+    tv_status (*consume)(struct tv_sink *sink, void *local, struct tv_batch *batch,
+                         struct tv_sink_output *output, struct tv_error *err);
     /* Optional: one thread at a time, in table order. It may return TV_ENOUGH. */
-    tv_status (*deliver)(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err);
+    tv_status (*deliver)(struct tv_sink *sink, struct tv_sink_output *output, struct tv_error *err);
     /* Optional: after the last batch, once for each thread that had any, in parallel. */
     tv_status (*finish_local)(struct tv_sink *sink, void *local, struct tv_error *err);
     void (*release_local)(void *local); /* optional */

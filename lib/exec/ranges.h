@@ -8,8 +8,8 @@
 struct tv_ranges {
     size_t n_items;
     size_t items_per_batch; /* 0 for the setting's number of rows */
-    /* Fills an empty batch. If that is longer than a batch should be, `items_per_batch` must have been set.
-     */
+    /* Fills an empty batch. If that is longer than a batch should be, `items_per_batch` must have been
+     * set. */
     tv_status (*fetch)(void *state, size_t first, size_t n_items, struct tv_batch *out, struct tv_error *err);
     /* Optional: frees the result once all has been fetched, and again with the arena, even on failure. */
     void (*release)(void *state);

@@ -126,20 +126,20 @@ static tv_status add_rows(struct splitter *splitter, const struct tv_batch *batc
     return part->block.n_rows == part->writer->block_rows ? write_block(splitter, err) : TV_OK;
 }
 
-static tv_status deliver(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+static tv_status deliver(struct tv_sink *sink, struct tv_sink_output *output, struct tv_error *err)
 {
     struct splitter *const splitter = (struct splitter *)sink;
     const struct part *const part = &splitter->part;
-    for (size_t first = 0; first < parcel->batch.n_rows;) {
-        size_t n_rows = count_rows_of_part(splitter, &parcel->batch, first);
+    for (size_t first = 0; first < output->batch.n_rows;) {
+        size_t n_rows = count_rows_of_part(splitter, &output->batch, first);
         if (n_rows == 0) {
             TV_TRY(end_part(splitter, err));
-            TV_TRY(begin_part(splitter, &parcel->batch, first, err));
+            TV_TRY(begin_part(splitter, &output->batch, first, err));
             continue;
         }
         if (part->writer->block_rows > 0)
             n_rows = TV_MIN(n_rows, part->writer->block_rows - part->block.n_rows);
-        TV_TRY(add_rows(splitter, &parcel->batch, first, n_rows, err));
+        TV_TRY(add_rows(splitter, &output->batch, first, n_rows, err));
         first += n_rows;
     }
     return TV_OK;
@@ -149,7 +149,7 @@ tv_status tv_flow_split(const struct tv_exec *exec, struct tv_flow *flow,
                         const struct tv_split_request *request, struct tv_error *err)
 {
     static const struct tv_sink_class class = {
-        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = deliver};
+        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_unchanged, .deliver = deliver};
     if (request->keys.count > 0) TV_TRY(tv_flow_sort_by(exec, &flow, request->keys, err));
     struct splitter splitter = {.sink = {&class}, .context = exec->context, .request = request};
     tv_status status = tv_flow_run(exec, flow, &splitter.sink, err);

@@ -179,10 +179,10 @@ struct filler {
     struct tv_store *store;
 };
 
-static tv_status consume(struct tv_sink *sink, void *local, struct tv_batch *batch, struct tv_parcel *parcel,
-                         struct tv_error *err)
+static tv_status consume(struct tv_sink *sink, void *local, struct tv_batch *batch,
+                         struct tv_sink_output *output, struct tv_error *err)
 {
-    (void)local, (void)parcel;
+    (void)local, (void)output;
     return tv_store_add(((struct filler *)sink)->store, batch, err);
 }
 

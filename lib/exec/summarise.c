@@ -67,7 +67,7 @@ static tv_status bind_all_for_rows(struct summary *summary, struct tv_flow **flo
     TV_AUTO_BYTES struct tv_bytes list = {0};
     for (size_t i = 0; i < calls->count; i++)
         tv_bytes_add(&list, calls->at[i].call->args, calls->at[i].call->n_args * sizeof(struct tv_expr *));
-    TV_NEED(tv_bytes_room(&list, 1), err);
+    TV_NEED(tv_bytes_reserve(&list, 1), err);
     const struct tv_expr **args = (const struct tv_expr **)list.data;
     TV_TRY(tv_flow_lift(calls->exec, flow, keys, args, list.size / sizeof(struct tv_expr *), err));
     const struct tv_schema *const schema = (*flow)->schema;

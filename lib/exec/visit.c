@@ -25,10 +25,10 @@ tv_status tv_flow_visit(const struct tv_exec *exec, struct tv_flow **flow, struc
     return tv_flow_step(exec, flow, &step->op, visit.schema ? visit.schema : (*flow)->schema, err);
 }
 
-static tv_status discard(struct tv_sink *sink, void *local, struct tv_batch *batch, struct tv_parcel *parcel,
-                         struct tv_error *err)
+static tv_status discard(struct tv_sink *sink, void *local, struct tv_batch *batch,
+                         struct tv_sink_output *output, struct tv_error *err)
 {
-    (void)sink, (void)local, (void)batch, (void)parcel, (void)err;
+    (void)sink, (void)local, (void)batch, (void)output, (void)err;
     return TV_OK;
 }
 

@@ -6,19 +6,19 @@ struct writing {
     struct tv_writer *writer;
 };
 
-static tv_status encode(struct tv_sink *sink, void *local, struct tv_batch *batch, struct tv_parcel *parcel,
-                        struct tv_error *err)
+static tv_status encode(struct tv_sink *sink, void *local, struct tv_batch *batch,
+                        struct tv_sink_output *output, struct tv_error *err)
 {
     struct tv_writer *const writer = ((struct writing *)sink)->writer;
-    TV_TRY(writer->class->encode(writer, local, batch, &parcel->bytes, err));
-    TV_NEED(!parcel->bytes.failed, err);
+    TV_TRY(writer->class->encode(writer, local, batch, &output->bytes, err));
+    TV_NEED(!output->bytes.failed, err);
     return TV_OK;
 }
 
-static tv_status emit(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+static tv_status emit(struct tv_sink *sink, struct tv_sink_output *output, struct tv_error *err)
 {
     struct tv_writer *const writer = ((struct writing *)sink)->writer;
-    return writer->class->emit(writer, &parcel->bytes, err);
+    return writer->class->emit(writer, &output->bytes, err);
 }
 
 static tv_status run_writer(const struct tv_exec *exec, struct tv_flow *flow, struct tv_writer *writer,

@@ -68,8 +68,8 @@ TV_MUST_CHECK tv_status tv_expr_call(struct tv_arena *arena, const char *name,
                                      const struct tv_expr *const *args, size_t n_args,
                                      const struct tv_expr **out, struct tv_error *err);
 
-/* Joins one or more terms by "&&" or "||". A long chain becomes a balanced tree, so it may have any length.
- */
+/* Joins one or more terms by "&&" or "||". A long chain becomes a balanced tree, so it may have any
+ * length. */
 TV_MUST_CHECK tv_status tv_expr_chain(struct tv_arena *arena, const char *name,
                                       const struct tv_expr *const *terms, size_t n_terms,
                                       const struct tv_expr **out, struct tv_error *err);

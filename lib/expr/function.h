@@ -14,8 +14,8 @@ enum tv_function_trait {
     TV_CAN_FAIL = 1 << 0,  /* on some value of a type that it takes */
     TV_ANY_ORDER = 1 << 1, /* an aggregate that gives the same for any order of its rows */
 
-    /* A window's frame: the rows at which it reads its first argument. A count is its second argument, or 1.
-     */
+    /* A window's frame: the rows at which it reads its first argument. A count is its second argument, or
+     * 1. */
     TV_FRAME_ROW = 1 << 2,
     TV_FRAME_UP_TO_ROW = 1 << 3,
     TV_FRAME_FROM_ROW = 1 << 4,

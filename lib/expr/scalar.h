@@ -138,8 +138,8 @@ TV_MUST_CHECK tv_status tv_bind_as(const struct tv_binder *binder, struct tv_bou
 /* A call with a copy of these arguments, and nothing else set. Returns NULL without memory. */
 TV_MUST_CHECK struct tv_bound *tv_bound_new_call(struct tv_arena *arena, const struct tv_expr *expr,
                                                  const struct tv_bound *const *args, size_t n_args);
-/* Completes a new call from its arguments. If those are constant, and it does not fail, it becomes its value.
- */
+/* Completes a new call from its arguments. If those are constant, and it does not fail, it becomes its
+ * value. */
 TV_MUST_CHECK tv_status tv_bound_finish(struct tv_arena *arena, struct tv_bound *call, struct tv_error *err);
 
 /* A type-mismatch: `arg` of `call` is not what is `wanted` there, such as "a number". */
@@ -186,8 +186,8 @@ static inline size_t tv_call_next_row(const struct tv_call *call, size_t row)
     for (size_t row = tv_call_next_row(call, 0); (row) < (call)->n_rows; \
          (row) = tv_call_next_row(call, (row) + 1))
 
-/* Fails for a row, with the call, the row's first n_shown arguments, and a `problem` such as "is not a date".
- */
+/* Fails for a row, with the call, the row's first n_shown arguments, and a `problem` such as "is not a
+ * date". */
 tv_status tv_call_fail(const struct tv_call *call, size_t row, size_t n_shown, tv_status status,
                        const char *problem, struct tv_error *err);
 

@@ -4,7 +4,7 @@
 
 #include "format/writer.h"
 
-/* Opens the writer at once, unless the table may have such levels. Then the rows are set aside, and it is
+/* Opens the writer at once, unless the table may have such levels. Then the rows are spooled, and it is
  * opened at the end, with the levels that they have. */
 TV_MUST_CHECK tv_status tv_open_pruning_levels(tv_writer_opener *open, const struct tv_write_request *request,
                                                struct tv_writer **out, struct tv_error *err);

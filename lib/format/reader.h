@@ -93,8 +93,8 @@ struct tv_reader {
     bool guessed;         /* the last start guessed its types */
 };
 
-/* Opens a reader on one input. The caller closes the input after the reader; options and arena outlive both.
- */
+/* Opens a reader on one input. The caller closes the input after the reader; options and arena outlive
+ * both. */
 typedef tv_status tv_reader_opener(struct tv_context *context, struct tv_arena *arena, struct tv_input *input,
                                    const struct tv_read_options *options, struct tv_reader **out,
                                    struct tv_error *err);

@@ -39,8 +39,8 @@ static inline bool tv_write_may_keep_traces(const struct tv_write_request *reque
 
 struct tv_writer;
 
-/* A writer writes nothing before its first `emit` or its `finish`, so a run that fails early leaves no bytes.
- */
+/* A writer writes nothing before its first `emit` or its `finish`, so a run that fails early leaves no
+ * bytes. */
 struct tv_writer_class {
     unsigned
         accepts; /* of enum tv_accepts; only with TV_ACCEPTS_SELECTION can a batch have no selected row */

@@ -203,8 +203,8 @@ static size_t count_filters(const struct joiner *joiner, table_set tables)
     return count;
 }
 
-/* The branches with the most filters come first, as they leave the fewest rows, and those without a key last.
- */
+/* The branches with the most filters come first, as they leave the fewest rows, and those without a key
+ * last. */
 static tv_status join_branches(struct joiner *joiner, size_t table, struct part *out)
 {
     struct part branches[TV_MAX_JOINED_TABLES];

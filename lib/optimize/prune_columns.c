@@ -1,6 +1,6 @@
 /* Columns that the result does not need are neither computed nor parsed. Ids are unique in a plan, so one set
- * of flags serves from the root down: what is flagged when a node is reached is what the nodes above it need.
- */
+ * of flags serves from the root down: what is flagged when a node is reached is what the nodes above it
+ * need. */
 #include "optimize/rule.h"
 
 static void mark_all(const struct tv_schema *schema, bool *used)

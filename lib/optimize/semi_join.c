@@ -1,5 +1,5 @@
-/* A semi join only drops rows, so within a query it goes into the side of an earlier join that has its keys.
- */
+/* A semi join only drops rows, so within a query it goes into the side of an earlier join that has its
+ * keys. */
 #include "optimize/rule.h"
 
 static bool has_keys(const struct tv_node *semi, const struct tv_node *side)

@@ -54,8 +54,8 @@ TV_MUST_CHECK tv_status tv_bind_same_columns(struct tv_plan *plan, struct tv_nod
 /* Appends the terms' columns. A column that is passed on twice is a new one the second time. */
 TV_MUST_CHECK tv_status tv_bind_outputs(struct tv_plan *plan, struct tv_terms *terms,
                                         struct tv_schema *schema, struct tv_error *err);
-/* Fails if a user's names repeat, or if one of `results` or `keys` differs from another only in letter case.
- */
+/* Fails if a user's names repeat, or if one of `results` or `keys` differs from another only in letter
+ * case. */
 TV_MUST_CHECK tv_status tv_bind_check_names(const struct tv_node *node, struct tv_error *err);
 
 #endif

@@ -1,5 +1,5 @@
-/* The type of a bound expression. The code that chooses its kernels decides it, so the two cannot disagree.
- */
+/* The type of a bound expression. The code that chooses its kernels decides it, so the two cannot
+ * disagree. */
 #include "exec/calls.h"
 #include "expr/factor.h"
 #include "expr/window.h"

@@ -182,8 +182,8 @@ static bool left_rows_unread(const struct tv_plan *plan)
     return false;
 }
 
-/* Wrong types can cause any error about values. Once a drain that cannot restart has begun, they are right.
- */
+/* Wrong types can cause any error about values. Once a drain that cannot restart has begun, they are
+ * right. */
 static bool must_repeat(const struct attempt *attempt, tv_status status)
 {
     if (!attempt->lacks_origins || (attempt->draining && !attempt->drain->restart)) return false;

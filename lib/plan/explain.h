@@ -11,8 +11,8 @@ void tv_plan_explain(struct tv_bytes *out, const struct tv_node *before, const s
 /* Appends one node without its inputs, as `sort x:desc, top 2`. */
 void tv_node_describe(struct tv_bytes *out, const struct tv_node *node);
 
-/* For the `describe` of a class. Each appends nothing if there is nothing to show, and else `opening` first.
- */
+/* For the `describe` of a class. Each appends nothing if there is nothing to show, and else `opening`
+ * first. */
 void tv_describe_terms(struct tv_bytes *out, const char *opening, struct tv_terms terms);
 void tv_describe_keys(struct tv_bytes *out, const char *opening, struct tv_terms keys); /* without names */
 void tv_describe_condition(struct tv_bytes *out, const char *opening, const struct tv_expr *condition);

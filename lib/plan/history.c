@@ -30,8 +30,8 @@ tv_status tv_history_begin(struct tv_plan *plan, struct tv_nodes nodes, struct t
     return TV_OK;
 }
 
-/* A stage's rows come in at its first node and go out at its last; one that only reads has the same in both.
- */
+/* A stage's rows come in at its first node and go out at its last; one that only reads has the same in
+ * both. */
 static void count_stage(const struct tv_plan *plan, size_t stage, struct tv_stage_record *record)
 {
     bool has_step = false;

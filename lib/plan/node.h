@@ -93,13 +93,13 @@ struct tv_build {
 /* Only `name` and `build` are needed. */
 struct tv_node_class {
     const char *name;
-    /* Binds the terms and sets the schema of a copy whose inputs have theirs. It may put another node there.
-     */
+    /* Binds the terms and sets the schema of a copy whose inputs have theirs. It may put another node
+     * there. */
     tv_status (*bind)(struct tv_plan *plan, struct tv_node *node, struct tv_error *err);
     /* Also asked of a node that is not bound. */
     struct tv_traits (*traits)(const struct tv_node *node);
-    /* Sets used[id] for columns that it needs though no expression reads them. Those that it gives are set.
-     */
+    /* Sets used[id] for columns that it needs though no expression reads them. Those that it gives are
+     * set. */
     void (*mark_uses)(const struct tv_node *node, bool *used);
     /* A guess that grows with the number of its rows, given the largest of its inputs'. */
     uint64_t (*estimate)(const struct tv_node *node, uint64_t of_inputs);

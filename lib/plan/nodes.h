@@ -47,8 +47,8 @@ const struct tv_expr *tv_plain_condition(const struct tv_node *node);
 extern const struct tv_node_class tv_select_node;
 /* Each of `results` is a new name for a column. */
 extern const struct tv_node_class tv_rename_node;
-/* Adds `results`, or puts them in the place of their namesakes. It is bound to a window node if it must be.
- */
+/* Adds `results`, or puts them in the place of their namesakes. It is bound to a window node if it must
+ * be. */
 extern const struct tv_node_class tv_mutate_node;
 
 /* Each text is COLS. With neither `before` nor `after`, the columns go to the front. */
@@ -60,8 +60,8 @@ struct tv_relocate_spec {
 extern const struct tv_node_class tv_relocate_node;
 
 /* The only node but a group whose `results` or `condition` may hold aggregates and windows. They work within
- * the groups of `keys`. It adds its results as a mutate does, or keeps rows as a filter does, with that spec.
- */
+ * the groups of `keys`. It adds its results as a mutate does, or keeps rows as a filter does, with that
+ * spec. */
 extern const struct tv_node_class tv_window_node;
 
 /* A row for each group of `keys`, with `results`. */
@@ -159,8 +159,8 @@ extern const struct tv_node_class tv_assert_node;
 
 /* No input, no column, one row. */
 extern const struct tv_node_class tv_one_row_node;
-/* Fails if its input has several rows. Its spec is the start of the subquery's text, as a struct tv_quoted.
- */
+/* Fails if its input has several rows. Its spec is the start of the subquery's text, as a struct
+ * tv_quoted. */
 extern const struct tv_node_class tv_single_node;
 
 /* A subplan that is computed once for several uses. A `with` node has a `share` node for each such subplan

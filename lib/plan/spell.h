@@ -69,8 +69,8 @@ void tv_spell_keys(struct tv_speller *speller, struct tv_terms keys);
 void tv_spell_key(struct tv_speller *speller, const struct tv_term *key);
 void tv_spell_flag(struct tv_speller *speller, const char *option, bool is_set);
 void tv_spell_count(struct tv_speller *speller, const char *option, struct tv_count count);
-/* An empty schema that is never NULL, though without memory it has no capacity and the spelling has failed.
- */
+/* An empty schema that is never NULL, though without memory it has no capacity and the spelling has
+ * failed. */
 struct tv_schema *tv_spell_schema(struct tv_speller *speller, size_t capacity);
 void tv_spell_add(struct tv_schema *schema, const struct tv_field *field);
 

@@ -8,10 +8,10 @@
 #define TV_ACROSS_PLACEHOLDER "{col}"
 
 enum tv_term_kind {
-    TV_TERM_EXPR, /* `name` = `expr`; every bound term is of this kind */
-    TV_TERM_COLS, /* `text` is COLS */
-    TV_TERM_KEY,  /* `text` is COLS if that names columns, and else `expr`, which is NULL if it does not parse
-                   */
+    TV_TERM_EXPR,   /* `name` = `expr`; every bound term is of this kind */
+    TV_TERM_COLS,   /* `text` is COLS */
+    TV_TERM_KEY,    /* `text` is COLS if that names columns, and else `expr`, which is NULL if it does not
+                     * parse */
     TV_TERM_ACROSS, /* `name` = `text`, once for each column of `across` */
 };
 

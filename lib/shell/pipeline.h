@@ -56,8 +56,8 @@ TV_MUST_CHECK tv_status tv_pipeline_lower(struct tv_plan *plan, struct tv_pipeli
 TV_MUST_CHECK tv_status tv_pipeline_survey(struct tv_plan *plan, struct tv_pipeline *pipeline,
                                            const struct tv_node *standard_input, struct tv_error *err);
 
-/* After a survey: the first stage that has a `why_not_`, or NULL; and the stages from `first` up to the next.
- */
+/* After a survey: the first stage that has a `why_not_`, or NULL; and the stages from `first` up to the
+ * next. */
 const struct tv_stage *tv_pipeline_barrier(const struct tv_pipeline *pipeline);
 struct tv_pipeline tv_pipeline_fusable_part(const struct tv_pipeline *pipeline, size_t first);
 
@@ -67,8 +67,8 @@ static inline struct tv_stage *tv_pipeline_last(const struct tv_pipeline *pipeli
     return &pipeline->stages[pipeline->n_stages - 1];
 }
 
-/* Puts the label of err->stage, if there is one, before a message from running the plan. Returns its status.
- */
+/* Puts the label of err->stage, if there is one, before a message from running the plan. Returns its
+ * status. */
 tv_status tv_pipeline_blame(const struct tv_pipeline *pipeline, struct tv_error *err);
 
 #endif

@@ -115,15 +115,15 @@ void tv_edits_apply(struct tv_bytes *out, const char *text, const struct tv_edit
     size_t end = strlen(text), size = end;
     for (const struct tv_edit *edit = edits->first; edit; edit = edit->next)
         size += strlen(edit->text) - (edit->span.end - edit->span.start);
-    char *const room = tv_bytes_room(out, size);
-    if (!room) return;
+    char *const space = tv_bytes_reserve(out, size);
+    if (!space) return;
     out->size += size;
     for (const struct tv_edit *edit = edits->first; edit; end = edit->span.start, edit = edit->next) {
         const size_t n_kept = end - edit->span.end, n_new = strlen(edit->text);
         size -= n_new + n_kept;
-        memcpy(mempcpy(room + size, edit->text, n_new), text + edit->span.end, n_kept);
+        memcpy(mempcpy(space + size, edit->text, n_new), text + edit->span.end, n_kept);
     }
-    memcpy(room, text, end);
+    memcpy(space, text, end);
 }
 
 struct fuser {

@@ -63,8 +63,8 @@ static void enter_clause(struct tv_sql_block *block, const char *bars_aggregates
     block->bars_windows = bars_windows;
 }
 
-/* The column of the result that a key names by position or, if `by_name`, by name. *out is NULL for neither.
- */
+/* The column of the result that a key names by position or, if `by_name`, by name. *out is NULL for
+ * neither. */
 static tv_status find_output(const struct selection *s, const struct tv_sql_expr *key, bool by_name,
                              const struct tv_term **out)
 {

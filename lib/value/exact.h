@@ -1,5 +1,5 @@
-/* Binary numbers of any precision that sums of products of doubles can need, and their rounding to doubles.
- */
+/* Binary numbers of any precision that sums of products of doubles can need, and their rounding to
+ * doubles. */
 #ifndef TV_VALUE_EXACT_H
 #define TV_VALUE_EXACT_H
 

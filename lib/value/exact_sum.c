@@ -96,15 +96,15 @@ void tv_sum_add(struct tv_sum *sum, struct tv_sum_pool *pool, tv_i128 units, int
     if (add_with_new_unit(sum, units, exponent)) return;
 
     /* The narrow part follows the larger terms, and the wide one takes the other. */
-    struct tv_exact set_aside;
+    struct tv_exact displaced;
     if (shift < 0) {
-        tv_exact_set(&set_aside, units, exponent);
+        tv_exact_set(&displaced, units, exponent);
     } else {
-        tv_exact_set(&set_aside, sum->units, sum->exponent);
+        tv_exact_set(&displaced, sum->units, sum->exponent);
         sum->units = units;
         sum->exponent = (int16_t)exponent;
     }
-    tv_sum_add_exact(sum, pool, &set_aside);
+    tv_sum_add_exact(sum, pool, &displaced);
 }
 
 void tv_sum_total(const struct tv_sum *sum, const struct tv_sum_pool *pool, struct tv_exact *total)

@@ -170,7 +170,7 @@ void tv_layout_print(struct tv_bytes *out, const char *layout, struct tv_moment 
                      unsigned min_decimals)
 {
     const size_t layout_bytes = strlen(layout);
-    char *const start = tv_bytes_room(out, MAX_GROWTH * layout_bytes);
+    char *const start = tv_bytes_reserve(out, MAX_GROWTH * layout_bytes);
     if (!start) return;
     const int64_t seconds = moment.seconds + (int64_t)offset_minutes * 60;
     const int64_t days = tv_floor_divide(seconds, TV_SECONDS_PER_DAY);

@@ -4,8 +4,8 @@
  *   %b %B %a %A %p %j        month and weekday names, AM or PM, day of the year
  *   %f                       a point and the fraction of a second, or nothing if it has no digits
  *   %z %:z %:::z %Z          an offset as +0200, +02:00, +02, and Z or +02:00; each reads all of these
- *   %F %T %%                 %Y-%m-%d, %H:%M:%S, a percent sign
- */
+ *   %F %T %%                 %Y-%m-%d, %H:%M:%S, a percent
+ * sign */
 #ifndef TV_VALUE_LAYOUT_H
 #define TV_VALUE_LAYOUT_H
 

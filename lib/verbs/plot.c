@@ -139,9 +139,9 @@ struct chart_sink {
     struct tv_chart chart;
 };
 
-static tv_status add_in_order(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+static tv_status add_in_order(struct tv_sink *sink, struct tv_sink_output *output, struct tv_error *err)
 {
-    return tv_chart_add(&((struct chart_sink *)sink)->chart, &parcel->batch, err);
+    return tv_chart_add(&((struct chart_sink *)sink)->chart, &output->batch, err);
 }
 
 static tv_status draw_flow(struct plotting *plotting, const struct tv_exec *exec, struct tv_flow *flow,
@@ -161,7 +161,7 @@ static tv_status draw_flow(struct plotting *plotting, const struct tv_exec *exec
 static tv_status plot_flow(struct tv_drain *drain, const struct tv_exec *exec, struct tv_flow *flow,
                            const struct tv_history *history, struct tv_error *err)
 {
-    static const struct tv_sink_class sink_class = {.consume = tv_consume_as_parcel, .deliver = add_in_order};
+    static const struct tv_sink_class sink_class = {.consume = tv_consume_unchanged, .deliver = add_in_order};
     struct plotting *const plotting = (struct plotting *)drain;
     const struct plot_args *const args = plotting->args;
     const size_t usual_bins = plotting->is_svg ? USUAL_SVG_BINS : USUAL_TEXT_BINS;

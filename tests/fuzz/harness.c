@@ -58,8 +58,8 @@ static void take_output(struct tv_bytes *output)
     const int fd = open(OUTPUT_FILE, O_RDONLY);
     const off_t size = lseek(fd, 0, SEEK_END);
     REQUIRE(size >= 0);
-    char *const room = tv_bytes_room(output, (size_t)size);
-    REQUIRE(room && pread(fd, room, (size_t)size, 0) == size && !close(fd) && !unlink(OUTPUT_FILE));
+    char *const space = tv_bytes_reserve(output, (size_t)size);
+    REQUIRE(space && pread(fd, space, (size_t)size, 0) == size && !close(fd) && !unlink(OUTPUT_FILE));
     output->size = (size_t)size;
 }
 

@@ -27,9 +27,9 @@ static tv_status drain(struct tv_input *input, struct tv_bytes *content)
         size_t n_read = 0;
         if (seed % 3 == 0) TV_TRY(tv_input_peek(input, n_wanted / 2, &ahead, &n_read, &err));
         tv_input_rest(input);
-        char *room = tv_bytes_room(content, n_wanted + 5);
-        TV_NEED(room, &err);
-        TV_TRY(tv_input_read(input, room, n_wanted, n_wanted + 5, &n_read, &err));
+        char *space = tv_bytes_reserve(content, n_wanted + 5);
+        TV_NEED(space, &err);
+        TV_TRY(tv_input_read(input, space, n_wanted, n_wanted + 5, &n_read, &err));
         content->size += n_read;
         if (n_read < n_wanted) return TV_OK;
     }

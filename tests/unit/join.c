@@ -101,19 +101,19 @@ static int64_t value_of(const struct side *side, int64_t id)
     return id == NULL_INT ? NULL_INT : side->cells[id][VALUE];
 }
 
-static tv_status check_rows(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+static tv_status check_rows(struct tv_sink *sink, struct tv_sink_output *output, struct tv_error *err)
 {
     (void)err;
     struct checker *const checker = (struct checker *)sink;
     const struct example *const example = checker->example;
-    struct tv_vector *const *const columns = parcel->batch.columns;
-    for (size_t i = 0; i < parcel->batch.n_rows; i++) {
+    struct tv_vector *const *const columns = output->batch.columns;
+    for (size_t i = 0; i < output->batch.n_rows; i++) {
         CHECK(checker->n_rows < checker->expected->n_rows);
         const struct row row = checker->expected->rows[checker->n_rows++];
         CHECK(int_at(columns[ID], i) == row.left &&
               int_at(columns[VALUE], i) == value_of(&example->left, row.left));
-        CHECK(row.left == NULL_INT || int_at(parcel->batch.origins, i) == row.left + 1);
-        if (parcel->batch.n_columns == N_COLUMNS) continue;
+        CHECK(row.left == NULL_INT || int_at(output->batch.origins, i) == row.left + 1);
+        if (output->batch.n_columns == N_COLUMNS) continue;
         CHECK(int_at(columns[N_COLUMNS + ID], i) == row.right);
         CHECK(int_at(columns[N_COLUMNS + VALUE], i) ==
               value_of(&example->right, example->request.wanted_right ? NULL_INT : row.right));
@@ -135,7 +135,7 @@ static const struct tv_bound *compile_residual(struct run *run, int64_t threshol
 
 static void check_join(struct run *run, const struct example *example, const struct result *expected)
 {
-    static const struct tv_sink_class class = {.consume = tv_consume_as_parcel, .deliver = check_rows};
+    static const struct tv_sink_class class = {.consume = tv_consume_unchanged, .deliver = check_rows};
     struct tv_join_request request = example->request;
     request.residual = compile_residual(run, example->threshold);
     struct tv_flow *flow = int_table(run, "ikx", example->left.cells[0], example->left.n_rows);

@@ -109,7 +109,7 @@ static void byte_strings(void)
         tv_bytes_printf(&bytes, "%03d", i);
     CHECK(bytes.size == 3000 && !strcmp(tv_bytes_keep(&bytes, &arena) + 2994, "998999"));
     tv_fault_arm(TV_FAULT_ALLOC, 1);
-    CHECK(!tv_bytes_room(&bytes, MEGABYTE));
+    CHECK(!tv_bytes_reserve(&bytes, MEGABYTE));
     tv_bytes_add_char(&bytes, 'x');
     CHECK(bytes.failed && bytes.size == 3000 && !tv_bytes_keep(&bytes, &arena));
 }

@@ -1,5 +1,5 @@
-/* Every operator keeps count of rows that have no columns, with and without origins, in memory and spilled.
- */
+/* Every operator keeps count of rows that have no columns, with and without origins, in memory and
+ * spilled. */
 #include "tables.h"
 
 #include "dataset/formats.h"

@@ -1,5 +1,5 @@
-/* docgen FILE: copies a manual page or a completion script to standard output, filling in its marker lines.
- */
+/* docgen FILE: copies a manual page or a completion script to standard output, filling in its marker
+ * lines. */
 #include "docgen.h"
 
 #include "cli/verb.h"

@@ -43,8 +43,8 @@ TV_MUST_CHECK tv_status tv_planner_strip_recipe(struct tv_arena *arena, const ch
 TV_MUST_CHECK tv_status tv_planner_preview(struct tv_tool *tool, const char *text, struct tv_bytes *out,
                                            struct tv_error *err);
 
-/* Runs shell text. `names` are its $0, $1 and so on. It returns only if no shell was needed, or on failure.
- */
+/* Runs shell text. `names` are its $0, $1 and so on. It returns only if no shell was needed, or on
+ * failure. */
 TV_MUST_CHECK tv_status tv_planner_run_text(struct tv_tool *tool, const char *text, struct tv_strings names,
                                             struct tv_error *err);
 /* Runs the expanded words that a script hands back with --stages. */

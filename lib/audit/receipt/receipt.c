@@ -95,8 +95,8 @@ tv_status tv_receipt_run(struct tv_plan *plan, const struct tv_pipeline *pipelin
 {
     TV_TRY(check_place(pipeline, path, err));
     TV_TRY(tv_check_file_name(path, "json", false, err));
-    /* Opened first, so that a receipt that cannot be written stops the run before it has replaced anything.
-     */
+    /* Opened first, so that a receipt that cannot be written stops the run before it has replaced
+     * anything. */
     struct tv_output *output = NULL;
     tv_status status = tv_output_open(plan->context, path, &output, err);
     if (status == TV_OK) status = witness_and_write(plan, pipeline, output, err);

@@ -55,8 +55,8 @@ struct finder {
     bool out_of_memory;
 };
 
-/* The first element of an array or member of an object, or the one after the value at `at`; NULL at the end.
- */
+/* The first element of an array or member of an object, or the one after the value at `at`; NULL at the
+ * end. */
 static char *next_item(struct finder *finder, char *at, bool first)
 {
     at = first ? at : tv_json_space(&finder->lexer, tv_json_skip(&finder->lexer, at, 0));
@@ -119,10 +119,10 @@ static void *find_array(struct finder *finder, char *object, const char *key, si
         if (*at != '{') finder->faulty_key = key;
         ++*count;
     }
-    void *const room = finder->faulty_key ? NULL : tv_arena_array(finder->arena, *count, size);
-    finder->out_of_memory |= !room && !finder->faulty_key;
-    if (!room) *first = NULL;
-    return room;
+    void *const space = finder->faulty_key ? NULL : tv_arena_array(finder->arena, *count, size);
+    finder->out_of_memory |= !space && !finder->faulty_key;
+    if (!space) *first = NULL;
+    return space;
 }
 
 static void find_all(struct finder *finder, char *top, struct tv_receipt *out)
@@ -178,9 +178,9 @@ static tv_status read_whole(struct tv_input *input, struct tv_bytes *text, struc
         if (text->size > MAX_RECEIPT_BYTES)
             return tv_fail(err, TV_ERR_CAPACITY, "%s is not a receipt: it is longer than %zu MiB",
                            tv_input_name(input), MAX_RECEIPT_BYTES >> 20);
-        char *const room = tv_bytes_room(text, step);
-        TV_NEED(room, err);
-        TV_TRY(tv_input_read(input, room, step, step, &n_read, err));
+        char *const space = tv_bytes_reserve(text, step);
+        TV_NEED(space, err);
+        TV_TRY(tv_input_read(input, space, step, step, &n_read, err));
     }
     memset(text->data + text->size, 0, TV_JSON_END_BYTES);
     return TV_OK;

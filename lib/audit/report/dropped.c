@@ -24,9 +24,9 @@ static bool add_row(struct row_set *set, uint64_t row)
 {
     if (row / 8 >= set->bits.size) {
         const size_t n_more = row / 8 + 1 - set->bits.size;
-        char *const room = tv_bytes_room(&set->bits, n_more);
-        if (!room) return false;
-        memset(room, 0, n_more);
+        char *const space = tv_bytes_reserve(&set->bits, n_more);
+        if (!space) return false;
+        memset(space, 0, n_more);
         set->bits.size += n_more;
     }
     ((uint8_t *)set->bits.data)[row / 8] |= 1U << row % 8;

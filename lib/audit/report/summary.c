@@ -1,4 +1,4 @@
-/* The reports on a table as a whole: its story, and its schema. */
+/* The reports on a table as a whole: its history, and its schema. */
 #include "audit/report/origins.h"
 #include "audit/report/reports.h"
 #include "column/text_facts.h"

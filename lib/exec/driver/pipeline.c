@@ -24,8 +24,8 @@ struct pipeline {
     struct tv_crew workers;
 };
 
-/* What an ordered step gives waits here until the piece has passed it, so that later steps run in parallel.
- */
+/* What an ordered step gives waits here until the piece has passed it, so that later steps run in
+ * parallel. */
 struct step_buffer {
     struct tv_receiver receiver;
     struct port *next;
@@ -116,14 +116,14 @@ static tv_status enter_sink(const struct port *port, void *local, struct tv_batc
     struct tv_sink *const sink = port->link->sink;
     if (!sink->class->deliver) return sink->class->consume(sink, local, batch, NULL, err);
     struct tv_schedule *const schedule = &port->worker->pipeline->schedule;
-    struct tv_queued_parcel *const parcel = tv_schedule_parcel(schedule);
-    TV_NEED(parcel, err);
-    const tv_status status = sink->class->consume(sink, local, batch, &parcel->parcel, err);
+    struct tv_queued_output *const queued = tv_schedule_new_output(schedule);
+    TV_NEED(queued, err);
+    const tv_status status = sink->class->consume(sink, local, batch, &queued->output, err);
     if (status != TV_OK) {
-        tv_schedule_discard(schedule, parcel);
+        tv_schedule_discard(schedule, queued);
         return status;
     }
-    return tv_schedule_post(schedule, port->worker->index, parcel) ? TV_OK : tv_signal(err, TV_ENOUGH);
+    return tv_schedule_post(schedule, port->worker->index, queued) ? TV_OK : tv_signal(err, TV_ENOUGH);
 }
 
 static tv_status enter(struct port *port, struct tv_batch *batch, struct tv_error *err)

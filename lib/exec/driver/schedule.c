@@ -2,7 +2,7 @@
 
 #define DELIVERY SIZE_MAX
 #define MAX_QUEUED_BYTES ((size_t)16 << 20)
-#define MAX_QUEUED_PARCELS 1024
+#define MAX_QUEUED_OUTPUTS 1024
 
 bool tv_schedule_init(struct tv_schedule *schedule, struct tv_context *context, struct tv_sink *sink)
 {
@@ -19,21 +19,21 @@ bool tv_schedule_init(struct tv_schedule *schedule, struct tv_context *context, 
     return true;
 }
 
-static void free_parcels(struct tv_queued_parcel *parcel)
+static void free_outputs(struct tv_queued_output *queued)
 {
-    while (parcel) {
-        struct tv_queued_parcel *const next = parcel->next;
-        tv_bytes_release(&parcel->parcel.bytes);
-        tv_batch_release(&parcel->parcel.batch);
-        tv_free(parcel);
-        parcel = next;
+    while (queued) {
+        struct tv_queued_output *const next = queued->next;
+        tv_bytes_release(&queued->output.bytes);
+        tv_batch_release(&queued->output.batch);
+        tv_free(queued);
+        queued = next;
     }
 }
 
 void tv_schedule_release(struct tv_schedule *schedule)
 {
-    free_parcels(schedule->queue);
-    free_parcels(schedule->spare);
+    free_outputs(schedule->queue);
+    free_outputs(schedule->spare);
     tv_free(schedule->places);
     pthread_cond_destroy(&schedule->changed);
     pthread_mutex_destroy(&schedule->lock);
@@ -90,17 +90,17 @@ static bool is_wanted(const struct tv_schedule *schedule, uint64_t piece)
 }
 
 /* The bytes keep their room, which saves the page faults of fresh memory. */
-static void empty_parcel(struct tv_queued_parcel *parcel)
+static void empty_output(struct tv_queued_output *queued)
 {
-    tv_batch_release(&parcel->parcel.batch);
-    parcel->parcel.batch = (struct tv_batch){0};
-    parcel->parcel.bytes.size = 0;
+    tv_batch_release(&queued->output.batch);
+    queued->output.batch = (struct tv_batch){0};
+    queued->output.bytes.size = 0;
 }
 
-static void keep_spare(struct tv_schedule *schedule, struct tv_queued_parcel *parcel)
+static void keep_spare(struct tv_schedule *schedule, struct tv_queued_output *queued)
 {
-    parcel->next = schedule->spare;
-    schedule->spare = parcel;
+    queued->next = schedule->spare;
+    schedule->spare = queued;
 }
 
 /* Called with the lock, which it gives up during each delivery. */
@@ -108,21 +108,21 @@ static void deliver_ready(struct tv_schedule *schedule)
 {
     while (!schedule->delivering && schedule->queue && is_wanted(schedule, schedule->queue->piece) &&
            !earlier_piece_before(schedule, schedule->queue->piece, DELIVERY)) {
-        struct tv_queued_parcel *const parcel = schedule->queue;
-        schedule->queue = parcel->next;
+        struct tv_queued_output *const queued = schedule->queue;
+        schedule->queue = queued->next;
         schedule->n_queued--;
-        schedule->queued_bytes -= parcel->n_bytes;
+        schedule->queued_bytes -= queued->n_bytes;
         schedule->delivering = true;
         pthread_cond_broadcast(&schedule->changed);
         pthread_mutex_unlock(&schedule->lock);
 
         struct tv_error err;
-        const tv_status status = schedule->sink->class->deliver(schedule->sink, &parcel->parcel, &err);
-        empty_parcel(parcel);
+        const tv_status status = schedule->sink->class->deliver(schedule->sink, &queued->output, &err);
+        empty_output(queued);
 
         pthread_mutex_lock(&schedule->lock);
-        if (status != TV_OK) record_failure(schedule, (struct tv_place){parcel->piece, DELIVERY}, &err);
-        keep_spare(schedule, parcel);
+        if (status != TV_OK) record_failure(schedule, (struct tv_place){queued->piece, DELIVERY}, &err);
+        keep_spare(schedule, queued);
         schedule->delivering = false;
     }
     pthread_cond_broadcast(&schedule->changed);
@@ -136,20 +136,20 @@ void tv_schedule_leave(struct tv_schedule *schedule, size_t worker)
     pthread_mutex_unlock(&schedule->lock);
 }
 
-struct tv_queued_parcel *tv_schedule_parcel(struct tv_schedule *schedule)
+struct tv_queued_output *tv_schedule_new_output(struct tv_schedule *schedule)
 {
     pthread_mutex_lock(&schedule->lock);
-    struct tv_queued_parcel *const parcel = schedule->spare;
-    if (parcel) schedule->spare = parcel->next;
+    struct tv_queued_output *const queued = schedule->spare;
+    if (queued) schedule->spare = queued->next;
     pthread_mutex_unlock(&schedule->lock);
-    return parcel ? parcel : tv_alloc_zeroed(1, sizeof *parcel);
+    return queued ? queued : tv_alloc_zeroed(1, sizeof *queued);
 }
 
-void tv_schedule_discard(struct tv_schedule *schedule, struct tv_queued_parcel *parcel)
+void tv_schedule_discard(struct tv_schedule *schedule, struct tv_queued_output *queued)
 {
-    empty_parcel(parcel);
+    empty_output(queued);
     pthread_mutex_lock(&schedule->lock);
-    keep_spare(schedule, parcel);
+    keep_spare(schedule, queued);
     pthread_mutex_unlock(&schedule->lock);
 }
 
@@ -158,25 +158,25 @@ static bool must_wait(const struct tv_schedule *schedule, uint64_t piece)
 {
     if (!is_wanted(schedule, piece)) return false;
     const bool full =
-        schedule->n_queued > MAX_QUEUED_PARCELS || schedule->queued_bytes > schedule->max_queued_bytes;
+        schedule->n_queued > MAX_QUEUED_OUTPUTS || schedule->queued_bytes > schedule->max_queued_bytes;
     if (schedule->delivering) return full || schedule->n_queued > 4 * schedule->context->settings.n_threads;
     return full && earlier_piece_before(schedule, piece, DELIVERY);
 }
 
-bool tv_schedule_post(struct tv_schedule *schedule, size_t worker, struct tv_queued_parcel *parcel)
+bool tv_schedule_post(struct tv_schedule *schedule, size_t worker, struct tv_queued_output *queued)
 {
-    const struct tv_batch *const batch = &parcel->parcel.batch;
-    parcel->n_bytes = parcel->parcel.bytes.capacity + batch->n_rows * batch->n_columns * sizeof(tv_str);
+    const struct tv_batch *const batch = &queued->output.batch;
+    queued->n_bytes = queued->output.bytes.capacity + batch->n_rows * batch->n_columns * sizeof(tv_str);
 
     pthread_mutex_lock(&schedule->lock);
-    const uint64_t piece = parcel->piece = schedule->places[worker].piece;
-    struct tv_queued_parcel **slot = &schedule->queue;
+    const uint64_t piece = queued->piece = schedule->places[worker].piece;
+    struct tv_queued_output **slot = &schedule->queue;
     while (*slot && (*slot)->piece <= piece)
         slot = &(*slot)->next;
-    parcel->next = *slot;
-    *slot = parcel;
+    queued->next = *slot;
+    *slot = queued;
     schedule->n_queued++;
-    schedule->queued_bytes += parcel->n_bytes;
+    schedule->queued_bytes += queued->n_bytes;
 
     deliver_ready(schedule);
     while (must_wait(schedule, piece))

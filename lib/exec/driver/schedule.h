@@ -1,5 +1,5 @@
 /* Keeps the threads of one pipeline in table order: who holds which piece, whose turn it is at an ordered
- * step, which parcel is delivered next, and which failure counts. */
+ * step, which output is delivered next, and which failure counts. */
 #ifndef TV_EXEC_DRIVER_SCHEDULE_H
 #define TV_EXEC_DRIVER_SCHEDULE_H
 
@@ -7,11 +7,11 @@
 
 #define TV_NO_PIECE UINT64_MAX
 
-struct tv_queued_parcel {
-    struct tv_parcel parcel;
+struct tv_queued_output {
+    struct tv_sink_output output;
     uint64_t piece;
     size_t n_bytes;
-    struct tv_queued_parcel *next;
+    struct tv_queued_output *next;
 };
 
 /* Steps are numbered from 0 at the source. */
@@ -27,8 +27,8 @@ struct tv_schedule {
     pthread_cond_t changed;
     struct tv_place *places; /* for each worker: its piece, which has wholly passed the steps before `step` */
 
-    struct tv_queued_parcel *queue; /* in table order */
-    struct tv_queued_parcel *spare;
+    struct tv_queued_output *queue; /* in table order */
+    struct tv_queued_output *spare;
     size_t n_queued;
     size_t queued_bytes;
     size_t max_queued_bytes;
@@ -54,10 +54,10 @@ bool tv_schedule_await_turn(struct tv_schedule *schedule, size_t worker, size_t 
 /* The failure that counts is in the earliest piece, and there at the latest step, which had earlier rows. */
 void tv_schedule_fail(struct tv_schedule *schedule, struct tv_place place, const struct tv_error *err);
 
-/* An empty parcel, to be given back by one of the two calls below; NULL without memory. */
-TV_MUST_CHECK struct tv_queued_parcel *tv_schedule_parcel(struct tv_schedule *schedule);
-void tv_schedule_discard(struct tv_schedule *schedule, struct tv_queued_parcel *parcel);
-/* Queues the parcel, and waits while too many are. False if no more parcels of this piece are wanted. */
-bool tv_schedule_post(struct tv_schedule *schedule, size_t worker, struct tv_queued_parcel *parcel);
+/* An empty output, to be given back by one of the two calls below; NULL without memory. */
+TV_MUST_CHECK struct tv_queued_output *tv_schedule_new_output(struct tv_schedule *schedule);
+void tv_schedule_discard(struct tv_schedule *schedule, struct tv_queued_output *queued);
+/* Queues the output, and waits while too many are. False if no more outputs of this piece are wanted. */
+bool tv_schedule_post(struct tv_schedule *schedule, size_t worker, struct tv_queued_output *queued);
 
 #endif

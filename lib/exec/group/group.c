@@ -13,10 +13,10 @@ struct group_sink {
     struct tv_local_groups locals[];
 };
 
-static tv_status consume(struct tv_sink *base, void *local, struct tv_batch *batch, struct tv_parcel *parcel,
-                         struct tv_error *err)
+static tv_status consume(struct tv_sink *base, void *local, struct tv_batch *batch,
+                         struct tv_sink_output *output, struct tv_error *err)
 {
-    (void)parcel;
+    (void)output;
     struct group_sink *const sink = (struct group_sink *)base;
     struct tv_local_groups **const local_groups = (struct tv_local_groups **)local;
     if (!*local_groups) *local_groups = &sink->locals[sink->n_locals++];

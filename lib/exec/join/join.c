@@ -29,7 +29,7 @@ static tv_status fail_repeated(const struct uniqueness *check, struct tv_vector 
     tv_show_row(&text, schema, NULL,
                 &(struct tv_batch){.n_rows = row + 1, .n_columns = check->keys.count, .columns = keys}, row,
                 SHOWN_KEY_BYTES);
-    TV_NEED(tv_bytes_room(&text, 1), err);
+    TV_NEED(tv_bytes_reserve(&text, 1), err);
     tv_fail(err, TV_ERR_BAD_INPUT, "the key %.*s repeats %s, where each was expected once", (int)text.size,
             text.data, check->side);
     return tv_hint(err, "tv-assert --unique lists repeated keys, and tv-distinct drops them");

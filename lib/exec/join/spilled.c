@@ -24,8 +24,8 @@ static uint64_t table_bytes(const struct spilled *spilled, const struct tv_store
     return n_rows <= FEWEST_BLOCK_ROWS ? 0 : tv_store_bytes(right) + n_rows * row_bytes;
 }
 
-/* Indexes as many of a store's batches as fit, after the n_loaded that were taken from its start or its end.
- */
+/* Indexes as many of a store's batches as fit, after the n_loaded that were taken from its start or its
+ * end. */
 static tv_status load_block(const struct spilled *spilled, struct tv_store *right, bool backwards,
                             size_t *n_loaded, struct tv_join_table *table, struct tv_error *err)
 {

@@ -56,8 +56,8 @@ TV_MUST_CHECK tv_status tv_join_table_find(const struct tv_join_table *table, st
                                            uint32_t *found, struct tv_error *err);
 
 /* Lists up to `most` of the right rows that may match a left row with this id, in table order and after the
- * first n_skipped. Returns their number. Any index that leaves out only rows that fail the residual will do.
- */
+ * first n_skipped. Returns their number. Any index that leaves out only rows that fail the residual will
+ * do. */
 static inline size_t tv_join_table_candidates(const struct tv_join_table *table, uint32_t id,
                                               size_t n_skipped, size_t most, uint32_t *rows)
 {

@@ -46,11 +46,11 @@ static bool flatten_from(struct tv_batch *batch, size_t first)
     return true;
 }
 
-static tv_status consume(struct tv_sink *sink, void *local, struct tv_batch *batch, struct tv_parcel *parcel,
-                         struct tv_error *err)
+static tv_status consume(struct tv_sink *sink, void *local, struct tv_batch *batch,
+                         struct tv_sink_output *output, struct tv_error *err)
 {
     TV_NEED(flatten_from(batch, ((const struct wider *)sink)->shape.ids.count), err);
-    return tv_consume_as_parcel(sink, local, batch, parcel, err);
+    return tv_consume_unchanged(sink, local, batch, output, err);
 }
 
 static tv_status spill_grid(struct wider *wider, struct tv_error *err)
@@ -75,24 +75,24 @@ static tv_status stop_at_repeat(struct wider *wider, const struct tv_batch *cell
     return tv_signal(err, TV_ENOUGH);
 }
 
-static tv_status deliver(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+static tv_status deliver(struct tv_sink *sink, struct tv_sink_output *output, struct tv_error *err)
 {
     struct wider *const wider = (struct wider *)sink;
     if (!wider->overflow) {
         struct tv_grid_outcome outcome;
-        TV_TRY(tv_grid_add(&wider->grid, &parcel->batch, wider->exec->context, &outcome, err));
+        TV_TRY(tv_grid_add(&wider->grid, &output->batch, wider->exec->context, &outcome, err));
         if (outcome.repeated != TV_NO_ROW)
-            return stop_at_repeat(wider, &parcel->batch, outcome.repeated, err);
+            return stop_at_repeat(wider, &output->batch, outcome.repeated, err);
         if (!outcome.full) return TV_OK;
         TV_TRY(spill_grid(wider, err));
     }
-    tv_vector_release(tv_vector_move(&parcel->batch.origins));
-    return tv_store_add(wider->overflow, &parcel->batch, err);
+    tv_vector_release(tv_vector_move(&output->batch.origins));
+    return tv_store_add(wider->overflow, &output->batch, err);
 }
 
-static tv_status deliver_counted(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+static tv_status deliver_counted(struct tv_sink *sink, struct tv_sink_output *output, struct tv_error *err)
 {
-    const struct tv_batch *const cells = &parcel->batch;
+    const struct tv_batch *const cells = &output->batch;
     const int64_t *const counts = cells->columns[cells->n_columns - 1]->i64;
     for (size_t row = 0; row < cells->n_rows; row++)
         if (counts[row] > 1) return stop_at_repeat((struct wider *)sink, cells, row, err);

@@ -108,10 +108,10 @@ struct run_sink {
     size_t run;
 };
 
-static tv_status consume(struct tv_sink *base, void *local, struct tv_batch *batch, struct tv_parcel *parcel,
-                         struct tv_error *err)
+static tv_status consume(struct tv_sink *base, void *local, struct tv_batch *batch,
+                         struct tv_sink_output *output, struct tv_error *err)
 {
-    (void)local, (void)parcel;
+    (void)local, (void)output;
     const struct run_sink *const sink = (const struct run_sink *)base;
     return tv_runs_add(sink->runs, sink->run, batch, err);
 }

@@ -18,8 +18,8 @@ enum {
     WORKING_BYTES_PER_GROUP = 256,
 };
 
-/* The sink that keeps each row's group and the windows' inputs. Its batches have the inputs, then the keys.
- */
+/* The sink that keeps each row's group and the windows' inputs. Its batches have the inputs, then the
+ * keys. */
 struct window_input {
     struct tv_sink sink;
     const struct tv_context *context;
@@ -45,11 +45,11 @@ static bool fits(const struct tv_context *context, uint64_t planned_bytes)
     return tv_memory_allows(context, TV_MEMORY_WORK, TV_UNKNOWN_BYTES, planned_bytes);
 }
 
-static tv_status deliver(struct tv_sink *sink, struct tv_parcel *parcel, struct tv_error *err)
+static tv_status deliver(struct tv_sink *sink, struct tv_sink_output *output, struct tv_error *err)
 {
     struct window_input *const input = (struct window_input *)sink;
     if (!fits(input->context, 0)) return tv_signal(err, TV_ENOUGH);
-    struct tv_batch inputs = parcel->batch;
+    struct tv_batch inputs = output->batch;
     TV_TRY(tv_key_table_insert(input->keys, inputs.columns + input->n_inputs, inputs.n_rows,
                                input->groups + input->n_rows, err));
     input->n_rows += inputs.n_rows;
@@ -58,8 +58,8 @@ static tv_status deliver(struct tv_sink *sink, struct tv_parcel *parcel, struct 
     return tv_table_append(&input->table, &inputs, err);
 }
 
-/* Lists the distinct input columns and then the keys, and gives each window's inputs as places in the list.
- */
+/* Lists the distinct input columns and then the keys, and gives each window's inputs as places in the
+ * list. */
 static size_t list_columns(const struct tv_window_job *job, size_t *columns, size_t *places)
 {
     size_t n_inputs = 0;
@@ -88,7 +88,7 @@ static tv_status materialize(const struct tv_window_job *job, struct tv_flow *fl
                              struct window_input *input, struct tv_error *err)
 {
     static const struct tv_sink_class class = {
-        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_as_parcel, .deliver = deliver};
+        .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_unchanged, .deliver = deliver};
     struct tv_schema inputs = *flow->schema;
     inputs.n_fields = input->n_inputs;
     size_t row_bytes = 3 * sizeof(uint32_t);

@@ -48,8 +48,8 @@ TV_MUST_CHECK tv_status tv_flow_scan(const struct tv_window_job *job, struct tv_
 tv_status tv_fail_after_good_rows(const struct tv_exec *exec, struct tv_batch *batch,
                                   struct tv_receiver *next, struct tv_error *err);
 
-/* Gives a column for each window, and the rows' number. If memory is short, it leaves `out` without columns.
- */
+/* Gives a column for each window, and the rows' number. If memory is short, it leaves `out` without
+ * columns. */
 TV_MUST_CHECK tv_status tv_windows_in_memory(const struct tv_window_job *job, struct tv_store *store,
                                              struct tv_batch *out, struct tv_error *err);
 

@@ -153,7 +153,7 @@ static tv_status sort_log(struct tv_holistic_state *held, struct tv_error *err)
 tv_status tv_holistic_log(struct tv_holistic_state *held, const uint32_t *groups, const uint8_t *valid,
                           size_t n_rows, struct tv_error *err)
 {
-    uint32_t *const logged = (uint32_t *)tv_bytes_room(&held->log_groups, n_rows * sizeof *groups);
+    uint32_t *const logged = (uint32_t *)tv_bytes_reserve(&held->log_groups, n_rows * sizeof *groups);
     TV_NEED(logged && !held->log.failed, err);
     size_t n_records = valid ? 0 : n_rows;
     if (!valid) memcpy(logged, groups, n_rows * sizeof *groups);
@@ -338,7 +338,7 @@ static tv_status read_piece(struct tv_holistic_cursor *cursor, struct extent ext
     const uint64_t n_left = extent.n_bytes - cursor->n_read;
     for (size_t n_wanted = PIECE_BYTES; cursor->n_bytes == 0; n_wanted *= 2) {
         const size_t n_bytes = TV_MIN(n_wanted, n_left);
-        char *const piece = tv_bytes_room(cursor->buffer, n_bytes);
+        char *const piece = tv_bytes_reserve(cursor->buffer, n_bytes);
         TV_NEED(piece, err);
         TV_TRY(tv_spool_read_at(holistic->spool, extent.offset + cursor->n_read, piece, n_bytes, err));
         cursor->piece = piece;

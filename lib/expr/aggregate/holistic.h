@@ -78,8 +78,8 @@ static inline size_t tv_holistic_record_size(size_t record_size, const char *at)
     return record_size ? record_size : sizeof(uint32_t) + (size_t)tv_load_u32(at);
 }
 
-/* Receives some of a group's records, without their lengths, in the order records[order[i]] of their bytes.
- */
+/* Receives some of a group's records, without their lengths, in the order records[order[i]] of their
+ * bytes. */
 typedef tv_status tv_holistic_visitor(void *visitor, const tv_str *records, const uint32_t *order,
                                       size_t n_records, struct tv_error *err);
 

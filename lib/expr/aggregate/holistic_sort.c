@@ -1,5 +1,5 @@
-/* A group's records in order. One too large for that is first partitioned, as the groups of a second state.
- */
+/* A group's records in order. One too large for that is first partitioned, as the groups of a second
+ * state. */
 #include "expr/aggregate/holistic.h"
 #include "keys/sort.h"
 
@@ -55,7 +55,7 @@ static tv_status visit_whole(const struct tv_holistic_state *held, uint32_t grou
     struct tv_holistic_scratch *const scratch = visit->scratch;
     const size_t record_size = held->holistic->record_size;
     const size_t n_bytes = held->groups[group].n_bytes;
-    char *const bytes = tv_bytes_room(&scratch->bytes, n_bytes);
+    char *const bytes = tv_bytes_reserve(&scratch->bytes, n_bytes);
     TV_NEED(bytes, err);
     struct tv_holistic_cursor cursor = tv_holistic_open(held, group, &scratch->piece);
     for (size_t n_left = n_bytes; n_left > 0; n_left -= cursor.n_bytes) {
@@ -65,8 +65,8 @@ static tv_status visit_whole(const struct tv_holistic_state *held, uint32_t grou
     size_t n_records = 0;
     for (size_t at = 0; at < n_bytes; n_records++)
         at += tv_holistic_record_size(record_size, bytes + at);
-    tv_str *const records = (tv_str *)tv_bytes_room(&scratch->records, n_records * sizeof *records);
-    uint32_t *const order = (uint32_t *)tv_bytes_room(&scratch->order, n_records * sizeof *order);
+    tv_str *const records = (tv_str *)tv_bytes_reserve(&scratch->records, n_records * sizeof *records);
+    uint32_t *const order = (uint32_t *)tv_bytes_reserve(&scratch->order, n_records * sizeof *order);
     TV_NEED(records && order, err);
     const char *at = bytes;
     for (size_t i = 0; i < n_records; i++)

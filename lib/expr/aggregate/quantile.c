@@ -59,7 +59,7 @@ static tv_status update(void *state, const struct tv_aggregate_rows *rows, struc
     const struct tv_vector *const input = rows->inputs[0];
     const size_t n_rows = rows->n_rows;
     if (input->storage == TV_STORE_NONE) return TV_OK;
-    char *const space = tv_bytes_room(&held->log, n_rows * held->holistic->record_size);
+    char *const space = tv_bytes_reserve(&held->log, n_rows * held->holistic->record_size);
     TV_NEED(space, err);
     const size_t n_words = input->storage == TV_STORE_F64 ? write_words(input, n_rows, TV_STORE_F64, space)
                            : input->storage == TV_STORE_I64

@@ -1,7 +1,7 @@
 /* Finds a rank among a group's words by histograms over a narrowing range: linear time for any values, no
  * branch that depends on them, and no need to have the group in memory.
- * Define WORD (an unsigned type) and NAMED(name), then include. It uses struct search and struct neighbours.
- */
+ * Define WORD (an unsigned type) and NAMED(name), then include. It uses struct search and struct
+ * neighbours. */
 
 /* The candidates are the words from `low` to `high`: in `kept` if they fit, and until then in the group. */
 struct NAMED(candidates) {
@@ -71,8 +71,8 @@ static tv_status NAMED(tally)(const struct search *search, const struct NAMED(ca
     return TV_OK;
 }
 
-/* Narrows the candidates to the bucket of *rank. If that is the bucket's last rank, sets the word after it.
- */
+/* Narrows the candidates to the bucket of *rank. If that is the bucket's last rank, sets the word after
+ * it. */
 static tv_status NAMED(narrow)(const struct search *search, struct NAMED(candidates) * among, uint64_t *rank,
                                struct neighbours *found, struct tv_error *err)
 {
@@ -104,7 +104,7 @@ static tv_status NAMED(select)(const struct search *search, uint64_t rank, struc
     WORD *kept = NULL;
     for (bool first = true;; first = false) {
         if (!kept && among.count <= MAX_KEPT)
-            TV_NEED(kept = (WORD *)tv_bytes_room(search->scratch, among.count * sizeof *kept), err);
+            TV_NEED(kept = (WORD *)tv_bytes_reserve(search->scratch, among.count * sizeof *kept), err);
         TV_TRY(NAMED(tighten)(search, &among, kept, err));
         if (first) found->greatest = found->next = among.high;
         if (among.low == among.high || (kept && among.count <= FEW_WORDS)) break;

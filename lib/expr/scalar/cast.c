@@ -179,7 +179,7 @@ static const struct tv_scalar_class str_class = {"p", TV_STR, .bind = bind_str};
     {name, parameters, summary, TV_SCALAR, min_args, max_args, TV_CAN_FAIL, class, TV_MISFIT_FAILS},         \
     {                                                                                                        \
         "try_" name, parameters, "as " name ", but null for a value that does not fit", TV_SCALAR, min_args, \
-            max_args, false, class, TV_MISFIT_IS_NULL                                                        \
+            max_args, 0, class, TV_MISFIT_IS_NULL                                                            \
     }
 
 static const struct tv_function functions[] = {

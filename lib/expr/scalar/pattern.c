@@ -224,7 +224,7 @@ static tv_status compile(struct tv_arena *arena, const struct tv_bound *call, st
     TV_AUTO_BYTES struct tv_bytes translated = {0};
     if (means_letters(call, pattern)) pattern = (struct tv_span){"\\X", 2};
     if (call->variant == LIKE) {
-        TV_NEED(tv_bytes_room(&translated, 1), err);
+        TV_NEED(tv_bytes_reserve(&translated, 1), err);
         anchors =
             translate_like(&translated, pattern, call->n_args > 2 ? call->args[2]->cell.str.bytes : NULL);
         TV_NEED(!translated.failed, err);

@@ -25,8 +25,8 @@ enum tv_real_function {
 extern const struct tv_scalar_class tv_real_class;
 
 #if defined(__x86_64__)
-/* For the first n_rows, a multiple of four, without regard to nulls. Any second argument is the constant y.
- */
+/* For the first n_rows, a multiple of four, without regard to nulls. Any second argument is the constant
+ * y. */
 void tv_real_avx2(enum tv_real_function function, const double *x, double y, size_t n_rows, double *out);
 #endif
 

@@ -156,8 +156,8 @@ tv_status tv_matcher_new(struct tv_arena *arena, const struct tv_regex *regex, s
     return TV_OK;
 }
 
-/* PCRE2 and ICU agree on the classes of ASCII and of Latin letters, whose bytes are below 0xcc and not 0xc2.
- */
+/* PCRE2 and ICU agree on the classes of ASCII and of Latin letters, whose bytes are below 0xcc and not
+ * 0xc2. */
 static bool can_show(struct tv_span text, unsigned differences)
 {
     for (size_t at = 0; differences && at < text.size; at += sizeof(tv_lanes)) {

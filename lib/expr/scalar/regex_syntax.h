@@ -11,11 +11,11 @@ enum tv_regex_dialect {
 
 enum tv_regex_difference { TV_REGEX_CLASSES = 1, TV_REGEX_LINE_ENDS = 2 };
 
-/* Appends a pattern that means to PCRE2 what this one means in the dialect, and says in what the two differ.
- */
+/* Appends a pattern that means to PCRE2 what this one means in the dialect, and says in what the two
+ * differ. */
 unsigned tv_regex_translate(struct tv_bytes *out, struct tv_span pattern, enum tv_regex_dialect dialect);
-/* Where brackets hold ICU's intersection, as in [a-z&&[^e]], which PCRE2 would take for plain signs; or NULL.
- */
+/* Where brackets hold ICU's intersection, as in [a-z&&[^e]], which PCRE2 would take for plain signs; or
+ * NULL. */
 const char *tv_regex_find_set_operation(struct tv_span pattern);
 
 enum tv_backtracking {

@@ -294,15 +294,15 @@ static void add_in_case(struct tv_bytes *out, struct tv_span text, enum tv_lette
 /* Changes the case of ASCII letters, and says whether that was all there was to do. */
 static bool add_ascii_in_case(struct tv_bytes *out, struct tv_span text, bool upper)
 {
-    char *restrict const room = tv_bytes_room(out, text.size);
+    char *restrict const space = tv_bytes_reserve(out, text.size);
     const unsigned char first = upper ? 'a' : 'A';
     unsigned char seen = 0;
-    for (size_t i = 0; room && i < text.size; i++) {
+    for (size_t i = 0; space && i < text.size; i++) {
         const unsigned char byte = (unsigned char)text.data[i];
-        room[i] = (char)((unsigned char)(byte - first) < 26 ? byte ^ 0x20 : byte);
+        space[i] = (char)((unsigned char)(byte - first) < 26 ? byte ^ 0x20 : byte);
         seen |= byte;
     }
-    if (room && seen < 0x80) out->size += text.size;
+    if (space && seen < 0x80) out->size += text.size;
     return seen < 0x80;
 }
 

@@ -12,13 +12,13 @@ size_t tv_arrow_n_buffers(enum tv_type_id id)
 static void *add_buffer(struct tv_bytes *out, struct tv_arrow_extents *extents, size_t n_bytes)
 {
     const size_t n_padding = -n_bytes % TV_ARROW_ALIGNMENT;
-    char *room = tv_bytes_room(out, n_bytes + n_padding);
-    if (!room) return NULL;
-    memset(room + n_bytes, 0, n_padding);
+    char *space = tv_bytes_reserve(out, n_bytes + n_padding);
+    if (!space) return NULL;
+    memset(space + n_bytes, 0, n_padding);
     extents->offsets[extents->n_buffers] = out->size;
     extents->sizes[extents->n_buffers++] = n_bytes;
     out->size += n_bytes + n_padding;
-    return room;
+    return space;
 }
 
 static bool add_bits(struct tv_bytes *out, struct tv_arrow_extents *extents, const uint8_t *bytes, size_t n)
@@ -54,17 +54,17 @@ static bool add_numbers(struct tv_bytes *out, struct tv_arrow_extents *extents, 
     const size_t width = type->id == TV_DEC                             ? sizeof(tv_i128)
                          : type->id == TV_DATE || type->id == TV_FACTOR ? sizeof(int32_t)
                                                                         : sizeof(int64_t);
-    void *room = add_buffer(out, extents, n * width);
-    if (!room) return false;
+    void *space = add_buffer(out, extents, n * width);
+    if (!space) return false;
     const int64_t *numbers = vector->i64;
     if (width == tv_storage_width(vector->storage)) {
-        memcpy(room, vector->values, n * width);
+        memcpy(space, vector->values, n * width);
     } else if (width == sizeof(int32_t)) {
         for (size_t i = 0; i < n; i++)
-            ((int32_t *)room)[i] = (int32_t)numbers[i];
+            ((int32_t *)space)[i] = (int32_t)numbers[i];
     } else {
         for (size_t i = 0; i < n; i++)
-            ((tv_i128 *)room)[i] = numbers[i];
+            ((tv_i128 *)space)[i] = numbers[i];
     }
     return true;
 }

@@ -68,9 +68,9 @@ size_t tv_flat_table_at(struct tv_flat *in, struct tv_flat_list tables, size_t i
 
 static size_t add_zeros(struct tv_bytes *out, size_t n_bytes)
 {
-    char *room = tv_bytes_room(out, n_bytes);
-    if (!room) return 0;
-    memset(room, 0, n_bytes);
+    char *space = tv_bytes_reserve(out, n_bytes);
+    if (!space) return 0;
+    memset(space, 0, n_bytes);
     out->size += n_bytes;
     return out->size - n_bytes;
 }

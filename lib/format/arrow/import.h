@@ -35,8 +35,8 @@ TV_MUST_CHECK tv_status tv_arrow_push(const struct tv_arrow_records *records, si
                                       const struct tv_read_hints *hints, struct tv_receiver *next,
                                       struct tv_error *err);
 
-/* The values of a coded node's dictionary: flat, perhaps empty or with nulls. Release *out even on failure.
- */
+/* The values of a coded node's dictionary: flat, perhaps empty or with nulls. Release *out even on
+ * failure. */
 TV_MUST_CHECK tv_status tv_arrow_import_dictionary(const struct tv_arrow_fields *fields, size_t node,
                                                    const struct tv_arrow_array *array, size_t n_values,
                                                    struct tv_vector **out, struct tv_error *err);

@@ -38,8 +38,8 @@ struct tv_ipc {
     struct tv_ipc_entries dictionaries; /* by id, then in order */
 };
 
-/* The input is seekable. Reads every message's metadata, so a cut shows here. Release `ipc` even on failure.
- */
+/* The input is seekable. Reads every message's metadata, so a cut shows here. Release `ipc` even on
+ * failure. */
 TV_MUST_CHECK tv_status tv_ipc_open(struct tv_arena *arena, struct tv_input *input, struct tv_ipc *ipc,
                                     struct tv_error *err);
 void tv_ipc_release(struct tv_ipc *ipc);

@@ -11,7 +11,7 @@ static tv_status read_within(struct tv_input *input, uint64_t offset, size_t n_b
 {
     if (offset > tv_input_size(input) || n_bytes > tv_input_size(input) - offset)
         return tv_fail_cut(err, "it ends before the end of its Arrow stream");
-    TV_NEED(tv_bytes_room(storage, n_bytes), err);
+    TV_NEED(tv_bytes_reserve(storage, n_bytes), err);
     return tv_input_read_at(input, offset, storage->data, n_bytes, err);
 }
 

@@ -57,8 +57,9 @@ static tv_status convert_cells(const struct job *job, size_t i, size_t first, st
     if (reading->nulls_na) tv_csv_null_bare_na(&cells);
     const bool is_coded = vector->form == TV_DICTIONARY;
     if (is_text && !is_coded && !vector->owner && has_long_text(&cells)) {
-        const struct tv_room *const room = piece->rows.is_rebuilt ? &piece->rows.rebuilt : &piece->buffer;
-        TV_NEED(tv_vector_keep(vector, &room->buffer->shared), err);
+        const struct tv_recycled_buffer *const recycled =
+            piece->rows.is_rebuilt ? &piece->rows.rebuilt : &piece->buffer;
+        TV_NEED(tv_vector_keep(vector, &recycled->buffer->shared), err);
     }
     struct tv_profile *const profile = source->guesses ? &job->local->profiles[i] : NULL;
     if (is_coded && profile && !tv_profile_is_done(profile))
@@ -73,8 +74,8 @@ static tv_status convert_cells(const struct job *job, size_t i, size_t first, st
                            tv_cells_place(&cells, err->row - first), tv_quote_text(name).text);
 }
 
-/* After a misfit, later columns are converted only up to its row, so the last fault is the first in the file.
- */
+/* After a misfit, later columns are converted only up to its row, so the last fault is the first in the
+ * file. */
 static tv_status convert_rows(struct job *job, struct tv_error *fault)
 {
     for (size_t first = 0; first < job->n_good; first += TV_MAX_CELLS) {

@@ -112,7 +112,7 @@ static tv_status outline_lines(struct finder *finder, uint64_t n_lines, size_t m
     struct tv_bytes *const copy = &finder->copy;
     copy->size = 0;
     tv_bytes_add(copy, finder->bytes + finder->offset, end - finder->offset);
-    TV_NEED(tv_bytes_room(copy, 1), err);
+    TV_NEED(tv_bytes_reserve(copy, 1), err);
     if (ends_input && copy->size > 0 && copy->data[copy->size - 1] != '\n') copy->data[copy->size++] = '\n';
 
     finder->text = (struct tv_csv_text){.dialect = &finder->dialect,

@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
-/* Whether the record is all words, and in some column only numbers or dates follow it, but none come before.
- */
+/* Whether the record is all words, and in some column only numbers or dates follow it, but none come
+ * before. */
 static tv_status types_show_header(const struct tv_csv_text *text, const struct tv_csv_outline *outline,
                                    size_t header, struct tv_csv_rows *rows, bool *shown, struct tv_error *err)
 {
@@ -78,8 +78,8 @@ static tv_status fail_two_headers(const struct tv_csv_text *text, const struct t
                    line_of(text, second) - 1);
 }
 
-/* A title can have the table's width by chance, as "Stock report, March" has. It takes both signs to show it.
- */
+/* A title can have the table's width by chance, as "Stock report, March" has. It takes both signs to show
+ * it. */
 static tv_status find_header_after_blank(const struct tv_csv_text *text, const struct tv_csv_outline *outline,
                                          struct tv_csv_rows *rows, size_t *header, struct tv_error *err)
 {

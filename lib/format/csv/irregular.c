@@ -259,7 +259,7 @@ tv_status tv_csv_split_irregular(const struct tv_csv_text *text, struct tv_csv_r
     rows->was_cut = rows->has_escapes = rows->has_returns = rows->has_padding = false;
     rows->is_rebuilt = rows->has_empties = rows->stopped_early = rows->has_quotes = rows->has_high_bytes =
         rows->has_lines = true;
-    rows->fields = tv_room_fit(
+    rows->fields = tv_recycled_reserve(
         &rows->rebuilt, (dialect->quote == '"' ? 1 : 2) * text->size + max_added + dialect->n_columns, 0);
     TV_NEED(rows->fields && tv_reserve(&rows->ends, &rows->ends_capacity, 1, sizeof *rows->ends), err);
     rows->ends[0] = UINT32_MAX;

@@ -1,5 +1,5 @@
-/* Whether NA without quotes is a null in a text column, as R writes one, or a value such as Namibia's code.
- */
+/* Whether NA without quotes is a null in a text column, as R writes one, or a value such as Namibia's
+ * code. */
 #ifndef TV_FORMAT_CSV_NA_H
 #define TV_FORMAT_CSV_NA_H
 

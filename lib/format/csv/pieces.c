@@ -26,7 +26,7 @@ size_t tv_csv_count_blind_pieces(const struct tv_csv_file *file)
 
 void tv_csv_piece_release(struct tv_csv_piece *piece)
 {
-    tv_room_release(&piece->buffer);
+    tv_recycled_release(&piece->buffer);
     tv_csv_rows_release(&piece->rows);
 }
 
@@ -40,11 +40,11 @@ static uint64_t stored_size(const struct tv_csv_file *file)
 static tv_status read_stored(const struct tv_csv_file *file, uint64_t offset, size_t n_bytes,
                              struct tv_csv_text *text, struct tv_error *err)
 {
-    char *const room = text->bytes + text->size;
+    char *const space = text->bytes + text->size;
     n_bytes = TV_MIN(n_bytes, stored_size(file) - offset);
     text->size += n_bytes;
-    if (tv_input_is_seekable(file->input)) return tv_input_read_at(file->input, offset, room, n_bytes, err);
-    return tv_spool_read_at(file->kept, offset - file->head.data_offset, room, n_bytes, err);
+    if (tv_input_is_seekable(file->input)) return tv_input_read_at(file->input, offset, space, n_bytes, err);
+    return tv_spool_read_at(file->kept, offset - file->head.data_offset, space, n_bytes, err);
 }
 
 /* The line feed goes into the padding if need be. */
@@ -70,7 +70,7 @@ static tv_status make_room(struct tv_csv_piece *piece, struct tv_csv_text *text,
                 text->first_line, TV_CSV_MAX_ROW_BYTES >> 20);
         return tv_hint(err, "is a quote there never closed?");
     }
-    text->bytes = tv_room_fit(&piece->buffer, text->size + n_more + 1, text->size);
+    text->bytes = tv_recycled_reserve(&piece->buffer, text->size + n_more + 1, text->size);
     TV_NEED(text->bytes, err);
     return TV_OK;
 }
@@ -133,17 +133,17 @@ static tv_status read_once(struct tv_csv_cursor *cursor, size_t n_more, struct t
                            struct tv_error *err)
 {
     struct tv_csv_file *const file = cursor->file;
-    char *const room = text->bytes + text->size;
+    char *const space = text->bytes + text->size;
     const size_t n_wanted = text->size > USUAL_PIECE_BYTES ? n_more : 1;
     size_t n_read = 0;
     TV_TRY(pass_head(file, err));
-    TV_TRY(tv_input_read(file->input, room, n_wanted, n_more, &n_read, err));
+    TV_TRY(tv_input_read(file->input, space, n_wanted, n_more, &n_read, err));
     text->size += n_read;
     cursor->input_ended = n_read < n_wanted;
     if (!cursor->keeps_text) return TV_OK;
     if (!file->kept) file->kept = tv_spool_new(file->context, KEPT_IN_MEMORY_BYTES);
     TV_NEED(file->kept, err);
-    return tv_spool_append(file->kept, room, n_read, NULL, err);
+    return tv_spool_append(file->kept, space, n_read, NULL, err);
 }
 
 static tv_status read_more(struct tv_csv_cursor *cursor, struct tv_csv_piece *piece, struct tv_csv_text *text,

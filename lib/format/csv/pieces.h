@@ -73,7 +73,7 @@ struct tv_csv_cursor {
 struct tv_csv_piece {
     size_t index;
     struct tv_csv_extent extent;
-    struct tv_room buffer;
+    struct tv_recycled_buffer buffer;
     struct tv_csv_rows rows;
 };
 

@@ -7,7 +7,7 @@ void tv_csv_rows_release(struct tv_csv_rows *rows)
 {
     tv_free(rows->ends);
     tv_free(rows->lines);
-    tv_room_release(&rows->rebuilt);
+    tv_recycled_release(&rows->rebuilt);
     *rows = (struct tv_csv_rows){0};
 }
 

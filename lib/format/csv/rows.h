@@ -2,7 +2,7 @@
 #ifndef TV_FORMAT_CSV_ROWS_H
 #define TV_FORMAT_CSV_ROWS_H
 
-#include "base/room.h"
+#include "base/recycled.h"
 #include "format/csv/scan.h"
 #include "format/reader.h"
 #include "format/text/cells.h"
@@ -50,7 +50,7 @@ struct tv_csv_rows {
     bool has_lines;  /* else each row is one line */
     uint32_t *lines; /* how many come before each row */
     size_t lines_capacity;
-    struct tv_room rebuilt;
+    struct tv_recycled_buffer rebuilt;
 };
 
 /* Takes the whole rows at the start of the text. It stops before a malformed row, and fails only if that

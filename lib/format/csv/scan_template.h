@@ -5,8 +5,8 @@
  *                                a function that returns struct tv_csv_masks; is_bare says that quotes are
  * unlikely SCAN_PARITY(bits)            as tv_running_parity SCAN_LOWEST(bits)            the index of the
  * lowest set bit, and anything for 0; or else SCAN_LIST                    a function that does the work of
- * list_ends
- */
+ *
+ * list_ends */
 
 #ifndef SCAN_LIST
 #define SCAN_LIST list_ends

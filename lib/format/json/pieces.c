@@ -55,17 +55,17 @@ static void walk_on(struct walk *state, const struct tv_bytes *pending, uint64_t
 /* Adds what has come, if only one byte, to the pending text. */
 static tv_status read_more(struct tv_json_cutter *cutter, size_t *n_read, struct tv_error *err)
 {
-    char *const room = tv_bytes_room(&cutter->pending, PIECE_BYTES);
-    TV_NEED(room, err);
+    char *const space = tv_bytes_reserve(&cutter->pending, PIECE_BYTES);
+    TV_NEED(space, err);
     if (cutter->spool) {
-        TV_TRY(tv_input_read(cutter->input, room, 1, PIECE_BYTES, n_read, err));
+        TV_TRY(tv_input_read(cutter->input, space, 1, PIECE_BYTES, n_read, err));
     } else {
         const uint64_t offset = cutter->offset + cutter->pending.size;
         *n_read = TV_MIN(PIECE_BYTES, tv_input_size(cutter->input) - offset);
-        TV_TRY(tv_input_read_at(cutter->input, offset, room, *n_read, err));
+        TV_TRY(tv_input_read_at(cutter->input, offset, space, *n_read, err));
     }
     cutter->pending.size += *n_read;
-    memset(room + *n_read, 0, TV_JSON_END_BYTES);
+    memset(space + *n_read, 0, TV_JSON_END_BYTES);
     return TV_OK;
 }
 

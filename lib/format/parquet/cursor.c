@@ -167,11 +167,12 @@ static tv_status transcode(struct tv_pq_cursor *cursor, const struct tv_pq_page 
 {
     struct tv_pq_encoded encoded = {page->encoding, cursor->file->leaves[cursor->column].type,
                                     stored_of(cursor)->wire.width, page->n_values, cursor->plain};
-    struct tv_room *room = &cursor->transcoded;
-    tv_room_release(room);
-    TV_TRY(tv_pq_transcode(&encoded, &room->buffer, &room->capacity, err));
-    cursor->plain = (struct tv_scan){room->buffer->bytes, room->buffer->bytes + room->capacity, false};
-    cursor->owner = &room->buffer->shared;
+    struct tv_recycled_buffer *recycled = &cursor->transcoded;
+    tv_recycled_release(recycled);
+    TV_TRY(tv_pq_transcode(&encoded, &recycled->buffer, &recycled->capacity, err));
+    cursor->plain =
+        (struct tv_scan){recycled->buffer->bytes, recycled->buffer->bytes + recycled->capacity, false};
+    cursor->owner = &recycled->buffer->shared;
     return TV_OK;
 }
 
@@ -345,6 +346,6 @@ tv_status tv_pq_cursor_seek(struct tv_pq_cursor *cursor, struct tv_pq_open_chunk
 
 void tv_pq_cursor_release(struct tv_pq_cursor *cursor)
 {
-    tv_room_release(&cursor->page);
-    tv_room_release(&cursor->transcoded);
+    tv_recycled_release(&cursor->page);
+    tv_recycled_release(&cursor->transcoded);
 }

@@ -24,8 +24,8 @@ struct tv_pq_cursor {
     struct tv_vector *dictionary; /* the chunk's, once seen */
     size_t next_page;
     size_t n_left; /* rows in the loaded page */
-    struct tv_room page;
-    struct tv_room transcoded;
+    struct tv_recycled_buffer page;
+    struct tv_recycled_buffer transcoded;
     struct tv_hybrid levels;
     struct tv_hybrid codes;  /* also bools */
     struct tv_scan plain;    /* the values, if they are not codes */

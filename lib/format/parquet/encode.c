@@ -113,7 +113,7 @@ static void add_texts(struct tv_bytes *out, const tv_str *texts, size_t n)
     size_t n_bytes = 0;
     for (size_t i = 0; i < n; i++)
         n_bytes += sizeof(uint32_t) + tv_str_size(&texts[i]);
-    char *at = tv_bytes_room(out, n_bytes);
+    char *at = tv_bytes_reserve(out, n_bytes);
     if (!at) return;
     out->size += n_bytes;
     for (size_t i = 0; i < n; i++) {
@@ -164,8 +164,8 @@ static void add_plain(const struct chunk *chunk, const struct tv_vector *vector,
         add_texts(chunk->page, values, n);
         return;
     }
-    char *room = tv_bytes_room(chunk->page, n * TV_PQ_DECIMAL_BYTES);
-    if (room) chunk->page->size += store_plain(room, &chunk->field->type, values, n);
+    char *space = tv_bytes_reserve(chunk->page, n * TV_PQ_DECIMAL_BYTES);
+    if (space) chunk->page->size += store_plain(space, &chunk->field->type, values, n);
 }
 
 static bool set_bound(struct tv_pq_bound *bound, const struct chunk *chunk, const union tv_cell *cell)
@@ -213,7 +213,7 @@ static tv_status flush_page(const struct chunk *chunk, int type, size_t n_values
     if (n_bytes > TV_PQ_MAX_PAGE_BYTES)
         return tv_fail(err, TV_ERR_CAPACITY, "a value of column %s is too long for a Parquet page",
                        tv_quote_text(chunk->field->name).text);
-    char *compressed = tv_bytes_room(page, n_bytes);
+    char *compressed = tv_bytes_reserve(page, n_bytes);
     TV_NEED(compressed && snappy_compress(page->data, page->size, compressed, &n_bytes) == SNAPPY_OK, err);
 
     const size_t start = chunk->out->size;

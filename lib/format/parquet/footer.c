@@ -135,8 +135,8 @@ static void use_spark_times(struct tv_pq_file *file)
     }
 }
 
-/* Arrow's C++ library before 4.0 compared every byte of a decimal as signed, so its bounds leave out values.
- */
+/* Arrow's C++ library before 4.0 compared every byte of a decimal as signed, so its bounds leave out
+ * values. */
 static void distrust_decimal_bounds(struct tv_pq_file *file)
 {
     for (size_t c = 0; c < file->n_columns; c++)

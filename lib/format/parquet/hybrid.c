@@ -115,7 +115,7 @@ static void write_packed(struct tv_bytes *out, const uint32_t *values, size_t n,
     if (n == 0) return;
     const size_t n_groups = (n + GROUP - 1) / GROUP;
     tv_put_varint(out, n_groups << 1 | 1);
-    char *at = tv_bytes_room(out, n_groups * width);
+    char *at = tv_bytes_reserve(out, n_groups * width);
     if (!at) return;
     out->size += n_groups * width;
     memset(at + (n_groups - 1) * width, 0, width);

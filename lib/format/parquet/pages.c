@@ -59,7 +59,7 @@ static tv_status read_header(struct tv_input *input, uint64_t offset, uint64_t e
     if (offset >= end) return tv_fail_corrupt(err, "the pages hold fewer rows than their row group");
     for (size_t n_tried = USUAL_HEADER_BYTES; n_tried <= MAX_HEADER_BYTES; n_tried *= 16) {
         const size_t n_bytes = TV_MIN(n_tried, end - offset);
-        char *bytes = tv_bytes_room(scratch, n_bytes);
+        char *bytes = tv_bytes_reserve(scratch, n_bytes);
         TV_NEED(bytes, err);
         TV_TRY(tv_input_read_at(input, offset, bytes, n_bytes, err));
         struct tv_scan in = {bytes, bytes + n_bytes, false};
@@ -141,19 +141,19 @@ static tv_status read_stored(struct tv_input *input, const struct tv_pq_page *pa
 }
 
 tv_status tv_pq_load_page(struct tv_input *input, const struct tv_pq_page *page, struct tv_bytes *scratch,
-                          struct tv_room *room, struct tv_error *err)
+                          struct tv_recycled_buffer *recycled, struct tv_error *err)
 {
     if (page->codec == TV_CODEC_NONE && page->n_bytes == page->n_plain_bytes) {
-        TV_NEED(tv_room_fit(room, page->n_bytes, 0), err);
-        return read_stored(input, page, room->buffer->bytes, err);
+        TV_NEED(tv_recycled_reserve(recycled, page->n_bytes, 0), err);
+        return read_stored(input, page, recycled->buffer->bytes, err);
     }
-    char *stored = tv_bytes_room(scratch, page->n_bytes);
+    char *stored = tv_bytes_reserve(scratch, page->n_bytes);
     TV_NEED(stored, err);
     TV_TRY(read_stored(input, page, stored, err));
     const size_t n_bare = page->n_repetition_bytes + page->n_level_bytes;
     const size_t n_in = page->n_bytes - n_bare, n_out = page->n_plain_bytes - n_bare;
     TV_TRY(tv_codec_check_size(page->codec, stored + n_bare, n_in, n_out, err));
-    TV_NEED(tv_room_fit(room, page->n_plain_bytes, 0), err);
-    memcpy(room->buffer->bytes, stored, n_bare);
-    return tv_codec_expand(page->codec, stored + n_bare, n_in, room->buffer->bytes + n_bare, n_out, err);
+    TV_NEED(tv_recycled_reserve(recycled, page->n_plain_bytes, 0), err);
+    memcpy(recycled->buffer->bytes, stored, n_bare);
+    return tv_codec_expand(page->codec, stored + n_bare, n_in, recycled->buffer->bytes + n_bare, n_out, err);
 }

@@ -2,7 +2,7 @@
 #ifndef TV_FORMAT_PARQUET_PAGES_H
 #define TV_FORMAT_PARQUET_PAGES_H
 
-#include "base/room.h"
+#include "base/recycled.h"
 #include "format/columnar/codec.h"
 #include "format/parquet/footer.h"
 
@@ -39,8 +39,9 @@ TV_MUST_CHECK tv_status tv_pq_list_pages(const struct tv_pq_file *file, size_t g
 /* The page that holds this row of the group. */
 size_t tv_pq_page_of_row(const struct tv_pq_pages *pages, uint64_t row);
 
-/* Reads, checks and decompresses a page into the room. */
+/* Reads, checks and decompresses a page into the buffer. */
 TV_MUST_CHECK tv_status tv_pq_load_page(struct tv_input *input, const struct tv_pq_page *page,
-                                        struct tv_bytes *scratch, struct tv_room *room, struct tv_error *err);
+                                        struct tv_bytes *scratch, struct tv_recycled_buffer *recycled,
+                                        struct tv_error *err);
 
 #endif

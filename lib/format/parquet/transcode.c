@@ -27,8 +27,8 @@ static inline uint64_t unpack_delta(const char *packed, unsigned n_bits, size_t 
     return n_bits == 64 ? low | high : (low | high) & (((uint64_t)1 << n_bits) - 1);
 }
 
-/* Sums wrap around, as the writer's differences did. Each store is a whole word, of which `width` bytes stay.
- */
+/* Sums wrap around, as the writer's differences did. Each store is a whole word, of which `width` bytes
+ * stay. */
 static void add_blocks(struct tv_scan *in, size_t n_miniblocks, size_t miniblock_values, size_t width,
                        size_t n_values, char *out)
 {

@@ -42,7 +42,7 @@ static tv_status encode(struct tv_writer *base, void *local, struct tv_batch *ba
                         struct tv_error *err)
 {
     const struct tv_schema *schema = ((struct parquet_writer *)base)->request.schema;
-    TV_NEED(tv_bytes_room(out, block_bytes(schema)), err);
+    TV_NEED(tv_bytes_reserve(out, block_bytes(schema)), err);
     out->size = block_bytes(schema);
     ((struct block *)out->data)->n_rows = batch->n_rows;
     for (size_t c = 0; c < schema->n_fields; c++) {

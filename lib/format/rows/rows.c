@@ -81,11 +81,11 @@ static const void *gather(void *out, const void *values, const uint32_t *at, siz
     return out;
 }
 
-/* The tile's items of an array with one for each row: in place, or else gathered into `room`. */
-static const void *tile_items(const struct tile *tile, const void *items, size_t width, void *room)
+/* The tile's items of an array with one for each row: in place, or else gathered into `space`. */
+static const void *tile_items(const struct tile *tile, const void *items, size_t width, void *space)
 {
     if (!tile->selection) return (const char *)items + tile->first * width;
-    return gather(room, items, tile->selection, tile->n_rows, width);
+    return gather(space, items, tile->selection, tile->n_rows, width);
 }
 
 static bool note_dictionary(const struct rows_writer *writer, const struct tv_field *field,
@@ -128,23 +128,23 @@ static bool print_column(const struct rows_writer *writer, struct rows_local *lo
         return true;
     }
 
-    union tv_cell room[TV_TILE_ROWS];
+    union tv_cell space[TV_TILE_ROWS];
     const void *values = NULL;
     if (vector->form == TV_FLAT) {
-        values = tile_items(tile, vector->values, width, room);
+        values = tile_items(tile, vector->values, width, space);
     } else {
         uint32_t code_room[TV_TILE_ROWS];
         const uint32_t *const codes = tile_items(tile, vector->codes, sizeof *codes, code_room);
         if (local->dictionaries[column].ready)
             gather(cells, local->dictionaries[column].cells, codes, tile->n_rows, sizeof *cells);
         else
-            values = gather(room, vector->dictionary->values, codes, tile->n_rows, width);
+            values = gather(space, vector->dictionary->values, codes, tile->n_rows, width);
     }
     if (values && !tv_cells_print(&writer->dialect, field, values, tile->n_rows, &local->pad, cells))
         return false;
 
     if (!vector->valid) return true;
-    const uint8_t *const valid = tile_items(tile, vector->valid, 1, room);
+    const uint8_t *const valid = tile_items(tile, vector->valid, 1, space);
     for (size_t i = 0; i < tile->n_rows; i++)
         if (!valid[i]) cells[i] = writer->null_cell;
     return true;
@@ -162,8 +162,8 @@ static char *put_large(struct tv_bytes *out, const char *at, const tv_str *cell,
 {
     const size_t size = tv_str_size(cell);
     out->size = (size_t)(at - out->data);
-    char *const room = tv_bytes_room(out, size + tile_bytes);
-    return room ? mempcpy(room, cell->pointer, size) : NULL;
+    char *const space = tv_bytes_reserve(out, size + tile_bytes);
+    return space ? mempcpy(space, cell->pointer, size) : NULL;
 }
 
 TV_INLINE bool put_cell(struct cursor *cursor, const tv_str *cell)
@@ -218,7 +218,7 @@ static bool put_rows(const struct rows_writer *writer, const tv_str *cells, size
                      struct tv_bytes *out)
 {
     const size_t row_bytes = writer->schema->n_fields * LONG_BLOCK_BYTES + writer->frame_bytes;
-    struct cursor cursor = {tv_bytes_room(out, n_rows * row_bytes), out, n_rows * row_bytes};
+    struct cursor cursor = {tv_bytes_reserve(out, n_rows * row_bytes), out, n_rows * row_bytes};
     if (!cursor.at) return false;
     if (!(writer->leads ? put_framed_rows(writer, cells, n_rows, &cursor)
                         : put_separated_rows(writer, cells, n_rows, &cursor)))

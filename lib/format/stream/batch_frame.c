@@ -257,7 +257,7 @@ tv_status tv_stream_describe_column(struct tv_batch *batch, size_t column, struc
 {
     TV_AUTO_BYTES struct tv_bytes scratch = {0};
     struct tv_chunk chunk = {0};
-    TV_NEED(tv_bytes_room(&scratch, 0), err);
+    TV_NEED(tv_bytes_reserve(&scratch, 0), err);
     TV_TRY(add_column(&batch->columns[column], batch->n_rows, false, &chunk, &scratch, err));
     *out = (struct tv_stream_column){encoding_names[chunk.encoding], chunk.width, chunk.n_bytes,
                                      tv_chunk_zone(&chunk, batch->columns[column]->storage, batch->n_rows)};

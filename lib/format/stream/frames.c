@@ -71,9 +71,9 @@ static tv_status read_head(struct tv_frames *frames, struct tv_frame *frame, str
     head->size = 0;
     do {
         const size_t n_more = next_capacity(head->size, frame->header.head_bytes) - head->size;
-        char *const room = tv_bytes_room(head, n_more);
-        TV_NEED(room, err);
-        TV_TRY(read_exactly(frames, room, n_more, err));
+        char *const space = tv_bytes_reserve(head, n_more);
+        TV_NEED(space, err);
+        TV_TRY(read_exactly(frames, space, n_more, err));
         head->size += n_more;
     } while (head->size < frame->header.head_bytes);
     if (tv_checksum(head->data, head->size) == frame->header.head_checksum) return TV_OK;

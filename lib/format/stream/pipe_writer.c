@@ -1,7 +1,7 @@
 /* Writing the stream into a pipe. What it may hold depends on who reads it, and that is known only once the
  * opening has been taken. So there is a writer for each kind of reader, and both run while the reader is
- * late.
- */
+ *
+ * late. */
 #include "format/level_pruner.h"
 #include "format/openers.h"
 #include "format/stream/stream.h"

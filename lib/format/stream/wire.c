@@ -17,7 +17,7 @@ uint64_t tv_checksum(const void *bytes, size_t n_bytes)
 
 char *tv_section_add(struct tv_bytes *out, size_t n_bytes)
 {
-    char *const section = tv_bytes_room(out, tv_aligned(n_bytes));
+    char *const section = tv_bytes_reserve(out, tv_aligned(n_bytes));
     if (!section) return NULL;
     out->size += tv_aligned(n_bytes);
     tv_section_end(section, n_bytes);

@@ -8,8 +8,8 @@
 #include "format/stream/records.h"
 #include "format/stream/stream.h"
 
-/* One of our tools gets hidden rows unless a batch has this many, and under a quarter of them are selected.
- */
+/* One of our tools gets hidden rows unless a batch has this many, and under a quarter of them are
+ * selected. */
 #define COMPACTED_FROM_ROWS 2048
 /* Batches below both sizes are merged in a stored stream, until they reach either. */
 #define MERGED_ROWS ((size_t)8192)

@@ -1,5 +1,5 @@
-/* The writer of a stream's frames, for a reader that is known. tv_stream_open_writer chooses how to use it.
- */
+/* The writer of a stream's frames, for a reader that is known. tv_stream_open_writer chooses how to use
+ * it. */
 #ifndef TV_FORMAT_STREAM_WRITER_H
 #define TV_FORMAT_STREAM_WRITER_H
 

@@ -11,8 +11,8 @@
 #define MAX_PROBES 8
 #define NO_CODE UINT32_MAX
 
-/* Long text is taken 16 bytes at a time, the last of which may overlap. Most is too short for a call to pay.
- */
+/* Long text is taken 16 bytes at a time, the last of which may overlap. Most is too short for a call to
+ * pay. */
 TV_INLINE uint64_t fold_long(const char *bytes, size_t size)
 {
     uint64_t hash = TV_MIX_SEED;
@@ -55,8 +55,8 @@ static bool index_entries(struct tv_lexicon *lexicon, unsigned slot_bits)
     return lexicon->slots != NULL;
 }
 
-/* The entries have room for one more. Text that finds no slot gets a new entry each time, which does no harm.
- */
+/* The entries have room for one more. Text that finds no slot gets a new entry each time, which does no
+ * harm. */
 static uint32_t intern(struct tv_lexicon *lexicon, struct tv_text text)
 {
     const tv_str view = tv_str_view_padded(text.bytes, text.size);

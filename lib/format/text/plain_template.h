@@ -8,8 +8,8 @@
  *   WIDE(name)                 the intrinsic of that name at this width
  *   load_pairs(text, spans, words)   gives the first 16 bytes of each cell, as two words
  *   look_up(table, indexes)    gives items of a table of eight, by the lowest three bits
- *   bits_of(mask)              gives a bit for each lane
- */
+ *   bits_of(mask)              gives a bit for each
+ * lane */
 
 #define KERNEL PLAIN_TARGET TV_INLINE
 #define EACH_BYTE(byte) WIDE(set1_epi8)((char)(byte))

@@ -66,8 +66,8 @@ bool tv_reading_equal(const struct tv_reading *a, const struct tv_reading *b);
 
 /* Sets the rows of a flat vector from first_row on, borrowing long text. Unless `profile` is NULL or done,
  * also adds the cells to it. At a value that does not fit: bad-input, with err->row set, and the
- * rows before it done.
- */
+ * rows before it
+ * done. */
 TV_MUST_CHECK tv_status tv_reading_convert(const struct tv_reading *reading, const struct tv_cells *cells,
                                            enum tv_simd_level simd, struct tv_profile *profile,
                                            struct tv_vector *vector, size_t first_row, struct tv_error *err);

@@ -14,13 +14,13 @@ static tv_status make_cells(const struct tv_vector *text, size_t first, struct t
         const size_t size = tv_str_size(value);
         if (buffer->size + size >= UINT32_MAX)
             return tv_fail(err, TV_ERR_CAPACITY, "%zu values take more than 4 GiB", cells->count);
-        char *const room = tv_bytes_room(buffer, size + 1);
-        TV_NEED(room, err);
+        char *const space = tv_bytes_reserve(buffer, size + 1);
+        TV_NEED(space, err);
         if (tv_str_is_long(value))
-            memcpy(room, value->pointer, size);
+            memcpy(space, value->pointer, size);
         else
-            memcpy(room, value->bytes, sizeof *value);
-        room[size] = !text->valid || text->valid[first + i] ? '"' : '\n';
+            memcpy(space, value->bytes, sizeof *value);
+        space[size] = !text->valid || text->valid[first + i] ? '"' : '\n';
         cells->spans[i] = (struct tv_span){(uint32_t)buffer->size, (uint32_t)(buffer->size + size)};
         buffer->size += size + 1;
     }

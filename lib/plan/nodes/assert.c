@@ -99,8 +99,8 @@ static bool is_of_whole_table(const struct tv_expr *expr)
     return expr->function->kind != TV_WINDOW;
 }
 
-/* Tests those parts of a condition that speak of the table, such as n() > 0, where there is no row to test.
- */
+/* Tests those parts of a condition that speak of the table, such as n() > 0, where there is no row to
+ * test. */
 static tv_status try_without_rows(const struct tv_exec *exec, struct tv_store *store,
                                   const struct tv_check *check, const struct tv_expr *part,
                                   struct tv_error *err)

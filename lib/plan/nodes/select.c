@@ -1,5 +1,5 @@
-/* The projections that choose columns: select, rename and relocate. They differ only in how they are bound.
- */
+/* The projections that choose columns: select, rename and relocate. They differ only in how they are
+ * bound. */
 #include "base/list.h"
 #include "column/cols.h"
 #include "plan/bind.h"

@@ -31,9 +31,9 @@ static size_t width_of(const char *text)
     return tv_display_width(text, strlen(text));
 }
 
-static size_t at_least_min(size_t room, size_t used)
+static size_t at_least_min(size_t space, size_t used)
 {
-    return TV_MAX(room, used + MIN_CELLS) - used;
+    return TV_MAX(space, used + MIN_CELLS) - used;
 }
 
 static void add_line(struct page *page, const char *style, size_t indent, const char *text)
