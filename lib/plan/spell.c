@@ -277,6 +277,10 @@ void tv_spell_columns(struct tv_speller *speller, const struct tv_node *node, co
         if (speller->word.size > 0) tv_bytes_add_char(&speller->word, ',');
         tv_cols_quote(&speller->word, name);
         if (strcmp(name, old) == 0) continue;
+        struct tv_error err;
+        if (tv_schema_index(stream, name) == TV_NO_COLUMN &&
+            tv_schema_check_new_name(wanted, name, &err) != TV_OK)
+            speller->problem = "names that differ only in letter case";
         tv_bytes_add_char(&speller->word, '=');
         tv_expr_print(&speller->word, &(struct tv_expr){.kind = TV_EXPR_COLUMN, .text = old});
     }

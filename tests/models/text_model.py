@@ -99,9 +99,12 @@ def check_text():
     same(json.loads(run("tv-write --to json", source)), records)
     same(map(json.loads, run("tv-write --to ndjson", source).split("\n")[:-1]), records)
     for options, separator in ("", ","), ("--to tsv", "\t"), ("--sep ';'", ";"):
-        written = run(f"tv-write {options}", source)
-        same(csv.reader(io.StringIO(written, newline=""), delimiter=separator), [names, *rows])
-        same(json.loads(run("tv-write --to json", written)), records)
+        # TSV refuses a row whose lines could each be one.
+        kept = [row for row in rows if separator != "\t" or not {"\t", "\n"} <= set("".join(row))]
+        kept_records = [dict(zip(names, row)) for row in kept]
+        written = run(f"tv-write {options}", json.dumps(kept_records))
+        same(csv.reader(io.StringIO(written, newline=""), delimiter=separator), [names, *kept])
+        same(json.loads(run("tv-write --to json", written)), kept_records)
     page = Cells()
     page.feed(run("tv-write --to html", source))
     same(page.cells, [cell.replace("\x01", "␁") for row in [names, *rows] for cell in row])

@@ -95,7 +95,18 @@ stays() {
         before: '  read t.csv' '  sort x' '  filter x > 1' '  select k' \
         after: '  read t.csv, 2 of 3 columns: k, x' '  filter x > 1' '  sort x' '  select k' \
         rules: '  fired   filter-past-sort: filter x > 1: moved before the sort' \
-        '  fired   filter-into-reader: filter x > 1: handed to the reader'
+        '  blocked filter-into-reader: filter x > 1: its input has no statistics to skip rows by' \
+        '  fired   prune-columns: read t.csv: parses only the columns that are used'
+}
+
+@test "--explain says which tests and limit a scan accepted, as --profile then shows" {
+    { echo n,s; seq -f '%.0f,x' 3000; } | TV_BATCH_ROWS=1000 tv-read -o n.tv
+    local text="tv-read n.tv | tv-filter 'n > 2500' 'n != str_length(s)' | tv-group --to csv"
+    tv-plan --explain "$text" | grep -e '-into-reader' -e skipping | gives '  read n.tv, skipping by n > 2500' \
+        '  fired   filter-into-reader: filter n > 2500: the reader skips what fails it' \
+        '  blocked filter-into-reader: filter n != str_length(s): statistics cannot answer it'
+    tv-plan --run --profile "$text" 2>&1 | grep -q '2 skipped'
+    tv-plan --explain 'tv-read n.tv | tv-slice 3:5' | grep -q '^  read n.tv, at most 5 rows$'
 }
 
 @test "a run, with its sides, is one process" {

@@ -94,7 +94,7 @@ same_in_shards() {
     local pipeline="tv-read t.csv | tv-join --by k u.csv | tv-mutate 'r=row_number()'"
     tv-plan --explain --on slurm --shards 3 "$pipeline" | sed -n '/^round 1/,$p' | gives \
         'round 1, jobs: 3, writing one file each' '  read t.csv, one share' '      read u.csv' \
-        '  join (inner) on k = k' 'on one node:' '  read from round 1' '  mutate r=row_number()' \
+        '  join (inner) on k = k' 'on one node:' '  read from round 1' '  window r=row_number()' \
         'stage 3 (tv-mutate) runs on one node: it works across rows'
     tv-plan --explain --on slurm --small 1 "$pipeline" | grep -c 'by a hash of their keys' | gives 2
     tv-plan --run --on slurm 'tv-sort x | tv-write' < t.csv 2>&1 |

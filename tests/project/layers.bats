@@ -39,3 +39,10 @@ upward_includes() {
     grep -rl --exclude-dir=cluster memory_limit_bytes . | sort |
         gives ./base/context.c ./base/context.h ./base/memory_manager.c
 }
+
+@test "nodes are asked for their traits, and seldom for their class" {
+    cd "$ROOT"
+    local n_tests
+    n_tests=$(grep -rE --exclude-dir=nodes 'class [!=]= &tv_\w+_node' lib tools | wc -l)
+    ((n_tests > 0 && n_tests < 30))
+}

@@ -47,7 +47,7 @@ tables() {
 @test "batches shows selections and zone maps, and Parquet's row groups" {
     tables
     tv-read t.csv | tv-filter 'x > 1' | tv-audit batches | tv-select rows:column,nulls,min,max --to csv |
-        gives rows,selected,selection,column,nulls,min,max 5,3,bitmap,k,0,a,c 5,3,bitmap,x,1,1,9
+        gives rows,selected,selection,column,nulls,min,max 5,3,bitmap,k,0,a,c 5,3,bitmap,x,1,3,9
     printf 'v\nSECRET\nann\n' | tv-filter 'v == "ann"' | tv-audit batches | tv-select min,max --to csv |
         gives min,max ann,ann
     tv-read t.csv -o t.parquet

@@ -66,11 +66,13 @@ refuses() {
     printf 'id\n2e0\n' > floats.csv
     local command
     for command in 'tv-mutate "v=coalesce(id, f)"' 'tv-mutate "v=if_else(f > 0, id, f)"' 'tv-mutate "v=pmax(id, f)"' \
-        'tv-mutate "v=lag(id, 0, f)"' 'tv-longer id,f' 'tv-join --full --by id floats.csv' \
-        'tv-join --asof id floats.csv' 'tv-sql "select id from stdin union all select f from stdin"'; do
+        'tv-mutate "v=lag(id, 0, f)"' 'tv-join --full --by id floats.csv' \
+        'tv-join --asof id floats.csv'; do
         fails 2 '9007199254740993 would lose digits' "$command -i t.csv -o out.csv"
     done
-    fails 2 'column "id", 9007199254740993 would lose' 'tv-bind -i t.csv floats.csv -o out.csv'
+    tv-bind -i t.csv floats.csv | tv-select id --to csv | gives id 9007199254740993 2e0
+    tv-longer id,f -i t.csv | tv-select value --to csv | gives value 9007199254740993 1e0
+    tv-sql 'select id from stdin union all select f from stdin' -i t.csv --to csv | gives id 9007199254740993 1e0
     refuses '0.12345678901234567890 would lose' 'coalesce(dec("0.12345678901234567890", 20) * (i - 6), 1e0)'
     values 'coalesce(i * 1000000000000000000, 1e0)' 'coalesce(dec(d, 30), 1e0)' | gives 7e+18 19.99
     tv-mutate 'v=id * f' 'w=coalesce(float(id), f)' -i t.csv | tv-select v,w --to csv |
@@ -131,7 +133,7 @@ refuses() {
     values 'parse_number("$0.10") * parse_number("3") == 0.3' 'parse_number("1.5e3")' 'parse_number(i)' \
         'parse_number("0.5000000000000000")' 'float(parse_number(str_c(i, ".1234567890123%")))' |
         gives true 1500.0 7.0 0.5 7.1234567890123
-    refuses 'or 12 after it' 'try_parse_number("0.1234567890123")'
+    refuses '20 digits before the point' 'parse_number(str_c(i, "12345678901234567890123"))'
 }
 
 @test "names and text are quoted as the manual says" {
