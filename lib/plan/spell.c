@@ -86,7 +86,8 @@ static tv_status name_leaf(void *state, const struct tv_expr *node, const struct
     if (!node->column) return TV_OK;
     const struct tv_field *field = find_column(speller->stream, node->column->id);
     if (!field) field = find_column(&speller->made, node->column->id);
-    if (!field) speller->problem = "a column that is out of sight";
+    /* A step that has no spelling leaves its columns out, and is the problem to report. */
+    if (!field && !speller->problem) speller->problem = "a column that is out of sight";
     if (field) TV_NEED(*replacement = tv_expr_leaf(arena, TV_EXPR_COLUMN, field->name), err);
     return TV_OK;
 }
@@ -244,7 +245,7 @@ void tv_spell_command(struct tv_speller *speller, const struct tv_node *node, co
 
 void tv_spell_node(struct tv_speller *speller, const struct tv_node *node)
 {
-    if (!tv_node_has_spelling(node)) speller->problem = node->class->name;
+    if (!speller->problem && !tv_node_has_spelling(node)) speller->problem = node->class->name;
     if (speller->problem) return;
     node->class->spell(speller, node);
     if (needs_exact_inputs(node)) speller->stream = node->schema;

@@ -61,7 +61,7 @@ every_way() {
     local query='select pi, round(pi(), 2) as c, true as b from stdin where x > pi'
     tv-sql "$query" -i t.csv --to csv | gives pi,c,b 1,3.14,true
     bash -c "$(tv-sql --pipeline "$query" -i t.csv --to csv)" | gives pi,c,b 1,3.14,true
-    QUERY='select x as "null", null as n from stdin' fails 2 'constant after' 'tv-sql --pipeline "$QUERY" -i t.csv'
+    bash -c "$(tv-sql --pipeline 'select x as "null", null as n from stdin' -i t.csv --to csv)" | gives null,n 1, 3,
 }
 
 wide() {

@@ -108,7 +108,9 @@ refuses() {
         '    read items.csv' \
         'join (inner) on id = order'
     tv-sql --explain "select price from 'items.csv'" | grep -q '1 of 2 columns: price'
-    tv-sql --explain "select 1 from 'buyers.csv' where name = 'x' and key > 1" | grep -q 'any dictionary of name$'
+    tv-read buyers.csv -o buyers.parquet
+    tv-sql --explain "select 1 from 'buyers.csv' where key > 1" | grep -q 'blocked filter-into-reader'
+    tv-sql --explain "select 1 from 'buyers.parquet' where key > 1" | grep -q 'fired   filter-into-reader'
 }
 
 @test "what is not supported is refused by name, with a caret" {
@@ -180,9 +182,18 @@ END
     refuses 'more than 64 tables' "select 1 from t$(printf ', t a%s' {1..64})"
     refuses 'capacity-exceeded' "select $(printf 'trunc(%.0s' {1..60})id$(printf ')%.0s' {1..60}) from t"
     refuses 'capacity-exceeded' "select $(printf 'case %.0s' {1..60})id$(printf ' when 1 then 1 when 2 then 2 end%.0s' {1..60}) from t"
-    refuses 'more than 4000 steps' "with t as (select 1)$(printf ', t as (select * from t union all select * from t)%.0s' {1..60}) select * from t"
+    refuses 'more than 4000 steps' "with t as (select 1)$(printf ', t as (select * from t limit 1)%.0s' {1..2100}) select * from t"
     rows "select id from people where $(printf 'id = -%s or ' {1..3000}) id in ($(seq -s, 7 9000))" | gives 7
     rows "select count(*) from (select 1$(printf ' union all select %s' {2..300}))" | gives 300
+}
+
+@test "a WITH table is computed once, however often it is used" {
+    local query
+    query="with t as (select id from people)$(printf ', t as (select * from t union select id + 1 from t)%.0s' {1..60})
+        select count(*), max(id) from t"
+    rows "$query" | gives 67,67
+    sql --explain "$query" | sed -n '/^after:/,/^rules:/p' | grep -c 'read people.csv' | gives 1
+    QUERY=$query fails 2 'a table that is used again' 'tv-sql -t people="$DATA/sql/people.csv" --pipeline "$QUERY"'
 }
 
 @test "a bound on row_number makes the sort keep only the top rows of each partition" {
