@@ -12,7 +12,8 @@ from sides import ANSWER, Work
 
 TOLERANCE = 1e-9
 N_BUCKETS = 1 << 17
-DIALECT = """auto_detect = false, header = true, delim = ',', quote = '"', escape = '"' """
+DIALECT = """auto_detect = false, header = true, delim = ',', quote = '"', escape = '"',
+    allow_quoted_nulls = false"""
 
 
 def is_fraction(sql_type: str) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cases
 import sides
 import tpch
+import weblog
 from cases import Case
 from sides import PEERS, PIPES, PLANNED, Side
 from tables import VARIANTS, Table, other_tables, race_tables
@@ -41,7 +42,8 @@ def against_peers(*ours: Side) -> list[Ratio]:
 
 
 def all_tables(n_rows: int) -> dict[str, Table]:
-    return race_tables(n_rows) | other_tables(n_rows) | tpch.tables(n_rows * 6 // 10)
+    suites = tpch.tables(n_rows * 6 // 10) | weblog.tables(n_rows // 2)
+    return race_tables(n_rows) | other_tables(n_rows) | suites
 
 
 def all_suites(n_rows: int) -> list[Suite]:
@@ -80,6 +82,7 @@ def all_suites(n_rows: int) -> list[Suite]:
         Suite("ndjson", "NDJSON", cases.from_race("q1", "q3", "filter"), planned, "ndjson"),
         Suite("notes", "CSV with commas, quotes and line breaks in fields", cases.NOTES, planned),
         Suite("tpch", "Queries after TPC-H", tpch.CASES, against_peers(sides.SQL), "parquet"),
+        Suite("weblog", "Web log", weblog.CASES, against_peers(PLANNED, PIPES, sides.SQL), "parquet"),
         Suite("memory", f"Within {limit}", [*cases.from_race("q10", "j5", "sort"), cases.MEDIAN], limited),
         Suite(
             "skew",
