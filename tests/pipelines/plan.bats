@@ -105,7 +105,7 @@ stays() {
     tv-plan --explain "$text" | grep -e '-into-reader' -e skipping | gives '  read n.tv, skipping by n > 2500' \
         '  fired   filter-into-reader: filter n > 2500: the reader skips what fails it' \
         '  blocked filter-into-reader: filter n != str_length(s): statistics cannot answer it'
-    tv-plan --run --profile "$text" 2>&1 | grep -q '2 skipped'
+    tv-plan --run --profile "$text" 2>&1 | grep -q '2 batches skipped'
     tv-plan --explain 'tv-read n.tv | tv-slice 3:5' | grep -q '^  read n.tv, at most 5 rows$'
 }
 
