@@ -142,7 +142,20 @@ enum tv_join_kind {
     TV_JOIN_FULL,
     TV_JOIN_SEMI,
     TV_JOIN_ANTI,
-    TV_JOIN_ASOF, /* left; the last pair of keys matches the last right row at or before */
+    TV_JOIN_ASOF, /* the last pair of keys is ordered, and a left row has at most one match */
+};
+
+enum tv_asof_direction {
+    TV_ASOF_BACKWARD, /* left >= right: the greatest such right key, and of equal ones the last */
+    TV_ASOF_FORWARD,  /* left <= right: the least, and of equal ones the first */
+    TV_ASOF_NEAREST,  /* the closer of those two, or else the backward one */
+};
+
+struct tv_asof {
+    enum tv_asof_direction direction;
+    bool is_strict;     /* > or <: an equal key is no match. Not with TV_ASOF_NEAREST. */
+    bool is_inner;      /* left rows without a match are dropped */
+    const char *within; /* NULL, or the greatest distance as a decimal: days for dates, seconds for times */
 };
 
 struct tv_join_request {
@@ -158,6 +171,7 @@ struct tv_join_request {
      * Not for an as-of join. The error is that of the first failing pair in the result's order; in a semi or
      * anti join, pairs after a row's first match raise none. */
     const struct tv_bound *residual;
+    struct tv_asof asof;
 };
 
 /* Gives all left columns, then all right ones unless the kind is semi or anti. The keys of each pair have

@@ -22,7 +22,7 @@ TV_MUST_CHECK tv_status tv_store_fill(struct tv_store *store, struct tv_flow *fl
 size_t tv_store_batches(const struct tv_store *store);
 /* About what the rows take when they are flat. */
 uint64_t tv_store_bytes(const struct tv_store *store);
-/* One batch, unpacked and without a selection. Each can be taken once. */
+/* One batch, unpacked and without a selection. Each can be taken once, unless the store is TV_ON_DISK. */
 TV_MUST_CHECK tv_status tv_store_take(struct tv_store *store, size_t index, struct tv_batch *out,
                                       struct tv_error *err);
 /* Replaces `out` by the last batch whose position is not past this one, as tv_store_take gives it but with

@@ -112,7 +112,8 @@ extern const struct tv_node_class tv_describe_node;
  * apart. */
 struct tv_join_spec {
     enum tv_join_kind kind;
-    bool natural; /* the keys are the names that the sides share */
+    struct tv_asof asof; /* for TV_JOIN_ASOF */
+    bool natural;        /* the keys are the names that the sides share */
     bool match_nulls;
     bool unique_left;
     bool unique_right;

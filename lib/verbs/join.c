@@ -1,3 +1,4 @@
+#include "plan/nodes/join.h"
 #include "base/list.h"
 #include "cli/verb.h"
 #include "column/cols.h"
@@ -6,6 +7,7 @@ struct join_args {
     bool kinds[TV_JOIN_ASOF];
     bool cross;
     const char *asof;
+    const char *direction;
     const char *by;
     const char *where;
     const char *expect;
@@ -26,6 +28,9 @@ static const struct tv_option options[] = {
     {0, "anti", TV_OPT_FLAG, JOIN(kinds[TV_JOIN_ANTI]), NULL, "keep input rows that have none"},
     {0, "cross", TV_OPT_FLAG, JOIN(cross), NULL, "pair every row with every row"},
     {0, "asof", TV_OPT_COLUMNS, JOIN(asof), "KEY", "match the last row of FILE at or before KEY"},
+    {0, "direction", TV_OPT_TEXT, JOIN(direction), "WAY", "for --asof: backward, forward or nearest"},
+    {0, "within", TV_OPT_TEXT, JOIN(spec.asof.within), "DISTANCE", "for --asof: match no row farther away"},
+    {0, "strict", TV_OPT_FLAG, JOIN(spec.asof.is_strict), NULL, "for --asof: match no row with an equal KEY"},
     {0, "expect", TV_OPT_TEXT, JOIN(expect), "1:1|m:1|1:m", "fail if a key repeats on a side marked 1"},
     {0, "match-nulls", TV_OPT_FLAG, JOIN(spec.match_nulls), NULL, "let a null key match a null key"},
     {0, "suffix", TV_OPT_TEXT, JOIN(suffix), "L,R", "endings for clashing names, not .x,.y"},
@@ -41,7 +46,8 @@ static tv_status choose_kind(struct join_args *args, struct tv_error *err)
         n_chosen += args->kinds[kind];
     }
     if (args->asof) {
-        n_chosen += !args->kinds[TV_JOIN_LEFT];
+        args->spec.asof.is_inner = args->kinds[TV_JOIN_INNER];
+        n_chosen += !args->kinds[TV_JOIN_LEFT] && !args->kinds[TV_JOIN_INNER];
         args->spec.kind = TV_JOIN_ASOF;
     }
     if (n_chosen > 1) return tv_fail(err, TV_ERR_USAGE, "give only one kind of join");
@@ -55,6 +61,20 @@ static tv_status choose_kind(struct join_args *args, struct tv_error *err)
     if (args->cross && args->spec.match_nulls)
         return tv_fail(err, TV_ERR_USAGE, "--cross has no keys, so it takes no --match-nulls");
     args->spec.natural = !args->by && !args->cross && !args->asof && !args->where;
+    return TV_OK;
+}
+
+static tv_status parse_asof(struct join_args *args, struct tv_error *err)
+{
+    struct tv_asof *const asof = &args->spec.asof;
+    if (!args->asof && (args->direction || asof->within || asof->is_strict))
+        return tv_fail(err, TV_ERR_USAGE, "--direction, --within and --strict need --asof");
+    while (args->direction && strcmp(args->direction, tv_asof_direction_names[asof->direction]) != 0)
+        if (asof->direction++ == TV_ASOF_NEAREST)
+            return tv_fail(err, TV_ERR_USAGE, "--direction takes backward, forward or nearest, not %s",
+                           tv_quote_text(args->direction).text);
+    if (asof->is_strict && asof->direction == TV_ASOF_NEAREST)
+        return tv_fail(err, TV_ERR_USAGE, "--strict goes with --direction backward or forward");
     return TV_OK;
 }
 
@@ -117,6 +137,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     struct join_args *const args = invocation->args;
     TV_TRY(tv_lower_operands(lowering, 1, 1, "a file to join", err));
     TV_TRY(choose_kind(args, err));
+    TV_TRY(parse_asof(args, err));
     TV_TRY(parse_details(lowering->arena, args, err));
     const struct tv_node *sides[2];
     struct tv_node join = {&tv_join_node, &args->spec, lowering->stage, TV_COUNT(sides), .inputs = sides};

@@ -98,14 +98,37 @@ def group(rng, kinds, rows):
     ]
 
 
-def latest(kind, row, candidates):
-    key = TYPES[kind]
-    earlier = [other for other in candidates if row[-1] and other[-1] and key(other[-1]) <= key(row[-1])]
-    return sorted(earlier, key=lambda other: key(other[-1]))[-1:]
+def closest(kind, options, row, candidates):
+    """The match of an as-of join, as a list."""
+    key, direction = TYPES[kind], options.get("direction", "backward")
+    if row[-1] is None:
+        return []
+    here = key(row[-1])
+    others = sorted((other for other in candidates if other[-1]), key=lambda other: key(other[-1]))
+    others = [other for other in others if "strict" not in options or key(other[-1]) != here]
+    found = [other for other in others if key(other[-1]) <= here][-1:] * (direction != "forward")
+    found += [other for other in others if key(other[-1]) >= here][:1] * (direction != "backward")
+    if "within" in options:
+        limit = (float if kind == "float" else Fraction)(options["within"])
+        found = [other for other in found if abs(key(other[-1]) - here) <= limit]
+    return [min(found, key=lambda other: abs(key(other[-1]) - here))] if len(found) > 1 else found
+
+
+def asof_options(rng, kind):
+    has_distance = TYPES[kind] is not str.encode
+    options = {"direction": rng.choice(["backward", "forward"] + ["nearest"] * has_distance)}
+    if options["direction"] != "nearest" and rng.random() < 0.4:
+        options["strict"] = None
+    if has_distance and rng.random() < 0.5:
+        options["within"] = rng.choice(["0", "1", "1.10", "2.999", "70", "1" + "0" * 37])
+    if rng.random() < 0.3:
+        options["inner"] = None
+    return options
 
 
 def join(rng, kinds, rows):
-    kind = rng.choice(["inner", "left", "right", "full", "semi", "anti", "asof"])
+    kind = rng.choice(["inner", "left", "right", "full", "semi", "anti", "asof", "asof", "asof"])
+    options = asof_options(rng, kinds[-1]) if kind == "asof" else {}
     right = table(rng, kinds, rng.choice([0, 3, 100, 100 if len(rows) > 300 else 700]), "r")
     match_nulls = rng.random() < 0.3
     end = len(kinds) + (kind != "asof")
@@ -117,18 +140,20 @@ def join(rng, kinds, rows):
     result, matched = [], set()
     for row in rows:
         matches = by_key.get(row[1:end], [])
-        matches = latest(kinds[-1], row, matches) if kind == "asof" else matches
+        matches = closest(kinds[-1], options, row, matches) if kind == "asof" else matches
         matched.update(matches)
         if kind in ("semi", "anti"):
             result += [row] * (bool(matches) == (kind == "semi"))
         else:
             result += [(*row, match[0]) for match in matches]
-            result += [(*row, None)] * (not matches and kind in ("left", "full", "asof"))
+            keeps_left = kind in ("left", "full", "asof") and "inner" not in options
+            result += [(*row, None)] * (keeps_left and not matches)
     if kind in ("right", "full"):
         result += [(None, *row[1:], row[0]) for row in right if row not in matched]
 
     names = key_names(kinds)
     command = ["tv-join", "r.csv", f"--{kind}"] + [names.pop() for _ in range(kind == "asof")]
+    command += [f"--{name}={value}" if value else f"--{name}" for name, value in options.items()]
     return command + ["--by", ",".join(names)] * bool(names) + ["--match-nulls"] * match_nulls, result
 
 

@@ -89,7 +89,7 @@ static tv_status join_flows(const struct tv_join *join, enum tv_join_kind kind, 
     __attribute__((cleanup(tv_join_partitioner_release))) struct tv_join_partitioner partitioner =
         tv_join_partitioner_for(exec, numbered, join->right_keys);
     partitioner.materializer.work_row_bytes =
-        TV_JOIN_TABLE_ROW_BYTES + join->right_keys.count * sizeof(tv_str) + join->residual.right_row_bytes;
+        tv_join_index_row_bytes(join) + join->right_keys.count * sizeof(tv_str);
 
     TV_AUTO_RECORDS struct tv_records rows = {0};
     TV_TRY(tv_flow_materialize(exec, right, &partitioner.materializer, &rows, err));
@@ -99,8 +99,8 @@ static tv_status join_flows(const struct tv_join *join, enum tv_join_kind kind, 
         return tv_join_spilled(join, kind, left, &partitioner, err);
     }
     TV_TRY(tv_join_table_init(table, join, &rows, err));
-    return tv_flow_probe(table, left, (struct tv_probe_request){kind, TV_COUNT_LEFT | TV_COUNT_RIGHT, true},
-                         err);
+    return tv_flow_probe(table, left,
+                         (struct tv_probe_request){kind, TV_COUNT_LEFT | TV_COUNT_RIGHT, .last = true}, err);
 }
 
 tv_status tv_flow_join(const struct tv_exec *exec, struct tv_flow **left, struct tv_flow *right,
@@ -114,12 +114,19 @@ tv_status tv_flow_join(const struct tv_exec *exec, struct tv_flow **left, struct
                              request->places ? request->places[1] : "on the right", err));
     struct tv_join *const join = TV_NEW(exec->arena, struct tv_join);
     TV_NEED(join, err);
-    *join = (struct tv_join){
-        exec,         (*left)->schema, right->schema,        request->left_keys,    request->right_keys,
-        TV_NO_COLUMN, TV_NO_COLUMN,    request->match_nulls, request->wanted_right, {0}};
+    *join = (struct tv_join){exec,
+                             (*left)->schema,
+                             right->schema,
+                             request->left_keys,
+                             request->right_keys,
+                             .match_nulls = request->match_nulls,
+                             .wanted_right = request->wanted_right};
     if (request->residual) TV_NEED(tv_join_add_residual(join, request->residual), err);
     if (request->kind != TV_JOIN_ASOF) return join_flows(join, request->kind, left, right, err);
-    join->left_asof = join->left_keys.at[--join->left_keys.count];
-    join->right_asof = join->right_keys.at[--join->right_keys.count];
-    return join_flows(join, TV_JOIN_LEFT, left, right, err);
+    struct tv_asof_match *const asof = TV_NEW(exec->arena, struct tv_asof_match);
+    TV_NEED(join->asof = asof, err);
+    asof->left = join->left_keys.at[--join->left_keys.count];
+    asof->right = join->right_keys.at[--join->right_keys.count];
+    TV_TRY(tv_asof_match_init(asof, &request->asof, &join->left->fields[asof->left], err));
+    return join_flows(join, request->asof.is_inner ? TV_JOIN_INNER : TV_JOIN_LEFT, left, right, err);
 }

@@ -62,7 +62,7 @@ tv_status tv_flow_detach_payload(const struct tv_join *join, struct tv_flow **le
     TV_NEED(payload && is_probed && tv_arena_defer(exec->arena, release_store, payload), err);
     for (size_t k = 0; k < join->left_keys.count; k++)
         is_probed[join->left_keys.at[k]] = true;
-    if (join->left_asof != TV_NO_COLUMN) is_probed[join->left_asof] = true;
+    if (join->asof) is_probed[join->asof->left] = true;
     for (size_t i = 0; i < join->residual.n_left; i++)
         is_probed[i] |= join->residual.reads[i];
     *payload = (struct tv_payload){{&class}, join, is_probed, NULL};

@@ -217,8 +217,7 @@ tv_status tv_flow_probe(struct tv_join_table *table, struct tv_flow **left, stru
                                              .rest = rest,
                                              .release_local = release_local};
     const struct tv_join *const join = table->join;
-    const bool asof = join->left_asof != TV_NO_COLUMN;
-    if (asof || tv_join_only_filters(request.kind)) request.counts &= ~(unsigned)TV_COUNT_RIGHT;
+    if (join->asof || tv_join_only_filters(request.kind)) request.counts &= ~(unsigned)TV_COUNT_RIGHT;
     if (!join->exec->meter) request.counts = TV_COUNT_NOTHING;
     const size_t n_marks = join->residual.predicate ? table->rows.count : tv_key_table_size(table->keys);
     if (request.counts & TV_COUNT_RIGHT || tv_join_keeps_right(request.kind))
@@ -226,6 +225,6 @@ tv_status tv_flow_probe(struct tv_join_table *table, struct tv_flow **left, stru
     struct probe *const probe = TV_NEW(join->exec->arena, struct probe);
     const struct tv_schema *const schema = tv_join_schema(join, request.kind);
     TV_NEED(probe && schema, err);
-    *probe = (struct probe){{&class}, table, request, schema, asof || !table->by_key.starts};
+    *probe = (struct probe){{&class}, table, request, schema, !table->by_key.starts};
     return tv_flow_step(join->exec, left, &probe->op, schema, err);
 }

@@ -3,117 +3,16 @@
 #include "base/parallel.h"
 #include "exec/join/payload.h"
 #include "exec/join/residual.h"
-#include "exec/spill/runs.h"
+#include "exec/join/skewed.h"
 
 #define MAX_DEPTH 4
-/* However low the limit, so many rows are joined at once. */
-#define FEWEST_BLOCK_ROWS 16
 
-struct spilled {
-    struct tv_join join; /* of the numbered sides */
-    enum tv_join_kind kind;
-    struct tv_runs *runs;
-    size_t budget_bytes;
-};
-
-/* What a hash table of these rows takes. */
-static uint64_t table_bytes(const struct spilled *spilled, const struct tv_store *right)
+static tv_skewed_join *skewed_method(const struct tv_join *join)
 {
-    const uint64_t n_rows = tv_store_rows(right);
-    const size_t row_bytes = TV_JOIN_TABLE_ROW_BYTES + spilled->join.residual.right_row_bytes;
-    return n_rows <= FEWEST_BLOCK_ROWS ? 0 : tv_store_bytes(right) + n_rows * row_bytes;
+    return join->asof ? tv_join_asof_sorted : tv_join_in_blocks;
 }
 
-/* Indexes as many of a store's batches as fit, after the n_loaded that were taken from its start or its
- * end. */
-static tv_status load_block(const struct spilled *spilled, struct tv_store *right, bool backwards,
-                            size_t *n_loaded, struct tv_join_table *table, struct tv_error *err)
-{
-    const size_t n_batches = tv_store_batches(right);
-    const uint64_t n_blocks = table_bytes(spilled, right) / spilled->budget_bytes + 1;
-    const size_t count = TV_MIN((n_batches + n_blocks - 1) / n_blocks, n_batches - *n_loaded);
-    const size_t first = backwards ? n_batches - *n_loaded - count : *n_loaded;
-    *n_loaded += count;
-    TV_AUTO_RECORDS struct tv_records rows = {0};
-    TV_NEED(tv_records_init_for(&rows, spilled->join.right), err);
-    for (size_t i = first; i < first + count; i++) {
-        TV_AUTO_BATCH struct tv_batch batch = {0};
-        TV_TRY(tv_store_take(right, i, &batch, err));
-        TV_TRY(tv_records_append(&rows, &batch, err));
-    }
-    return tv_join_table_init(table, &spilled->join, &rows, err);
-}
-
-static tv_status write_run(const struct spilled *spilled, struct tv_join_table *table, struct tv_store *left,
-                           enum tv_join_kind kind, struct tv_error *err)
-{
-    struct tv_flow *flow;
-    TV_TRY(tv_store_replay(spilled->join.exec, left, false, &flow, err));
-    TV_TRY(tv_flow_probe(table, &flow, (struct tv_probe_request){kind, TV_COUNT_RIGHT, false}, err));
-    return tv_runs_add_flow(spilled->runs, flow, err);
-}
-
-/* Stores the left rows that this block does not match. */
-static tv_status store_unmatched(const struct spilled *spilled, struct tv_join_table *table,
-                                 struct tv_store *left, struct tv_store **unmatched, struct tv_error *err)
-{
-    TV_NEED(*unmatched = tv_store_new(spilled->join.exec, spilled->join.left, TV_ON_DISK), err);
-    struct tv_flow *flow;
-    TV_TRY(tv_store_replay(spilled->join.exec, left, false, &flow, err));
-    TV_TRY(tv_flow_probe(table, &flow, (struct tv_probe_request){.kind = TV_JOIN_ANTI}, err));
-    return tv_store_fill(*unmatched, flow, err);
-}
-
-/* A block nested loop, for a partition that one key fills. Each block of right rows gives its matches; the
- * left rows that no block has matched come last. An as-of join takes the latest block first, and a left row
- * only its first match. */
-static tv_status join_in_blocks(const struct spilled *spilled, struct tv_store *left, struct tv_store *right,
-                                struct tv_error *err)
-{
-    const enum tv_join_kind kind = spilled->kind;
-    const bool asof = spilled->join.left_asof != TV_NO_COLUMN;
-    const bool matches_once = asof || tv_join_only_filters(kind);
-    const enum tv_join_kind of_matches = tv_join_only_filters(kind)  ? TV_JOIN_SEMI
-                                         : tv_join_keeps_right(kind) ? TV_JOIN_RIGHT
-                                                                     : TV_JOIN_INNER;
-    TV_AUTO_STORE struct tv_store *unmatched = NULL;
-    size_t n_loaded = 0;
-    tv_meter_strategy(spilled->join.exec->meter, "join in blocks");
-    while (n_loaded < tv_store_batches(right)) {
-        __attribute__((cleanup(tv_join_table_release))) struct tv_join_table table = {0};
-        TV_TRY(load_block(spilled, right, asof, &n_loaded, &table, err));
-        TV_AUTO_STORE struct tv_store *before = unmatched;
-        struct tv_store *const candidates = before ? before : left;
-        unmatched = NULL;
-        if (matches_once || tv_join_keeps_left(kind))
-            TV_TRY(store_unmatched(spilled, &table, candidates, &unmatched, err));
-        if (kind != TV_JOIN_ANTI)
-            TV_TRY(write_run(spilled, &table, matches_once ? candidates : left, of_matches, err));
-    }
-    if (kind != TV_JOIN_ANTI && !tv_join_keeps_left(kind)) return TV_OK;
-    __attribute__((cleanup(tv_join_table_release))) struct tv_join_table nothing = {0};
-    TV_TRY(load_block(spilled, right, false, &n_loaded, &nothing, err));
-    return write_run(spilled, &nothing, unmatched, kind, err);
-}
-
-static tv_status join_skewed(const struct spilled *spilled, struct tv_store *left, struct tv_store *right,
-                             struct tv_error *err)
-{
-    const struct tv_join *const join = &spilled->join;
-    if (join->right_asof == TV_NO_COLUMN) return join_in_blocks(spilled, left, right, err);
-    struct tv_sort_column *const time = TV_NEW(join->exec->arena, struct tv_sort_column);
-    TV_AUTO_STORE struct tv_store *sorted = tv_store_new(join->exec, join->right, TV_ON_DISK);
-    TV_NEED(time && sorted, err);
-    time->column = join->right_asof;
-    struct tv_flow *flow;
-    TV_TRY(tv_store_replay(join->exec, right, true, &flow, err));
-    TV_TRY(tv_flow_sort(join->exec, &flow,
-                        &(struct tv_sort_request){.n_keys = 1, .keys = time, .top = TV_ALL_ROWS}, err));
-    TV_TRY(tv_store_fill(sorted, flow, err));
-    return join_in_blocks(spilled, left, sorted, err);
-}
-
-static tv_status join_partitions(const struct spilled *spilled, struct tv_join_partitioner *left,
+static tv_status join_partitions(const struct tv_spilled_join *spilled, struct tv_join_partitioner *left,
                                  struct tv_join_partitioner *right, struct tv_error *err);
 
 static tv_status repartition(const struct tv_join_partitioner *coarse, size_t partition,
@@ -127,16 +26,17 @@ static tv_status repartition(const struct tv_join_partitioner *coarse, size_t pa
     return tv_join_partitioner_run(finer, flow, err);
 }
 
-static tv_status join_too_large(const struct spilled *spilled, struct tv_join_partitioner *left,
+static tv_status join_too_large(const struct tv_spilled_join *spilled, struct tv_join_partitioner *left,
                                 struct tv_join_partitioner *right, size_t partition, struct tv_error *err)
 {
     struct tv_store *const rows = right->stores[partition];
-    const uint64_t n_bytes = table_bytes(spilled, rows);
+    const uint64_t n_bytes = tv_spilled_table_bytes(spilled, rows);
     const bool shrank = tv_store_rows(rows) <= right->n_rows / 4 * 3;
-    if (!shrank || right->depth == MAX_DEPTH) return join_skewed(spilled, left->stores[partition], rows, err);
+    if (!shrank || right->depth == MAX_DEPTH)
+        return skewed_method(&spilled->join)(spilled, left->stores[partition], rows, err);
 
     const uint64_t n_wanted =
-        TV_MIN(2 * n_bytes / spilled->budget_bytes, tv_store_rows(rows) / FEWEST_BLOCK_ROWS) + 2;
+        TV_MIN(2 * n_bytes / spilled->budget_bytes, tv_store_rows(rows) / TV_FEWEST_BLOCK_ROWS) + 2;
     const uint32_t n_partitions = (uint32_t)TV_MIN(n_wanted, TV_JOIN_PARTITIONS);
     __attribute__((cleanup(tv_join_partitioner_release))) struct tv_join_partitioner finer_left = {0};
     __attribute__((cleanup(tv_join_partitioner_release))) struct tv_join_partitioner finer_right = {0};
@@ -147,7 +47,7 @@ static tv_status join_too_large(const struct spilled *spilled, struct tv_join_pa
 
 /* Neighbouring partitions that fit in memory together. One thread indexes each; all probe each in turn. */
 struct partition_set {
-    const struct spilled *spilled;
+    const struct tv_spilled_join *spilled;
     struct tv_store *const *right;
     size_t count;
     struct tv_join_table tables[TV_JOIN_PARTITIONS];
@@ -163,11 +63,11 @@ static tv_status index_partition(void *argument, size_t i, size_t worker, struct
 {
     (void)worker;
     struct partition_set *const set = argument;
-    return load_block(set->spilled, set->right[i], false, &(size_t){0}, &set->tables[i], err);
+    return tv_spilled_load_block(set->spilled, set->right[i], &(size_t){0}, &set->tables[i], err);
 }
 
 /* Joins the partition `first`, and any after it that fit beside it, up to *end. */
-static tv_status join_next(const struct spilled *spilled, struct tv_join_partitioner *left,
+static tv_status join_next(const struct tv_spilled_join *spilled, struct tv_join_partitioner *left,
                            struct tv_join_partitioner *right, size_t first, size_t *end, struct tv_error *err)
 {
     const struct tv_context *const context = spilled->join.exec->context;
@@ -175,17 +75,19 @@ static tv_status join_next(const struct spilled *spilled, struct tv_join_partiti
                                                                       .right = right->stores + first};
     const size_t most = TV_MIN(context->settings.n_threads, right->n_partitions - first);
     for (uint64_t n_bytes = 0; set.count < most; set.count++)
-        if ((n_bytes += table_bytes(spilled, set.right[set.count])) >= spilled->budget_bytes) break;
+        if ((n_bytes += tv_spilled_table_bytes(spilled, set.right[set.count])) >= spilled->budget_bytes)
+            break;
     *end = first + TV_MAX(set.count, 1);
     if (set.count == 0) return join_too_large(spilled, left, right, first, err);
     TV_TRY(tv_parallel_for(context, set.count, index_partition, &set, err));
     for (size_t i = 0; i < set.count; i++)
         if (tv_store_rows(left->stores[first + i]) + tv_store_rows(set.right[i]) > 0)
-            TV_TRY(write_run(spilled, &set.tables[i], left->stores[first + i], spilled->kind, err));
+            TV_TRY(
+                tv_spilled_write_run(spilled, &set.tables[i], left->stores[first + i], spilled->kind, err));
     return TV_OK;
 }
 
-static tv_status join_partitions(const struct spilled *spilled, struct tv_join_partitioner *left,
+static tv_status join_partitions(const struct tv_spilled_join *spilled, struct tv_join_partitioner *left,
                                  struct tv_join_partitioner *right, struct tv_error *err)
 {
     struct tv_meter *const meter = spilled->join.exec->meter;
@@ -212,8 +114,8 @@ static tv_status drop_numbers(const struct tv_join *join, enum tv_join_kind kind
     return tv_flow_pick(join->exec, flow, (struct tv_columns){schema->n_fields, picked}, schema, err);
 }
 
-static tv_status count_unmatched(const struct spilled *spilled, struct tv_flow **flow, uint64_t n_left_rows,
-                                 struct tv_error *err)
+static tv_status count_unmatched(const struct tv_spilled_join *spilled, struct tv_flow **flow,
+                                 uint64_t n_left_rows, struct tv_error *err)
 {
     const struct tv_exec *const exec = spilled->join.exec;
     if (!tv_join_only_filters(spilled->kind))
@@ -230,7 +132,7 @@ tv_status tv_join_spilled(const struct tv_join *join, enum tv_join_kind kind, st
 {
     const struct tv_exec *const exec = join->exec;
     const size_t n_right = join->right->n_fields;
-    struct spilled spilled = {.join = *join, .kind = kind};
+    struct tv_spilled_join spilled = {.join = *join, .kind = kind};
     bool *const wanted = tv_arena_array(exec->arena, n_right + 1, sizeof *wanted);
     struct tv_sort_column *const numbers = tv_arena_array(exec->arena, 2, sizeof *numbers);
     TV_NEED(wanted && numbers && (spilled.join.left = tv_schema_numbered(exec->arena, join->left)), err);

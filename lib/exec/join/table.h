@@ -3,12 +3,9 @@
 #define TV_EXEC_JOIN_TABLE_H
 
 #include "column/records.h"
-#include "exec/ops.h"
+#include "exec/join/asof.h"
 #include "keys/key_table.h"
 #include "keys/partition.h"
-
-/* What an index takes for each row, besides a copy of the keys. */
-#define TV_JOIN_TABLE_ROW_BYTES 32
 
 struct tv_residual {
     const struct tv_bound *predicate; /* NULL if equal keys are enough */
@@ -26,8 +23,7 @@ struct tv_join {
     const struct tv_schema *right;
     struct tv_columns left_keys;
     struct tv_columns right_keys;
-    size_t left_asof; /* or TV_NO_COLUMN */
-    size_t right_asof;
+    const struct tv_asof_match *asof; /* or NULL */
     bool match_nulls;
     const bool *wanted_right;
     struct tv_residual residual;
@@ -38,18 +34,22 @@ struct tv_join_table {
     struct tv_records rows;
     struct tv_batch dictionaries; /* of a small table: its wanted columns, so that results are mere codes */
     struct tv_batch residual_columns; /* those that the residual reads, flat */
-    struct tv_vector *times;          /* the as-of key */
     struct tv_key_table *keys;
-    /* The rows of each key id, in as-of or else table order. Zeroed if each key's id is its one row. */
+    /* The rows of each key id, in table order. Zeroed if each key's id is its one row, or another index
+     * serves. */
     struct tv_partitioning by_key;
-    uint64_t *asof_prefixes; /* beside by_key.rows */
-    atomic_uchar *matched;   /* by key id, or with a residual by row; NULL unless the probe has to know */
+    struct tv_asof_index by_time;
+    atomic_uchar *matched; /* by key id, or with a residual by row; NULL unless the probe has to know */
 };
+
+/* What a table takes for each row, besides the row and a copy of its keys. */
+size_t tv_join_index_row_bytes(const struct tv_join *join);
 
 /* Takes over the rows. Release the table even if this fails. */
 TV_MUST_CHECK tv_status tv_join_table_init(struct tv_join_table *table, const struct tv_join *join,
                                            struct tv_records *rows, struct tv_error *err);
 void tv_join_table_release(struct tv_join_table *table); /* may be called again */
+#define TV_AUTO_JOIN_TABLE __attribute__((cleanup(tv_join_table_release)))
 
 /* Gives each left row its key's id or, in an as-of join, its right row; TV_NULL_ROW if there is none. */
 TV_MUST_CHECK tv_status tv_join_table_find(const struct tv_join_table *table, struct tv_batch *left,

@@ -5,6 +5,8 @@
 #include "plan/spell.h"
 
 static const char *const default_suffixes[] = {".x", ".y"};
+const char *const tv_asof_direction_names[] = {
+    [TV_ASOF_BACKWARD] = "backward", [TV_ASOF_FORWARD] = "forward", [TV_ASOF_NEAREST] = "nearest"};
 
 static struct tv_traits traits(const struct tv_node *node)
 {
@@ -45,9 +47,21 @@ static const char *kind_name(const struct tv_node *node)
     return crosses ? "cross" : names[spec->kind];
 }
 
+/* All are unset in any other kind of join. */
+static void add_asof_options(struct tv_bytes *out, const struct tv_asof *asof)
+{
+    if (asof->is_inner) tv_bytes_add_text(out, " --inner");
+    if (asof->direction != TV_ASOF_BACKWARD)
+        tv_shell_option(out, "--direction", tv_asof_direction_names[asof->direction]);
+    if (asof->is_strict) tv_bytes_add_text(out, " --strict");
+    tv_shell_option(out, "--within", asof->within);
+}
+
 static void describe(struct tv_bytes *out, const struct tv_node *node)
 {
-    tv_bytes_printf(out, " (%s)", kind_name(node));
+    tv_bytes_printf(out, " (%s", kind_name(node));
+    add_asof_options(out, &((const struct tv_join_spec *)node->spec)->asof);
+    tv_bytes_add_char(out, ')');
     tv_describe_keys(out, " on ", node->keys);
     tv_describe_keys(out, " = ", node->right_keys);
     tv_describe_condition(out, " where ", node->condition);
@@ -104,6 +118,7 @@ static void spell_keys(struct tv_speller *speller, const struct tv_node *node, s
 static void spell_options(struct tv_speller *speller, const struct tv_join_spec *spec,
                           const char *const suffixes[2])
 {
+    add_asof_options(speller->out, &spec->asof);
     tv_spell_flag(speller, "--match-nulls", spec->match_nulls);
     if (spec->unique_left || spec->unique_right)
         tv_bytes_printf(speller->out, " --expect %c:%c", spec->unique_left ? '1' : 'm',

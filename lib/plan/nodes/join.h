@@ -16,6 +16,9 @@ static inline bool tv_join_keeps_all_right(const struct tv_join_spec *spec)
     return spec->kind == TV_JOIN_RIGHT || spec->kind == TV_JOIN_FULL;
 }
 
+/* As --direction takes them. */
+extern const char *const tv_asof_direction_names[TV_ASOF_NEAREST + 1];
+
 /* Tells apart the names that clash in a schema whose first n_left columns are the left ones. A left column
  * that stands for a pair of keys keeps its name. False without memory. */
 TV_MUST_CHECK bool tv_join_add_suffixes(struct tv_arena *arena, const char *const suffixes[2],

@@ -228,7 +228,8 @@ tv_status tv_join_build(const struct tv_node *node, const struct tv_build *build
                                       .match_nulls = spec->match_nulls,
                                       .unique_left = spec->unique_left,
                                       .unique_right = spec->unique_right,
-                                      .wanted_right = wanted_right};
+                                      .wanted_right = wanted_right,
+                                      .asof = spec->asof};
     TV_TRY(prepare_sides(exec, sides, node, wanted_right, &request, err));
     /* Each side gets a column of true, which is null where the side has no row. */
     if (spec->side) wanted_right[sides[TV_RIGHT]->schema->n_fields] = true;
