@@ -4,7 +4,7 @@
 
 struct resolver {
     struct tv_arena scratch;
-    struct tv_name_index index;
+    const struct tv_name_index *index;
     const struct tv_schema *schema;
     bool *chosen;
     size_t *at;
@@ -126,7 +126,7 @@ static tv_status find(struct resolver *resolver, const char *item, size_t n_byte
 {
     const char *const name = tv_cols_unquote(&resolver->scratch, item, n_bytes);
     TV_NEED(name, err);
-    *column = tv_name_index_match(&resolver->index, name);
+    *column = tv_name_index_match(resolver->index, name);
     return *column != TV_NO_COLUMN ? TV_OK : tv_schema_find(resolver->schema, name, column, err);
 }
 
@@ -138,7 +138,7 @@ static tv_status choose_item(struct resolver *resolver, const char *item, size_t
     const size_t colon = span_within(item, n_bytes, ":");
     /* A bare * is every column, even where one is so named. */
     const bool literal =
-        (n_bytes != 1 || *item != '*') && tv_name_index_exact(&resolver->index, name) != TV_NO_COLUMN;
+        (n_bytes != 1 || *item != '*') && tv_name_index_exact(resolver->index, name) != TV_NO_COLUMN;
     if (!literal && colon == n_bytes && span_within(item, n_bytes, "*") < n_bytes)
         return choose_glob(resolver, name, err);
 
@@ -157,8 +157,8 @@ static tv_status choose_all(struct resolver *resolver, const char *cols, struct 
 {
     const size_t n_fields = resolver->schema->n_fields;
     resolver->chosen = tv_arena_array(&resolver->scratch, n_fields, sizeof *resolver->chosen);
-    resolver->at = tv_arena_array(&resolver->scratch, n_fields, sizeof *resolver->at);
-    TV_NEED(resolver->chosen && resolver->at && tv_name_index_init(&resolver->index, resolver->schema), err);
+    resolver->at = tv_alloc(n_fields, sizeof *resolver->at);
+    TV_NEED(resolver->chosen && resolver->at, err);
     for (const char *item = cols;; item++) {
         const size_t n_bytes = tv_cols_span(item, ",");
         if (strspn(item, " \t\r\n") >= n_bytes) {
@@ -171,17 +171,25 @@ static tv_status choose_all(struct resolver *resolver, const char *cols, struct 
     }
 }
 
-tv_status tv_cols_resolve(struct tv_arena *arena, const char *cols, const struct tv_schema *schema,
-                          struct tv_columns *out, struct tv_error *err)
+tv_status tv_cols_resolve_in(struct tv_arena *arena, const char *cols, const struct tv_name_index *index,
+                             struct tv_columns *out, struct tv_error *err)
 {
-    struct resolver resolver = {.schema = schema};
+    struct resolver resolver = {.index = index, .schema = &index->schema};
     tv_status status = choose_all(&resolver, cols, err);
     if (status == TV_OK) {
         *out = (struct tv_columns){resolver.count,
                                    tv_arena_copy(arena, resolver.at, resolver.count, sizeof *out->at)};
         if (!out->at) status = tv_fail_memory(err);
     }
-    tv_name_index_release(&resolver.index);
+    tv_free(resolver.at);
     tv_arena_release(&resolver.scratch);
     return status;
+}
+
+tv_status tv_cols_resolve(struct tv_arena *arena, const char *cols, const struct tv_schema *schema,
+                          struct tv_columns *out, struct tv_error *err)
+{
+    TV_AUTO_NAME_INDEX struct tv_name_index index = {0};
+    TV_NEED(tv_name_index_init(&index, schema), err);
+    return tv_cols_resolve_in(arena, cols, &index, out, err);
 }

@@ -9,6 +9,10 @@
 TV_MUST_CHECK tv_status tv_cols_resolve(struct tv_arena *arena, const char *cols,
                                         const struct tv_schema *schema, struct tv_columns *out,
                                         struct tv_error *err);
+/* The same, for many lists in one schema. */
+TV_MUST_CHECK tv_status tv_cols_resolve_in(struct tv_arena *arena, const char *cols,
+                                           const struct tv_name_index *index, struct tv_columns *out,
+                                           struct tv_error *err);
 
 /* The length of the text before the first of `stops` that lies outside backticks and parentheses (and, inside
  * parentheses or after an `=`, outside quotes); the whole length if there is none. */

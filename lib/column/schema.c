@@ -171,29 +171,35 @@ static int compare_names(const char *a, const char *b)
     return order != 0 ? order : strcmp(a, b);
 }
 
-static int compare_fields(const void *a, const void *b)
+static int compare_columns(const void *a, const void *b, void *fields)
 {
-    const struct tv_field *const left = *(const struct tv_field *const *)a;
-    const struct tv_field *const right = *(const struct tv_field *const *)b;
-    const int order = compare_names(left->name, right->name);
+    const uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
+    const struct tv_field *const all = fields;
+    const int order = compare_names(all[left].name, all[right].name);
     return order != 0 ? order : (left > right) - (left < right);
 }
 
 bool tv_name_index_init(struct tv_name_index *index, const struct tv_schema *schema)
 {
-    index->schema = schema;
-    index->sorted = tv_alloc(schema->n_fields, sizeof(const struct tv_field *));
+    *index = (struct tv_name_index){{schema->n_fields, schema->fields, 0},
+                                    .sorted = tv_alloc(schema->n_fields, sizeof *index->sorted)};
     if (!index->sorted) return false;
     for (size_t i = 0; i < schema->n_fields; i++)
-        index->sorted[i] = &schema->fields[i];
-    qsort(index->sorted, schema->n_fields, sizeof(const struct tv_field *), compare_fields);
+        index->sorted[i] = (uint32_t)i;
+    qsort_r(index->sorted, schema->n_fields, sizeof *index->sorted, compare_columns, schema->fields);
     return true;
 }
 
 void tv_name_index_release(struct tv_name_index *index)
 {
+    if (index->schema.capacity > 0) tv_free(index->schema.fields);
     tv_free(index->sorted);
-    index->sorted = NULL;
+    *index = (struct tv_name_index){0};
+}
+
+static const char *name_at(const struct tv_name_index *index, size_t at)
+{
+    return index->schema.fields[index->sorted[at]].name;
 }
 
 typedef int name_order(const char *a, const char *b);
@@ -201,10 +207,10 @@ typedef int name_order(const char *a, const char *b);
 static size_t lower_bound(const struct tv_name_index *index, const char *name, name_order *compare)
 {
     size_t low = 0;
-    size_t high = index->schema->n_fields;
+    size_t high = index->schema.n_fields;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (compare(index->sorted[middle]->name, name) < 0)
+        if (compare(name_at(index, middle), name) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -215,8 +221,24 @@ static size_t lower_bound(const struct tv_name_index *index, const char *name, n
 static size_t column_if_equal(const struct tv_name_index *index, size_t at, const char *name,
                               name_order *compare)
 {
-    if (at >= index->schema->n_fields || compare(index->sorted[at]->name, name) != 0) return TV_NO_COLUMN;
-    return (size_t)(index->sorted[at] - index->schema->fields);
+    if (at >= index->schema.n_fields || compare(name_at(index, at), name) != 0) return TV_NO_COLUMN;
+    return index->sorted[at];
+}
+
+bool tv_name_index_add(struct tv_name_index *index, const struct tv_field *field)
+{
+    struct tv_schema *const schema = &index->schema;
+    const size_t count = schema->n_fields;
+    if (!tv_reserve(&schema->fields, &schema->capacity, count + 1, sizeof *field) ||
+        !tv_reserve(&index->sorted, &index->capacity, count + 1, sizeof *index->sorted))
+        return false;
+    size_t at = lower_bound(index, field->name, compare_names);
+    while (column_if_equal(index, at, field->name, strcmp) != TV_NO_COLUMN)
+        at++;
+    memmove(&index->sorted[at + 1], &index->sorted[at], (count - at) * sizeof *index->sorted);
+    index->sorted[at] = (uint32_t)count;
+    tv_schema_add(schema, field);
+    return true;
 }
 
 size_t tv_name_index_exact(const struct tv_name_index *index, const char *name)
@@ -233,6 +255,14 @@ size_t tv_name_index_match(const struct tv_name_index *index, const char *name)
     return column_if_equal(index, at, name, compare_folded);
 }
 
+bool tv_name_index_has_other_case(const struct tv_name_index *index, const char *name)
+{
+    for (size_t at = lower_bound(index, name, compare_folded);
+         column_if_equal(index, at, name, compare_folded) != TV_NO_COLUMN; at++)
+        if (strcmp(name_at(index, at), name) != 0) return true;
+    return false;
+}
+
 bool tv_name_index_match_all(const struct tv_name_index *index, const struct tv_schema *other,
                              size_t *columns)
 {
@@ -241,9 +271,9 @@ bool tv_name_index_match_all(const struct tv_name_index *index, const struct tv_
         const char *const name = other->fields[i].name;
         const size_t match = tv_name_index_match(index, name);
         columns[i] = match;
-        if (match == TV_NO_COLUMN || strcmp(index->schema->fields[match].name, name) == 0) continue;
+        if (match == TV_NO_COLUMN || strcmp(index->schema.fields[match].name, name) == 0) continue;
         if (!theirs.sorted && !tv_name_index_init(&theirs, other)) return false;
-        if (tv_name_index_match(&theirs, index->schema->fields[match].name) != i) columns[i] = TV_NO_COLUMN;
+        if (tv_name_index_match(&theirs, index->schema.fields[match].name) != i) columns[i] = TV_NO_COLUMN;
     }
     return true;
 }
@@ -252,13 +282,10 @@ tv_status tv_schema_check_names(const struct tv_schema *schema, struct tv_error 
 {
     TV_AUTO_NAME_INDEX struct tv_name_index index = {0};
     TV_NEED(tv_name_index_init(&index, schema), err);
-    const struct tv_field *repeat = NULL;
-    for (size_t i = 1; i < schema->n_fields; i++) {
-        const struct tv_field *const field = index.sorted[i];
-        if (strcmp(index.sorted[i - 1]->name, field->name) == 0 && (!repeat || field < repeat))
-            repeat = field;
-    }
-    if (!repeat) return TV_OK;
+    size_t repeat = TV_NO_COLUMN;
+    for (size_t i = 1; i < schema->n_fields; i++)
+        if (strcmp(name_at(&index, i - 1), name_at(&index, i)) == 0) repeat = TV_MIN(repeat, index.sorted[i]);
+    if (repeat == TV_NO_COLUMN) return TV_OK;
     return tv_fail(err, TV_ERR_DUPLICATE_COLUMN, "two columns are named %s",
-                   tv_quote_text(repeat->name).text);
+                   tv_quote_text(schema->fields[repeat].name).text);
 }

@@ -107,17 +107,22 @@ TV_MUST_CHECK tv_status tv_schema_check_new_name(const struct tv_schema *schema,
 
 /* For many look-ups in one schema: each takes O(log n). */
 struct tv_name_index {
-    const struct tv_schema *schema;
-    const struct tv_field **sorted;
+    struct tv_schema schema; /* borrowed if it has no capacity */
+    uint32_t *sorted;
+    size_t capacity;
 };
 
 /* Release the index even if this fails. */
 TV_MUST_CHECK bool tv_name_index_init(struct tv_name_index *index, const struct tv_schema *schema);
+/* Appends a column to an index that began zeroed, which so has a schema of its own. False without memory. */
+TV_MUST_CHECK bool tv_name_index_add(struct tv_name_index *index, const struct tv_field *field);
 void tv_name_index_release(struct tv_name_index *index);
 #define TV_AUTO_NAME_INDEX __attribute__((cleanup(tv_name_index_release)))
 /* As tv_schema_index and tv_schema_match. */
 size_t tv_name_index_exact(const struct tv_name_index *index, const char *name);
 size_t tv_name_index_match(const struct tv_name_index *index, const char *name);
+/* Whether a column has this name in another letter case. */
+bool tv_name_index_has_other_case(const struct tv_name_index *index, const char *name);
 /* Matches each column of another table, and none of the index twice. False without memory. */
 TV_MUST_CHECK bool tv_name_index_match_all(const struct tv_name_index *index, const struct tv_schema *other,
                                            size_t *columns);

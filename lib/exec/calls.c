@@ -4,43 +4,38 @@
 
 void tv_calls_release(struct tv_calls *calls)
 {
+    tv_name_index_release(&calls->names);
     tv_free(calls->at);
 }
 
-static bool is_taken(const struct tv_calls *calls, const char *name)
+static void print_name(struct tv_bytes *text, const struct tv_expr *call)
 {
-    for (size_t i = 0; i < calls->count; i++) {
-        if (strcmp(calls->at[i].column->text, name) == 0) return true;
-    }
-    return tv_schema_index(calls->beside, name) != TV_NO_COLUMN;
-}
-
-static const char *name_call(const struct tv_calls *calls, const struct tv_expr *call)
-{
-    TV_AUTO_BYTES struct tv_bytes text = {0};
-    tv_expr_print(&text, call);
+    tv_expr_print(text, call);
     /* Backticks would pile up in the names of nested calls. */
     size_t n_kept = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        if (text.data[i] != '`') text.data[n_kept++] = text.data[i];
+    for (size_t i = 0; i < text->size; i++) {
+        if (text->data[i] != '`') text->data[n_kept++] = text->data[i];
     }
-    text.size = n_kept;
-    for (;; tv_bytes_add_char(&text, '\'')) {
-        const char *const name = tv_bytes_keep(&text, calls->exec->arena);
-        if (!name || !is_taken(calls, name)) return name;
-    }
+    text->size = n_kept;
 }
 
 tv_status tv_calls_add(struct tv_calls *calls, const struct tv_expr *call, const struct tv_expr **column,
                        struct tv_error *err)
 {
-    for (size_t i = 0; i < calls->count; i++) {
-        if (!tv_expr_equal(calls->at[i].call, call)) continue;
-        *column = calls->at[i].column;
+    TV_AUTO_BYTES struct tv_bytes text = {0};
+    print_name(&text, call);
+    const char *name = NULL;
+    for (;; tv_bytes_add_char(&text, '\'')) {
+        TV_NEED(name = tv_bytes_keep(&text, calls->exec->arena), err);
+        const size_t known = tv_name_index_exact(&calls->names, name);
+        if (known == TV_NO_COLUMN && tv_schema_index(calls->beside, name) == TV_NO_COLUMN) break;
+        if (known == TV_NO_COLUMN || !tv_expr_equal(calls->at[known].call, call)) continue;
+        *column = calls->at[known].column;
         return TV_OK;
     }
-    const char *const name = name_call(calls, call);
-    TV_NEED(name && tv_reserve(&calls->at, &calls->capacity, calls->count + 1, sizeof *calls->at), err);
+    TV_NEED(tv_name_index_add(&calls->names, &(struct tv_field){.name = name}) &&
+                tv_reserve(&calls->at, &calls->capacity, calls->count + 1, sizeof *calls->at),
+            err);
     TV_NEED(*column = tv_expr_leaf(calls->exec->arena, TV_EXPR_COLUMN, name), err);
     calls->at[calls->count++] = (struct tv_lifted){call, *column};
     return TV_OK;

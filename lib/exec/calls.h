@@ -7,6 +7,7 @@
 struct tv_calls {
     const struct tv_exec *exec;
     const struct tv_schema *beside; /* columns whose names the calls avoid */
+    struct tv_name_index names;
     size_t count;
     size_t capacity;
     struct tv_lifted {

@@ -122,13 +122,23 @@ tv_status tv_flow_lift(const struct tv_exec *exec, struct tv_flow **flow, struct
     }
 }
 
+static bool reads_id_from(const struct tv_expr *expr, tv_column_id first)
+{
+    for (size_t i = 0; i < expr->n_args; i++)
+        if (reads_id_from(expr->args[i], first)) return true;
+    return expr->column && expr->column->id >= first;
+}
+
 /* So many of the first definitions can share a pass: no aggregate or window among them may read another. */
 static size_t count_together(const struct tv_definition *definitions, size_t n_definitions)
 {
+    tv_column_id lowest = UINT32_MAX; /* an input's columns are older, so most need no search */
     for (size_t count = 0; count < n_definitions; count++) {
         const struct tv_expr *const expr = definitions[count].expr;
-        for (size_t i = tv_expr_is_row_local(expr) ? count : 0; i < count; i++)
+        const bool may_wait = !tv_expr_is_row_local(expr) && reads_id_from(expr, lowest);
+        for (size_t i = 0; may_wait && i < count; i++)
             if (tv_expr_reads(expr, definitions[i].id)) return count;
+        lowest = TV_MIN(lowest, definitions[count].id);
     }
     return n_definitions;
 }

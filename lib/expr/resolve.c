@@ -15,11 +15,11 @@ static const char *word_of(const struct tv_expr *expr)
 static const char *find_column(const void *scope, const struct tv_expr *literal)
 {
     const struct tv_expr_names *const names = scope;
-    const struct tv_schema *const schemas[] = {names->input, names->made};
+    const struct tv_name_index *const indexes[] = {names->input, names->made};
     if (!literal->written || !literal->written[0] || word_of(literal)) return NULL;
-    for (size_t i = 0; i < TV_COUNT(schemas) && schemas[i]; i++) {
-        const size_t column = tv_schema_match(schemas[i], literal->written);
-        if (column != TV_NO_COLUMN) return schemas[i]->fields[column].name;
+    for (size_t i = 0; i < TV_COUNT(indexes); i++) {
+        const size_t column = tv_name_index_match(indexes[i], literal->written);
+        if (column != TV_NO_COLUMN) return indexes[i]->schema.fields[column].name;
     }
     return NULL;
 }
@@ -35,8 +35,8 @@ static tv_status prefer_column(void *state, const struct tv_expr *node, const st
     const struct resolving *const resolving = state;
     const char *const word = node->written ? word_of(node) : NULL;
     if (!word) return TV_OK;
-    if (tv_schema_index(resolving->names.input, word) != TV_NO_COLUMN ||
-        (resolving->names.made && tv_schema_index(resolving->names.made, word) != TV_NO_COLUMN))
+    if (tv_name_index_exact(resolving->names.input, word) != TV_NO_COLUMN ||
+        tv_name_index_exact(resolving->names.made, word) != TV_NO_COLUMN)
         TV_NEED(*replacement = tv_expr_leaf(resolving->arena, TV_EXPR_COLUMN, word), err);
     return TV_OK;
 }
@@ -72,11 +72,12 @@ static bool has_word_of_column(const struct tv_expr *expr, const struct tv_schem
 }
 
 /* Once it is printed, every literal is one that a user wrote. */
-static const char *find_printed(const void *schema, const struct tv_expr *literal)
+static const char *find_printed(const void *scope, const struct tv_expr *literal)
 {
-    struct tv_expr printed = *literal;
-    if (!printed.written) printed.written = printed.text;
-    return find_column(&(struct tv_expr_names){schema, NULL}, &printed);
+    const struct tv_schema *const schema = scope;
+    const char *const text = literal->written ? literal->written : literal->text;
+    const size_t column = text && *text && !word_of(literal) ? tv_schema_match(schema, text) : TV_NO_COLUMN;
+    return column == TV_NO_COLUMN ? NULL : schema->fields[column].name;
 }
 
 bool tv_expr_keeps_meaning(const struct tv_expr *expr, enum tv_expr_role role, const struct tv_schema *schema)

@@ -10,8 +10,8 @@ enum tv_expr_role { TV_AS_RESULT, TV_AS_KEY };
 
 /* The columns that an expression can name: those of a table, and then any that its own list has made. */
 struct tv_expr_names {
-    const struct tv_schema *input;
-    const struct tv_schema *made; /* or NULL */
+    const struct tv_name_index *input;
+    const struct tv_name_index *made;
 };
 
 /* Replaces each word such as pi by the column of exactly that name, if there is one, and refuses the slips of

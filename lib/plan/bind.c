@@ -101,18 +101,17 @@ tv_status tv_bind_outputs(struct tv_plan *plan, struct tv_terms *terms, struct t
     return TV_OK;
 }
 
-static tv_status check_case(struct tv_terms terms, const struct tv_node *node, struct tv_error *err)
-{
-    for (size_t i = 0; i < terms.count; i++)
-        if (terms.at[i].text && tv_schema_index(node->inputs[0]->schema, terms.at[i].name) == TV_NO_COLUMN)
-            TV_TRY(tv_schema_check_new_name(node->schema, terms.at[i].name, err));
-    return TV_OK;
-}
-
 tv_status tv_bind_check_names(const struct tv_node *node, struct tv_error *err)
 {
     if (node->is_bound) return TV_OK;
     TV_TRY(tv_schema_check_names(node->schema, err));
-    TV_TRY(check_case(node->keys, node, err));
-    return check_case(node->results, node, err);
+    TV_AUTO_NAME_INDEX struct tv_name_index names = {0};
+    TV_NEED(tv_name_index_init(&names, node->schema), err);
+    const struct tv_terms lists[] = {node->keys, node->results};
+    for (size_t i = 0; i < TV_COUNT(lists); i++)
+        for (const struct tv_term *term = lists[i].at; term < lists[i].at + lists[i].count; term++)
+            if (term->text && tv_name_index_has_other_case(&names, term->name) &&
+                tv_schema_index(node->inputs[0]->schema, term->name) == TV_NO_COLUMN)
+                return tv_schema_check_new_name(node->schema, term->name, err);
+    return TV_OK;
 }

@@ -9,7 +9,8 @@
 struct scope {
     struct tv_plan *plan;
     const struct tv_schema *input;
-    struct tv_schema made; /* the new names so far */
+    struct tv_name_index names; /* of the input */
+    struct tv_name_index made;  /* the new names so far */
     unsigned options;
     bool *is_listed; /* by column of the input: a list gives each once */
     struct tv_terms bound;
@@ -17,9 +18,11 @@ struct scope {
 
 static void release_scope(struct scope *scope)
 {
-    tv_free(scope->made.fields);
+    tv_name_index_release(&scope->names);
+    tv_name_index_release(&scope->made);
     tv_free(scope->is_listed);
 }
+#define AUTO_SCOPE __attribute__((cleanup(release_scope)))
 
 static tv_status bind_leaf(void *state, const struct tv_expr *node, const struct tv_expr **replacement,
                            struct tv_error *err)
@@ -30,11 +33,11 @@ static tv_status bind_leaf(void *state, const struct tv_expr *node, const struct
         *replacement = node;
     if (node->kind != TV_EXPR_COLUMN || node->column) return TV_OK;
     struct tv_expr leaf = *node;
-    size_t place = tv_schema_match(scope->input, node->text);
+    size_t place = tv_name_index_match(&scope->names, node->text);
     if (place != TV_NO_COLUMN) {
         leaf.column = &scope->input->fields[place];
-    } else if ((place = tv_schema_match(&scope->made, node->text)) != TV_NO_COLUMN) {
-        leaf.column = tv_arena_copy(arena, &scope->made.fields[place], 1, sizeof *leaf.column);
+    } else if ((place = tv_name_index_match(&scope->made, node->text)) != TV_NO_COLUMN) {
+        leaf.column = tv_arena_copy(arena, &scope->made.schema.fields[place], 1, sizeof *leaf.column);
     } else {
         const tv_status status = tv_schema_find(scope->input, node->text, &place, err);
         if (strcmp(node->text, "NA") != 0) return status;
@@ -49,16 +52,8 @@ static tv_status bind_expr(struct scope *scope, enum tv_expr_role role, const st
 {
     struct tv_arena *const arena = scope->plan->arena;
     TV_TRY(
-        tv_expr_resolve(arena, *expr, role, (struct tv_expr_names){scope->input, &scope->made}, expr, err));
+        tv_expr_resolve(arena, *expr, role, (struct tv_expr_names){&scope->names, &scope->made}, expr, err));
     return tv_expr_rewrite(arena, *expr, bind_leaf, scope, expr, err);
-}
-
-static tv_status declare_name(struct scope *scope, const struct tv_field *column, struct tv_error *err)
-{
-    struct tv_schema *const made = &scope->made;
-    TV_NEED(tv_reserve(&made->fields, &made->capacity, made->n_fields + 1, sizeof *made->fields), err);
-    tv_schema_add(made, column);
-    return TV_OK;
 }
 
 static tv_status add_value(struct scope *scope, const struct tv_term *written, const char *name,
@@ -84,13 +79,14 @@ static tv_status add_expr(struct scope *scope, const struct tv_term *written, co
     TV_TRY(add_value(scope, written, name, expr, err));
     struct tv_term *const term = &scope->bound.at[scope->bound.count - 1];
     term->text = written->text;
-    return written->kind == TV_TERM_KEY ? TV_OK : declare_name(scope, term->column, err);
+    TV_NEED(written->kind == TV_TERM_KEY || tv_name_index_add(&scope->made, term->column), err);
+    return TV_OK;
 }
 
 static tv_status add_cols(struct scope *scope, const struct tv_term *written, struct tv_error *err)
 {
     struct tv_columns columns;
-    TV_TRY(tv_cols_resolve(scope->plan->arena, written->text, scope->input, &columns, err));
+    TV_TRY(tv_cols_resolve_in(scope->plan->arena, written->text, &scope->names, &columns, err));
     for (size_t i = 0; i < columns.count; i++) {
         if (scope->is_listed[columns.at[i]] && written->kind == TV_TERM_COLS) continue;
         scope->is_listed[columns.at[i]] = true;
@@ -101,11 +97,11 @@ static tv_status add_cols(struct scope *scope, const struct tv_term *written, st
 
 static tv_status add_key(struct scope *scope, const struct tv_term *key, struct tv_error *err)
 {
-    const size_t place = tv_schema_index(scope->input, key->text);
+    const size_t place = tv_name_index_exact(&scope->names, key->text);
     if (place != TV_NO_COLUMN) return add_column(scope, key, place, err);
     /* `a*b` is a product, though it could be a glob. */
     if (key->expr && key->expr->kind != TV_EXPR_COLUMN &&
-        tv_schema_match(scope->input, key->text) == TV_NO_COLUMN)
+        tv_name_index_match(&scope->names, key->text) == TV_NO_COLUMN)
         return add_expr(scope, key, key->text, key->expr, err);
     const tv_status status = add_cols(scope, key, err);
     if (status == TV_OK || status == TV_ERR_MEMORY || key->expr || !strpbrk(key->text, "(+/<>=@"))
@@ -143,7 +139,7 @@ static tv_status add_across(struct scope *scope, const struct tv_term *written, 
 {
     struct tv_arena *const arena = scope->plan->arena;
     struct tv_columns columns;
-    TV_TRY(tv_cols_resolve(arena, written->across, scope->input, &columns, err));
+    TV_TRY(tv_cols_resolve_in(arena, written->across, &scope->names, &columns, err));
     for (size_t i = 0; i < columns.count; i++) {
         const char *const column = scope->input->fields[columns.at[i]].name;
         const char *const text = fill_placeholders(arena, written->text, column, true);
@@ -169,11 +165,11 @@ tv_status tv_bind_terms(struct tv_plan *plan, struct tv_terms *terms, const stru
                         struct tv_terms earlier, unsigned options, struct tv_error *err)
 {
     if (terms->count == 0) return TV_OK;
-    __attribute__((cleanup(release_scope))) struct scope scope = {
-        plan, input, .options = options, .is_listed = tv_alloc_zeroed(input->n_fields, sizeof(bool))};
-    TV_NEED(scope.is_listed, err);
+    AUTO_SCOPE struct scope scope = {plan, input, .options = options,
+                                     .is_listed = tv_alloc_zeroed(input->n_fields, sizeof(bool))};
+    TV_NEED(scope.is_listed && tv_name_index_init(&scope.names, input), err);
     for (size_t i = 0; i < earlier.count; i++)
-        if (earlier.at[i].text) TV_TRY(declare_name(&scope, earlier.at[i].column, err));
+        TV_NEED(!earlier.at[i].text || tv_name_index_add(&scope.made, earlier.at[i].column), err);
     for (size_t i = 0; i < terms->count; i++)
         TV_TRY(add_term(&scope, &terms->at[i], err));
     *terms = scope.bound;
@@ -191,7 +187,9 @@ tv_status tv_bind_condition(struct tv_plan *plan, const struct tv_expr **conditi
 {
     struct tv_field type;
     if (*condition) {
-        TV_TRY(bind_expr(&(struct scope){.plan = plan, .input = input}, TV_AS_KEY, condition, err));
+        AUTO_SCOPE struct scope scope = {.plan = plan, .input = input};
+        TV_NEED(tv_name_index_init(&scope.names, input), err);
+        TV_TRY(bind_expr(&scope, TV_AS_KEY, condition, err));
         TV_TRY(tv_plan_type(plan, *condition, &type, err));
     }
     if (!complete) return TV_OK;

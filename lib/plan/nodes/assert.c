@@ -121,19 +121,20 @@ static tv_status try_without_rows(const struct tv_exec *exec, struct tv_store *s
     return tv_fail(err, TV_ERR_CHECK_FAILED, "%s of a table without rows", check->complaint);
 }
 
-static tv_status try_check(const struct tv_exec *exec, struct tv_store *store, const struct tv_check *check,
+static tv_status try_check(const struct tv_build *build, struct tv_store *store, const struct tv_check *check,
                            struct tv_error *err)
 {
+    const struct tv_exec *const exec = build->exec;
     struct tv_flow *flow = NULL;
     TV_TRY(tv_store_replay(exec, store, false, &flow, err));
     struct failures failures = {
         flow->schema, tv_arena_array(exec->arena, flow->schema->n_fields, sizeof(bool)), 0, {0}};
-    TV_NEED(failures.relevant, err);
+    TV_AUTO_FREE bool *is_read = tv_alloc_zeroed((size_t)build->last_id + 1, sizeof *is_read);
+    TV_NEED(failures.relevant && is_read, err);
     const struct tv_expr *const predicate = check->filter.condition;
-    for (size_t i = 0; i < flow->schema->n_fields; i++) {
-        const tv_column_id id = flow->schema->fields[i].id;
-        failures.relevant[i] = tv_expr_reads(predicate, id) || tv_terms_read(check->filter.keys, 0, id);
-    }
+    tv_node_mark_reads(&check->filter, is_read);
+    for (size_t i = 0; i < flow->schema->n_fields; i++)
+        failures.relevant[i] = is_read[flow->schema->fields[i].id];
 
     TV_TRY(keep_failures(exec, &flow, predicate, check, &failures, err));
     TV_TRY(tv_flow_visit(exec, &flow,
@@ -158,7 +159,7 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     struct tv_store *store = NULL;
     TV_TRY(tv_flow_store(build->exec, build->inputs[0], &store, err));
     for (size_t i = 0; i < spec->n_checks; i++)
-        TV_TRY(try_check(build->exec, store, &spec->checks[i], err));
+        TV_TRY(try_check(build, store, &spec->checks[i], err));
     return tv_store_replay(build->exec, store, true, out, err);
 }
 
