@@ -28,6 +28,8 @@ struct tv_verb {
     tv_status (*lower)(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err);
     /* Optional: runs the plan in place of tv_plan_write. Such a verb gives no table, so it ends a plan. */
     tv_status (*run)(const struct tv_lowering *lowering, const struct tv_node *root, struct tv_error *err);
+    bool can_say_no;       /* by exit status 1, though its table is whole */
+    bool drops_duplicates; /* which tv-audit why-not then gives as the reason */
 };
 
 /* The Makefile lists every `const struct tv_verb tv_verb_NAME` that is defined in this folder. */

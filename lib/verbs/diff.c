@@ -40,4 +40,5 @@ const struct tv_verb tv_verb_diff = {
                 .shared = TV_TAKES_TYPES | TV_TAKES_OUTPUT | TV_TAKES_ARGS,
                 .operands = TV_FILE_OPERANDS},
     .lower = lower,
+    .can_say_no = true,
 };

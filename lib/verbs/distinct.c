@@ -52,4 +52,5 @@ const struct tv_verb tv_verb_distinct = {
                 .shared = TV_TAKES_TABLE | TV_TAKES_ARGS,
                 .operands = TV_COLUMN_OPERANDS},
     .lower = lower,
+    .drops_duplicates = true,
 };

@@ -126,7 +126,7 @@ static bool status_shows_no(const struct tv_planner_args *args, const struct tv_
     for (size_t i = 0; i < args->shell_options.count; i++)
         pipefail |= strstr(args->shell_options.at[i], "pipefail") != NULL;
     for (size_t i = pipefail ? 0 : pipeline->n_stages - 1; i < pipeline->n_stages; i++)
-        if (strcmp(pipeline->stages[i].verb->command.name, "tv-diff") == 0) return true;
+        if (pipeline->stages[i].verb->can_say_no) return true;
     return false;
 }
 

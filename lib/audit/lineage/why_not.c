@@ -36,7 +36,8 @@ struct watching {
     struct sighting *sightings; /* by table */
 };
 
-struct post {
+/* What note_row needs, at one input of a node or after it. */
+struct watchpoint {
     const struct tv_marks *marks;
     struct sighting *sighting;
     size_t input;
@@ -45,38 +46,38 @@ struct post {
     size_t probe;
 };
 
-static tv_status look_out(void *state, struct tv_batch *batch, struct tv_error *err)
+static tv_status note_row(void *state, struct tv_batch *batch, struct tv_error *err)
 {
-    const struct post *const post = state;
-    struct sighting *const sighting = post->sighting;
-    bool *const seen = post->schema ? &sighting->came_in : &sighting->went_out;
+    const struct watchpoint *const point = state;
+    struct sighting *const sighting = point->sighting;
+    bool *const seen = point->schema ? &sighting->came_in : &sighting->went_out;
     TV_AUTO_VECTOR struct tv_vector *ids = NULL;
     TV_TRY(tv_batch_origins(batch, &ids, err));
     for (size_t i = 0; !*seen && i < batch->n_selected; i++) {
         const size_t row = tv_batch_row(batch, i);
-        *seen = tv_is_marked(post->marks, (uint64_t)ids->i64[row]);
-        if (!*seen || !post->schema) continue;
+        *seen = tv_is_marked(point->marks, (uint64_t)ids->i64[row]);
+        if (!*seen || !point->schema) continue;
         TV_TRY(tv_batch_conform(batch, TV_ACCEPTS_SELECTION | TV_ACCEPTS_ENCODED, err));
-        sighting->input = post->input;
-        tv_show_row(&sighting->values, post->schema, post->relevant, batch, row, SHOWN_ROW_BYTES);
-        if (post->probe != TV_NO_COLUMN)
-            sighting->probe.present = tv_vector_get(batch->columns[post->probe], row, &sighting->probe.cell);
+        sighting->input = point->input;
+        tv_show_row(&sighting->values, point->schema, point->relevant, batch, row, SHOWN_ROW_BYTES);
+        if (point->probe != TV_NO_COLUMN)
+            sighting->probe.present = tv_vector_get(batch->columns[point->probe], row, &sighting->probe.cell);
         TV_NEED(!sighting->values.failed, err);
     }
     return TV_OK;
 }
 
-static tv_status add_post(const struct tv_exec *exec, struct tv_flow **flow, const struct post *post,
-                          struct tv_error *err)
+static tv_status add_watchpoint(const struct tv_exec *exec, struct tv_flow **flow,
+                                const struct watchpoint *point, struct tv_error *err)
 {
-    struct post *const copy = tv_arena_copy(exec->arena, post, 1, sizeof *post);
+    struct watchpoint *const copy = tv_arena_copy(exec->arena, point, 1, sizeof *point);
     TV_NEED(copy, err);
-    return tv_flow_visit(exec, flow, (struct tv_visit){look_out, copy, TV_ACCEPTS_ANY, .ordered = true}, err);
+    return tv_flow_visit(exec, flow, (struct tv_visit){note_row, copy, TV_ACCEPTS_ANY, .ordered = true}, err);
 }
 
 static bool removes_duplicates(const struct tv_trace *trace, const struct tv_node *node)
 {
-    return strcmp(trace->rerun.pipeline.numbered[node->stage - 1]->verb->command.name, "tv-distinct") == 0;
+    return trace->rerun.pipeline.numbered[node->stage - 1]->verb->drops_duplicates;
 }
 
 /* Whether it is a condition on one table that drops a row. */
@@ -130,9 +131,9 @@ static tv_status watch_inputs(struct tv_watcher *watcher, size_t table, const st
         TV_NEED(relevant, err);
         for (size_t c = 0; c < input->n_fields; c++)
             relevant[c] = is_read[input->fields[c].id];
-        struct post post = {&trace->marks, sighting, i, input, relevant, TV_NO_COLUMN};
-        TV_TRY(add_probe(trace, node, build->exec, flow, &post.probe, err));
-        TV_TRY(add_post(build->exec, flow, &post, err));
+        struct watchpoint point = {&trace->marks, sighting, i, input, relevant, TV_NO_COLUMN};
+        TV_TRY(add_probe(trace, node, build->exec, flow, &point.probe, err));
+        TV_TRY(add_watchpoint(build->exec, flow, &point, err));
         TV_TRY(tv_flow_trim(build->exec, flow, input->n_fields, err));
     }
     return TV_OK;
@@ -142,8 +143,9 @@ static tv_status watch_result(struct tv_watcher *watcher, size_t table, const st
                               struct tv_flow **flow, struct tv_error *err)
 {
     const struct watching *const watching = (const struct watching *)watcher;
-    return add_post(exec, flow,
-                    &(struct post){&watching->trace->marks, .sighting = &watching->sightings[table]}, err);
+    return add_watchpoint(
+        exec, flow, &(struct watchpoint){&watching->trace->marks, .sighting = &watching->sightings[table]},
+        err);
 }
 
 static void name_row(struct tv_bytes *out, const struct tv_trace *trace, uint64_t id)
