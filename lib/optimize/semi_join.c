@@ -14,6 +14,7 @@ tv_status tv_push_semi_join(struct tv_optimizer *optimizer, const struct tv_node
     const struct tv_node *const semi = *node;
     if (semi->n_inputs != 2 || !semi->is_bound || semi->condition || !tv_node_traits(semi).only_drops_rows)
         return TV_OK;
+    if (tv_terms_can_fail(semi->keys)) return TV_OK; /* on a row that it would not have met */
     const struct tv_node *join = semi->inputs[0];
     while (tv_node_traits(join).only_drops_rows)
         join = join->inputs[0];

@@ -11,6 +11,8 @@
 
 /* Linux takes no argument of over 128 kB. */
 #define MAX_WORD_BYTES 100000
+/* A command with more, as --across or a glob can give, is better left as it was typed. */
+#define MAX_TERMS 2000
 
 bool tv_node_has_spelling(const struct tv_node *node)
 {
@@ -246,6 +248,8 @@ void tv_spell_command(struct tv_speller *speller, const struct tv_node *node, co
 void tv_spell_node(struct tv_speller *speller, const struct tv_node *node)
 {
     if (!speller->problem && !tv_node_has_spelling(node)) speller->problem = node->class->name;
+    for (size_t i = 0; i < TV_N_TERM_LISTS; i++)
+        if (node->lists[i].count > MAX_TERMS) speller->problem = "so long a list";
     if (speller->problem) return;
     node->class->spell(speller, node);
     if (needs_exact_inputs(node)) speller->stream = node->schema;

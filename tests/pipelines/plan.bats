@@ -54,6 +54,24 @@ stays() {
     stays "tv-read t.csv | tv-join u.csv -q | tv-filter 'int(s) > 5'" filter-into-join 'can fail'
 }
 
+@test "a key that can fail meets no row that a join drops" {
+    tables
+    tv-sql --to csv "SELECT t.x FROM 't.csv' t JOIN 'u.csv' u ON t.k = u.k
+        WHERE CAST(t.s AS int) IN (SELECT x + 4 FROM 't.csv')" | gives x 1
+}
+
+@test "a wide table's long lists are bound, and its filter moves as one" {
+    awk 'BEGIN { for (r = 0; r < 3; r++) for (c = 1; c <= 20000; c++)
+        printf "%s%s", r == 0 ? "c" c : r == 1 && c == 9 ? "" : c + r, c < 20000 ? "," : "\n" }' > w.csv
+    tv-select -i w.csv "$(seq -f 'C%g' -s , 15000 -1 1)" | tv-slice 2: | tv-write --no-header |
+        gives "$(seq -s , 15002 -1 3)"
+    local pipeline="tv-read w.csv | tv-sort c1 | tv-filter --complete '*' | tv-select c9"
+    tv-plan --run --memory 200M "$pipeline --to csv" | gives c9 11
+    tv-plan --explain "$pipeline" | grep -c '^  filter' | gives 2
+    pipeline="tv-read w.csv | tv-sort c1 | tv-mutate --across 'c*' '{col}={col}+1' | tv-filter 'true'"
+    tv-plan "$pipeline" | gives "$pipeline"
+}
+
 @test "sorts merge, become top-k, or go" {
     tables
     becomes 'tv-read t.csv | tv-sort x:desc | tv-head -n 2' 'tv-read t.csv | tv-sort x:desc --top 2'
