@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import cases
+import ranges
 import sides
 import tpch
 import weblog
@@ -43,7 +44,7 @@ def against_peers(*ours: Side) -> list[Ratio]:
 
 def all_tables(n_rows: int) -> dict[str, Table]:
     suites = tpch.tables(n_rows * 6 // 10) | weblog.tables(n_rows // 2)
-    return race_tables(n_rows) | other_tables(n_rows) | suites
+    return race_tables(n_rows) | other_tables(n_rows) | ranges.tables(n_rows) | suites
 
 
 def all_suites(n_rows: int) -> list[Suite]:
@@ -83,6 +84,7 @@ def all_suites(n_rows: int) -> list[Suite]:
         Suite("notes", "CSV with commas, quotes and line breaks in fields", cases.NOTES, planned),
         Suite("tpch", "Queries after TPC-H", tpch.CASES, against_peers(sides.SQL), "parquet"),
         Suite("weblog", "Web log", weblog.CASES, against_peers(PLANNED, PIPES, sides.SQL), "parquet"),
+        Suite("ranges", "Range and as-of joins", ranges.CASES, against_peers(PLANNED, PIPES, sides.SQL)),
         Suite("memory", f"Within {limit}", [*cases.from_race("q10", "j5", "sort"), cases.MEDIAN], limited),
         Suite(
             "skew",

@@ -158,6 +158,8 @@ struct tv_asof {
     const char *within; /* NULL, or the greatest distance as a decimal: days for dates, seconds for times */
 };
 
+struct tv_join_clauses;
+
 struct tv_join_request {
     enum tv_join_kind kind;
     struct tv_columns left_keys; /* with none, every row matches every row */
@@ -171,6 +173,9 @@ struct tv_join_request {
      * Not for an as-of join. The error is that of the first failing pair in the result's order; in a semi or
      * anti join, pairs after a row's first match raise none. */
     const struct tv_bound *residual;
+    /* NULL, or what an index can judge of the residual. Pairs that they rule out raise no error, and in a
+     * semi or anti join neither does any pair of a row that has a match. */
+    const struct tv_join_clauses *clauses;
     struct tv_asof asof;
 };
 

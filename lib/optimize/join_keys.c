@@ -52,6 +52,15 @@ tv_status tv_join_take_key(struct tv_optimizer *optimizer, struct tv_node *join,
     return TV_OK;
 }
 
+bool tv_join_part_may_be_range(const struct tv_expr *part)
+{
+    static const char *const names[] = {"<", "<=", ">", ">=", "between", "!"};
+    bool is_one = false;
+    for (size_t i = 0; i < TV_COUNT(names); i++)
+        is_one |= tv_expr_is_call(part, names[i]);
+    return is_one;
+}
+
 tv_status tv_find_join_keys(struct tv_optimizer *optimizer, const struct tv_node **node)
 {
     const struct tv_join_spec *const spec = (*node)->spec;
@@ -65,17 +74,24 @@ tv_status tv_find_join_keys(struct tv_optimizer *optimizer, const struct tv_node
     struct tv_node join = **node;
     struct tv_exprs parts = {0}, filters[2] = {{0}, {0}}, rest = {0};
     join.inputs = inputs;
-    TV_NEED(tv_join_condition_split(optimizer->arena, join.condition, &parts), optimizer->err);
+    struct tv_exprs written = {0};
+    TV_NEED(tv_join_condition_split(optimizer->arena, join.condition, &parts) &&
+                tv_expr_split(optimizer->arena, join.condition, &written),
+            optimizer->err);
+    size_t n_written = 0;
     for (size_t i = 0; i < parts.count; i++) {
         bool is_key = false;
         TV_TRY(tv_join_take_key(optimizer, &join, parts.at[i], &is_key));
+        /* What an OR implies is of use only as a key. */
+        if (parts.at[i] != written.at[n_written]) continue;
+        n_written++;
         struct tv_exprs *list = &rest;
         for (size_t side = 0; side < 2; side++)
             if (!keeps_rows[side] && tv_expr_reads_only(parts.at[i], inputs[side]->schema))
                 list = &filters[side];
         if (!is_key) TV_NEED(TV_PUSH(optimizer->arena, *list, parts.at[i]), optimizer->err);
     }
-    if (rest.count == parts.count) return TV_OK;
+    if (rest.count == written.count && join.keys.count == 0) return TV_OK;
     for (size_t side = 0; side < 2; side++)
         TV_TRY(tv_rule_filter(optimizer, filters[side], join.stage, &inputs[side]));
     TV_TRY(tv_expr_all_of(optimizer->arena, rest, &join.condition, optimizer->err));

@@ -85,6 +85,15 @@ static bool are_tied(const struct joiner *joiner, table_set left, table_set righ
     return false;
 }
 
+static bool are_in_range(const struct joiner *joiner, table_set left, table_set right)
+{
+    for (const struct condition *c = joiner->conditions; c < joiner->conditions + joiner->n_conditions; c++)
+        if (c->reads & left && c->reads & right && lies_in(c->reads, left | right) &&
+            tv_join_part_may_be_range(c->tree))
+            return true;
+    return false;
+}
+
 /* Makes a join whose keys are set. */
 static tv_status finish_join(const struct joiner *joiner, struct tv_node join, const struct tv_node **out)
 {
@@ -217,8 +226,9 @@ static tv_status join_branches(struct joiner *joiner, size_t table, struct part 
         size_t best = 0, best_score = 0;
         for (size_t i = 0; i < n_branches; i++) {
             const table_set tables = branches[i].tables;
-            const size_t score =
-                are_tied(joiner, out->tables, tables) ? 1 + count_filters(joiner, tables) : 0;
+            const size_t score = are_tied(joiner, out->tables, tables)
+                                     ? 2 + count_filters(joiner, tables)
+                                     : are_in_range(joiner, out->tables, tables);
             if (score <= best_score) continue;
             best = i;
             best_score = score;

@@ -20,11 +20,13 @@ static const struct {
 } rules[] = {
     {"order-joins", tv_order_joins, JOINS},
     {"find-join-keys", tv_find_join_keys, JOINS},
+    {"range-into-join", tv_range_into_own_join, JOINS},
     {"semi-join-into-join", tv_push_semi_join, JOINS},
     {"drop-select", tv_drop_select, REWRITES},
     {"drop-sort", tv_drop_sort, REWRITES},
     {"merge-sorts", tv_merge_sorts, REWRITES},
     {"filter-past-columns", tv_push_filter, REWRITES},
+    {"range-into-join", tv_range_into_join, REWRITES},
     {"merge-filters", tv_merge_filters, REWRITES},
     {"top-k", tv_top_k, REWRITES},
     {"top-by-number", tv_top_by_number, REWRITES},

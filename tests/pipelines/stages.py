@@ -195,17 +195,33 @@ class Pipeline:
         else:
             words = ["--asof", texts.pop()] if kind == "asof" else [f"--{kind}"]
             words += ["--by", ",".join(texts)] * bool(texts) + ["--match-nulls"] * self.chance(0.15)
+        added = {name: right[name] for name in right if name not in keys.values()}
+        clashes = set(added) & set(self.schema)
+        lefts = {name + ".x" * (name in clashes and name not in keys): of for name, of in self.schema.items()}
+        rights = {name + ".y" * (name in clashes): added[name] for name in added}
+        if words[0] == "--asof":
+            words += self.rng.choice([[], ["--inner"], ["--strict"], ["--direction=forward"]])
+            if self.schema[list(dict.fromkeys(chosen))[-1][0]] in NUMBERS:
+                words += ["--within=1.5"] * self.chance(0.3) + ["--direction=nearest"] * (len(words) == 2)
+        elif self.chance(0.35) and (condition := self.range(lefts, rights)):
+            words = ["--inner" if words[0] == "--cross" else words[0], *words[1:], "--where", condition]
         if words[0] not in ("--semi", "--anti"):
             self.n_rows *= 8
-            added = {name: right[name] for name in right if name not in keys.values()}
-            clashes = set(added) & set(self.schema)
-            self.schema = {name + ".x" * (name in clashes and name not in keys): self.schema[name]
-                           for name in self.schema}
-            self.schema.update({name + ".y" * (name in clashes): added[name] for name in added})
+            self.schema = lefts | rights
             if self.chance(0.1):
                 words += ["--side-column", self.fresh()]
                 self.schema[words[-1]] = "str"
-        return words + self.rng.choice([[]] * 25 + [["--expect=m:1"], ["--expect=1:m"]]) + [file]
+        expect = self.rng.choice([[]] * 25 + [["--expect=m:1"], ["--expect=1:m"]])
+        return words + expect * ("--where" not in words) + [file]
+
+    def range(self, *sides):
+        """A condition on numbers of both sides, if they have any."""
+        names = [[quoted(name) for name in side if side[name] in NUMBERS] for side in sides]
+        if not all(names):
+            return None
+        a, b, x, y = (self.rng.choice(side) for side in names for _ in range(2))
+        return self.rng.choice([f"between({a}, {x}, {y})", f"{a} < {y} && {x} <= {b}", f"{a} > {x} + 2",
+                                f"abs({a} - {x}) <= 1", f"{a} == {x} && {b} != {y}"])
 
     def bind(self):
         file, other = self.other_table()

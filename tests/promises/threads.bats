@@ -10,6 +10,9 @@ model() {
 @test "tv-head --by agrees with a plain model, in memory and spilled" { model head 0 40; }
 @test "tv-group agrees with a plain model, in memory and spilled" { model group 0 60; }
 @test "tv-join agrees with a plain model, in memory and spilled" { model join 0 120; }
+@test "joins on conditions agree with nested loops, in memory and spilled" {
+    python3 "$ROOT/tests/models/range_joins.py" 0 100
+}
 
 @test "a sort stays stable on either side of the number of runs that one merge takes" {
     for n_runs in 64 65 66 127 128 129; do

@@ -121,7 +121,7 @@ tv_status tv_flow_join(const struct tv_exec *exec, struct tv_flow **left, struct
                              request->right_keys,
                              .match_nulls = request->match_nulls,
                              .wanted_right = request->wanted_right};
-    if (request->residual) TV_NEED(tv_join_add_residual(join, request->residual), err);
+    if (request->residual) TV_NEED(tv_join_add_residual(join, request->residual, request->clauses), err);
     if (request->kind != TV_JOIN_ASOF) return join_flows(join, request->kind, left, right, err);
     struct tv_asof_match *const asof = TV_NEW(exec->arena, struct tv_asof_match);
     TV_NEED(join->asof = asof, err);

@@ -2,14 +2,16 @@
 
 #include "exec/fault.h"
 
-bool tv_join_add_residual(struct tv_join *join, const struct tv_bound *predicate)
+bool tv_join_add_residual(struct tv_join *join, const struct tv_bound *predicate,
+                          const struct tv_join_clauses *clauses)
 {
     const size_t n_left = join->left->n_fields, n_right = join->right->n_fields;
     /* One more, for the row numbers of a spilled right side. */
     bool *const reads = tv_arena_array(join->exec->arena, n_left + n_right + 1, sizeof *reads);
     if (!reads) return false;
     tv_bound_mark_columns(predicate, reads);
-    join->residual = (struct tv_residual){predicate, n_left, n_right, reads, 0, NULL};
+    if (clauses) tv_clause_mark_columns(clauses, reads);
+    join->residual = (struct tv_residual){predicate, clauses, n_left, n_right, reads, 0, NULL};
     for (size_t i = 0; i < n_right; i++)
         if (reads[n_left + i])
             join->residual.right_row_bytes += tv_storage_width(tv_type_storage(&join->right->fields[i].type));
@@ -37,10 +39,13 @@ struct matcher {
     struct tv_evaluator *evaluator;
     struct tv_batch *left;
     const uint32_t *ids;
-    size_t capacity; /* of each list of pairs */
+    struct tv_range_search search; /* if the table has that index */
+    bool in_any_order;             /* of a row's candidates */
+    size_t capacity;               /* of each list of pairs */
     struct pairs candidates;
-    uint32_t *n_listed;  /* for each left row, the candidates so far */
+    uint32_t *n_listed;  /* for each left row, how far its candidates are listed */
     uint32_t *n_matches; /* for each left row */
+    bool *has_failed;    /* for each left row, if candidates come in any order */
     size_t n_rows;       /* the left rows before the one that failed */
     uint32_t failed_right_row;
     struct tv_error failure;
@@ -50,14 +55,20 @@ struct matcher {
 static bool list_candidates(struct matcher *matcher, uint32_t row, size_t most)
 {
     struct pairs *const pairs = &matcher->candidates;
-    const size_t n =
-        tv_join_table_candidates(matcher->table, matcher->ids[row], matcher->n_listed[row],
-                                 TV_MIN(most, matcher->capacity - pairs->count), pairs->right + pairs->count);
+    const size_t room = TV_MIN(most, matcher->capacity - pairs->count);
+    uint32_t *const right = pairs->right + pairs->count, *const n_listed = &matcher->n_listed[row];
+    size_t n;
+    if (!matcher->table->by_range)
+        *n_listed += (uint32_t)(n = tv_join_table_candidates(matcher->table, matcher->ids[row], *n_listed,
+                                                             room, right));
+    else if (matcher->in_any_order)
+        n = tv_range_search_any(&matcher->search, row, n_listed, room, right);
+    else
+        n = tv_range_search_in_order(&matcher->search, row, room, right);
     uint32_t *const left = pairs->left + pairs->count;
     for (size_t i = 0; i < n; i++)
         left[i] = row;
     pairs->count += n;
-    matcher->n_listed[row] += (uint32_t)n;
     return n > 0;
 }
 
@@ -68,6 +79,8 @@ static tv_status test_pairs(const struct matcher *matcher, size_t first, size_t 
 {
     const struct tv_residual *const residual = &matcher->table->join->residual;
     TV_NEED(tv_batch_init(out, residual->n_left + residual->n_right, n_pairs), err);
+    *n_tested = n_pairs;
+    if (matcher->search.is_exact) return TV_OK;
     for (size_t i = 0; i < out->n_columns; i++) {
         if (!residual->reads[i]) continue;
         const bool is_left = i < residual->n_left;
@@ -79,7 +92,7 @@ static tv_status test_pairs(const struct matcher *matcher, size_t first, size_t 
         TV_NEED(out->columns[i] = tv_vector_take(*column, rows + first, n_pairs), err);
     }
     /* Kernels run one after another, so a later one may fail at an earlier pair. */
-    for (*n_tested = n_pairs; *n_tested > 0; *n_tested = err->row) {
+    for (; *n_tested > 0; *n_tested = err->row) {
         struct tv_error attempt; /* which even a success may write to */
         if (tv_evaluate_filter(residual->predicate, matcher->evaluator, out, NULL, &attempt) == TV_OK) break;
         *err = attempt;
@@ -117,19 +130,37 @@ static tv_status mark_first_matches(struct matcher *matcher, struct tv_error *er
             matcher->n_matches[pairs->left[first + tv_batch_row(&tested, i)]] = 1;
         first += n_tested;
         step = n_tested < tested.n_rows ? 1 : 2 * step;
-        if (n_tested < tested.n_rows && matcher->n_matches[pairs->left[first]] == 0)
+        if (n_tested == tested.n_rows || matcher->n_matches[pairs->left[first]] > 0) continue;
+        if (matcher->in_any_order)
+            matcher->has_failed[pairs->left[first++]] = true;
+        else
             fail_at(matcher, first, err);
     }
     pairs->count = 0;
     return TV_OK;
 }
 
+/* Finds the first failing pair of the first row that has one, and no match. */
+static tv_status find_failure(struct matcher *matcher, atomic_bool *only_note, struct tv_error *err)
+{
+    uint32_t row = 0;
+    while (row < matcher->n_rows && (!matcher->has_failed[row] || matcher->n_matches[row] > 0))
+        row++;
+    if (only_note && row < matcher->n_rows) *only_note = true;
+    matcher->in_any_order = false;
+    while (!only_note && row < matcher->n_rows && list_candidates(matcher, row, SIZE_MAX))
+        TV_TRY(mark_first_matches(matcher, err));
+    return TV_OK;
+}
+
 /* Each round gives the rows without a match twice as many candidates, so a row is tested at most about twice
  * as far as its first match. */
-static tv_status filter_left(struct matcher *matcher, bool wants_match, struct tv_error *err)
+static tv_status filter_left(struct matcher *matcher, struct tv_probe_request request, struct tv_error *err)
 {
     TV_AUTO_FREE uint32_t *rows = tv_alloc(matcher->n_rows, sizeof *rows);
-    TV_NEED(rows, err);
+    TV_AUTO_FREE bool *has_failed = tv_alloc_zeroed(matcher->n_rows, sizeof *has_failed);
+    TV_NEED(rows && (matcher->has_failed = has_failed), err);
+    matcher->in_any_order = matcher->table->by_range != NULL;
     size_t n_open = matcher->n_rows;
     for (uint32_t row = 0; row < n_open; row++)
         rows[row] = row;
@@ -143,10 +174,11 @@ static tv_status filter_left(struct matcher *matcher, bool wants_match, struct t
         }
         TV_TRY(mark_first_matches(matcher, err));
     }
+    TV_TRY(find_failure(matcher, request.has_failed, err));
     size_t n_kept = 0;
     for (uint32_t row = 0; row < matcher->n_rows; row++) {
         rows[n_kept] = row;
-        n_kept += (matcher->n_matches[row] > 0) == wants_match;
+        n_kept += (matcher->n_matches[row] > 0) == (request.kind == TV_JOIN_SEMI);
     }
     tv_batch_select(matcher->left, rows, n_kept);
     rows = NULL;
@@ -260,25 +292,34 @@ static tv_status defer_failure(const struct matcher *matcher, struct tv_error *e
     return TV_OK;
 }
 
+static void release_matcher(struct matcher *matcher)
+{
+    tv_range_search_release(&matcher->search);
+}
+
 tv_status tv_residual_probe(const struct tv_join_table *table, struct tv_probe_request request,
-                            struct tv_evaluator *evaluator, struct tv_batch *left, const uint32_t *ids,
+                            struct tv_evaluator *evaluator, struct tv_batch *left, uint32_t *ids,
                             struct tv_receiver *next, struct tv_error *err)
 {
     const size_t capacity = table->join->exec->context->settings.batch_rows, n_rows = left->n_rows;
     TV_AUTO_FREE uint32_t *pairs = tv_alloc(capacity, 2 * sizeof *pairs);
     TV_AUTO_FREE uint32_t *counts = tv_alloc_zeroed(n_rows, 2 * sizeof *counts);
     TV_NEED(pairs && counts, err);
-    struct matcher matcher = {.table = table,
-                              .evaluator = evaluator,
-                              .left = left,
-                              .ids = ids,
-                              .capacity = capacity,
-                              .candidates = {0, pairs, pairs + capacity},
-                              .n_listed = counts,
-                              .n_matches = counts + n_rows,
-                              .n_rows = n_rows};
+    __attribute__((cleanup(release_matcher))) struct matcher matcher = {
+        .table = table,
+        .evaluator = evaluator,
+        .left = left,
+        .ids = ids,
+        .capacity = capacity,
+        .candidates = {0, pairs, pairs + capacity},
+        .n_listed = counts,
+        .n_matches = counts + n_rows,
+        .n_rows = n_rows};
+    if (table->by_range)
+        TV_TRY(tv_range_search_init(&matcher.search, table->by_range,
+                                    &(struct tv_clause_rows){TV_LEFT, evaluator, left, .groups = ids}, err));
     const bool filters = tv_join_only_filters(request.kind);
-    TV_TRY(filters ? filter_left(&matcher, request.kind == TV_JOIN_SEMI, err)
+    TV_TRY(filters ? filter_left(&matcher, request, err)
                    : push_matches(&matcher, tv_join_keeps_left(request.kind), next, err));
     if (request.counts & TV_COUNT_LEFT) count_left(&matcher, !filters);
     const bool defers = table->join->residual.deferred != NULL;

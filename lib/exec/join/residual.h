@@ -1,4 +1,4 @@
-/* The part of a join's condition that is not equal keys. The hash table names candidate pairs, and the
+/* The part of a join's condition that is not equal keys. The table names candidate pairs, and the
  * residual is tested on a batch of them at a time. */
 #ifndef TV_EXEC_JOIN_RESIDUAL_H
 #define TV_EXEC_JOIN_RESIDUAL_H
@@ -6,13 +6,13 @@
 #include "exec/join/table.h"
 
 /* Adds the predicate to a join that has its schemas. False without memory. */
-TV_MUST_CHECK bool tv_join_add_residual(struct tv_join *join, const struct tv_bound *predicate);
+TV_MUST_CHECK bool tv_join_add_residual(struct tv_join *join, const struct tv_bound *predicate,
+                                        const struct tv_join_clauses *clauses);
 
-/* Joins one left batch, whose `ids` are from tv_join_table_find. */
+/* Joins one left batch, whose `ids` are from tv_join_table_find. It may change them. */
 TV_MUST_CHECK tv_status tv_residual_probe(const struct tv_join_table *table, struct tv_probe_request request,
                                           struct tv_evaluator *evaluator, struct tv_batch *left,
-                                          const uint32_t *ids, struct tv_receiver *next,
-                                          struct tv_error *err);
+                                          uint32_t *ids, struct tv_receiver *next, struct tv_error *err);
 
 /* A spilled join meets its pairs out of order. After this call, its probes note the first pair that fails, by
  * the row numbers in both sides' last columns, and go on. */

@@ -16,7 +16,7 @@ struct tv_spilled_join {
 
 typedef tv_status tv_skewed_join(const struct tv_spilled_join *spilled, struct tv_store *left,
                                  struct tv_store *right, struct tv_error *err);
-tv_skewed_join tv_join_in_blocks, tv_join_asof_sorted;
+tv_skewed_join tv_join_in_blocks, tv_join_in_ranges, tv_join_asof_sorted;
 
 /* What they share. */
 

@@ -9,7 +9,8 @@
 
 static tv_skewed_join *skewed_method(const struct tv_join *join)
 {
-    return join->asof ? tv_join_asof_sorted : tv_join_in_blocks;
+    if (join->asof) return tv_join_asof_sorted;
+    return join->residual.clauses ? tv_join_in_ranges : tv_join_in_blocks;
 }
 
 static tv_status join_partitions(const struct tv_spilled_join *spilled, struct tv_join_partitioner *left,

@@ -3,12 +3,16 @@
 #include "keys/mix.h"
 
 #define HASH_TABLE_ROW_BYTES 32
+/* So many rows of a key are tested faster than they are searched. */
+#define FEW_ROWS 8
 /* Up to this size right columns come out dictionary-coded, so later steps work once for each right row. */
 #define MAX_DICTIONARY_ROWS ((size_t)1 << 16)
 
 size_t tv_join_index_row_bytes(const struct tv_join *join)
 {
-    return HASH_TABLE_ROW_BYTES + join->residual.right_row_bytes + (join->asof ? TV_ASOF_ROW_BYTES : 0);
+    const struct tv_join_clauses *const clauses = join->residual.clauses;
+    return HASH_TABLE_ROW_BYTES + (clauses ? tv_range_index_row_bytes(clauses) : 0) +
+           join->residual.right_row_bytes + (join->asof ? TV_ASOF_ROW_BYTES : 0);
 }
 
 void tv_join_table_release(struct tv_join_table *table)
@@ -19,6 +23,7 @@ void tv_join_table_release(struct tv_join_table *table)
     tv_key_table_free(table->keys);
     tv_partitioning_release(&table->by_key);
     tv_asof_index_release(&table->by_time);
+    tv_range_index_free(table->by_range);
     tv_free(table->matched);
     *table = (struct tv_join_table){.join = table->join};
 }
@@ -32,6 +37,31 @@ static tv_status insert_keys(struct tv_join_table *table, uint32_t *ids, struct 
                 tv_records_load(&table->rows, columns, NULL, n_rows, keys.columns),
             err);
     return tv_key_table_insert(table->keys, keys.columns, n_rows, ids, err);
+}
+
+/* Where the residual can fail, the index decides which pairs are tested, so it must not depend on the rows.
+ */
+static bool needs_range_index(const struct tv_join_table *table, size_t n_keys)
+{
+    const struct tv_join_clauses *const clauses = table->join->residual.clauses;
+    bool needs = clauses && clauses->can_fail && n_keys > 0;
+    for (size_t id = 0; clauses && table->by_key.starts && id < n_keys; id++)
+        needs |= tv_partition_size(&table->by_key, id) > FEW_ROWS;
+    return needs;
+}
+
+static tv_status index_ranges(struct tv_join_table *table, uint32_t *ids, size_t n_keys, struct tv_error *err)
+{
+    const struct tv_join *const join = table->join;
+    TV_AUTO_BATCH struct tv_batch view = {0};
+    __attribute__((cleanup(tv_evaluator_release))) struct tv_evaluator evaluator = {0};
+    tv_partitioning_release(&table->by_key);
+    table->by_key = (struct tv_partitioning){0};
+    tv_meter_strategy(join->exec->meter, "range index");
+    TV_NEED(tv_clause_view_right(&table->residual_columns, join->residual.n_left, &view), err);
+    return tv_range_index_new(join->exec->context, join->residual.clauses,
+                              &(struct tv_clause_rows){TV_RIGHT, &evaluator, &view, .groups = ids}, n_keys,
+                              &table->by_range, err);
 }
 
 tv_status tv_join_table_init(struct tv_join_table *table, const struct tv_join *join, struct tv_records *rows,
@@ -59,7 +89,7 @@ tv_status tv_join_table_init(struct tv_join_table *table, const struct tv_join *
         return tv_asof_index_init(&table->by_time, join->exec->context, ids, n_keys, n_rows, err);
     }
     if (n_keys < n_rows) TV_NEED(tv_partition_by_id(ids, n_rows, n_keys, &table->by_key), err);
-    return TV_OK;
+    return needs_range_index(table, n_keys) ? index_ranges(table, ids, n_keys, err) : TV_OK;
 }
 
 static void forget_nulls(const struct tv_vector *key, size_t n_rows, uint32_t *found)

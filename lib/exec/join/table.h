@@ -4,12 +4,13 @@
 
 #include "column/records.h"
 #include "exec/join/asof.h"
-#include "keys/key_table.h"
+#include "exec/join/range.h"
 #include "keys/partition.h"
 
 struct tv_residual {
-    const struct tv_bound *predicate; /* NULL if equal keys are enough */
-    size_t n_left;                    /* the columns that it was compiled against */
+    const struct tv_bound *predicate;      /* NULL if equal keys are enough */
+    const struct tv_join_clauses *clauses; /* or NULL */
+    size_t n_left;                         /* the columns that it was compiled against */
     size_t n_right;
     const bool *reads;
     size_t right_row_bytes; /* of the right columns that it reads */
@@ -39,6 +40,7 @@ struct tv_join_table {
      * serves. */
     struct tv_partitioning by_key;
     struct tv_asof_index by_time;
+    struct tv_range_index *by_range; /* or NULL */
     atomic_uchar *matched; /* by key id, or with a residual by row; NULL unless the probe has to know */
 };
 
@@ -56,8 +58,7 @@ TV_MUST_CHECK tv_status tv_join_table_find(const struct tv_join_table *table, st
                                            uint32_t *found, struct tv_error *err);
 
 /* Lists up to `most` of the right rows that may match a left row with this id, in table order and after the
- * first n_skipped. Returns their number. Any index that leaves out only rows that fail the residual will
- * do. */
+ * first n_skipped. Returns their number. Not for a table that has `by_range`. */
 static inline size_t tv_join_table_candidates(const struct tv_join_table *table, uint32_t id,
                                               size_t n_skipped, size_t most, uint32_t *rows)
 {
@@ -89,6 +90,9 @@ struct tv_probe_request {
     enum tv_join_kind kind; /* never as-of: the table says how rows match */
     unsigned counts;
     bool last; /* release the table at the end */
+    /* For a semi or anti join with clauses, when other tables may yet match a row: this is set in place of
+     * an error. */
+    atomic_bool *has_failed;
 };
 
 TV_MUST_CHECK tv_status tv_flow_probe(struct tv_join_table *table, struct tv_flow **left,

@@ -75,6 +75,11 @@ static tv_status compare(const struct tv_call *call, struct tv_error *err)
     return TV_OK;
 }
 
+const struct tv_bound *const *tv_comparison_operands(const struct tv_bound *bound)
+{
+    return bound->kernel == compare ? bound->args : NULL;
+}
+
 static tv_status select_in_range(const struct tv_bound *bound, const struct tv_scope *scope, uint32_t *kept,
                                  size_t *n_kept, struct tv_error *err)
 {

@@ -10,6 +10,10 @@
 bool tv_comparison_restate(const struct tv_type *x, const struct tv_type *met,
                            const struct tv_bound *constant, struct tv_zone_test *test);
 
+/* The two values that a call of ==, < or the like compares, in either order; NULL for any other bound. They
+ * have one storage, or are an int and a float. */
+const struct tv_bound *const *tv_comparison_operands(const struct tv_bound *bound);
+
 extern const struct tv_scalar_class tv_membership_class;
 
 #endif

@@ -201,18 +201,6 @@ static tv_status find_wanted_right(struct tv_arena *arena, const struct tv_node 
     return TV_OK;
 }
 
-static tv_status bind_residual(const struct tv_exec *exec, const struct tv_expr *condition,
-                               struct tv_flow *const *sides, const struct tv_bound **out,
-                               struct tv_error *err)
-{
-    struct tv_schema *const pair =
-        tv_schema_copy(exec->arena, sides[TV_LEFT]->schema, sides[TV_RIGHT]->schema->n_fields);
-    TV_NEED(pair, err);
-    for (size_t i = 0; i < sides[TV_RIGHT]->schema->n_fields; i++)
-        tv_schema_add(pair, &sides[TV_RIGHT]->schema->fields[i]);
-    return tv_bind_predicate(exec->context, exec->arena, condition, pair, out, err);
-}
-
 tv_status tv_join_build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                         struct tv_error *err)
 {
@@ -235,7 +223,8 @@ tv_status tv_join_build(const struct tv_node *node, const struct tv_build *build
     if (spec->side) wanted_right[sides[TV_RIGHT]->schema->n_fields] = true;
     for (size_t side = TV_LEFT; spec->side && side <= TV_RIGHT; side++)
         TV_TRY(add_form(exec, &sides[side], "true", (struct tv_columns){0}, err));
-    if (node->condition) TV_TRY(bind_residual(exec, node->condition, sides, &request.residual, err));
+    const struct tv_schema *const prepared[] = {sides[TV_LEFT]->schema, sides[TV_RIGHT]->schema};
+    if (node->condition) TV_TRY(tv_join_bind_residual(exec, node->condition, prepared, &request, err));
     const size_t n_left = sides[TV_LEFT]->schema->n_fields;
     *out = sides[TV_LEFT];
     TV_TRY(tv_flow_join(exec, out, sides[TV_RIGHT], &request, err));
