@@ -68,11 +68,11 @@ $(BUILD)/obj/%.cc.o: %.cc
 # clang passes 256-bit vectors in registers, as SLEEF expects, only if the whole file is compiled for AVX.
 $(BUILD)/obj/lib/expr/scalar/real_avx2.c.o: TV_CFLAGS += $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),-mavx2)
 
-# A verb is known by its definition alone, so adding one edits no list.
+# A verb is known by its definition alone, so adding one edits no list. Removing one changes the folder.
 $(BUILD)/obj/lib/shell/registry.c.o: $(BUILD)/gen/verb_list.h
-$(BUILD)/gen/verb_list.h: $(VERB_SOURCES)
+$(BUILD)/gen/verb_list.h: $(VERB_SOURCES) lib/verbs
 	@mkdir -p $(@D)
-	sed -n 's/^const struct tv_verb \(tv_verb_[a-z]*\) =.*/TV_VERB(\1)/p' $^ > $@
+	sed -n 's/^const struct tv_verb \(tv_verb_[a-z]*\) =.*/TV_VERB(\1)/p' $(VERB_SOURCES) > $@
 
 $(LIBRARY): $(LIB_OBJECTS)
 	@rm -f $@
