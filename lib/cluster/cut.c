@@ -356,7 +356,7 @@ static tv_status cut_other(const struct task *task, bool inputs_may_stop, struct
         TV_TRY(cut(cutter, node->inputs[i], inputs_may_stop, out));
         any_sharded |= out->is_sharded;
         TV_TRY(gather(cutter, out));
-        TV_TRY(tv_node_set_input(cutter->arena, &node, i, out->node, cutter->err));
+        TV_TRY(tv_node_edit_input(cutter->arena, task->node, &node, i, out->node, cutter->err));
     }
     *out = (struct tv_spread){.original = task->node, .node = node};
     if (!any_sharded) return TV_OK;

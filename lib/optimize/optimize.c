@@ -37,10 +37,11 @@ static const struct {
 static tv_status apply_rules(struct tv_optimizer *optimizer, enum phase phase, const struct tv_node **node)
 {
     for (const struct tv_node *before = NULL; *node != before;) {
+        const struct tv_node *const original = *node;
         for (size_t i = 0; i < (*node)->n_inputs; i++) {
             const struct tv_node *input = (*node)->inputs[i];
             TV_TRY(apply_rules(optimizer, phase, &input));
-            TV_TRY(tv_node_set_input(optimizer->arena, node, i, input, optimizer->err));
+            TV_TRY(tv_node_edit_input(optimizer->arena, original, node, i, input, optimizer->err));
         }
         before = *node;
         if (phase == REWRITES && optimizer->n_fired >= MAX_FIRINGS) break;

@@ -67,11 +67,12 @@ static tv_status prune(struct tv_optimizer *optimizer, bool *used, const struct 
     else
         for (size_t i = 0; i < (*node)->n_inputs; i++)
             mark_all((*node)->inputs[i]->schema, used);
+    const struct tv_node *const pruned = *node;
     /* From the last, since a shared subplan comes before its uses. */
     for (size_t i = (*node)->n_inputs; i-- > 0;) {
         const struct tv_node *input = (*node)->inputs[i];
         TV_TRY(prune(optimizer, used, &input));
-        TV_TRY(tv_node_set_input(optimizer->arena, node, i, input, optimizer->err));
+        TV_TRY(tv_node_edit_input(optimizer->arena, pruned, node, i, input, optimizer->err));
     }
     return TV_OK;
 }

@@ -24,7 +24,7 @@ tv_status tv_plan_bind(struct tv_plan *plan, const struct tv_node *root, const s
     for (size_t i = 0; i < root->n_inputs; i++) {
         const struct tv_node *input = NULL;
         TV_TRY(tv_plan_bind(plan, root->inputs[i], &input, err));
-        TV_TRY(tv_node_set_input(plan->arena, out, i, input, err));
+        TV_TRY(tv_node_edit_input(plan->arena, root, out, i, input, err));
         are_known &= input->schema != NULL;
     }
     return are_known ? bind_node(plan, **out, 0, out, err) : TV_OK;

@@ -108,6 +108,7 @@ static tv_status bind_late(struct attempt *attempt, const struct tv_node **node,
                            struct tv_error *err)
 {
     struct tv_plan *const plan = attempt->plan;
+    const struct tv_node *const unbound = *node;
     const struct tv_exec *const exec = new_exec(attempt, (*node)->stage, NULL);
     TV_NEED(exec, err);
     for (size_t i = 0; i < (*node)->n_inputs; i++) {
@@ -125,7 +126,7 @@ static tv_status bind_late(struct attempt *attempt, const struct tv_node **node,
                                      .schema = schema};
         const struct tv_node *built = NULL;
         TV_TRY(tv_node_new(plan->arena, leaf, 0, &built, err));
-        TV_TRY(tv_node_set_input(plan->arena, node, i, built, err));
+        TV_TRY(tv_node_edit_input(plan->arena, unbound, node, i, built, err));
     }
     return attempt->prepare(plan, *node, node, err);
 }

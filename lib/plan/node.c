@@ -15,13 +15,20 @@ tv_status tv_node_new(struct tv_arena *arena, struct tv_node node, size_t spec_s
     return TV_OK;
 }
 
+tv_status tv_node_edit_input(struct tv_arena *arena, const struct tv_node *original,
+                             const struct tv_node **node, size_t which, const struct tv_node *input,
+                             struct tv_error *err)
+{
+    if ((*node)->inputs[which] == input) return TV_OK;
+    if (*node == original) TV_TRY(tv_node_new(arena, *original, 0, node, err));
+    ((const struct tv_node **)(*node)->inputs)[which] = input; /* no one has seen the copy yet */
+    return TV_OK;
+}
+
 tv_status tv_node_set_input(struct tv_arena *arena, const struct tv_node **node, size_t which,
                             const struct tv_node *input, struct tv_error *err)
 {
-    if ((*node)->inputs[which] == input) return TV_OK;
-    TV_TRY(tv_node_new(arena, **node, 0, node, err));
-    ((const struct tv_node **)(*node)->inputs)[which] = input; /* no one has seen the copy yet */
-    return TV_OK;
+    return tv_node_edit_input(arena, *node, node, which, input, err);
 }
 
 tv_status tv_node_replace(struct tv_arena *arena, const struct tv_node **root, const struct tv_node *old,

@@ -47,7 +47,8 @@ enum tv_lineage {
     TV_LINEAGE_KEYS,     /* the rows with its keys, which are the first columns that `build` gives */
 };
 
-/* How its work divides among the shards of a cluster. */
+/* How its work divides among the shards of a cluster. To divide AS another node, it must have that one's
+ * spec. */
 enum tv_sharding {
     TV_SHARDS_NOT,
     TV_SHARDS_BY_ROW,
@@ -65,13 +66,13 @@ struct tv_traits {
     bool uses_named_columns;
     bool matches_names; /* but its command needs its inputs whole, under their names */
 
-    unsigned passes_filters; /* a condition on that input's columns gives the same table below it */
-    const char *why_filters_stay;
-    bool is_projection;     /* each row gives one row, in order, from that row alone */
-    bool sorts;             /* by `order`, stably */
-    bool only_drops_rows;   /* of its first input, each for what that row alone holds */
-    unsigned ignores_order; /* that input's order changes nothing */
-    bool can_fail;          /* on some row, though its expressions cannot */
+    unsigned passes_filters;      /* a condition on that input's columns gives the same table below it */
+    const char *why_filters_stay; /* for --explain; without it, no filter passes */
+    bool is_projection;           /* each row gives one row, in order, from that row alone */
+    bool sorts;                   /* by `order`, stably. Its spec is a struct tv_sort_spec. */
+    bool only_drops_rows;         /* of its first input, each for what that row alone holds */
+    unsigned ignores_order;       /* that input's order changes nothing */
+    bool can_fail;                /* on some row, though its expressions cannot */
 
     unsigned reads_first; /* `build` reads this input to its end */
     bool stops_early;     /* it may leave rows of an input unread */
@@ -119,6 +120,10 @@ TV_MUST_CHECK tv_status tv_node_new(struct tv_arena *arena, struct tv_node node,
 /* Replaces *node by a copy with another input, unless it has that input already. */
 TV_MUST_CHECK tv_status tv_node_set_input(struct tv_arena *arena, const struct tv_node **node, size_t which,
                                           const struct tv_node *input, struct tv_error *err);
+/* The same for a loop over the inputs of `original`: *node starts as that, and is copied only once. */
+TV_MUST_CHECK tv_status tv_node_edit_input(struct tv_arena *arena, const struct tv_node *original,
+                                           const struct tv_node **node, size_t which,
+                                           const struct tv_node *input, struct tv_error *err);
 /* Replaces *root by a tree that has `with` in the place of `old`. */
 TV_MUST_CHECK tv_status tv_node_replace(struct tv_arena *arena, const struct tv_node **root,
                                         const struct tv_node *old, const struct tv_node *with,

@@ -72,6 +72,12 @@ stays() {
     tv-plan "$pipeline" | gives "$pipeline"
 }
 
+@test "a step with hundreds of inputs keeps them all through binding and pruning" {
+    local i
+    for i in {1..900}; do printf 'x\n%s\n' "$i" > "$i.csv"; done
+    tv-plan --run "tv-bind -i 1.csv $(seq -f %g.csv -s ' ' 2 900) | tv-group 's=sum(x)' --to csv" | gives s 405450
+}
+
 @test "sorts merge, become top-k, or go" {
     tables
     becomes 'tv-read t.csv | tv-sort x:desc | tv-head -n 2' 'tv-read t.csv | tv-sort x:desc --top 2'

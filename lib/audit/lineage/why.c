@@ -3,6 +3,7 @@
 
 #include "audit/lineage/trace.h"
 #include "audit/report/origins.h"
+#include "base/list.h"
 #include "column/unify.h"
 #include "exec/ranges.h"
 #include "exec/visit.h"
@@ -13,8 +14,10 @@
 struct source {
     const struct tv_trace *trace;
     size_t index;
-    size_t n_readings;
-    const struct tv_traced_file **readings;
+    struct {
+        size_t count;
+        const struct tv_traced_file **at;
+    } readings;
     uint64_t n_rows; /* no later row was read */
     uint64_t n_seen;
     const struct sources *all;
@@ -33,7 +36,7 @@ static uint64_t rows_read(const struct tv_trace *trace, const struct tv_traced_f
 }
 
 /* The first marked row of the file in this range, or 0. */
-static uint64_t next_behind(const struct tv_trace *trace, const struct tv_traced_file *file, uint64_t first,
+static uint64_t next_marked(const struct tv_trace *trace, const struct tv_traced_file *file, uint64_t first,
                             uint64_t last)
 {
     const uint64_t found = tv_next_marked(&trace->marks, file->table, file->n_before + first,
@@ -50,19 +53,16 @@ static tv_status find_sources(struct tv_arena *arena, const struct tv_trace *tra
     TV_NEED(out->paths.at && out->at && out->flows, err);
     for (const struct tv_traced_file *file = trace->files.at; file < trace->files.at + trace->files.count;
          file++) {
-        if (!next_behind(trace, file, 1, UINT64_MAX)) continue;
+        if (!next_marked(trace, file, 1, UINT64_MAX)) continue;
         size_t index = 0;
         while (index < out->paths.count && strcmp(out->paths.at[index], file->path) != 0)
             index++;
         if (index == out->paths.count) {
             out->paths.at[out->paths.count++] = file->path;
-            out->at[index] = (struct source){
-                trace, index, .all = out,
-                .readings = tv_arena_array(arena, trace->files.count, sizeof(struct tv_traced_file *))};
+            out->at[index] = (struct source){trace, index, .all = out};
         }
         struct source *const source = &out->at[index];
-        TV_NEED(source->readings, err);
-        source->readings[source->n_readings++] = file;
+        TV_NEED(TV_PUSH(arena, source->readings, file), err);
         source->n_rows = TV_MAX(source->n_rows, rows_read(trace, file));
     }
     return TV_OK;
@@ -71,15 +71,15 @@ static tv_status find_sources(struct tv_arena *arena, const struct tv_trace *tra
 static uint64_t next_in_any_reading(const struct source *source, uint64_t first, uint64_t last)
 {
     uint64_t earliest = 0;
-    for (size_t i = 0; i < source->n_readings; i++) {
+    for (size_t i = 0; i < source->readings.count; i++) {
         const uint64_t found =
-            next_behind(source->trace, source->readings[i], first, earliest ? earliest : last);
+            next_marked(source->trace, source->readings.at[i], first, earliest ? earliest : last);
         if (found) earliest = found;
     }
     return earliest;
 }
 
-static tv_status keep_behind(void *state, struct tv_batch *batch, struct tv_error *err)
+static tv_status keep_marked(void *state, struct tv_batch *batch, struct tv_error *err)
 {
     struct source *const source = state;
     const uint64_t first = source->n_seen + 1;
@@ -159,7 +159,7 @@ static tv_status build_rows(const struct tv_node *node, const struct tv_build *b
                                    &no_columns, flow, err));
     TV_TRY(tv_flow_visit(
         exec, flow,
-        (struct tv_visit){keep_behind, source, TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED, .ordered = true},
+        (struct tv_visit){keep_marked, source, TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED, .ordered = true},
         err));
     TV_TRY(tv_flow_add_sources(exec, flow, all->paths, err));
     TV_TRY(tv_flow_forget_origins(exec, flow, err));
@@ -190,7 +190,7 @@ tv_status tv_audit_why(const struct tv_audit *audit, uint64_t row, const char *p
     TV_TRY(tv_node_new(audit->arena, (struct tv_node){&names, &sources, .stage = 1}, 0, &inputs[0], err));
     for (size_t i = 0; i < sources.paths.count; i++) {
         const struct tv_node *scan = NULL;
-        if (show) TV_TRY(tv_traced_file_scan(audit->arena, sources.at[i].readings[0], &scan, err));
+        if (show) TV_TRY(tv_traced_file_scan(audit->arena, sources.at[i].readings.at[0], &scan, err));
         TV_TRY(tv_node_new(audit->arena, (struct tv_node){&rows, &sources.at[i], 1, show, .inputs = &scan}, 0,
                            &inputs[i + 1], err));
     }
