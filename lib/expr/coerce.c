@@ -12,7 +12,8 @@ static void explain_text(const struct tv_bound *arg, enum tv_type_id wanted, str
     if (arg->field.type.id == TV_BOOL && tv_type_is_number(&other))
         tv_hint(err, "int(x) turns a bool into 0 or 1");
     if (tv_type_is_number(&arg->field.type) && (wanted == TV_DATE || wanted == TV_TIME))
-        tv_hint(err, "time(x) reads seconds since 1970, and time(x / 1000) milliseconds");
+        tv_hint(err, "year(x) gives the year of a date; time(x) reads seconds since 1970, and time(x / 1000) "
+                     "milliseconds");
     if (arg->field.type.id != TV_STR) return;
     if (arg->kind == TV_BOUND_CONSTANT) {
         if (wanted == TV_BOOL || tv_type_is_number(&other)) tv_hint(err, "quotes make a value text");
