@@ -29,9 +29,10 @@ TV_CODEGEN = -ffp-contract=off -fno-math-errno -fno-strict-aliasing -ffunction-s
 TV_CFLAGS = -std=c11 $(TV_CODEGEN) $(WARNINGS)
 TV_CXXFLAGS = -std=c++17 $(TV_CODEGEN) -fno-exceptions -fno-rtti -Wall -Wextra -isystem $(DRAGONBOX)
 TV_LDFLAGS = -pthread -static-libgcc -Wl,--as-needed -Wl,--gc-sections
-# Snappy is linked statically, because loading libstdc++ would double a tool's start-up time.
+# Snappy is linked statically, because loading libstdc++ would double a tool's start-up time, and so is
+# Brotli, which few runs need.
 TV_LIBS = -lcsv -lpcre2-8 -lutf8proc -lsleef -lnettle -lz -lzstd -llz4 \
-	-Wl,-Bstatic -lsnappy -lstdc++ -Wl,-Bdynamic -lm
+	-Wl,-Bstatic -lbrotlidec -lbrotlicommon -lsnappy -lstdc++ -Wl,-Bdynamic -lm
 
 LIB_SOURCES = $(sort $(wildcard lib/*/*.c lib/*/*/*.c lib/*/*.cc))
 LIB_OBJECTS = $(patsubst %,$(BUILD)/obj/%.o,$(LIB_SOURCES))

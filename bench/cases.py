@@ -225,6 +225,25 @@ THOUSAND_KEYS = Case(
 )
 
 
+def lake_where(name: str, test: tuple[str, str, str] | None) -> Case:
+    whole = grouped(name, "id1", [total("v1"), mean("v3")], "lake")
+    if not test:
+        return whole
+    return Case(
+        name,
+        f"tv-filter '{test[0]}' | {whole.pipeline}",
+        whole.sql.replace("GROUP BY", f"WHERE {test[1]} GROUP BY"),
+        whole.polars.replace("lake.", f"lake.filter({test[2]})."),
+    )
+
+
+LAKE = [
+    lake_where("one", ("id4 == 42 && bucket == 2", "id4 = 42 AND bucket = 2", "c.id4 == 42, c.bucket == 2")),
+    lake_where("tenth", ("id4 % 10 == 3", "id4 % 10 = 3", "c.id4 % 10 == 3")),
+    lake_where("all", None),
+]
+
+
 def users_where(name: str, columns: str, column: str, bound: int) -> Case:
     return Case(
         name,

@@ -85,6 +85,7 @@ def all_suites(n_rows: int) -> list[Suite]:
         Suite("tpch", "Queries after TPC-H", tpch.CASES, against_peers(sides.SQL), "parquet"),
         Suite("weblog", "Web log", weblog.CASES, against_peers(PLANNED, PIPES, sides.SQL), "parquet"),
         Suite("ranges", "Range and as-of joins", ranges.CASES, against_peers(PLANNED, PIPES, sides.SQL)),
+        Suite("lake", "Lake", cases.LAKE, against_peers(PLANNED, PIPES, sides.SQL), "parquet"),
         Suite("memory", f"Within {limit}", [*cases.from_race("q10", "j5", "sort"), cases.MEDIAN], limited),
         Suite(
             "skew",

@@ -1,6 +1,7 @@
 """The tables, made from a seed on first use and kept in a folder for each size and variant."""
 
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
@@ -48,6 +49,7 @@ class Table:
     columns: list[Column]
     derive: str = ""
     n_row_groups: int = 0
+    partition_by: str = ""  # makes the Parquet file a folder of Hive folders
 
 
 def uniform(name: str, count: int, first: int = 1) -> Column:
@@ -91,6 +93,12 @@ def race_tables(n_rows: int) -> dict[str, Table]:
         "medium": join_table(sizes[:2], False),
         "big": join_table(sizes, False),
     }
+
+
+def lake_table(n_rows: int) -> Table:
+    """The race's g in 2,000 folders. Sorted, so that DuckDB writes one file in each."""
+    query = "SELECT *, id5 % 20 AS bucket FROM drawn ORDER BY id4, bucket"
+    return replace(race_tables(n_rows)["g"], derive=query, partition_by="id4, bucket")
 
 
 def vary_column(column: Column, variant: str, is_left: bool) -> Column:
@@ -153,6 +161,7 @@ def other_tables(n_rows: int) -> dict[str, Table]:
             f"SELECT id, 'user_' || id AS name, age, {pick('place', cities)} AS city FROM drawn",
             n_row_groups=10,
         ),
+        "lake": lake_table(n_rows),
         "orders": orders_table(n_users, 0),
         "skewed": orders_table(n_users, 40),
     }
@@ -178,6 +187,7 @@ class Store:
             return
         self.folder.mkdir(parents=True, exist_ok=True)
         partial = target.with_name(f"partial.{extension}")
+        shutil.rmtree(partial, ignore_errors=True)
         partial.unlink(missing_ok=True)
         if name == "flights":
             self._repeat_flights(partial)
@@ -200,6 +210,8 @@ class Store:
             )
         if table.derive:
             options = f"(ROW_GROUP_SIZE {table.n_rows // table.n_row_groups})" if table.n_row_groups else ""
+            if table.partition_by:
+                options = f"(FORMAT parquet, PARTITION_BY ({table.partition_by}))"
             copy = f"COPY ({table.derive}) TO '{target.name}' {options}"
             self.programs.query(f"CREATE VIEW drawn AS FROM 'drawn.csv'; {copy}", self.folder)
             drawn.unlink()

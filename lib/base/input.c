@@ -385,6 +385,11 @@ bool tv_input_is_live(const struct tv_input *input)
     return !S_ISREG(input->info.st_mode);
 }
 
+uint64_t tv_input_file_bytes(const struct tv_input *input)
+{
+    return input->is_stdin || tv_input_is_live(input) ? UINT64_MAX : (uint64_t)input->info.st_size;
+}
+
 int tv_input_failure_mark(const struct tv_input *input)
 {
     return input->failure_mark;

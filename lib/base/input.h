@@ -17,6 +17,8 @@ void tv_input_close(struct tv_input *input); /* takes NULL */
 const char *tv_input_name(const struct tv_input *input);
 /* Whether the bytes come from a pipe, socket or terminal, and not from a stored file. */
 bool tv_input_is_live(const struct tv_input *input);
+/* The size, as stored, of a regular file that was opened by name; UINT64_MAX for any other input. */
+uint64_t tv_input_file_bytes(const struct tv_input *input);
 /* For an input of zero bytes: the exit status that a failed tool left on the pipe, or 0. */
 int tv_input_failure_mark(const struct tv_input *input);
 

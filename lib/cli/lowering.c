@@ -11,8 +11,9 @@ static tv_status read_paths(const struct tv_lowering *lowering, struct tv_string
                             const struct tv_read_options *options, const struct tv_node **out,
                             struct tv_error *err)
 {
-    return tv_scan_new(lowering->arena, tv_dataset_new(lowering->arena, paths, options), lowering->stage, out,
-                       err);
+    struct tv_dataset *dataset = NULL;
+    TV_TRY(tv_dataset_list(lowering->plan->context, lowering->arena, paths, options, &dataset, err));
+    return tv_scan_new(lowering->arena, dataset, lowering->stage, out, err);
 }
 
 tv_status tv_lower_paths(const struct tv_lowering *lowering, struct tv_strings paths,

@@ -51,7 +51,7 @@ static tv_status check_options(const struct tv_write_options *options, const str
     if (options->no_header && !has_cells) unused = "--no-header";
     if (options->separator && !is_delimited(format)) unused = "--sep";
     if (options->spreadsheet && !is_delimited(format)) unused = "--spreadsheet";
-    if (!unused) return TV_OK;
+    if (!unused) return tv_format_check_compression(format, options->compression, err);
     tv_fail(err, TV_ERR_USAGE, "%s has no meaning for writing %s", unused, format->name);
     return tv_hint(err, "leave it out or, if it describes the input, give it to tv-read");
 }

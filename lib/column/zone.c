@@ -182,6 +182,28 @@ void tv_zone_measure(const struct tv_vector *vector, size_t n_rows, struct tv_zo
         zone->n_distinct = 1;
 }
 
+/* Parts whose ranges lie apart share no value, and others are taken to share as many as they can. */
+void tv_zone_merge(struct tv_zone *zone, const struct tv_zone *other, enum tv_storage storage)
+{
+    const struct tv_zone old = *zone;
+    if (old.n_nulls == old.n_rows) {
+        *zone = *other;
+    } else if (other->n_nulls != other->n_rows) {
+        zone->has_bounds &= other->has_bounds;
+        zone->may_hold_nan |= other->may_hold_nan;
+        const bool are_apart = zone->has_bounds && (tv_cell_compare(storage, &other->min, &old.max) > 0 ||
+                                                    tv_cell_compare(storage, &other->max, &old.min) < 0);
+        if (zone->has_bounds && tv_cell_compare(storage, &other->min, &old.min) < 0) zone->min = other->min;
+        if (zone->has_bounds && tv_cell_compare(storage, &other->max, &old.max) > 0) zone->max = other->max;
+        zone->n_distinct = old.n_distinct == 0 || other->n_distinct == 0 ? 0
+                           : are_apart                                   ? old.n_distinct + other->n_distinct
+                                       : TV_MAX(old.n_distinct, other->n_distinct);
+    }
+    zone->n_rows = old.n_rows + other->n_rows;
+    zone->n_nulls = TV_MAX(old.n_nulls, other->n_nulls) == SIZE_MAX ? SIZE_MAX : old.n_nulls + other->n_nulls;
+    zone->sorted = false;
+}
+
 bool tv_zone_may_pass(const struct tv_zone *zone, enum tv_storage storage, const struct tv_zone_test *test)
 {
     if (zone->n_nulls == zone->n_rows) return false;

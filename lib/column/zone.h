@@ -26,6 +26,9 @@ struct tv_zone_test {
 
 /* Measures an unpacked vector. Long text in the bounds is borrowed from it. */
 void tv_zone_measure(const struct tv_vector *vector, size_t n_rows, struct tv_zone *zone);
+/* Widens a zone to hold the rows of another too. A zeroed one holds none. The count of distinct values
+ * becomes an estimate. */
+void tv_zone_merge(struct tv_zone *zone, const struct tv_zone *other, enum tv_storage storage);
 /* False only if the test is true for no row of the zone. */
 bool tv_zone_may_pass(const struct tv_zone *zone, enum tv_storage storage, const struct tv_zone_test *test);
 

@@ -18,6 +18,12 @@ struct tv_dataset {
 /* Copies the list of paths. NULL without memory. */
 TV_MUST_CHECK struct tv_dataset *tv_dataset_new(struct tv_arena *arena, struct tv_strings paths,
                                                 const struct tv_read_options *options);
+/* The same from what a user named: files, folders and globs. */
+TV_MUST_CHECK tv_status tv_dataset_list(const struct tv_context *context, struct tv_arena *arena,
+                                        struct tv_strings operands, const struct tv_read_options *options,
+                                        struct tv_dataset **out, struct tv_error *err);
+/* What the user named, for commands and reports. */
+struct tv_strings tv_dataset_operands(const struct tv_dataset *dataset);
 /* Reads no more than headers, and does nothing a second time. The reader is closed with the arena. */
 TV_MUST_CHECK tv_status tv_dataset_open(struct tv_context *context, struct tv_arena *arena,
                                         struct tv_dataset *dataset, struct tv_error *err);
@@ -35,6 +41,15 @@ struct tv_dataset_abilities {
 };
 
 struct tv_dataset_abilities tv_dataset_abilities(const struct tv_dataset *dataset);
+/* Whether a column, by its place, is constant within each file, so that a test on it can skip files. */
+bool tv_dataset_skips_files_by(const struct tv_dataset *dataset, size_t column);
+
+/* Its number of rows, if it is open and its files state that. */
+struct tv_count tv_dataset_rows(const struct tv_dataset *dataset);
+/* What an open dataset's statistics say of a column, by its place; a zone says what it does not know. The
+ * bounds have the column's type, and `n_distinct` is only an estimate. */
+TV_MUST_CHECK tv_status tv_dataset_measure(const struct tv_dataset *dataset, size_t column,
+                                           struct tv_arena *arena, struct tv_zone *out, struct tv_error *err);
 /* A guess that grows with the number of rows. */
 uint64_t tv_dataset_estimate(const struct tv_dataset *dataset);
 

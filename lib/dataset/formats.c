@@ -50,6 +50,15 @@ const struct tv_format *tv_format_of_path(const char *path)
     return NULL;
 }
 
+tv_status tv_format_check_compression(const struct tv_format *format, const char *compression,
+                                      struct tv_error *err)
+{
+    if (!compression || format->open_reader == tv_parquet_open_reader || format->open_reader == tv_arrow_open_reader)
+        return TV_OK;
+    tv_fail(err, TV_ERR_USAGE, "--compression has no meaning for writing %s", format->name);
+    return tv_hint(err, "it is for Parquet and Arrow; to compress a whole file, end its name in .gz or .zst");
+}
+
 bool tv_format_takes_values(const struct tv_format *format)
 {
     return format->typed && format->open_writer != tv_stream_open_writer;

@@ -20,6 +20,9 @@ extern const size_t tv_n_formats;
 TV_MUST_CHECK tv_status tv_format_named(const char *name, const struct tv_format **out, struct tv_error *err);
 /* By extension, in any letter case and before any .gz or .zst; NULL if it names none. */
 const struct tv_format *tv_format_of_path(const char *path);
+/* Refuses --compression, unless it is NULL, for a format that has none within it. */
+TV_MUST_CHECK tv_status tv_format_check_compression(const struct tv_format *format, const char *compression,
+                                                    struct tv_error *err);
 /* Whether a verbatim column must come to its writer as values. */
 bool tv_format_takes_values(const struct tv_format *format);
 

@@ -188,6 +188,7 @@ tv_status tv_levels_open(struct tv_arena *arena, const struct tv_declaration *de
     TV_NEED(levelled, err);
     *levelled = (struct levelled){*inner, arena, inner, declarations};
     levelled->reader.class = &class;
+    levelled->reader.by_input = NULL;
     levelled->reader.resists_sharing = true;
     *reader = &levelled->reader;
     return TV_OK;

@@ -2,6 +2,7 @@
 #include "base/parallel.h"
 #include "dataset/detect.h"
 #include "dataset/levels.h"
+#include "dataset/listing.h"
 #include "dataset/options.h"
 #include "dataset/schema_file.h"
 #include "dataset/stack.h"
@@ -49,7 +50,9 @@ static tv_status open_input(void *argument, size_t index, size_t worker, struct 
     struct tv_opened *const opened = &inputs->opened[index];
     const struct tv_format *format = NULL;
     struct tv_reader *reader = NULL;
-    TV_TRY(tv_input_open(inputs->context, inputs->paths->at[index], options->encoding, &opened->input, err));
+    if (tv_input_open(inputs->context, inputs->paths->at[index], options->encoding, &opened->input, err) !=
+        TV_OK)
+        return tv_explain_unlisted(inputs->paths->at[index], err);
     if (inputs->count > 1 && !tv_input_is_live(opened->input)) {
         const char *bytes = NULL;
         size_t n_bytes = 0;
@@ -103,6 +106,15 @@ static tv_status check_paths(const struct tv_strings *paths, struct tv_error *er
     return n_standard > 1 ? tv_fail(err, TV_ERR_USAGE, "standard input can be read only once") : TV_OK;
 }
 
+static uint64_t count_file_bytes(const struct inputs *inputs)
+{
+    uint64_t n_bytes = 0;
+    for (size_t i = 0; i < inputs->count; i++)
+        if (__builtin_add_overflow(n_bytes, tv_input_file_bytes(inputs->opened[i].input), &n_bytes))
+            return UINT64_MAX;
+    return n_bytes;
+}
+
 tv_status tv_reader_open(struct tv_context *context, struct tv_arena *arena, const struct tv_strings *paths,
                          const struct tv_read_options *options, struct tv_reader **out, struct tv_error *err)
 {
@@ -123,15 +135,18 @@ tv_status tv_reader_open(struct tv_context *context, struct tv_arena *arena, con
         TV_TRY(tv_schema_file_read(context, arena, options->schema_path, &inputs->options.schema_file, err));
     TV_TRY(tv_read_options_settle_nulls(arena, &inputs->options.nulls, err));
     const struct tv_read_options of_all = inputs->options;
-    inputs->options.types_are_shared |= paths->count > 1;
+    struct tv_hive_keys keys = {0};
+    if (options->operands.count > 0) TV_TRY(tv_hive_keys_find(arena, *paths, &keys, err));
+    inputs->options.types_are_shared |= paths->count > 1 || keys.count > 0;
     TV_TRY(tv_parallel_for(context, paths->count, open_input, inputs, err));
     TV_TRY(check_empty_files(inputs, err));
     TV_TRY(check_options(inputs, err));
 
     *out = inputs->opened[0].reader;
-    if (paths->count > 1 || options->source_column || options->share)
-        TV_TRY(tv_stack_open(context, arena, inputs->opened, paths->count, &of_all, out, err));
-    if (!tv_read_options_retype(options)) return TV_OK;
+    const bool is_stack = paths->count > 1 || keys.count > 0 || options->source_column || options->share;
+    if (is_stack) TV_TRY(tv_stack_open(context, arena, inputs->opened, *paths, keys, &of_all, out, err));
+    (*out)->n_file_bytes = count_file_bytes(inputs);
+    if (!tv_read_options_retype(options) || (is_stack && tv_stack_types_only_keys(*out))) return TV_OK;
     struct tv_retyping *const retyping = TV_NEW(arena, struct tv_retyping);
     TV_NEED(retyping, err);
     retyping->nulls = of_all.nulls;

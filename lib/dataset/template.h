@@ -12,6 +12,8 @@ struct tv_template {
         const char *text;
         size_t n_bytes;
         size_t field;
+        bool is_hive_value; /* it makes a whole folder's name with the NAME= before it */
+        bool is_hive_key;   /* and that NAME is the field's own */
     } * pieces;
 };
 
@@ -19,6 +21,9 @@ struct tv_template {
 TV_MUST_CHECK tv_status tv_template_parse(struct tv_arena *arena, const char *text,
                                           const struct tv_schema *fields, struct tv_template *out,
                                           struct tv_error *err);
+
+/* Whether reading the files by their folder gives this field's value back. */
+bool tv_template_has_hive_key(const struct tv_template *template, size_t field);
 
 /* Appends the name for a value of each field, NULL being null. Values are escaped, so that no two look alike
  * and none can name another folder. */

@@ -40,6 +40,8 @@ struct tv_read_options {
     struct tv_strings nulls;
     struct tv_strings types;      /* each COLS=TYPE */
     const struct tv_share *share; /* or NULL for all the rows */
+    /* What the user named, unless that is one file. The paths' folders then give Hive keys. */
+    struct tv_strings operands;
     bool types_are_shared; /* with other inputs, so `types` and the schema may name columns that this lacks */
     const struct tv_schema_file *schema_file; /* what schema_path holds; set by tv_reader_open */
 };
@@ -53,7 +55,9 @@ struct tv_read_hints {
      * and before the first piece. */
     const struct tv_zone_test *tests;
     size_t n_tests;
-    bool origins;       /* give each batch origins */
+    const bool
+        *skips_input; /* for each input, or NULL: whether its rows may all be left out; filled in likewise */
+    bool origins;     /* give each batch origins */
     size_t first_input; /* added to their input numbers */
     /* The run can be repeated, so text types may be guessed from the first rows. A value that would change
      * a field, and any other fault in the input, is then TV_WRONG_GUESS. */
@@ -77,6 +81,10 @@ struct tv_reader_class {
     tv_status (*start)(struct tv_reader *reader, const struct tv_read_hints *hints, struct tv_source **out,
                        struct tv_error *err);
     void (*close)(struct tv_reader *reader);
+    /* Optional: what its statistics say of a whole column, in the type that it has on opening. Long text in
+     * the bounds lives in the arena. `n_distinct` is an estimate. */
+    tv_status (*measure)(const struct tv_reader *reader, size_t column, struct tv_arena *arena,
+                         struct tv_zone *out, struct tv_error *err);
 };
 
 /* The first member of each kind of reader. */
@@ -85,6 +93,11 @@ struct tv_reader {
     const struct tv_schema *schema;     /* after opening, the names; a text format's types are still null */
     struct tv_history history;          /* its inputs, and for the stream the stages so far */
     const struct tv_retyping *retyping; /* left for the plan to do, or NULL */
+    struct tv_count n_rows;             /* where it is known without another pass */
+    uint64_t n_file_bytes; /* set by tv_reader_open: UINT64_MAX unless all its paths are regular files */
+    /* For each column, or NULL. For one that is constant within each input, as a Hive key is, a flat vector
+     * of those values. */
+    struct tv_vector *const *by_input;
     bool is_text;
     bool has_zones; /* it skips rows that fail the hints' tests */
     bool rewindable;

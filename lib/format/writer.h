@@ -11,6 +11,7 @@
 struct tv_write_options {
     const char *separator;
     const char *null_text;
+    const char *compression; /* of the pages or buffers within a file */
     bool no_header;
     bool spreadsheet;
     bool keep_hidden;
@@ -25,6 +26,8 @@ struct tv_write_request {
     const struct tv_write_options *options;
     const struct tv_history *history; /* its counts are final when `finish` is called */
     struct tv_output *output;
+    /* For each column, or NULL: whether a dec has over 18 digits in any of the files that make one table. */
+    const bool *has_wide_decimals;
     bool stored; /* the output will be kept (a file, or --to tv), so a stream gets an index */
     /* It may hold what was dropped: one of our tools reads it directly, or --keep-hidden says so. For a pipe,
      * the stream's writer finds that out itself. */

@@ -11,7 +11,8 @@ struct tv_scan_spec {
     struct tv_dataset *dataset;
     /* Every column of the dataset, once bound. Those that the node's schema lacks are not parsed. */
     const struct tv_schema *all;
-    const struct tv_expr *tests; /* or NULL: rows that fail them may be left out */
+    const struct tv_expr *tests;      /* or NULL: rows that fail them may be left out */
+    const struct tv_expr *file_tests; /* or NULL: the same, for columns that are constant within each file */
     struct tv_count limit;
 };
 extern const struct tv_node_class tv_scan_node;
@@ -25,6 +26,11 @@ bool tv_node_reads_files(const struct tv_node *node);
 /* Whether a bound scan's reader can skip rows by this condition. */
 TV_MUST_CHECK tv_status tv_scan_accepts(struct tv_plan *plan, const struct tv_node *scan,
                                         const struct tv_expr *condition, bool *out, struct tv_error *err);
+
+/* A condition that this one implies and by which the scan can skip whole files, or NULL. */
+TV_MUST_CHECK tv_status tv_scan_file_test(struct tv_arena *arena, const struct tv_node *scan,
+                                          const struct tv_expr *condition, const struct tv_expr **out,
+                                          struct tv_error *err);
 
 /* --null, --type and --schema on the table of an earlier stage. */
 struct tv_retype_spec {

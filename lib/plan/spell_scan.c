@@ -39,7 +39,7 @@ static bool reads_without(const struct tv_speller *speller,
     const struct tv_dataset *const dataset = tv_node_dataset(speller->scan);
     TV_AUTO_BYTES struct tv_bytes options = {0};
     add(&(struct tv_speller){.out = &options}, &dataset->options);
-    return dataset->paths.count == 1 && options.size == 0 && !options.failed;
+    return tv_dataset_operands(dataset).count == 1 && options.size == 0 && !options.failed;
 }
 
 static bool gives_all_columns(const struct tv_speller *speller)
@@ -70,9 +70,10 @@ void tv_spell_end_scan(struct tv_speller *speller)
     const struct tv_dataset *const dataset = tv_node_dataset(scan);
     speller->scan = NULL;
     tv_spell_next(speller, scan, "tv-read");
-    if (dataset->paths.count > 1 || !tv_dataset_reads_standard_input(dataset))
-        for (size_t i = 0; i < dataset->paths.count; i++)
-            tv_spell_operand(speller, dataset->paths.at[i]);
+    const struct tv_strings operands = tv_dataset_operands(dataset);
+    if (operands.count > 1 || !tv_dataset_reads_standard_input(dataset))
+        for (size_t i = 0; i < operands.count; i++)
+            tv_spell_operand(speller, operands.at[i]);
     add_layout_options(speller, &dataset->options);
     add_typing_options(speller, &dataset->options);
     if (speller->where) tv_spell_condition(speller, "--where", speller->where);
@@ -95,7 +96,7 @@ const char *tv_spell_take_scan(struct tv_speller *speller, const struct tv_node 
         !reads_without(speller, add_typing_options) || speller->scan->stage != node->stage ||
         (how == TV_BY_OPTION && !gives_all_columns(speller)))
         return NULL;
-    const char *const path = tv_node_dataset(speller->scan)->paths.at[0];
+    const char *const path = tv_dataset_operands(tv_node_dataset(speller->scan)).at[0];
     speller->scan = NULL;
     return path;
 }
@@ -107,7 +108,7 @@ bool tv_spell_scan_as_operand(struct tv_speller *speller)
           (speller->plan->optimizing.for_plain_sh && speller->columns == speller->scan->schema)))
         return false;
     const struct tv_dataset *const dataset = tv_node_dataset(speller->scan);
-    tv_spell_operand(speller, dataset->paths.at[0]);
+    tv_spell_operand(speller, tv_dataset_operands(dataset).at[0]);
     add_typing_options(speller, &dataset->options);
     return true;
 }

@@ -13,6 +13,7 @@ struct split_args {
     const char *by;
     struct tv_count n_rows;
     const char *format;
+    struct tv_write_options write;
 };
 
 static const struct tv_option options[] = {
@@ -20,6 +21,7 @@ static const struct tv_option options[] = {
     {'n', "rows", TV_OPT_COUNT, offsetof(struct split_args, n_rows), "N", "write a file for every N rows"},
     {0, "to", TV_OPT_TEXT, offsetof(struct split_args, format), "FORMAT",
      "write this format, where the extension shows none"},
+    {0, "compression", TV_OPT_TEXT, offsetof(struct split_args, write.compression), "NAME", "compress Parquet or Arrow with NAME, such as zstd"},
     {0},
 };
 
@@ -36,6 +38,7 @@ struct splitting {
     struct namer namer;
     struct tv_part_set parts;
     struct tv_part_place place;
+    bool leaves_keys_out;  /* of the files, since the names of their folders give them */
     const char *header;    /* the columns' names, for comparing */
     const char *next_path; /* with --rows, that of the part after the last */
 };
@@ -99,17 +102,36 @@ static const char *header_of(struct tv_arena *arena, const struct tv_schema *sch
     return tv_bytes_keep(&names, arena);
 }
 
-/* The files get verbatim columns as values, and their names get copies of the keys as typed. */
-static tv_status convert_verbatim(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns *keys,
-                                  struct tv_split_request *request, struct tv_error *err)
+/* Whether a column is a key that its folder's name gives back. */
+static bool is_in_folder_name(const struct namer *namer, size_t column)
 {
-    const size_t n_columns = request->schema->n_fields;
-    struct tv_schema *const schema = tv_schema_copy(exec->arena, request->schema, keys->count);
-    size_t *const picked = tv_first_columns(exec->arena, n_columns, keys->count);
-    const size_t *const places = tv_first_columns(exec->arena, n_columns + keys->count, 0);
+    for (size_t k = 0; k < namer->keys.count; k++)
+        if (namer->keys.at[k] == column && tv_template_has_hive_key(&namer->template, k)) return true;
+    return false;
+}
+
+/* Leaves the columns of the files, and then copies of the keys as typed, for their names. A file needs a
+ * column, so a table of nothing but keys keeps them. */
+static tv_status choose_columns(const struct tv_exec *exec, struct tv_flow **flow, struct splitting *splitting,
+                                struct tv_split_request *request, struct tv_error *err)
+{
+    const struct tv_schema *const all = request->schema;
+    struct tv_columns *const keys = &splitting->namer.keys;
+    struct tv_schema *const schema = tv_schema_new(exec->arena, all->n_fields + keys->count);
+    size_t *const picked = tv_first_columns(exec->arena, all->n_fields, keys->count);
+    const size_t *const places = tv_first_columns(exec->arena, all->n_fields + keys->count, 0);
     TV_NEED(schema && picked && places, err);
-    for (size_t i = 0; i < n_columns; i++)
-        schema->fields[i] = tv_field_shown(&schema->fields[i]);
+    size_t n_left_out = 0;
+    for (size_t i = 0; i < all->n_fields; i++)
+        n_left_out += is_in_folder_name(&splitting->namer, i);
+    for (size_t i = 0; i < all->n_fields; i++) {
+        if (n_left_out < all->n_fields && is_in_folder_name(&splitting->namer, i)) continue;
+        const struct tv_field shown = tv_field_shown(&all->fields[i]);
+        picked[schema->n_fields] = i;
+        tv_schema_add(schema, tv_format_takes_values(splitting->format) ? &shown : &all->fields[i]);
+    }
+    splitting->leaves_keys_out = schema->n_fields < all->n_fields;
+    const size_t n_columns = schema->n_fields;
     TV_NEED(request->schema = tv_schema_copy(exec->arena, schema, 0), err);
     for (size_t k = 0; k < keys->count; k++)
         tv_schema_add(schema, &(*flow)->schema->fields[picked[n_columns + k] = keys->at[k]]);
@@ -127,11 +149,12 @@ static tv_status split_flow(struct tv_drain *drain, const struct tv_exec *exec, 
     struct tv_split_request request = {.rows_per_part = args->by ? TV_ALL_ROWS : args->n_rows.value,
                                        .schema = flow->schema,
                                        .open_writer = splitting->format->open_writer,
+                                       .options = &args->write,
+                                       .sizes_decimals = splitting->format->open_writer == tv_parquet_open_writer,
                                        .open_output = open_file,
                                        .state = splitting};
     TV_TRY(make_namer(splitting->lowering, exec, &flow, &splitting->namer, err));
-    if (tv_format_takes_values(splitting->format))
-        TV_TRY(convert_verbatim(exec, &flow, &splitting->namer.keys, &request, err));
+    TV_TRY(choose_columns(exec, &flow, splitting, &request, err));
     request.keys = splitting->namer.keys;
     TV_TRY(tv_flow_split(exec, flow, &request, err));
 
@@ -198,7 +221,7 @@ static tv_status looks_like_part(void *state, const char *path, bool was_part, b
     struct tv_arena arena = {0};
     const struct tv_read_options first_row = {.from = splitting->format->name, .rows = {true, 1}};
     const struct tv_node *scan = NULL;
-    struct probe probe = {.drain.run = probe_flow, .splitting = splitting, .path = *out ? NULL : path};
+    struct probe probe = {.drain.run = probe_flow, .splitting = splitting, .path = *out || splitting->leaves_keys_out ? NULL : path};
     if (status == TV_OK)
         status = tv_scan_new(&arena, tv_dataset_new(&arena, (struct tv_strings){1, &path}, &first_row), 0,
                              &scan, err);
@@ -218,6 +241,7 @@ static tv_status choose_format(const struct tv_invocation *invocation, const str
     const char *const template = invocation->operands.at[0];
     *out = tv_format_of_path(template);
     if (args->format) TV_TRY(tv_format_named(args->format, out, err));
+    if (*out) TV_TRY(tv_format_check_compression(*out, args->write.compression, err));
     if (*out) return tv_check_file_name(template, (*out)->name, false, err);
     tv_fail(err, TV_ERR_USAGE, "the template \"%s\" does not show a format", template);
     return tv_hint(err, "end it in .csv, .parquet, .tv or the like, or add --to FORMAT");

@@ -1,6 +1,5 @@
 #include "verbs/sql.h"
 
-#include "base/glob.h"
 #include "base/list.h"
 #include "base/suggest.h"
 #include "cli/tool.h"
@@ -20,7 +19,7 @@ struct sql_args {
 
 static const struct tv_option options[] = {
     {'t', "table", TV_OPT_LIST, offsetof(struct sql_args, tables), "NAME=FILE",
-     "call this file or glob NAME"},
+     "call this file, folder or glob NAME"},
     {0, "explain", TV_OPT_FLAG, offsetof(struct sql_args, explain), NULL,
      "print the plan, and do not run it"},
     {0, "pipeline", TV_OPT_FLAG, offsetof(struct sql_args, pipeline), NULL,
@@ -41,15 +40,6 @@ struct catalogue {
     } opened;
 };
 
-static tv_status lower_glob(const struct tv_lowering *lowering, const char *pattern,
-                            const struct tv_node **out, struct tv_error *err)
-{
-    struct tv_strings paths;
-    TV_TRY(tv_glob(lowering->arena, pattern, &paths.at, &paths.count, err));
-    if (paths.count == 0) return tv_fail(err, TV_ERR_IO, "no file matches %s", tv_quote_text(pattern).text);
-    return tv_lower_paths(lowering, paths, out, err);
-}
-
 static tv_status find_path(struct catalogue *catalogue, const char *path, const struct tv_node **out,
                            struct tv_error *err)
 {
@@ -58,8 +48,7 @@ static tv_status find_path(struct catalogue *catalogue, const char *path, const 
         *out = catalogue->opened.at[i].node;
         if (strcmp(catalogue->opened.at[i].path, path) == 0) return TV_OK;
     }
-    const bool is_glob = strpbrk(path, "*?[") && access(path, F_OK) != 0;
-    TV_TRY(is_glob ? lower_glob(lowering, path, out, err) : tv_lower_file(lowering, path, out, err));
+    TV_TRY(tv_lower_file(lowering, path, out, err));
     TV_NEED(TV_PUSH(lowering->arena, catalogue->opened, (struct opened){path, *out}), err);
     return TV_OK;
 }

@@ -132,15 +132,24 @@ many_rows() {
 }
 
 @test "what is past a limit is refused by name" {
-    fails 2 'brotli compression' "tv-write -i '$FILES/brotli.parquet'"
     fails 2 'nested more than 64 deep' "tv-write -i '$FILES/deep.parquet'"
     printf 'PAR1\377\377\377\177PAR1' > t.parquet
     fails 2 't.parquet: .*claims more bytes than the file has' 'tv-write -i t.parquet'
 }
 
+@test "Brotli is read" {
+    tv-write -i "$FILES/brotli.parquet" | gives id 1 2
+}
+
+@test "an Arrow stream may end without its marker, unless it is ours" {
+    head -c -8 "$FILES/types-views.arrows" | tv-write | cmp - <(tv-write -i "$FILES/types-views.arrows")
+    printf 'a\n1\n' | tv-write --to arrows | head -c -8 > ours.arrows
+    fails 2 'cut short' 'tv-write -i ours.arrows'
+}
+
 @test "a cut file is an error that says so" {
     for file in types-pages.parquet types-plain.arrow types-views.arrows; do
-        head -c -8 "$FILES/$file" > "$file"
+        head -c -9 "$FILES/$file" > "$file"
         fails 2 "$file: the file is cut short.*\\[truncated\\]" "tv-write -i $file"
     done
 }

@@ -93,8 +93,8 @@ static void check_stream(struct run *run, bool stored)
     struct tv_flow *flow = rows(run, N_ROWS);
     CHECK_OK(run, tv_flow_slice(&run->exec, &flow, 1, N_ROWS, &run->err));
     struct tv_write_request request = {
-        &run->context, &run->arena, flow->schema, &(struct tv_write_options){0},
-        &run->history, NULL,        stored,       true};
+        &run->context, &run->arena, flow->schema,     &(struct tv_write_options){0},
+        &run->history, NULL,        .stored = stored, .trusted = true};
     const char *path = "rows.tv";
     CHECK_OK(run, tv_output_open(&run->context, path, &request.output, &run->err));
     tv_output_set_durability(request.output, TV_NOT_SYNCED);

@@ -12,7 +12,7 @@ files() {
     TV_BATCH_ROWS=61 tv-split --by k --memory 32K 'out/k={k}/rows.csv' -i t.csv
     files out | gives out/k={0,1,3,4,5,9}/rows.csv
     for k in 0 1 3 4 5 9; do
-        awk -F, -v k=$k 'NR == 1 || $2 == k' t.csv | diff - "out/k=$k/rows.csv"
+        awk -F, -v k=$k 'NR == 1 || $2 == k { print $1 }' t.csv | diff - "out/k=$k/rows.csv"
     done
 }
 

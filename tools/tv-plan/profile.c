@@ -12,6 +12,8 @@ static void print_figures(struct tv_bytes *out, const struct tv_meter *meter)
         enum tv_counter shown_with; /* it is shown, even as 0, where this one is not 0 */
     } details[] = {
         {TV_BYTES_READ, "bytes read", TV_BYTES_READ},
+        {TV_FILES_READ, "files read", TV_FILES_SKIPPED},
+        {TV_FILES_SKIPPED, "files skipped", TV_FILES_READ},
         {TV_BATCHES_READ, "batches read", TV_BATCHES_SKIPPED},
         {TV_BATCHES_SKIPPED, "batches skipped", TV_BATCHES_READ},
         {TV_KEY_COLLISIONS, "key collisions", TV_KEY_LAYOUT_HASH},

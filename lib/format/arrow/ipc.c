@@ -57,15 +57,25 @@ static tv_status add_entry(struct opening *opening, uint64_t offset, struct tv_e
     return TV_OK;
 }
 
+static bool promises_end_marker(struct tv_flat *in, struct tv_flat_list pairs)
+{
+    if (pairs.count == 0) return false;
+    const struct tv_flat_list key = tv_flat_list(in, tv_flat_table_at(in, pairs, pairs.count - 1), IPC_PAIR_KEY, 1);
+    return key.count == strlen(IPC_ENDS_WITH_MARKER_KEY) &&
+           memcmp(in->bytes + key.at, IPC_ENDS_WITH_MARKER_KEY, key.count) == 0;
+}
+
+/* A writer may end a stream by its marker or by closing it. Ours says that it will do the first. */
 static tv_status open_stream(struct opening *opening, struct tv_error *err)
 {
     struct tv_input *input = opening->ipc->input;
     struct tv_ipc_message *message = &opening->message;
     TV_TRY(tv_ipc_read_message(input, 0, message, err));
     if (message->kind != IPC_SCHEMA) return tv_fail_corrupt(err, "it does not start with a schema");
-    TV_TRY(read_columns(opening, &message->flat, message->root, message->header,
-                        tv_flat_tables(&message->flat, message->root, IPC_MESSAGE_PAIRS), err));
-    for (;;) {
+    const struct tv_flat_list pairs = tv_flat_tables(&message->flat, message->root, IPC_MESSAGE_PAIRS);
+    TV_TRY(read_columns(opening, &message->flat, message->root, message->header, pairs, err));
+    const bool needs_marker = promises_end_marker(&message->flat, pairs);
+    while (needs_marker || message->end < tv_input_size(input)) {
         const uint64_t offset = message->end;
         TV_TRY(tv_ipc_read_message(input, offset, message, err));
         if (message->kind == IPC_END) break;

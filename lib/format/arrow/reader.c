@@ -230,6 +230,9 @@ static tv_status open_reader(struct arrow_reader *reader, struct tv_input *input
 {
     const struct tv_arrow_fields *fields = &reader->ipc.fields;
     TV_TRY(tv_ipc_open(reader->arena, input, &reader->ipc, err));
+    const struct tv_ipc_entries *batches = &reader->ipc.batches;
+    const struct tv_ipc_entry *last = batches->count > 0 ? &batches->at[batches->count - 1] : NULL;
+    reader->base.n_rows = (struct tv_count){true, last ? last->n_before + last->n_rows : 0};
     reader->needed = tv_arena_array(reader->arena, fields->n_nodes, sizeof *reader->needed);
     reader->codings = tv_arena_array(reader->arena, fields->n_nodes, sizeof *reader->codings);
     TV_NEED(reader->needed && reader->codings, err);

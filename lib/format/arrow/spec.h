@@ -8,6 +8,8 @@
 #define IPC_MAGIC_BYTES 6
 #define IPC_PADDED_MAGIC_BYTES 8
 #define IPC_CONTINUATION UINT32_MAX
+/* Ours, in a stream's first message: its writer ends it with the marker, so without that it was cut. */
+#define IPC_ENDS_WITH_MARKER_KEY "tidyview-end"
 #define IPC_PREFIX_BYTES 8 /* the continuation mark, and the size of a message's metadata */
 
 enum { IPC_V4 = 3, IPC_V5 };

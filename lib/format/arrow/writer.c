@@ -2,13 +2,18 @@
 #include "format/arrow/export.h"
 #include "format/arrow/flat.h"
 #include "format/arrow/spec.h"
+#include "format/columnar/compress.h"
 #include "format/columnar/traits.h"
 #include "format/level_pruner.h"
 #include "format/openers.h"
 
+static const struct tv_compression compressions[] = {
+    {"none", TV_CODEC_NONE, 0}, {"zstd", TV_CODEC_ZSTD, IPC_ZSTD}, {"lz4", TV_CODEC_LZ4_FRAME, IPC_LZ4_FRAME}};
+
 struct arrow_writer {
     struct tv_writer base;
     struct tv_write_request request;
+    const struct tv_compression *compression; /* of the record batches */
     bool is_file;
     bool begun;
     struct tv_traits traits;
@@ -125,10 +130,14 @@ static void start_body(struct message *message)
 }
 
 static void start_batch(struct message *message, size_t parent, int slot, size_t n_rows, size_t n_arrays,
-                        size_t n_buffers)
+                        size_t n_buffers, const struct tv_compression *compression)
 {
     struct tv_bytes *out = message->out;
-    const size_t batch = add_member(out, parent, slot, IPC_BATCH_BUFFERS + 1);
+    const bool is_compressed = compression->codec != TV_CODEC_NONE;
+    const size_t batch = add_member(out, parent, slot, (is_compressed ? IPC_BATCH_COMPRESSION : IPC_BATCH_BUFFERS) + 1);
+    if (is_compressed)
+        tv_flat_set(out, add_member(out, batch, IPC_BATCH_COMPRESSION, IPC_COMPRESSION_CODEC + 1),
+                    IPC_COMPRESSION_CODEC, (uint64_t)compression->number);
     tv_flat_set(out, batch, IPC_BATCH_ROWS, n_rows);
     message->next_field_node = tv_flat_add_list(out, tv_flat_slot(out, batch, IPC_BATCH_NODES), n_arrays,
                                                 sizeof(struct ipc_field_node));
@@ -167,7 +176,7 @@ static tv_status add_levels(struct arrow_writer *writer, size_t column, struct t
     struct message message = start_message(out, IPC_DICTIONARY_BATCH);
     const size_t header = add_member(out, message.root, IPC_MESSAGE_HEADER, IPC_DICTIONARY_DATA + 1);
     tv_flat_set(out, header, IPC_DICTIONARY_ID, column);
-    start_batch(&message, header, IPC_DICTIONARY_DATA, type->n_levels, 1, tv_arrow_n_buffers(TV_STR));
+    start_batch(&message, header, IPC_DICTIONARY_DATA, type->n_levels, 1, tv_arrow_n_buffers(TV_STR), compressions);
     struct tv_arrow_extents array;
     TV_TRY(tv_arrow_export_levels(type, out, &array, err));
     list_array(&message, &array);
@@ -199,19 +208,47 @@ static tv_status begin(struct arrow_writer *writer, struct tv_error *err)
     return write_bytes(writer, &out, err);
 }
 
+/* Moves an array's buffers from `plain` to `out`, each after its plain size. An empty one stays empty. */
+static bool compress_array(enum tv_codec codec, const struct tv_bytes *plain, struct tv_arrow_extents *array,
+                           struct tv_bytes *out)
+{
+    for (size_t i = 0; i < array->n_buffers; i++) {
+        const size_t start = out->size;
+        const uint64_t n_plain = array->sizes[i];
+        if (n_plain > 0) {
+            tv_bytes_add(out, &n_plain, sizeof n_plain);
+            size_t n_bytes = 0;
+            char *const space = tv_bytes_reserve(out, tv_codec_bound(codec, n_plain));
+            if (!space || !tv_codec_compress(codec, plain->data + array->offsets[i], n_plain, space, &n_bytes))
+                return false;
+            out->size += n_bytes;
+        }
+        array->offsets[i] = start;
+        array->sizes[i] = out->size - start;
+        tv_flat_pad(out, TV_ARROW_ALIGNMENT, 0);
+    }
+    return true;
+}
+
 static tv_status encode(struct tv_writer *base, void *local, struct tv_batch *batch, struct tv_bytes *out,
                         struct tv_error *err)
 {
     (void)local;
-    const struct tv_schema *schema = ((struct arrow_writer *)base)->request.schema;
+    const struct arrow_writer *writer = (struct arrow_writer *)base;
+    const struct tv_schema *schema = writer->request.schema;
+    const enum tv_codec codec = writer->compression->codec;
+    TV_AUTO_BYTES struct tv_bytes plain = {0};
     size_t n_buffers = 0;
     for (size_t c = 0; c < schema->n_fields; c++)
         n_buffers += tv_arrow_n_buffers(schema->fields[c].type.id);
     struct message message = start_message(out, IPC_RECORD_BATCH);
-    start_batch(&message, message.root, IPC_MESSAGE_HEADER, batch->n_rows, schema->n_fields, n_buffers);
+    start_batch(&message, message.root, IPC_MESSAGE_HEADER, batch->n_rows, schema->n_fields, n_buffers, writer->compression);
     for (size_t c = 0; c < schema->n_fields; c++) {
         struct tv_arrow_extents array;
-        TV_TRY(tv_arrow_export(&schema->fields[c], &batch->columns[c], batch->n_rows, out, &array, err));
+        plain.size = 0;
+        TV_TRY(tv_arrow_export(&schema->fields[c], &batch->columns[c], batch->n_rows,
+                               codec == TV_CODEC_NONE ? out : &plain, &array, err));
+        TV_NEED(codec == TV_CODEC_NONE || (!plain.failed && compress_array(codec, &plain, &array, out)), err);
         list_array(&message, &array);
     }
     TV_NEED(!out->failed, err);
@@ -266,6 +303,17 @@ static void release(struct tv_writer *base)
 static const struct tv_writer_class writer_class = {
     .encode = encode, .emit = emit, .finish = finish, .release = release};
 
+static bool promise_end_marker(struct tv_arena *arena, struct tv_traits *traits)
+{
+    struct tv_trait *const longer = tv_arena_array(arena, traits->count + 1, sizeof *longer);
+    if (!longer) return false;
+    for (size_t i = 0; i < traits->count; i++)
+        longer[i] = traits->at[i];
+    longer[traits->count] = (struct tv_trait){IPC_ENDS_WITH_MARKER_KEY, strlen(IPC_ENDS_WITH_MARKER_KEY), "", 0};
+    *traits = (struct tv_traits){traits->count + 1, longer};
+    return true;
+}
+
 static tv_status open_writer(const struct tv_write_request *request, bool is_file, struct tv_writer **out,
                              struct tv_error *err)
 {
@@ -275,6 +323,9 @@ static tv_status open_writer(const struct tv_write_request *request, bool is_fil
     writer->request = *request;
     writer->is_file = is_file;
     TV_TRY(tv_traits_of(request->arena, request->schema, false, &writer->traits, err));
+    TV_NEED(is_file || promise_end_marker(request->arena, &writer->traits), err);
+    TV_TRY(tv_compression_named(request->options->compression, "Arrow", compressions, TV_COUNT(compressions),
+                                &writer->compression, err));
     *out = &writer->base;
     return TV_OK;
 }

@@ -4,6 +4,7 @@
 #include "format/columnar/snappy.h"
 #include "format/columnar/stored.h"
 
+#include <brotli/decode.h>
 #include <lz4.h>
 #include <lz4frame.h>
 #include <zstd.h>
@@ -13,7 +14,7 @@
 static const uint64_t greatest_ratios[] = {
     [TV_CODEC_NONE] = 1,       [TV_CODEC_SNAPPY] = 22,     [TV_CODEC_GZIP] = 1032,
     [TV_CODEC_ZSTD] = 32768,   [TV_CODEC_LZ4_BLOCK] = 255, [TV_CODEC_LZ4_HADOOP] = 255,
-    [TV_CODEC_LZ4_FRAME] = 255};
+    [TV_CODEC_LZ4_FRAME] = 255, [TV_CODEC_BROTLI] = 1 << 22};
 
 static bool could_expand(enum tv_codec codec, const char *bytes, size_t n_bytes, uint64_t n_plain)
 {
@@ -107,6 +108,33 @@ static tv_status expand_zstd(const char *bytes, size_t n_bytes, char *plain, siz
     return expanded(n_out == n_plain, err);
 }
 
+static void *brotli_alloc(void *has_failed, size_t n_bytes)
+{
+    void *const block = tv_alloc(n_bytes, 1);
+    *(bool *)has_failed |= !block;
+    return block;
+}
+
+static void brotli_free(void *has_failed, void *block)
+{
+    (void)has_failed;
+    tv_free(block);
+}
+
+static tv_status expand_brotli(const char *bytes, size_t n_bytes, char *plain, size_t n_plain,
+                               struct tv_error *err)
+{
+    bool lacks_memory = false;
+    BrotliDecoderState *const state = BrotliDecoderCreateInstance(brotli_alloc, brotli_free, &lacks_memory);
+    TV_NEED(state, err);
+    const uint8_t *in = (const uint8_t *)bytes;
+    uint8_t *out = (uint8_t *)plain;
+    const BrotliDecoderResult result = BrotliDecoderDecompressStream(state, &n_bytes, &in, &n_plain, &out, NULL);
+    BrotliDecoderDestroyInstance(state);
+    TV_NEED(!lacks_memory, err);
+    return expanded(result == BROTLI_DECODER_RESULT_SUCCESS && n_plain == 0, err);
+}
+
 tv_status tv_codec_expand(enum tv_codec codec, const char *bytes, size_t n_bytes, char *plain, size_t n_plain,
                           struct tv_error *err)
 {
@@ -118,6 +146,8 @@ tv_status tv_codec_expand(enum tv_codec codec, const char *bytes, size_t n_bytes
         return expand_gzip(bytes, n_bytes, plain, n_plain, err);
     case TV_CODEC_ZSTD:
         return expand_zstd(bytes, n_bytes, plain, n_plain, err);
+    case TV_CODEC_BROTLI:
+        return expand_brotli(bytes, n_bytes, plain, n_plain, err);
     case TV_CODEC_LZ4_BLOCK:
         return expanded(expand_lz4_block(bytes, n_bytes, plain, n_plain), err);
     case TV_CODEC_LZ4_HADOOP: /* some writers gave this name to a bare block */

@@ -17,6 +17,14 @@ size_t tv_block_rows(const struct tv_schema *schema, size_t most)
     return n_rows;
 }
 
+bool tv_outgoing_is_wide(const struct tv_zone *zone, enum tv_storage storage)
+{
+    const tv_i128 limit = tv_power_of_ten(TV_NARROW_DIGITS);
+    if (!zone->has_bounds) return false;
+    return storage == TV_STORE_I128 ? zone->min.i128 <= -limit || zone->max.i128 >= limit
+                                    : zone->min.i64 <= -limit || zone->max.i64 >= limit;
+}
+
 static bool unify_nans(struct tv_vector **vector, size_t n_rows)
 {
     const struct tv_vector *in = *vector;

@@ -3,7 +3,7 @@
 #define TV_FORMAT_COLUMNAR_OUTGOING_H
 
 #include "column/schema.h"
-#include "column/vector.h"
+#include "column/zone.h"
 
 /* The rows in a block: `most`, or fewer for a wide table. It depends on the schema alone. */
 size_t tv_block_rows(const struct tv_schema *schema, size_t most);
@@ -18,6 +18,9 @@ static inline bool tv_outgoing_nullable(const struct tv_field *field)
 {
     return field->nullable || field->type.id == TV_NULL;
 }
+
+/* Whether the zone of a dec holds a value of more than TV_NARROW_DIGITS. */
+bool tv_outgoing_is_wide(const struct tv_zone *zone, enum tv_storage storage);
 
 /* Readies a flat vector for a file: every NaN gets the same bits, which differ between CPUs, and times are
  * counted in 10^-time_scale seconds. Fails if a time does not fit, or a null is where none may be. */

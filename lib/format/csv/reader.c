@@ -424,6 +424,7 @@ static tv_status settle_members(const struct tv_text_member *members, size_t n_m
         struct csv_reader *const csv = (struct csv_reader *)member->reader;
         for (size_t i = 0; i < csv->survey.columns.count; i++)
             csv->is_settled[csv->survey.columns.at[i]] = true;
+        if (csv->file.is_listed) member->reader->n_rows = (struct tv_count){true, csv->survey.n_rows};
         end_survey(csv);
     }
     return TV_OK;

@@ -5,7 +5,6 @@
 #include "format/parquet/transcode.h"
 
 #include <math.h>
-#include <snappy-c.h>
 #include <zlib.h>
 
 #define PAGE_ROWS ((size_t)1 << 14)
@@ -16,6 +15,7 @@
 
 struct chunk {
     const struct tv_field *field;
+    enum tv_codec codec;
     size_t n_rows;
     const uint8_t *valid;      /* NULL if no row is null, or all are */
     struct tv_vector *values;  /* of the rows that are not null; NULL if there are none */
@@ -194,9 +194,7 @@ static void measure(const struct chunk *chunk)
         if (zone.min.f64 == 0) zone.min.f64 = -0.0;
         if (zone.max.f64 == 0) zone.max.f64 = 0.0;
     } else if (type->id == TV_DEC) {
-        const tv_i128 limit = tv_power_of_ten(TV_NARROW_DIGITS);
-        summary->has_wide_values = type->wide ? zone.min.i128 <= -limit || zone.max.i128 >= limit
-                                              : zone.min.i64 <= -limit || zone.max.i64 >= limit;
+        summary->has_wide_values = tv_outgoing_is_wide(&zone, measured->storage);
     }
     /* Some readers sort NaN last and yet trust the maximum, so a chunk with one gets no bounds. */
     summary->has_bounds = zone.has_bounds && summary->n_nans == 0 &&
@@ -209,12 +207,12 @@ static tv_status flush_page(const struct chunk *chunk, int type, size_t n_values
                             struct tv_error *err)
 {
     struct tv_bytes *page = chunk->page;
-    size_t n_bytes = snappy_max_compressed_length(page->size);
+    size_t n_bytes = tv_codec_bound(chunk->codec, page->size);
     if (n_bytes > TV_PQ_MAX_PAGE_BYTES)
         return tv_fail(err, TV_ERR_CAPACITY, "a value of column %s is too long for a Parquet page",
                        tv_quote_text(chunk->field->name).text);
     char *compressed = tv_bytes_reserve(page, n_bytes);
-    TV_NEED(compressed && snappy_compress(page->data, page->size, compressed, &n_bytes) == SNAPPY_OK, err);
+    TV_NEED(compressed && tv_codec_compress(chunk->codec, page->data, page->size, compressed, &n_bytes), err);
 
     const size_t start = chunk->out->size;
     struct tv_thrift_out header = {chunk->out, 0};
@@ -301,13 +299,13 @@ static void release_chunk(struct chunk *chunk)
     tv_free(chunk->levels);
 }
 
-tv_status tv_pq_encode_chunk(const struct tv_field *field, struct tv_vector **vector, size_t n_rows,
+tv_status tv_pq_encode_chunk(const struct tv_field *field, enum tv_codec codec, struct tv_vector **vector, size_t n_rows,
                              struct tv_bytes *scratch, struct tv_bytes *out, struct tv_pq_summary *summary,
                              struct tv_error *err)
 {
     *summary = (struct tv_pq_summary){0};
     __attribute__((cleanup(release_chunk))) struct chunk chunk = {
-        .field = field, .n_rows = n_rows, .page = scratch, .out = out, .summary = summary};
+        .field = field, .codec = codec, .n_rows = n_rows, .page = scratch, .out = out, .summary = summary};
     TV_TRY(tv_outgoing_values(field, tv_pq_time_scale(&field->type), vector, n_rows, err));
     TV_TRY(gather_values(&chunk, *vector, err));
     TV_TRY(try_dictionary(&chunk, err));

@@ -2,7 +2,7 @@
 #ifndef TV_FORMAT_PARQUET_ENCODE_H
 #define TV_FORMAT_PARQUET_ENCODE_H
 
-#include "base/bytes.h"
+#include "format/columnar/compress.h"
 #include "format/columnar/outgoing.h"
 
 #define TV_PQ_MAX_BOUND_BYTES 64
@@ -32,7 +32,7 @@ static inline uint8_t tv_pq_time_scale(const struct tv_type *type)
 }
 
 /* Appends the pages for a flat vector, which it may replace. */
-TV_MUST_CHECK tv_status tv_pq_encode_chunk(const struct tv_field *field, struct tv_vector **vector,
+TV_MUST_CHECK tv_status tv_pq_encode_chunk(const struct tv_field *field, enum tv_codec codec, struct tv_vector **vector,
                                            size_t n_rows, struct tv_bytes *scratch, struct tv_bytes *out,
                                            struct tv_pq_summary *summary, struct tv_error *err);
 

@@ -22,6 +22,8 @@ static void read_statistics(struct tv_scan *in, struct tv_pq_chunk *chunk)
             chunk->min = tv_thrift_binary(in, &field);
         else if (field.id == PQ_STATS_NULLS)
             chunk->n_nulls = (uint64_t)tv_thrift_int(in, &field);
+        else if (field.id == PQ_STATS_DISTINCT)
+            chunk->n_distinct = (uint64_t)tv_thrift_int(in, &field);
         else if (field.id == PQ_STATS_NANS)
             chunk->n_nans = (uint64_t)tv_thrift_int(in, &field);
         else
@@ -188,8 +190,7 @@ static tv_status read_metadata(struct tv_arena *arena, struct tv_scan *in, struc
             tv_thrift_skip(in, &field);
     }
     if (in->failed || !file->columns) return tv_fail_corrupt(err, "its footer cannot be read");
-    const struct tv_pq_group *last = file->n_groups > 0 ? &file->groups[file->n_groups - 1] : NULL;
-    if (n_rows != (last ? last->n_before + last->n_rows : 0))
+    if (n_rows != tv_pq_count_rows(file))
         return tv_fail_corrupt(err, "its row groups do not add up to its number of rows");
     if (starts_with(creator, OLD_ARROW_CREATOR)) distrust_decimal_bounds(file);
     return apply_pairs(arena, pairs, starts_with(creator, PQ_CREATOR), file, err);

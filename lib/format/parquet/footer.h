@@ -23,8 +23,9 @@ struct tv_pq_chunk {
     uint64_t codec;
     uint64_t n_nulls; /* this and n_nans may be TV_PQ_UNKNOWN */
     uint64_t n_nans;
-    uint32_t encodings; /* a bit for each */
-    bool elsewhere;     /* in another file, or encrypted */
+    uint64_t n_distinct; /* 0 if it is not stated */
+    uint32_t encodings;  /* a bit for each */
+    bool elsewhere;      /* in another file, or encrypted */
     struct tv_binary min, max;
     struct tv_binary old_min, old_max; /* by signed comparison, whatever the type */
 };
@@ -62,6 +63,16 @@ static inline const struct tv_pq_chunk *tv_pq_chunk(const struct tv_pq_file *fil
 /* What the statistics say. Long text in the bounds lives in *holder, which the caller releases. */
 TV_MUST_CHECK tv_status tv_pq_zone(const struct tv_pq_file *file, size_t group, size_t column,
                                    struct tv_zone *zone, struct tv_vector **holder, struct tv_error *err);
+
+/* The same for all groups, with long text in the arena. */
+TV_MUST_CHECK tv_status tv_pq_measure(const struct tv_pq_file *file, size_t column, struct tv_arena *arena,
+                                      struct tv_zone *out, struct tv_error *err);
+
+static inline uint64_t tv_pq_count_rows(const struct tv_pq_file *file)
+{
+    const struct tv_pq_group *const last = file->n_groups > 0 ? &file->groups[file->n_groups - 1] : NULL;
+    return last ? last->n_before + last->n_rows : 0;
+}
 
 /* In lower case, or "unknown". */
 const char *tv_pq_codec_name(uint64_t codec);

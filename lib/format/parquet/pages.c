@@ -76,7 +76,8 @@ static tv_status find_codec(uint64_t number, enum tv_codec *codec, struct tv_err
 {
     static const enum tv_codec codecs[PQ_N_CODECS] = {[PQ_SNAPPY] = TV_CODEC_SNAPPY,
                                                       [PQ_GZIP] = TV_CODEC_GZIP,
-                                                      [PQ_LZ4] = TV_CODEC_LZ4_HADOOP,
+                                                      [PQ_BROTLI] = TV_CODEC_BROTLI,
+[PQ_LZ4] = TV_CODEC_LZ4_HADOOP,
                                                       [PQ_ZSTD] = TV_CODEC_ZSTD,
                                                       [PQ_LZ4_RAW] = TV_CODEC_LZ4_BLOCK};
     *codec = number < PQ_N_CODECS ? codecs[number] : TV_CODEC_NONE;

@@ -245,7 +245,14 @@ static void close_reader(struct tv_reader *base)
     drop_group(&((struct parquet_reader *)base)->source.group);
 }
 
-static const struct tv_reader_class reader_class = {.start = start, .close = close_reader};
+static tv_status measure(const struct tv_reader *base, size_t column, struct tv_arena *arena,
+                         struct tv_zone *out, struct tv_error *err)
+{
+    return tv_pq_measure(&((const struct parquet_reader *)base)->file, column, arena, out, err);
+}
+
+static const struct tv_reader_class reader_class = {
+    .start = start, .close = close_reader, .measure = measure};
 
 tv_status tv_parquet_open_reader(struct tv_context *context, struct tv_arena *arena, struct tv_input *input,
                                  const struct tv_read_options *options, struct tv_reader **out,
@@ -263,6 +270,7 @@ tv_status tv_parquet_open_reader(struct tv_context *context, struct tv_arena *ar
                        name, err));
     reader->base.class = &reader_class;
     reader->base.rewindable = reader->base.has_zones = true;
+    reader->base.n_rows = (struct tv_count){true, tv_pq_count_rows(file)};
     reader->base.is_divisible = is_divisible;
     reader->arena = arena;
     reader->source = (struct parquet_source){.base.class = &source_class,

@@ -93,7 +93,8 @@ enum {
     PQ_STATS_OLD_MAX = 1,
     PQ_STATS_OLD_MIN,
     PQ_STATS_NULLS,
-    PQ_STATS_MAX = 5,
+    PQ_STATS_DISTINCT,
+    PQ_STATS_MAX,
     PQ_STATS_MIN,
     PQ_STATS_NANS = 9
 };

@@ -36,6 +36,7 @@ tv_status tv_pq_zone(const struct tv_pq_file *file, size_t group, size_t column,
     const bool counts_rows = wire->kind != TV_WIRE_UNSUPPORTED && chunk->n_nulls <= n_rows;
     *zone = (struct tv_zone){.n_rows = n_rows,
                              .n_nulls = counts_rows ? chunk->n_nulls : SIZE_MAX,
+                             .n_distinct = chunk->n_distinct <= n_rows ? chunk->n_distinct : 0,
                              .may_hold_nan = wire->type.id == TV_FLOAT && chunk->n_nans != 0};
     /* A factor's bounds are those of its text, and old timestamps have no agreed order. */
     if (wire->type.id == TV_NULL || wire->type.id == TV_FACTOR || wire->kind == TV_WIRE_JULIAN) return TV_OK;
@@ -52,5 +53,21 @@ tv_status tv_pq_zone(const struct tv_pq_file *file, size_t group, size_t column,
     zone->has_bounds = !misfit.why && tv_vector_get(*holder, 0, &zone->min) &&
                        tv_vector_get(*holder, 1, &zone->max) &&
                        tv_cell_compare((*holder)->storage, &zone->min, &zone->max) <= 0;
+    return TV_OK;
+}
+
+tv_status tv_pq_measure(const struct tv_pq_file *file, size_t column, struct tv_arena *arena,
+                        struct tv_zone *out, struct tv_error *err)
+{
+    const enum tv_storage storage = tv_type_storage(&file->columns[column].wire.type);
+    *out = (struct tv_zone){0};
+    for (size_t group = 0; group < file->n_groups; group++) {
+        struct tv_zone zone;
+        TV_AUTO_VECTOR struct tv_vector *holder = NULL;
+        TV_TRY(tv_pq_zone(file, group, column, &zone, &holder, err));
+        if (storage == TV_STORE_STR && zone.has_bounds)
+            TV_NEED(tv_str_own(&zone.min.str, arena) && tv_str_own(&zone.max.str, arena), err);
+        tv_zone_merge(out, &zone, storage);
+    }
     return TV_OK;
 }

@@ -9,9 +9,16 @@
 
 #define GROUP_ROWS ((size_t)1 << 17)
 
+static const struct tv_compression compressions[] = {{"snappy", TV_CODEC_SNAPPY, PQ_SNAPPY},
+                                                     {"zstd", TV_CODEC_ZSTD, PQ_ZSTD},
+                                                     {"gzip", TV_CODEC_GZIP, PQ_GZIP},
+                                                     {"lz4", TV_CODEC_LZ4_BLOCK, PQ_LZ4_RAW},
+                                                     {"none", TV_CODEC_NONE, PQ_UNCOMPRESSED}};
+
 struct parquet_writer {
     struct tv_writer base;
     struct tv_write_request request;
+    const struct tv_compression *compression;
     bool *has_wide_values; /* by column */
     uint64_t n_rows;
     size_t n_groups;
@@ -41,13 +48,14 @@ static enum pq_type physical_type(enum tv_type_id id)
 static tv_status encode(struct tv_writer *base, void *local, struct tv_batch *batch, struct tv_bytes *out,
                         struct tv_error *err)
 {
-    const struct tv_schema *schema = ((struct parquet_writer *)base)->request.schema;
+    const struct parquet_writer *writer = (struct parquet_writer *)base;
+    const struct tv_schema *schema = writer->request.schema;
     TV_NEED(tv_bytes_reserve(out, block_bytes(schema)), err);
     out->size = block_bytes(schema);
     ((struct block *)out->data)->n_rows = batch->n_rows;
     for (size_t c = 0; c < schema->n_fields; c++) {
         struct tv_pq_summary summary;
-        TV_TRY(tv_pq_encode_chunk(&schema->fields[c], &batch->columns[c], batch->n_rows, local, out, &summary,
+        TV_TRY(tv_pq_encode_chunk(&schema->fields[c], writer->compression->codec, &batch->columns[c], batch->n_rows, local, out, &summary,
                                   err));
         ((struct block *)out->data)->chunks[c] = summary;
     }
@@ -68,7 +76,7 @@ static void put_statistics(struct tv_thrift_out *meta, const struct tv_field *fi
 }
 
 static void put_chunk(struct tv_bytes *out, const struct tv_field *field, const struct tv_pq_summary *summary,
-                      size_t n_rows, uint64_t offset)
+                      int codec, size_t n_rows, uint64_t offset)
 {
     static const char zigzag_encodings[] = {2 * PQ_PLAIN, 2 * PQ_RLE, 2 * PQ_RLE_DICTIONARY};
     const bool has_dictionary = summary->n_dictionary_bytes > 0;
@@ -82,7 +90,7 @@ static void put_chunk(struct tv_bytes *out, const struct tv_field *field, const 
     tv_thrift_put_list(&meta, PQ_META_PATH, TV_THRIFT_BINARY, 1);
     tv_put_varint(out, strlen(field->name));
     tv_bytes_add_text(out, field->name);
-    tv_thrift_put_i32(&meta, PQ_META_CODEC, PQ_SNAPPY);
+    tv_thrift_put_i32(&meta, PQ_META_CODEC, codec);
     tv_thrift_put_i64(&meta, PQ_META_VALUES, n_rows);
     tv_thrift_put_i64(&meta, PQ_META_PLAIN_BYTES, summary->n_plain_bytes);
     tv_thrift_put_i64(&meta, PQ_META_BYTES, summary->n_bytes);
@@ -109,7 +117,7 @@ static tv_status emit(struct tv_writer *base, struct tv_bytes *encoded, struct t
     struct tv_thrift_out group = {&writer->groups, 0};
     tv_thrift_put_list(&group, PQ_GROUP_CHUNKS, TV_THRIFT_STRUCT, schema->n_fields);
     for (size_t c = 0; c < schema->n_fields; c++) {
-        put_chunk(&writer->groups, &schema->fields[c], &block->chunks[c], block->n_rows, offset);
+        put_chunk(&writer->groups, &schema->fields[c], &block->chunks[c], writer->compression->number, block->n_rows, offset);
         offset += block->chunks[c].n_bytes;
         n_plain_bytes += block->chunks[c].n_plain_bytes;
         writer->has_wide_values[c] |= block->chunks[c].has_wide_values;
@@ -255,6 +263,10 @@ static tv_status open_writer(const struct tv_write_request *request, struct tv_w
     writer->request = *request;
     writer->has_wide_values = tv_arena_array(request->arena, request->schema->n_fields, sizeof(bool));
     TV_NEED(writer->has_wide_values, err);
+    if (request->has_wide_decimals)
+        memcpy(writer->has_wide_values, request->has_wide_decimals, request->schema->n_fields * sizeof(bool));
+    TV_TRY(tv_compression_named(request->options->compression, "Parquet", compressions, TV_COUNT(compressions),
+                                &writer->compression, err));
     *out = &writer->base;
     return TV_OK;
 }

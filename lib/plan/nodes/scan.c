@@ -89,6 +89,66 @@ tv_status tv_scan_accepts(struct tv_plan *plan, const struct tv_node *scan, cons
     return TV_OK;
 }
 
+static bool is_constant_in_files(const struct tv_scan_spec *spec, const struct tv_expr *expr)
+{
+    if (expr->kind == TV_EXPR_COLUMN)
+        return tv_dataset_skips_files_by(spec->dataset, tv_schema_place(spec->all, tv_expr_id(expr)));
+    for (size_t i = 0; i < expr->n_args; i++)
+        if (!is_constant_in_files(spec, expr->args[i])) return false;
+    return true;
+}
+
+tv_status tv_scan_file_test(struct tv_arena *arena, const struct tv_node *scan,
+                            const struct tv_expr *condition, const struct tv_expr **out, struct tv_error *err)
+{
+    *out = !tv_expr_is_constant(condition) && is_constant_in_files(scan->spec, condition) ? condition : NULL;
+    const bool is_and = tv_expr_is_call(condition, "&&");
+    if (*out || !(is_and || tv_expr_is_call(condition, "||"))) return TV_OK;
+    const struct tv_expr *sides[2];
+    TV_TRY(tv_scan_file_test(arena, scan, condition->args[0], &sides[0], err));
+    TV_TRY(tv_scan_file_test(arena, scan, condition->args[1], &sides[1], err));
+    if (sides[0] && sides[1]) return tv_expr_call(arena, condition->text, sides, 2, out, err);
+    if (is_and) *out = sides[0] ? sides[0] : sides[1];
+    return TV_OK;
+}
+
+/* A test that fails rules nothing out: the filter above reports the failure, if a row has such a key. */
+static tv_status apply_file_test(const struct tv_exec *exec, const struct tv_expr *test,
+                                 const struct tv_schema *schema, struct tv_batch *files, struct tv_error *err)
+{
+    const struct tv_bound *bound = NULL;
+    struct tv_evaluator evaluator = {0};
+    tv_status status = tv_bind_predicate(exec->context, exec->arena, test, schema, &bound, err);
+    if (status == TV_OK) status = tv_evaluate_filter(bound, &evaluator, files, NULL, err);
+    tv_evaluator_release(&evaluator);
+    return status == TV_ERR_MEMORY ? status : TV_OK;
+}
+
+/* Filters a table that has a row for each file. */
+static tv_status rule_out_files(const struct tv_exec *exec, const struct tv_scan_spec *spec,
+                                const struct tv_schema *schema, struct tv_read_hints *hints,
+                                struct tv_error *err)
+{
+    struct tv_vector *const *const by_input = spec->dataset->reader->by_input;
+    const size_t n_files = spec->dataset->paths.count;
+    bool *const is_skipped = tv_arena_array(exec->arena, n_files, sizeof *is_skipped);
+    struct tv_exprs tests = {0};
+    TV_AUTO_BATCH struct tv_batch files = {0};
+    TV_NEED(is_skipped && tv_expr_split(exec->arena, spec->file_tests, &tests) &&
+                tv_batch_init(&files, schema->n_fields, n_files),
+            err);
+    for (size_t i = 0; i < schema->n_fields; i++)
+        files.columns[i] =
+            by_input[i] ? tv_vector_retain(by_input[i]) : tv_vector_new(TV_STORE_NONE, n_files);
+    for (size_t i = 0; i < tests.count && files.n_selected > 0; i++)
+        TV_TRY(apply_file_test(exec, tests.at[i], schema, &files, err));
+    memset(is_skipped, true, n_files);
+    for (size_t i = 0; i < files.n_selected; i++)
+        is_skipped[tv_batch_row(&files, i)] = false;
+    hints->skips_input = is_skipped;
+    return TV_OK;
+}
+
 static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                        struct tv_error *err)
 {
@@ -109,22 +169,27 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     if (reader->retyping) TV_TRY(tv_flow_retype(exec, out, reader->retyping, err));
     TV_TRY(tv_flow_label(exec, out, 0, spec->all, err));
     if (spec->tests) TV_TRY(find_zone_tests(exec, spec->tests, (*out)->schema, build->hints, err));
+    if (spec->file_tests && reader->by_input)
+        TV_TRY(rule_out_files(exec, spec, (*out)->schema, build->hints, err));
     return spec->limit.given ? tv_flow_slice(exec, out, 0, spec->limit.value, err) : TV_OK;
 }
 
 static void describe(struct tv_bytes *out, const struct tv_node *node)
 {
     const struct tv_scan_spec *const spec = node->spec;
-    const struct tv_strings paths = spec->dataset->paths;
+    const struct tv_strings paths = tv_dataset_operands(spec->dataset);
     const size_t n_shown = paths.count > 4 ? 3 : paths.count;
     for (size_t i = 0; i < n_shown; i++)
         tv_bytes_printf(out, " %s", strcmp(paths.at[i], "-") == 0 ? "stdin" : paths.at[i]);
     if (n_shown < paths.count) tv_bytes_printf(out, " and %zu more", paths.count - n_shown);
+    if (paths.count != spec->dataset->paths.count)
+        tv_bytes_printf(out, " (%zu files)", spec->dataset->paths.count);
     if (node->schema && node->schema->n_fields < spec->all->n_fields) {
         tv_bytes_printf(out, ", %zu of %zu columns", node->schema->n_fields, spec->all->n_fields);
         for (size_t i = 0; i < node->schema->n_fields; i++)
             tv_bytes_printf(out, "%s%s", i == 0 ? ": " : ", ", node->schema->fields[i].name);
     }
+    tv_describe_condition(out, ", skipping files by ", spec->file_tests);
     tv_describe_condition(out, ", skipping by ", spec->tests);
     if (spec->limit.given) tv_bytes_printf(out, ", at most %" PRIu64 " rows", spec->limit.value);
     if (spec->dataset->options.share) tv_bytes_add_text(out, ", one share");
