@@ -82,7 +82,8 @@ class Bench:
 
     def run_command(self, suite: Suite, side: Side, work: Work, folder: Path) -> tuple[Result, str]:
         options = self.options
-        run(["sh", "-c", f"find -L {' '.join(work.files.values())} -type f | xargs cat > {os.devnull}"], folder)
+        files = " ".join(work.files.values())
+        run(["sh", "-c", f"find -L {files} -type f | xargs cat > {os.devnull}"], folder)
         try:
             result = measure(side.stages(work), folder, Effort(options.runs, options.seconds))
             if not side.answers or (side.is_peer and self.is_timed):

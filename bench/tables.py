@@ -186,7 +186,7 @@ class Store:
         if target.exists():
             return
         self.folder.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f"partial.{extension}")
+        partial = target.with_name(f"{name}-partial.{extension}")
         shutil.rmtree(partial, ignore_errors=True)
         partial.unlink(missing_ok=True)
         if name == "flights":
@@ -201,7 +201,7 @@ class Store:
 
     def _generate(self, name: str, target: Path) -> None:
         table = self.tables[name] if self.variant == "plain" else vary(name, self.tables[name], self.variant)
-        drawn = target.with_name("drawn.csv") if table.derive else target
+        drawn = target.with_name(f"{name}-drawn.csv") if table.derive else target
         style = "quoted" if self.variant == "quoted" else "plain"
         command = [str(self.programs.build / "bench/generate"), str(SEED), str(table.n_rows), style]
         with drawn.open("wb") as file:
@@ -213,7 +213,7 @@ class Store:
             if table.partition_by:
                 options = f"(FORMAT parquet, PARTITION_BY ({table.partition_by}))"
             copy = f"COPY ({table.derive}) TO '{target.name}' {options}"
-            self.programs.query(f"CREATE VIEW drawn AS FROM 'drawn.csv'; {copy}", self.folder)
+            self.programs.query(f"CREATE VIEW drawn AS FROM '{drawn.name}'; {copy}", self.folder)
             drawn.unlink()
 
     def _convert(self, name: str, extension: str, target: str) -> None:
