@@ -227,6 +227,7 @@ struct calls {
     struct tv_terms results;
     bool has_window;
     bool has_nested;
+    bool needs_all_rows;
 };
 
 static void inspect_call(void *state, const struct tv_expr *node)
@@ -234,6 +235,7 @@ static void inspect_call(void *state, const struct tv_expr *node)
     struct calls *const calls = state;
     if (node->kind != TV_EXPR_CALL) return;
     calls->has_window |= node->function->kind == TV_WINDOW;
+    calls->needs_all_rows |= node->function->traits & TV_NO_SHARDS;
     if (node->function->kind != TV_AGGREGATE) return;
     for (size_t i = 0; i < node->n_args; i++)
         calls->has_nested |= !tv_expr_is_row_local(node->args[i]);
@@ -281,6 +283,8 @@ static tv_status cut_group(const struct task *task, struct tv_spread *table)
     for (size_t i = 0; i < group.results.count; i++)
         tv_expr_walk(group.results.at[i].expr, inspect_call, &calls);
     if (!tv_terms_are_row_local(group.keys)) return finish_on_one_node(task, table, KEY_NOT_LOCAL);
+    if (calls.needs_all_rows)
+        return finish_on_one_node(task, table, "an aggregate needs all its rows at once");
     if (calls.has_nested)
         return finish_on_one_node(task, table, "an aggregate holds an aggregate or a window");
     if (group.keys.count == 0 && tv_terms_are_row_local(group.results))

@@ -1,5 +1,7 @@
 #include "exec/calls.h"
 
+#include "base/list.h"
+#include "expr/frame.h"
 #include "expr/window.h"
 
 void tv_calls_release(struct tv_calls *calls)
@@ -41,11 +43,21 @@ tv_status tv_calls_add(struct tv_calls *calls, const struct tv_expr *call, const
     return TV_OK;
 }
 
-const struct tv_expr *tv_call_bare_arg(const struct tv_expr *call, size_t arg)
+static const struct tv_expr *bare_arg(const struct tv_expr *call, size_t arg)
 {
     const struct tv_window_kind *const kind = call->function->implementation;
     const bool orders = call->function->kind == TV_WINDOW && kind->ordering_arg == arg + 1;
     return orders && tv_expr_is_call(call->args[arg], "desc") ? call->args[arg]->args[0] : call->args[arg];
+}
+
+tv_status tv_call_operands(struct tv_arena *arena, const struct tv_expr *call, struct tv_exprs *out,
+                           struct tv_error *err)
+{
+    *out = (struct tv_exprs){0};
+    if (tv_function_is_framed(call->function)) return tv_framed_operands(arena, call, out, err);
+    for (size_t i = 0; i < call->n_args; i++)
+        TV_NEED(TV_PUSH(arena, *out, bare_arg(call, i)), err);
+    return TV_OK;
 }
 
 tv_status tv_lifted_bind(const struct tv_exec *exec, struct tv_lifted lifted,
@@ -53,8 +65,10 @@ tv_status tv_lifted_bind(const struct tv_exec *exec, struct tv_lifted lifted,
                          struct tv_group_call *out, struct tv_error *err)
 {
     const struct tv_expr *const call = lifted.call;
+    struct tv_exprs operands;
+    TV_TRY(tv_call_operands(exec->arena, call, &operands, err));
     const struct tv_bound **const bounds =
-        tv_arena_array(exec->arena, call->n_args, sizeof(struct tv_bound *));
+        tv_arena_array(exec->arena, operands.count, sizeof(struct tv_bound *));
     TV_NEED(bounds, err);
     *out = (struct tv_group_call){.context = exec->context,
                                   .arena = exec->arena,
@@ -62,11 +76,10 @@ tv_status tv_lifted_bind(const struct tv_exec *exec, struct tv_lifted lifted,
                                   .expr = call,
                                   .args = bounds,
                                   .name = lifted.column->text};
-    for (size_t i = 0; i < call->n_args; i++) {
-        const struct tv_expr *const bare = tv_call_bare_arg(call, i);
-        out->descending |= bare != call->args[i];
-        TV_TRY(tv_bind(exec->context, exec->arena, args ? args[i] : bare, schema, &bounds[i], err));
-    }
+    for (size_t i = 0; i < call->n_args; i++)
+        out->descending |= bare_arg(call, i) != call->args[i];
+    for (size_t i = 0; i < operands.count; i++)
+        TV_TRY(tv_bind(exec->context, exec->arena, args ? args[i] : operands.at[i], schema, &bounds[i], err));
     return TV_OK;
 }
 

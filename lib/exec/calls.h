@@ -23,10 +23,12 @@ void tv_calls_release(struct tv_calls *calls);
 TV_MUST_CHECK tv_status tv_calls_add(struct tv_calls *calls, const struct tv_expr *call,
                                      const struct tv_expr **column, struct tv_error *err);
 
-/* An argument, without the desc() that the function may allow around it. */
-const struct tv_expr *tv_call_bare_arg(const struct tv_expr *call, size_t arg);
+/* What has to be computed for each row before a call can be: its arguments, without any desc() that the
+ * function allows around one, or those of expr/frame.h. The list is the caller's to change. */
+TV_MUST_CHECK tv_status tv_call_operands(struct tv_arena *arena, const struct tv_expr *call,
+                                         struct tv_exprs *out, struct tv_error *err);
 
-/* Binds a call whose arguments are row-local, or else are replaced by `args`. */
+/* Binds a call whose operands are row-local, or else are replaced by `args`. */
 TV_MUST_CHECK tv_status tv_lifted_bind(const struct tv_exec *exec, struct tv_lifted lifted,
                                        const struct tv_expr *const *args, const struct tv_schema *schema,
                                        struct tv_group_call *out, struct tv_error *err);

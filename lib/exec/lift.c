@@ -2,17 +2,26 @@
 #include "exec/lift.h"
 
 #include "exec/calls.h"
+#include "exec/window/frames.h"
 #include "exec/window/window.h"
 #include "expr/factor.h"
+#include "expr/scalar.h"
 
 static tv_status take_innermost(void *calls, const struct tv_expr *node, const struct tv_expr **replacement,
                                 struct tv_error *err)
 {
     if (node->kind != TV_EXPR_CALL || node->function->kind == TV_SCALAR) return TV_OK;
-    for (size_t i = 0; i < node->n_args; i++) {
-        if (!tv_expr_is_row_local(tv_call_bare_arg(node, i))) return TV_OK;
-    }
-    return tv_calls_add(calls, node, replacement, err);
+    struct tv_arena *const arena = ((struct tv_calls *)calls)->exec->arena;
+    struct tv_exprs operands;
+    bool is_innermost = true;
+    TV_TRY(tv_call_operands(arena, node, &operands, err));
+    for (size_t i = 0; i < operands.count; i++)
+        is_innermost &= tv_expr_is_row_local(operands.at[i]);
+    if (is_innermost) return tv_calls_add(calls, node, replacement, err);
+    if (!tv_function_is_framed(node->function)) return TV_OK;
+    for (size_t i = 0; i < operands.count; i++)
+        TV_TRY(tv_expr_rewrite(arena, operands.at[i], take_innermost, calls, &operands.at[i], err));
+    return tv_framed_with_operands(arena, node, operands.at, replacement, err);
 }
 
 static tv_status add_nulls(const struct tv_exec *exec, struct tv_flow **flow, const struct tv_field *field,
@@ -70,12 +79,36 @@ struct round {
     size_t n_aggregates;
     struct tv_placed_window *windows;
     size_t n_windows;
+    struct tv_placed_frame *frames;
+    size_t n_frames;
 };
+
+static bool have_same_keys(const struct tv_framed *a, const struct tv_framed *b)
+{
+    bool same = a->n_keys == b->n_keys;
+    for (size_t k = 0; same && k < a->n_keys; k++)
+        same = tv_expr_equal(a->keys[k]->expr, b->keys[k]->expr) &&
+               tv_type_equal(&a->keys[k]->field.type, &b->keys[k]->field.type);
+    return same;
+}
+
+static tv_status plan_framed(const struct tv_exec *exec, struct tv_flow **flow,
+                             const struct tv_group_call *call, struct round *round, struct tv_error *err)
+{
+    struct tv_placed_frame *const placed = &round->frames[round->n_frames++];
+    TV_TRY(tv_framed_bind(call, &placed->framed, err));
+    const struct tv_framed *const framed = placed->framed;
+    for (const struct tv_placed_frame *other = round->frames; other < placed; other++)
+        if (have_same_keys(other->framed, framed)) placed->keys = other->keys;
+    if (!placed->keys) TV_TRY(tv_flow_provide(exec, flow, framed->keys, framed->n_keys, &placed->keys, err));
+    return tv_flow_provide(exec, flow, framed->inputs, framed->n_inputs, &placed->inputs, err);
+}
 
 static tv_status plan_call(const struct tv_exec *exec, struct tv_flow **flow,
                            const struct tv_group_call *call, struct round *round, struct tv_error *err)
 {
     if (tv_function_finds_levels(call->expr->function)) return add_factor(exec, flow, call, err);
+    if (tv_function_is_framed(call->expr->function)) return plan_framed(exec, flow, call, round, err);
     if (call->expr->function->kind == TV_AGGREGATE) {
         struct tv_group_aggregate *const placed = &round->aggregates[round->n_aggregates++];
         TV_TRY(tv_aggregate_bind(call, &placed->aggregate, err));
@@ -96,9 +129,10 @@ static tv_status compute(const struct tv_exec *exec, struct tv_flow **flow, stru
     struct round round = {
         .aggregates = tv_arena_array(exec->arena, calls->count, sizeof *round.aggregates),
         .windows = tv_arena_array(exec->arena, calls->count, sizeof *round.windows),
+        .frames = tv_arena_array(exec->arena, calls->count, sizeof *round.frames),
     };
     struct tv_group_request *const request = TV_NEW(exec->arena, struct tv_group_request);
-    TV_NEED(round.aggregates && round.windows && request, err);
+    TV_NEED(round.aggregates && round.windows && round.frames && request, err);
     for (size_t i = 0; i < calls->count; i++) {
         struct tv_group_call call;
         TV_TRY(tv_lifted_bind(exec, calls->at[i], NULL, calls->beside, &call, err));
@@ -107,6 +141,7 @@ static tv_status compute(const struct tv_exec *exec, struct tv_flow **flow, stru
     *request = (struct tv_group_request){
         .keys = by, .n_aggregates = round.n_aggregates, .aggregates = round.aggregates};
     if (round.n_aggregates > 0) TV_TRY(tv_flow_spread(exec, flow, request, err));
+    TV_TRY(tv_flow_frames(exec, flow, by, round.frames, round.n_frames, err));
     return tv_flow_windows(exec, flow, by, round.windows, round.n_windows, err);
 }
 

@@ -21,6 +21,10 @@ static tv_status take_outermost(void *opaque, const struct tv_expr *node, const 
 {
     struct summary *const summary = opaque;
     if (node->kind != TV_EXPR_CALL || node->function->kind != TV_AGGREGATE) return TV_OK;
+    if (summary->phase != TV_GROUP_WHOLE && node->function->traits & TV_NO_SHARDS) {
+        tv_fail(err, TV_ERR_UNSUPPORTED, "%s cannot be computed in shards", tv_expr_brief(node).text);
+        return tv_hint(err, "run tv-group on the whole table");
+    }
     for (size_t i = 0; summary->phase != TV_GROUP_WHOLE && i < node->n_args; i++) {
         if (tv_expr_is_row_local(node->args[i])) continue;
         tv_fail(err, TV_ERR_UNSUPPORTED, "an aggregate or window inside %s cannot be computed in shards",

@@ -4,7 +4,7 @@
 
 #include "expr/group_call.h"
 
-#define TV_AGGREGATE_MAX_INPUTS 2
+#define TV_AGGREGATE_MAX_INPUTS 3
 
 struct tv_aggregate;
 
@@ -39,6 +39,18 @@ struct tv_aggregate_class {
                          struct tv_error *err);
 };
 
+/* Which value first, last or nth takes. */
+struct tv_place {
+    int64_t n; /* from 1, or from -1 at the end */
+    bool counts_nulls;
+};
+
+/* How many of `count` values lie before that place; `count` or more if there is none. */
+static inline uint64_t tv_place_index(struct tv_place place, uint64_t count)
+{
+    return place.n > 0 ? (uint64_t)place.n - 1 : count + (uint64_t)place.n;
+}
+
 /* The first member of each kind of aggregate. It lives in the arena and never changes. */
 struct tv_aggregate {
     const struct tv_aggregate_class *class;
@@ -46,7 +58,16 @@ struct tv_aggregate {
     size_t n_inputs; /* so many leading arguments vary by row; the others were constants */
     bool ordered;    /* it needs positions */
     bool holds_rows; /* a group's state grows with its rows */
+    bool has_order;  /* its last input stands for the positions */
+    struct tv_place place;
 };
+
+static inline const uint64_t *tv_aggregate_positions(const struct tv_aggregate *aggregate,
+                                                     const struct tv_aggregate_rows *rows)
+{
+    return aggregate->has_order ? (const uint64_t *)rows->inputs[aggregate->n_inputs - 1]->i64
+                                : rows->positions;
+}
 
 /* The implementation of an aggregate in the table of functions. */
 struct tv_aggregate_kind {
@@ -55,6 +76,8 @@ struct tv_aggregate_kind {
     size_t size; /* of the struct that starts with a tv_aggregate */
     /* Checks the arguments, and sets the result's type and whatever is the kind's own. */
     tv_status (*bind)(const struct tv_group_call *call, struct tv_aggregate *aggregate, struct tv_error *err);
+    const struct tv_reducer_class *reducer; /* for a frame */
+    bool counts_distinct;                   /* that is to see each value once */
 };
 
 TV_MUST_CHECK tv_status tv_aggregate_bind(const struct tv_group_call *call, const struct tv_aggregate **out,

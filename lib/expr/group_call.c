@@ -48,6 +48,13 @@ tv_status tv_group_call_number(const struct tv_group_call *call, size_t arg, str
     return tv_group_call_mismatch(call, arg, "a number", err);
 }
 
+tv_status tv_group_call_measure(const struct tv_group_call *call, size_t arg, struct tv_error *err)
+{
+    TV_TRY(tv_group_call_use(call, arg, TV_USE_NUMBER, err));
+    const enum tv_type_id id = tv_group_call_field(call, arg)->type.id;
+    return id == TV_DATE || id == TV_TIME ? TV_OK : tv_group_call_number(call, arg, err);
+}
+
 static tv_status bad_constant(const struct tv_group_call *call, size_t arg, const char *wanted,
                               struct tv_error *err)
 {
@@ -56,6 +63,17 @@ static tv_status bad_constant(const struct tv_group_call *call, size_t arg, cons
     tv_fail(err, TV_ERR_TYPE_MISMATCH, "argument %zu of %s must be a constant %s, not %s", arg + 1,
             function->name, wanted, tv_quote_text(given).text);
     return tv_hint(err, "the call is %s(%s)", function->name, function->parameters);
+}
+
+tv_status tv_group_call_int(const struct tv_group_call *call, size_t arg, int64_t *value,
+                            struct tv_error *err)
+{
+    const union tv_cell *cell;
+    if (!tv_bound_constant(call->args[arg], &cell) || !cell ||
+        tv_group_call_field(call, arg)->type.id != TV_INT)
+        return bad_constant(call, arg, "int", err);
+    *value = cell->i64;
+    return TV_OK;
 }
 
 tv_status tv_group_call_count(const struct tv_group_call *call, size_t arg, int64_t at_least, uint64_t *count,

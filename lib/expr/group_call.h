@@ -33,7 +33,13 @@ TV_MUST_CHECK tv_status tv_group_call_use(const struct tv_group_call *call, size
 TV_MUST_CHECK tv_status tv_group_call_number(const struct tv_group_call *call, size_t arg,
                                              struct tv_error *err);
 
+/* The same, but dates and times will do too. */
+TV_MUST_CHECK tv_status tv_group_call_measure(const struct tv_group_call *call, size_t arg,
+                                              struct tv_error *err);
+
 /* These take an argument that must be the same in every row. */
+TV_MUST_CHECK tv_status tv_group_call_int(const struct tv_group_call *call, size_t arg, int64_t *value,
+                                          struct tv_error *err);
 TV_MUST_CHECK tv_status tv_group_call_count(const struct tv_group_call *call, size_t arg, int64_t at_least,
                                             uint64_t *count, struct tv_error *err);
 TV_MUST_CHECK tv_status tv_group_call_fraction(const struct tv_group_call *call, size_t arg, double *fraction,

@@ -2,6 +2,7 @@
  * disagree. */
 #include "exec/calls.h"
 #include "expr/factor.h"
+#include "expr/frame.h"
 #include "expr/window.h"
 #include "plan/bind.h"
 
@@ -42,15 +43,22 @@ static tv_status type_call(struct typing *typing, const struct tv_expr *expr, st
                            struct tv_error *err)
 {
     struct tv_arena *const arena = typing->exec.arena;
-    const struct tv_expr **const args = tv_arena_array(arena, expr->n_args, sizeof(struct tv_expr *));
-    TV_NEED(args, err);
-    for (size_t i = 0; i < expr->n_args; i++)
-        TV_TRY(tv_expr_rewrite(arena, tv_call_bare_arg(expr, i), replace_by_leaf, typing, &args[i], err));
+    struct tv_exprs args;
+    TV_TRY(tv_call_operands(arena, expr, &args, err));
+    for (size_t i = 0; i < args.count; i++)
+        TV_TRY(tv_expr_rewrite(arena, args.at[i], replace_by_leaf, typing, &args.at[i], err));
     if (tv_function_finds_levels(expr->function)) return TV_OK;
     struct tv_group_call call;
     const struct tv_aggregate *aggregate = NULL;
     const struct tv_window *window = NULL;
-    TV_TRY(tv_lifted_bind(&typing->exec, (struct tv_lifted){expr, expr}, args, &typing->leaves, &call, err));
+    TV_TRY(
+        tv_lifted_bind(&typing->exec, (struct tv_lifted){expr, expr}, args.at, &typing->leaves, &call, err));
+    if (tv_function_is_framed(expr->function)) {
+        const struct tv_framed *framed = NULL;
+        TV_TRY(tv_framed_bind(&call, &framed, err));
+        *out = framed->result;
+        return TV_OK;
+    }
     TV_TRY(expr->function->kind == TV_AGGREGATE ? tv_aggregate_bind(&call, &aggregate, err)
                                                 : tv_window_bind(&call, &window, err));
     *out = aggregate ? aggregate->result : window->result;

@@ -1,5 +1,7 @@
 #include "plan/frames.h"
 
+#include "base/list.h"
+#include "expr/frame.h"
 #include "expr/function.h"
 
 #include <stdlib.h>
@@ -54,14 +56,55 @@ static struct tv_frame_bounds frame_of_call(const struct tv_expr *call)
     return (struct tv_frame_bounds){traits & TV_FRAME_FROM_ROW ? 0 : -TV_UNBOUNDED, TV_UNBOUNDED};
 }
 
+static const struct tv_frame_bounds whole_group = {-TV_UNBOUNDED, TV_UNBOUNDED};
+
+static void add_call(struct tv_frames *frames, const struct tv_expr *call, struct tv_frame_bounds frame)
+{
+    for (size_t i = 0; i < frames->n_calls; i++) {
+        const struct tv_expr *const known = frames->calls[i];
+        bool is_same = known->function == call->function && known->n_args == call->n_args;
+        for (size_t arg = TV_OVER_FROM; is_same && arg < call->n_args; arg++)
+            is_same = tv_expr_equal(known->args[arg], call->args[arg]);
+        if (is_same && frame.first == 0 && frame.last == 0) return;
+    }
+    if (frame.first == 0 && frame.last == 0 && frames->n_calls < TV_MAX_FRAMES)
+        frames->calls[frames->n_calls++] = call;
+    else
+        add_frame(frames, whole_group);
+}
+
+/* Whether a call over frames reads those alone, and its keys can be computed from the input. */
+static bool stands_alone(const struct tv_expr *call, struct earlier earlier)
+{
+    TV_AUTO_ARENA struct tv_arena arena = {0};
+    struct tv_exprs operands = {0};
+    struct tv_error ignored;
+    bool is_alone = tv_framed_operands(&arena, call, &operands, &ignored) == TV_OK;
+    for (size_t i = 0; is_alone && i < operands.count; i++)
+        is_alone = tv_expr_is_row_local(operands.at[i]);
+    for (size_t t = 0; is_alone && t < earlier.terms.count; t++)
+        is_alone = !tv_expr_reads(call, earlier.terms.at[t].column->id);
+    return is_alone;
+}
+
+static void add_frames(struct tv_frames *frames, const struct tv_frames *inner, struct tv_frame_bounds frame)
+{
+    for (size_t i = 0; i < inner->count; i++)
+        add_frame(frames, widen(frame, inner->at[i]));
+    for (size_t i = 0; i < inner->n_calls; i++)
+        add_call(frames, inner->calls[i], frame);
+}
+
 static void add_expr(struct tv_frames *frames, const struct tv_expr *expr, struct tv_frame_bounds frame,
                      struct earlier earlier)
 {
     for (size_t t = 0; expr->column && t < earlier.terms.count; t++)
-        for (size_t i = 0; earlier.terms.at[t].column->id == expr->column->id && i < earlier.frames[t].count;
-             i++)
-            add_frame(frames, widen(frame, earlier.frames[t].at[i]));
+        if (earlier.terms.at[t].column->id == expr->column->id) add_frames(frames, &earlier.frames[t], frame);
     if (!expr->function) return;
+    if (tv_function_takes_aggregate(expr->function) && stands_alone(expr, earlier)) {
+        add_call(frames, expr, frame);
+        return;
+    }
     const struct tv_frame_bounds inner = widen(frame, frame_of_call(expr));
     add_frame(frames, inner);
     for (size_t i = 0; i < expr->n_args; i++)
@@ -75,8 +118,18 @@ const struct tv_frames *tv_frames_of(struct tv_arena *arena, struct tv_terms ter
     for (size_t t = 0; all && t < terms.count; t++) {
         add_expr(&each[t], terms.at[t].expr, (struct tv_frame_bounds){0, 0},
                  (struct earlier){{t, terms.at}, each});
-        for (size_t i = 0; i < each[t].count; i++)
-            add_frame(all, each[t].at[i]);
+        add_frames(all, &each[t], (struct tv_frame_bounds){0, 0});
     }
     return all;
+}
+
+bool tv_frames_keys(struct tv_arena *arena, const struct tv_frames *frames, struct tv_exprs *out)
+{
+    for (size_t c = 0; c < frames->n_calls; c++) {
+        size_t first = 0;
+        const size_t n_keys = tv_framed_keys(frames->calls[c], &first);
+        for (size_t k = 0; k < n_keys; k++)
+            if (!TV_PUSH(arena, *out, tv_framed_bare_key(frames->calls[c], first + k))) return false;
+    }
+    return true;
 }

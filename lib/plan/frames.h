@@ -16,7 +16,14 @@ struct tv_frames {
         int64_t first;
         int64_t last;
     } at[TV_MAX_FRAMES];
+    /* Calls such as over_range, whose frames lie in an order of their own. Their keys read only the input. */
+    size_t n_calls;
+    const struct tv_expr *calls[TV_MAX_FRAMES];
 };
+
+/* The bare keys of those calls, one call after another. False without memory. */
+TV_MUST_CHECK bool tv_frames_keys(struct tv_arena *arena, const struct tv_frames *frames,
+                                  struct tv_exprs *out);
 
 /* Of bound terms, which may read each other. NULL without memory. */
 TV_MUST_CHECK const struct tv_frames *tv_frames_of(struct tv_arena *arena, struct tv_terms terms);

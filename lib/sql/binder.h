@@ -59,12 +59,13 @@ enum { TV_SQL_WINDOW_STEPS = 3 };
 struct tv_sql_pending {
     const struct tv_expr *column;
     const struct tv_sql_expr *syntax;
-    struct tv_exprs inputs;       /* the arguments, then a window's partition, then its order */
+    struct tv_exprs inputs;       /* of a window, as tv_sql_call_inputs lists them */
     struct tv_sql_source *source; /* of a subquery */
     /* Of a window, as forms: a value in each partition; then, unless NULL, one from it among rows that tie;
      * and another in each partition. */
     const struct tv_expr *steps[TV_SQL_WINDOW_STEPS];
-    bool orders_itself;              /* its one step takes the key of its order, and needs no sort */
+    const char *form;                /* or else of a window over a frame, unless it is an aggregate */
+    bool orders_itself;              /* it takes the keys of its order, and needs no sort */
     const struct tv_expr *regrouped; /* what stands for it once the rows are groups */
     bool provided;
 };
@@ -173,6 +174,17 @@ TV_MUST_CHECK tv_status tv_sql_apply(const struct tv_sql *sql, const struct tv_s
 TV_MUST_CHECK tv_status tv_sql_shift(const struct tv_sql *sql, const struct tv_sql_expr *interval,
                                      const struct tv_expr *const args[2], const struct tv_expr **out);
 
+/* aggregates.c */
+
+/* Appends all that a call reads: its arguments, any window's partition and order, and then the rest. */
+TV_MUST_CHECK tv_status tv_sql_call_inputs(const struct tv_sql *sql, const struct tv_sql_expr *call,
+                                           struct tv_sql_exprs *out);
+bool tv_sql_sees_whole_partition(const struct tv_sql_over *over);
+/* An aggregate with its FILTER, DISTINCT, ORDER BY and frame, on those inputs. Its `form` may be NULL. */
+TV_MUST_CHECK tv_status tv_sql_apply_aggregate(const struct tv_sql *sql, const struct tv_sql_expr *call,
+                                               const char *form, const struct tv_expr *const *inputs,
+                                               const struct tv_expr **out);
+
 /* layouts.c */
 
 /* strftime or strptime. */
@@ -212,6 +224,8 @@ TV_MUST_CHECK tv_status tv_sql_restrict(struct tv_sql_block *block, struct tv_ex
 /* window.c */
 
 bool tv_sql_needs_over(const char *name);
+/* Refuses a FILTER, DISTINCT, ORDER BY or IGNORE NULLS that the function has no use for. */
+TV_MUST_CHECK tv_status tv_sql_check_clauses(const struct tv_sql *sql, const struct tv_sql_expr *call);
 /* Sets the steps for its syntax. */
 TV_MUST_CHECK tv_status tv_sql_window_steps(const struct tv_sql *sql, struct tv_sql_pending *window);
 /* Also provides the other windows that are alike. */

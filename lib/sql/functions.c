@@ -114,13 +114,39 @@ static const struct meaning scalars[] = {
 /* A substring at written positions from 1 up needs no care for the others. */
 static const struct meaning plain_substring = {"substr,substring", 3, "str_sub(a, b, b + c - 1)"};
 
+#define VAR_POP(x) "if_else(count(" x ") == 1, 0.0, var(" x ") * (count(" x ") - 1) / count(" x "))"
+#define PAIRED(x, y) "case_when(!is_null(" y "), " x ")"
+#define N_PAIRS "count(" PAIRED("a", "b") ")"
+
 static const struct meaning aggregates[] = {
-    {"count", 0, "n()"},
-    {"avg", 1, "mean(a)"},
+    {"count,count_star", 0, "n()"},
+    {"count_if,countif", 1, "sum(a)"},
+    {"approx_count_distinct", 1, "n_distinct(a)"},
+    {"fsum,kahan_sum,sumkahan", 1, "sum(float(a))"},
+    {"product", 1, "last(cumprod(a))"},
+    {"geomean,geometric_mean", 1, "exp(mean(log(" POSITIVE("a") ")))"},
+    {"weighted_avg,wavg", 2, "weighted_mean(a, b)"},
+    {"mad", 1, "quantile_cont(abs(a - quantile_cont(a, 0.5)), 0.5)"},
+    {"sem", 1, "sqrt(" VAR_POP("a") " / count(a))"},
+    {"covar_pop", 2, "if_else(" N_PAIRS " == 1, 0.0, cov(a, b) * (" N_PAIRS " - 1) / " N_PAIRS ")"},
+    {"regr_count", 2, N_PAIRS},
+    {"regr_avgx", 2, "mean(" PAIRED("b", "a") ")"},
+    {"regr_avgy", 2, "mean(" PAIRED("a", "b") ")"},
+    {"regr_slope", 2, "coalesce(slope(a, b), if_else(" N_PAIRS " > 0, NaN, null))"},
+    {"regr_intercept", 2, "intercept(a, b)"},
+    {"regr_r2", 2, "coalesce(cor(a, b) ^ 2, if_else(is_null(slope(a, b)), null, 1e0))"},
+    {"min_by,argmin", 2, "arg_min(a, b)"},
+    {"max_by,argmax", 2, "arg_max(a, b)"},
+    {"approx_quantile", 2, "quantile_disc(a, b)"},
+    {"percentile_cont asc", 2, "quantile_cont(a, b)"},
+    {"percentile_cont desc", 2, "quantile_cont(a, 1 - b)"},
+    {"percentile_disc asc", 2, "quantile_disc(a, b)"},
+    {"percentile_disc desc", 2, "-quantile_disc(-a, b)"},
+    {"avg,favg", 1, "mean(a)"},
     {"stddev,stddev_samp", 1, "sd(a)"},
     {"variance,var_samp", 1, "var(a)"},
-    {"var_pop", 1, "if_else(count(a) == 1, 0.0, var(a) * (count(a) - 1) / count(a))"},
-    {"stddev_pop", 1, "if_else(count(a) == 1, 0.0, sqrt(var(a) * (count(a) - 1) / count(a)))"},
+    {"var_pop", 1, VAR_POP("a")},
+    {"stddev_pop", 1, "sqrt(" VAR_POP("a") ")"},
     {"covar_samp", 2, "cov(a, b)"},
     {"corr", 2, "coalesce(cor(a, b), if_else(any(!is_null(a) && !is_null(b)), NaN, null))"},
     {"min", 1, "min_sql(a)"},
@@ -129,10 +155,10 @@ static const struct meaning aggregates[] = {
     {"bool_and,every", 1, "all(a)"},
     {"bool_or", 1, "any(a)"},
     {"any_value", 1, "first(a)"},
-    {"first", 1, "if_else(first(is_null(a)), null, first(a))"},
+    {"first,arbitrary", 1, "if_else(first(is_null(a)), null, first(a))"},
     {"last", 1, "if_else(last(is_null(a)), null, last(a))"},
-    {"string_agg,group_concat", 1, "str_flatten(str_sql(a), ',')"},
-    {"string_agg,group_concat", 2, "str_flatten(str_sql(a), b)"},
+    {"string_agg,group_concat,listagg", 1, "str_flatten(str_sql(a), ',')"},
+    {"string_agg,group_concat,listagg", 2, "str_flatten(str_sql(a), b)"},
 };
 
 /* What is done with a unit of time: to take it from b, to cut b down to it, to count it from b to c, and to

@@ -98,44 +98,6 @@ tv_status tv_sql_parse_type(struct tv_sql_parser *p, bool tries, const struct tv
     return tv_sql_keep(p, call, value);
 }
 
-static tv_status parse_frame(struct tv_sql_parser *p, bool by_rows, struct tv_sql_over *over)
-{
-    static const char advice[] = "a frame runs from UNBOUNDED PRECEDING or, with ROWS, n PRECEDING to "
-                                 "CURRENT ROW, or is the whole partition";
-    const bool has_end = tv_sql_takes(p, "BETWEEN");
-    if (tv_sql_takes(p, "UNBOUNDED PRECEDING")) {
-        over->frame = by_rows ? TV_SQL_TO_THIS_ROW : TV_SQL_TO_LAST_PEER;
-    } else {
-        if (!by_rows) return tv_sql_fail_unsupported(p, "this RANGE frame", advice);
-        over->frame = TV_SQL_TRAILING;
-        if (!tv_sql_takes(p, "CURRENT ROW")) {
-            TV_TRY(tv_sql_take_count(p, &over->n_preceding));
-            if (!tv_sql_takes(p, "PRECEDING")) return tv_sql_fail_unsupported(p, "this ROWS frame", advice);
-        }
-    }
-    if (!has_end || tv_sql_takes(p, "AND CURRENT ROW")) return TV_OK;
-    TV_TRY(tv_sql_expect(p, "AND"));
-    if (over->frame == TV_SQL_TRAILING || !tv_sql_takes(p, "UNBOUNDED FOLLOWING"))
-        return tv_sql_fail_unsupported(p, by_rows ? "this ROWS frame" : "this RANGE frame", advice);
-    over->frame = TV_SQL_WHOLE;
-    return TV_OK;
-}
-
-static tv_status parse_over(struct tv_sql_parser *p, struct tv_sql_expr *call)
-{
-    struct tv_sql_over *const over = TV_NEW(p->arena, struct tv_sql_over);
-    TV_NEED(call->over = over, p->err);
-    if (tv_sql_sees_name(p))
-        return tv_sql_fail_unsupported(p, "a named WINDOW", "write the window out in each OVER (...)");
-    TV_TRY(tv_sql_expect(p, "("));
-    if (tv_sql_takes(p, "PARTITION BY")) TV_TRY(tv_sql_parse_exprs(p, &over->partition));
-    if (tv_sql_takes(p, "ORDER BY")) TV_TRY(tv_sql_parse_keys(p, &over->order));
-    const bool by_rows = tv_sql_takes(p, "ROWS");
-    if (by_rows || tv_sql_takes(p, "RANGE")) TV_TRY(parse_frame(p, by_rows, over));
-    if (over->frame == TV_SQL_TO_LAST_PEER && over->order.count == 0) over->frame = TV_SQL_WHOLE;
-    return tv_sql_expect(p, ")");
-}
-
 /* TRIM([LEADING | TRAILING | BOTH] [characters] FROM text), or plain arguments. */
 static tv_status parse_trim(struct tv_sql_parser *p, struct tv_sql_expr *call)
 {
@@ -171,18 +133,53 @@ static tv_status parse_args(struct tv_sql_parser *p, struct tv_sql_expr *call)
         TV_TRY(tv_sql_expect(p, "FROM"));
         return parse_arg(p, call);
     }
-    if (strcmp(call->name, "count") == 0 && tv_sql_takes(p, "DISTINCT")) call->name = "n_distinct";
-    if (tv_sql_sees(p, "DISTINCT"))
-        return tv_sql_fail_unsupported(p, "DISTINCT in a function other than count",
-                                       "put a SELECT DISTINCT in FROM");
+    call->distinct = !tv_sql_takes(p, "ALL") && tv_sql_takes(p, "DISTINCT");
+    if (call->distinct && strcmp(call->name, "count") == 0) call->name = "n_distinct";
     TV_TRY(tv_sql_parse_exprs(p, &call->args));
     if (strcmp(call->name, "substring") == 0 && call->args.count == 1 && tv_sql_takes(p, "FROM")) {
         TV_TRY(parse_arg(p, call));
         if (tv_sql_takes(p, "FOR")) TV_TRY(parse_arg(p, call));
     }
-    if (!tv_sql_sees(p, "ORDER BY")) return TV_OK;
-    return tv_sql_fail_unsupported(p, "ORDER BY in an aggregate",
-                                   "order the rows in a subquery, which keeps its order");
+    return tv_sql_takes(p, "ORDER BY") ? tv_sql_parse_keys(p, &call->order) : TV_OK;
+}
+
+static void parse_null_treatment(struct tv_sql_parser *p, struct tv_sql_expr *call)
+{
+    if (!tv_sql_takes(p, "RESPECT NULLS") && tv_sql_takes(p, "IGNORE NULLS")) call->ignores_nulls = true;
+}
+
+/* For the percentiles and mode, the key is also what they work on. */
+static tv_status parse_within_group(struct tv_sql_parser *p, struct tv_sql_expr *call)
+{
+    const bool is_percentile = strncmp(call->name, "percentile_", strlen("percentile_")) == 0;
+    if (call->order.count > 0) return tv_sql_fail_unsupported(p, "a second ORDER BY", NULL);
+    TV_TRY(tv_sql_expect(p, "( ORDER BY"));
+    TV_TRY(tv_sql_parse_keys(p, &call->order));
+    if (is_percentile || (strcmp(call->name, "mode") == 0 && call->args.count == 0)) {
+        const struct tv_sql_exprs given = call->args;
+        call->args = (struct tv_sql_exprs){0};
+        for (size_t i = 0; i < call->order.count + given.count; i++)
+            TV_TRY(push_arg(
+                p, call, i < call->order.count ? call->order.at[i].expr : given.at[i - call->order.count]));
+    }
+    if (is_percentile)
+        TV_NEED(call->name = tv_arena_printf(p->arena, "%s %s", call->name,
+                                             call->order.at[0].descending ? "desc" : "asc"),
+                p->err);
+    return tv_sql_expect(p, ")");
+}
+
+/* What may follow the arguments. */
+static tv_status parse_clauses(struct tv_sql_parser *p, struct tv_sql_expr *call)
+{
+    if (tv_sql_takes(p, "WITHIN GROUP")) TV_TRY(parse_within_group(p, call));
+    if (tv_sql_takes(p, "FILTER (")) {
+        tv_sql_takes(p, "WHERE");
+        TV_TRY(tv_sql_parse_expr(p, &call->filter));
+        TV_TRY(tv_sql_expect(p, ")"));
+    }
+    parse_null_treatment(p, call);
+    return tv_sql_takes(p, "OVER") ? tv_sql_parse_over(p, &call->over) : TV_OK;
 }
 
 static tv_status parse_cast(struct tv_sql_parser *p, bool tries, const struct tv_sql_expr **out)
@@ -210,8 +207,9 @@ tv_status tv_sql_parse_call(struct tv_sql_parser *p, const struct tv_sql_expr **
     p->deepest = 0;
     p->next += 2;
     TV_TRY(parse_args(p, &call));
+    parse_null_treatment(p, &call);
     TV_TRY(tv_sql_expect(p, ")"));
-    if (tv_sql_takes(p, "OVER")) TV_TRY(parse_over(p, &call));
+    TV_TRY(parse_clauses(p, &call));
     TV_TRY(tv_sql_keep(p, call, out));
     p->deepest = TV_MAX(p->deepest, deepest_outside);
     return TV_OK;

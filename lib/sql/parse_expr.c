@@ -32,7 +32,7 @@ static tv_status parse_level(struct tv_sql_parser *p, enum level level, const st
 
 tv_status tv_sql_keep(struct tv_sql_parser *p, struct tv_sql_expr node, const struct tv_sql_expr **out)
 {
-    if (node.query || node.over) node.depth = p->deepest;
+    if (node.query || node.over || node.filter || node.order.count > 0) node.depth = p->deepest;
     for (size_t i = 0; i < node.args.count; i++)
         node.depth = TV_MAX(node.depth, node.args.at[i]->depth);
     if (++node.depth > TV_EXPR_MAX_DEPTH) return tv_expr_fail_depth(p->err);

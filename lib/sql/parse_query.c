@@ -155,6 +155,7 @@ static tv_status parse_select(struct tv_sql_parser *p, const struct tv_sql_selec
 {
     struct tv_sql_select *const select = TV_NEW(p->arena, struct tv_sql_select);
     TV_NEED(*out = select, p->err);
+    TV_TRY(tv_sql_resolve_windows(p));
     TV_TRY(tv_sql_expect(p, "SELECT"));
     if (tv_sql_sees(p, "DISTINCT ON"))
         return tv_sql_fail_unsupported(p, "DISTINCT ON", "use tv-distinct COLS");
@@ -172,7 +173,8 @@ static tv_status parse_select(struct tv_sql_parser *p, const struct tv_sql_selec
         select->group_all = tv_sql_takes(p, "ALL");
         if (!select->group_all) TV_TRY(tv_sql_parse_exprs(p, &select->group));
     }
-    return tv_sql_takes(p, "HAVING") ? tv_sql_parse_expr(p, &select->having) : TV_OK;
+    if (tv_sql_takes(p, "HAVING")) TV_TRY(tv_sql_parse_expr(p, &select->having));
+    return tv_sql_takes(p, "WINDOW") ? tv_sql_parse_windows(p) : TV_OK;
 }
 
 static tv_status new_query(struct tv_sql_parser *p, struct tv_sql_query **out)
@@ -246,6 +248,8 @@ static tv_status parse_with(struct tv_sql_parser *p, struct tv_sql_query *query)
 static tv_status parse_query(struct tv_sql_parser *p, const struct tv_sql_query **out)
 {
     struct tv_sql_query *query = NULL;
+    const struct tv_sql_windows windows_outside = p->windows;
+    p->windows = (struct tv_sql_windows){0};
     TV_TRY(tv_sql_descend(p));
     TV_TRY(new_query(p, &query));
     if (tv_sql_takes(p, "WITH")) TV_TRY(parse_with(p, query));
@@ -255,6 +259,8 @@ static tv_status parse_query(struct tv_sql_parser *p, const struct tv_sql_query 
     if (offset_first) TV_TRY(tv_sql_take_count(p, &query->offset));
     if (tv_sql_takes(p, "LIMIT") && !tv_sql_takes(p, "ALL")) TV_TRY(tv_sql_take_count(p, &query->limit));
     if (!offset_first && tv_sql_takes(p, "OFFSET")) TV_TRY(tv_sql_take_count(p, &query->offset));
+    TV_TRY(tv_sql_resolve_windows(p));
+    p->windows = windows_outside;
     p->depth--;
     p->with.count -= query->with.count;
     *out = query;

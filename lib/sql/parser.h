@@ -6,6 +6,21 @@
 #include "expr/token.h"
 #include "sql/syntax.h"
 
+struct tv_sql_window {
+    const char *at;
+    const char *name; /* in the WINDOW clause */
+    const char *base; /* the window that it builds on, or NULL */
+    struct tv_sql_over *over;
+};
+
+/* Those of one SELECT. */
+struct tv_sql_windows {
+    struct {
+        size_t count;
+        struct tv_sql_window *at;
+    } named, waiting;
+};
+
 struct tv_sql_parser {
     struct tv_arena *arena;
     const char *text;
@@ -16,6 +31,7 @@ struct tv_sql_parser {
     size_t deepest;              /* the greatest depth of an expression in the current subquery */
     size_t n_tables;             /* in the current FROM */
     struct tv_sql_statement *statement;
+    struct tv_sql_windows windows;
     struct {
         size_t count;
         const struct tv_sql_from **at;
@@ -59,6 +75,11 @@ TV_MUST_CHECK tv_status tv_sql_keep(struct tv_sql_parser *p, struct tv_sql_expr 
                                     const struct tv_sql_expr **out);
 /* A name and its arguments, in any of SQL's spellings for them, and any OVER. */
 TV_MUST_CHECK tv_status tv_sql_parse_call(struct tv_sql_parser *p, const struct tv_sql_expr **out);
+/* What follows OVER, and what follows WINDOW. */
+TV_MUST_CHECK tv_status tv_sql_parse_over(struct tv_sql_parser *p, const struct tv_sql_over **out);
+TV_MUST_CHECK tv_status tv_sql_parse_windows(struct tv_sql_parser *p);
+/* Completes each OVER that names a window, once a SELECT and any ORDER BY of it have ended. */
+TV_MUST_CHECK tv_status tv_sql_resolve_windows(struct tv_sql_parser *p);
 /* Reads a type, and replaces *value by its cast to that. */
 TV_MUST_CHECK tv_status tv_sql_parse_type(struct tv_sql_parser *p, bool tries,
                                           const struct tv_sql_expr **value);

@@ -2,6 +2,7 @@
 #ifndef TV_SQL_SYNTAX_H
 #define TV_SQL_SYNTAX_H
 
+#include "expr/frame.h"
 #include "plan/nodes.h"
 
 #define TV_SQL_MAX_DEPTH 200
@@ -27,19 +28,20 @@ struct tv_sql_keys {
     struct tv_sql_key *at;
 };
 
-/* Which rows of its partition a window sees. */
-enum tv_sql_frame {
-    TV_SQL_TO_LAST_PEER, /* from the first row to the last that ties with this one */
-    TV_SQL_TO_THIS_ROW,
-    TV_SQL_TRAILING, /* this row and n_preceding before it */
-    TV_SQL_WHOLE,
+/* Where a frame starts or ends. A zeroed one is CURRENT ROW. */
+struct tv_sql_edge {
+    bool is_unbounded;
+    const struct tv_sql_expr *distance;
+    bool precedes;
 };
 
 struct tv_sql_over {
     struct tv_sql_exprs partition;
     struct tv_sql_keys order;
-    enum tv_sql_frame frame;
-    uint64_t n_preceding;
+    bool has_frame; /* otherwise the rest is SQL's default */
+    enum tv_frame_unit unit;
+    struct tv_sql_edge edges[2];
+    enum tv_exclusion exclusion;
 };
 
 enum tv_sql_expr_kind {
@@ -60,7 +62,13 @@ struct tv_sql_expr {
     const char *name;
     const struct tv_expr *value;
     struct tv_sql_exprs args;
+    /* Of an aggregate or a window. */
+    bool distinct;
+    bool ignores_nulls;
+    struct tv_sql_keys order;
+    const struct tv_sql_expr *filter;
     const struct tv_sql_over *over;
+
     const struct tv_sql_query *query;
     size_t depth;
 };

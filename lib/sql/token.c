@@ -38,11 +38,8 @@ static const struct refusal {
     {"EXCLUDE", NULL},
     {"EXPLAIN", "use --explain"},
     {"FETCH", "write LIMIT n"},
-    {"FILTER", "write sum(CASE WHEN condition THEN x END)"},
     {"FOR", NULL},
     {"GLOB", USE_REGEXP},
-    {"GROUPS", NULL},
-    {"IGNORE NULLS", NULL},
     {"INSERT", ONLY_SELECT},
     {"INTO", ONLY_SELECT},
     {"ISNULL", "write IS NULL"},
@@ -57,7 +54,6 @@ static const struct refusal {
     {"REGEXP", USE_REGEXP},
     {"RENAME", NULL},
     {"REPLACE", NULL},
-    {"RESPECT NULLS", NULL},
     {"SEMI", "write WHERE x IN (SELECT ...)"},
     {"SIMILAR TO", USE_REGEXP},
     {"TABLESAMPLE", "use tv-sample"},
@@ -65,10 +61,8 @@ static const struct refusal {
     {"UPDATE", ONLY_SELECT},
     {"USING SAMPLE", "use tv-sample"},
     {"VALUES", "write SELECT ... UNION ALL SELECT ..."},
-    {"WINDOW", "write the window out in each OVER (...)"},
     {"WITH CUBE", NULL},
     {"WITH ROLLUP", NULL},
-    {"WITHIN GROUP", "write median(x) or quantile_cont(x, p)"},
     {"[", NULL},
     {"~", USE_REGEXP},
     {"&", NULL},
@@ -210,7 +204,7 @@ bool tv_sql_sees_name(const struct tv_sql_parser *p)
 
 bool tv_sql_sees_alias(const struct tv_sql_parser *p)
 {
-    return tv_sql_sees_name(p) && !refusal_seen(p);
+    return tv_sql_sees_name(p) && !refusal_seen(p) && !tv_sql_sees(p, "WINDOW");
 }
 
 /* `((SELECT 1) + 1)` and `((SELECT 1) UNION ...)` differ only after the inner parentheses. */

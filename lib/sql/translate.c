@@ -143,6 +143,14 @@ static tv_status fail_place(const struct tv_sql *sql, const struct tv_sql_expr *
     return tv_sql_point(sql, call->at);
 }
 
+static tv_status translate_inputs(struct tv_sql_block *block, const struct tv_sql_expr *call,
+                                  struct tv_exprs *trees)
+{
+    struct tv_sql_exprs inputs = {0};
+    TV_TRY(tv_sql_call_inputs(block->sql, call, &inputs));
+    return translate_each(block, inputs, trees);
+}
+
 static tv_status translate_window(struct tv_sql_block *block, const struct tv_sql_expr *call,
                                   const struct tv_expr **out)
 {
@@ -150,21 +158,18 @@ static tv_status translate_window(struct tv_sql_block *block, const struct tv_sq
     struct tv_sql_pending window = {.syntax = call};
     TV_TRY(tv_sql_window_steps(block->sql, &window));
     block->bars_windows = "another window";
-    TV_TRY(translate_each(block, call->args, &window.inputs));
-    TV_TRY(translate_each(block, call->over->partition, &window.inputs));
-    for (size_t i = 0; i < call->over->order.count; i++)
-        TV_TRY(
-            translate_each(block, (struct tv_sql_exprs){1, &call->over->order.at[i].expr}, &window.inputs));
+    TV_TRY(translate_inputs(block, call, &window.inputs));
     block->bars_windows = NULL;
     TV_TRY(check_args(block, call, window.inputs.at));
-    for (size_t i = call->args.count; i < window.inputs.count; i++)
-        TV_TRY(check_varying(block, call, window.inputs.at[i]));
+    for (size_t i = 0; i < call->over->partition.count + call->over->order.count; i++)
+        TV_TRY(check_varying(block, call, window.inputs.at[call->args.count + i]));
     return tv_sql_postpone(block, window, call->name, out);
 }
 
 static tv_status translate_call(struct tv_sql_block *block, const struct tv_sql_expr *call,
                                 const struct tv_expr **out)
 {
+    TV_TRY(tv_sql_check_clauses(block->sql, call));
     if (call->over) return translate_window(block, call, out);
     if (tv_sql_needs_over(call->name)) {
         tv_fail(block->sql->err, TV_ERR_SYNTAX, "%s needs OVER (...)", call->name);
@@ -177,10 +182,11 @@ static tv_status translate_call(struct tv_sql_block *block, const struct tv_sql_
         block->bars_aggregates = block->bars_windows = "an aggregate";
     }
     struct tv_exprs args = {0};
-    TV_TRY(translate_each(block, call->args, &args));
+    TV_TRY(translate_inputs(block, call, &args));
     block->bars_aggregates = bars_aggregates;
     block->bars_windows = bars_windows;
     TV_TRY(check_args(block, call, args.at));
+    if (tv_sql_is_aggregate(call->name)) return tv_sql_apply_aggregate(block->sql, call, NULL, args.at, out);
     return tv_sql_apply(block->sql, call, args.at, out);
 }
 

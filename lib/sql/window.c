@@ -1,38 +1,46 @@
-/* OVER: the rows are sorted, the engine's windows run in each partition, and the rows are sorted back. */
+/* OVER. A function of a frame sorts for itself. For the others the rows are sorted, the engine's windows run
+ * in each partition, and the rows are sorted back. */
 #include "expr/function.h"
 #include "sql/binder.h"
 
-#include <inttypes.h>
-
 #define FIRST "if_else(first(is_null(a)), null, first(a))"
 #define LAST "if_else(last(is_null(a)), null, last(a))"
-#define EVERY_FRAME (-1)
-enum { MAX_ARGS = 3 };
 
-/* In the first step, d is the number of rows that a trailing frame reaches back. */
+/* These pay no heed to a frame. */
 static const struct window_function {
     const char *name;
     size_t n_args;
-    int frame;
     const char *steps[TV_SQL_WINDOW_STEPS];
+    const char *without_nulls; /* for IGNORE NULLS, if it takes that */
+
 } window_functions[] = {
-    {"row_number", 0, EVERY_FRAME, {"row_number()"}},
-    {"rank", 0, EVERY_FRAME, {"row_number()", "first(a)"}},
-    {"dense_rank", 0, EVERY_FRAME, {"row_number()", "first(a)", "cumsum(int(a == row_number()))"}},
-    {"percent_rank", 0, EVERY_FRAME, {"row_number()", "first(a)", "(a - 1) / pmax(n() - 1, 1)"}},
-    {"cume_dist", 0, EVERY_FRAME, {"row_number()", "last(a)", "a / n()"}},
-    {"ntile", 1, EVERY_FRAME, {"ntile(row_number(), a)"}},
-    {"lag", 1, EVERY_FRAME, {"lag(a)"}},
-    {"lag", 2, EVERY_FRAME, {"lag(a, b)"}},
-    {"lag", 3, EVERY_FRAME, {"lag(a, b, c)"}},
-    {"lead", 1, EVERY_FRAME, {"lead(a)"}},
-    {"lead", 2, EVERY_FRAME, {"lead(a, b)"}},
-    {"lead", 3, EVERY_FRAME, {"lead(a, b, c)"}},
-    {"first_value", 1, TV_SQL_TRAILING, {"if_else(row_number() > d, lag(a, d), " FIRST ")"}},
-    {"first_value", 1, EVERY_FRAME, {FIRST}},
-    {"last_value", 1, TV_SQL_WHOLE, {LAST}},
-    {"last_value", 1, TV_SQL_TO_LAST_PEER, {"a", LAST}},
-    {"last_value", 1, EVERY_FRAME, {"a"}},
+    {"row_number", 0, .steps = {"row_number()"}},
+    {"rank", 0, .steps = {"row_number()", "first(a)"}},
+    {"dense_rank", 0, .steps = {"row_number()", "first(a)", "cumsum(int(a == row_number()))"}},
+    {"percent_rank", 0, .steps = {"row_number()", "first(a)", "(a - 1) / pmax(n() - 1, 1)"}},
+    {"cume_dist", 0, .steps = {"row_number()", "last(a)", "a / n()"}},
+    {"ntile", 1, .steps = {"ntile(row_number(), a)"}},
+    {"lag", 1, {"lag(a)"}, "lag(fill_down(a))"},
+    {"lag", 2, {"lag(a, b)"}, "if_else(b == 0, a, over_rows(nth(a, -b), -Inf, -1))"},
+    {"lag", 3, {"lag(a, b, c)"}, "if_else(b == 0, a, coalesce(over_rows(nth(a, -b), -Inf, -1), c))"},
+    {"lead", 1, {"lead(a)"}, "lead(fill_up(a))"},
+    {"lead", 2, {"lead(a, b)"}, "if_else(b == 0, a, over_rows(nth(a, b), 1, Inf))"},
+    {"lead", 3, {"lead(a, b, c)"}, "if_else(b == 0, a, coalesce(over_rows(nth(a, b), 1, Inf), c))"},
+};
+
+/* These take a value from their frame. */
+static const struct value_function {
+    const char *name;
+    size_t n_args;
+    const char *in_moving_frame; /* unless rows are filtered or ordered */
+    const char *form;
+    const char *without_nulls;
+} value_functions[] = {
+    {"first_value", 1, "nth_sql(a, 1)", FIRST, "first(a)"},
+    {"first", 1, "nth_sql(a, 1)", FIRST, "first(a)"},
+    {"last_value", 1, "nth_sql(a, -1)", LAST, "last(a)"},
+    {"last", 1, "nth_sql(a, -1)", LAST, "last(a)"},
+    {"nth_value", 2, "nth_sql(a, pmax(b, 0))", "nth_sql(a, pmax(b, 0))", "nth(a, pmax(b, 0))"},
 };
 
 /* By one key with nulls last, the engine's ranks differ only in giving a null none. */
@@ -46,99 +54,79 @@ static const struct {
       "coalesce(dense_rank(desc(a)), max(dense_rank(desc(a))) + 1, 1)"}},
 };
 
-/* The engine's aggregates over the rows so far, and over the last b rows. */
-static const struct {
-    const char *aggregate;
-    const char *running;
-    const char *rolling;
-} moving_aggregates[] = {
-    {"n", "row_number()", "pmin(row_number(), b)"},
-    {"count", "cumsum(int(!is_null(a)))", "roll_sum(int(!is_null(a)), b)"},
-    {"sum", "cumsum(a)", "roll_sum(a, b)"},
-    {"mean", "cummean(a)", "roll_mean(a, b)"},
-    {"min_sql", "cummin_sql(a)", "roll_min_sql(a, b)"},
-    {"max", "cummax(a)", "roll_max(a, b)"},
-    {"var", "roll_var(a, b)", "roll_var(a, b)"},
-    {"sd", "roll_sd(a, b)", "roll_sd(a, b)"},
-    {"any", "cummax(a)", "roll_max(a, b)"},
-    {"all", "cummin(a)", "roll_min(a, b)"},
-};
+static const struct window_function *find_window_function(const char *name, size_t n_args)
+{
+    const struct window_function *namesake = NULL;
+    for (size_t i = 0; i < TV_COUNT(window_functions); i++)
+        if (strcmp(window_functions[i].name, name) == 0 &&
+            (!namesake || window_functions[i].n_args == n_args))
+            namesake = &window_functions[i];
+    return namesake;
+}
+
+static const struct value_function *find_value_function(const char *name)
+{
+    for (size_t i = 0; i < TV_COUNT(value_functions); i++)
+        if (strcmp(value_functions[i].name, name) == 0) return &value_functions[i];
+    return NULL;
+}
 
 bool tv_sql_needs_over(const char *name)
 {
-    for (size_t i = 0; i < TV_COUNT(window_functions); i++)
-        if (strcmp(window_functions[i].name, name) == 0) return true;
-    return false;
+    return find_window_function(name, 0) || (find_value_function(name) && !tv_sql_is_aggregate(name));
 }
 
-static const struct tv_expr *number(const struct tv_sql *sql, uint64_t value)
+tv_status tv_sql_check_clauses(const struct tv_sql *sql, const struct tv_sql_expr *call)
 {
-    return tv_expr_leaf(sql->arena, TV_EXPR_NUMBER,
-                        tv_arena_printf(sql->arena, "%" PRIu64, TV_MIN(value, INT64_MAX)));
+    if (!call->distinct && !call->filter && call->order.count == 0 && !call->ignores_nulls) return TV_OK;
+    const struct window_function *const window = find_window_function(call->name, call->args.count);
+    const bool is_aggregate = tv_sql_is_aggregate(call->name), takes_value = find_value_function(call->name);
+    const bool skips_nulls = call->over && (takes_value || (window && window->without_nulls));
+    const char *const clause = call->distinct && (!is_aggregate || call->args.count == 0) ? "DISTINCT"
+                               : call->filter && !is_aggregate                            ? "FILTER"
+                               : call->order.count > 0 && !is_aggregate && !takes_value   ? "ORDER BY"
+                               : call->ignores_nulls && !skips_nulls                      ? "IGNORE NULLS"
+                                                                                          : NULL;
+    if (!clause) return TV_OK;
+    tv_fail(sql->err, TV_ERR_UNSUPPORTED, "%s is not supported in this call of %s", clause, call->name);
+    return tv_sql_point(sql, call->at);
 }
 
-struct moving {
-    const struct tv_sql *sql;
-    const struct tv_sql_expr *call;
-};
-
-static tv_status make_moving(void *state, const struct tv_expr *node, const struct tv_expr **replacement,
-                             struct tv_error *err)
-{
-    const struct moving *const moving = state;
-    if (node->kind != TV_EXPR_CALL || node->function->kind != TV_AGGREGATE) return TV_OK;
-    const struct tv_sql_over *const over = moving->call->over;
-    const bool trails = over->frame == TV_SQL_TRAILING;
-    const struct tv_expr *const args[] = {node->n_args ? node->args[0] : NULL,
-                                          number(moving->sql, trails ? over->n_preceding + 1 : INT64_MAX)};
-    for (size_t i = 0; i < TV_COUNT(moving_aggregates); i++)
-        if (tv_expr_is_call(node, moving_aggregates[i].aggregate))
-            return tv_sql_fill(moving->sql,
-                               trails ? moving_aggregates[i].rolling : moving_aggregates[i].running, args,
-                               replacement);
-    tv_fail(err, TV_ERR_UNSUPPORTED, "%s over a moving frame is not supported", moving->call->name);
-    tv_hint(err, "leave out ORDER BY, or write ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING");
-    return tv_sql_point(moving->sql, moving->call->at);
-}
-
-static tv_status aggregate_steps(const struct tv_sql *sql, struct tv_sql_pending *window,
-                                 const struct tv_expr *const *letters)
+static tv_status plan_steps(const struct tv_sql *sql, const struct window_function *known,
+                            struct tv_sql_pending *window)
 {
     const struct tv_sql_expr *const call = window->syntax;
-    TV_TRY(tv_sql_apply(sql, call, letters, &window->steps[0]));
-    if (call->over->frame == TV_SQL_WHOLE) return TV_OK;
-    TV_TRY(tv_expr_rewrite(sql->arena, window->steps[0], make_moving, &(struct moving){sql, call},
-                           &window->steps[0], sql->err));
-    return call->over->frame == TV_SQL_TO_LAST_PEER ? tv_sql_fill(sql, "last(a)", letters, &window->steps[1])
-                                                    : TV_OK;
+    const struct tv_sql_keys order = call->over->order;
+    const char *only = call->ignores_nulls ? known->without_nulls : NULL;
+    for (size_t i = 0; i < TV_COUNT(own_ranks) && order.count == 1 && !order.at[0].nulls_first; i++) {
+        if (strcmp(own_ranks[i].name, call->name) != 0) continue;
+        window->orders_itself = true;
+        only = own_ranks[i].forms[order.at[0].descending];
+    }
+    if (only) return tv_expr_parse(sql->arena, only, NULL, &window->steps[0], sql->err);
+    for (size_t i = 0; i < TV_SQL_WINDOW_STEPS && known->steps[i]; i++)
+        TV_TRY(tv_expr_parse(sql->arena, known->steps[i], NULL, &window->steps[i], sql->err));
+    return TV_OK;
 }
 
 tv_status tv_sql_window_steps(const struct tv_sql *sql, struct tv_sql_pending *window)
 {
-    static const struct tv_expr a = {.kind = TV_EXPR_COLUMN, .text = "a", .depth = 1},
-                                b = {.kind = TV_EXPR_COLUMN, .text = "b", .depth = 1},
-                                c = {.kind = TV_EXPR_COLUMN, .text = "c", .depth = 1};
     const struct tv_sql_expr *const call = window->syntax;
-    const struct tv_expr *const letters[MAX_ARGS + 1] = {&a, &b, &c, number(sql, call->over->n_preceding)};
-    const struct tv_sql_keys order = call->over->order;
-    for (size_t i = 0; i < TV_COUNT(own_ranks) && order.count == 1 && !order.at[0].nulls_first; i++) {
-        window->orders_itself = strcmp(own_ranks[i].name, call->name) == 0 && call->args.count == 0;
-        if (window->orders_itself)
-            return tv_sql_fill(sql, own_ranks[i].forms[order.at[0].descending], letters, &window->steps[0]);
-    }
-    for (const struct window_function *known = window_functions;
-         known < window_functions + TV_COUNT(window_functions); known++) {
-        if (strcmp(known->name, call->name) != 0 || known->n_args != call->args.count ||
-            (known->frame != EVERY_FRAME && known->frame != (int)call->over->frame))
-            continue;
-        for (size_t i = 0; i < TV_SQL_WINDOW_STEPS && known->steps[i]; i++)
-            TV_TRY(tv_sql_fill(sql, known->steps[i], letters, &window->steps[i]));
+    const struct window_function *const known = find_window_function(call->name, call->args.count);
+    const struct value_function *const value = find_value_function(call->name);
+    if (known && known->n_args == call->args.count) return plan_steps(sql, known, window);
+    window->orders_itself = true;
+    if (value && value->n_args == call->args.count) {
+        const bool is_plain = !call->filter && !call->distinct && call->order.count == 0;
+        window->form = call->ignores_nulls                                    ? value->without_nulls
+                       : is_plain && !tv_sql_sees_whole_partition(call->over) ? value->in_moving_frame
+                                                                              : value->form;
         return TV_OK;
     }
-    const bool is_aggregate = tv_sql_is_aggregate(call->name);
-    if (is_aggregate && call->args.count <= MAX_ARGS) return aggregate_steps(sql, window, letters);
-    if (is_aggregate || tv_sql_needs_over(call->name))
+    if (known || value)
         tv_fail(sql->err, TV_ERR_SYNTAX, "%s has the wrong number of arguments", call->name);
+    else if (tv_sql_is_aggregate(call->name))
+        return TV_OK;
     else
         tv_fail(sql->err, TV_ERR_UNSUPPORTED, "%s is not supported with OVER", call->name);
     return tv_sql_point(sql, call->at);
@@ -153,14 +141,14 @@ static const struct tv_expr *const *keys_of(const struct tv_sql_pending *window)
 static bool are_alike(const struct tv_sql_pending *a, const struct tv_sql_pending *b)
 {
     const struct tv_sql_over *const x = a->syntax->over, *const y = b->syntax->over;
-    if (!y || a->orders_itself != b->orders_itself || x->partition.count != y->partition.count ||
-        x->order.count != y->order.count)
-        return false;
-    for (size_t i = 0; i < x->order.count; i++)
+    if (!y || a->orders_itself != b->orders_itself || x->partition.count != y->partition.count) return false;
+    const size_t n_order = a->orders_itself ? 0 : x->order.count;
+    if (!a->orders_itself && n_order != y->order.count) return false;
+    for (size_t i = 0; i < n_order; i++)
         if (x->order.at[i].descending != y->order.at[i].descending ||
             x->order.at[i].nulls_first != y->order.at[i].nulls_first)
             return false;
-    for (size_t i = 0; i < x->partition.count + x->order.count; i++)
+    for (size_t i = 0; i < x->partition.count + n_order; i++)
         if (!tv_expr_equal(keys_of(a)[i], keys_of(b)[i])) return false;
     return true;
 }
@@ -173,10 +161,16 @@ static tv_status gather_steps(struct tv_sql_block *block, const struct tv_sql_pe
         if (window->provided || window->regrouped || !are_alike(model, window)) continue;
         window->provided = true;
         const struct tv_expr *const *const args =
-            window->orders_itself ? &window->inputs.at[window->inputs.count - 1] : window->inputs.at;
+            window->orders_itself && window->steps[0]
+                ? &keys_of(window)[window->syntax->over->partition.count]
+                : window->inputs.at;
         for (size_t i = 0; i < window->inputs.count; i++)
             TV_TRY(tv_sql_provide(block, window->inputs.at[i], node));
         const struct tv_expr *before = NULL;
+        if (!window->steps[0]) {
+            TV_TRY(tv_sql_apply_aggregate(block->sql, window->syntax, window->form, args, &before));
+            TV_TRY(tv_sql_define(block->sql, &steps[0], window->column->text, before, &window->column));
+        }
         for (size_t i = 0; i < TV_SQL_WINDOW_STEPS && window->steps[i]; i++) {
             const struct tv_expr *value = NULL;
             TV_TRY(tv_expr_substitute(block->sql->arena, window->steps[i], i == 0 ? args : &before, &value,

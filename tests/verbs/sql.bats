@@ -118,7 +118,6 @@ refuses() {
         refuses "$name.*not supported.*\[unsupported\]" "$query" "$place"
     done <<'END'
 QUALIFY|qualify|select id from t qualify row_number() over () = 1
-WINDOW|w from|select sum(id) over w from t window w as ()
 SEMI|semi|select * from t semi join t b using (id)
 ANTI|anti|select * from t left anti join t b using (id)
 ASOF|asof|select * from t asof join t b using (id)
@@ -127,12 +126,9 @@ LATERAL|lateral|select * from t, lateral (select 1)
 TABLESAMPLE|tablesample|select * from t tablesample (10)
 USING SAMPLE|using|select * from t using sample 3
 FETCH|fetch|select * from t fetch first 1 rows only
-FILTER|filter|select count(*) filter (where member) from t
 EXCLUDE|exclude|select * exclude (id) from t
 COLLATE|collate|select * from t order by name collate nocase
 DISTINCT ON|distinct|select distinct on (city) id from t
-DISTINCT|distinct|select sum(distinct id) from t
-ORDER BY in an aggregate|order|select string_agg(name, ',' order by id) from t
 ROLLUP|rollup|select city from t group by rollup (city)
 GROUPING SETS|grouping|select city from t group by grouping sets ((city))
 RECURSIVE|recursive|with recursive r as (select 1) select * from r
@@ -141,10 +137,6 @@ ALL|all|select id from t where id > all (select 1)
 correlated|t.id|select (select max(age) from t b where b.id = t.id) from t
 EXCEPT ALL|except|select 1 except all select 1
 VALUES|values|select * from (values (1))
-ROWS frame|1 following|select sum(id) over (rows between 1 preceding and 1 following) from t
-RANGE frame|1|select sum(id) over (order by id range 1 preceding) from t
-IGNORE NULLS|ignore|select lag(age ignore nulls) over () from t
-median over a moving frame|median|select median(id) over (order by id) from t
 table function|read_csv|select * from read_csv('t.csv')
 row of several values|, age|select id from t where (id, age) in (select 1, 2)
 blob|blob|select cast(id as blob) from t

@@ -5,6 +5,7 @@
 #include "exec/store.h"
 #include "exec/visit.h"
 #include "expr/bind.h"
+#include "expr/frame.h"
 
 #include <inttypes.h>
 
@@ -135,6 +136,31 @@ static void print_condition(struct tv_bytes *out, const struct tv_frames *frames
     }
 }
 
+/* Adds to a condition the same for a call over frames, whose keys are the columns from *column on. */
+static tv_status add_call(const struct following *way, const struct tv_expr *call,
+                          const struct tv_schema *schema, size_t *column, const struct tv_expr **condition,
+                          struct tv_error *err)
+{
+    struct tv_arena *const arena = way->exec->arena;
+    const struct tv_expr **const args =
+        tv_arena_copy(arena, call->args, call->n_args, sizeof(struct tv_expr *));
+    TV_NEED(args, err);
+    TV_TRY(tv_expr_parse(arena, "sum(m)", NULL, &args[TV_OVER_AGGREGATE], err));
+    for (size_t edge = 0; way->backward && edge < 2; edge++)
+        TV_TRY(tv_framed_mirror(arena, call, edge, &args[TV_OVER_FROM + edge], err));
+    size_t first = 0;
+    const size_t n_keys = tv_framed_keys(call, &first);
+    for (size_t arg = first; arg < first + n_keys; arg++) {
+        const struct tv_expr *const key =
+            tv_expr_leaf(arena, TV_EXPR_COLUMN, schema->fields[(*column)++].name);
+        TV_TRY(tv_expr_fill(arena, tv_framed_bare_key(call, arg) == args[arg] ? "a" : "desc(a)", &key,
+                            &args[arg], err));
+    }
+    const struct tv_expr *sides[] = {*condition, NULL};
+    TV_TRY(tv_expr_call(arena, call->function->name, args, call->n_args, &sides[1], err));
+    return tv_expr_fill(arena, "a || b > 0", sides, condition, err);
+}
+
 static tv_status follow_window(const struct following *way, const struct tv_links *links,
                                struct tv_error *err)
 {
@@ -143,7 +169,9 @@ static tv_status follow_window(const struct following *way, const struct tv_link
     TV_TRY(replay_made(way, links->inputs[0], &flow, err));
     const size_t made = last_column(flow);
     const size_t part = made - 1;
-    const struct tv_columns keys = {part, tv_first_columns(exec->arena, part, 0)};
+    struct tv_exprs frame_keys = {0};
+    TV_NEED(tv_frames_keys(exec->arena, links->frames, &frame_keys), err);
+    const struct tv_columns keys = {part - frame_keys.count, tv_first_columns(exec->arena, part, 0)};
     TV_AUTO_BYTES struct tv_bytes printed = {0};
     print_condition(&printed, links->frames, way->backward);
     const char *const text = tv_bytes_keep(&printed, exec->arena);
@@ -152,6 +180,12 @@ static tv_status follow_window(const struct following *way, const struct tv_link
     const struct tv_expr *reached = NULL;
     TV_TRY(tv_flow_add_marks(exec, &flow, way->marks, way->backward ? made : part, "m", err));
     TV_TRY(tv_expr_parse(exec->arena, text, NULL, &reached, err));
+    for (size_t i = keys.count; i < part; i++) {
+        flow->schema->fields[i].id = 0;
+        TV_NEED(flow->schema->fields[i].name = tv_arena_printf(exec->arena, "key %zu", i), err);
+    }
+    for (size_t i = 0, column = keys.count; i < links->frames->n_calls; i++)
+        TV_TRY(add_call(way, links->frames->calls[i], flow->schema, &column, &reached, err));
     TV_TRY(tv_flow_filter_by(exec, &flow, keys, reached, err));
     return tv_flow_mark_all(exec, flow, way->marks, way->backward ? part : made, err);
 }

@@ -10,8 +10,7 @@ enum tv_link_kind {
     TV_LINK_NONE,   /* rows keep their ids */
     TV_LINK_ROWS,   /* each of `inputs` has, for each row made, the id of the row that it took from there */
     TV_LINK_KEYS,   /* each of `inputs` has keys and an id for each row; `output` the keys of each row made */
-    TV_LINK_WINDOW, /* inputs[0] has a group's keys and an id for each row, and a row is made of its
-                     * `frames` */
+    TV_LINK_WINDOW, /* inputs[0] has the keys of a group and of its `frames`, and an id, for each row */
 };
 
 struct tv_links {

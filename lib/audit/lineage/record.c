@@ -1,6 +1,7 @@
 /* Recording which input rows a node makes each row of. */
 #include "audit/lineage/trace.h"
 #include "audit/report/origins.h"
+#include "exec/calls.h"
 #include "plan/bind.h"
 #include "plan/compute.h"
 
@@ -15,6 +16,26 @@ static tv_status start_links(struct tv_traced *traced, const struct tv_exec *exe
     return TV_OK;
 }
 
+static tv_status add_frame_keys(const struct tv_exec *exec, struct tv_flow **flow,
+                                const struct tv_frames *frames, struct tv_columns *keys, struct tv_error *err)
+{
+    struct tv_exprs exprs = {0};
+    TV_NEED(tv_frames_keys(exec->arena, frames, &exprs), err);
+    size_t *const all = tv_arena_array(exec->arena, keys->count + exprs.count, sizeof *all);
+    TV_NEED(all, err);
+    for (size_t i = 0; i < keys->count; i++)
+        all[i] = keys->at[i];
+    keys->at = all;
+    for (size_t i = 0; i < exprs.count; i++) {
+        const struct tv_bound *bound = NULL;
+        const size_t *column = NULL;
+        TV_TRY(tv_bind(exec->context, exec->arena, exprs.at[i], (*flow)->schema, &bound, err));
+        TV_TRY(tv_flow_provide(exec, flow, &bound, 1, &column, err));
+        all[keys->count++] = *column;
+    }
+    return TV_OK;
+}
+
 /* Records the ids of all inputs, with any keys, and then builds the node. */
 static tv_status link_inputs(struct tv_traced *traced, const struct tv_build *build, enum tv_link_kind kind,
                              bool with_keys, struct tv_flow **out, struct tv_error *err)
@@ -26,6 +47,8 @@ static tv_status link_inputs(struct tv_traced *traced, const struct tv_build *bu
         const size_t n_columns = (*flow)->schema->n_fields;
         struct tv_columns keys = {0};
         if (with_keys) TV_TRY(tv_terms_compute_keys(build->exec, flow, node->lists[i], &keys, err));
+        if (kind == TV_LINK_WINDOW)
+            TV_TRY(add_frame_keys(build->exec, flow, traced->links.frames, &keys, err));
         TV_TRY(tv_flow_record(build->exec, flow, keys, true, &traced->links.inputs[i], err));
         TV_TRY(tv_flow_trim(build->exec, flow, n_columns, err));
     }

@@ -13,7 +13,6 @@ enum {
     GROUPS_PER_PART = 1 << 11,
     ROWS_PER_THREAD = 1 << 14,
     ROWS_AT_ONCE = 1 << 12,
-    ROWS_AHEAD = 32,
     WORKING_BYTES_PER_ROW = 64, /* to sort a part, or for what its windows remember */
     WORKING_BYTES_PER_GROUP = 256,
 };
@@ -168,33 +167,6 @@ static size_t partition_rows(struct pass *pass)
     return largest;
 }
 
-TV_INLINE void place_values(char *out, const char *values, const uint32_t *rows, size_t n_rows, size_t width)
-{
-    for (size_t i = 0; i < n_rows; i++) {
-        if (i + ROWS_AHEAD < n_rows) __builtin_prefetch(out + rows[i + ROWS_AHEAD] * width, 1);
-        memcpy(out + rows[i] * width, values + i * width, width);
-    }
-}
-
-static tv_status scatter(struct pass *pass, struct tv_vector *results, const uint32_t *rows,
-                         struct tv_error *err)
-{
-    struct tv_vector *const out = pass->out;
-    const size_t width = tv_storage_width(out->storage);
-    if (width == sizeof(int64_t))
-        place_values(out->values, results->values, rows, results->n_rows, sizeof(int64_t));
-    else
-        place_values(out->values, results->values, rows, results->n_rows, width);
-    for (size_t i = 0; results->valid && i < results->n_rows; i++)
-        if (!results->valid[i]) out->valid[rows[i]] = 0;
-    if (out->storage != TV_STORE_STR || !tv_str_any_long(results->str, results->n_rows)) return TV_OK;
-    pthread_mutex_lock(&pass->text_lock);
-    const bool kept = tv_vector_keep(out, &results->shared);
-    pthread_mutex_unlock(&pass->text_lock);
-    TV_NEED(kept, err);
-    return TV_OK;
-}
-
 static void release_rows(struct tv_window_rows *rows)
 {
     for (size_t i = 0; i < TV_WINDOW_MAX_INPUTS; i++)
@@ -236,7 +208,7 @@ static tv_status run_rows(struct pass *pass, struct tv_window_state *state, cons
     /* Back in table order first, since a part is in the cache and the table is not. */
     if (order)
         TV_NEED(tv_vector_replace(&taken.out, tv_vector_scatter(taken.out, order, n_rows, n_rows)), err);
-    return scatter(pass, taken.out, rows, err);
+    return tv_window_scatter(pass->out, &pass->text_lock, taken.out, rows, err);
 }
 
 static tv_status run_part(void *argument, size_t part, size_t worker, struct tv_error *err)

@@ -2,50 +2,6 @@
 
 #include "exec/calls.h"
 
-/* Sets columns that were computed in memory beside their rows, and fails at the first bad row. */
-struct attach {
-    struct tv_op op;
-    const struct tv_exec *exec;
-    struct tv_window_error first_error;
-    struct tv_batch results;
-    size_t n_done;
-};
-
-static tv_status attach_results(struct tv_op *op, void *local, struct tv_batch *batch,
-                                struct tv_receiver *next, struct tv_error *err)
-{
-    (void)local;
-    struct attach *const attach = (struct attach *)op;
-    for (size_t i = 0; i < attach->results.n_columns; i++) {
-        struct tv_vector *const results = attach->results.columns[i];
-        TV_NEED(tv_batch_add_column(batch, tv_vector_slice(results, attach->n_done, batch->n_rows)), err);
-    }
-    const uint64_t n_good = attach->first_error.row - attach->n_done;
-    attach->n_done += batch->n_rows;
-    if (n_good >= batch->n_rows) return next->push(next, batch, err);
-    *err = attach->first_error.error;
-    err->row = n_good;
-    return tv_fail_after_good_rows(attach->exec, batch, next, err);
-}
-
-static void release_attach(void *attach)
-{
-    tv_batch_release(&((struct attach *)attach)->results);
-}
-
-static tv_status add_results(const struct tv_window_job *job, struct tv_flow **flow, struct attach *attach,
-                             struct tv_error *err)
-{
-    static const struct tv_op_class class = {
-        .accepts = TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED, .ordered = true, .process = attach_results};
-    struct tv_schema *const schema = tv_schema_copy(job->exec->arena, (*flow)->schema, job->n_windows);
-    TV_NEED(schema, err);
-    for (size_t i = 0; i < attach->results.n_columns; i++)
-        tv_schema_add(schema, &job->windows[i].window->result);
-    attach->op.class = &class;
-    return tv_flow_step(job->exec, flow, &attach->op, schema, err);
-}
-
 /* Adds a column with the window's lookahead: the count of its input in each group, or in each run of ties. */
 static tv_status add_lookahead_counts(const struct tv_window_job *job, struct tv_flow **flow,
                                       struct tv_placed_window placed, struct tv_error *err)
@@ -127,15 +83,16 @@ tv_status tv_flow_windows(const struct tv_exec *exec, struct tv_flow **flow, str
     }
     if (job.n_windows == 0) return TV_OK;
 
-    struct attach *const attach = TV_NEW(exec->arena, struct attach);
-    TV_NEED(attach && tv_arena_defer(exec->arena, release_attach, attach), err);
-    *attach =
-        (struct attach){.exec = exec, .first_error = {.lock = PTHREAD_MUTEX_INITIALIZER, .row = UINT64_MAX}};
+    struct tv_attach *const attach = tv_attach_new(exec);
+    struct tv_schema *const schema = tv_schema_copy(exec->arena, (*flow)->schema, job.n_windows);
+    TV_NEED(attach && schema, err);
+    for (size_t i = 0; i < job.n_windows; i++)
+        tv_schema_add(schema, &windows[i].window->result);
     job.first_error = &attach->first_error;
     struct tv_store *store;
     TV_TRY(tv_flow_store(exec, *flow, &store, err));
     TV_TRY(tv_windows_in_memory(&job, store, &attach->results, err));
     TV_TRY(tv_store_replay(exec, store, true, flow, err));
     if (attach->results.n_columns == 0) TV_TRY(compute_by_sorting(&job, flow, err));
-    return add_results(&job, flow, attach, err);
+    return tv_flow_step(exec, flow, &attach->op, schema, err);
 }

@@ -29,6 +29,25 @@ struct tv_window_error {
 void tv_window_error_note(struct tv_window_error *first_error, uint64_t row, struct tv_window_rows *rows,
                           const struct tv_error *err);
 
+/* A step that sets any results that were computed in memory beside their rows, and fails at the first bad
+ * row. */
+struct tv_attach {
+    struct tv_op op;
+    const struct tv_exec *exec;
+    struct tv_window_error first_error;
+    struct tv_batch results;
+    size_t n_done;
+};
+
+/* It lives in the arena. NULL without memory. */
+TV_MUST_CHECK struct tv_attach *tv_attach_new(const struct tv_exec *exec);
+
+/* Row i of `results` goes to rows[i] of `out`, which has its validity. Threads that share the lock may call
+ * it at once. */
+TV_MUST_CHECK tv_status tv_window_scatter(struct tv_vector *out, pthread_mutex_t *text_lock,
+                                          struct tv_vector *results, const uint32_t *rows,
+                                          struct tv_error *err);
+
 struct tv_window_job {
     struct tv_window_error *first_error;
     const struct tv_exec *exec;

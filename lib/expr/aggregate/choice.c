@@ -1,5 +1,6 @@
 /* The aggregates that choose one of their values: first, last, and the extremes of text and wide decs. */
 #include "expr/aggregate/kinds.h"
+#include "expr/frame/reducer.h"
 
 /* A slot ends after the last member that its storage uses. */
 struct slot {
@@ -84,10 +85,11 @@ static tv_status update(void *state, const struct tv_aggregate_rows *rows, struc
     const struct tv_vector *const input = rows->inputs[0];
     const struct tv_slot_walk walk = tv_slots_walk(slots, rows->groups, rows->n_rows);
     const size_t width = value_size(choice);
+    const uint64_t *const positions = tv_aggregate_positions(&choice->slotted.base, rows);
     const bool is_wide_extreme = choice->storage == TV_STORE_I128 && !by_position(choice);
     for (size_t i = 0; width > 0 && i < rows->n_rows; i++) {
         uint64_t *const slot = tv_slot(&walk, i);
-        const uint64_t rank = by_position(choice) ? (rows->positions[i] + 1) ^ choice->flip : 1;
+        const uint64_t rank = by_position(choice) ? (positions[i] + 1) ^ choice->flip : 1;
         if ((input->valid && !input->valid[i]) || rank < slot[0]) continue;
         if (is_wide_extreme && slot[0] != 0 && !exceeds(input->i128[i], slot, choice->flip)) continue;
         union tv_cell cell = {.i128 = 0};
@@ -194,7 +196,7 @@ static tv_status bind_extreme(const struct tv_group_call *call, struct tv_aggreg
     const int extreme = call->expr->function->variant;
     TV_TRY(tv_group_call_use(call, 0, TV_USE_ORDER, err));
     const enum tv_type_id type = tv_group_call_field(call, 0)->type.id;
-    lay_out(call, (struct tv_chooser *)aggregate, false, extreme != TV_GREATEST && extreme != TV_ANY);
+    lay_out(call, (struct tv_chooser *)aggregate, false, !tv_extreme_is_greatest(extreme));
     ((struct tv_chooser *)aggregate)->nan_word = extreme == TV_LEAST_NAN_LAST ? 1 : UINT64_MAX;
     if (extreme != TV_ALL && extreme != TV_ANY) return TV_OK;
     if (type != TV_BOOL && type != TV_NULL) return tv_group_call_mismatch(call, 0, "a bool", err);
@@ -207,6 +209,7 @@ static tv_status bind_end(const struct tv_group_call *call, struct tv_aggregate 
 {
     (void)err;
     lay_out(call, (struct tv_chooser *)aggregate, true, call->expr->function->variant == TV_FIRST);
+    aggregate->place.n = call->expr->function->variant == TV_FIRST ? 1 : -1;
     return TV_OK;
 }
 
@@ -220,5 +223,7 @@ static const struct tv_aggregate_class class = {
     .final = final,
 };
 
-const struct tv_aggregate_kind tv_extreme_kind = {&class, 1, sizeof(struct tv_chooser), bind_extreme};
-const struct tv_aggregate_kind tv_end_kind = {&class, 1, sizeof(struct tv_chooser), bind_end};
+const struct tv_aggregate_kind tv_extreme_kind = {&class, 1, sizeof(struct tv_chooser), bind_extreme,
+                                                  .reducer = &tv_extreme_reducer};
+const struct tv_aggregate_kind tv_end_kind = {&class, 1, sizeof(struct tv_chooser), bind_end,
+                                              .reducer = &tv_nth_reducer};

@@ -1,5 +1,6 @@
 /* n and count. */
 #include "expr/aggregate/kinds.h"
+#include "expr/frame/reducer.h"
 
 static tv_status update(void *state, const struct tv_aggregate_rows *rows, struct tv_error *err)
 {
@@ -77,5 +78,7 @@ static const struct tv_aggregate_class class = {
     .publish = save,
 };
 
-const struct tv_aggregate_kind tv_count_rows_kind = {&class, 0, sizeof(struct tv_slotted), bind};
-const struct tv_aggregate_kind tv_count_values_kind = {&class, 1, sizeof(struct tv_slotted), bind};
+const struct tv_aggregate_kind tv_count_rows_kind = {&class, 0, sizeof(struct tv_slotted), bind,
+                                                     .reducer = &tv_count_reducer};
+const struct tv_aggregate_kind tv_count_values_kind = {&class, 1, sizeof(struct tv_slotted), bind,
+                                                       .reducer = &tv_count_reducer};

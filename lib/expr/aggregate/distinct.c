@@ -1,6 +1,8 @@
 /* n_distinct. A key table drops most repeats as rows arrive, and sorting each group finds the rest. */
 #include "column/text_facts.h"
 #include "expr/aggregate/holistic.h"
+#include "expr/frame/reducer.h"
+#include "expr/scalar/tuple.h"
 #include "format/text/values.h"
 #include "keys/key_table.h"
 
@@ -185,6 +187,8 @@ static tv_status publish(void *state, const uint32_t *groups, size_t n_groups, s
 
 static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *aggregate, struct tv_error *err)
 {
+    if (call->expr->n_args > 1)
+        TV_TRY(tv_bind_tuple(call->arena, call->expr, call->args, call->expr->n_args, call->args, err));
     if (tv_field_text_kind(tv_group_call_field(call, 0)) == TV_TEXT_VERBATIM_KEY)
         ((struct distinct *)aggregate)->spelled = tv_group_call_field(call, 0);
     else
@@ -209,4 +213,5 @@ static const struct tv_aggregate_class class = {
     .publish = publish,
 };
 
-const struct tv_aggregate_kind tv_distinct_kind = {&class, 1, sizeof(struct distinct), bind};
+const struct tv_aggregate_kind tv_distinct_kind = {
+    &class, 1, sizeof(struct distinct), bind, &tv_count_reducer, true};

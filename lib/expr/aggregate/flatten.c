@@ -1,24 +1,26 @@
 /* str_flatten. A record is a row's position, highest byte first so that it sorts, and then its text. */
-#include "expr/aggregate/holistic.h"
+#include "expr/aggregate/flatten.h"
+#include "expr/frame/reducer.h"
 #include "expr/scalar/text.h"
 
-struct flatten {
-    struct tv_holistic holistic;
-    struct tv_field input;
-    tv_str separator;
-};
+tv_status tv_flatten_too_long(const struct tv_flatten *flatten, size_t row, struct tv_error *err)
+{
+    tv_fail(err, TV_ERR_CAPACITY, "%s gives a text of over 2 GiB", flatten->holistic.base.result.name);
+    err->row = row;
+    return TV_ERR_CAPACITY;
+}
 
 static tv_status update(void *state, const struct tv_aggregate_rows *rows, struct tv_error *err)
 {
     struct tv_holistic_state *const held = state;
-    const struct flatten *const flatten = (const struct flatten *)held->holistic;
+    const struct tv_flatten *const flatten = (const struct tv_flatten *)held->holistic;
     const struct tv_vector *const input = rows->inputs[0];
     if (input->storage == TV_STORE_NONE) return TV_OK;
     for (size_t i = 0; i < rows->n_rows; i++) {
         union tv_cell cell;
         if (!tv_vector_get(input, i, &cell)) continue;
         const size_t start = held->log.size;
-        const uint64_t position = __builtin_bswap64(rows->positions[i]);
+        const uint64_t position = __builtin_bswap64(tv_aggregate_positions(&flatten->holistic.base, rows)[i]);
         uint32_t n_bytes = 0;
         tv_bytes_add(&held->log, &n_bytes, sizeof n_bytes);
         tv_bytes_add(&held->log, &position, sizeof position);
@@ -71,15 +73,11 @@ static tv_status join_group(const struct tv_holistic_state *held, uint32_t group
                             struct tv_holistic_scratch *scratch, struct tv_vector *results, size_t row,
                             struct tv_error *err)
 {
-    const struct flatten *const flatten = (const struct flatten *)held->holistic;
+    const struct tv_flatten *const flatten = (const struct tv_flatten *)held->holistic;
     uint64_t n_bytes;
     TV_TRY(measure(tv_holistic_open(held, group, &scratch->piece), tv_str_size(&flatten->separator), &n_bytes,
                    err));
-    if (n_bytes > TV_STR_MAX_BYTES) {
-        tv_fail(err, TV_ERR_CAPACITY, "%s gives a text of over 2 GiB", flatten->holistic.base.result.name);
-        err->row = row;
-        return TV_ERR_CAPACITY;
-    }
+    if (n_bytes > TV_STR_MAX_BYTES) return tv_flatten_too_long(flatten, row, err);
     char small[sizeof(tv_str)] = {0};
     char *const text = n_bytes <= TV_STR_INLINE_BYTES ? small : tv_arena_bytes(&results->heap, n_bytes);
     TV_NEED(text, err);
@@ -109,7 +107,7 @@ static tv_status final(void *state, const uint32_t *groups, size_t n_groups, str
 
 static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *aggregate, struct tv_error *err)
 {
-    struct flatten *const flatten = (struct flatten *)aggregate;
+    struct tv_flatten *const flatten = (struct tv_flatten *)aggregate;
     if (call->expr->n_args > 1) TV_TRY(tv_group_call_text(call, 1, &flatten->separator, err));
     flatten->input = *tv_group_call_field(call, 0);
     aggregate->result = tv_group_call_result(call, (struct tv_type){.id = TV_STR});
@@ -128,4 +126,5 @@ static const struct tv_aggregate_class class = {
     .final = final,
 };
 
-const struct tv_aggregate_kind tv_flatten_kind = {&class, 1, sizeof(struct flatten), bind};
+const struct tv_aggregate_kind tv_flatten_kind = {&class, 1, sizeof(struct tv_flatten), bind,
+                                                  .reducer = &tv_flatten_reducer};

@@ -8,10 +8,17 @@
 /* Variants. The moments have theirs in moments.h. */
 enum tv_extreme { TV_LEAST, TV_GREATEST, TV_ALL, TV_ANY, TV_LEAST_NAN_LAST };
 enum tv_end { TV_FIRST, TV_LAST };
+enum tv_nth { TV_NTH_VALUE, TV_NTH_ROW };
 enum tv_quantile { TV_MEDIAN, TV_QUANTILE, TV_IQR, TV_QUANTILE_CONT, TV_QUANTILE_DISC };
 
 extern const struct tv_aggregate_kind tv_count_rows_kind, tv_count_values_kind, tv_moments_kind,
-    tv_paired_moments_kind, tv_extreme_kind, tv_end_kind, tv_quantile_kind, tv_distinct_kind, tv_flatten_kind;
+    tv_paired_moments_kind, tv_extreme_kind, tv_end_kind, tv_quantile_kind, tv_distinct_kind, tv_flatten_kind,
+    tv_arg_kind, tv_mode_kind, tv_nth_kind;
+
+static inline bool tv_extreme_is_greatest(int extreme)
+{
+    return extreme == TV_GREATEST || extreme == TV_ANY;
+}
 
 /* The start of an aggregate that keeps a slot of fixed size for each group, zeroed at first. */
 struct tv_slotted {
@@ -88,7 +95,38 @@ static inline bool tv_saved_set(struct tv_vector *saved, size_t row, const char 
 
 tv_status tv_saved_damaged(const struct tv_aggregate *aggregate, struct tv_error *err);
 
+/* A row of a flat vector. What follows a narrower value is never looked at. */
+TV_INLINE union tv_cell tv_flat_cell(const struct tv_vector *vector, size_t row)
+{
+    union tv_cell cell;
+    memcpy(&cell, vector->u8 + row * tv_storage_width(vector->storage), sizeof cell);
+    return cell;
+}
+
+/* A value as bare bytes, for records and saved states. Reading one back borrows long text. */
+static inline size_t tv_cell_bytes(enum tv_storage storage, const union tv_cell *cell)
+{
+    return storage == TV_STORE_STR ? tv_str_size(&cell->str) : tv_storage_width(storage);
+}
+
+static inline void tv_bytes_add_cell(struct tv_bytes *out, enum tv_storage storage, const union tv_cell *cell)
+{
+    tv_bytes_add(out, storage == TV_STORE_STR ? tv_str_data(&cell->str) : (const char *)cell,
+                 tv_cell_bytes(storage, cell));
+}
+
+static inline union tv_cell tv_cell_from_bytes(enum tv_storage storage, const char *bytes, size_t n_bytes)
+{
+    union tv_cell cell = {.i128 = 0};
+    if (storage == TV_STORE_STR)
+        cell.str = tv_str_view(bytes, n_bytes);
+    else
+        memcpy(&cell, bytes, TV_MIN(n_bytes, sizeof cell));
+    return cell;
+}
+
 #define TV_SIGN_BIT ((uint64_t)1 << 63)
+#define TV_WIDE_SIGN_BIT ((tv_u128)1 << 127) /* flipped, it makes a wide dec its order word */
 
 /* A word that orders as the value does, with -0.0 below 0.0 and every NaN as UINT64_MAX. */
 TV_INLINE uint64_t tv_order_word(enum tv_storage storage, const void *values, size_t row)
@@ -106,6 +144,13 @@ static inline uint64_t tv_order_word_bits(enum tv_storage storage, uint64_t word
     if (storage != TV_STORE_F64) return word ^ TV_SIGN_BIT;
     if (word == UINT64_MAX) return (uint64_t)0xfff << 51;
     return word & TV_SIGN_BIT ? word ^ TV_SIGN_BIT : ~word;
+}
+
+static inline union tv_cell tv_cell_of_order_word(enum tv_storage storage, tv_u128 word)
+{
+    return (union tv_cell){.i128 = (tv_i128)(storage == TV_STORE_I128
+                                                 ? word ^ TV_WIDE_SIGN_BIT
+                                                 : tv_order_word_bits(storage, (uint64_t)word))};
 }
 
 #endif

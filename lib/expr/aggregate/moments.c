@@ -1,4 +1,5 @@
 #include "expr/aggregate/moments.h"
+#include "expr/scalar/exact.h"
 
 #include <math.h>
 
@@ -19,7 +20,7 @@ tv_status tv_moments_bind(const struct tv_group_call *call, enum tv_statistic st
     const bool paired = statistic >= TV_COV;
     for (size_t i = 0; i < 2; i++) {
         const size_t arg = paired ? i : 0;
-        TV_TRY(tv_group_call_number(call, arg, err));
+        TV_TRY((statistic == TV_MEAN ? tv_group_call_measure : tv_group_call_number)(call, arg, err));
         const struct tv_type *const type = &tv_group_call_field(call, arg)->type;
         shape->storages[i] = tv_type_storage(type);
         shape->scales[i] = type->scale;
@@ -32,6 +33,7 @@ tv_status tv_moments_bind(const struct tv_group_call *call, enum tv_statistic st
     const struct tv_type *const input = &tv_group_call_field(call, 0)->type;
     shape->result = tv_group_call_result(call, statistic == TV_SUM ? type_of_sum(input)
                                                                    : (struct tv_type){.id = TV_FLOAT});
+    if (input->id == TV_DATE || input->id == TV_TIME) shape->result = tv_group_call_same(call);
     if (statistic == TV_SUM)
         tv_spelling_inherit(&shape->result.spelling, &tv_group_call_field(call, 0)->spelling);
     return TV_OK;
@@ -54,17 +56,23 @@ void tv_moments_add_wide_product(struct tv_sum *sum, struct tv_sum_pool *pool, s
     tv_sum_add_exact(sum, pool, &product);
 }
 
+static void total_of_products(const struct tv_moments_shape *shape, const struct tv_moments *moments,
+                              const struct tv_sum_pool *pool, size_t first, struct tv_exact *out)
+{
+    tv_sum_total(&moments->sums[first], pool, out);
+    if (sums_per_product(shape) == 1) return;
+    struct tv_exact high;
+    tv_sum_total(&moments->sums[first + 1], pool, &high);
+    tv_exact_add(out, &high);
+}
+
 /* n * sum(xy) - sum(x) * sum(y), where the three arguments say which sums those are. */
 static void comoment(const struct tv_moments_shape *shape, const struct tv_moments *moments,
                      const struct tv_sum_pool *pool, const size_t x_y_xy[3], struct tv_exact *out)
 {
     struct tv_exact x;
     struct tv_exact y;
-    tv_sum_total(&moments->sums[x_y_xy[2]], pool, out);
-    if (sums_per_product(shape) == 2) {
-        tv_sum_total(&moments->sums[x_y_xy[2] + 1], pool, &x);
-        tv_exact_add(out, &x);
-    }
+    total_of_products(shape, moments, pool, x_y_xy[2], out);
     tv_exact_times(out, moments->count);
     tv_sum_total(&moments->sums[x_y_xy[0]], pool, &x);
     tv_sum_total(&moments->sums[x_y_xy[1]], pool, &y);
@@ -104,13 +112,57 @@ static bool correlation(const struct tv_moments_shape *shape, const struct tv_mo
     return true;
 }
 
-static tv_status whole_sum(const struct tv_moments_shape *shape, const struct tv_sum *sum,
+/* The first input weighted by the second. Says false if the weights add up to zero. */
+static bool weighted_mean(const struct tv_moments_shape *shape, const struct tv_moments *moments,
+                          const struct tv_sum_pool *pool, double *value)
+{
+    struct tv_exact products;
+    struct tv_exact weights;
+    total_of_products(shape, moments, pool, 2, &products);
+    tv_sum_total(&moments->sums[1], pool, &weights);
+    if (weights.n_limbs == 0) return false;
+    if (weights.negative) tv_exact_times(&products, -1);
+    weights.negative = false;
+    tv_exact_times(&weights, tv_power_of_ten(shape->scales[0]));
+    *value = tv_exact_ratio(&products, &weights);
+    return true;
+}
+
+/* Of the least-squares line that gives the first input from the second. Says false if that is constant. */
+static bool line(const struct tv_moments_shape *shape, const struct tv_moments *moments,
+                 const struct tv_sum_pool *pool, double *value)
+{
+    struct tv_exact top;
+    struct tv_exact bottom;
+    comoment(shape, moments, pool, (const size_t[]){0, 1, 2}, &top);
+    comoment(shape, moments, pool, (const size_t[]){1, 1, 2 + 2 * sums_per_product(shape)}, &bottom);
+    if (bottom.n_limbs == 0) return false;
+    if (shape->statistic == TV_INTERCEPT) {
+        struct tv_exact total;
+        tv_sum_total(&moments->sums[1], pool, &total);
+        tv_exact_multiply(&top, &total);
+        tv_sum_total(&moments->sums[0], pool, &total);
+        tv_exact_multiply(&total, &bottom);
+        tv_exact_subtract(&top, &total);
+        tv_exact_times(&top, -1);
+        tv_exact_times(&bottom, moments->count);
+    } else {
+        tv_exact_times(&top, tv_power_of_ten(shape->scales[1]));
+    }
+    tv_exact_times(&bottom, tv_power_of_ten(shape->scales[0]));
+    *value = tv_exact_ratio(&top, &bottom);
+    return true;
+}
+
+/* A sum, or the mean of dates or times. */
+static tv_status whole_sum(const struct tv_moments_shape *shape, const struct tv_moments *moments,
                            const struct tv_sum_pool *pool, struct tv_vector *out, size_t row,
                            struct tv_error *err)
 {
     tv_i128 value;
-    const bool is_dec = out->storage == TV_STORE_I128;
-    if (tv_sum_whole(sum, pool, &value) && (is_dec ? tv_dec_fits(value) : value == (int64_t)value)) {
+    const bool is_dec = out->storage == TV_STORE_I128, is_whole = tv_sum_whole(moments->sums, pool, &value);
+    if (is_whole && shape->statistic == TV_MEAN) value = tv_divide_down(value, moments->count).quotient;
+    if (is_whole && (is_dec ? tv_dec_fits(value) : value == (int64_t)value)) {
         if (is_dec)
             out->i128[row] = value;
         else
@@ -129,14 +181,18 @@ tv_status tv_moments_result(const struct tv_moments_shape *shape, const struct t
 {
     const enum tv_statistic statistic = shape->statistic;
     const struct tv_sum *const sums = moments->sums;
-    bool has_value = moments->count >= (statistic >= TV_VAR ? 2 : 1);
+    bool has_value = moments->count >= (statistic >= TV_VAR && statistic != TV_WEIGHTED_MEAN ? 2 : 1);
     if (has_value) {
-        if (out->storage != TV_STORE_F64) return whole_sum(shape, sums, pool, out, row, err);
+        if (out->storage != TV_STORE_F64) return whole_sum(shape, moments, pool, out, row, err);
         if (statistic <= TV_MEAN)
             out->f64[row] =
                 tv_sum_divide(sums, pool, statistic == TV_MEAN ? moments->count : 1, shape->scales[0]);
         else if (sums[0].special || sums[1].special)
             out->f64[row] = NAN;
+        else if (statistic == TV_WEIGHTED_MEAN)
+            has_value = weighted_mean(shape, moments, pool, &out->f64[row]);
+        else if (statistic > TV_COR)
+            has_value = line(shape, moments, pool, &out->f64[row]);
         else if (statistic == TV_COR)
             has_value = correlation(shape, moments, pool, &out->f64[row]);
         else

@@ -2,10 +2,22 @@
 #ifndef TV_EXPR_AGGREGATE_MOMENTS_H
 #define TV_EXPR_AGGREGATE_MOMENTS_H
 
+#include "expr/aggregate/kinds.h"
 #include "expr/group_call.h"
 #include "value/exact_sum.h"
 
-enum tv_statistic { TV_SUM, TV_MEAN, TV_VAR, TV_SD, TV_COV, TV_COR };
+/* From TV_COV on there are two inputs, and from TV_COR on their squares are summed too. */
+enum tv_statistic {
+    TV_SUM,
+    TV_MEAN,
+    TV_VAR,
+    TV_SD,
+    TV_COV,
+    TV_WEIGHTED_MEAN,
+    TV_COR,
+    TV_SLOPE,
+    TV_INTERCEPT
+};
 
 /* The sums are x; or x, xx; or x, y, xy, xx, yy. With a float among the inputs, each product has two. */
 struct tv_moments {
@@ -22,6 +34,11 @@ struct tv_moments_shape {
     size_t n_sums;
     bool published; /* as in the call */
     struct tv_field result;
+};
+
+struct tv_moments_aggregate {
+    struct tv_slotted slotted;
+    struct tv_moments_shape shape;
 };
 
 TV_MUST_CHECK tv_status tv_moments_bind(const struct tv_group_call *call, enum tv_statistic statistic,

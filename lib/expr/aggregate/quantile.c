@@ -1,8 +1,12 @@
 /* The quantiles and iqr. A record is a value's order word. Interpolation is exact, and rounded once. */
+#include "expr/aggregate/quantile.h"
+
 #include "column/print.h"
 #include "expr/aggregate/holistic.h"
+#include "expr/frame/reducer.h"
+#include "value/period.h"
 
-enum { MAX_BUCKET_BITS = 11, MAX_KEPT = 1 << 15, FEW_WORDS = 12 };
+enum { MAX_BUCKET_BITS = 11, MAX_KEPT = 1 << 15, FEW_WORDS = 12, SQL_TIME_SCALE = 6 };
 
 struct fraction {
     tv_i128 numerator;
@@ -15,18 +19,14 @@ struct quantile {
     unsigned scale;
     struct fraction probability;
     enum tv_quantile kind;
+    struct tv_exact divisor;
+    int64_t moment_factor; /* from the units of dates or times to those of the result; else 0 */
 };
 
 struct search {
     struct tv_holistic_cursor start;
     uint64_t count;
     struct tv_bytes *scratch;
-};
-
-struct neighbours {
-    tv_u128 word; /* at the rank */
-    tv_u128 next; /* at the following rank, if there is one */
-    tv_u128 greatest;
 };
 
 #define WORD uint64_t
@@ -36,8 +36,6 @@ struct neighbours {
 #define NAMED(name) name##_wide
 #include "expr/aggregate/select_template.h"
 
-static const tv_u128 wide_sign_bit = (tv_u128)1 << 127;
-
 TV_INLINE size_t write_words(const struct tv_vector *input, size_t n_rows, enum tv_storage storage, char *out)
 {
     const void *const values = input->values;
@@ -45,7 +43,7 @@ TV_INLINE size_t write_words(const struct tv_vector *input, size_t n_rows, enum 
     size_t n_words = 0;
     for (size_t i = 0; i < n_rows; i++) {
         if (storage == TV_STORE_I128)
-            ((tv_u128 *)out)[n_words] = (tv_u128)input->i128[i] ^ wide_sign_bit;
+            ((tv_u128 *)out)[n_words] = (tv_u128)input->i128[i] ^ TV_WIDE_SIGN_BIT;
         else
             ((uint64_t *)out)[n_words] = tv_order_word(storage, values, i);
         n_words += valid ? valid[i] : 1;
@@ -88,21 +86,21 @@ static void blend_in(const struct quantile *quantile, tv_u128 word, tv_i128 weig
         tv_exact_set(&value, weight < 0 ? -term.mantissa : term.mantissa, term.exponent);
     } else {
         tv_exact_set(&value,
-                     quantile->storage == TV_STORE_I128 ? (tv_i128)(word ^ wide_sign_bit) : (int64_t)bits, 0);
+                     quantile->storage == TV_STORE_I128 ? (tv_i128)(word ^ TV_WIDE_SIGN_BIT) : (int64_t)bits,
+                     0);
     }
     tv_exact_times(&value, weight);
     tv_exact_add(&blend->total, &value);
 }
 
-static tv_status add_quantile(const struct quantile *quantile, const struct search *search, tv_i128 numerator,
-                              int sign, struct blend *blend, struct tv_error *err)
+static tv_status add_quantile(const struct quantile *quantile, const struct tv_ranked *ranked,
+                              tv_i128 numerator, int sign, struct blend *blend, struct tv_error *err)
 {
     const tv_i128 denominator = quantile->probability.denominator;
-    const tv_i128 place = numerator * (search->count - 1);
+    const tv_i128 place = numerator * (ranked->count - 1);
     const tv_i128 beyond = place % denominator;
-    struct neighbours found;
-    TV_TRY((quantile->storage == TV_STORE_I128 ? select_wide : select_narrow)(
-        search, (uint64_t)(place / denominator), &found, err));
+    struct tv_neighbours found;
+    TV_TRY(ranked->find(ranked->values, (uint64_t)(place / denominator), &found, err));
     if (quantile->storage == TV_STORE_F64 && found.greatest == UINT64_MAX &&
         quantile->kind != TV_QUANTILE_CONT)
         blend->special = TV_SUM_NAN;
@@ -112,54 +110,81 @@ static tv_status add_quantile(const struct quantile *quantile, const struct sear
 }
 
 /* The first value at which the count so far reaches the probability's share. */
-static tv_status pick_value(const struct quantile *quantile, const struct search *search,
-                            struct tv_vector *results, size_t row, struct tv_error *err)
+static tv_status pick_value(const struct quantile *quantile, const struct tv_ranked *ranked,
+                            union tv_cell *out, struct tv_error *err)
 {
     const struct fraction p = quantile->probability;
-    const tv_i128 place = (p.numerator * search->count + p.denominator - 1) / p.denominator;
-    struct neighbours found;
-    TV_TRY((quantile->storage == TV_STORE_I128 ? select_wide : select_narrow)(
-        search, (uint64_t)TV_MAX(place, 1) - 1, &found, err));
-    const union tv_cell cell = {
-        .i128 = (tv_i128)(quantile->storage == TV_STORE_I128
-                              ? found.word ^ wide_sign_bit
-                              : tv_order_word_bits(quantile->storage, (uint64_t)found.word))};
-    TV_NEED(tv_vector_set(results, row, &cell), err);
+    const tv_i128 place = (p.numerator * ranked->count + p.denominator - 1) / p.denominator;
+    struct tv_neighbours found;
+    TV_TRY(ranked->find(ranked->values, (uint64_t)TV_MAX(place, 1) - 1, &found, err));
+    *out = tv_cell_of_order_word(quantile->storage, found.word);
     return TV_OK;
+}
+
+/* A date or a time between two others, rounded down. */
+static tv_status pick_moment(const struct quantile *quantile, const struct tv_ranked *ranked,
+                             union tv_cell *out, struct tv_error *err)
+{
+    const tv_i128 place = quantile->probability.numerator * (ranked->count - 1);
+    struct fraction beyond = {place % quantile->probability.denominator, quantile->probability.denominator};
+    struct tv_neighbours found;
+    TV_TRY(ranked->find(ranked->values, (uint64_t)(place / beyond.denominator), &found, err));
+    while (beyond.numerator > INT64_MAX)
+        beyond = (struct fraction){beyond.numerator / 2, beyond.denominator / 2};
+    const tv_i128 gap =
+        beyond.numerator == 0 ? 0 : (tv_i128)(found.next - found.word) * quantile->moment_factor;
+    out->i64 =
+        (int64_t)((tv_i128)tv_cell_of_order_word(TV_STORE_I64, found.word).i64 * quantile->moment_factor +
+                  gap * beyond.numerator / beyond.denominator);
+    return TV_OK;
+}
+
+tv_status tv_quantile_result(const struct tv_aggregate *aggregate, const struct tv_ranked *ranked,
+                             struct tv_vector *out, size_t row, struct tv_error *err)
+{
+    const struct quantile *const quantile = (const struct quantile *)aggregate;
+    if (ranked->count == 0 || quantile->kind == TV_QUANTILE_DISC || quantile->moment_factor) {
+        union tv_cell cell = {.i128 = 0};
+        if (ranked->count > 0)
+            TV_TRY((quantile->kind == TV_QUANTILE_DISC ? pick_value : pick_moment)(quantile, ranked, &cell,
+                                                                                   err));
+        TV_NEED(tv_vector_set(out, row, ranked->count > 0 ? &cell : NULL), err);
+        return TV_OK;
+    }
+    struct blend blend;
+    blend.special = 0;
+    tv_exact_set(&blend.total, 0, 0);
+    TV_TRY(add_quantile(quantile, ranked, quantile->probability.numerator, 1, &blend, err));
+    if (quantile->kind == TV_IQR) TV_TRY(add_quantile(quantile, ranked, 1, -1, &blend, err));
+    out->f64[row] = blend.special ? tv_sum_special_value(blend.special)
+                                  : tv_exact_ratio(&blend.total, &quantile->divisor);
+    return TV_OK;
+}
+
+static tv_status search_records(const void *values, uint64_t rank, struct tv_neighbours *found,
+                                struct tv_error *err)
+{
+    const struct search *const search = values;
+    return (search->start.held->holistic->record_size > sizeof(uint64_t) ? select_wide : select_narrow)(
+        search, rank, found, err);
 }
 
 static tv_status final(void *state, const uint32_t *groups, size_t n_groups, struct tv_vector **out,
                        struct tv_error *err)
 {
     const struct tv_holistic_state *const held = state;
-    const struct quantile *const quantile = (const struct quantile *)held->holistic;
+    const struct tv_aggregate *const aggregate = &held->holistic->base;
     TV_AUTO_BYTES struct tv_bytes piece = {0};
     TV_AUTO_BYTES struct tv_bytes scratch = {0};
     TV_AUTO_VECTOR struct tv_vector *results =
-        tv_vector_new(tv_type_storage(&quantile->holistic.base.result.type), n_groups);
+        tv_vector_new(tv_type_storage(&aggregate->result.type), n_groups);
     TV_NEED(results, err);
-    struct tv_exact divisor;
-    tv_exact_set(&divisor, quantile->probability.denominator, 0);
-    tv_exact_times(&divisor, tv_power_of_ten(quantile->scale));
     for (size_t i = 0; results->storage != TV_STORE_NONE && i < n_groups; i++) {
         const struct search search = {tv_holistic_open(held, groups[i], &piece),
                                       held->groups[groups[i]].n_bytes / held->holistic->record_size,
                                       &scratch};
-        if (search.count == 0) {
-            TV_NEED(tv_vector_set_null(results, i), err);
-            continue;
-        }
-        if (quantile->kind == TV_QUANTILE_DISC) {
-            TV_TRY(pick_value(quantile, &search, results, i, err));
-            continue;
-        }
-        struct blend blend;
-        blend.special = 0;
-        tv_exact_set(&blend.total, 0, 0);
-        TV_TRY(add_quantile(quantile, &search, quantile->probability.numerator, 1, &blend, err));
-        if (quantile->kind == TV_IQR) TV_TRY(add_quantile(quantile, &search, 1, -1, &blend, err));
-        results->f64[i] =
-            blend.special ? tv_sum_special_value(blend.special) : tv_exact_ratio(&blend.total, &divisor);
+        TV_TRY(tv_quantile_result(aggregate, &(struct tv_ranked){search.count, search_records, &search},
+                                  results, i, err));
     }
     *out = tv_vector_move(&results);
     return TV_OK;
@@ -189,8 +214,7 @@ static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *agg
     quantile->kind = (enum tv_quantile)call->expr->function->variant;
     const bool picks = quantile->kind == TV_QUANTILE_DISC;
     if (picks) TV_TRY(tv_group_call_use(call, 0, TV_USE_ORDER, err));
-    const enum tv_type_id given = tv_group_call_field(call, 0)->type.id;
-    if (!picks || (given != TV_DATE && given != TV_TIME)) TV_TRY(tv_group_call_number(call, 0, err));
+    TV_TRY((quantile->kind == TV_IQR ? tv_group_call_number : tv_group_call_measure)(call, 0, err));
     const struct tv_type *const type = &tv_group_call_field(call, 0)->type;
     quantile->storage = tv_type_storage(type);
     quantile->scale = type->scale;
@@ -200,8 +224,19 @@ static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *agg
         TV_TRY(tv_group_call_fraction(call, 1, &probability, err));
         quantile->probability = as_printed(probability);
     }
-    aggregate->result =
-        picks ? tv_group_call_same(call) : tv_group_call_result(call, (struct tv_type){.id = TV_FLOAT});
+    tv_exact_set(&quantile->divisor, quantile->probability.denominator, 0);
+    tv_exact_times(&quantile->divisor, tv_power_of_ten(quantile->scale));
+    quantile->moment_factor = type->id == TV_DATE || type->id == TV_TIME;
+    aggregate->result = picks || quantile->moment_factor
+                            ? tv_group_call_same(call)
+                            : tv_group_call_result(call, (struct tv_type){.id = TV_FLOAT});
+    if (quantile->moment_factor && quantile->kind == TV_QUANTILE_CONT) {
+        const struct tv_type time = {
+            .id = TV_TIME, .scale = TV_MAX(type->scale, SQL_TIME_SCALE), .utc = type->utc};
+        quantile->moment_factor =
+            (int64_t)(tv_period_unit_nanoseconds(type) / tv_period_unit_nanoseconds(&time));
+        aggregate->result = tv_group_call_result(call, time);
+    }
     return tv_holistic_init(call, &quantile->holistic,
                             TV_MAX(sizeof(uint64_t), tv_storage_width(quantile->storage)), err);
 }
@@ -218,4 +253,5 @@ static const struct tv_aggregate_class class = {
     .publish = publish,
 };
 
-const struct tv_aggregate_kind tv_quantile_kind = {&class, 1, sizeof(struct quantile), bind};
+const struct tv_aggregate_kind tv_quantile_kind = {&class, 1, sizeof(struct quantile), bind,
+                                                   .reducer = &tv_quantile_reducer};

@@ -74,7 +74,7 @@ static tv_status NAMED(tally)(const struct search *search, const struct NAMED(ca
 /* Narrows the candidates to the bucket of *rank. If that is the bucket's last rank, sets the word after
  * it. */
 static tv_status NAMED(narrow)(const struct search *search, struct NAMED(candidates) * among, uint64_t *rank,
-                               struct neighbours *found, struct tv_error *err)
+                               struct tv_neighbours *found, struct tv_error *err)
 {
     const int n_bits = TV_MIN(MAX_BUCKET_BITS, tv_bit_length(among->count) - 1);
     const int shift = TV_MAX(0, tv_bit_length(among->high - among->low) - n_bits);
@@ -97,7 +97,7 @@ static tv_status NAMED(narrow)(const struct search *search, struct NAMED(candida
     return TV_OK;
 }
 
-static tv_status NAMED(select)(const struct search *search, uint64_t rank, struct neighbours *found,
+static tv_status NAMED(select)(const struct search *search, uint64_t rank, struct tv_neighbours *found,
                                struct tv_error *err)
 {
     struct NAMED(candidates) among = {.high = ~(WORD)0, .count = search->count};

@@ -41,7 +41,7 @@ static void drain_floats(const struct float_slot *slot, int exponent, struct tv_
 void tv_squares_drain(struct tv_squares *squares, const struct tv_moments_shape *shape,
                       struct tv_slots *moments)
 {
-    const size_t n_sums = shape->statistic == TV_COV ? 3 : shape->n_sums;
+    const size_t n_sums = shape->statistic >= TV_COV && shape->statistic < TV_COR ? 3 : shape->n_sums;
     for (size_t group = 0; group < squares->slots.n_groups; group++) {
         struct tv_moments *const into = (struct tv_moments *)(moments->at + group * moments->slot_size);
         const void *const slot = squares->slots.at + group * squares->slots.slot_size;

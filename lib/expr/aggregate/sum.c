@@ -1,17 +1,13 @@
-/* sum, mean, var, sd, cov and cor. */
+/* sum, mean, and the other statistics of moments.h. */
 #include "column/units.h"
 #include "expr/aggregate/moments.h"
 #include "expr/aggregate/squares.h"
 #include "expr/aggregate/tally.h"
-
-struct sum {
-    struct tv_slotted slotted;
-    struct tv_moments_shape shape;
-};
+#include "expr/frame/reducer.h"
 
 static const struct tv_moments_shape *shape_of(const struct tv_slots *slots)
 {
-    return &((const struct sum *)slots->aggregate)->shape;
+    return &((const struct tv_moments_aggregate *)slots->aggregate)->shape;
 }
 
 /* A sum or a mean starts in the compact form of tally.h, and has exact moments only once that overflows. */
@@ -31,7 +27,7 @@ union one_sum {
 
 static void *create(const struct tv_aggregate *aggregate)
 {
-    const struct sum *const sum = (const struct sum *)aggregate;
+    const struct tv_moments_aggregate *const sum = (const struct tv_moments_aggregate *)aggregate;
     struct state *const state = tv_alloc(1, sizeof *state);
     if (!state) return NULL;
     *state = (struct state){.slots = {.aggregate = aggregate, .slot_size = sum->slotted.slot_size},
@@ -131,7 +127,7 @@ TV_INLINE void add_pairs(struct tv_slots *slots, const struct tv_aggregate_rows 
     const uint8_t *const x_valid = rows->inputs[0]->valid;
     const uint8_t *const y_valid = rows->inputs[1]->valid;
     const size_t step = x_storage == TV_STORE_F64 || y_storage == TV_STORE_F64 ? 2 : 1;
-    const bool squares = shape_of(slots)->statistic == TV_COR;
+    const bool squares = shape_of(slots)->statistic >= TV_COR;
     const struct tv_slot_walk walk = tv_slots_walk(slots, rows->groups, n_rows);
     struct tv_sum_pool *const pool = &slots->pool;
     for (size_t i = 0; i < n_rows; i++) {
@@ -333,7 +329,7 @@ static tv_status final(void *state, const uint32_t *groups, size_t n_groups, str
 
 static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *aggregate, struct tv_error *err)
 {
-    struct sum *const sum = (struct sum *)aggregate;
+    struct tv_moments_aggregate *const sum = (struct tv_moments_aggregate *)aggregate;
     TV_TRY(tv_moments_bind(call, (enum tv_statistic)call->expr->function->variant, &sum->shape, err));
     aggregate->result = sum->shape.result;
     sum->slotted.slot_size = tv_moments_size(&sum->shape);
@@ -352,5 +348,7 @@ static const struct tv_aggregate_class class = {
     .publish = save,
 };
 
-const struct tv_aggregate_kind tv_moments_kind = {&class, 1, sizeof(struct sum), bind};
-const struct tv_aggregate_kind tv_paired_moments_kind = {&class, 2, sizeof(struct sum), bind};
+const struct tv_aggregate_kind tv_moments_kind = {&class, 1, sizeof(struct tv_moments_aggregate), bind,
+                                                  .reducer = &tv_moments_reducer};
+const struct tv_aggregate_kind tv_paired_moments_kind = {&class, 2, sizeof(struct tv_moments_aggregate), bind,
+                                                         .reducer = &tv_moments_reducer};

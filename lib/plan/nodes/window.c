@@ -1,6 +1,7 @@
 /* Once bound, its spec is the frames of its results. They stay as they are when results are pruned, so that
  * tv-audit does not depend on which columns are asked for. */
 #include "exec/lift.h"
+#include "expr/frame.h"
 #include "plan/bind.h"
 #include "plan/compute.h"
 #include "plan/frames.h"
@@ -21,8 +22,18 @@ static struct tv_traits traits(const struct tv_node *node)
     const struct tv_frames *const frames = node->is_bound ? node->spec : NULL;
     return (struct tv_traits){.uses_named_columns = true,
                               .why_filters_stay = "the step before it works across rows",
-                              .lineage = frames && frames->count > 0 ? TV_LINEAGE_FRAME : TV_LINEAGE_SAME_ROW,
+                              .lineage = frames && frames->count + frames->n_calls > 0 ? TV_LINEAGE_FRAME
+                                                                                       : TV_LINEAGE_SAME_ROW,
                               .frames = frames};
+}
+
+/* tv-audit needs the keys of the frames. */
+static void mark_uses(const struct tv_node *node, bool *used)
+{
+    const struct tv_frames *const frames = node->spec;
+    for (size_t c = 0; c < frames->n_calls; c++)
+        for (size_t arg = TV_OVER_KEYS; arg < frames->calls[c]->n_args; arg++)
+            tv_expr_mark_reads(frames->calls[c]->args[arg], used);
 }
 
 static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
@@ -47,4 +58,4 @@ static void spell(struct tv_speller *speller, const struct tv_node *node)
 }
 
 const struct tv_node_class tv_window_node = {
-    .name = "window", .bind = bind, .traits = traits, .build = build, .spell = spell};
+    .name = "window", .bind = bind, .traits = traits, .mark_uses = mark_uses, .build = build, .spell = spell};
