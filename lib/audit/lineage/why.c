@@ -84,7 +84,7 @@ static tv_status keep_marked(void *state, struct tv_batch *batch, struct tv_erro
     struct source *const source = state;
     const uint64_t first = source->n_seen + 1;
     source->n_seen += batch->n_rows;
-    TV_NEED(tv_vector_replace(&batch->origins, tv_origins_new(source->index, first, batch->n_rows)), err);
+    TV_NEED(tv_vector_replace(&batch->origins, tv_origins_new(0, first, batch->n_rows)), err);
     uint32_t *const rows = tv_alloc(batch->n_rows, sizeof *rows);
     TV_NEED(rows, err);
     size_t n_kept = 0;
@@ -161,7 +161,7 @@ static tv_status build_rows(const struct tv_node *node, const struct tv_build *b
         exec, flow,
         (struct tv_visit){keep_marked, source, TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED, .ordered = true},
         err));
-    TV_TRY(tv_flow_add_sources(exec, flow, all->paths, err));
+    TV_TRY(tv_flow_add_sources(exec, flow, (struct tv_strings){1, &all->paths.at[source->index]}, err));
     TV_TRY(tv_flow_forget_origins(exec, flow, err));
     TV_TRY(arrange(exec, all->flows, source->index + 1, all->paths.at[source->index], err));
     *out = *flow;
