@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <time.h>
 
 #define DEFAULT_BATCH_ROWS 8192
 #define DIGITS "0123456789"
@@ -98,6 +99,23 @@ static tv_status read_environment(struct tv_settings *settings, struct tv_error 
     return TV_OK;
 }
 
+static int64_t read_clock(void)
+{
+    enum { MAX_DIGITS = 11 }; /* which end before the year 9999 */
+    const char *const given = variable("SOURCE_DATE_EPOCH");
+    if (!given) return time(NULL);
+    return given[strspn(given, DIGITS)] || strlen(given) > MAX_DIGITS ? -1 : strtoll(given, NULL, 10);
+}
+
+tv_status tv_context_clock(struct tv_context *context, int64_t *seconds, struct tv_error *err)
+{
+    context->has_read_clock = true;
+    *seconds = context->clock_seconds;
+    return *seconds >= 0
+               ? TV_OK
+               : tv_fail(err, TV_ERR_USAGE, "SOURCE_DATE_EPOCH needs a whole number of seconds since 1970");
+}
+
 tv_status tv_context_init(struct tv_context *context, struct tv_error *err)
 {
     const struct tv_allowance allowance = tv_machine_allowance();
@@ -108,6 +126,7 @@ tv_status tv_context_init(struct tv_context *context, struct tv_error *err)
                      .simd = tv_simd_best(),
                      .temp_dir = "/tmp"},
         .inputs.lock = PTHREAD_MUTEX_INITIALIZER,
+        .clock_seconds = read_clock(),
         .notes_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     return read_environment(&context->settings, err);

@@ -47,6 +47,9 @@ struct tv_context {
     atomic_bool stop_reading;  /* set by the driver, so that a thread waiting on a pipe gives up */
     atomic_bool abandoned;     /* no one wants the result any more, so no further piece is started */
     struct tv_file_ids inputs; /* the files that this run has opened, and the tools before it in a pipe */
+    int64_t
+        clock_seconds; /* since 1970, for the whole run; negative if SOURCE_DATE_EPOCH is no such number */
+    atomic_bool has_read_clock;
     const struct tv_note *notes;
     pthread_mutex_t notes_lock;
     struct tv_arena notes_arena;
@@ -61,6 +64,9 @@ TV_MUST_CHECK tv_status tv_settings_threads(struct tv_settings *settings, const 
                                             struct tv_error *err);
 TV_MUST_CHECK tv_status tv_settings_memory(struct tv_settings *settings, const char *from, const char *text,
                                            struct tv_error *err);
+
+/* Gives `clock_seconds`, and notes that the result depends on them. */
+TV_MUST_CHECK tv_status tv_context_clock(struct tv_context *context, int64_t *seconds, struct tv_error *err);
 
 /* Keeps a note for the tool to print. Any thread may call it; a repeated text is kept once. */
 void tv_note(struct tv_context *context, const char *format, ...) TV_PRINTF(2, 3);

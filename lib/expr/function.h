@@ -35,6 +35,8 @@ enum tv_function_trait {
     TV_NUMBERS_ROWS = 1 << 16,    /* a window that gives each row of a group a count of its own */
     TV_TAKES_ORDER = 1 << 17,     /* an aggregate whose last argument, if given, is such a window */
     TV_NO_SHARDS = 1 << 18,       /* an aggregate whose states cannot go to another process */
+    TV_LISTS_COLUMNS = 1 << 19,   /* it stands for the columns that its argument names */
+    
 };
 
 struct tv_function {
@@ -57,8 +59,9 @@ struct tv_family {
 };
 
 extern const struct tv_family tv_arithmetic_family, tv_comparison_family, tv_logic_family, tv_choice_family,
-    tv_cast_family, tv_number_family, tv_text_family, tv_pattern_family, tv_date_family, tv_aggregate_family,
-    tv_window_family, tv_frame_family, tv_factor_family, tv_sql_family;
+    tv_cast_family, tv_number_family, tv_text_family, tv_word_family, tv_digest_family, tv_row_family,
+    tv_calendar_family, tv_pattern_family, tv_date_family, tv_aggregate_family, tv_window_family,
+    tv_frame_family, tv_factor_family, tv_sql_family;
 extern const struct tv_family *const tv_families[];
 extern const size_t tv_n_families;
 

@@ -47,10 +47,43 @@ static tv_status bind_leaf(void *state, const struct tv_expr *node, const struct
     return TV_OK;
 }
 
+/* The COLS of a call of cols(), or NULL for any other tree. */
+static const char *listed_columns(const struct tv_expr *expr)
+{
+    if (!expr->function || !(expr->function->traits & TV_LISTS_COLUMNS)) return NULL;
+    return expr->args[0]->kind == TV_EXPR_TEXT ? expr->args[0]->text : expr->args[0]->value;
+}
+
+static tv_status expand_lists(void *state, const struct tv_expr *node, const struct tv_expr **replacement,
+                              struct tv_error *err)
+{
+    const struct scope *const scope = state;
+    struct tv_arena *const arena = scope->plan->arena;
+    bool has_list = false;
+    for (size_t i = 0; i < node->n_args; i++)
+        has_list |= listed_columns(node->args[i]) != NULL;
+    if (!has_list) return TV_OK;
+    struct tv_exprs args = {0};
+    for (size_t i = 0; i < node->n_args; i++) {
+        const struct tv_expr *arg = node->args[i];
+        struct tv_columns columns = {0};
+        if (listed_columns(arg)) {
+            TV_TRY(tv_cols_resolve(arena, listed_columns(arg), scope->input, &columns, err));
+        } else {
+            TV_TRY(tv_expr_rewrite(arena, arg, expand_lists, state, &arg, err));
+            TV_NEED(TV_PUSH(arena, args, arg), err);
+        }
+        for (size_t c = 0; c < columns.count; c++)
+            TV_NEED(TV_PUSH(arena, args, tv_expr_column(arena, &scope->input->fields[columns.at[c]])), err);
+    }
+    return tv_expr_call(arena, node->function->name, args.at, args.count, replacement, err);
+}
+
 static tv_status bind_expr(struct scope *scope, enum tv_expr_role role, const struct tv_expr **expr,
                            struct tv_error *err)
 {
     struct tv_arena *const arena = scope->plan->arena;
+    TV_TRY(tv_expr_rewrite(arena, *expr, expand_lists, scope, expr, err));
     TV_TRY(
         tv_expr_resolve(arena, *expr, role, (struct tv_expr_names){&scope->names, &scope->made}, expr, err));
     return tv_expr_rewrite(arena, *expr, bind_leaf, scope, expr, err);

@@ -26,6 +26,12 @@ struct meaning {
 #define POSITIVE(x) "require(" x ", !(" x " <= 0))"
 #define WHOLE_B "require(b, b == floor(b))"
 #define RE2_B "pattern_sql(b)"
+#define RE2_C "require(c, str_detect(c, '^(?:[^\\\\]|\\\\[0-9\\\\])*\\z'))"
+/* The pattern b with the options of a regexp function: any of c, i and s, and of `more`. */
+#define WITH_OPTIONS(given, more)                                                   \
+    "str_c(if_else(str_detect(require(" given ", str_detect(" given ", '^[cis" more \
+    "]*$')), 'i[^c]*$'), '(?i)', ''), "                                             \
+    "if_else(str_detect(" given ", 's'), '(?s)', ''), " RE2_B ")"
 #define SPACE "\\p{Zs}"
 /* RE2's replacements are the engine's. In a plain one, a backslash stands for itself. */
 #define PLAIN_C "str_replace_all(c, '\\\\', '\\\\\\\\')"
@@ -66,6 +72,23 @@ static const struct meaning scalars[] = {
     {"mod", 2, "remainder(a, b)"},
     {"pi", 0, "3.141592653589793e0"},
     {"isnan", 1, "is_nan(a)"},
+    {"isinf", 1, "abs(float(a)) == Inf"},
+    {"isfinite", 1, "abs(float(a)) < Inf"},
+    {"degrees", 1, "a * (180 / 3.141592653589793e0)"},
+    {"radians", 1, "a * (3.141592653589793e0 / 180)"},
+    {"cot", 1, "1 / tan(a)"},
+    {"even", 1, "sign(a) * 2 * ceil(abs(float(a)) / 2)"},
+    {"trunc", 2,
+     "if_else(abs(round(a, b)) > abs(a), round(a, b) - sign(a) * dec(10 ^ -b, pmax(b, 0)), round(a, b))"},
+    {"octet_length", 1, "strlen(a)"},
+    {"bit_length", 1, "8 * strlen(a)"},
+    {"reverse", 1, "str_reverse(a)"},
+    {"repeat", 2, "str_dup(a, b)"},
+    {"ascii", 1, "pmax(unicode(a), 0)"},
+    {"ord", 1, "unicode(a)"},
+    {"editdist3", 2, "levenshtein(a, b)"},
+    {"printf", 2, "format(b, a)"},
+    {"regexp_escape", 1, "str_escape(a)"},
 
     {"length,len,char_length,character_length", 1, "str_length(a)"},
     {"upper,ucase", 1, "upper_sql(a)"},
@@ -86,26 +109,46 @@ static const struct meaning scalars[] = {
     {"rpad", 3, "str_sub(str_pad_sql(a, b, 'right', c), 1, pmax(b, 0))"},
     {"replace", 3, "if_else(b == '' && !is_null(c), a, str_replace_all(a, " LITERALLY("b") ", " PLAIN_C "))"},
     {"contains", 2, "str_detect(a, " LITERALLY("b") ")"},
-    {"starts_with", 2, "str_sub(a, 1, str_length(b)) == b"},
-    {"ends_with", 2, "str_ends(a, " LITERALLY("b") ")"},
+    {"starts_with,prefix", 2, "str_sub(a, 1, str_length(b)) == b"},
+    {"ends_with,suffix", 2, "str_ends(a, " LITERALLY("b") ")"},
     {"instr,strpos", 2, FIND("a", "b")},
     {"position", 2, FIND("b", "a")},
     {"split_part", 3,
      "case_when(is_null(str_c(a, b, c)), null, c == 0, '', b == '', str_sub(a, c, c), "
      "coalesce(str_split_i(a, " LITERALLY("b") ", c), ''))"},
     {"regexp_matches,regexp_like", 2, "str_detect(a, " RE2_B ")"},
-    {"regexp_replace", 3,
-     "str_replace(a, " RE2_B ", require(c, str_detect(c, '^(?:[^\\\\]|\\\\[0-9\\\\])*\\z')))"},
+    {"regexp_replace", 3, "str_replace(a, " RE2_B ", " RE2_C ")"},
+    {"regexp_matches,regexp_like", 3, "str_detect(a, " WITH_OPTIONS("c", "") ")"},
+    {"regexp_full_match", 2, "str_detect(a, str_c('^(?:', " RE2_B ", ')\\z'))"},
+    {"regexp_replace", 4,
+     "if_else(str_detect(d, 'g'), str_replace_all(a, " WITH_OPTIONS(
+         "d", "g") ", " RE2_C "), str_replace(a, " WITH_OPTIONS("d", "g") ", " RE2_C "))"},
     {"regexp_extract", 2, "if_else(str_detect(a, " RE2_B "), str_extract(a, " RE2_B "), '')"},
     {"regexp_extract", 3,
      "if_else(str_detect(a, " RE2_B "), coalesce(str_extract(a, " RE2_B ", c), ''), '')"},
 
     {"dayofmonth", 1, "day(a)"},
-    {"dayofweek", 1, "wday(a) - 1"},
+    {"dayofweek,weekday", 1, "wday(a) - 1"},
     {"isodow", 1, "(wday(a) + 5) % 7 + 1"},
     {"dayofyear", 1, "yday(a)"},
     {"second", 1, "int(second(a))"},
     {"epoch", 1, "float(time(a))"},
+    {"week,weekofyear", 1, "isoweek(a)"},
+    {"yearweek", 1, "isoyear(a) * 100 + isoweek(a)"},
+    {"decade", 1, "year(a) // 10"},
+    {"century", 1, "(year(a) + 99) // 100"},
+    {"millisecond", 1, "int(second(a) * 1000)"},
+    {"microsecond", 1, "int(second(a) * 1000000)"},
+    {"dayname", 1, "format_time(a, '%A')"},
+    {"monthname", 1, "format_time(a, '%B')"},
+    {"last_day", 1, "make_date(year(a), month(a), days_in_month(a))"},
+    {"epoch_ms", 1, "epoch_sql(a, 3)"},
+    {"epoch_us,make_timestamp", 1, "epoch_sql(a, 6)"},
+    {"to_timestamp", 1, "time(a)"},
+    {"make_date", 1, "date(a)"},
+    {"current_date", 0, "today()"},
+    {"now,current_timestamp,get_current_timestamp,localtimestamp", 0, "with_tz(now(), 'UTC')"},
+    {"try_strptime", 2, NULL},
     {"make_timestamp", 6, "make_time(a, b, c, d, e, f)"},
     {"strftime", 2, NULL},
     {"strptime", 2, NULL},
@@ -161,10 +204,11 @@ static const struct meaning aggregates[] = {
     {"string_agg,group_concat,listagg", 2, "str_flatten(str_sql(a), b)"},
 };
 
-/* What is done with a unit of time: to take it from b, to cut b down to it, to count it from b to c, and to
- * add b of it to a. */
-enum unit_use { PART, TRUNCATE, DIFFERENCE, ADD, N_UNIT_USES };
+/* What is done with a unit of time: to take it from b, to cut b down to it, to count it from b to c, to add b
+ * of it to a, and to count whole ones from b to c. */
+enum unit_use { PART, TRUNCATE, DIFFERENCE, ADD, WHOLE_UNITS, N_UNIT_USES };
 
+#define WHOLE(seconds) "quotient(int(time(c) - time(b)), " seconds ")"
 #define MONDAY(x) "add_days(floor_date(add_days(" x ", -1), 'week'), 1)"
 #define CLOCK_UNIT(name, part, count, seconds)                                                            \
     {                                                                                                     \
@@ -172,7 +216,7 @@ enum unit_use { PART, TRUNCATE, DIFFERENCE, ADD, N_UNIT_USES };
         {                                                                                                 \
             part, "floor_date(b, '" name "')",                                                            \
                 "int((floor_date(time(c), '" name "') - floor_date(time(b), '" name "')) / " seconds ")", \
-                "time(a) + " count " * " seconds                                                          \
+                "time(a) + " count " * " seconds, WHOLE(seconds)                                          \
         }                                                                                                 \
     }
 
@@ -180,32 +224,48 @@ static const struct unit {
     const char *name;
     const char *forms[N_UNIT_USES];
 } units[] = {
-    {"year", {"year(b)", "floor_date(b, 'year')", "year(c) - year(b)", "add_months(a, b * 12)"}},
+    {"year",
+     {"year(b)", "floor_date(b, 'year')", "year(c) - year(b)", "add_months(a, b * 12)",
+      "quotient(months_between(b, c), 12)"}},
     {"quarter",
      {"quarter(b)", "floor_date(b, 'quarter')", "(year(c) - year(b)) * 4 + quarter(c) - quarter(b)",
-      "add_months(a, b * 3)"}},
+      "add_months(a, b * 3)", "quotient(months_between(b, c), 3)"}},
     {"month",
      {"month(b)", "floor_date(b, 'month')", "(year(c) - year(b)) * 12 + month(c) - month(b)",
-      "add_months(a, b)"}},
+      "add_months(a, b)", "months_between(b, c)"}},
     {"week",
-     {"(yday(add_days(" MONDAY("b") ", 3)) + 6) // 7", MONDAY("b"), "quotient(date(c) - date(b), 7)",
-      "add_days(a, b * 7)"}},
-    {"day", {"day(b)", "floor_date(b, 'day')", "date(c) - date(b)", "add_days(a, b)"}},
+     {"isoweek(b)", MONDAY("b"), "quotient(date(c) - date(b), 7)", "add_days(a, b * 7)", WHOLE("604800")}},
+    {"day", {"day(b)", "floor_date(b, 'day')", "date(c) - date(b)", "add_days(a, b)", WHOLE("86400")}},
     CLOCK_UNIT("hour", "hour(b)", WHOLE_B, "3600"),
     CLOCK_UNIT("minute", "minute(b)", WHOLE_B, "60"),
     CLOCK_UNIT("second", "int(second(b))", "b", "1"),
     {"dow", {"wday(b) - 1"}},
+    {"dayofweek", {"wday(b) - 1"}},
     {"isodow", {"(wday(b) + 5) % 7 + 1"}},
     {"doy", {"yday(b)"}},
+    {"dayofyear", {"yday(b)"}},
     {"epoch", {"float(time(b))"}},
+    {"isoyear", {"isoyear(b)"}},
+    {"decade",
+     {"year(b) // 10", "floor_date(b, '10 years')", "year(c) // 10 - year(b) // 10",
+      "add_months(a, b * 120)"}},
+    {"century", {"(year(b) + 99) // 100"}},
+    {"millisecond",
+     {"int(second(b) * 1000)", "time_bucket('millisecond', b)", "epoch_sql(c, 3) - epoch_sql(b, 3)",
+      "time(a) + b / 1000"}},
+    {"microsecond",
+     {"int(second(b) * 1000000)", "time_bucket('microsecond', b)", "epoch_sql(c, 6) - epoch_sql(b, 6)",
+      "time(a) + b / 1000000"}},
 };
 
 static const struct {
     const char *names;
     size_t n_args;
     enum unit_use use;
-} unit_functions[] = {
-    {"date_part", 2, PART}, {"date_trunc", 2, TRUNCATE}, {"date_diff,datediff", 3, DIFFERENCE}};
+} unit_functions[] = {{"date_part,datepart", 2, PART},
+                      {"date_trunc,datetrunc", 2, TRUNCATE},
+                      {"date_diff,datediff", 3, DIFFERENCE},
+                      {"date_sub,datesub", 3, WHOLE_UNITS}};
 
 static bool is_among(const char *names, const char *name)
 {
@@ -330,6 +390,18 @@ static tv_status apply_own(const struct tv_sql *sql, const struct tv_sql_expr *c
     return tv_sql_point(sql, call->at);
 }
 
+static tv_status concat_with_separator(const struct tv_sql *sql, const struct tv_sql_expr *call,
+                                       const struct tv_expr *const *args, const struct tv_expr **out)
+{
+    if (call->args.count < 2) return fail_arity(sql, call);
+    const struct tv_expr **const texts =
+        tv_arena_array(sql->arena, call->args.count, sizeof(struct tv_expr *));
+    TV_NEED(texts, sql->err);
+    for (size_t i = 0; i < call->args.count; i++)
+        TV_TRY(tv_sql_fill(sql, "str_sql(a)", &args[i], &texts[i]));
+    return tv_expr_call(sql->arena, "row_flatten", texts, call->args.count, out, sql->err);
+}
+
 static bool is_position(const struct tv_expr *arg)
 {
     return arg->kind == TV_EXPR_NUMBER && arg->text[0] >= '1' && arg->text[0] <= '9';
@@ -346,6 +418,7 @@ tv_status tv_sql_apply(const struct tv_sql *sql, const struct tv_sql_expr *call,
         return use_unit(sql, args[0]->kind == TV_EXPR_TEXT || args[0]->value ? unit : "",
                         unit_functions[i].use, call->args.at[0]->at, args, out);
     }
+    if (strcmp(call->name, "concat_ws") == 0) return concat_with_separator(sql, call, args, out);
     const struct meaning *meaning = find_meaning(scalars, TV_COUNT(scalars), call->name, n_args);
     if (!meaning) meaning = find_meaning(aggregates, TV_COUNT(aggregates), call->name, n_args);
     if (n_args == plain_substring.n_args && is_among(plain_substring.names, call->name) &&

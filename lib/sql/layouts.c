@@ -61,7 +61,7 @@ static tv_status print_by(const struct tv_sql *sql, const struct tv_expr *value,
     return parts.count == 1 ? TV_OK : tv_expr_call(sql->arena, "str_c", parts.at, parts.count, out, sql->err);
 }
 
-static tv_status parse_by(const struct tv_sql *sql, const struct tv_expr *value, const char *text,
+static tv_status parse_by(const struct tv_sql *sql, const struct tv_expr *value, const char *text, bool tries,
                           const struct tv_expr **out)
 {
     TV_AUTO_BYTES struct tv_bytes layout = {0};
@@ -69,12 +69,13 @@ static tv_status parse_by(const struct tv_sql *sql, const struct tv_expr *value,
     for (const char *at = text; *at; at += piece_size(at)) {
         const bool starts_fraction = at[0] == '.' && fraction_at(at + 1);
         at += starts_fraction;
-        has_year |= at[0] == '%' && at[1] && strchr("YyF", at[1]);
+        has_year |= at[0] == '%' && at[1] && strchr("YyFG", at[1]);
         tv_bytes_add(&layout, starts_fraction ? "%f" : at, piece_size(at));
     }
-    return use_layout(sql,
-                      has_year ? "parse_time(a, b)" : "parse_time(str_c('1900 ', str(a)), str_c('%Y ', b))",
-                      value, &layout, out);
+    const char *const form = tv_arena_printf(sql->arena, "%sparse_time(%s)", tries ? "try_" : "",
+                                             has_year ? "a, b" : "str_c('1900 ', str(a)), str_c('%Y ', b)");
+    TV_NEED(form, sql->err);
+    return use_layout(sql, form, value, &layout, out);
 }
 
 tv_status tv_sql_apply_layout(const struct tv_sql *sql, const struct tv_sql_expr *call,
@@ -85,7 +86,8 @@ tv_status tv_sql_apply_layout(const struct tv_sql *sql, const struct tv_sql_expr
         *out = args[1];
         return TV_OK;
     }
-    if (text) return (strcmp(call->name, "strftime") == 0 ? print_by : parse_by)(sql, args[0], text, out);
+    if (text && strcmp(call->name, "strftime") == 0) return print_by(sql, args[0], text, out);
+    if (text) return parse_by(sql, args[0], text, strcmp(call->name, "try_strptime") == 0, out);
     tv_fail(sql->err, TV_ERR_UNSUPPORTED, "the layout of %s must be text in quotes or an @argument",
             call->name);
     return tv_sql_point(sql, call->args.at[1]->at);

@@ -131,6 +131,10 @@ static tv_status parse_argument(struct tv_sql_parser *p, const struct tv_sql_exp
 static tv_status parse_column(struct tv_sql_parser *p, const struct tv_sql_expr **out)
 {
     struct tv_sql_expr node = {.kind = TV_SQL_COLUMN, .at = p->next->start};
+    const bool is_today = tv_sql_takes(p, "CURRENT_DATE");
+    if (is_today || tv_sql_takes(p, "CURRENT_TIMESTAMP"))
+        return tv_sql_keep(p, (struct tv_sql_expr){TV_SQL_CALL, node.at, .name = is_today ? "today" : "now"},
+                           out);
     TV_TRY(tv_sql_take_name(p, &node.name));
     if (tv_sql_takes(p, ".")) {
         node.table = node.name;

@@ -56,6 +56,28 @@ static inline struct tv_civil tv_civil_from_days(int64_t days)
     };
 }
 
+struct tv_iso_week {
+    int year;
+    int week; /* from 1 */
+};
+
+/* A week of ISO 8601 starts on Monday, and belongs to the year of its Thursday. */
+static inline struct tv_iso_week tv_iso_week(int64_t days)
+{
+    const int64_t thursday = days - (tv_weekday(days) + 6) % 7 + 3;
+    const int year = tv_civil_from_days(thursday).year;
+    return (struct tv_iso_week){year,
+                                (int)(thursday - tv_days_from_civil((struct tv_civil){year, 1, 1})) / 7 + 1};
+}
+
+/* The week of the year that starts on this weekday. The days before the first such are week 0. */
+static inline int tv_week_from(int64_t days, int first_weekday)
+{
+    const int64_t n_before =
+        days - tv_days_from_civil((struct tv_civil){tv_civil_from_days(days).year, 1, 1});
+    return (int)(n_before + 7 - (tv_weekday(days) + 7 - first_weekday) % 7) / 7;
+}
+
 /* A date or time, apart from any scale. */
 struct tv_moment {
     int64_t seconds; /* since 1970-01-01T00:00:00, rounded down */

@@ -21,7 +21,7 @@ static bool is_among(char letter, const char *letters)
 static bool is_known(struct tv_directive directive)
 {
     if (directive.unpadded) return directive.n_colons == 0 && is_among(directive.letter, "mdHI");
-    if (directive.n_colons == 0) return is_among(directive.letter, "YymdHIMSbBaApjfzZFT%");
+    if (directive.n_colons == 0) return is_among(directive.letter, "YymdeHIMSbBaAuwGVUWpjfzZFT%");
     return directive.letter == 'z' && (directive.n_colons == 1 || directive.n_colons == 3);
 }
 
@@ -37,9 +37,8 @@ tv_status tv_layout_check(const char *layout, struct tv_layout_parts *parts, str
             parts->mistake = (size_t)(start - layout);
             tv_fail(err, TV_ERR_SYNTAX, "unknown directive %s in the layout %s",
                     tv_quote(start, (size_t)(at - start)).text, tv_quote_text(layout).text);
-            return tv_hint(
-                err,
-                "use %%Y %%y %%m %%d %%j %%b %%B %%a %%A %%H %%I %%p %%M %%S %%f %%z %%Z %%F %%T or %%%%");
+            return tv_hint(err, "use %%Y %%y %%m %%d %%e %%j %%b %%B %%a %%A %%u %%w %%G %%V %%U %%W %%H %%I "
+                                "%%p %%M %%S %%f %%z %%Z %%F %%T or %%%%");
         }
         parts->clock |= is_among(directive.letter, "HIMSpfT");
         parts->fraction |= directive.letter == 'f';
@@ -124,6 +123,20 @@ static char *put_directive(char *out, struct tv_directive directive, const struc
         return put_number(out, at->date.month, directive.unpadded);
     case 'd':
         return put_number(out, at->date.day, directive.unpadded);
+    case 'e':
+        *out = ' ';
+        return tv_put_small(out + (at->date.day < 10), (uint32_t)at->date.day);
+    case 'u':
+        return put_number(out, (tv_weekday(at->days) + 6) % 7 + 1, true);
+    case 'w':
+        return put_number(out, tv_weekday(at->days), true);
+    case 'G':
+        return put_year(out, tv_iso_week(at->days).year);
+    case 'V':
+        return put_two(out, tv_iso_week(at->days).week);
+    case 'U':
+    case 'W':
+        return put_two(out, tv_week_from(at->days, directive.letter == 'W'));
     case 'j':
         return tv_put_padded(
             out, (uint32_t)(at->days - tv_days_from_civil((struct tv_civil){at->date.year, 1, 1}) + 1), 3);

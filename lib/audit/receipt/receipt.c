@@ -67,6 +67,7 @@ static tv_status witness_and_write(struct tv_plan *plan, const struct tv_pipelin
             return tv_fail(err, TV_ERR_IO, "cannot open %s: %s", paths.at[i], strerror(ENOENT));
     TV_TRY(run_witnessed(plan, tv_pipeline_last(pipeline), &witness, err));
     TV_TRY(tv_witness_results(plan, &witness, &receipt, err));
+    receipt.clock = (struct tv_count){plan->context->has_read_clock, (uint64_t)plan->context->clock_seconds};
 
     TV_AUTO_BYTES struct tv_bytes text = {0};
     tv_receipt_print(&text, &receipt);

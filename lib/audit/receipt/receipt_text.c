@@ -2,6 +2,7 @@
 
 #include "format/json/token.h"
 #include "format/json/writer.h"
+#include "value/calendar.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -29,6 +30,7 @@ void tv_receipt_print(struct tv_bytes *out, const struct tv_receipt *receipt)
     tv_bytes_printf(out, "{\n  \"" VERSION_KEY "\": %d", TV_RECEIPT_VERSION);
     print_text(out, ",\n  ", "release", receipt->release);
     print_text(out, ",\n  ", "pipeline", receipt->pipeline);
+    if (receipt->clock.given) tv_bytes_printf(out, ",\n  \"clock\": %" PRIu64, receipt->clock.value);
     tv_bytes_add_text(out, ",\n  \"inputs\": [");
     for (size_t i = 0; i < receipt->n_inputs; i++) {
         print_text(out, i > 0 ? ",\n    {" : "\n    {", "path", receipt->inputs[i].path);
@@ -143,6 +145,11 @@ static void find_all(struct finder *finder, char *top, struct tv_receipt *out)
         stage->rows_out = find_count(finder, at, "rows_out", COUNT_OR_NULL);
     }
     out->digest = find_text(finder, top, "digest");
+    if (finder->faulty_key) return;
+    const bool has_clock = find(finder, top, "clock", COUNT);
+    finder->faulty_key = NULL;
+    if (has_clock) out->clock = find_count(finder, top, "clock", COUNT);
+    if (out->clock.value / TV_SECONDS_PER_DAY > TV_LAST_DAY) finder->faulty_key = "clock";
 }
 
 static tv_status parse(struct tv_arena *arena, const char *path, char *text, size_t n_bytes,

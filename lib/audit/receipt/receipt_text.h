@@ -23,6 +23,7 @@ struct tv_receipt_stage {
 struct tv_receipt {
     const char *release;
     const char *pipeline;
+    struct tv_count clock; /* in seconds since 1970, if the pipeline read it */
     size_t n_inputs;
     struct tv_receipt_input *inputs;
     size_t n_stages;

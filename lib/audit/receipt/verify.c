@@ -122,6 +122,7 @@ static tv_status verify_one(struct verifying *verifying, struct tv_error *err)
     const struct tv_audit *const audit = verifying->audit;
     struct tv_rerun rerun;
     TV_TRY(tv_receipt_load(audit->context, audit->arena, verifying->path, &verifying->recorded, err));
+    if (verifying->recorded.clock.given) audit->context->clock_seconds = (int64_t)verifying->recorded.clock.value;
     const char *const release = verifying->recorded.release;
     const bool is_other_release = strcmp(release, TV_VERSION) != 0;
     if (tv_rerun_prepare(audit, verifying->recorded.pipeline, &rerun, err) != TV_OK) {

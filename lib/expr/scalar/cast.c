@@ -182,6 +182,13 @@ static const struct tv_scalar_class str_class = {"p", TV_STR, .bind = bind_str};
             max_args, 0, class, TV_MISFIT_IS_NULL                                                            \
     }
 
+#define PARTS(name, summary, class, order)                                                                  \
+    {name, "x", summary, TV_SCALAR, 1, 1, TV_CAN_FAIL, class, order},                                       \
+    {                                                                                                       \
+        "try_" name, "x", "as " name ", but null for a value that does not fit", TV_SCALAR, 1, 1, 0, class, \
+            (order) | TV_MISFIT_IS_NULL                                                                     \
+    }
+
 static const struct tv_function functions[] = {
     CAST("int", "x", "x as an int, toward zero; for a factor, its level's number", 1, 1, &int_class),
     CAST("float", "x", "x as a float", 1, 1, &float_class),
@@ -203,6 +210,14 @@ static const struct tv_function functions[] = {
          &tv_parse_date_class),
     CAST("parse_time", "x, layout", "the time in text with that layout; an instant if it has an offset", 2, 2,
          &tv_parse_time_class),
+    PARTS("ymd", "the date in text that has a year, month and day in any spelling", &tv_date_parts_class,
+          TV_YMD),
+    PARTS("dmy", "the same for day, month and year, as 3/1/21 or 3rd Jan 2021", &tv_date_parts_class, TV_DMY),
+    PARTS("mdy", "the same for month, day and year", &tv_date_parts_class, TV_MDY),
+    PARTS("ymd_hms", "the wall-clock time in such text, with any time of day; an offset is taken to UTC",
+          &tv_time_parts_class, TV_YMD),
+    PARTS("dmy_hms", "the same for day, month and year", &tv_time_parts_class, TV_DMY),
+    PARTS("mdy_hms", "the same for month, day and year", &tv_time_parts_class, TV_MDY),
     {"str", "x", "x as text, spelled as its column would be written", TV_SCALAR, 1, 1, TV_PRINTS, &str_class,
      0},
     {"try_str", "x", "the same, since every value fits", TV_SCALAR, 1, 1, 0, &str_class, 0},

@@ -51,6 +51,34 @@ static tv_status parse_moments(const struct tv_call *call, struct tv_error *err)
     return TV_OK;
 }
 
+static tv_status parse_parts(const struct tv_call *call, struct tv_error *err)
+{
+    TV_EACH_ROW (call, row) {
+        const struct tv_span text = tv_arg_text(call, 0, row);
+        struct tv_parsed_time parsed;
+        if (!tv_parse_date_parts(call->bound->data, text.data, text.size, &parsed))
+            TV_TRY(tv_call_misfit(call, row, "is not a date with its parts in that order", err));
+        else if (parsed.has_clock && call->bound->field.type.id == TV_DATE)
+            TV_TRY(tv_call_misfit(call, row, "has a time of day, which the functions that end in _hms read",
+                                  err));
+        else if (!store_whole(call, row, parsed.moment))
+            TV_TRY(tv_call_misfit(call, row, OUT_OF_RANGE, err));
+    }
+    return TV_OK;
+}
+
+/* The variant also holds the order of the parts. */
+static tv_status bind_parts(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    static const char *const orders[] = {[TV_YMD] = "ymd", [TV_DMY] = "dmy", [TV_MDY] = "mdy"};
+    (void)binder, (void)err;
+    call->data = orders[call->variant & ~TV_MISFIT_IS_NULL];
+    call->variant &= TV_MISFIT_IS_NULL;
+    call->field.nullable |= call->variant == TV_MISFIT_IS_NULL;
+    if (call->field.type.id == TV_TIME) call->field.type.scale = TV_FLOAT_TIME_SCALE;
+    return TV_OK;
+}
+
 static tv_status convert_moments(const struct tv_call *call, struct tv_error *err)
 {
     TV_EACH_ROW (call, row)
@@ -140,3 +168,5 @@ const struct tv_scalar_class tv_parse_time_class = {"pS", TV_TIME, .bind = bind_
                                                     .kernel = parse_moments};
 const struct tv_scalar_class tv_date_cast_class = {"a", TV_DATE, .bind = bind_date};
 const struct tv_scalar_class tv_time_cast_class = {"aI", TV_TIME, .bind = bind_time};
+const struct tv_scalar_class tv_date_parts_class = {"p", TV_DATE, .bind = bind_parts, .kernel = parse_parts};
+const struct tv_scalar_class tv_time_parts_class = {"p", TV_TIME, .bind = bind_parts, .kernel = parse_parts};

@@ -204,6 +204,32 @@ static tv_status bind_null_if(const struct tv_binder *binder, struct tv_bound *c
     return tv_bind_as(binder, call, "case_when", args, TV_COUNT(args), err);
 }
 
+static tv_status bind_recode(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    const struct tv_bound *const x = call->args[0];
+    const bool has_default = call->n_args % 2 == 0;
+    const struct tv_bound **const args =
+        tv_arena_array(binder->arena, call->n_args + 2, sizeof(struct tv_bound *));
+    size_t count = 0;
+    TV_NEED(args, err);
+    for (size_t i = 1; i + 1 < call->n_args; i += 2) {
+        const struct tv_bound *const sides[] = {x, call->args[i]};
+        const bool is_null = call->args[i]->expr->kind == TV_EXPR_NULL;
+        TV_TRY(tv_bind_function(binder, call->expr, is_null ? "is_null" : "==", sides, is_null ? 1 : 2,
+                                &args[count++], err));
+        args[count++] = call->args[i + 1];
+    }
+    if (has_default) {
+        TV_TRY(tv_bind_function(binder, call->expr, "is_null", &x, 1, &args[count], err));
+        TV_TRY(tv_bind_function(binder, call->expr, "!", &args[count], 1, &args[count], err));
+        count++;
+    }
+    args[count++] = has_default ? call->args[call->n_args - 1] : x;
+    const tv_status status = tv_bind_as(binder, call, "case_when", args, count, err);
+    if (status != TV_ERR_TYPE_MISMATCH || has_default) return status;
+    return tv_hint(err, "a value that is not listed stays as it is; give a default last, such as null");
+}
+
 static tv_status evaluate_is_null(const struct tv_bound *bound, const struct tv_scope *scope,
                                   struct tv_vector **out, struct tv_error *err)
 {
@@ -239,6 +265,8 @@ static const struct tv_scalar_class choice_class = {"a", TV_NULL, .bind = bind_c
                                                     .evaluate = evaluate_choice};
 static const struct tv_scalar_class null_if_class = {"a", TV_NULL, .bind = bind_null_if,
                                                      .evaluate = evaluate_choice};
+static const struct tv_scalar_class recode_class = {"a", TV_NULL, .bind = bind_recode,
+                                                    .evaluate = evaluate_choice};
 static const struct tv_scalar_class is_null_class = {"a", TV_BOOL, .bind = bind_is_null,
                                                      .evaluate = evaluate_is_null};
 static const struct tv_scalar_class is_nan_class = {"f", TV_BOOL, .kernel = is_nan};
@@ -257,6 +285,9 @@ static const struct tv_function functions[] = {
     {"case_when", "c1, v1, c2, v2, ..., default",
      "the value after the first true condition; else default, which is null unless given", TV_SCALAR, 2,
      TV_ANY_NUMBER, TV_CAN_FAIL, &choice_class, CASE_WHEN},
+    {"recode", "x, old, new, ..., default",
+     "the new value for an old one, which may be null; for any other but null the default, or x itself",
+     TV_SCALAR, 3, TV_ANY_NUMBER, TV_CAN_FAIL, &recode_class, 0},
 };
 
 const struct tv_family tv_choice_family = {"Null and choice", TV_COUNT(functions), functions};

@@ -167,12 +167,43 @@ static int64_t floor_seconds(struct tv_moment moment, enum part part, int count)
     return tv_days_from_civil(date) * TV_SECONDS_PER_DAY;
 }
 
-static tv_status floor_dates(const struct tv_call *call, struct tv_error *err)
+/* The start of the period after the one that starts here. */
+static int64_t next_seconds(int64_t start, enum part part, int count)
 {
-    const int count = *(const int *)call->bound->data;
+    static const int64_t sizes[] = {[SECOND] = 1,
+                                    [MINUTE] = MINUTE_SECONDS,
+                                    [HOUR] = HOUR_SECONDS,
+                                    [WEEKDAY] = (int64_t)7 * TV_SECONDS_PER_DAY,
+                                    [DAY] = TV_SECONDS_PER_DAY,
+                                    [MONTH] = (int64_t)31 * TV_SECONDS_PER_DAY,
+                                    [YEAR] = (int64_t)366 * TV_SECONDS_PER_DAY};
+    return floor_seconds((struct tv_moment){start + count * sizes[part], 0}, part, count);
+}
+
+enum rounding { DOWN, UP, NEAREST };
+
+struct period {
+    enum part part;
+    int count;
+};
+
+static int64_t round_seconds(const struct tv_call *call, struct tv_moment moment)
+{
+    const struct period *const period = call->bound->data;
+    const int64_t start = floor_seconds(moment, period->part, period->count);
+    if (call->bound->variant == DOWN) return start;
+    const int64_t next = next_seconds(start, period->part, period->count);
+    const int64_t halves = 2 * (moment.seconds - start) + (moment.nanoseconds >= 500000000);
+    /* As in lubridate, a date is a whole day, which lies past its own start. */
+    const bool is_past = moment.seconds > start || moment.nanoseconds > 0 ||
+                         (call->bound->field.type.id == TV_DATE && period->part > HOUR);
+    return (call->bound->variant == UP ? is_past : halves >= next - start) ? next : start;
+}
+
+static tv_status round_dates(const struct tv_call *call, struct tv_error *err)
+{
     TV_EACH_ROW (call, row) {
-        const int64_t seconds =
-            floor_seconds(tv_arg_moment(call, 0, row), (enum part)call->bound->variant, count);
+        const int64_t seconds = round_seconds(call, tv_arg_moment(call, 0, row));
         if (!tv_store_moment(call, row, (struct tv_moment){seconds, 0}))
             return tv_call_out_of_time(call, row, 1, err);
     }
@@ -182,8 +213,9 @@ static tv_status floor_dates(const struct tv_call *call, struct tv_error *err)
 static tv_status bind_floor_date(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
 {
     const char *text = tv_constant_text(binder->arena, call, 1);
-    int *const count = TV_NEW(binder->arena, int);
-    TV_NEED(text && count, err);
+    struct period *const period = TV_NEW(binder->arena, struct period);
+    TV_NEED(text && period, err);
+    int *const count = &period->count;
     *count = !tv_is_digit(*text);
     for (; tv_is_digit(*text) && *count <= LAST_YEAR; text++)
         *count = 10 * *count + (*text - '0');
@@ -194,8 +226,8 @@ static tv_status bind_floor_date(const struct tv_binder *binder, struct tv_bound
             continue;
         if (!in_range(*count, 1, units[i].most)) break;
         *count *= units[i].size;
-        call->variant = (int)units[i].part;
-        call->data = count;
+        period->part = units[i].part;
+        call->data = period;
         return bind_same_type(binder, call, err);
     }
     tv_fail_constant(call, 1, "a period such as \"month\" or \"5 minutes\"", err);
@@ -286,7 +318,7 @@ static const struct tv_scalar_class add_months_class = {"ti", TV_NULL, .bind = b
 static const struct tv_scalar_class add_days_class = {"ti", TV_NULL, .bind = bind_same_type,
                                                       .kernel = add_days};
 static const struct tv_scalar_class floor_class = {"tS", TV_NULL, .bind = bind_floor_date,
-                                                   .kernel = floor_dates};
+                                                   .kernel = round_dates};
 static const struct tv_scalar_class zone_class = {"tS", TV_NULL, .bind = bind_zone, .kernel = change_zone};
 static const struct tv_scalar_class format_class = {"tS", TV_STR, .bind = bind_format_time,
                                                     .kernel = format_times};
@@ -312,7 +344,11 @@ static const struct tv_function functions[] = {
      TV_CAN_FAIL, &add_months_class, 0},
     {"floor_date", "x, period",
      "the start of the period, such as \"month\" or \"5 minutes\"; a week starts on Sunday", TV_SCALAR, 2, 2,
-     TV_CAN_FAIL, &floor_class, 0},
+     TV_CAN_FAIL, &floor_class, DOWN},
+    {"ceiling_date", "x, period", "the start of the next period, unless x is a time at the start of one",
+     TV_SCALAR, 2, 2, TV_CAN_FAIL, &floor_class, UP},
+    {"round_date", "x, period", "the nearer of those two starts, or the later", TV_SCALAR, 2, 2, TV_CAN_FAIL,
+     &floor_class, NEAREST},
     {"with_tz", "t, zone", "the wall-clock time in a zone at an instant", TV_SCALAR, 2, 2, TV_CAN_FAIL,
      &zone_class, TO_WALL_CLOCK},
     {"force_tz", "t, zone", "the last instant at which a zone's clocks show t; null if they skip it",

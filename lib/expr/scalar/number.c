@@ -1,5 +1,6 @@
 #include "column/units.h"
 #include "expr/scalar/decimal.h"
+#include "expr/scalar/form.h"
 #include "expr/scalar/real.h"
 #include "expr/scalar/sql.h"
 #include "expr/scalar/text.h"
@@ -253,6 +254,8 @@ const struct tv_scalar_class tv_extreme_class = {"a", TV_NULL, .bind = bind_extr
 static const struct tv_scalar_class cut_class = {"nN", TV_NULL, .makes_nulls = true, .bind = bind_cut,
                                                  .kernel = find_intervals};
 
+TV_FORM_CLASS(near, "n", TV_BOOL, call->n_args > 2 ? "abs(a - b) < c" : "abs(a - b) < 1.4901161193847656e-8");
+
 static const struct tv_function functions[] = {
     {"abs", "x", "the magnitude", TV_SCALAR, 1, 1, TV_CAN_FAIL | TV_OF_AMOUNT, &abs_class, 0},
     {"sign", "x", "-1, 0 or 1, as an int; null for NaN", TV_SCALAR, 1, 1, 0, &sign_class, 0},
@@ -262,6 +265,10 @@ static const struct tv_function functions[] = {
      &rounding_class, FLOOR},
     {"ceil", "x", "the whole number at or above x", TV_SCALAR, 1, 1, TV_CAN_FAIL | TV_OF_AMOUNT,
      &rounding_class, CEIL},
+    {"near", "x, y, tolerance",
+     "whether they differ by less than the tolerance, which is 1.5e-8 unless given", TV_SCALAR, 2, 3,
+     TV_CAN_FAIL, &near_class, 0},
+    {"cbrt", "x", "the cube root", TV_SCALAR, 1, 1, 0, &tv_real_class, TV_CBRT},
     {"sqrt", "x", "the square root", TV_SCALAR, 1, 1, TV_OF_AMOUNT, &tv_real_class, TV_SQRT},
     {"exp", "x", "e to the power of x", TV_SCALAR, 1, 1, 0, &tv_real_class, TV_EXP},
     {"log", "x, base", "the logarithm, to base e unless given", TV_SCALAR, 1, 2, TV_OF_AMOUNT, &tv_real_class,

@@ -1,10 +1,11 @@
 /* The functions whose second argument is a pattern. */
 #include "column/text_facts.h"
 #include "expr/grammar.h"
+#include "expr/scalar/form.h"
 #include "expr/scalar/regex.h"
 #include "expr/utf8.h"
 
-enum use { DETECT, STARTS, ENDS, LIKE, COUNT, EXTRACT, EXTRACT_ALL, REPLACE, REPLACE_ALL, SPLIT };
+enum use { DETECT, STARTS, ENDS, LIKE, COUNT, LOCATE, EXTRACT, EXTRACT_ALL, REPLACE, REPLACE_ALL, SPLIT };
 
 /* The work on one row. */
 struct search {
@@ -159,6 +160,13 @@ static tv_status search_row(struct search *search, struct tv_error *err)
         while (next_match(search))
             out->i64[search->row]++;
         return TV_OK;
+    case LOCATE:
+        if (next_match(search))
+            out->i64[search->row] =
+                1 + (int64_t)tv_utf8_length(search->text.data, search->matcher->offsets[0]);
+        else
+            TV_NEED(tv_vector_set_null(out, search->row), err);
+        return TV_OK;
     case EXTRACT:
         return extract(search, err);
     case EXTRACT_ALL:
@@ -299,6 +307,12 @@ static const struct tv_scalar_class rewrite_class = {"s", TV_STR, .bind = bind_p
 static const struct tv_scalar_class part_class = {"ssi", TV_STR, .makes_nulls = true, .bind = bind_pattern,
                                                   .kernel = search_rows};
 
+static const struct tv_scalar_class locate_class = {"s", TV_INT, .makes_nulls = true, .bind = bind_pattern,
+                                                    .kernel = search_rows};
+TV_FORM_CLASS(remove, "s", TV_STR,
+              call->variant == REPLACE ? "str_replace(a, b, '')" : "str_replace_all(a, b, '')");
+TV_FORM_CLASS(escape, "s", TV_STR, "str_replace_all(a, '[][.^$\\\\|*+?{}()]', '\\\\\\0')");
+
 static const struct tv_function functions[] = {
     {"str_detect", "x, pattern", "whether the pattern matches anywhere", TV_SCALAR, 2, 2, TV_CAN_FAIL,
      &test_class, DETECT},
@@ -320,6 +334,14 @@ static const struct tv_function functions[] = {
      &rewrite_class, REPLACE},
     {"str_replace_all", "x, pattern, replacement", "x with every match replaced", TV_SCALAR, 3, 3,
      TV_CAN_FAIL, &rewrite_class, REPLACE_ALL},
+    {"str_remove", "x, pattern", "x without the first match", TV_SCALAR, 2, 2, TV_CAN_FAIL, &remove_class,
+     REPLACE},
+    {"str_remove_all", "x, pattern", "x without any match", TV_SCALAR, 2, 2, TV_CAN_FAIL, &remove_class,
+     REPLACE_ALL},
+    {"str_locate", "x, pattern", "where the first match starts; null if there is none", TV_SCALAR, 2, 2,
+     TV_CAN_FAIL, &locate_class, LOCATE},
+    {"str_escape", "x", "the pattern that matches x as plain text", TV_SCALAR, 1, 1, TV_CAN_FAIL,
+     &escape_class, 0},
     {"str_split_i", "x, pattern, i",
      "piece i of x, split at the matches; -1 is the last; null if there is none", TV_SCALAR, 3, 3,
      TV_CAN_FAIL, &part_class, SPLIT},

@@ -41,6 +41,8 @@ static double of_one(enum tv_real_function function, double x)
         return Sleef_cinz_acosd1_u10purec(x);
     case TV_ATAN:
         return Sleef_cinz_atand1_u10purec(x);
+    case TV_CBRT:
+        return Sleef_cinz_cbrtd1_u10purec(x);
     default:
         return sqrt(x);
     }
@@ -86,7 +88,7 @@ static tv_status compute_by_fours(const struct tv_call *call, struct tv_error *e
 /* Whether every row goes to the same function of SLEEF's. */
 static bool is_uniform(const struct tv_bound *call)
 {
-    if (call->n_args == 1) return true;
+    if (call->n_args == 1) return call->variant != TV_CBRT;
     const struct tv_bound *const y = call->args[1];
     return y->kind == TV_BOUND_CONSTANT && call->variant != TV_LOG && y->cell.f64 != 2 && y->cell.f64 != 0.5;
 }

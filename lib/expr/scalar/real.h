@@ -19,6 +19,7 @@ enum tv_real_function {
     TV_ATAN,
     TV_ATAN2,
     TV_POWER,
+    TV_CBRT,
 };
 
 /* For a function whose variant is one of those. A logarithm may have a base. */

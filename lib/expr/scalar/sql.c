@@ -5,6 +5,7 @@
 #include "column/text_facts.h"
 #include "expr/aggregate/kinds.h"
 #include "expr/scalar/cast.h"
+#include "expr/scalar/form.h"
 #include "expr/scalar/regex_syntax.h"
 #include "expr/window/kinds.h"
 
@@ -163,6 +164,21 @@ static tv_status bind_digits(const struct tv_binder *binder, struct tv_bound *ca
     return TV_OK;
 }
 
+static tv_status bind_epoch(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    const int64_t scale = call->args[1]->cell.i64;
+    if (scale < 0 || scale > TV_TIME_MAX_SCALE) return tv_fail_constant(call, 1, "from 0 to 9", err);
+    const char *const form = tv_arena_printf(
+        binder->arena,
+        tv_type_is_number(tv_arg_type(call, 0))
+            ? "with_tz(time(a / %" PRId64 "), 'UTC')"
+            : "int(floor((dec(float(floor_date(time(a), 'minute')), 0) + second(a)) * %" PRId64 "))",
+        (int64_t)tv_power_of_ten((unsigned)scale));
+    TV_NEED(form, err);
+    return tv_bind_as_form(binder, call, form, err);
+}
+
+static const struct tv_scalar_class epoch_class = {"aI", TV_NULL, .bind = bind_epoch};
 static const struct tv_scalar_class quotient_class = {"n", TV_NULL, .bind = bind_quotient};
 static const struct tv_scalar_class round_class = {"nI", TV_FLOAT, .bind = bind_round,
                                                    .kernel = round_in_binary};
@@ -198,6 +214,9 @@ static const struct tv_function functions[] = {
     {"date_sql", "x", "as date, but not of a number", TV_SCALAR, 1, 1, TV_CAN_FAIL, &date_class,
      TV_MISFIT_FAILS},
     {"try_date_sql", "x", "the same for try_date", TV_SCALAR, 1, 1, 0, &date_class, TV_MISFIT_IS_NULL},
+    {"epoch_sql", "x, n",
+     "a date or time as a count of seconds times 10 ^ n since 1970, or the time for such a count", TV_SCALAR,
+     2, 2, TV_CAN_FAIL, &epoch_class, 0},
     {"quotient_sql", "x, y", "as quotient for ints, and else x / y; null if y is zero", TV_SCALAR, 2, 2,
      TV_CAN_FAIL, &quotient_class, 0},
     {"round_sql", "x, n", "as round, but a float is scaled and rounded in binary", TV_SCALAR, 2, 2,

@@ -34,7 +34,7 @@ static struct tv_span skip(struct tv_span span, size_t n_bytes)
     return (struct tv_span){span.data + n_bytes, span.size - n_bytes};
 }
 
-static bool is_space(int32_t character)
+bool tv_is_white_space(int32_t character)
 {
     if (character <= 0x85)
         return character == ' ' || (character >= '\t' && character <= '\r') || character == 0x85;
@@ -48,9 +48,10 @@ enum side { LEFT = 1, RIGHT = 2, BOTH = 3 };
 static struct tv_span trim(struct tv_span span, int sides)
 {
     size_t n_bytes = 0;
-    while (sides & LEFT && span.size > 0 && is_space(tv_span_first(span, &n_bytes)))
+    while (sides & LEFT && span.size > 0 && tv_is_white_space(tv_span_first(span, &n_bytes)))
         span = skip(span, n_bytes);
-    while (sides & RIGHT && span.size > 0 && is_space(tv_span_first(skip(span, last_start(span)), &n_bytes)))
+    while (sides & RIGHT && span.size > 0 &&
+           tv_is_white_space(tv_span_first(skip(span, last_start(span)), &n_bytes)))
         span.size -= n_bytes;
     return span;
 }
@@ -111,6 +112,14 @@ static tv_status measure(const struct tv_call *call, struct tv_error *err)
     (void)err;
     for (size_t i = 0; i < call->n_rows; i++)
         call->out->i64[i] = (int64_t)length_of(&call->args[0]->str[i]);
+    return TV_OK;
+}
+
+static tv_status count_bytes(const struct tv_call *call, struct tv_error *err)
+{
+    (void)err;
+    for (size_t i = 0; i < call->n_rows; i++)
+        call->out->i64[i] = (int64_t)tv_str_size(&call->args[0]->str[i]);
     return TV_OK;
 }
 
@@ -187,6 +196,20 @@ static void add_repeated(struct tv_bytes *out, struct tv_span text, int64_t n_ti
         tv_bytes_add(out, text.data, text.size);
 }
 
+static tv_status repeat(const struct tv_call *call, struct tv_error *err)
+{
+    TV_AUTO_BYTES struct tv_bytes text = {0};
+    TV_EACH_ROW (call, row) {
+        const struct tv_span part = tv_arg_text(call, 0, row);
+        const int64_t n_times = part.size > 0 ? TV_ARG(call, 1, i64, row) : 0;
+        if (n_times > 1 && (tv_i128)n_times * part.size > MAX_PAD_WIDTH)
+            return tv_call_fail(call, row, 2, TV_ERR_CAPACITY, "ask for more than a million bytes", err);
+        add_repeated(&text, part, n_times);
+        TV_TRY(tv_store_text(call, row, &text, err));
+    }
+    return TV_OK;
+}
+
 /* Columns on a screen. Emoji that are joined, or modified by a skin tone, take those of the first. */
 static size_t width_of(const tv_str *value)
 {
@@ -251,7 +274,7 @@ static bool is_cased(int32_t character)
            category == UTF8PROC_CATEGORY_LT;
 }
 
-static void add_character(struct tv_bytes *out, int32_t character)
+void tv_add_character(struct tv_bytes *out, int32_t character)
 {
     utf8proc_uint8_t bytes[4];
     tv_bytes_add(out, bytes, (size_t)utf8proc_encode_char(character, bytes));
@@ -265,9 +288,9 @@ static void add_capitals(struct tv_bytes *out, int32_t character)
         utf8proc_category(character) == UTF8PROC_CATEGORY_LU
             ? 1
             : utf8proc_decompose_char(character, folded, TV_COUNT(folded), UTF8PROC_CASEFOLD, NULL);
-    if (n_folded < 2) add_character(out, utf8proc_toupper(character));
+    if (n_folded < 2) tv_add_character(out, utf8proc_toupper(character));
     for (utf8proc_ssize_t i = 0; n_folded >= 2 && i < n_folded; i++)
-        add_character(out, utf8proc_toupper(folded[i]));
+        tv_add_character(out, utf8proc_toupper(folded[i]));
 }
 
 static void add_in_case(struct tv_bytes *out, struct tv_span text, enum tv_letter_case letter_case)
@@ -283,10 +306,10 @@ static void add_in_case(struct tv_bytes *out, struct tv_span text, enum tv_lette
             tv_bytes_add_text(out, "i\u0307");
         else if (letter_case == TV_LOWER && character == CAPITAL_SIGMA && is_cased(previous) &&
                  (text.size == 0 || !is_cased(tv_span_first(text, &n_bytes))))
-            add_character(out, FINAL_SIGMA);
+            tv_add_character(out, FINAL_SIGMA);
         else
-            add_character(out,
-                          (letter_case == TV_SIMPLE_UPPER ? utf8proc_toupper : utf8proc_tolower)(character));
+            tv_add_character(
+                out, (letter_case == TV_SIMPLE_UPPER ? utf8proc_toupper : utf8proc_tolower)(character));
         previous = character;
     }
 }
@@ -321,6 +344,8 @@ static tv_status change_case(const struct tv_call *call, struct tv_error *err)
 
 static const struct tv_scalar_class concatenation_class = {"w", TV_STR, .kernel = concatenate};
 static const struct tv_scalar_class length_class = {"s", TV_INT, .kernel = measure};
+static const struct tv_scalar_class bytes_class = {"s", TV_INT, .kernel = count_bytes};
+static const struct tv_scalar_class repeat_class = {"si", TV_STR, .kernel = repeat};
 static const struct tv_scalar_class substring_class = {"si", TV_STR, .kernel = substring};
 static const struct tv_scalar_class trim_class = {"sS", TV_STR, .bind = bind_trim, .kernel = trim_sides};
 static const struct tv_scalar_class pad_class = {"wiS", TV_STR, .bind = bind_pad, .kernel = pad_by_columns};
@@ -333,6 +358,8 @@ static const struct tv_function functions[] = {
     {"str_c", "x, ...", "the values of any type, printed and joined; a computed 2.0 is 2", TV_SCALAR, 1,
      TV_ANY_NUMBER, TV_CAN_FAIL | TV_JOINS_TEXT, &concatenation_class, 0},
     {"str_length", "x", "the number of characters", TV_SCALAR, 1, 1, 0, &length_class, 0},
+    {"strlen", "x", "the number of bytes", TV_SCALAR, 1, 1, 0, &bytes_class, 0},
+    {"str_dup", "x, n", "x, n times over", TV_SCALAR, 2, 2, TV_CAN_FAIL, &repeat_class, 0},
     {"str_sub", "x, start, end", "the characters from start to end, or to the last; -1 is the last",
      TV_SCALAR, 2, 3, 0, &substring_class, 0},
     {"str_trim", "x, side", "x without white space on the \"left\", \"right\" or, unless given, \"both\"",

@@ -22,6 +22,8 @@ static inline struct tv_span tv_arg_text(const struct tv_call *call, size_t arg,
 
 /* The first character, and in *n_bytes its length; the span is not empty. */
 int32_t tv_span_first(struct tv_span span, size_t *n_bytes);
+bool tv_is_white_space(int32_t character);
+void tv_add_character(struct tv_bytes *out, int32_t character);
 /* Without Unicode's white space at either end. */
 struct tv_span tv_span_trim(struct tv_span span);
 

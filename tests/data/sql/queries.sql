@@ -103,3 +103,20 @@ select id, regexp_extract(s, '\w+'), regexp_extract(s, '[\W\d]+'), regexp_extrac
 select id, '<' || t, concat('<', day, id > 2), '<' || cast(t as varchar), substr(day::text, 1, 7), try_cast(word as boolean), 'Q' || ceil(id / 3) from edges
 select id, strftime(t, '%S.%f|%g|%%f'), strptime(strftime(t, '%Y-%m-%d %H:%M:%S.%f'), '%Y-%m-%d %H:%M:%S.%f') = t, strptime(id || ' Feb', '%d %b') from edges
 select id, cast('2024/1/' || id as date), try_cast('2024-1-' || id || ' 9:30:00' as timestamp), sqrt(id - 1), ln(id), log(2, id) from edges
+select strlen(s), bit_length(s), reverse(s), repeat(g, id - 2), ascii(s), unicode(s), chr((id + 200)::int), strip_accents(s) from edges
+select ascii(''), unicode(''), reverse(''), translate(name, 'adøa', 'Xy'), levenshtein(city, 'Solo'), md5(name), sha1(name), sha256(name) from people
+select concat_ws('-', name, age, city, member), concat_ws(city, id, null, 1.5e0), prefix(name, 'A'), suffix(name, 'a'), printf('%5.1f!', score::double + 0.01) from people
+select regexp_replace(name, '[aeiou]', '<\0>', 'g'), regexp_replace(name, 'a', '-', 'gi'), regexp_replace(name, 'a', '-', 'i'), regexp_matches(name, '^a', 'i'), regexp_full_match(name, 'A.|A.a') from people
+select regexp_replace('https://www.example.org/a/b', '^https?://(?:www\.)?([^/]+)/.*$', '\1'), regexp_matches('a.b', regexp_escape('a.b')), regexp_matches('axb', regexp_escape('a.b'))
+select isinf(x), isfinite(x), cbrt(x), degrees(x), radians(x) from edges
+select even(score), even(-score), trunc(score, 1), trunc(-score, 1), trunc(age::int, -1), cot(id) from people
+select week(born), isoyear(born), yearweek(born), weekday(born), decade(born), century(born), dayname(born), monthname(born), last_day(born) from people
+select millisecond(t), microsecond(t), epoch_ms(t), epoch_us(t), extract(isoyear from t), extract(millisecond from t), datepart('dayofyear', t) from edges
+select epoch_ms(id * 1000000007::bigint) || '!', make_timestamp(id * -1000000007::bigint) || '!', make_date((id * 1000)::int), epoch_ms(born), epoch(to_timestamp(id * 1000)) from people
+select date_trunc('millisecond', t) || '!', date_trunc('decade', t), (t + interval 5 millisecond) || '!', date_add(t, interval 1 month) || '!', date_diff('millisecond', t, t + interval 1 day) from edges
+select time_bucket(interval 15 minute, t), time_bucket(interval '7 hours', t), time_bucket(interval 1 week, t), time_bucket(interval 5 month, t), time_bucket(interval 2 year, t), time_bucket(interval 300 millisecond, t) || '!' from edges
+select time_bucket(interval 10 day, born), time_bucket(interval 36 hour, born), time_bucket(interval 3 month, born, date '2001-02-15'), time_bucket(interval 1 week, born, date '2024-03-31') from people
+select date_sub('month', a.born, b.born), date_sub('year', a.born, b.born), date_sub('week', a.born, b.born), date_sub('hour', a.born, b.born) from people a, people b order by a.id, b.id
+select date_sub('month', date '2024-01-31', date '2024-02-29'), date_sub('month', date '2024-02-29', date '2024-01-31'), date_sub('month', date '2024-03-31', date '2024-04-29')
+select strftime(born, '%G-%V-%u %U %W %w'), try_strptime(name, '%Y'), try_strptime(id || ' 2020', '%m %Y'), now() > timestamp '2020-01-01 00:00:00' from people
+select sum(distinct age), count(*) filter (where member), string_agg(distinct city, '+' order by city desc), arg_min(name, born), median(born), geomean(age), weighted_avg(score, age) from people
