@@ -36,7 +36,8 @@ enum tv_function_trait {
     TV_TAKES_ORDER = 1 << 17,     /* an aggregate whose last argument, if given, is such a window */
     TV_NO_SHARDS = 1 << 18,       /* an aggregate whose states cannot go to another process */
     TV_LISTS_COLUMNS = 1 << 19,   /* it stands for the columns that its argument names */
-    
+
+    TV_COUNTS = 1 << 24, /* an aggregate that gives 0 for no rows, where any other gives null */
 };
 
 struct tv_function {

@@ -66,7 +66,10 @@ static bool read_bool(const char *text, struct value *value)
 static bool read_moment(const char *text, bool utc, struct value *value)
 {
     struct tv_parsed_time parsed;
-    if (!tv_parse_iso_time(text, strlen(text), &parsed)) return false;
+    /* A month or a day may have one digit. */
+    if (!tv_parse_iso_time(text, strlen(text), &parsed) &&
+        !tv_layout_parse("%Y-%m-%d", text, strlen(text), &parsed))
+        return false;
     if (!parsed.has_clock) {
         *value = (struct value){{.id = TV_DATE}, {.i64 = parsed.moment.seconds / TV_SECONDS_PER_DAY}};
         return true;

@@ -22,6 +22,7 @@ static const struct {
     {"find-join-keys", tv_find_join_keys, JOINS},
     {"range-into-join", tv_range_into_own_join, JOINS},
     {"semi-join-into-join", tv_push_semi_join, JOINS},
+    {"limit-into-recursion", tv_limit_recursion, JOINS},
     {"drop-select", tv_drop_select, REWRITES},
     {"drop-sort", tv_drop_sort, REWRITES},
     {"merge-sorts", tv_merge_sorts, REWRITES},

@@ -16,6 +16,7 @@ struct attempt {
     bool names_rows; /* carry origins wherever possible, so that an error can name its row */
 
     struct tv_arena arena;
+    struct tv_arena *round; /* in its place while an input is built again, or NULL */
     struct tv_history history;
     size_t n_inputs_started;
     bool guessed;
@@ -48,17 +49,22 @@ static struct demand demand_on_input(const struct tv_node *node, size_t input, s
                            .held = is_read_first || demand.held};
 }
 
+static struct tv_arena *arena_of(struct attempt *attempt)
+{
+    return attempt->round ? attempt->round : &attempt->arena;
+}
+
 static struct tv_exec *new_exec(struct attempt *attempt, size_t stage, struct tv_meter *meter)
 {
     const struct tv_exec exec = {.context = attempt->plan->context,
-                                 .arena = &attempt->arena,
+                                 .arena = arena_of(attempt),
                                  .meter = meter,
                                  .stage = stage,
                                  .keep_hidden = attempt->drain->keep_hidden,
                                  .said_no = &attempt->plan->said_no,
                                  .profile = attempt->plan->profile,
                                  .history = &attempt->history};
-    return tv_arena_copy(&attempt->arena, &exec, 1, sizeof exec);
+    return tv_arena_copy(exec.arena, &exec, 1, sizeof exec);
 }
 
 /* The hints belong to the reader, which outlives the attempt. NULL without memory. */
@@ -78,15 +84,47 @@ static struct tv_read_hints *new_hints(struct attempt *attempt, const struct tv_
     return tv_arena_copy(attempt->plan->arena, &hints, 1, sizeof hints);
 }
 
+struct repetition {
+    struct tv_repeater repeater;
+    struct attempt *attempt;
+    const struct tv_node *node;
+    struct demand demand;
+};
+
+/* What an observer records must outlast the round. */
+static tv_status build_again(struct tv_repeater *repeater, size_t input, struct tv_arena *arena,
+                             struct tv_flow **out, struct tv_error *err)
+{
+    const struct repetition *const again = (const struct repetition *)repeater;
+    struct attempt *const attempt = again->attempt;
+    struct tv_arena *const outside = attempt->round;
+    attempt->round = attempt->plan->observer ? &attempt->arena : arena;
+    const tv_status status = build_node(attempt, again->node->inputs[input],
+                                        demand_on_input(again->node, input, again->demand), out, err);
+    attempt->round = outside;
+    return status;
+}
+
+/* All rounds of a node add to one report. NULL if it has none yet. */
+static struct tv_node_report *find_report(const struct attempt *attempt, const struct tv_node *node)
+{
+    for (size_t i = attempt->plan->reports.count; attempt->round && i-- > 0;)
+        if (attempt->plan->reports.at[i]->node == node) return attempt->plan->reports.at[i];
+    return NULL;
+}
+
 static tv_status build_bound(struct attempt *attempt, const struct tv_node *node, struct demand demand,
                              struct tv_flow **inputs, struct tv_flow **out, struct tv_error *err)
 {
     struct tv_plan *const plan = attempt->plan;
     const struct tv_dataset *const dataset = tv_node_dataset(node);
-    struct tv_node_report *const report = TV_NEW(plan->arena, struct tv_node_report);
-    TV_NEED(report && TV_PUSH(plan->arena, plan->reports, report), err);
+    struct tv_node_report *const known = find_report(attempt, node);
+    struct tv_node_report *const report = known ? known : TV_NEW(plan->arena, struct tv_node_report);
+    TV_NEED(report, err);
+    struct repetition again = {{build_again}, attempt, node, demand};
     report->node = node;
-    struct tv_build build = {new_exec(attempt, node->stage, &report->meter), inputs, plan->last_id, NULL};
+    struct tv_build build = {new_exec(attempt, node->stage, &report->meter), inputs, plan->last_id, NULL,
+                             &again.repeater};
     TV_NEED(build.exec, err);
     if (dataset) TV_NEED(build.hints = new_hints(attempt, dataset->reader, demand, &report->meter), err);
 
@@ -94,6 +132,7 @@ static tv_status build_bound(struct attempt *attempt, const struct tv_node *node
     if (node->n_inputs > 0) TV_TRY(tv_flow_count(build.exec, &inputs[0], TV_ROWS_IN, err));
     TV_TRY(plan->observer ? plan->observer->build(plan->observer, node, &build, out, err)
                           : node->class->build(node, &build, out, err));
+    if (!known) TV_NEED(TV_PUSH(plan->arena, plan->reports, report), err);
     attempt->guessed |= dataset && build.hints->may_guess && dataset->reader->guessed;
     if (node->schema) TV_TRY(tv_flow_select(build.exec, out, node->schema, err));
     if (plan->profile) {
@@ -138,10 +177,13 @@ static tv_status build_node(struct attempt *attempt, const struct tv_node *node,
         *out = (struct tv_flow *)node->spec;
         return TV_OK;
     }
-    struct tv_flow **const inputs = tv_arena_array(&attempt->arena, node->n_inputs, sizeof(struct tv_flow *));
+    struct tv_flow **const inputs =
+        tv_arena_array(arena_of(attempt), node->n_inputs, sizeof(struct tv_flow *));
     TV_NEED(inputs, err);
+    const unsigned repeated = tv_node_traits(node).repeats;
     for (size_t i = 0; i < node->n_inputs; i++)
-        TV_TRY(build_node(attempt, node->inputs[i], demand_on_input(node, i, demand), &inputs[i], err));
+        if (!tv_has_bit(repeated, i))
+            TV_TRY(build_node(attempt, node->inputs[i], demand_on_input(node, i, demand), &inputs[i], err));
     if (!node->is_bound) {
         TV_TRY(bind_late(attempt, &node, inputs, err));
         return build_node(attempt, node, demand, out, err);

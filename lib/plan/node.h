@@ -75,6 +75,7 @@ struct tv_traits {
     bool can_fail;                /* on some row, though its expressions cannot */
 
     unsigned reads_first; /* `build` reads this input to its end */
+    unsigned repeats;     /* `build` builds this input itself, any number of times */
     bool stops_early;     /* it may leave rows of an input unread */
 
     enum tv_lineage lineage;
@@ -83,12 +84,19 @@ struct tv_traits {
     enum tv_sharding sharding;
 };
 
+/* Builds an input of the node once more. The flow lasts at least as long as the arena. */
+struct tv_repeater {
+    tv_status (*build)(struct tv_repeater *repeater, size_t input, struct tv_arena *arena,
+                       struct tv_flow **out, struct tv_error *err);
+};
+
 /* What `build` is given. */
 struct tv_build {
     const struct tv_exec *exec;
-    struct tv_flow **inputs;     /* with the columns of the nodes' schemas */
-    tv_column_id last_id;        /* of the plan */
-    struct tv_read_hints *hints; /* for a scan: what the run asks of its reader */
+    struct tv_flow **inputs;      /* with the columns of the nodes' schemas */
+    tv_column_id last_id;         /* of the plan */
+    struct tv_read_hints *hints;  /* for a scan: what the run asks of its reader */
+    struct tv_repeater *repeater; /* for the inputs that it repeats, which are NULL above */
 };
 
 /* Only `name` and `build` are needed. */

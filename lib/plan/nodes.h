@@ -149,6 +149,11 @@ extern const struct tv_node_class tv_multi_join_node;
 
 /* Any number of inputs: one after another with columns matched by name, or of one length and side by side. */
 extern const struct tv_node_class tv_stack_node, tv_beside_node;
+/* For a `build`: stacks flows by the places of their columns, which get the ids and names of `labels`. An
+ * error calls each flow a `noun`. */
+TV_MUST_CHECK tv_status tv_flows_stack(const struct tv_exec *exec, struct tv_flow **flows, size_t n_flows,
+                                       const struct tv_schema *labels, const char *noun, struct tv_flow **out,
+                                       struct tv_error *err);
 
 /* Two inputs, an old table and a new one, and `keys` for both. */
 extern const struct tv_node_class tv_diff_node;
@@ -166,9 +171,50 @@ extern const struct tv_node_class tv_assert_node;
 
 /* No input, no column, one row. */
 extern const struct tv_node_class tv_one_row_node;
-/* Fails if its input has several rows. Its spec is the start of the subquery's text, as a struct
- * tv_quoted. */
-extern const struct tv_node_class tv_single_node;
+
+/* No input. Each row has a constant for each column. */
+struct tv_values_spec {
+    size_t n_rows;
+    const struct tv_terms *rows;
+};
+extern const struct tv_node_class tv_values_node;
+
+#define TV_MAX_SERIES_ROWS (INT64_C(1) << 40)
+
+/* No input, and one column of ints. */
+struct tv_series_spec {
+    const char *name;
+    int64_t start;
+    int64_t step;
+    uint64_t n_rows;
+};
+extern const struct tv_node_class tv_series_node;
+
+/* Passes its rows on as if they were made of no others. */
+extern const struct tv_node_class tv_untraced_node;
+
+#define TV_MAX_ROUNDS 100000
+
+/* What a recursive node and the leaves that read it share. */
+struct tv_recursion {
+    const char *name;
+    const struct tv_schema *columns; /* for their names */
+    struct tv_rounds *rounds;        /* during the run */
+};
+
+/* Two inputs with columns matched by place: the first rows, and a step that is run until it gives none. */
+struct tv_recursive_spec {
+    struct tv_recursion *recursion;
+    uint64_t n_wanted; /* rows after which it may stop, or TV_ALL_ROWS */
+};
+extern const struct tv_node_class tv_recursive_node;
+
+enum tv_which_rounds { TV_LAST_ROUND, TV_ALL_ROUNDS };
+
+/* A leaf for the step, with rows that the recursion has so far. */
+TV_MUST_CHECK tv_status tv_plan_rounds(struct tv_plan *plan, const struct tv_recursion *recursion,
+                                       enum tv_which_rounds which, size_t stage, const struct tv_node **out,
+                                       struct tv_error *err);
 
 /* A subplan that is computed once for several uses. A `with` node has a `share` node for each such subplan
  * and then its body as inputs, and each use is a `replay` leaf. The specs of those two point to the same one

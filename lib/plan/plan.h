@@ -57,7 +57,8 @@ struct tv_plan {
     bool profile;                 /* measure each node's time and memory too */
 
     tv_column_id last_id;
-    bool said_no; /* see struct tv_exec */
+    size_t n_shared; /* subplans, which are numbered for people */
+    bool said_no;    /* see struct tv_exec */
     struct {
         size_t count;
         struct tv_node_report **at;

@@ -255,10 +255,29 @@ void tv_spell_node(struct tv_speller *speller, const struct tv_node *node)
     if (needs_exact_inputs(node)) speller->stream = node->schema;
 }
 
+/* Within a query, names are mere labels and may repeat. */
+static const struct tv_schema *tell_apart(struct tv_speller *speller, const struct tv_schema *columns)
+{
+    struct tv_error err;
+    const tv_status status = tv_schema_check_names(columns, &err);
+    speller->out->failed |= status == TV_ERR_MEMORY;
+    if (status != TV_ERR_DUPLICATE_COLUMN) return columns;
+    struct tv_schema *const distinct = tv_spell_schema(speller, columns->n_fields);
+    for (size_t i = 0; i < columns->n_fields; i++) {
+        struct tv_field field = columns->fields[i];
+        for (size_t n = 1; field.name && tv_schema_index(distinct, field.name) != TV_NO_COLUMN; n++)
+            field.name = tv_arena_printf(speller->plan->arena, "%s_%zu", columns->fields[i].name, n);
+        speller->out->failed |= !field.name;
+        if (field.name) tv_spell_add(distinct, &field);
+    }
+    return distinct;
+}
+
 void tv_spell_columns(struct tv_speller *speller, const struct tv_node *node, const struct tv_schema *wanted)
 {
     const struct tv_schema *const stream = speller->stream;
     if (speller->problem || !wanted || wanted->n_fields == 0) return;
+    wanted = tell_apart(speller, wanted);
     const size_t *const places = tv_schema_places(speller->plan->arena, stream, wanted);
     speller->out->failed |= !places;
     bool are_in_place = wanted->n_fields == stream->n_fields, are_named = true;
@@ -319,7 +338,7 @@ tv_status tv_plan_spell(struct tv_bytes *out, struct tv_plan *plan, const struct
     struct tv_speller speller = {out, plan, .settings = settings};
     const struct tv_node *tree = NULL;
     TV_TRY(tv_plan_unshare(plan, root, &tree, err));
-    if (!tree) speller.problem = "a table that is used again";
+    if (!tree) speller.problem = "a table that is used again, and is a pipe or too long to repeat";
     tv_spell_node(&speller, tree ? tree : root);
     tv_spell_columns(&speller, root, root->schema);
     tv_spell_end_scan(&speller);

@@ -14,11 +14,23 @@ struct tv_sql_table {
     bool at_most_one_row;
 };
 
+/* A SELECT or the left side of a join, as a subquery within it sees it. */
+struct tv_sql_outer {
+    struct tv_sql_block *block;
+    /* Each has a value of that block which the subquery reads, and the column that stands for it there. No
+     * node gives such a column: see sql/unnest.h. */
+    struct tv_terms params;
+};
+
 /* A table that may be used more than once: an input, one of WITH, or a subquery. */
 struct tv_sql_source {
     struct tv_shared_plan shared;
     const struct tv_sql_from *with; /* or NULL */
+    struct tv_sql_outer *outer;     /* that it was bound in */
     struct tv_sql_table table;
+    struct tv_terms params;         /* that it reads. With any, it is shared only once it is lifted. */
+    struct tv_sql_source *lifted;   /* or NULL */
+    struct tv_recursion *recursion; /* if it is the last round of one */
 };
 
 struct tv_sql {
@@ -29,7 +41,8 @@ struct tv_sql {
     size_t stage;
     size_t n_nodes;
     size_t n_translated;
-    const struct tv_sql_block *outer; /* the SELECT that the current one stands in */
+    struct tv_sql_outer *outer; /* that the current SELECT stands in, or NULL */
+    bool is_repeated;           /* what is being bound runs in each round of a recursion */
     struct {
         size_t count;
         struct tv_sql_source **at;
@@ -59,8 +72,11 @@ enum { TV_SQL_WINDOW_STEPS = 3 };
 struct tv_sql_pending {
     const struct tv_expr *column;
     const struct tv_sql_expr *syntax;
-    struct tv_exprs inputs;       /* of a window, as tv_sql_call_inputs lists them */
+    /* Of a window, as tv_sql_call_inputs lists them. Of a subquery, its arguments and its parameters' values.
+     */
+    struct tv_exprs inputs;
     struct tv_sql_source *source; /* of a subquery */
+    struct tv_terms params;       /* likewise */
     /* Of a window, as forms: a value in each partition; then, unless NULL, one from it among rows that tie;
      * and another in each partition. */
     const struct tv_expr *steps[TV_SQL_WINDOW_STEPS];
@@ -76,14 +92,23 @@ struct tv_sql_mention {
     const char *at;
 };
 
+struct tv_sql_alias {
+    const struct tv_sql_item *item;
+    const struct tv_expr *value;
+    size_t n_parts; /* of the value */
+};
+
 /* One SELECT. */
 struct tv_sql_block {
     struct tv_sql *sql;
-    const struct tv_sql_block *outer;
+    struct tv_sql_outer *outer;
     struct tv_sql_scope scope;
-    const struct tv_sql_select *aliases; /* whose aliases may be named, or NULL */
-    const struct tv_terms *having_keys;  /* in HAVING, an alias hides any column but these */
-    const char *bars_aggregates;         /* the place that may hold none, or NULL */
+    struct {
+        size_t count;
+        struct tv_sql_alias *at;
+    } aliases;                          /* that may be named */
+    const struct tv_terms *having_keys; /* in HAVING, an alias hides any column but these */
+    const char *bars_aggregates;        /* the place that may hold none, or NULL */
     const char *bars_windows;
     bool has_aggregate;
     struct {
@@ -96,9 +121,17 @@ struct tv_sql_block {
     } mentions;
 };
 
+struct tv_sql_factor {
+    const struct tv_node *node;
+    struct tv_terms params; /* of a lateral table, which reads those before it */
+};
+
 /* Tables under inner joins, and all the conditions on them. */
 struct tv_sql_product {
-    struct tv_nodes tables;
+    struct {
+        size_t count;
+        struct tv_sql_factor *at;
+    } tables;
     struct tv_exprs conditions;
 };
 
@@ -133,12 +166,26 @@ TV_MUST_CHECK tv_status tv_sql_sort(struct tv_sql *sql, struct tv_terms keys, co
 /* `join` has the keys or the condition. */
 TV_MUST_CHECK tv_status tv_sql_join(struct tv_sql *sql, enum tv_join_kind kind, struct tv_node join,
                                     const struct tv_node *right, const struct tv_node **node);
+/* In each group of `by`; with any, nothing is skipped. */
+TV_MUST_CHECK tv_status tv_sql_slice(struct tv_sql *sql, struct tv_slice_spec slice, struct tv_terms by,
+                                     const struct tv_node **node);
+/* Groups by all columns. */
+TV_MUST_CHECK tv_status tv_sql_distinct(struct tv_sql *sql, const struct tv_node **node);
+/* Gives the first columns the ids and names of these, and keeps the others. */
+TV_MUST_CHECK tv_status tv_sql_relabel(struct tv_sql *sql, const struct tv_schema *labels,
+                                       const struct tv_node **node);
+TV_MUST_CHECK tv_status tv_sql_one_row(struct tv_sql *sql, const struct tv_node **out);
+TV_MUST_CHECK tv_status tv_sql_stack(struct tv_sql *sql, struct tv_nodes tables, const struct tv_node **out);
 /* Gives the first columns these names. */
 TV_MUST_CHECK tv_status tv_sql_rename(struct tv_sql *sql, struct tv_sql_names names,
                                       const struct tv_node **node);
-/* Adds a column of row numbers. */
+/* Adds a column of row numbers, in the table or in each group. */
 TV_MUST_CHECK tv_status tv_sql_number_rows(struct tv_sql *sql, const struct tv_node **node,
                                            const struct tv_expr **column);
+TV_MUST_CHECK tv_status tv_sql_number_rows_by(struct tv_sql *sql, struct tv_terms by,
+                                              const struct tv_node **node, const struct tv_expr **column);
+/* A literal. NULL without memory. */
+TV_MUST_CHECK const struct tv_expr *tv_sql_count(const struct tv_sql *sql, uint64_t count);
 /* As tv_expr_fill. SQL's meanings are written as such forms, in the engine's own language. */
 TV_MUST_CHECK tv_status tv_sql_fill(const struct tv_sql *sql, const char *form,
                                     const struct tv_expr *const *args, const struct tv_expr **out);
@@ -158,6 +205,28 @@ tv_status tv_sql_fail_column(const struct tv_sql_block *block, struct tv_sql_sco
 /* The column's value, in a tree that remembers where it was named. */
 TV_MUST_CHECK tv_status tv_sql_mention(struct tv_sql_block *block, const struct tv_sql_column *column,
                                        const char *at, const struct tv_expr **out);
+
+/* columns.c */
+
+/* A column of the block's tables, an alias, or one of a query outside. */
+TV_MUST_CHECK tv_status tv_sql_translate_column(struct tv_sql_block *block,
+                                                const struct tv_sql_expr *reference,
+                                                const struct tv_expr **out);
+/* An aggregate of only outer columns belongs to their query. *out is NULL for any other call. */
+TV_MUST_CHECK tv_status tv_sql_translate_outer_call(struct tv_sql_block *block,
+                                                    const struct tv_sql_expr *call,
+                                                    const struct tv_expr **out);
+/* Whether it merely stands for a value of a query outside. */
+bool tv_sql_is_param(const struct tv_sql_block *block, const struct tv_expr *tree);
+/* As tv_terms_add_key, but a parameter cannot be passed on. */
+TV_MUST_CHECK tv_status tv_sql_add_key(const struct tv_sql_block *block, struct tv_terms *terms,
+                                       const char *name, const struct tv_expr *value);
+
+/* rows.c */
+
+/* An operator whose first argument is a TV_SQL_ROW. */
+TV_MUST_CHECK tv_status tv_sql_compare_rows(struct tv_sql_block *block, const struct tv_sql_expr *syntax,
+                                            const struct tv_expr **out);
 
 /* functions.c */
 
@@ -195,6 +264,9 @@ TV_MUST_CHECK tv_status tv_sql_apply_layout(const struct tv_sql *sql, const stru
 
 TV_MUST_CHECK tv_status tv_sql_translate(struct tv_sql_block *block, const struct tv_sql_expr *syntax,
                                          const struct tv_expr **out);
+/* Appends to the trees. */
+TV_MUST_CHECK tv_status tv_sql_translate_each(struct tv_sql_block *block, struct tv_sql_exprs exprs,
+                                              struct tv_exprs *trees);
 /* Refuses a slip such as 2024 * 2 as a whole column of the result, where a column is called 2024. */
 TV_MUST_CHECK tv_status tv_sql_check_result(const struct tv_sql_block *block,
                                             const struct tv_sql_expr *syntax, const struct tv_expr *tree);
@@ -211,15 +283,25 @@ TV_MUST_CHECK tv_status tv_sql_provide(struct tv_sql_block *block, const struct 
                                        const struct tv_node **node);
 TV_MUST_CHECK tv_status tv_sql_provide_terms(struct tv_sql_block *block, struct tv_terms terms,
                                              const struct tv_node **node);
-/* Whether it reads a pending column of this kind. */
-bool tv_sql_reads_pending(const struct tv_sql_block *block, const struct tv_expr *tree,
-                          enum tv_sql_expr_kind kind);
-/* Provides the scalar subqueries that the tree reads as tables of one row, for the caller to join. */
-TV_MUST_CHECK tv_status tv_sql_list_scalars(struct tv_sql_block *block, const struct tv_expr *tree,
-                                            struct tv_nodes *tables);
 /* Keeps the rows that pass all the conditions. */
 TV_MUST_CHECK tv_status tv_sql_restrict(struct tv_sql_block *block, struct tv_exprs conditions,
                                         const struct tv_node **node);
+
+/* subquery.c */
+
+TV_MUST_CHECK tv_status tv_sql_translate_subquery(struct tv_sql_block *block,
+                                                  const struct tv_sql_expr *syntax,
+                                                  const struct tv_expr **out);
+/* These two need its inputs provided. The second keeps the rows for which it is true, or `negated` false. */
+TV_MUST_CHECK tv_status tv_sql_provide_subquery(struct tv_sql *sql, const struct tv_sql_pending *subquery,
+                                                const struct tv_node **node);
+TV_MUST_CHECK tv_status tv_sql_restrict_by_subquery(struct tv_sql *sql, struct tv_sql_pending *subquery,
+                                                    bool negated, const struct tv_node **node);
+/* Whether the tree reads a subquery that is not the same one row for all rows. */
+bool tv_sql_needs_rows(const struct tv_sql_block *block, const struct tv_expr *tree);
+/* Provides the other subqueries that it reads as tables of one row, for the caller to join. */
+TV_MUST_CHECK tv_status tv_sql_list_scalars(struct tv_sql_block *block, const struct tv_expr *tree,
+                                            struct tv_nodes *tables);
 
 /* window.c */
 
@@ -244,9 +326,21 @@ TV_MUST_CHECK tv_status tv_sql_join_inner(struct tv_sql_block *block, const stru
                                           enum tv_join_order order, const struct tv_node **out);
 /* The product has two tables, and the conditions of ON. */
 TV_MUST_CHECK tv_status tv_sql_join_outer(struct tv_sql_block *block, const struct tv_sql_product *product,
-                                          enum tv_join_kind kind, const struct tv_node **out);
+                                          const struct tv_sql_from *syntax, const struct tv_node **out);
 
-/* grouping.c */
+/* grouping.c and grouping_sets.c */
+
+/* Places among the keys. */
+struct tv_sql_key_set {
+    size_t count;
+    size_t *at;
+};
+
+/* A call of grouping(). */
+struct tv_sql_level {
+    const struct tv_expr *column;
+    struct tv_sql_key_set keys;
+};
 
 struct tv_sql_grouping {
     struct tv_sql_block *block;
@@ -254,15 +348,36 @@ struct tv_sql_grouping {
     bool by_distinct; /* the keys are the columns of a SELECT DISTINCT */
     struct tv_terms keys;
     struct tv_terms results;
+    struct {
+        size_t count;
+        struct tv_sql_key_set *at;
+    } sets; /* with fewer than two, all keys count */
+    struct {
+        size_t count;
+        struct tv_sql_level *at;
+    } levels;
 };
 
-/* `name` is for people, or NULL. */
+/* Adds it to the last of the sets too, if there is one. `name` is for people, or NULL. */
 TV_MUST_CHECK tv_status tv_sql_add_group_key(struct tv_sql_grouping *grouping, const struct tv_expr *key,
                                              const char *name);
 /* Turns a tree over rows into one over groups, and adds its aggregates to the results. */
 TV_MUST_CHECK tv_status tv_sql_regroup(struct tv_sql_grouping *grouping, const char *name,
                                        const struct tv_expr **tree);
 TV_MUST_CHECK tv_status tv_sql_apply_grouping(struct tv_sql_grouping *grouping, const struct tv_node **node);
+
+TV_MUST_CHECK tv_status tv_sql_apply_sets(const struct tv_sql_grouping *grouping,
+                                          const struct tv_node **node);
+bool tv_sql_is_grouping(const struct tv_sql_expr *syntax);
+/* A call of grouping() stays pending until it is regrouped. */
+TV_MUST_CHECK tv_status tv_sql_translate_grouping(struct tv_sql_block *block, const struct tv_sql_expr *call,
+                                                  const struct tv_expr **out);
+
+/* items.c */
+
+/* Translates the select list, and gives the block its aliases. */
+TV_MUST_CHECK tv_status tv_sql_translate_items(struct tv_sql_block *block, const struct tv_sql_select *select,
+                                               struct tv_terms *out);
 
 /* select.c and query.c */
 
@@ -275,8 +390,33 @@ TV_MUST_CHECK tv_status tv_sql_order_table(struct tv_sql *sql, const struct tv_s
 TV_MUST_CHECK tv_status tv_sql_bind_query(struct tv_sql *sql, const struct tv_sql_query *query,
                                           struct tv_sql_table *out);
 
+/* Unites the last part with the parts before it, round by round. */
+TV_MUST_CHECK tv_status tv_sql_bind_recursion(struct tv_sql *sql, const struct tv_sql_from *with,
+                                              const struct tv_node **out);
+/* A part that is to have as many columns as the table before it. */
+TV_MUST_CHECK tv_status tv_sql_bind_next_part(struct tv_sql *sql, const struct tv_sql_part *part, bool is_set,
+                                              const struct tv_node *before, const struct tv_node **out);
+/* A semi or anti join on all columns, in which nulls match. */
+TV_MUST_CHECK tv_status tv_sql_match_rows(struct tv_sql *sql, enum tv_join_kind kind,
+                                          const struct tv_node *right, const struct tv_node **node);
+
+/* values.c */
+
+TV_MUST_CHECK tv_status tv_sql_bind_values(struct tv_sql *sql, struct tv_sql_lists rows,
+                                           struct tv_sql_table *out);
+TV_MUST_CHECK tv_status tv_sql_bind_series(struct tv_sql *sql, const struct tv_sql_from *from,
+                                           const struct tv_node **out);
+
 /* tables.c */
 
+/* Completes a plan with the sources from `first` on, which are then forgotten. */
+TV_MUST_CHECK tv_status tv_sql_share(struct tv_sql *sql, size_t first, const struct tv_node **root);
+/* Fails if it has more names than that for its columns. */
+TV_MUST_CHECK tv_status tv_sql_check_names(const struct tv_sql *sql, const struct tv_sql_from *from,
+                                           size_t n_columns);
+/* Gives it the names that FROM or WITH has for its columns. */
+TV_MUST_CHECK tv_status tv_sql_name_columns(struct tv_sql *sql, const struct tv_sql_from *from,
+                                            const struct tv_node **table);
 TV_MUST_CHECK tv_status tv_sql_add_source(struct tv_sql *sql, struct tv_sql_table table,
                                           struct tv_sql_source **out);
 /* A node for one more use. */

@@ -15,12 +15,17 @@ static tv_status add_named(struct tv_sql_block *block, struct tv_terms *terms, c
     struct tv_sql *const sql = block->sql;
     if (tree->kind == TV_EXPR_COLUMN) name = tree->text;
     if (!name) name = tv_arena_printf(sql->arena, "%s", tv_expr_brief(tree).text);
-    return tv_terms_add_key(sql->plan, terms, name, tree, sql->err);
+    return tv_sql_add_key(block, terms, name, tree);
 }
 
 tv_status tv_sql_add_group_key(struct tv_sql_grouping *grouping, const struct tv_expr *key, const char *name)
 {
-    return find_term(grouping->keys, key) ? TV_OK : add_named(grouping->block, &grouping->keys, key, name);
+    const struct tv_sql *const sql = grouping->block->sql;
+    const struct tv_term *const known = find_term(grouping->keys, key);
+    const size_t place = known ? (size_t)(known - grouping->keys.at) : grouping->keys.count;
+    if (grouping->sets.count > 0)
+        TV_NEED(TV_PUSH(sql->arena, grouping->sets.at[grouping->sets.count - 1], place), sql->err);
+    return known ? TV_OK : add_named(grouping->block, &grouping->keys, key, name);
 }
 
 static tv_status fail_loose_column(const struct tv_sql_grouping *grouping, const struct tv_expr *leaf)
@@ -38,6 +43,24 @@ static tv_status fail_loose_column(const struct tv_sql_grouping *grouping, const
         tv_hint(block->sql->err, "add it to GROUP BY, or write any_value(%s)", name);
     }
     return tv_sql_point(block->sql, at);
+}
+
+static tv_status add_level(struct tv_sql_grouping *grouping, struct tv_sql_pending *call)
+{
+    const struct tv_sql *const sql = grouping->block->sql;
+    struct tv_sql_level level = {
+        .column = tv_expr_column(sql->arena, tv_plan_column(sql->plan, *call->column->column))};
+    for (size_t i = 0; i < call->inputs.count; i++) {
+        const struct tv_term *const key = find_term(grouping->keys, call->inputs.at[i]);
+        if (!key) {
+            tv_fail(sql->err, TV_ERR_SYNTAX, "an argument of %s is not a key of GROUP BY",
+                    call->syntax->name);
+            return tv_sql_point(sql, call->syntax->args.at[i]->at);
+        }
+        TV_NEED(TV_PUSH(sql->arena, level.keys, (size_t)(key - grouping->keys.at)), sql->err);
+    }
+    TV_NEED((call->regrouped = level.column) && TV_PUSH(sql->arena, grouping->levels, level), sql->err);
+    return TV_OK;
 }
 
 /* The original may yet be needed, inside an aggregate. */
@@ -79,10 +102,11 @@ static tv_status replace(void *state, const struct tv_expr *node, const struct t
         TV_NEED(*replacement = tv_expr_column(grouping->block->sql->arena, term->column), err);
         return TV_OK;
     }
-    if (node->kind == TV_EXPR_CALL) return TV_OK;
+    if (node->kind == TV_EXPR_CALL || tv_sql_is_param(grouping->block, node)) return TV_OK;
     struct tv_sql_pending *const pending = tv_sql_pending_of(grouping->block, node);
     if (!pending || grouping->by_distinct) return fail_loose_column(grouping, node);
-    if (!pending->regrouped) TV_TRY(regroup_pending(grouping, pending));
+    if (!pending->regrouped)
+        TV_TRY((tv_sql_is_grouping(pending->syntax) ? add_level : regroup_pending)(grouping, pending));
     *replacement = pending->regrouped;
     return TV_OK;
 }
@@ -99,5 +123,5 @@ tv_status tv_sql_apply_grouping(struct tv_sql_grouping *grouping, const struct t
     struct tv_sql_block *const block = grouping->block;
     TV_TRY(tv_sql_provide_terms(block, grouping->keys, node));
     TV_TRY(tv_sql_provide_terms(block, grouping->results, node));
-    return tv_sql_group(block->sql, grouping->keys, grouping->results, node);
+    return tv_sql_apply_sets(grouping, node);
 }

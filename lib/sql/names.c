@@ -68,25 +68,26 @@ tv_status tv_sql_find_column(const struct tv_sql *sql, struct tv_sql_scope scope
     return tv_sql_find_column(sql, scope, &dotted, out);
 }
 
+/* Whether there are any. */
+static bool offer_columns(struct tv_sql_scope scope, const char *table, struct tv_suggestion *suggestion)
+{
+    bool has_any = false;
+    for (size_t i = 0; i < scope.count; i++) {
+        if (!tv_sql_is_of_table(&scope.at[i], table)) continue;
+        has_any = true;
+        tv_suggestion_offer(suggestion, scope.at[i].name);
+    }
+    return has_any;
+}
+
 tv_status tv_sql_fail_column(const struct tv_sql_block *block, struct tv_sql_scope scope,
                              const struct tv_sql_expr *reference)
 {
     const struct tv_sql *const sql = block->sql;
-    for (const struct tv_sql_block *outer = block->outer; outer; outer = outer->outer) {
-        const struct tv_sql_column *column = NULL;
-        TV_TRY(tv_sql_find_column(sql, outer->scope, reference, &column));
-        if (!column) continue;
-        tv_fail(sql->err, TV_ERR_UNSUPPORTED, "a correlated subquery is not supported");
-        tv_hint(sql->err, "this column is of the query outside; write a join or a window");
-        return tv_sql_point(sql, reference->at);
-    }
     struct tv_suggestion suggestion = {.typed = reference->name};
-    bool knows_table = false;
-    for (size_t i = 0; i < scope.count; i++) {
-        if (!tv_sql_is_of_table(&scope.at[i], reference->table)) continue;
-        knows_table = true;
-        tv_suggestion_offer(&suggestion, scope.at[i].name);
-    }
+    bool knows_table = offer_columns(scope, reference->table, &suggestion);
+    for (const struct tv_sql_outer *outer = block->outer; outer; outer = outer->block->outer)
+        knows_table |= offer_columns(outer->block->scope, reference->table, &suggestion);
     if (reference->table && !knows_table) {
         tv_fail(sql->err, TV_ERR_COLUMN_NOT_FOUND, "no table \"%s\" is in sight here", reference->table);
         return tv_sql_point(sql, reference->at);

@@ -32,20 +32,6 @@ static const struct {
     {"DATETIME", "time"},
 };
 
-/* These look like calls. */
-static const struct {
-    const char *start;
-    const char *construct;
-    const char *advice;
-} lookalikes[] = {
-    {"EXISTS", "EXISTS", "write x IN (SELECT ...), or a join"},
-    {"ANY ( SELECT", "ANY", "write x IN (SELECT ...), or compare with a min or a max"},
-    {"SOME", "SOME", "write x IN (SELECT ...), or compare with a min or a max"},
-    {"ALL", "ALL", "write x NOT IN (SELECT ...), or compare with a min or a max"},
-    {"ROLLUP", "ROLLUP", "write a SELECT for each level, with UNION ALL"},
-    {"CUBE", "CUBE", "write a SELECT for each level, with UNION ALL"},
-};
-
 enum { DEFAULT_SCALE = 3 };
 
 static tv_status push_arg(struct tv_sql_parser *p, struct tv_sql_expr *call, const struct tv_sql_expr *arg)
@@ -208,9 +194,6 @@ static tv_status parse_cast(struct tv_sql_parser *p, bool tries, const struct tv
 
 tv_status tv_sql_parse_call(struct tv_sql_parser *p, const struct tv_sql_expr **out)
 {
-    for (size_t i = 0; i < TV_COUNT(lookalikes); i++)
-        if (tv_sql_sees(p, lookalikes[i].start))
-            return tv_sql_fail_unsupported(p, lookalikes[i].construct, lookalikes[i].advice);
     const bool tries = tv_sql_takes(p, "TRY_CAST (");
     if (tries || tv_sql_takes(p, "CAST (")) return parse_cast(p, tries, out);
 

@@ -128,7 +128,7 @@ static tv_status parse_argument(struct tv_sql_parser *p, const struct tv_sql_exp
     return tv_sql_keep(p, node, out);
 }
 
-static tv_status parse_column(struct tv_sql_parser *p, const struct tv_sql_expr **out)
+tv_status tv_sql_parse_column(struct tv_sql_parser *p, const struct tv_sql_expr **out)
 {
     struct tv_sql_expr node = {.kind = TV_SQL_COLUMN, .at = p->next->start};
     const bool is_today = tv_sql_takes(p, "CURRENT_DATE");
@@ -162,9 +162,10 @@ static tv_status parse_parenthesised(struct tv_sql_parser *p, const struct tv_sq
 {
     if (tv_sql_sees_query(p))
         return parse_nested(p, (struct tv_sql_expr){.kind = TV_SQL_SCALAR, .at = p->next->start}, out);
-    p->next++;
-    TV_TRY(tv_sql_parse_expr(p, out));
-    if (tv_sql_sees(p, ",")) return tv_sql_fail_unsupported(p, "a row of several values", NULL);
+    struct tv_sql_expr row = {.kind = TV_SQL_ROW, .at = p->next++->start};
+    TV_TRY(tv_sql_parse_exprs(p, &row.args));
+    *out = row.args.at[0];
+    if (row.args.count > 1) TV_TRY(tv_sql_keep(p, row, out));
     return tv_sql_expect(p, ")");
 }
 
@@ -176,6 +177,8 @@ static tv_status parse_word(struct tv_sql_parser *p, const struct tv_sql_expr **
     if (tv_sql_takes(p, "CASE")) return parse_case(p, out);
     const struct tv_token *const after = p->next + 1;
     const bool opens = tv_token_is(after, "(");
+    if (opens && tv_sql_takes(p, "EXISTS"))
+        return parse_nested(p, (struct tv_sql_expr){.kind = TV_SQL_EXISTS, .at = after[-1].start}, out);
     if (after->kind == TV_TOKEN_TEXT && (tv_sql_sees(p, "DATE") || tv_sql_sees(p, "TIMESTAMP"))) {
         const char *const cast = tv_sql_sees(p, "DATE") ? "date" : "time";
         p->next += 2;
@@ -185,10 +188,9 @@ static tv_status parse_word(struct tv_sql_parser *p, const struct tv_sql_expr **
     const bool starts_value = opens || after->kind == TV_TOKEN_TEXT || after->kind == TV_TOKEN_NUMBER ||
                               after->kind == TV_TOKEN_ARGUMENT;
     if (starts_value && tv_sql_takes(p, "INTERVAL")) return parse_interval(p, out);
-    if (opens &&
-        (tv_sql_sees_name(p) || tv_sql_sees(p, "LEFT") || tv_sql_sees(p, "RIGHT") || tv_sql_sees(p, "ALL")))
+    if (opens && (tv_sql_sees_name(p) || tv_sql_sees(p, "LEFT") || tv_sql_sees(p, "RIGHT")))
         return tv_sql_parse_call(p, out);
-    return tv_sql_sees_name(p) ? parse_column(p, out) : tv_sql_fail_expected(p, "a value");
+    return tv_sql_sees_name(p) ? tv_sql_parse_column(p, out) : tv_sql_fail_expected(p, "a value");
 }
 
 static tv_status parse_atom(struct tv_sql_parser *p, const struct tv_sql_expr **out)
@@ -203,7 +205,7 @@ static tv_status parse_atom(struct tv_sql_parser *p, const struct tv_sql_expr **
     case TV_TOKEN_ARGUMENT:
         return parse_argument(p, out);
     case TV_TOKEN_QUOTED_NAME:
-        return parse_column(p, out);
+        return tv_sql_parse_column(p, out);
     case TV_TOKEN_WORD:
         return parse_word(p, out);
     default:
@@ -251,16 +253,23 @@ static bool sees_membership(const struct tv_sql_parser *p)
            tv_sql_sees(p, "LIKE") || tv_sql_sees(p, "ILIKE");
 }
 
+/* A comparison with ANY row of the query that comes next. */
+static tv_status parse_any(struct tv_sql_parser *p, const char *comparison, const struct tv_sql_expr **expr)
+{
+    struct tv_sql_expr node;
+    const bool is_in = strcmp(comparison, "==") == 0;
+    TV_TRY(begin(p, is_in ? TV_SQL_IN_QUERY : TV_SQL_ANY, comparison, *expr, &node));
+    if (is_in && (*expr)->kind == TV_SQL_ROW) node.args = (*expr)->args;
+    return parse_nested(p, node, expr);
+}
+
 /* IN, BETWEEN, LIKE or ILIKE, after any NOT. */
 static tv_status parse_membership(struct tv_sql_parser *p, const struct tv_sql_expr **expr)
 {
     struct tv_sql_expr node;
     TV_TRY(begin(p, TV_SQL_OPERATOR, "in", *expr, &node));
     if (tv_sql_takes(p, "IN")) {
-        if (tv_sql_sees_query(p)) {
-            node.kind = TV_SQL_IN_QUERY;
-            return parse_nested(p, node, expr);
-        }
+        if (tv_sql_sees_query(p)) return parse_any(p, "==", expr);
         TV_TRY(tv_sql_expect(p, "("));
         TV_TRY(tv_sql_parse_exprs(p, &node.args));
         TV_TRY(tv_sql_expect(p, ")"));
@@ -287,6 +296,25 @@ static const struct infix *infix_seen(const struct tv_sql_parser *p)
     return NULL;
 }
 
+static bool takes_quantifier(struct tv_sql_parser *p, const char *word)
+{
+    const struct tv_token *const start = p->next;
+    if (tv_sql_takes(p, word) && tv_sql_sees(p, "(") && tv_sql_sees_query(p)) return true;
+    p->next = start;
+    return false;
+}
+
+/* x < ALL (...) is NOT x >= ANY (...). */
+static tv_status parse_all(struct tv_sql_parser *p, const char *comparison, const struct tv_sql_expr **expr)
+{
+    static const char *const opposites[] = {"==", "!=", "<", ">=", ">", "<="};
+    size_t i = 0;
+    while (strcmp(opposites[i], comparison) != 0)
+        i++;
+    TV_TRY(parse_any(p, opposites[i ^ 1], expr));
+    return wrap(p, TV_SQL_OPERATOR, "!", expr);
+}
+
 /* A run of AND, OR or || is one node, so it may have any length. */
 static tv_status parse_infix(struct tv_sql_parser *p, const struct infix *infix,
                              const struct tv_sql_expr **expr)
@@ -295,6 +323,13 @@ static tv_status parse_infix(struct tv_sql_parser *p, const struct infix *infix,
     TV_TRY(begin(p, TV_SQL_OPERATOR, infix->function, *expr, &node));
     do {
         p->next++;
+        if (infix->level == COMPARE && (takes_quantifier(p, "ANY") || takes_quantifier(p, "SOME")))
+            return parse_any(p, infix->function, expr);
+        if (infix->level == COMPARE && takes_quantifier(p, "ALL")) return parse_all(p, infix->function, expr);
+        if (infix->level == COMPARE &&
+            (tv_sql_sees(p, "ANY (") || tv_sql_sees(p, "SOME (") || tv_sql_sees(p, "ALL (")))
+            return tv_sql_fail_unsupported(p, "a comparison with the items of a list",
+                                           "write x IN (a, b), or a subquery");
         TV_TRY(add_arg(p, infix->level + 1, &node.args));
     } while ((infix->level <= AND || infix->level == CONCATENATE) && infix_seen(p) == infix);
     return tv_sql_keep(p, node, expr);
@@ -310,6 +345,11 @@ static tv_status parse_level(struct tv_sql_parser *p, enum level level, const st
             TV_TRY(parse_infix(p, infix, out));
         } else if (level <= COMPARE && tv_sql_takes(p, "IS")) {
             TV_TRY(parse_is(p, out));
+        } else if (level <= COMPARE && tv_sql_takes(p, "ISNULL")) {
+            TV_TRY(wrap(p, TV_SQL_OPERATOR, "is_null", out));
+        } else if (level <= COMPARE && (tv_sql_takes(p, "NOTNULL") || tv_sql_takes(p, "NOT NULL"))) {
+            TV_TRY(wrap(p, TV_SQL_OPERATOR, "is_null", out));
+            TV_TRY(wrap(p, TV_SQL_OPERATOR, "!", out));
         } else if (level <= MEMBER && sees_membership(p)) {
             const bool negated = tv_sql_takes(p, "NOT");
             TV_TRY(parse_membership(p, out));
@@ -339,14 +379,20 @@ tv_status tv_sql_parse_exprs(struct tv_sql_parser *p, struct tv_sql_exprs *out)
     return TV_OK;
 }
 
+struct tv_sql_key tv_sql_parse_direction(struct tv_sql_parser *p)
+{
+    struct tv_sql_key key = {.descending = !tv_sql_takes(p, "ASC") && tv_sql_takes(p, "DESC")};
+    key.nulls_first = !tv_sql_takes(p, "NULLS LAST") && tv_sql_takes(p, "NULLS FIRST");
+    return key;
+}
+
 tv_status tv_sql_parse_keys(struct tv_sql_parser *p, struct tv_sql_keys *out)
 {
     do {
-        struct tv_sql_key key = {0};
-        if (tv_sql_sees(p, "ALL")) return tv_sql_fail_unsupported(p, "ORDER BY ALL", "write ORDER BY 1, 2");
-        TV_TRY(tv_sql_parse_expr(p, &key.expr));
-        key.descending = !tv_sql_takes(p, "ASC") && tv_sql_takes(p, "DESC");
-        key.nulls_first = !tv_sql_takes(p, "NULLS LAST") && tv_sql_takes(p, "NULLS FIRST");
+        const struct tv_sql_expr *expr = NULL;
+        TV_TRY(tv_sql_parse_expr(p, &expr));
+        struct tv_sql_key key = tv_sql_parse_direction(p);
+        key.expr = expr;
         TV_NEED(TV_PUSH(p->arena, *out, key), p->err);
     } while (tv_sql_takes(p, ","));
     return TV_OK;

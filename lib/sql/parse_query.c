@@ -1,10 +1,7 @@
 /* Queries and their clauses. */
 #include "sql/parser.h"
 
-#include <strings.h>
-
 static tv_status parse_query(struct tv_sql_parser *p, const struct tv_sql_query **out);
-static tv_status parse_joins(struct tv_sql_parser *p, const struct tv_sql_from **out);
 
 tv_status tv_sql_parse_subquery(struct tv_sql_parser *p, const struct tv_sql_query **out)
 {
@@ -13,12 +10,12 @@ tv_status tv_sql_parse_subquery(struct tv_sql_parser *p, const struct tv_sql_que
     return tv_sql_expect(p, ")");
 }
 
-static tv_status parse_alias(struct tv_sql_parser *p, const char **alias)
+tv_status tv_sql_parse_alias(struct tv_sql_parser *p, const char **alias)
 {
     return tv_sql_takes(p, "AS") || tv_sql_sees_alias(p) ? tv_sql_take_name(p, alias) : TV_OK;
 }
 
-static tv_status parse_column_names(struct tv_sql_parser *p, struct tv_sql_names *names)
+tv_status tv_sql_parse_names(struct tv_sql_parser *p, struct tv_sql_names *names)
 {
     if (!tv_sql_takes(p, "(")) return TV_OK;
     do {
@@ -29,114 +26,42 @@ static tv_status parse_column_names(struct tv_sql_parser *p, struct tv_sql_names
     return tv_sql_expect(p, ")");
 }
 
-static tv_status parse_table_name(struct tv_sql_parser *p, struct tv_sql_from *table)
+static tv_status parse_exclusion(struct tv_sql_parser *p, struct tv_sql_change *change)
 {
-    static const char advice[] = "put a file's name in single quotes, as in FROM 'sales.csv'";
-    if (tv_sql_sees(p, "LATERAL") || !tv_sql_sees_name(p)) return tv_sql_fail_expected(p, "a table");
-    if (tv_token_is(p->next + 1, "(")) return tv_sql_fail_unsupported(p, "a table function", advice);
-    if (tv_token_is(p->next + 1, ".") || tv_token_is(p->next + 1, "/"))
-        return tv_sql_fail_unsupported(p, "a table name of several parts", advice);
-    TV_TRY(tv_sql_take_name(p, &table->name));
-    for (size_t i = 0; i < p->with.count; i++)
-        if (strcasecmp(p->with.at[i]->alias, table->name) == 0) table->with = p->with.at[i];
-    return TV_OK;
+    return tv_sql_parse_column(p, &change->column);
 }
 
-static tv_status parse_table(struct tv_sql_parser *p, const struct tv_sql_from **out)
+static tv_status parse_replacement(struct tv_sql_parser *p, struct tv_sql_change *change)
 {
-    if (tv_sql_sees(p, "(") && !tv_sql_sees_query(p)) {
-        p->next++;
-        TV_TRY(tv_sql_descend(p));
-        TV_TRY(parse_joins(p, out));
-        p->depth--;
-        return tv_sql_expect(p, ")");
-    }
-    if (++p->n_tables > TV_MAX_JOINED_TABLES)
-        return tv_fail(p->err, TV_ERR_CAPACITY, "one FROM has more than %d tables", TV_MAX_JOINED_TABLES);
-    struct tv_sql_from *const table = TV_NEW(p->arena, struct tv_sql_from);
-    TV_NEED(*out = table, p->err);
-    table->at = p->next->start;
-    if (tv_sql_sees(p, "(")) {
-        table->kind = TV_SQL_DERIVED;
-        TV_TRY(tv_sql_parse_subquery(p, &table->query));
-    } else if (p->next->kind == TV_TOKEN_TEXT) {
-        table->kind = TV_SQL_FILE;
-        TV_NEED(table->name = tv_token_content(p->arena, p->next++), p->err);
-    } else {
-        TV_TRY(parse_table_name(p, table));
-    }
-    if (table->name && !table->with) TV_NEED(TV_PUSH(p->arena, p->statement->mentions, table), p->err);
-    TV_TRY(parse_alias(p, &table->alias));
-    return table->alias ? parse_column_names(p, &table->columns) : TV_OK;
+    TV_TRY(tv_sql_parse_expr(p, &change->value));
+    TV_TRY(tv_sql_expect(p, "AS"));
+    return tv_sql_parse_column(p, &change->column);
 }
 
-static tv_status parse_condition(struct tv_sql_parser *p, struct tv_sql_from *join)
+static tv_status parse_renaming(struct tv_sql_parser *p, struct tv_sql_change *change)
 {
-    if (tv_sql_takes(p, "ON")) return tv_sql_parse_expr(p, &join->on);
-    if (!tv_sql_takes(p, "USING (")) return tv_sql_fail_expected(p, "ON or USING (...)");
-    do {
-        struct tv_sql_expr column = {.kind = TV_SQL_COLUMN, .at = p->next->start};
-        const struct tv_sql_expr *kept = NULL;
-        TV_TRY(tv_sql_take_name(p, &column.name));
-        TV_TRY(tv_sql_keep(p, column, &kept));
-        TV_NEED(TV_PUSH(p->arena, join->shared, kept), p->err);
-    } while (tv_sql_takes(p, ","));
-    return tv_sql_expect(p, ")");
+    TV_TRY(tv_sql_parse_column(p, &change->column));
+    TV_TRY(tv_sql_expect(p, "AS"));
+    return tv_sql_take_name(p, &change->name);
 }
 
-/* Makes *from the left side of a new join. */
-static tv_status begin_join(struct tv_sql_parser *p, const struct tv_sql_from **from,
-                            struct tv_sql_from **join)
-{
-    TV_NEED(*join = TV_NEW(p->arena, struct tv_sql_from), p->err);
-    **join = (struct tv_sql_from){.kind = TV_SQL_JOINED, .at = p->next->start, .sides = {*from}};
-    *from = *join;
-    return TV_OK;
-}
-
-static tv_status parse_joins(struct tv_sql_parser *p, const struct tv_sql_from **out)
+static tv_status parse_changes(struct tv_sql_parser *p, struct tv_sql_item *star)
 {
     static const struct {
-        const char *words;
-        enum tv_join_kind kind;
-    } kinds[] = {
-        {"CROSS JOIN", TV_JOIN_INNER},       {"JOIN", TV_JOIN_INNER},
-        {"INNER JOIN", TV_JOIN_INNER},       {"LEFT JOIN", TV_JOIN_LEFT},
-        {"LEFT OUTER JOIN", TV_JOIN_LEFT},   {"RIGHT JOIN", TV_JOIN_RIGHT},
-        {"RIGHT OUTER JOIN", TV_JOIN_RIGHT}, {"FULL JOIN", TV_JOIN_FULL},
-        {"FULL OUTER JOIN", TV_JOIN_FULL},
-    };
-    TV_TRY(parse_table(p, out));
-    for (;;) {
-        const bool is_cross = tv_sql_sees(p, "CROSS");
-        size_t i = 0;
-        while (i < TV_COUNT(kinds) && !tv_sql_takes(p, kinds[i].words))
-            i++;
-        if (i == TV_COUNT(kinds)) {
-            const bool has_side =
-                tv_sql_takes(p, "LEFT") || tv_sql_takes(p, "RIGHT") || tv_sql_takes(p, "CROSS");
-            return has_side ? tv_sql_fail_expected(p, "JOIN") : TV_OK;
-        }
-        struct tv_sql_from *join = NULL;
-        TV_TRY(begin_join(p, out, &join));
-        join->join = kinds[i].kind;
-        TV_TRY(parse_table(p, &join->sides[1]));
-        if (!is_cross) TV_TRY(parse_condition(p, join));
+        const char *word;
+        tv_status (*parse)(struct tv_sql_parser *p, struct tv_sql_change *change);
+    } kinds[] = {{"EXCLUDE", parse_exclusion}, {"REPLACE", parse_replacement}, {"RENAME", parse_renaming}};
+    for (size_t i = 0; i < TV_COUNT(kinds); i++) {
+        if (!tv_sql_takes(p, kinds[i].word)) continue;
+        const bool is_list = tv_sql_takes(p, "(");
+        do {
+            struct tv_sql_change change = {0};
+            TV_TRY(kinds[i].parse(p, &change));
+            if (change.column->kind == TV_SQL_STAR) return tv_sql_fail_expected(p, "a column's name");
+            TV_NEED(TV_PUSH(p->arena, star->changes, change), p->err);
+        } while (is_list && tv_sql_takes(p, ","));
+        if (is_list) TV_TRY(tv_sql_expect(p, ")"));
     }
-}
-
-static tv_status parse_from(struct tv_sql_parser *p, struct tv_sql_select *select)
-{
-    const size_t n_tables_outside = p->n_tables;
-    p->n_tables = 0;
-    TV_TRY(parse_joins(p, &select->from));
-    while (tv_sql_takes(p, ",")) {
-        struct tv_sql_from *join = NULL;
-        TV_TRY(begin_join(p, &select->from, &join));
-        TV_TRY(parse_joins(p, &join->sides[1]));
-        select->has_commas = true;
-    }
-    p->n_tables = n_tables_outside;
     return TV_OK;
 }
 
@@ -146,35 +71,65 @@ static tv_status parse_item(struct tv_sql_parser *p, struct tv_sql_select *selec
     const char *const start = p->next->start;
     TV_TRY(tv_sql_parse_expr(p, &item.expr));
     item.text = tv_arena_text(p->arena, start, (size_t)(p->next[-1].start - start) + p->next[-1].n_bytes);
-    if (item.expr->kind != TV_SQL_STAR) TV_TRY(parse_alias(p, &item.alias));
+    TV_TRY(item.expr->kind == TV_SQL_STAR ? parse_changes(p, &item) : tv_sql_parse_alias(p, &item.alias));
     TV_NEED(item.text && TV_PUSH(p->arena, select->items, item), p->err);
     return TV_OK;
 }
 
+static tv_status parse_items(struct tv_sql_parser *p, struct tv_sql_select *select)
+{
+    TV_TRY(tv_sql_expect(p, "SELECT"));
+    if (tv_sql_sees(p, "TOP") && p->next[1].kind == TV_TOKEN_NUMBER)
+        return tv_sql_fail_unsupported(p, "TOP", "write LIMIT n at the end");
+    if (tv_sql_takes(p, "DISTINCT ON (")) {
+        TV_TRY(tv_sql_parse_exprs(p, &select->distinct_on));
+        TV_TRY(tv_sql_expect(p, ")"));
+    } else {
+        select->distinct = !tv_sql_takes(p, "ALL") && tv_sql_takes(p, "DISTINCT");
+    }
+    do
+        TV_TRY(parse_item(p, select));
+    while (tv_sql_takes(p, ",") && !tv_sql_sees(p, "FROM"));
+    return TV_OK;
+}
+
+static tv_status star_at(struct tv_sql_parser *p, const char *at, const struct tv_sql_expr **out)
+{
+    return tv_sql_keep(p, (struct tv_sql_expr){.kind = TV_SQL_STAR, .at = at}, out);
+}
+
+/* FROM may come first, and SELECT * is then understood. */
 static tv_status parse_select(struct tv_sql_parser *p, const struct tv_sql_select **out)
 {
     struct tv_sql_select *const select = TV_NEW(p->arena, struct tv_sql_select);
     TV_NEED(*out = select, p->err);
     TV_TRY(tv_sql_resolve_windows(p));
-    TV_TRY(tv_sql_expect(p, "SELECT"));
-    if (tv_sql_sees(p, "DISTINCT ON"))
-        return tv_sql_fail_unsupported(p, "DISTINCT ON", "use tv-distinct COLS");
-    if (tv_sql_sees(p, "TOP") && p->next[1].kind == TV_TOKEN_NUMBER)
-        return tv_sql_fail_unsupported(p, "TOP", "write LIMIT n at the end");
-    select->distinct = !tv_sql_takes(p, "ALL") && tv_sql_takes(p, "DISTINCT");
-    do
-        TV_TRY(parse_item(p, select));
-    while (tv_sql_takes(p, ","));
-    if (tv_sql_takes(p, "FROM")) TV_TRY(parse_from(p, select));
-    if (tv_sql_takes(p, "WHERE")) TV_TRY(tv_sql_parse_expr(p, &select->where));
-    if (tv_sql_takes(p, "GROUP BY")) {
-        if (tv_sql_sees(p, "GROUPING SETS"))
-            return tv_sql_fail_unsupported(p, "GROUPING SETS", "write a SELECT for each set, with UNION ALL");
-        select->group_all = tv_sql_takes(p, "ALL");
-        if (!select->group_all) TV_TRY(tv_sql_parse_exprs(p, &select->group));
+    if (tv_sql_takes(p, "FROM")) TV_TRY(tv_sql_parse_from(p, select));
+    if (!select->from || tv_sql_sees(p, "SELECT")) {
+        TV_TRY(parse_items(p, select));
+    } else {
+        struct tv_sql_item all = {0};
+        TV_TRY(star_at(p, select->from->at, &all.expr));
+        TV_NEED(TV_PUSH(p->arena, select->items, all), p->err);
     }
+    if (!select->from && tv_sql_takes(p, "FROM")) TV_TRY(tv_sql_parse_from(p, select));
+    if (tv_sql_takes(p, "WHERE")) TV_TRY(tv_sql_parse_expr(p, &select->where));
+    if (tv_sql_takes(p, "GROUP BY")) TV_TRY(tv_sql_parse_group_by(p, select));
     if (tv_sql_takes(p, "HAVING")) TV_TRY(tv_sql_parse_expr(p, &select->having));
-    return tv_sql_takes(p, "WINDOW") ? tv_sql_parse_windows(p) : TV_OK;
+    if (tv_sql_takes(p, "WINDOW")) TV_TRY(tv_sql_parse_windows(p));
+    return tv_sql_takes(p, "QUALIFY") ? tv_sql_parse_expr(p, &select->qualify) : TV_OK;
+}
+
+static tv_status parse_values(struct tv_sql_parser *p, struct tv_sql_lists *rows)
+{
+    do {
+        struct tv_sql_exprs row = {0};
+        TV_TRY(tv_sql_expect(p, "("));
+        TV_TRY(tv_sql_parse_exprs(p, &row));
+        TV_TRY(tv_sql_expect(p, ")"));
+        TV_NEED(TV_PUSH(p->arena, *rows, row), p->err);
+    } while (tv_sql_takes(p, ","));
+    return TV_OK;
 }
 
 static tv_status new_query(struct tv_sql_parser *p, struct tv_sql_query **out)
@@ -184,15 +139,25 @@ static tv_status new_query(struct tv_sql_parser *p, struct tv_sql_query **out)
     return TV_OK;
 }
 
-static tv_status parse_part(struct tv_sql_parser *p, enum tv_sql_set_operator combination,
+static tv_status parse_part(struct tv_sql_parser *p, struct tv_sql_combination combination,
                             struct tv_sql_part *part)
 {
     *part = (struct tv_sql_part){.combination = combination, .at = p->next->start};
+    if (tv_sql_takes(p, "VALUES")) return parse_values(p, &part->rows);
     return tv_sql_sees(p, "(") ? tv_sql_parse_subquery(p, &part->query) : parse_select(p, &part->select);
 }
 
+/* What follows the word for the operation. */
+static struct tv_sql_combination parse_combination(struct tv_sql_parser *p,
+                                                   enum tv_sql_set_operator operation)
+{
+    const bool keeps_all = !tv_sql_takes(p, "DISTINCT") && tv_sql_takes(p, "ALL");
+    return (struct tv_sql_combination){operation, keeps_all,
+                                       operation == TV_SQL_UNION && tv_sql_takes(p, "BY NAME")};
+}
+
 /* INTERSECT binds more tightly than UNION and EXCEPT, so a run of it becomes a query of its own. */
-static tv_status parse_intersection(struct tv_sql_parser *p, enum tv_sql_set_operator combination,
+static tv_status parse_intersection(struct tv_sql_parser *p, struct tv_sql_combination combination,
                                     struct tv_sql_part *out)
 {
     TV_TRY(parse_part(p, combination, out));
@@ -201,10 +166,9 @@ static tv_status parse_intersection(struct tv_sql_parser *p, enum tv_sql_set_ope
     TV_TRY(new_query(p, &run));
     TV_NEED(TV_PUSH(p->arena, run->parts, *out), p->err);
     *out = (struct tv_sql_part){.combination = combination, .at = out->at, .query = run};
-    while (tv_sql_takes(p, "INTERSECT DISTINCT") || tv_sql_takes(p, "INTERSECT")) {
-        if (tv_sql_sees(p, "ALL")) return tv_sql_fail_unsupported(p, "INTERSECT ALL", NULL);
+    while (tv_sql_takes(p, "INTERSECT")) {
         struct tv_sql_part part;
-        TV_TRY(parse_part(p, TV_SQL_INTERSECT, &part));
+        TV_TRY(parse_part(p, parse_combination(p, TV_SQL_INTERSECT), &part));
         TV_NEED(TV_PUSH(p->arena, run->parts, part), p->err);
     }
     return TV_OK;
@@ -212,37 +176,67 @@ static tv_status parse_intersection(struct tv_sql_parser *p, enum tv_sql_set_ope
 
 static tv_status parse_parts(struct tv_sql_parser *p, struct tv_sql_query *query)
 {
-    for (enum tv_sql_set_operator combination = TV_SQL_UNION_ALL;;) {
+    for (struct tv_sql_combination combination = {0};;) {
         struct tv_sql_part part;
         TV_TRY(parse_intersection(p, combination, &part));
         TV_NEED(TV_PUSH(p->arena, query->parts, part), p->err);
-        if (tv_sql_sees(p, "EXCEPT ALL")) return tv_sql_fail_unsupported(p, "EXCEPT ALL", NULL);
-        if (tv_sql_takes(p, "UNION ALL"))
-            combination = TV_SQL_UNION_ALL;
-        else if (tv_sql_takes(p, "UNION DISTINCT") || tv_sql_takes(p, "UNION"))
-            combination = TV_SQL_UNION;
-        else if (tv_sql_takes(p, "EXCEPT DISTINCT") || tv_sql_takes(p, "EXCEPT"))
-            combination = TV_SQL_EXCEPT;
-        else
-            return TV_OK;
+        const bool unites = tv_sql_takes(p, "UNION");
+        if (!unites && !tv_sql_takes(p, "EXCEPT")) return TV_OK;
+        combination = parse_combination(p, unites ? TV_SQL_UNION : TV_SQL_EXCEPT);
     }
 }
 
 static tv_status parse_with(struct tv_sql_parser *p, struct tv_sql_query *query)
 {
-    if (tv_sql_sees(p, "RECURSIVE")) return tv_sql_fail_unsupported(p, "WITH RECURSIVE", NULL);
+    const bool sees_itself = tv_sql_takes(p, "RECURSIVE");
     do {
         struct tv_sql_from *const table = TV_NEW(p->arena, struct tv_sql_from);
-        TV_NEED(table, p->err);
+        TV_NEED(table && TV_PUSH(p->arena, query->with, table), p->err);
         *table = (struct tv_sql_from){.kind = TV_SQL_DERIVED, .at = p->next->start};
         TV_TRY(tv_sql_take_name(p, &table->alias));
-        TV_TRY(parse_column_names(p, &table->columns));
+        TV_TRY(tv_sql_parse_names(p, &table->columns));
+        if (tv_sql_sees(p, "USING KEY")) return tv_sql_fail_unsupported(p, "USING KEY", NULL);
         TV_TRY(tv_sql_expect(p, "AS"));
-        if (tv_sql_sees(p, "MATERIALIZED")) return tv_sql_fail_unsupported(p, "MATERIALIZED", "leave it out");
+        /* Hints that cannot change a result. */
+        if (!tv_sql_takes(p, "MATERIALIZED")) tv_sql_takes(p, "NOT MATERIALIZED");
+        if (sees_itself) TV_NEED(TV_PUSH(p->arena, p->with, table), p->err);
         TV_TRY(tv_sql_parse_subquery(p, &table->query));
-        TV_NEED(TV_PUSH(p->arena, query->with, table) && TV_PUSH(p->arena, p->with, table), p->err);
+        if (!sees_itself) TV_NEED(TV_PUSH(p->arena, p->with, table), p->err);
     } while (tv_sql_takes(p, ","));
     return TV_OK;
+}
+
+static tv_status parse_order(struct tv_sql_parser *p, struct tv_sql_keys *order)
+{
+    if (!tv_sql_takes(p, "ALL")) return tv_sql_parse_keys(p, order);
+    struct tv_sql_key key = tv_sql_parse_direction(p);
+    TV_TRY(star_at(p, p->next[-1].start, &key.expr));
+    TV_NEED(TV_PUSH(p->arena, *order, key), p->err);
+    return TV_OK;
+}
+
+static bool takes_rows(struct tv_sql_parser *p)
+{
+    return tv_sql_takes(p, "ROWS") || tv_sql_takes(p, "ROW");
+}
+
+static tv_status parse_offset(struct tv_sql_parser *p, struct tv_sql_query *query)
+{
+    TV_TRY(tv_sql_take_count(p, &query->offset));
+    takes_rows(p);
+    return TV_OK;
+}
+
+static tv_status parse_limit(struct tv_sql_parser *p, struct tv_sql_query *query)
+{
+    if (tv_sql_takes(p, "LIMIT")) return tv_sql_takes(p, "ALL") ? TV_OK : tv_sql_take_count(p, &query->limit);
+    if (!tv_sql_takes(p, "FETCH FIRST") && !tv_sql_takes(p, "FETCH NEXT")) return TV_OK;
+    query->limit = 1;
+    if (!takes_rows(p)) {
+        TV_TRY(tv_sql_take_count(p, &query->limit));
+        if (!takes_rows(p)) return tv_sql_fail_expected(p, "ROWS");
+    }
+    return tv_sql_expect(p, "ONLY");
 }
 
 static tv_status parse_query(struct tv_sql_parser *p, const struct tv_sql_query **out)
@@ -254,11 +248,11 @@ static tv_status parse_query(struct tv_sql_parser *p, const struct tv_sql_query 
     TV_TRY(new_query(p, &query));
     if (tv_sql_takes(p, "WITH")) TV_TRY(parse_with(p, query));
     TV_TRY(parse_parts(p, query));
-    if (tv_sql_takes(p, "ORDER BY")) TV_TRY(tv_sql_parse_keys(p, &query->order));
+    if (tv_sql_takes(p, "ORDER BY")) TV_TRY(parse_order(p, &query->order));
     const bool offset_first = tv_sql_takes(p, "OFFSET");
-    if (offset_first) TV_TRY(tv_sql_take_count(p, &query->offset));
-    if (tv_sql_takes(p, "LIMIT") && !tv_sql_takes(p, "ALL")) TV_TRY(tv_sql_take_count(p, &query->limit));
-    if (!offset_first && tv_sql_takes(p, "OFFSET")) TV_TRY(tv_sql_take_count(p, &query->offset));
+    if (offset_first) TV_TRY(parse_offset(p, query));
+    TV_TRY(parse_limit(p, query));
+    if (!offset_first && tv_sql_takes(p, "OFFSET")) TV_TRY(parse_offset(p, query));
     TV_TRY(tv_sql_resolve_windows(p));
     p->windows = windows_outside;
     p->depth--;

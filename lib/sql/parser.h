@@ -34,8 +34,8 @@ struct tv_sql_parser {
     struct tv_sql_windows windows;
     struct {
         size_t count;
-        const struct tv_sql_from **at;
-    } with; /* the tables of the WITH clauses in sight */
+        struct tv_sql_from **at;
+    } with; /* the tables of the WITH clauses in sight; one that is still being read has no query yet */
 };
 
 /* Splits the text, and sets `next` to the first token. */
@@ -67,6 +67,16 @@ TV_MUST_CHECK tv_status tv_sql_parse_expr(struct tv_sql_parser *p, const struct 
 /* These append one or more, with commas between them. */
 TV_MUST_CHECK tv_status tv_sql_parse_exprs(struct tv_sql_parser *p, struct tv_sql_exprs *out);
 TV_MUST_CHECK tv_status tv_sql_parse_keys(struct tv_sql_parser *p, struct tv_sql_keys *out);
+/* Any ASC or DESC and NULLS FIRST or LAST, as a key without an expression. */
+struct tv_sql_key tv_sql_parse_direction(struct tv_sql_parser *p);
+/* The name of a column, perhaps after that of its table; or `table.*`. */
+TV_MUST_CHECK tv_status tv_sql_parse_column(struct tv_sql_parser *p, const struct tv_sql_expr **out);
+/* An alias with or without AS, and a list of names in parentheses. Either may be absent. */
+TV_MUST_CHECK tv_status tv_sql_parse_alias(struct tv_sql_parser *p, const char **alias);
+TV_MUST_CHECK tv_status tv_sql_parse_names(struct tv_sql_parser *p, struct tv_sql_names *names);
+/* Each reads what follows the keywords of its clause. */
+TV_MUST_CHECK tv_status tv_sql_parse_from(struct tv_sql_parser *p, struct tv_sql_select *select);
+TV_MUST_CHECK tv_status tv_sql_parse_group_by(struct tv_sql_parser *p, struct tv_sql_select *select);
 /* A query in parentheses. */
 TV_MUST_CHECK tv_status tv_sql_parse_subquery(struct tv_sql_parser *p, const struct tv_sql_query **out);
 

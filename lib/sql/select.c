@@ -11,51 +11,14 @@ struct selection {
     const struct tv_sql_select *syntax;
     const struct tv_sql_query *query;
     struct tv_sql_product product;
-    struct tv_sql_name_set names;
     struct tv_terms columns;
     struct tv_sql_grouping grouping;
     bool is_grouped;
     const struct tv_expr *having;
+    const struct tv_expr *qualify;
+    struct tv_terms distinct_on;
     struct tv_terms order;
 };
-
-static tv_status add_output(struct selection *s, const char *name, const struct tv_expr *value)
-{
-    struct tv_sql *const sql = s->block.sql;
-    return tv_sql_add_term(sql, &s->columns, tv_sql_claim(sql->arena, &s->names, name), value);
-}
-
-static tv_status expand_star(struct selection *s, const struct tv_sql_expr *star)
-{
-    const size_t n_before = s->columns.count;
-    for (size_t i = 0; i < s->block.scope.count; i++) {
-        const struct tv_sql_column *const column = &s->block.scope.at[i];
-        if (!tv_sql_is_of_table(column, star->table)) continue;
-        const struct tv_expr *value = NULL;
-        TV_TRY(tv_sql_mention(&s->block, column, star->at, &value));
-        TV_TRY(add_output(s, column->name, value));
-    }
-    if (s->columns.count > TV_MAX_COLUMNS)
-        return tv_fail(s->block.sql->err, TV_ERR_CAPACITY, "the result has more than %zu columns",
-                       TV_MAX_COLUMNS);
-    if (s->columns.count > n_before) return TV_OK;
-    if (star->table) return tv_sql_fail_column(&s->block, s->block.scope, star);
-    tv_fail(s->block.sql->err, TV_ERR_SYNTAX, "* needs a FROM");
-    tv_hint(s->block.sql->err, "FROM stdin reads standard input");
-    return tv_sql_point(s->block.sql, star->at);
-}
-
-static tv_status translate_item(struct selection *s, const struct tv_sql_item *item)
-{
-    if (item->expr->kind == TV_SQL_STAR) return expand_star(s, item->expr);
-    const struct tv_expr *value = NULL;
-    const struct tv_sql_column *column = NULL;
-    TV_TRY(tv_sql_translate(&s->block, item->expr, &value));
-    TV_TRY(tv_sql_check_result(&s->block, item->expr, value));
-    if (item->expr->kind == TV_SQL_COLUMN)
-        TV_TRY(tv_sql_find_column(s->block.sql, s->block.scope, item->expr, &column));
-    return add_output(s, item->alias ? item->alias : column ? column->name : item->text, value);
-}
 
 static void enter_clause(struct tv_sql_block *block, const char *bars_aggregates, const char *bars_windows)
 {
@@ -94,10 +57,10 @@ static tv_status find_output(const struct selection *s, const struct tv_sql_expr
 static bool can_be_key(const struct tv_sql_block *block, const struct tv_expr *tree, bool *varies)
 {
     const struct tv_sql_pending *const pending = tv_sql_pending_of(block, tree);
-    if (pending)
-        return !pending->syntax->over &&
-               (pending->inputs.count == 0 || can_be_key(block, pending->inputs.at[0], varies));
-    *varies |= tree->kind == TV_EXPR_COLUMN;
+    for (size_t i = 0; pending && i < pending->inputs.count; i++)
+        if (!can_be_key(block, pending->inputs.at[i], varies)) return false;
+    if (pending) return pending->source != NULL;
+    *varies |= tree->kind == TV_EXPR_COLUMN && !tv_sql_is_param(block, tree);
     for (size_t i = 0; i < tree->n_args; i++)
         if (!can_be_key(block, tree->args[i], varies)) return false;
     return tree->kind != TV_EXPR_CALL || tree->function->kind == TV_SCALAR;
@@ -125,8 +88,12 @@ static tv_status translate_group_key(struct selection *s, const struct tv_sql_ex
 static tv_status translate_groups(struct selection *s)
 {
     enter_clause(&s->block, "GROUP BY", "GROUP BY");
-    for (size_t i = 0; i < s->syntax->group.count; i++)
-        TV_TRY(translate_group_key(s, s->syntax->group.at[i]));
+    for (size_t set = 0; set < s->syntax->group.count; set++) {
+        TV_NEED(TV_PUSH(s->block.sql->arena, s->grouping.sets, (struct tv_sql_key_set){0}),
+                s->block.sql->err);
+        for (size_t i = 0; i < s->syntax->group.at[set].count; i++)
+            TV_TRY(translate_group_key(s, s->syntax->group.at[set].at[i]));
+    }
     for (size_t i = 0; s->syntax->group_all && i < s->columns.count; i++) {
         bool varies = false;
         if (can_be_key(&s->block, s->columns.at[i].expr, &varies) && varies)
@@ -140,16 +107,32 @@ static tv_status translate_groups(struct selection *s)
     return TV_OK;
 }
 
+/* As a whole key of ORDER BY or DISTINCT ON, an alias hides a column of the tables. */
+static tv_status translate_key(struct selection *s, const struct tv_sql_expr *key, const struct tv_expr **out)
+{
+    const struct tv_term *output = NULL;
+    TV_TRY(find_output(s, key, true, &output));
+    if (!output) return tv_sql_translate(&s->block, key, out);
+    *out = output->expr;
+    return TV_OK;
+}
+
 static tv_status translate_order(struct selection *s)
 {
-    enter_clause(&s->block, NULL, NULL);
+    struct tv_sql *const sql = s->block.sql;
+    const struct tv_expr *value = NULL;
+    for (size_t i = 0; i < s->syntax->distinct_on.count; i++) {
+        TV_TRY(translate_key(s, s->syntax->distinct_on.at[i], &value));
+        TV_TRY(tv_sql_add_term(sql, &s->distinct_on, value->text, value));
+    }
     for (size_t i = 0; i < s->query->order.count; i++) {
         const struct tv_sql_key *const key = &s->query->order.at[i];
-        const struct tv_term *output = NULL;
-        TV_TRY(find_output(s, key->expr, true, &output));
-        const struct tv_expr *value = output ? output->expr : NULL;
-        if (!output) TV_TRY(tv_sql_translate(&s->block, key->expr, &value));
-        TV_TRY(tv_sql_add_sort_key(s->block.sql, &s->order, value, key));
+        const bool is_all = key->expr->kind == TV_SQL_STAR && !key->expr->table;
+        for (size_t c = 0; is_all && c < s->columns.count; c++)
+            TV_TRY(tv_sql_add_sort_key(sql, &s->order, s->columns.at[c].expr, key));
+        if (is_all) continue;
+        TV_TRY(translate_key(s, key->expr, &value));
+        TV_TRY(tv_sql_add_sort_key(sql, &s->order, value, key));
     }
     return TV_OK;
 }
@@ -160,15 +143,15 @@ static tv_status regroup_result(struct selection *s, struct tv_sql_grouping *gro
         TV_TRY(tv_sql_regroup(grouping, s->columns.at[i].name, &s->columns.at[i].expr));
     for (size_t i = 0; i < s->order.count; i++)
         TV_TRY(tv_sql_regroup(grouping, NULL, &s->order.at[i].expr));
+    for (size_t i = 0; i < s->distinct_on.count; i++)
+        TV_TRY(tv_sql_regroup(grouping, NULL, &s->distinct_on.at[i].expr));
     return TV_OK;
 }
 
 static tv_status translate_clauses(struct selection *s)
 {
     enter_clause(&s->block, NULL, NULL);
-    for (size_t i = 0; i < s->syntax->items.count; i++)
-        TV_TRY(translate_item(s, &s->syntax->items.at[i]));
-    s->block.aliases = s->syntax;
+    TV_TRY(tv_sql_translate_items(&s->block, s->syntax, &s->columns));
     if (s->syntax->where) {
         const struct tv_expr *where = NULL;
         enter_clause(&s->block, "WHERE", "WHERE");
@@ -177,11 +160,25 @@ static tv_status translate_clauses(struct selection *s)
     }
     s->grouping = (struct tv_sql_grouping){.block = &s->block, .at = s->syntax->items.at[0].expr->at};
     TV_TRY(translate_groups(s));
+    enter_clause(&s->block, NULL, NULL);
+    if (s->syntax->qualify) TV_TRY(tv_sql_translate(&s->block, s->syntax->qualify, &s->qualify));
     TV_TRY(translate_order(s));
-    s->is_grouped = s->block.has_aggregate || s->grouping.keys.count > 0 || s->having;
+    s->is_grouped =
+        s->block.has_aggregate || s->grouping.keys.count > 0 || s->grouping.sets.count > 0 || s->having;
     if (!s->is_grouped) return TV_OK;
     TV_TRY(regroup_result(s, &s->grouping));
+    if (s->qualify) TV_TRY(tv_sql_regroup(&s->grouping, NULL, &s->qualify));
     return s->having ? tv_sql_regroup(&s->grouping, NULL, &s->having) : TV_OK;
+}
+
+static bool is_sliced(const struct tv_sql_query *query)
+{
+    return query->offset > 0 || query->limit != TV_ALL_ROWS;
+}
+
+static bool is_set(const struct selection *s)
+{
+    return s->query->is_set && !is_sliced(s->query);
 }
 
 /* Whether the order of the joined rows can show in anything but the order of the groups. */
@@ -191,7 +188,7 @@ static bool shows_row_order(const struct selection *s)
         if (s->block.pending.at[i]->syntax->over) return true;
     for (size_t i = 0; i < s->grouping.results.count; i++)
         if (!tv_expr_ignores_order(s->grouping.results.at[i].expr)) return true;
-    return !s->is_grouped || s->syntax->distinct;
+    return s->distinct_on.count > 0 || (!is_set(s) && (!s->is_grouped || s->syntax->distinct));
 }
 
 static bool is_sorted_by(const struct selection *s, const struct tv_field *key)
@@ -207,7 +204,7 @@ static tv_status find_join_order(struct selection *s, enum tv_join_order *order)
 {
     *order = s->syntax->has_commas ? TV_TIED_FIRST : TV_AS_WRITTEN;
     if (shows_row_order(s)) return TV_OK;
-    for (size_t i = 0; i < s->grouping.keys.count; i++) {
+    for (size_t i = 0; !is_set(s) && i < s->grouping.keys.count; i++) {
         const struct tv_field *const key = s->grouping.keys.at[i].column;
         if (is_sorted_by(s, key)) continue;
         if (!s->syntax->has_commas || s->order.count == 0) return TV_OK;
@@ -222,8 +219,22 @@ static tv_status apply_groups(struct selection *s, struct tv_sql_table *table)
     struct tv_exprs conditions = {0};
     TV_TRY(tv_sql_apply_grouping(&s->grouping, &table->node));
     TV_NEED(tv_expr_split(s->block.sql->arena, s->having, &conditions), s->block.sql->err);
-    table->is_one_row = s->grouping.keys.count == 0 && !s->having;
+    table->is_one_row = s->grouping.keys.count == 0 && s->grouping.sets.count <= 1 && !s->having;
     return tv_sql_restrict(&s->block, conditions, &table->node);
+}
+
+/* Every window sees the rows that QUALIFY drops. The condition may share a subquery with the select list. */
+static tv_status apply_qualify(struct selection *s, const struct tv_node **node)
+{
+    struct tv_exprs conditions = {0};
+    for (size_t i = 0; i < s->block.pending.count; i++) {
+        const struct tv_sql_pending *const pending = s->block.pending.at[i];
+        if (pending->syntax->over && !pending->regrouped)
+            TV_TRY(tv_sql_provide(&s->block, pending->column, node));
+    }
+    TV_TRY(tv_sql_provide(&s->block, s->qualify, node));
+    TV_NEED(tv_expr_split(s->block.sql->arena, s->qualify, &conditions), s->block.sql->err);
+    return tv_sql_restrict(&s->block, conditions, node);
 }
 
 static tv_status apply_distinct(struct selection *s, const struct tv_node **node)
@@ -244,19 +255,25 @@ static tv_status finish(struct selection *s, struct tv_sql_table *table)
     TV_TRY(translate_clauses(s));
     TV_TRY(find_join_order(s, &order));
     TV_TRY(tv_sql_join_inner(&s->block, &s->product, order, &table->node));
+    table->is_one_row = !s->syntax->from && !s->syntax->where && table->node->schema->n_fields == 0;
     if (s->is_grouped) TV_TRY(apply_groups(s, table));
+    if (s->qualify) TV_TRY(apply_qualify(s, &table->node));
     if (s->syntax->distinct) TV_TRY(apply_distinct(s, &table->node));
     TV_TRY(tv_sql_provide_terms(&s->block, s->columns, &table->node));
     TV_TRY(tv_sql_provide_terms(&s->block, s->order, &table->node));
+    TV_TRY(tv_sql_provide_terms(&s->block, s->distinct_on, &table->node));
     TV_TRY(tv_sql_sort(sql, s->order, &table->node));
-    if (s->query->offset > 0 || s->query->limit != TV_ALL_ROWS) {
-        const struct tv_slice_spec slice = {.n_skipped = s->query->offset, .n_kept = s->query->limit};
-        TV_TRY(
-            tv_sql_node(sql, (struct tv_node){&tv_slice_node, .spec = &slice}, sizeof slice, &table->node));
-        table->is_one_row = false;
-    }
+    if (s->distinct_on.count > 0)
+        TV_TRY(tv_sql_slice(sql, (struct tv_slice_spec){.n_kept = 1}, s->distinct_on, &table->node));
+    if (is_sliced(s->query))
+        TV_TRY(tv_sql_slice(sql, (struct tv_slice_spec){s->query->offset, s->query->limit},
+                            (struct tv_terms){0}, &table->node));
+    table->is_one_row &= !is_sliced(s->query) && !s->qualify;
     table->at_most_one_row = s->query->limit <= 1;
-    return tv_sql_select(sql, s->columns, &table->node);
+    struct tv_terms columns = {0};
+    for (size_t i = 0; i < s->columns.count; i++)
+        TV_TRY(tv_sql_add_key(&s->block, &columns, s->columns.at[i].name, s->columns.at[i].expr));
+    return tv_sql_select(sql, columns, &table->node);
 }
 
 static struct selection *new_selection(struct tv_sql *sql, const struct tv_sql_select *select,
@@ -282,7 +299,7 @@ tv_status tv_sql_bind_select(struct tv_sql *sql, const struct tv_sql_select *sel
 
 tv_status tv_sql_order_table(struct tv_sql *sql, const struct tv_sql_query *query, struct tv_sql_table *table)
 {
-    if (query->order.count == 0 && query->offset == 0 && query->limit == TV_ALL_ROWS) return TV_OK;
+    if (query->order.count == 0 && !is_sliced(query)) return TV_OK;
     const struct tv_sql_expr star = {.kind = TV_SQL_STAR, .at = query->parts.at[0].at};
     const struct tv_sql_select all = {.items = {1, &(struct tv_sql_item){.expr = &star}}};
     struct selection *const s = new_selection(sql, &all, query);

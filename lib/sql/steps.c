@@ -2,6 +2,8 @@
 #include "expr/caret.h"
 #include "sql/binder.h"
 
+#include <inttypes.h>
+
 tv_status tv_sql_point(const struct tv_sql *sql, const char *at)
 {
     return tv_hint_point(sql->err, sql->text, (size_t)(at - sql->text));
@@ -11,6 +13,12 @@ tv_status tv_sql_fill(const struct tv_sql *sql, const char *form, const struct t
                       const struct tv_expr **out)
 {
     return tv_expr_fill(sql->arena, form, args, out, sql->err);
+}
+
+const struct tv_expr *tv_sql_count(const struct tv_sql *sql, uint64_t count)
+{
+    return tv_expr_leaf(sql->arena, TV_EXPR_NUMBER,
+                        tv_arena_printf(sql->arena, "%" PRIu64, TV_MIN(count, INT64_MAX)));
 }
 
 tv_status tv_sql_node(struct tv_sql *sql, struct tv_node node, size_t spec_size, const struct tv_node **out)
@@ -120,12 +128,55 @@ tv_status tv_sql_rename(struct tv_sql *sql, struct tv_sql_names names, const str
     return tv_sql_select(sql, columns, node);
 }
 
-tv_status tv_sql_number_rows(struct tv_sql *sql, const struct tv_node **node, const struct tv_expr **column)
+tv_status tv_sql_relabel(struct tv_sql *sql, const struct tv_schema *labels, const struct tv_node **node)
+{
+    struct tv_terms columns = {0};
+    TV_TRY(tv_sql_add_columns(sql, &columns, *node));
+    for (size_t i = 0; i < labels->n_fields; i++) {
+        columns.at[i].column = &labels->fields[i];
+        columns.at[i].name = labels->fields[i].name;
+    }
+    return tv_sql_select(sql, columns, node);
+}
+
+tv_status tv_sql_slice(struct tv_sql *sql, struct tv_slice_spec slice, struct tv_terms by,
+                       const struct tv_node **node)
+{
+    return tv_sql_node(sql, (struct tv_node){&tv_slice_node, &slice, .keys = by}, sizeof slice, node);
+}
+
+tv_status tv_sql_distinct(struct tv_sql *sql, const struct tv_node **node)
+{
+    struct tv_terms all = {0};
+    TV_TRY(tv_sql_add_columns(sql, &all, *node));
+    return tv_sql_group(sql, all, (struct tv_terms){0}, node);
+}
+
+tv_status tv_sql_one_row(struct tv_sql *sql, const struct tv_node **out)
+{
+    return tv_plan_make(sql->plan, (struct tv_node){&tv_one_row_node, .stage = sql->stage}, 0, out, sql->err);
+}
+
+tv_status tv_sql_stack(struct tv_sql *sql, struct tv_nodes tables, const struct tv_node **out)
+{
+    *out = tables.at[0];
+    if (tables.count == 1) return TV_OK;
+    return tv_sql_node(sql, (struct tv_node){&tv_stack_node, .n_inputs = tables.count, .inputs = tables.at},
+                       0, out);
+}
+
+tv_status tv_sql_number_rows_by(struct tv_sql *sql, struct tv_terms by, const struct tv_node **node,
+                                const struct tv_expr **column)
 {
     const struct tv_expr *number = NULL;
     struct tv_terms columns = {0};
     *column = NULL;
     TV_TRY(tv_sql_fill(sql, "row_number()", NULL, &number));
     TV_TRY(tv_sql_define(sql, &columns, "row", number, column));
-    return tv_sql_mutate(sql, columns, (struct tv_terms){0}, node);
+    return tv_sql_mutate(sql, columns, by, node);
+}
+
+tv_status tv_sql_number_rows(struct tv_sql *sql, const struct tv_node **node, const struct tv_expr **column)
+{
+    return tv_sql_number_rows_by(sql, (struct tv_terms){0}, node, column);
 }

@@ -6,10 +6,17 @@
 #include "plan/nodes.h"
 
 #define TV_SQL_MAX_DEPTH 200
+#define TV_SQL_MAX_GROUPING_SETS 1024
 
 struct tv_sql_exprs {
     size_t count;
     const struct tv_sql_expr **at;
+};
+
+/* The rows of VALUES, or the sets of GROUP BY. */
+struct tv_sql_lists {
+    size_t count;
+    struct tv_sql_exprs *at;
 };
 
 struct tv_sql_names {
@@ -52,7 +59,10 @@ enum tv_sql_expr_kind {
     TV_SQL_CALL,     /* `name` is a function of SQL, in small letters */
     TV_SQL_INTERVAL, /* so many of the unit `name` */
     TV_SQL_SCALAR,   /* `query` */
-    TV_SQL_IN_QUERY, /* the argument IN `query` */
+    TV_SQL_EXISTS,   /* `query` */
+    TV_SQL_IN_QUERY, /* the arguments, as one row, IN `query` */
+    TV_SQL_ANY,      /* the argument and the comparison `name` with ANY row of `query` */
+    TV_SQL_ROW,      /* several values in parentheses */
 };
 
 struct tv_sql_expr {
@@ -73,7 +83,7 @@ struct tv_sql_expr {
     size_t depth;
 };
 
-enum tv_sql_from_kind { TV_SQL_NAMED, TV_SQL_FILE, TV_SQL_DERIVED, TV_SQL_JOINED };
+enum tv_sql_from_kind { TV_SQL_NAMED, TV_SQL_FILE, TV_SQL_DERIVED, TV_SQL_SERIES, TV_SQL_JOINED };
 
 struct tv_sql_from {
     enum tv_sql_from_kind kind;
@@ -84,21 +94,38 @@ struct tv_sql_from {
     struct tv_sql_names columns;    /* new names for the first columns */
     const struct tv_sql_from *with; /* the table of a WITH that it names, or NULL */
     size_t input;                   /* otherwise, which input of the query's node it names */
+    bool is_recursive;              /* a table of WITH whose query names it */
+    struct tv_sql_exprs bounds;     /* of a series: the arguments of range or generate_series */
 
     enum tv_join_kind join;
+    bool is_natural;
+    bool is_asof;
     const struct tv_sql_from *sides[2];
     const struct tv_sql_expr *on;
     struct tv_sql_exprs shared; /* the columns of USING */
+};
+
+/* What EXCLUDE, REPLACE or RENAME does to one column of a star. With neither of the last two, it is left
+ * out. */
+struct tv_sql_change {
+    const struct tv_sql_expr *column;
+    const struct tv_sql_expr *value;
+    const char *name;
 };
 
 struct tv_sql_item {
     const struct tv_sql_expr *expr;
     const char *alias;
     const char *text; /* the expression as written */
+    struct {
+        size_t count;
+        struct tv_sql_change *at;
+    } changes;
 };
 
 struct tv_sql_select {
     bool distinct;
+    struct tv_sql_exprs distinct_on;
     struct {
         size_t count;
         struct tv_sql_item *at;
@@ -106,33 +133,42 @@ struct tv_sql_select {
     const struct tv_sql_from *from;
     bool has_commas; /* between its tables */
     const struct tv_sql_expr *where;
-    struct tv_sql_exprs group;
+    struct tv_sql_lists group; /* ROLLUP and CUBE are spelled out as sets; a plain list is one */
     bool group_all;
     const struct tv_sql_expr *having;
+    const struct tv_sql_expr *qualify;
 };
 
-enum tv_sql_set_operator { TV_SQL_UNION_ALL, TV_SQL_UNION, TV_SQL_EXCEPT, TV_SQL_INTERSECT };
+enum tv_sql_set_operator { TV_SQL_UNION, TV_SQL_EXCEPT, TV_SQL_INTERSECT };
 
-/* A SELECT or a query, and how it combines with the parts before it. */
+struct tv_sql_combination {
+    enum tv_sql_set_operator operation;
+    bool keeps_all; /* rows that repeat */
+    bool by_name;
+};
+
+/* A SELECT, a query or VALUES, and how it combines with the parts before it. */
 struct tv_sql_part {
-    enum tv_sql_set_operator combination;
+    struct tv_sql_combination combination;
     const char *at;
     const struct tv_sql_select *select;
     const struct tv_sql_query *query;
+    struct tv_sql_lists rows;
 };
 
 struct tv_sql_query {
     struct {
         size_t count;
-        const struct tv_sql_from **at; /* each is derived, and has an alias */
+        struct tv_sql_from **at; /* each is derived, and has an alias */
     } with;
     struct {
         size_t count;
         struct tv_sql_part *at;
     } parts;
-    struct tv_sql_keys order;
+    struct tv_sql_keys order; /* ALL is a star */
     uint64_t offset;
     uint64_t limit; /* or TV_ALL_ROWS */
+    bool is_set;    /* the order of its result cannot show, as after IN; the binder sets this in a copy */
 };
 
 struct tv_sql_statement {

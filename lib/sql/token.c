@@ -15,6 +15,10 @@ static const char *const reserved[] = {
     "TRUE", "UNION",  "USING",     "WHEN",  "WHERE",   "WITH",
 };
 
+/* These may name a column or a table, but are no alias without AS. */
+static const char *const clause_words[] = {"ASOF",    "FETCH",   "ISNULL", "NATURAL",
+                                           "NOTNULL", "QUALIFY", "WINDOW"};
+
 #define ONLY_SELECT "tv-sql runs one SELECT; write its result with -o FILE"
 #define USE_REGEXP "write regexp_matches(x, 'pattern')"
 
@@ -25,10 +29,9 @@ static const struct refusal {
     const char *advice;
 } refusals[] = {
     {"ALTER", ONLY_SELECT},
-    {"ANTI", "write WHERE x NOT IN (SELECT ...), or use tv-join --anti"},
-    {"ASOF", "use tv-join --asof"},
+    {"ANTI", "write ANTI JOIN, without LEFT or RIGHT"},
     {"AT TIME ZONE", "write with_tz(t, 'Europe/Oslo')"},
-    {"BY NAME", "list the columns in the same order, or use tv-bind"},
+    {"BY NAME", "only UNION matches columns by name"},
     {"COLLATE", "text is ordered by bytes; lower(x) ignores case"},
     {"COPY", ONLY_SELECT},
     {"CREATE", ONLY_SELECT},
@@ -37,32 +40,24 @@ static const struct refusal {
     {"DROP", ONLY_SELECT},
     {"EXCLUDE", NULL},
     {"EXPLAIN", "use --explain"},
-    {"FETCH", "write LIMIT n"},
     {"FOR", NULL},
     {"GLOB", USE_REGEXP},
     {"INSERT", ONLY_SELECT},
     {"INTO", ONLY_SELECT},
-    {"ISNULL", "write IS NULL"},
-    {"LATERAL", NULL},
     {"MINUS", "write EXCEPT"},
-    {"NATURAL", "write JOIN ... USING (columns)"},
-    {"NOTNULL", "write IS NOT NULL"},
     {"PERCENT", NULL},
     {"PIVOT", "use tv-wider"},
     {"POSITIONAL", "use tv-bind --beside"},
-    {"QUALIFY", "put the window in a subquery, and filter that"},
     {"REGEXP", USE_REGEXP},
-    {"RENAME", NULL},
-    {"REPLACE", NULL},
-    {"SEMI", "write WHERE x IN (SELECT ...)"},
+    {"SEMI", "write SEMI JOIN, without LEFT or RIGHT"},
     {"SIMILAR TO", USE_REGEXP},
     {"TABLESAMPLE", "use tv-sample"},
     {"UNPIVOT", "use tv-longer"},
     {"UPDATE", ONLY_SELECT},
     {"USING SAMPLE", "use tv-sample"},
-    {"VALUES", "write SELECT ... UNION ALL SELECT ..."},
     {"WITH CUBE", NULL},
     {"WITH ROLLUP", NULL},
+    {"WITH TIES", "write QUALIFY rank() OVER (ORDER BY ...) <= n"},
     {"[", NULL},
     {"~", USE_REGEXP},
     {"&", NULL},
@@ -204,7 +199,9 @@ bool tv_sql_sees_name(const struct tv_sql_parser *p)
 
 bool tv_sql_sees_alias(const struct tv_sql_parser *p)
 {
-    return tv_sql_sees_name(p) && !refusal_seen(p) && !tv_sql_sees(p, "WINDOW");
+    for (size_t i = 0; i < TV_COUNT(clause_words); i++)
+        if (tv_sql_sees(p, clause_words[i])) return false;
+    return tv_sql_sees_name(p) && !refusal_seen(p);
 }
 
 /* `((SELECT 1) + 1)` and `((SELECT 1) UNION ...)` differ only after the inner parentheses. */
@@ -215,7 +212,9 @@ bool tv_sql_sees_query(const struct tv_sql_parser *p)
     size_t n_open = 0;
     for (; match(token, "("); token++)
         n_open++;
-    if (!match(token, "SELECT") && !match(token, "WITH") && !match(token, "VALUES (")) return false;
+    if (!match(token, "SELECT") && !match(token, "WITH") && !match(token, "FROM") &&
+        !match(token, "VALUES ("))
+        return false;
     for (size_t level = n_open; n_open > 1 && token->kind != TV_TOKEN_END; token++) {
         if (match(token, "(")) level++;
         if (!match(token, ")") || level-- > n_open) continue;

@@ -5,7 +5,7 @@
 
 #include <strings.h>
 
-static tv_status translate_each(struct tv_sql_block *block, struct tv_sql_exprs exprs, struct tv_exprs *trees)
+tv_status tv_sql_translate_each(struct tv_sql_block *block, struct tv_sql_exprs exprs, struct tv_exprs *trees)
 {
     for (size_t i = 0; i < exprs.count; i++) {
         const struct tv_expr *tree = NULL;
@@ -67,40 +67,6 @@ static tv_status check_args(const struct tv_sql_block *block, const struct tv_sq
     return point_at_slip(block, call, tv_check_scalar_call(&check, traits, args, n_args, block->sql->err));
 }
 
-static const struct tv_sql_expr *find_alias(const struct tv_sql_block *block,
-                                            const struct tv_sql_expr *reference)
-{
-    for (size_t i = 0; block->aliases && !reference->table && i < block->aliases->items.count; i++) {
-        const struct tv_sql_item *const item = &block->aliases->items.at[i];
-        if (item->alias && strcasecmp(item->alias, reference->name) == 0) return item->expr;
-    }
-    return NULL;
-}
-
-static bool hides_alias(const struct tv_sql_block *block, const struct tv_sql_column *column)
-{
-    if (!block->having_keys || block->bars_aggregates) return true;
-    for (size_t i = 0; i < block->having_keys->count; i++)
-        if (tv_expr_equal(block->having_keys->at[i].expr, column->value)) return true;
-    return false;
-}
-
-static tv_status translate_column(struct tv_sql_block *block, const struct tv_sql_expr *reference,
-                                  const struct tv_expr **out)
-{
-    const struct tv_sql_column *column = NULL;
-    TV_TRY(tv_sql_find_column(block->sql, block->scope, reference, &column));
-    const struct tv_sql_expr *const aliased = find_alias(block, reference);
-    if (column && (!aliased || hides_alias(block, column)))
-        return tv_sql_mention(block, column, reference->at, out);
-    if (!aliased) return tv_sql_fail_column(block, block->scope, reference);
-    const struct tv_sql_select *const aliases = block->aliases;
-    block->aliases = NULL;
-    TV_TRY(tv_sql_translate(block, aliased, out));
-    block->aliases = aliases;
-    return TV_OK;
-}
-
 static tv_status translate_shift(struct tv_sql_block *block, const struct tv_sql_expr *moment,
                                  const struct tv_sql_expr *interval, bool backwards,
                                  const struct tv_expr **out)
@@ -124,7 +90,7 @@ static tv_status translate_operator(struct tv_sql_block *block, const struct tv_
         return translate_shift(block, sides[1], sides[0], false, out);
 
     struct tv_exprs args = {0};
-    TV_TRY(translate_each(block, syntax->args, &args));
+    TV_TRY(tv_sql_translate_each(block, syntax->args, &args));
     TV_TRY(check_args(block, syntax, args.at));
     if (strcmp(syntax->name, "&&") == 0 || strcmp(syntax->name, "||") == 0)
         return tv_expr_chain(sql->arena, syntax->name, args.at, args.count, out, sql->err);
@@ -148,7 +114,7 @@ static tv_status translate_inputs(struct tv_sql_block *block, const struct tv_sq
 {
     struct tv_sql_exprs inputs = {0};
     TV_TRY(tv_sql_call_inputs(block->sql, call, &inputs));
-    return translate_each(block, inputs, trees);
+    return tv_sql_translate_each(block, inputs, trees);
 }
 
 static tv_status translate_window(struct tv_sql_block *block, const struct tv_sql_expr *call,
@@ -190,25 +156,6 @@ static tv_status translate_call(struct tv_sql_block *block, const struct tv_sql_
     return tv_sql_apply(block->sql, call, args.at, out);
 }
 
-static tv_status translate_subquery(struct tv_sql_block *block, const struct tv_sql_expr *syntax,
-                                    const struct tv_expr **out)
-{
-    struct tv_sql *const sql = block->sql;
-    struct tv_sql_pending subquery = {.syntax = syntax};
-    TV_TRY(translate_each(block, syntax->args, &subquery.inputs));
-    sql->outer = block;
-    struct tv_sql_table table;
-    TV_TRY(tv_sql_bind_query(sql, syntax->query, &table));
-    sql->outer = block->outer;
-    TV_TRY(tv_sql_add_source(sql, table, &subquery.source));
-    if (table.node->schema->n_fields == 1)
-        return tv_sql_postpone(block, subquery, syntax->kind == TV_SQL_SCALAR ? "subquery" : "in_subquery",
-                               out);
-    tv_fail(sql->err, TV_ERR_LENGTH_MISMATCH, "the subquery gives %zu columns, and one is wanted",
-            table.node->schema->n_fields);
-    return tv_sql_point(sql, syntax->at);
-}
-
 static tv_status translate(struct tv_sql_block *block, const struct tv_sql_expr *syntax,
                            const struct tv_expr **out)
 {
@@ -217,14 +164,23 @@ static tv_status translate(struct tv_sql_block *block, const struct tv_sql_expr 
         *out = syntax->value;
         return TV_OK;
     case TV_SQL_COLUMN:
-        return translate_column(block, syntax, out);
+        return tv_sql_translate_column(block, syntax, out);
     case TV_SQL_OPERATOR:
+        if (syntax->args.at[0]->kind == TV_SQL_ROW) return tv_sql_compare_rows(block, syntax, out);
         return translate_operator(block, syntax, out);
     case TV_SQL_CALL:
-        return translate_call(block, syntax, out);
+        if (tv_sql_is_grouping(syntax)) return tv_sql_translate_grouping(block, syntax, out);
+        TV_TRY(tv_sql_translate_outer_call(block, syntax, out));
+        return *out ? TV_OK : translate_call(block, syntax, out);
     case TV_SQL_SCALAR:
+    case TV_SQL_EXISTS:
     case TV_SQL_IN_QUERY:
-        return translate_subquery(block, syntax, out);
+    case TV_SQL_ANY:
+        return tv_sql_translate_subquery(block, syntax, out);
+    case TV_SQL_ROW:
+        tv_fail(block->sql->err, TV_ERR_UNSUPPORTED, "a row of several values is not supported here");
+        tv_hint(block->sql->err, "it can be compared with another, or stand before IN");
+        break;
     case TV_SQL_INTERVAL:
         tv_fail(block->sql->err, TV_ERR_UNSUPPORTED, "an INTERVAL is not supported as a value");
         tv_hint(block->sql->err, "add it to a date or time, or take it from one");

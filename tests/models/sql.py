@@ -1,7 +1,7 @@
 """Holds tv-sql against other databases, and prints the queries whose rows differ.
 
-    sql.py fixed [--pipeline]   the queries in data/sql, or their commands, against DuckDB's answers
-    sql.py random SEED COUNT    made-up queries over made-up tables with nulls, against SQLite
+    sql.py fixed [--pipeline]               those in data/sql, or their commands, against DuckDB's answers
+    sql.py random SEED COUNT [--pipeline]   made-up queries over made-up tables with nulls, against SQLite
 """
 
 import csv
@@ -13,10 +13,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from sql_maker import COLUMNS, TABLES, QueryMaker
+from sql_maker import COLUMNS, QueryMaker, make_tables
 
 FOLDER = Path(__file__).parents[1] / "data" / "sql"
-NO_COMMANDS = re.compile(r"no tv-\* command spells .*: (at most )?one row")
+NO_COMMANDS = re.compile(r"no tv-\* command spells .*: (one row|values|series|recursive|a table that is)")
 
 
 def plain(value):
@@ -61,26 +61,33 @@ def check_fixed(options):
     return [difference(q, tables + options, json.loads(a), FOLDER) for q, a in zip(queries, answers)]
 
 
-def check_random(seed, count):
-    rng = random.Random(seed)
+def write_tables(tables, folder=Path()):
+    """Gives the options that name them."""
+    for table, rows in tables.items():
+        with open(folder / f"{table}.csv", "w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([["id", *COLUMNS], *rows])
+    return [f"--table={table}={folder / table}.csv" for table in tables]
+
+
+def fill_database(database, tables):
+    for table, rows in tables.items():
+        database.execute(f"CREATE TABLE {table} (id BIGINT, k BIGINT, x BIGINT, s TEXT)")
+        database.executemany(f"INSERT INTO {table} VALUES (?{', ?' * len(COLUMNS)})", rows)
+
+
+def check_random(seed, count, *options):
+    rng = random.Random(int(seed))
+    tables = make_tables(rng)
     database = sqlite3.connect(":memory:")
     database.execute("PRAGMA case_sensitive_like = true")
-    for table, n_rows in zip(TABLES, (14, 9, 5)):
-        rows = [
-            [i, *(None if rng.random() < 0.2 else rng.choice(values) for values in COLUMNS.values())]
-            for i in range(n_rows)
-        ]
-        with open(f"{table}.csv", "w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([["id", *COLUMNS], *rows])
-        database.execute(f"CREATE TABLE {table} (id, {', '.join(COLUMNS)})")
-        database.executemany(f"INSERT INTO {table} VALUES (?{', ?' * len(COLUMNS)})", rows)
-    tables = [f"--table={table}={table}.csv" for table in TABLES]
-    queries = [QueryMaker(rng).query() for _ in range(count)]
-    return [difference(query, tables, database.execute(query).fetchall()) for query in queries]
+    fill_database(database, tables)
+    options = [*write_tables(tables), *options]
+    queries = [QueryMaker(rng).query() for _ in range(int(count))]
+    return [difference(query, options, database.execute(query).fetchall()) for query in queries]
 
 
 def main(kind, *words):
-    results = check_fixed(list(words)) if kind == "fixed" else check_random(*map(int, words))
+    results = check_fixed(list(words)) if kind == "fixed" else check_random(*words)
     differences = [result for result in results if result]
     print(*differences, f"{len(results)} queries, {len(differences)} differ", sep="\n")
     return bool(differences)

@@ -39,7 +39,8 @@ refuses() {
 
 @test "random queries over tables with nulls agree with SQLite" {
     python3 "$ROOT/tests/models/sql.py" random 1 150
-    TV_BATCH_ROWS=3 python3 "$ROOT/tests/models/sql.py" random 2 100
+    TV_BATCH_ROWS=3 TV_MEMORY=1K python3 "$ROOT/tests/models/sql.py" random 2 60
+    python3 "$ROOT/tests/models/sql.py" random 3 15 --pipeline
 }
 
 @test "rows come in the order of the verbs" {
@@ -51,6 +52,13 @@ refuses() {
     rows 'select age, count(*) from people group by age order by 2 desc' | gives '30,2 41,2 50,1 ,1 23,1'
     rows 'select id, rank() over (order by age) from people' | gives '1,2 2,4 3,6 4,7 5,2 6,1 7,4'
     rows 'select person from orders union select id from people limit 7' | gives '1 3 2 9  4 5'
+    rows 'select p.id, o.id from people p, lateral (from orders where person <= p.id order by id desc limit 2) o where p.id < 3' |
+        gives '1,16 1,12 2,16 2,13'
+    rows 'select id from people p where exists (from people q where q.age > p.age) or id = 3' | gives '1 2 3 5 6 7'
+    rows 'select member, id > 4, count(*) from people where id <> 4 group by cube (1, 2)' |
+        gives 'true,false,2 false,false,1 false,true,2 true,true,1 true,,3 false,,3 ,false,3 ,true,3 ,,6'
+    rows 'select distinct on (city) id from people' | gives '1 2 5 6'
+    rows 'with recursive r(n) as (values (2), (1) union all select n * 10 from r where n < 100) from r' | gives '2 1 20 10 200 100'
 }
 
 @test "a column is named by its alias, its own name or its text, and never twice" {
@@ -117,28 +125,22 @@ refuses() {
     while IFS='|' read -r name place query; do
         refuses "$name.*not supported.*\[unsupported\]" "$query" "$place"
     done <<'END'
-QUALIFY|qualify|select id from t qualify row_number() over () = 1
-SEMI|semi|select * from t semi join t b using (id)
 ANTI|anti|select * from t left anti join t b using (id)
-ASOF|asof|select * from t asof join t b using (id)
-NATURAL|natural|select * from t natural join t b
-LATERAL|lateral|select * from t, lateral (select 1)
+neither INNER nor LEFT|full|select * from t asof full join t b using (id)
+condition of an ASOF|asof|select * from t asof join t b on t.id = b.id
+columns of the left|right|select * from t right join (select t.id) on true
 TABLESAMPLE|tablesample|select * from t tablesample (10)
 USING SAMPLE|using|select * from t using sample 3
-FETCH|fetch|select * from t fetch first 1 rows only
-EXCLUDE|exclude|select * exclude (id) from t
+WITH TIES|with|select * from t order by id fetch first 1 rows with ties
 COLLATE|collate|select * from t order by name collate nocase
-DISTINCT ON|distinct|select distinct on (city) id from t
-ROLLUP|rollup|select city from t group by rollup (city)
-GROUPING SETS|grouping|select city from t group by grouping sets ((city))
-RECURSIVE|recursive|with recursive r as (select 1) select * from r
-EXISTS|exists|select id from t where not exists (select 1)
-ALL|all|select id from t where id > all (select 1)
-correlated|t.id|select (select max(age) from t b where b.id = t.id) from t
-EXCEPT ALL|except|select 1 except all select 1
-VALUES|values|select * from (values (1))
-table function|read_csv|select * from read_csv('t.csv')
-row of several values|, age|select id from t where (id, age) in (select 1, 2)
+BY NAME|by|select 1 except by name select 1
+query outside|r(n)|select (with recursive r(n) as (select t.id union select n from r) from r) from t
+ORDER BY or LIMIT|r(n)|with recursive r(n) as (select 1 union select n from r limit 1) from r
+items of a list|any|select 1 = any ([1, 2])
+range|id|select * from t, range(id)
+table function|unnest|select * from unnest([1])
+option of a reader|, header|select * from read_csv('t.csv', header = true)
+row of several values|(id, age)|select (id, age) from t
 blob|blob|select cast(id as blob) from t
 second statement|select 2|select 1; select 2
 INSERT|insert|insert into t select 1
@@ -164,6 +166,15 @@ END
     refuses 'does not take 2 arguments' 'select upper(name, 1) from t' upper
     refuses 'never closed' "select 'abc" "'abc"
     refuses 'more than one row' 'select (select id from t)'
+    refuses 'at "\(select id.*more than one row' 'select (select id from t b where b.city = t.city) from t'
+    refuses '"age" is neither in GROUP BY' 'select (select t.age) from t group by city' t.age
+    refuses 'did you mean "city"' 'select (select t.citty) from t' t.citty
+    refuses '2 columns, and 1 is wanted' 'select 1 in (select 1, 2)' '1 in'
+    refuses 'not a key of GROUP BY' 'select grouping(id) from t group by city' id
+    refuses 'no column "nope"' 'select * exclude (nope) from t' nope
+    refuses 'this row has 2 values' 'values (1), (2, 3)' 2
+    refuses 'str in row 2' "values (1), ('a')"
+    refuses 'names itself' 'with recursive r as (select * from r) from r' 'r) from'
     refuses 'type-mismatch' 'select name + 1 from t'
 }
 
@@ -175,6 +186,9 @@ END
     refuses 'capacity-exceeded' "select $(printf 'trunc(%.0s' {1..60})id$(printf ')%.0s' {1..60}) from t"
     refuses 'capacity-exceeded' "select $(printf 'case %.0s' {1..60})id$(printf ' when 1 then 1 when 2 then 2 end%.0s' {1..60}) from t"
     refuses 'more than 4000 steps' "with t as (select 1)$(printf ', t as (select * from t limit 1)%.0s' {1..2100}) select * from t"
+    refuses 'more than 1024 sets' "select 1 from t group by cube (id$(printf ', id%.0s' {1..99}))"
+    rows "select count(*) from (values (1)$(printf ', (%s)' {2..9000}))" | gives 9000
+    rows "select $(printf '(select %.0s' {1..90}) id$(printf ' from cities limit 1)%.0s' {1..90}) from people limit 2" | gives '1 2'
     rows "select id from people where $(printf 'id = -%s or ' {1..3000}) id in ($(seq -s, 7 9000))" | gives 7
     rows "select count(*) from (select 1$(printf ' union all select %s' {2..300}))" | gives 300
 }
@@ -186,6 +200,47 @@ END
     rows "$query" | gives 67,67
     sql --explain "$query" | sed -n '/^after:/,/^rules:/p' | grep -c 'read people.csv' | gives 1
     QUERY=$query fails 2 'a table that is used again' 'tv-sql -t people="$DATA/sql/people.csv" --pipeline "$QUERY"'
+}
+
+@test "a subquery sees only the rows that it is asked for" {
+    printf '%s\n' k,s 1,5 2,x 2,y > u.csv
+    tv-sql "select (select s::int from 'u.csv' where k = i) as n from range(2) t(i)" --to ndjson | gives '{"n":null}' '{"n":5}'
+}
+
+@test "a subquery is a join, and not a run for each row" {
+    seq 200000 | awk 'BEGIN { print "id,k" } { print $1 "," $1 % 50000 }' > t.csv
+    tv-sql -t t=t.csv 'select sum((select id from t b where b.k = t.k order by id limit 1 offset 1) - k) as s,
+        count(*) filter (where id not in (select id + 1 from t b where b.id > 9)) as n,
+        count(*) filter (where (id, k) not in (select id, k from t where id > 7)) as m from t' --to csv |
+        gives s,n,m 10000200000,10,7
+}
+
+@test "a recursion ends at a fixed point, at a LIMIT, or with an error" {
+    rows 'with recursive r(n) as (select 0 union select (n + 7) % 1000 from r) select count(*), sum(n) from r' | gives 1000,499500
+    rows 'with recursive r(n) as (select 1 union all select n * 2 from r) from r limit 3' | gives '1 2 4'
+    rows 'with recursive r(n) as (select id from people limit 1) , s(n) as (from r union all select n * 1.5 from s where n < 2) from s' |
+        gives '1.00 1.50 2.25'
+    refuses 'still grows after 100000 rounds' 'with recursive r(n) as (select 1 union all from r) from r'
+}
+
+# behind ROW QUERY: the input rows behind a row of the result.
+behind() {
+    cp "$DATA"/sql/{people,orders}.csv .
+    tv-audit why "$1" "tv-sql -t p=people.csv -t o=orders.csv '$2'" | tv-sort source row | tv-select 'r=str_c(str_sub(source, 1, 1), row)' |
+        tv-write --no-header | paste -sd ' '
+}
+
+@test "tv-audit why follows subqueries, grouping sets and recursions" {
+    behind 1 'select (select sum(amount) from o where person = p.id) from p' | gives 'o1 o3 o7 p1'
+    behind 1 'select (select count(*) from o where amount > p.age - 22) from p' | gives 'o1 o5 p1'
+    behind 2 'select t.id from p, lateral (from o where person = p.id order by id desc limit 1) t' | gives 'o4 p2'
+    behind 2 'select city from p group by rollup (city)' | gives 'p2 p4'
+    behind 5 'select city from p group by rollup (city)' | gives 'p1 p2 p3 p4 p5 p6 p7'
+    local chain='with recursive r as (select id from p where id = 1 union select p.id from r join p on p.id = r.id * 2) from r'
+    behind 3 "$chain" | gives 'p1 p2 p4'
+    tv-audit why-not people.csv:2 "tv-sql -t p=people.csv '$chain'" | tv-select output_row --to csv | gives output_row 2 3
+    tv-audit why-not people.csv:3 "tv-sql -t p=people.csv '$chain'" | tv-select reason --to csv |
+        gives reason 'the condition is false' 'no left row matches it'
 }
 
 @test "a bound on row_number makes the sort keep only the top rows of each partition" {

@@ -3,6 +3,8 @@
 #include "base/list.h"
 #include "plan/bind.h"
 
+enum { MAX_REPEATED_STEPS = 100000 };
+
 static tv_status pass_on(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                          struct tv_error *err)
 {
@@ -83,8 +85,10 @@ static tv_status prepare(struct tv_trace *trace, struct tv_error *err)
     TV_NEED(tv_node_list(plan->arena, trace->root, &nodes), err);
     for (size_t i = 0; i < nodes.count; i++)
         if (tv_node_dataset(nodes.at[i])) TV_TRY(add_files(trace, nodes.at[i], err));
-    /* A node that is bound in the run may become many. */
+    /* A node that is bound in the run may become many, and so does one that is built in each round. */
     trace->marks.n_tables = trace->root->is_bound ? nodes.count : 2 * (nodes.count + TV_MAX_NODES);
+    for (size_t i = 0; i < nodes.count; i++)
+        if (tv_node_traits(nodes.at[i]).repeats) trace->marks.n_tables = nodes.count + MAX_REPEATED_STEPS;
     plan->observer = &trace->observer;
     return TV_OK;
 }

@@ -212,6 +212,9 @@ static tv_status watch_for_drops(struct watching *watching, struct tv_report *re
     for (size_t i = 0; i < trace->marks.n_tables; i++) {
         const struct sighting *const sighting = &watching->sightings[i];
         if (!sighting->came_in || sighting->went_out) continue;
+        /* The same step may drop it in each round of a recursion. */
+        for (size_t later = i + 1; later < trace->n_tables; later++)
+            watching->sightings[later].went_out |= trace->tables[later].node == trace->tables[i].node;
         TV_AUTO_BYTES struct tv_bytes reason = {0};
         explain(&reason, trace, trace->tables[i].node, sighting);
         TV_TRY(add_drop(report, trace, trace->tables[i].node->stage, &reason,

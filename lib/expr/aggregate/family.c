@@ -2,13 +2,13 @@
 #include "expr/aggregate/moments.h"
 
 static const struct tv_function functions[] = {
-    {"n", "", "the number of rows", TV_AGGREGATE, 0, 0, TV_ANY_ORDER, &tv_count_rows_kind, 0},
-    {"count", "x", "the number of values that are not null", TV_AGGREGATE, 1, 1, TV_ANY_ORDER,
+    {"n", "", "the number of rows", TV_AGGREGATE, 0, 0, TV_ANY_ORDER | TV_COUNTS, &tv_count_rows_kind, 0},
+    {"count", "x", "the number of values that are not null", TV_AGGREGATE, 1, 1, TV_ANY_ORDER | TV_COUNTS,
      &tv_count_values_kind, 0},
     {"n_distinct", "x", "the number of different values, without null", TV_AGGREGATE, 1, 1,
-     TV_ANY_ORDER | TV_IGNORES_REPEATS, &tv_distinct_kind, 0},
+     TV_ANY_ORDER | TV_COUNTS | TV_IGNORES_REPEATS, &tv_distinct_kind, 0},
     {"n_distinct", "x, y, ...", "the number of different combinations, without those that hold a null",
-     TV_AGGREGATE, 2, TV_ANY_NUMBER, TV_ANY_ORDER | TV_NO_SHARDS, &tv_distinct_kind, 0},
+     TV_AGGREGATE, 2, TV_ANY_NUMBER, TV_ANY_ORDER | TV_COUNTS | TV_NO_SHARDS, &tv_distinct_kind, 0},
     {"sum", "x", "the exact sum", TV_AGGREGATE, 1, 1, TV_CAN_FAIL | TV_ANY_ORDER, &tv_moments_kind, TV_SUM},
     {"mean", "x", "the exact mean, rounded once; of dates or times, rounded down", TV_AGGREGATE, 1, 1,
      TV_ANY_ORDER, &tv_moments_kind, TV_MEAN},

@@ -27,6 +27,21 @@ static tv_status check_conditions(const struct tv_call *call, struct tv_error *e
     return TV_OK;
 }
 
+static tv_status check_row_counts(const struct tv_call *call, struct tv_error *err)
+{
+    TV_EACH_ROW (call, row) {
+        call->out->u8[row] = true;
+        if (TV_ARG(call, 0, i64, row) <= 1) continue;
+        const struct tv_span start = tv_arg_text(call, 1, row);
+        tv_fail(err, TV_ERR_LENGTH_MISMATCH,
+                "the subquery at %s stands for one value, but gives more than one row",
+                tv_quote(start.data, start.size).text);
+        err->row = tv_scope_row(call->scope, row);
+        return tv_hint(err, "write IN in place of =, or give it an aggregate or LIMIT 1");
+    }
+    return TV_OK;
+}
+
 static tv_status bind_require(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
 {
     (void)binder, (void)err;
@@ -186,6 +201,7 @@ static const struct tv_scalar_class digits_class = {"a", TV_STR, .bind = bind_di
                                                     .kernel = respell_numbers};
 static const struct tv_scalar_class require_class = {"ab", TV_NULL, .bind = bind_require,
                                                      .kernel = check_conditions};
+static const struct tv_scalar_class row_count_class = {"is", TV_BOOL, .kernel = check_row_counts};
 static const struct tv_scalar_class str_class = {"a", TV_STR, .bind = bind_str, .kernel = print_as_sql};
 static const struct tv_scalar_class date_class = {"a", TV_DATE, .bind = bind_date};
 static const struct tv_scalar_class pattern_class = {"s", TV_STR, .kernel = translate_patterns};
@@ -193,6 +209,8 @@ static const struct tv_scalar_class pattern_class = {"s", TV_STR, .kernel = tran
 static const struct tv_function functions[] = {
     {"require", "x, condition", "x, or an error in a row where the condition is false", TV_SCALAR, 2, 2,
      TV_CAN_FAIL, &require_class, 0},
+    {"at_most_one_row", "n, subquery", "true, or where n is over 1, an error that quotes the subquery",
+     TV_SCALAR, 2, 2, TV_CAN_FAIL, &row_count_class, 0},
     {"quantile_cont", "x, p", "as quantile, with NaN above all numbers", TV_AGGREGATE, 2, 2, TV_ANY_ORDER,
      &tv_quantile_kind, TV_QUANTILE_CONT},
     {"quantile_disc", "x, p",

@@ -130,13 +130,38 @@ static void spell_options(struct tv_speller *speller, const struct tv_join_spec 
     tv_spell_word(speller, "--suffix");
 }
 
+static bool has_ending(const struct tv_schema *schema, const char *ending)
+{
+    for (size_t i = 0; i < schema->n_fields; i++) {
+        const char *const last = strrchr(schema->fields[i].name, '.');
+        if (last && strcmp(last, ending) == 0) return true;
+    }
+    return false;
+}
+
+/* For a join that has none of its own: a pair that no earlier join has used, so that no names clash. */
+static bool choose_suffixes(struct tv_arena *arena, const struct tv_schema *const sides[2],
+                            const char *out[2])
+{
+    for (size_t which = 0; which < 2; which++) {
+        out[which] = default_suffixes[which];
+        for (size_t n = 2;
+             out[which] && (has_ending(sides[0], out[which]) || has_ending(sides[1], out[which])); n++)
+            out[which] = tv_arena_printf(arena, "%s%zu", default_suffixes[which], n);
+    }
+    return out[0] && out[1];
+}
+
 static void spell(struct tv_speller *speller, const struct tv_node *node)
 {
     const struct tv_join_spec *const spec = node->spec;
-    const char *const *const suffixes = spec->suffixes[0] ? spec->suffixes : default_suffixes;
+    const char *suffixes[] = {spec->suffixes[0], spec->suffixes[1]};
     tv_spell_command(speller, node, "tv-join", TV_BY_PIPE);
     struct spelling join = {.sides = {speller->stream, tv_spell_side(speller, node, TV_RIGHT)}};
     if (speller->problem || speller->out->failed) return;
+    if (!tv_join_gives_right_columns(spec) && !node->condition)
+        memcpy(suffixes, default_suffixes, sizeof suffixes);
+    speller->out->failed |= !suffixes[0] && !choose_suffixes(speller->plan->arena, join.sides, suffixes);
     const size_t n_left = join.sides[TV_LEFT]->n_fields, n_all = n_left + join.sides[TV_RIGHT]->n_fields;
     struct tv_schema *const stream = join.stream = tv_spell_schema(speller, n_all + 1);
     speller->out->failed |= !(join.is_key = tv_arena_array(speller->plan->arena, n_all, sizeof *join.is_key));

@@ -127,15 +127,16 @@ static tv_status stand_in(struct tv_plan *plan, const struct tv_node *replay, co
     return tv_plan_make(plan, select, 0, out, err);
 }
 
-/* Counts the replays of a subplan, and finds the last. */
+/* Counts the replays of a subplan, and finds the last. One that is run again counts as two. */
 static size_t count_uses(const struct tv_node *node, const struct tv_shared_plan *shared,
                          const struct tv_node **last)
 {
     const bool is_use = node->class == &replay_node && shared_of(node) == shared;
+    const unsigned repeated = node->n_inputs > 1 ? tv_node_traits(node).repeats : 0;
     size_t count = is_use;
     if (is_use) *last = node;
     for (size_t i = 0; i < node->n_inputs; i++)
-        count += count_uses(node->inputs[i], shared, last);
+        count += count_uses(node->inputs[i], shared, last) << tv_has_bit(repeated, i);
     return count;
 }
 
@@ -160,7 +161,7 @@ tv_status tv_plan_share(struct tv_plan *plan, struct tv_shared_plan *const *shar
         with.inputs--;
     }
     for (size_t i = 0; i + 1 < with.n_inputs; i++)
-        shared_of(with.inputs[i])->number = i + 1;
+        shared_of(with.inputs[i])->number = ++plan->n_shared;
     *root = inputs[count];
     return with.n_inputs > 1 ? tv_node_new(plan->arena, with, 0, root, err) : TV_OK;
 }

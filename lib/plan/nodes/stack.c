@@ -62,12 +62,12 @@ static void mark_uses(const struct tv_node *node, bool *used)
             used[part->schema->fields[c].id] |= used[stack->first_id + part->places[c]];
 }
 
-static tv_status add_field(struct tv_field *all, const struct tv_field *field, size_t input,
+static tv_status add_field(struct tv_field *all, const struct tv_field *field, const char *noun, size_t input,
                            struct tv_error *err)
 {
     if (tv_field_stack(all, field)) return TV_OK;
-    tv_fail(err, TV_ERR_TYPE_MISMATCH, "column \"%s\" is %s in table %zu and %s before it", field->name,
-            tv_type_name(tv_field_shown(field).type.id), input + 1,
+    tv_fail(err, TV_ERR_TYPE_MISMATCH, "column \"%s\" is %s in %s %zu and %s before it", all->name,
+            tv_type_name(tv_field_shown(field).type.id), noun, input + 1,
             tv_type_name(tv_field_shown(all).type.id));
     return tv_field_explain_text(tv_field_shown(field).type.id == TV_STR ? field : all, err);
 }
@@ -104,7 +104,7 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
             field->nullable |= sources[i][c] == TV_NO_COLUMN;
             if (sources[i][c] == TV_NO_COLUMN) continue;
             if (!field->origin) field->origin = input->fields[sources[i][c]].origin;
-            TV_TRY(add_field(field, &input->fields[sources[i][c]], i, err));
+            TV_TRY(add_field(field, &input->fields[sources[i][c]], "table", i, err));
             field->id = node->schema->fields[c].id;
         }
     }
@@ -112,6 +112,26 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
         TV_TRY(
             tv_flow_pick(exec, &build->inputs[i], (struct tv_columns){all->n_fields, sources[i]}, all, err));
     return tv_flow_concat(exec, build->inputs, node->n_inputs, all, out, err);
+}
+
+tv_status tv_flows_stack(const struct tv_exec *exec, struct tv_flow **flows, size_t n_flows,
+                         const struct tv_schema *labels, const char *noun, struct tv_flow **out,
+                         struct tv_error *err)
+{
+    struct tv_schema *const all = tv_schema_copy(exec->arena, flows[0]->schema, 0);
+    const struct tv_columns columns = {labels->n_fields, tv_first_columns(exec->arena, labels->n_fields, 0)};
+    TV_NEED(all && columns.at, err);
+    for (size_t c = 0; c < all->n_fields; c++) {
+        for (size_t i = 1; i < n_flows; i++) {
+            all->fields[c].name = labels->fields[c].name;
+            TV_TRY(add_field(&all->fields[c], &flows[i]->schema->fields[c], noun, i, err));
+        }
+        all->fields[c].name = labels->fields[c].name;
+        all->fields[c].id = labels->fields[c].id;
+    }
+    for (size_t i = 0; i < n_flows; i++)
+        TV_TRY(tv_flow_pick(exec, &flows[i], columns, all, err));
+    return tv_flow_concat(exec, flows, n_flows, all, out, err);
 }
 
 static void spell(struct tv_speller *speller, const struct tv_node *node)

@@ -120,3 +120,75 @@ select date_sub('month', a.born, b.born), date_sub('year', a.born, b.born), date
 select date_sub('month', date '2024-01-31', date '2024-02-29'), date_sub('month', date '2024-02-29', date '2024-01-31'), date_sub('month', date '2024-03-31', date '2024-04-29')
 select strftime(born, '%G-%V-%u %U %W %w'), try_strptime(name, '%Y'), try_strptime(id || ' 2020', '%m %Y'), now() > timestamp '2020-01-01 00:00:00' from people
 select sum(distinct age), count(*) filter (where member), string_agg(distinct city, '+' order by city desc), arg_min(name, born), median(born), geomean(age), weighted_avg(score, age) from people
+select id from people p where age > (select avg(age) from people q where q.city = p.city)
+select id, (select count(*) from orders o where o.person = p.id), (select sum(amount) from orders where person = p.id) from people p
+select id, (select count(*) + p.age from orders o where o.person < p.id), (select count(distinct amount) from orders where person = p.id having count(*) <> 1) from people p
+select id, (select name from people where id = o.person), (select o.amount * 2), (select o.id where o.amount > 5) from orders o
+select id, (select id from orders where person = p.id order by amount desc, id limit 1 offset 1) from people p
+select id, (select count(*) from people q where q.city is not distinct from p.city) from people p
+select id from people p where exists (select * from orders where person = p.id and amount * 4 > p.age)
+select id from people p where not exists (select 1 from orders where person = p.id) or age = 30
+select id, exists (select 1 from people q where q.age > p.age), exists (select max(id) from orders where false), not exists (from orders) from people p
+select id, age in (select age from people q where q.id > p.id), age not in (select age from people q where q.city = p.city and q.id <> p.id) from people p
+select id, age > any (select age from people where city = 'Rome'), age <= all (select age from people q where q.city = p.city), age <> some (select age from people q where q.id < p.id), age = all (select 30), age <> all (select id from orders where false) from people p
+select id from people where (id, age) in (select person, amount * 3 from orders)
+select id from people where (city, age) in (('Oslo', 30), ('Rome', 41)) or (age, id) < (30, 7) and (id, 1) <> (5, 1)
+select city, (select count(*) from cities c where c.city = p.city), (select count(*) from orders where person <= max(p.id)) from people p group by city
+select city from people p group by city having exists (select 1 from orders where amount > sum(p.id))
+select sum((select count(*) from orders where person = p.id)) from people p
+select id from people p where exists (select 1 from orders o where o.person = p.id and o.amount > (select min(x.amount) from orders x where x.person <> p.id and x.id > o.id))
+select id, (select sum(n) from (select count(*) n from orders where person <= p.id group by rollup (person))) from people p
+select id, (select count(*) from (select person from orders where person < p.id union select p.id except select 2)) from people p
+select id, (with mine as (select * from orders where person = p.id) select count(*) from mine where amount >= (select max(amount) from mine)) from people p
+select id, (select max(r) from (select rank() over (order by amount) r from orders where person <= p.id)) from people p
+select p.id, o.id from people p join orders o on o.id = (select max(id) from orders where person = p.id)
+select id from people p order by (select count(*) from orders where person = p.id) desc, id
+select p.id, t.id from people p, lateral (select id from orders where person = p.id order by amount desc, id limit 2) t
+select p.id, n, twice from people p cross join lateral (select count(*) n from orders where person = p.id) a, (select n * 2 twice) b where twice < 6
+select p.id, t.id from people p left join lateral (select id from orders where person = p.id) t on true
+select p.id, v.n from people p, lateral (values (p.id), (p.age)) v(n)
+select city, member, count(*), grouping(city), grouping(city, member) from people group by rollup (city, member)
+select city, age, sum(score), grouping_id(age, city) g from people group by cube (city, age) having g > 0
+select city, age // 10 as decade, member, max(name) from people group by member, grouping sets ((city, decade), city, (), ())
+select count(*), sum(id) from people where false group by rollup (city)
+select count(*), 1 from people group by ()
+select city, sum(age), rank() over (partition by grouping(city) order by sum(age)) from people group by rollup ((city))
+select id, rank() over (order by age) r, count(*) over () from people qualify r <= 2
+select city from people group by city qualify row_number() over (order by count(*) desc, city) = 1
+select distinct on (city) city, id from people order by city, age desc, id
+select distinct on (1, member) age, member from people
+select * exclude (born, name) replace (age + 1 as age) rename (city as town) from people
+select p.* exclude name, o.* exclude (id) from people p join orders o on p.id = o.person
+select * exclude (id) from people p join orders o on p.id = o.person
+select age + 1 as older, older * 2 as twice, from people where twice > 70
+from people where id < 3
+from people select name
+select age, id from people order by all desc
+values (1, 'a'), (2, null), (null, 'c')
+select * from (values (1, 2.5), (2, (select max(id) from people))) v(a) where col1 > 3
+select * from range(3) a(i), generate_series(10, 0, -5), range(2, 4) b(j)
+select count(*), sum(i) from range(5, 100000, 7) t(i)
+select id from read_csv('people.csv') order by id offset 2 rows fetch first 3 rows only
+select id from people where age isnull or (score notnull and city not null and id > 6)
+select id from people where born < '1984-1-1'
+select * from people natural join cities
+select * from cities natural full join (select city, id from people)
+select id from people p semi join orders o on p.id = o.person and o.amount > 6
+select * from people anti join cities using (city)
+select j.a, j.country from (cities c join orders o on length(c.city) > o.person) j(a)
+select p.id, o.id, c.city from cities c left join people p join orders o on p.id = o.person on c.city = p.city
+select p.id, o.id from people p asof join orders o on p.id >= o.id - 11 and p.id % 2 = o.id % 2
+select p.id, o.id from people p asof left join orders o on o.id - 11 > p.id
+select p.id, o.id from people p asof left join orders o on p.id <= o.id - 11
+select p.id, q.name from people p asof join (select id + 1 id, city, name from people) q using (city, id)
+select age from people except all select 30
+select age from people intersect all select age from people where id <> 2
+select id, city from people union all by name select country, city from cities
+with t as materialized (select id from people), u as not materialized (from t) select count(*) from t, u
+with recursive up(n, f) as (select 1, 1 union all select n + 1, f * (n + 1) from up where n < 10) select * from up
+with recursive reach(id) as (select 1 union select (id * 3 + amount) % 11 from reach, (select amount from orders)) select * from reach
+with recursive chain as (select id, name, 0 depth from people where id = 1 union all select p.id, c.name || '>' || p.name, depth + 1 from chain c join people p on p.id // 2 = c.id) select * from chain
+with recursive n(i) as (values (1) union all select i + 1 from n) select i * i from n limit 4 offset 2
+with recursive loan(i, due) as (select 1, 100.00::decimal(9, 2) union all select i + 1, due * 1.0125 from loan where i < 30) select max(due) from loan
+with recursive days(d) as (select min(born) from people union all select (d + interval 400 day)::date from days where d < (select max(born) from people)) select count(*) from days
+with recursive a(i) as (select 1 union all select i + 1 from a where i < 3), b(j) as (select 1 union all select j + (select count(*) from a where i <= j) from b where j < 9) select * from b
