@@ -166,6 +166,9 @@ tv_status tv_plan_share(struct tv_plan *plan, struct tv_shared_plan *const *shar
     return with.n_inputs > 1 ? tv_node_new(plan->arena, with, 0, root, err) : TV_OK;
 }
 
+/* Each becomes a process, and copies of copies multiply. */
+enum { MAX_COPIED_NODES = 200 };
+
 struct expansion {
     struct tv_plan *plan;
     struct tv_nodes nodes; /* of the whole plan */
@@ -180,7 +183,7 @@ static tv_status expand(struct expansion *state, const struct tv_node **node, bo
     struct tv_arena *const arena = state->plan->arena;
     const struct tv_dataset *const dataset = tv_node_dataset(*node);
     state->is_possible &=
-        !is_copy || (++state->n_copied <= TV_MAX_NODES && (!dataset || tv_dataset_is_files(dataset)));
+        !is_copy || (++state->n_copied <= MAX_COPIED_NODES && (!dataset || tv_dataset_is_files(dataset)));
     if (!state->is_possible) return TV_OK;
     if ((*node)->class == &with_node) *node = (*node)->inputs[(*node)->n_inputs - 1];
     if (dataset && is_copy) {
