@@ -123,7 +123,7 @@ static tv_status widen(const struct task *task, const struct tv_expr *const posi
 static tv_status restore_order(const struct task *task, const struct tv_expr *position,
                                struct tv_spread *table)
 {
-    static const struct tv_sort_spec all = {TV_ALL_ROWS};
+    static const struct tv_sort_spec all = {.top = TV_ALL_ROWS};
     struct tv_node sort = {
         &tv_sort_node, &all, task->node->stage, 1, .is_bound = true, .schema = task->node->schema};
     TV_TRY(tv_terms_add_key(task->cutter->plan, &sort.order, position->text, position, task->cutter->err));

@@ -71,6 +71,49 @@ tv_status tv_batch_conform(struct tv_batch *batch, unsigned accepts, struct tv_e
     return TV_OK;
 }
 
+static bool is_deferred(const struct tv_vector *vector)
+{
+    return vector && vector->form == TV_PACKED && vector->packed.load;
+}
+
+bool tv_batch_has_deferred(const struct tv_batch *batch)
+{
+    for (size_t i = 0; i < batch->n_columns; i++)
+        if (is_deferred(batch->columns[i])) return true;
+    return false;
+}
+
+/* A column that the batch has twice is decoded once, since its reader is slow to go back. */
+static tv_status load_column(const struct tv_batch *batch, size_t column, bool keeps_places,
+                             struct tv_vector **loaded, struct tv_error *err)
+{
+    const struct tv_vector *const deferred = batch->columns[column];
+    TV_TRY(deferred->packed.load(deferred, batch->selection, batch->n_selected, keeps_places, &loaded[column],
+                                 err));
+    for (size_t i = 0; deferred->shared.references > 1 && i < batch->n_columns; i++)
+        if (i != column && batch->columns[i] == deferred) loaded[i] = tv_vector_retain(loaded[column]);
+    return TV_OK;
+}
+
+tv_status tv_batch_load(struct tv_batch *batch, const bool *wanted, struct tv_error *err)
+{
+    TV_AUTO_BATCH struct tv_batch loaded = {0};
+    TV_NEED(tv_batch_init(&loaded, batch->n_columns, batch->n_selected), err);
+    for (size_t i = 0; i < batch->n_columns; i++)
+        if (is_deferred(batch->columns[i]) && !loaded.columns[i] && (!wanted || wanted[i]))
+            TV_TRY(load_column(batch, i, wanted != NULL, loaded.columns, err));
+    for (size_t i = 0; i < batch->n_columns; i++)
+        if (loaded.columns[i])
+            TV_NEED(tv_vector_replace(&batch->columns[i], tv_vector_move(&loaded.columns[i])), err);
+        else if (!wanted)
+            TV_TRY(conform_vector(batch, &batch->columns[i], TV_ACCEPTS_ENCODED, err));
+    if (wanted) return TV_OK;
+    TV_TRY(conform_vector(batch, &batch->origins, TV_ACCEPTS_ENCODED, err));
+    batch->n_rows = batch->n_selected;
+    tv_batch_select(batch, NULL, batch->n_rows);
+    return TV_OK;
+}
+
 /* Takes `rows` or, if there is no list, slices from `first`. */
 static bool cut(const struct tv_batch *batch, const uint32_t *rows, size_t first, size_t n_rows,
                 struct tv_batch *out)

@@ -49,6 +49,12 @@ TV_MUST_CHECK bool tv_batch_narrow(struct tv_batch *batch, size_t n_skipped, siz
 /* Unpacks, compacts and flattens in place, as far as `accepts` (of enum tv_accepts) requires. */
 TV_MUST_CHECK tv_status tv_batch_conform(struct tv_batch *batch, unsigned accepts, struct tv_error *err);
 
+bool tv_batch_has_deferred(const struct tv_batch *batch);
+/* Decodes the selected rows, of which there are some, of the deferred columns that are `wanted`. If that is
+ * NULL it does so for all, and drops the other rows. After a failure it can be called again, and a bad row is
+ * in err->row, as a place among the selected rows. */
+TV_MUST_CHECK tv_status tv_batch_load(struct tv_batch *batch, const bool *wanted, struct tv_error *err);
+
 /* Unpacks these columns in place and lends them in a list from tv_alloc. On failure it gives NULL. */
 TV_MUST_CHECK struct tv_vector **tv_batch_unpack_columns(struct tv_batch *batch, struct tv_columns columns,
                                                          struct tv_error *err);

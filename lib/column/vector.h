@@ -22,6 +22,12 @@ struct tv_packed {
     size_t n_bytes;
     const void *detail; /* the stream format's own */
     tv_status (*unpack)(const struct tv_packed *packed, struct tv_vector **out, struct tv_error *err);
+    /* Set instead of `unpack` for a deferred column: one that its reader has yet to decode, and can only
+     * while it pushes the batch. Gives these rows (NULL for all), side by side or each in its place among
+     * others that hold anything. A value that does not fit sets err->row to its place in the list. The caller
+     * releases *out in any case. */
+    tv_status (*load)(const struct tv_vector *deferred, const uint32_t *rows, size_t n_rows,
+                      bool keeps_places, struct tv_vector **out, struct tv_error *err);
 };
 
 struct tv_vector {

@@ -77,6 +77,7 @@ struct tv_dataset_abilities tv_dataset_abilities(const struct tv_dataset *datase
     if (!reader || reader->retyping) return (struct tv_dataset_abilities){0};
     return (struct tv_dataset_abilities){.knows_types = !reader->is_text,
                                          .skips_rows = reader->has_zones,
+                                         .fetches_rows = reader->fetches_rows && !dataset->options.share,
                                          .stops_early = !reader->is_text || dataset->options.rows.given};
 }
 

@@ -35,9 +35,10 @@ uint64_t tv_path_bytes(const char *path); /* 0 if there is no such file */
 
 /* What an open dataset can do for a scan, beside leaving columns unparsed, which all can. */
 struct tv_dataset_abilities {
-    bool knows_types; /* before any row is read */
-    bool skips_rows;  /* by tests of a column against a constant */
-    bool stops_early; /* it need not see the rows after those that are wanted */
+    bool knows_types;  /* before any row is read */
+    bool skips_rows;   /* by tests of a column against a constant */
+    bool fetches_rows; /* by their origins, and it skips those past the bound of a top-k sort */
+    bool stops_early;  /* it need not see the rows after those that are wanted */
 };
 
 struct tv_dataset_abilities tv_dataset_abilities(const struct tv_dataset *dataset);

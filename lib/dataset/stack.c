@@ -286,6 +286,28 @@ static tv_status fill_by_keys(const struct stack *stack, struct tv_error *err)
     return TV_OK;
 }
 
+/* The bound holds for a member only if that has the key as the stack had it on opening. */
+static void pass_top_on(const struct stack *stack, struct member *member)
+{
+    const size_t key = stack->hints->top ? own_column(member, stack->hints->top_key) : TV_NO_COLUMN;
+    if (key == TV_NO_COLUMN || stack->reader.schema->fields[stack->hints->top_key].type.id == TV_NULL ||
+        !tv_type_equal(&member->opened.reader->schema->fields[key].type,
+                       &stack->reader.schema->fields[stack->hints->top_key].type))
+        return;
+    member->hints.top = stack->hints->top;
+    member->hints.top_key = key;
+}
+
+static bool needs_converting(const struct stack *stack, const struct member *member)
+{
+    const struct tv_schema *const own = member->opened.reader->schema;
+    for (size_t i = 0; i < own->n_fields; i++)
+        if (own->fields[i].type.id != TV_NULL &&
+            tv_values_differ(&own->fields[i], &stack->reader.schema->fields[member->position[i]]))
+            return true;
+    return false;
+}
+
 static tv_status start(struct tv_reader *reader, const struct tv_read_hints *hints, struct tv_source **out,
                        struct tv_error *err)
 {
@@ -303,12 +325,15 @@ static tv_status start(struct tv_reader *reader, const struct tv_read_hints *hin
         struct tv_reader *const inner = member->opened.reader;
         member->hints =
             (struct tv_read_hints){.wanted = member->wanted,
+                                   .only_rows = hints->only_rows,
+                                   .n_only_rows = hints->n_only_rows,
                                    .origins = hints->origins,
                                    .first_input = first_input,
                                    .may_guess = hints->may_guess,
                                    .ignores_nullable = hints->ignores_nullable,
                                    .share = stack->is_shared && inner->is_divisible ? &member->share : NULL,
                                    .meter = hints->meter};
+        pass_top_on(stack, member);
         member->n_users = 1;
         member->was_read = false;
         TV_TRY(inner->class->start(inner, &member->hints, &member->source, err));
@@ -318,6 +343,8 @@ static tv_status start(struct tv_reader *reader, const struct tv_read_hints *hin
     }
     TV_TRY(join_types(stack, hints->wanted, &reader->schema, err));
     TV_TRY(fill_by_keys(stack, err));
+    for (struct member *member = stack->members; member < stack->members + stack->n_members; member++)
+        member->hints.defers = hints->defers && !needs_converting(stack, member);
     stack->source = (struct stack_source){.source = {.class = &class}, .stack = stack};
     *out = &stack->source.source;
     return TV_OK;
@@ -534,19 +561,21 @@ tv_status tv_stack_open(const struct tv_context *context, struct tv_arena *arena
     struct stack *const stack = TV_NEW(arena, struct stack);
     struct member *const members = tv_arena_array(arena, n_opened, sizeof *members);
     TV_NEED(stack && members, err);
-    *stack = (struct stack){.reader = {.class = &class, .n_rows.given = true, .rewindable = true},
-                            .arena = arena,
-                            .keys = keys,
-                            .has_null_words = options->nulls.count > 0,
-                            .has_source_column = options->source_column != NULL,
-                            .is_shared = options->share != NULL,
-                            .simd = context->settings.simd,
-                            .members = members,
-                            .n_members = n_opened};
+    *stack = (struct stack){
+        .reader = {.class = &class, .n_rows.given = true, .fetches_rows = true, .rewindable = true},
+        .arena = arena,
+        .keys = keys,
+        .has_null_words = options->nulls.count > 0,
+        .has_source_column = options->source_column != NULL,
+        .is_shared = options->share != NULL,
+        .simd = context->settings.simd,
+        .members = members,
+        .n_members = n_opened};
     for (size_t i = 0; i < n_opened; i++) {
         members[i].opened = opened[i];
         stack->reader.n_rows.given &= opened[i].reader->n_rows.given;
         stack->reader.n_rows.value += opened[i].reader->n_rows.value;
+        stack->reader.fetches_rows &= opened[i].reader->fetches_rows;
         stack->reader.is_text |= opened[i].reader->is_text;
         stack->reader.has_zones |= opened[i].reader->has_zones;
         stack->reader.resists_sharing |= opened[i].reader->resists_sharing;

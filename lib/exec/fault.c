@@ -33,3 +33,17 @@ tv_status tv_change_and_push(const struct tv_exec *exec, tv_batch_change *change
     *err = first;
     return first.status;
 }
+
+tv_status tv_load_and_push(struct tv_batch *batch, const bool *wanted, struct tv_receiver *next,
+                           struct tv_error *err)
+{
+    if (batch->n_selected == 0) return TV_OK;
+    if (TV_LIKELY(tv_batch_load(batch, wanted, err) == TV_OK)) return next->push(next, batch, err);
+    if (err->row >= batch->n_selected) return err->status;
+    struct tv_error first = *err;
+    first.row = TV_NO_ROW;
+    TV_NEED(tv_batch_narrow(batch, 0, err->row), err);
+    TV_TRY(tv_load_and_push(batch, wanted, next, err));
+    *err = first;
+    return first.status;
+}

@@ -79,7 +79,8 @@ static tv_status count_rows(struct tv_op *op, void *local, struct tv_batch *batc
 tv_status tv_flow_count(const struct tv_exec *exec, struct tv_flow **flow, enum tv_counter counter,
                         struct tv_error *err)
 {
-    static const struct tv_op_class class = {.accepts = TV_ACCEPTS_ANY, .process = count_rows};
+    static const struct tv_op_class class = {
+        .accepts = TV_ACCEPTS_ANY, .defers = true, .process = count_rows};
     if (!exec->meter) return TV_OK;
     struct count *const count = TV_NEW(exec->arena, struct count);
     TV_NEED(count, err);

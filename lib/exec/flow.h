@@ -29,6 +29,9 @@ struct tv_op_class {
         accepts; /* of enum tv_accepts; only with TV_ACCEPTS_SELECTION can a batch have no selected row */
     size_t local_size; /* zeroed for each thread */
     bool ordered;      /* `process` sees one batch at a time, in table order: keep it short */
+    /* It passes deferred columns on at once, and loads those that it reads. For any other step, and for a
+     * sink, the driver loads them all, so a filter spares the decoding of the rows that it drops. */
+    bool defers;
     /* Pushes any number of batches to `next`. It may change or empty `batch`. At a bad row, push the rows
      * before it, then fail. An ordered step returns tv_signal(err, TV_ENOUGH) when it wants no more. */
     tv_status (*process)(struct tv_op *op, void *local, struct tv_batch *batch, struct tv_receiver *next,

@@ -77,8 +77,9 @@ struct tv_sort_column {
 struct tv_sort_request {
     size_t n_keys;
     const struct tv_sort_column *keys;
-    uint64_t top;         /* keep only the first so many rows, or TV_ALL_ROWS */
-    struct tv_columns by; /* count `top` in each group; the rows still come in the order of the keys */
+    uint64_t top;               /* keep only the first so many rows, or TV_ALL_ROWS */
+    struct tv_columns by;       /* count `top` in each group; the rows still come in the order of the keys */
+    struct tv_top_bound *bound; /* or NULL: lowered as the top rows are found */
 };
 
 TV_MUST_CHECK tv_status tv_flow_sort(const struct tv_exec *exec, struct tv_flow **flow,

@@ -63,7 +63,8 @@ static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, 
 tv_status tv_flow_pick(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns columns,
                        const struct tv_schema *schema, struct tv_error *err)
 {
-    static const struct tv_op_class class = {.accepts = TV_ACCEPTS_ANY, .process = process};
+    static const struct tv_op_class class = {.accepts = TV_ACCEPTS_ANY, .defers = true, .process = process};
+    static const struct tv_op_class widening_class = {.accepts = TV_ACCEPTS_ANY, .process = process};
     const struct tv_schema *const input = (*flow)->schema;
     if (!schema) {
         static const struct tv_field nulls = {.name = "", .nullable = true};
@@ -82,6 +83,7 @@ tv_status tv_flow_pick(const struct tv_exec *exec, struct tv_flow **flow, struct
         if (!pick->widened)
             TV_NEED(pick->widened = tv_arena_array(exec->arena, columns.count, sizeof(bool)), err);
         pick->widened[i] = true;
+        pick->op.class = &widening_class;
     }
     return tv_flow_step(exec, flow, &pick->op, schema, err);
 }

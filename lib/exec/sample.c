@@ -66,7 +66,7 @@ static tv_status keep_lowest(const struct tv_exec *exec, struct tv_flow **flow, 
     TV_NEED(number && lot, err);
     lot->column = *number + 1;
     TV_TRY(add_lots(exec, flow, draw->seed, err));
-    TV_TRY(tv_flow_sort(exec, flow, &(struct tv_sort_request){1, lot, draw->size, by}, err));
+    TV_TRY(tv_flow_sort(exec, flow, &(struct tv_sort_request){1, lot, draw->size, .by = by}, err));
     return tv_flow_sort_by(exec, flow, (struct tv_columns){1, number}, err);
 }
 

@@ -27,6 +27,10 @@ size_t tv_bound_column(const struct tv_bound *bound);
 void tv_bound_mark_columns(const struct tv_bound *bound, bool *reads);
 /* Whether the value is the same in every row; if so, *cell is that value, or NULL for a null. */
 bool tv_bound_constant(const struct tv_bound *bound, const union tv_cell **cell);
+/* Whether some value of the types that it is bound to could make it fail. */
+bool tv_bound_can_fail(const struct tv_bound *bound);
+/* Lends the terms that && joins at the top of *predicate, or else that alone, and returns their number. */
+size_t tv_bound_terms(const struct tv_bound *const *predicate, const struct tv_bound *const **terms);
 /* Stores up to `capacity` tests that each row passing this predicate passes too, and returns their number. */
 size_t tv_bound_zone_tests(const struct tv_bound *predicate, struct tv_zone_test *tests, size_t capacity);
 
@@ -47,5 +51,11 @@ TV_MUST_CHECK tv_status tv_evaluate(const struct tv_bound *bound, struct tv_eval
  * not NULL, it receives the number of selected rows where the predicate is null. */
 TV_MUST_CHECK tv_status tv_evaluate_filter(const struct tv_bound *predicate, struct tv_evaluator *evaluator,
                                            struct tv_batch *batch, size_t *n_null, struct tv_error *err);
+/* Narrows it to the rows where the predicate is true or null, and sets is_null[row] for the latter. */
+TV_MUST_CHECK tv_status tv_evaluate_not_false(const struct tv_bound *predicate,
+                                              struct tv_evaluator *evaluator, struct tv_batch *batch,
+                                              uint8_t *is_null, struct tv_error *err);
+/* False only if the predicate is null in no row of this batch. */
+bool tv_bound_may_be_null(const struct tv_bound *predicate, const struct tv_batch *batch);
 
 #endif

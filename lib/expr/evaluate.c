@@ -227,7 +227,7 @@ void tv_bound_mark_columns(const struct tv_bound *bound, bool *reads)
 }
 
 /* Files often declare columns nullable that hold no null. A call with `select` makes no nulls of its own. */
-static bool may_be_null_in(const struct tv_bound *bound, const struct tv_batch *batch)
+bool tv_bound_may_be_null(const struct tv_bound *bound, const struct tv_batch *batch)
 {
     if (!bound->field.nullable) return false;
     if (bound->kind == TV_BOUND_COLUMN) {
@@ -236,7 +236,7 @@ static bool may_be_null_in(const struct tv_bound *bound, const struct tv_batch *
     }
     bool may = !bound->select;
     for (size_t i = 0; i < bound->n_args && !may; i++)
-        may = may_be_null_in(bound->args[i], batch);
+        may = tv_bound_may_be_null(bound->args[i], batch);
     return may;
 }
 
@@ -248,7 +248,7 @@ tv_status tv_evaluate_filter(const struct tv_bound *predicate, struct tv_evaluat
     TV_NEED(kept, err);
     size_t n_kept = 0;
     if (n_null) *n_null = 0;
-    const tv_status status = n_null && may_be_null_in(predicate, batch)
+    const tv_status status = n_null && tv_bound_may_be_null(predicate, batch)
                                  ? select_and_count(predicate, &scope, kept, &n_kept, n_null, err)
                                  : tv_scope_select(predicate, &scope, kept, &n_kept, err);
     if (status == TV_OK && n_kept < scope.n_rows)
@@ -256,4 +256,33 @@ tv_status tv_evaluate_filter(const struct tv_bound *predicate, struct tv_evaluat
     else
         tv_free(kept);
     return place_failure(status, &scope, err);
+}
+
+tv_status tv_evaluate_not_false(const struct tv_bound *predicate, struct tv_evaluator *evaluator,
+                                struct tv_batch *batch, uint8_t *is_null, struct tv_error *err)
+{
+    const struct tv_scope scope = scope_of(evaluator, batch);
+    TV_AUTO_VECTOR struct tv_vector *values = NULL;
+    TV_TRY(place_failure(tv_scope_evaluate_plain(predicate, &scope, &values, err), &scope, err));
+    uint32_t *const kept = tv_alloc(scope.n_rows, sizeof *kept);
+    TV_NEED(kept, err);
+    static const uint8_t zero = 0;
+    const bool is_void = values->storage == TV_STORE_NONE;
+    const uint8_t *const truths = is_void ? &zero : values->u8, *const valid =
+                                                                    is_void ? &zero : values->valid;
+    const size_t step = tv_step(values);
+    size_t n_kept = 0;
+    for (size_t i = 0; i < scope.n_rows; i++) {
+        const uint8_t is_unknown = valid && !valid[i * step];
+        const uint32_t row = kept[n_kept] = tv_scope_row(&scope, i);
+        is_null[row] |= is_unknown;
+        n_kept += truths[i * step] | is_unknown;
+    }
+    tv_batch_select(batch, kept, n_kept);
+    return TV_OK;
+}
+
+bool tv_bound_can_fail(const struct tv_bound *bound)
+{
+    return bound->can_fail;
 }

@@ -3,6 +3,7 @@
 #define TV_FORMAT_READER_H
 
 #include "base/input.h"
+#include "column/top_bound.h"
 #include "column/zone.h"
 #include "format/history.h"
 #include "format/share.h"
@@ -57,7 +58,13 @@ struct tv_read_hints {
     size_t n_tests;
     const bool
         *skips_input; /* for each input, or NULL: whether its rows may all be left out; filled in likewise */
-    bool origins;     /* give each batch origins */
+    /* For a reader that fetches rows. Rows that sort past `top`, if that is not NULL, may be left out. */
+    struct tv_top_bound *top;
+    size_t top_key;
+    const int64_t *only_rows; /* or NULL: the origins, rising, of the only rows to select */
+    size_t n_only_rows;
+    bool defers;        /* batches go straight to the driver, so their columns may be deferred */
+    bool origins;       /* give each batch origins */
     size_t first_input; /* added to their input numbers */
     /* The run can be repeated, so text types may be guessed from the first rows. A value that would change
      * a field, and any other fault in the input, is then TV_WRONG_GUESS. */
@@ -99,7 +106,8 @@ struct tv_reader {
      * of those values. */
     struct tv_vector *const *by_input;
     bool is_text;
-    bool has_zones; /* it skips rows that fail the hints' tests */
+    bool has_zones;    /* it skips rows that fail the hints' tests */
+    bool fetches_rows; /* it follows the hints `top` and `only_rows` */
     bool rewindable;
     bool is_divisible;    /* it can give a share of its file */
     bool resists_sharing; /* every share would have to read all of it to know the types */

@@ -13,11 +13,12 @@ static tv_status replace_spec(struct tv_optimizer *optimizer, const struct tv_no
 }
 
 /* A row that is skipped raises no error, so no filter on the way to the scan may be able to. */
-static bool can_fail_above(const struct tv_node *filter, const struct tv_node *scan)
+static tv_status can_fail_above(struct tv_optimizer *optimizer, const struct tv_node *filter,
+                                const struct tv_node *scan, bool *out)
 {
-    while (filter != scan && !tv_node_can_fail(filter))
-        filter = filter->inputs[0];
-    return filter != scan;
+    for (*out = false; filter != scan && !*out; filter = filter->inputs[0])
+        TV_TRY(tv_scan_can_fail(optimizer->plan, scan, filter->condition, out, optimizer->err));
+    return TV_OK;
 }
 
 /* Files are skipped whatever could fail in them: the result needs none of their rows. `others` receives the
@@ -49,8 +50,9 @@ static tv_status add_zone_tests(struct tv_optimizer *optimizer, const struct tv_
     TV_TRY(tv_expr_all_of(optimizer->arena, parts, &subject.condition, optimizer->err));
     if (!tv_dataset_abilities(spec->dataset).skips_rows)
         return tv_rule_blocked(optimizer, &subject, "its input has no statistics to skip rows by");
-    if (can_fail_above(filter, scan))
-        return tv_rule_blocked(optimizer, &subject, "a row that is skipped could fail");
+    bool can_fail = false;
+    TV_TRY(can_fail_above(optimizer, filter, scan, &can_fail));
+    if (can_fail) return tv_rule_blocked(optimizer, &subject, "a row that is skipped could fail");
 
     struct tv_exprs tests = {0};
     TV_NEED(tv_expr_split(optimizer->arena, spec->tests, &tests), optimizer->err);

@@ -11,6 +11,7 @@ enum phase {
     JOINS,    /* a query cannot run without these */
     REWRITES, /* only if plan->optimizing allows them */
     READERS,  /* these only tell a scan what it may leave out */
+    PRUNED,   /* the same, once each scan has only the columns that are used */
 };
 
 static const struct {
@@ -33,6 +34,7 @@ static const struct {
     {"top-by-number", tv_top_by_number, REWRITES},
     {"filter-into-reader", tv_filter_into_reader, READERS},
     {"limit-into-reader", tv_limit_into_reader, READERS},
+    {"top-into-reader", tv_top_into_reader, PRUNED},
 };
 
 static tv_status apply_rules(struct tv_optimizer *optimizer, enum phase phase, const struct tv_node **node)
@@ -50,7 +52,7 @@ static tv_status apply_rules(struct tv_optimizer *optimizer, enum phase phase, c
             optimizer->rule = rules[r].name;
             if (rules[r].phase == phase) TV_TRY(rules[r].apply(optimizer, node));
         }
-        if (phase == READERS) break;
+        if (phase >= READERS) break;
     }
     return TV_OK;
 }
@@ -68,7 +70,10 @@ tv_status tv_plan_optimize(struct tv_plan *plan, const struct tv_node *root, con
     if (!plan->optimizing.reads_all_rows && !plan->optimizing.for_commands)
         TV_TRY(apply_rules(&optimizer, READERS, out));
     optimizer.rule = "prune-columns";
-    return plan->optimizing.keeps_columns ? TV_OK : tv_prune_columns(&optimizer, out);
+    if (plan->optimizing.keeps_columns) return TV_OK;
+    TV_TRY(tv_prune_columns(&optimizer, out));
+    if (plan->optimizing.reads_all_rows || plan->optimizing.for_commands) return TV_OK;
+    return apply_rules(&optimizer, PRUNED, out);
 }
 
 tv_status tv_plan_prepare(struct tv_plan *plan, const struct tv_node *root, const struct tv_node **out,

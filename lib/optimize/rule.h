@@ -20,7 +20,7 @@ typedef tv_status tv_rule(struct tv_optimizer *optimizer, const struct tv_node *
 
 tv_rule tv_order_joins, tv_find_join_keys, tv_push_semi_join, tv_range_into_own_join, tv_range_into_join,
     tv_drop_select, tv_drop_sort, tv_merge_sorts, tv_push_filter, tv_merge_filters, tv_top_k,
-    tv_top_by_number, tv_filter_into_reader, tv_limit_into_reader;
+    tv_top_by_number, tv_filter_into_reader, tv_limit_into_reader, tv_top_into_reader;
 tv_rule tv_limit_recursion;
 /* This one is given the root, once. */
 tv_rule tv_prune_columns;

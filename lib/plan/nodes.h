@@ -6,6 +6,14 @@
 #include "dataset/dataset.h"
 #include "plan/plan.h"
 
+/* What a scan shares with a top-k sort above it, and with the fetch above that. */
+struct tv_scan_top {
+    size_t key; /* the place of the sort's first key, if the scan skips by `bound`; else TV_NO_COLUMN */
+    struct tv_top_bound bound;
+    bool is_fetched_from;
+    size_t first_input; /* of its origins, in this run */
+};
+
 /* No input. */
 struct tv_scan_spec {
     struct tv_dataset *dataset;
@@ -14,6 +22,7 @@ struct tv_scan_spec {
     const struct tv_expr *tests;      /* or NULL: rows that fail them may be left out */
     const struct tv_expr *file_tests; /* or NULL: the same, for columns that are constant within each file */
     struct tv_count limit;
+    struct tv_scan_top *top; /* or NULL */
 };
 extern const struct tv_node_class tv_scan_node;
 /* A NULL dataset means no memory. */
@@ -27,10 +36,23 @@ bool tv_node_reads_files(const struct tv_node *node);
 TV_MUST_CHECK tv_status tv_scan_accepts(struct tv_plan *plan, const struct tv_node *scan,
                                         const struct tv_expr *condition, bool *out, struct tv_error *err);
 
+/* Whether a condition could fail on a bound scan's rows, given what it knows of their types. */
+TV_MUST_CHECK tv_status tv_scan_can_fail(struct tv_plan *plan, const struct tv_node *scan,
+                                         const struct tv_expr *condition, bool *out, struct tv_error *err);
+/* Starts the reader for these of its columns. The flow has the others too, as nulls. */
+TV_MUST_CHECK tv_status tv_scan_start(const struct tv_exec *exec, const struct tv_scan_spec *spec,
+                                      const struct tv_schema *columns, struct tv_read_hints *hints,
+                                      struct tv_flow **out, struct tv_error *err);
 /* A condition that this one implies and by which the scan can skip whole files, or NULL. */
 TV_MUST_CHECK tv_status tv_scan_file_test(struct tv_arena *arena, const struct tv_node *scan,
                                           const struct tv_expr *condition, const struct tv_expr **out,
                                           struct tv_error *err);
+
+/* Adds columns of the scan at the bottom of its input, which has few rows and keeps their origins. */
+struct tv_fetch_spec {
+    const struct tv_schema *columns;
+};
+extern const struct tv_node_class tv_fetch_node;
 
 /* --null, --type and --schema on the table of an earlier stage. */
 struct tv_retype_spec {
@@ -78,7 +100,8 @@ extern const struct tv_node_class tv_group_node;
 
 /* By `order`. */
 struct tv_sort_spec {
-    uint64_t top; /* of each group of `keys`; or TV_ALL_ROWS */
+    uint64_t top;               /* of each group of `keys`; or TV_ALL_ROWS */
+    struct tv_top_bound *bound; /* or NULL: that of the scan below it */
 };
 extern const struct tv_node_class tv_sort_node;
 

@@ -100,7 +100,7 @@ tv_status tv_sql_group(struct tv_sql *sql, struct tv_terms keys, struct tv_terms
 
 tv_status tv_sql_sort(struct tv_sql *sql, struct tv_terms keys, const struct tv_node **node)
 {
-    static const struct tv_sort_spec all = {TV_ALL_ROWS};
+    static const struct tv_sort_spec all = {.top = TV_ALL_ROWS};
     return keys.count == 0 ? TV_OK
                            : tv_sql_node(sql, (struct tv_node){&tv_sort_node, &all, .order = keys}, 0, node);
 }

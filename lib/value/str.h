@@ -81,5 +81,7 @@ TV_MUST_CHECK bool tv_str_own(tv_str *s, struct tv_arena *arena);
 
 /* The length of the longest prefix that is well-formed UTF-8. */
 size_t tv_utf8_valid_prefix(const char *bytes, size_t n_bytes);
+/* Whether all of these are well-formed. Needs tv_simd_has_avx512. */
+bool tv_str_all_utf8_avx512(const tv_str *texts, size_t n_texts);
 
 #endif

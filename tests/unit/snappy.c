@@ -21,7 +21,15 @@ static bool compare(const char *block, size_t n_bytes)
     TV_AUTO_FREE char *expected = tv_alloc(n_plain, 1), *given = tv_alloc(n_plain, 1);
     CHECK(expected && given);
     const bool sound = snappy_uncompress(bytes, n_bytes, expected, &(size_t){n_plain}) == SNAPPY_OK;
-    CHECK(tv_snappy_expand(bytes, n_bytes, given, n_plain) == sound);
+    CHECK(tv_snappy_expand(bytes, n_bytes, given, n_plain, TV_SIMD_SCALAR) == sound);
+    CHECK(!sound || memcmp(given, expected, n_plain) == 0);
+
+    memset(given, 0, n_plain);
+    struct tv_snappy snappy;
+    bool goes_on = tv_snappy_start(&snappy, bytes, n_bytes, given, n_plain, tv_simd_best());
+    for (size_t n_done = 0; goes_on && n_done < n_plain; n_done += 700)
+        goes_on = tv_snappy_advance(&snappy, given + n_done);
+    CHECK((goes_on && tv_snappy_advance(&snappy, given + n_plain)) == sound);
     CHECK(!sound || memcmp(given, expected, n_plain) == 0);
     return sound;
 }
@@ -54,7 +62,7 @@ static void check_random_elements(uint64_t *seed)
     TV_AUTO_BYTES struct tv_bytes block = {0};
     tv_bytes_add(&block, "..", 2);
     size_t n_plain = add_literal(&block, seed);
-    for (size_t n = next_random(seed) % 60; n > 0; n--)
+    for (size_t n = next_random(seed) % 120; n > 0; n--)
         n_plain += next_random(seed) % 2 ? add_literal(&block, seed) : add_copy(&block, n_plain, seed);
     CHECK(!block.failed);
     block.data[0] = (char)(n_plain | 0x80);

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "exec/driver/schedule.h"
+#include "exec/fault.h"
 
 /* A position's high bits are the piece's number, and these low bits count its rows at the step. */
 #define POSITION_ROW_BITS 36
@@ -152,12 +153,14 @@ static tv_status push(struct tv_receiver *receiver, struct tv_batch *batch, stru
         if (pipeline->had_batch) start_workers(pipeline);
         pipeline->had_batch = true;
     }
-    const struct tv_exec *const before = charge_time(worker, port->link->exec);
-    const tv_status status = enter(port, batch, err);
+    const bool loads = !(port->link->op && port->link->op->class->defers) && tv_batch_has_deferred(batch);
+    const struct tv_exec *const exec = loads ? pipeline->flow->exec : port->link->exec;
+    const struct tv_exec *const before = charge_time(worker, exec);
+    const tv_status status = loads ? tv_load_and_push(batch, NULL, receiver, err) : enter(port, batch, err);
     charge_time(worker, before);
     if (status == TV_OK) return TV_OK;
     worker->failed_step = TV_MAX(worker->failed_step, port->step);
-    if (err->stage == 0) err->stage = port->link->exec->stage;
+    if (err->stage == 0) err->stage = exec->stage;
     return status;
 }
 

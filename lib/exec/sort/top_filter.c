@@ -1,6 +1,7 @@
 /* Drops rows ahead of a top-k sort. Each thread keeps, for each group, a heap of the best prefixes of the
  * first key that it has seen. */
 #include "exec/collect.h"
+#include "exec/fault.h"
 #include "exec/sort/order.h"
 #include "keys/key_table.h"
 
@@ -14,7 +15,9 @@ struct top_filter {
     struct tv_sort_column key;
     struct tv_columns by;
     size_t top;
-    bool prefix_decides; /* a row that ties with a thread's earlier one comes after it */
+    const bool *reads;          /* by column */
+    struct tv_top_bound *bound; /* or NULL */
+    bool prefix_decides;        /* a row that ties with a thread's earlier one comes after it */
 };
 
 struct heaps {
@@ -36,13 +39,25 @@ static void replace_worst(uint64_t *heap, size_t size, uint64_t prefix)
     heap[at] = prefix;
 }
 
+static tv_status take_selected(struct tv_batch *batch, size_t column, struct tv_vector **out,
+                               struct tv_error *err)
+{
+    TV_TRY(tv_vector_unpack(&batch->columns[column], err));
+    *out = batch->selection ? tv_vector_take(batch->columns[column], batch->selection, batch->n_selected)
+                            : tv_vector_retain(batch->columns[column]);
+    TV_NEED(*out, err);
+    return TV_OK;
+}
+
 static tv_status find_groups(const struct top_filter *filter, struct heaps *heaps, struct tv_batch *batch,
                              uint32_t *ids, struct tv_error *err)
 {
     if (!heaps->groups) TV_NEED(heaps->groups = tv_key_table_for(filter->schema, filter->by), err);
-    TV_AUTO_FREE struct tv_vector **keys = tv_batch_unpack_columns(batch, filter->by, err);
-    if (!keys) return err->status;
-    TV_TRY(tv_key_table_insert(heaps->groups, keys, batch->n_rows, ids, err));
+    TV_AUTO_BATCH struct tv_batch keys = {0};
+    TV_NEED(tv_batch_init(&keys, filter->by.count, batch->n_selected), err);
+    for (size_t k = 0; k < filter->by.count; k++)
+        TV_TRY(take_selected(batch, filter->by.at[k], &keys.columns[k], err));
+    TV_TRY(tv_key_table_insert(heaps->groups, keys.columns, keys.n_rows, ids, err));
     const size_t n_prefixes = tv_key_table_size(heaps->groups) * filter->top;
     TV_NEED(tv_reserve(&heaps->prefixes, &heaps->capacity, n_prefixes, sizeof *heaps->prefixes), err);
     for (; heaps->n_prefixes < n_prefixes; heaps->n_prefixes++)
@@ -75,6 +90,34 @@ static void release_heaps(void *local)
     *heaps = (struct heaps){.given_up = true};
 }
 
+struct sifting {
+    struct tv_receiver receiver;
+    const struct top_filter *filter;
+    struct heaps *heaps;
+    struct tv_receiver *next;
+};
+
+static tv_status sift(struct tv_receiver *receiver, struct tv_batch *batch, struct tv_error *err)
+{
+    const struct sifting *const sifting = (const struct sifting *)receiver;
+    const struct top_filter *const filter = sifting->filter;
+    struct heaps *const heaps = sifting->heaps;
+    TV_AUTO_VECTOR struct tv_vector *key = NULL;
+    TV_TRY(take_selected(batch, filter->key.column, &key, err));
+    TV_AUTO_FREE uint64_t *prefixes = tv_alloc(batch->n_selected, sizeof *prefixes);
+    TV_AUTO_FREE uint32_t *rows = tv_alloc(batch->n_selected, sizeof *rows);
+    TV_NEED(tv_vector_replace(&key, tv_vector_flatten(key)) && prefixes && rows, err);
+    TV_TRY(find_groups(filter, heaps, batch, rows, err));
+    tv_sort_prefixes(&(struct tv_sort_key){key, filter->key.descending}, batch->n_selected, prefixes);
+    const size_t n_passed = pass_rows(filter, heaps->prefixes, prefixes, batch->n_selected, rows);
+    if (filter->bound) tv_top_bound_lower(filter->bound, heaps->prefixes[0]);
+    for (size_t i = 0; batch->selection && i < n_passed; i++)
+        rows[i] = batch->selection[rows[i]];
+    tv_batch_select(batch, rows, n_passed);
+    rows = NULL;
+    return sifting->next->push(sifting->next, batch, err);
+}
+
 static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, struct tv_receiver *next,
                          struct tv_error *err)
 {
@@ -85,23 +128,15 @@ static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, 
     const size_t n_bytes = heaps->n_prefixes * 4 * sizeof(uint64_t) * context->settings.n_threads;
     if (!tv_memory_allows(context, TV_MEMORY_WORK, n_bytes, n_bytes)) release_heaps(heaps);
     if (heaps->given_up) return next->push(next, batch, err);
-
-    TV_TRY(tv_vector_unpack(&batch->columns[filter->key.column], err));
-    TV_AUTO_VECTOR struct tv_vector *key = tv_vector_flatten(batch->columns[filter->key.column]);
-    TV_AUTO_FREE uint64_t *prefixes = tv_alloc(batch->n_rows, sizeof *prefixes);
-    TV_AUTO_FREE uint32_t *rows = tv_alloc(batch->n_rows, sizeof *rows);
-    TV_NEED(key && prefixes && rows, err);
-    TV_TRY(find_groups(filter, heaps, batch, rows, err));
-    tv_sort_prefixes(&(struct tv_sort_key){key, filter->key.descending}, batch->n_rows, prefixes);
-    tv_batch_select(batch, rows, pass_rows(filter, heaps->prefixes, prefixes, batch->n_rows, rows));
-    rows = NULL;
-    return next->push(next, batch, err);
+    struct sifting sifting = {{sift}, filter, heaps, next};
+    return tv_load_and_push(batch, filter->reads, &sifting.receiver, err);
 }
 
 tv_status tv_flow_top_filter(const struct tv_exec *exec, struct tv_flow **flow,
                              const struct tv_sort_request *request, struct tv_error *err)
 {
-    static const struct tv_op_class class = {.accepts = TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED,
+    static const struct tv_op_class class = {.accepts = TV_ACCEPTS_ANY,
+                                             .defers = true,
                                              .local_size = sizeof(struct heaps),
                                              .process = process,
                                              .release_local = release_heaps};
@@ -111,13 +146,19 @@ tv_status tv_flow_top_filter(const struct tv_exec *exec, struct tv_flow **flow,
     const struct tv_schema *const schema = (*flow)->schema;
     const enum tv_storage storage = tv_type_storage(&schema->fields[request->keys[0].column].type);
     struct top_filter *const filter = TV_NEW(exec->arena, struct top_filter);
-    TV_NEED(filter, err);
+    bool *const reads = tv_arena_array(exec->arena, schema->n_fields, sizeof *reads);
+    TV_NEED(filter && reads, err);
+    reads[request->keys[0].column] = true;
+    for (size_t k = 0; k < request->by.count; k++)
+        reads[request->by.at[k]] = true;
     *filter = (struct top_filter){{&class},
                                   exec,
                                   schema,
                                   request->keys[0],
                                   request->by,
                                   request->top,
+                                  reads,
+                                  request->bound,
                                   request->n_keys == 1 && tv_storage_width(storage) <= sizeof(uint64_t)};
     tv_meter_strategy(exec->meter, "top-k heaps");
     return tv_flow_step(exec, flow, &filter->op, schema, err);

@@ -86,6 +86,12 @@ static bool is_chain(const struct tv_bound *bound, int connective)
     return bound->evaluate == evaluate_chain && bound->variant == connective;
 }
 
+size_t tv_bound_terms(const struct tv_bound *const *predicate, const struct tv_bound *const **terms)
+{
+    *terms = is_chain(*predicate, AND) ? (*predicate)->args : predicate;
+    return is_chain(*predicate, AND) ? (*predicate)->n_args : 1;
+}
+
 tv_status tv_evaluate_condition(const struct tv_bound *bound, const struct tv_scope *scope,
                                 struct tv_vector **out, struct tv_error *err)
 {

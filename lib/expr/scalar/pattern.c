@@ -3,9 +3,19 @@
 #include "expr/grammar.h"
 #include "expr/scalar/form.h"
 #include "expr/scalar/regex.h"
+#include "expr/scalar/search.h"
 #include "expr/utf8.h"
 
 enum use { DETECT, STARTS, ENDS, LIKE, COUNT, LOCATE, EXTRACT, EXTRACT_ALL, REPLACE, REPLACE_ALL, SPLIT };
+
+/* A single byte is found in too many texts to rule any out. */
+#define LEAST_REQUIRED_BYTES 2
+
+/* What binding has made of a constant pattern. */
+struct constant_pattern {
+    const struct tv_regex *regex;
+    struct tv_span required; /* for a test: text that every match holds, or nothing */
+};
 
 /* The work on one row. */
 struct search {
@@ -245,7 +255,8 @@ static tv_status compile(struct tv_arena *arena, const struct tv_bound *call, st
 static tv_status prepare(struct search *search, struct tv_arena *arena, struct tv_error *err)
 {
     const struct tv_call *const call = search->call;
-    const struct tv_regex *regex = call->bound->data;
+    const struct constant_pattern *const constant = call->bound->data;
+    const struct tv_regex *regex = constant ? constant->regex : NULL;
     search->by_letters = means_letters(call->bound, tv_arg_text(call, 1, search->row));
     tv_arena_release(arena);
     if (!regex) {
@@ -272,7 +283,12 @@ static tv_status search_rows(const struct tv_call *call, struct tv_error *err)
         TV_NEED(tv_vector_keep(call->out, &call->args[0]->shared), err);
     struct search search = {.call = call, .result = &result};
     const tv_str *prepared = NULL;
+    const struct constant_pattern *const constant = call->bound->data;
+    const bool is_sifted = constant && constant->required.size > 0;
+    if (is_sifted) tv_search_texts(call->args[0]->str, call->n_rows, constant->required, call->out->u8);
+    if (is_sifted && !constant->regex->written.code && constant->regex->anchors == TV_ANYWHERE) return TV_OK;
     TV_EACH_ROW (call, row) {
+        if (is_sifted && !call->out->u8[row]) continue;
         search.row = row;
         const tv_str *const pattern = &TV_ARG(call, 1, str, row);
         if (!prepared || (pattern != prepared && !tv_str_equal(pattern, prepared)))
@@ -287,15 +303,31 @@ static tv_status search_rows(const struct tv_call *call, struct tv_error *err)
     return TV_OK;
 }
 
+/* A pattern that is tried only at the start fails sooner than a search of the whole text does. */
+static struct tv_span required_text(const struct tv_bound *call, const struct tv_regex *regex)
+{
+    const struct tv_span none = {0};
+    if (!regex->written.code) return regex->anchors == TV_ANYWHERE ? regex->written.pattern : none;
+    const struct tv_span required =
+        call->variant == LIKE
+            ? tv_like_required_text(tv_span_of(&call->args[1]->cell.str),
+                                    (char)(call->n_args > 2 ? call->args[2]->cell.str.bytes[0] : '\\'))
+            : tv_regex_required_text(regex->written.pattern);
+    return regex->is_tried_once || required.size < LEAST_REQUIRED_BYTES ? none : required;
+}
+
 static tv_status bind_pattern(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
 {
     if (call->variant == LIKE && call->n_args > 2 && tv_str_size(&call->args[2]->cell.str) > 1)
         return tv_fail_constant(call, 2, "one ASCII character", err);
     if (call->field.type.id == TV_STR) call->field.text = tv_text_facts_after_edit(&call->args[0]->field);
     if (call->args[1]->kind != TV_BOUND_CONSTANT) return TV_OK;
-    const struct tv_regex *regex = NULL;
-    TV_TRY(compile(binder->arena, call, tv_span_of(&call->args[1]->cell.str), &regex, err));
-    call->data = regex;
+    struct constant_pattern *const constant = TV_NEW(binder->arena, struct constant_pattern);
+    TV_NEED(call->data = constant, err);
+    TV_TRY(compile(binder->arena, call, tv_span_of(&call->args[1]->cell.str), &constant->regex, err));
+    if (call->field.type.id != TV_BOOL) return TV_OK;
+    constant->required = required_text(call, constant->regex);
+    call->can_fail = constant->regex->written.code != NULL;
     return TV_OK;
 }
 

@@ -104,7 +104,7 @@ static size_t length_of(const tv_str *text)
 {
     const uint64_t top_bits = 0x8080808080808080; /* long text has one of them set, too */
     if (((text->words[0] | text->words[1]) & top_bits) == 0) return tv_str_size(text);
-    return tv_utf8_length(tv_str_data(text), tv_str_size(text));
+    return tv_utf8_length_padded(tv_str_data(text), tv_str_size(text));
 }
 
 static tv_status measure(const struct tv_call *call, struct tv_error *err)

@@ -233,6 +233,8 @@ static tv_status open_reader(struct arrow_reader *reader, struct tv_input *input
     const struct tv_ipc_entries *batches = &reader->ipc.batches;
     const struct tv_ipc_entry *last = batches->count > 0 ? &batches->at[batches->count - 1] : NULL;
     reader->base.n_rows = (struct tv_count){true, last ? last->n_before + last->n_rows : 0};
+    for (size_t c = 0; c < fields->n_columns; c++)
+        fields->columns[c].simd = reader->settings->simd;
     reader->needed = tv_arena_array(reader->arena, fields->n_nodes, sizeof *reader->needed);
     reader->codings = tv_arena_array(reader->arena, fields->n_nodes, sizeof *reader->codings);
     TV_NEED(reader->needed && reader->codings, err);

@@ -12,8 +12,8 @@
 
 /* The most that one byte can stand for. */
 static const uint64_t greatest_ratios[] = {
-    [TV_CODEC_NONE] = 1,       [TV_CODEC_SNAPPY] = 22,     [TV_CODEC_GZIP] = 1032,
-    [TV_CODEC_ZSTD] = 32768,   [TV_CODEC_LZ4_BLOCK] = 255, [TV_CODEC_LZ4_HADOOP] = 255,
+    [TV_CODEC_NONE] = 1,        [TV_CODEC_SNAPPY] = 22,     [TV_CODEC_GZIP] = 1032,
+    [TV_CODEC_ZSTD] = 32768,    [TV_CODEC_LZ4_BLOCK] = 255, [TV_CODEC_LZ4_HADOOP] = 255,
     [TV_CODEC_LZ4_FRAME] = 255, [TV_CODEC_BROTLI] = 1 << 22};
 
 static bool could_expand(enum tv_codec codec, const char *bytes, size_t n_bytes, uint64_t n_plain)
@@ -129,7 +129,8 @@ static tv_status expand_brotli(const char *bytes, size_t n_bytes, char *plain, s
     TV_NEED(state, err);
     const uint8_t *in = (const uint8_t *)bytes;
     uint8_t *out = (uint8_t *)plain;
-    const BrotliDecoderResult result = BrotliDecoderDecompressStream(state, &n_bytes, &in, &n_plain, &out, NULL);
+    const BrotliDecoderResult result =
+        BrotliDecoderDecompressStream(state, &n_bytes, &in, &n_plain, &out, NULL);
     BrotliDecoderDestroyInstance(state);
     TV_NEED(!lacks_memory, err);
     return expanded(result == BROTLI_DECODER_RESULT_SUCCESS && n_plain == 0, err);
@@ -141,7 +142,7 @@ tv_status tv_codec_expand(enum tv_codec codec, const char *bytes, size_t n_bytes
     if (n_plain == 0) return TV_OK;
     switch (codec) {
     case TV_CODEC_SNAPPY:
-        return expanded(tv_snappy_expand(bytes, n_bytes, plain, n_plain), err);
+        return expanded(tv_snappy_expand(bytes, n_bytes, plain, n_plain, TV_SIMD_SCALAR), err);
     case TV_CODEC_GZIP:
         return expand_gzip(bytes, n_bytes, plain, n_plain, err);
     case TV_CODEC_ZSTD:

@@ -18,7 +18,8 @@ static void refuse(const struct finishing *work, size_t row, const char *why)
     tv_misfit_note(work->misfit, work->column, row, why);
 }
 
-static void check_range(const struct finishing *work, int64_t least, int64_t most, const char *why)
+TV_WIDE_LOOPS static void check_range(const struct finishing *work, int64_t least, int64_t most,
+                                      const char *why)
 {
     const int64_t *values = work->vector->i64;
     const size_t n = work->vector->n_rows;
@@ -82,6 +83,10 @@ static void check_texts(const struct finishing *work)
     for (size_t i = 0; i < n; i++)
         bits |= texts[i].words[0] | texts[i].words[1];
     if ((bits & HIGH_BITS) == 0) return;
+#if defined(__x86_64__)
+    if (work->column->simd == TV_SIMD_AVX2 && tv_simd_has_avx512() && tv_str_all_utf8_avx512(texts, n))
+        return;
+#endif
     for (size_t i = 0; i < n; i++) {
         const tv_str *text = &texts[i];
         if (tv_str_is_long(text) ? is_long_ascii(text) : ((text->words[0] | text->words[1]) & HIGH_BITS) == 0)

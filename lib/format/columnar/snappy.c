@@ -4,7 +4,9 @@
 enum { LITERAL, NEAR_COPY, COPY, FAR_COPY, KIND_MASK = 3 };
 
 #define MAX_SIZE_BYTES 5
-#define MAX_TAGGED_LITERAL 60
+/* Where the wide decoder gets less far than this, the scalar one takes a turn, each time a longer one. */
+#define LEAST_WIDE_BYTES 128
+#define LONGEST_TURN_BYTES 16384
 #define TINY_LITERAL_MASK 0xf3 /* none of these bits is in the tag of a literal of 1 to 4 bytes */
 
 struct copy_tag {
@@ -66,14 +68,12 @@ TV_INLINE void copy_back(char *to, size_t offset, size_t n_bytes)
     }
 }
 
-bool tv_snappy_expand(const char *bytes, size_t n_bytes, char *plain, size_t n_plain)
+static bool advance(struct tv_snappy *snappy, const char *until)
 {
-    size_t n_header = 0;
-    if (tv_snappy_size(bytes, n_bytes, &n_header) != n_plain) return false;
-    const char *in = bytes + n_header, *const in_end = bytes + n_bytes;
-    char *out = plain, *const out_end = plain + n_plain;
+    const char *in = snappy->in, *const in_end = snappy->in_end, *const plain = snappy->plain;
+    char *out = snappy->out, *const out_end = snappy->out_end;
     /* A short literal may run into the padding of either block, which ends the loop and fails. */
-    while (in < in_end && out < out_end) {
+    while (in < in_end && out < until) {
         uint64_t ahead = tv_load_u64(in);
         const size_t tag = ahead & UINT8_MAX;
         size_t n_literal = (tag >> 2) + 1;
@@ -86,8 +86,8 @@ bool tv_snappy_expand(const char *bytes, size_t n_bytes, char *plain, size_t n_p
             if (in >= in_end || (ahead & KIND_MASK) == LITERAL) continue;
         } else if ((tag & KIND_MASK) == LITERAL) {
             in++;
-            if (n_literal > MAX_TAGGED_LITERAL) {
-                const size_t n_size_bytes = n_literal - MAX_TAGGED_LITERAL;
+            if (n_literal > TV_SNAPPY_MAX_TAGGED_LITERAL) {
+                const size_t n_size_bytes = n_literal - TV_SNAPPY_MAX_TAGGED_LITERAL;
                 n_literal = (ahead >> 8 & (((uint64_t)1 << 8 * n_size_bytes) - 1)) + 1;
                 in += n_size_bytes;
             }
@@ -109,5 +109,41 @@ bool tv_snappy_expand(const char *bytes, size_t n_bytes, char *plain, size_t n_p
         copy_back(out, offset, copy.n_bytes);
         out += copy.n_bytes;
     }
-    return in == in_end && out == out_end;
+    snappy->in = in;
+    snappy->out = out;
+    return out < out_end ? out >= until && in < in_end : in == in_end && out == out_end;
+}
+
+bool tv_snappy_start(struct tv_snappy *snappy, const char *bytes, size_t n_bytes, char *plain, size_t n_plain,
+                     enum tv_simd_level simd)
+{
+    size_t n_header = 0;
+    if (tv_snappy_size(bytes, n_bytes, &n_header) != n_plain) return false;
+    *snappy = (struct tv_snappy){bytes + n_header, bytes + n_bytes, plain, plain, .out_end = plain + n_plain};
+#if defined(__x86_64__)
+    snappy->uses_avx512 = simd == TV_SIMD_AVX2 && tv_simd_has_avx512();
+#else
+    (void)simd;
+#endif
+    return true;
+}
+
+bool tv_snappy_advance(struct tv_snappy *snappy, const char *until)
+{
+#if defined(__x86_64__)
+    for (ptrdiff_t turn = 1; snappy->uses_avx512 && snappy->out < until;) {
+        const char *const before = snappy->out;
+        tv_snappy_advance_avx512(snappy, until);
+        turn = snappy->out - before < LEAST_WIDE_BYTES ? TV_MIN(4 * turn, LONGEST_TURN_BYTES) : 1;
+        if (!advance(snappy, snappy->out + TV_MIN(turn, until - snappy->out))) return false;
+    }
+#endif
+    return advance(snappy, until);
+}
+
+bool tv_snappy_expand(const char *bytes, size_t n_bytes, char *plain, size_t n_plain, enum tv_simd_level simd)
+{
+    struct tv_snappy snappy;
+    return tv_snappy_start(&snappy, bytes, n_bytes, plain, n_plain, simd) &&
+           tv_snappy_advance(&snappy, snappy.out_end);
 }

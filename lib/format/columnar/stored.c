@@ -134,6 +134,14 @@ tv_status tv_stored_finish_dictionary(const struct tv_stored *column, struct tv_
     return tv_hint(err, "%s", leave_out_hint);
 }
 
+tv_status tv_misfit_fail(const struct tv_misfit *misfit, const char *input_name, uint64_t row,
+                         struct tv_error *err)
+{
+    tv_fail(err, TV_ERR_BAD_INPUT, "%s: row %" PRIu64 ", column %s: the value %s", input_name, row,
+            tv_quote_text(misfit->column->name).text, misfit->why);
+    return tv_hint(err, "%s", leave_out_hint);
+}
+
 tv_status tv_stored_push(struct tv_batch *batch, uint64_t n_before, const struct tv_misfit *misfit,
                          const char *input_name, const struct tv_read_hints *hints, struct tv_receiver *next,
                          struct tv_error *err)
@@ -151,8 +159,5 @@ tv_status tv_stored_push(struct tv_batch *batch, uint64_t n_before, const struct
         TV_NEED(tv_batch_slice(batch, 0, misfit->row, &before), err);
         TV_TRY(next->push(next, &before, err));
     }
-    const char *name = misfit->column->name;
-    tv_fail(err, TV_ERR_BAD_INPUT, "%s: row %" PRIu64 ", column %s: the value %s", input_name,
-            n_before + misfit->row + 1, tv_quote_text(name).text, misfit->why);
-    return tv_hint(err, "%s", leave_out_hint);
+    return tv_misfit_fail(misfit, input_name, n_before + misfit->row + 1, err);
 }

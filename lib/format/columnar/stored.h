@@ -14,6 +14,7 @@ struct tv_stored {
     const char *name;
     struct tv_wire wire;
     bool nullable;
+    enum tv_simd_level simd; /* for the checks */
     struct tv_spelling spelling;
     struct tv_text_facts text;
     const struct tv_key_table *level_numbers; /* of a factor */
@@ -69,6 +70,10 @@ TV_MUST_CHECK tv_status tv_stored_finish(const struct tv_stored *column, struct 
 /* As tv_stored_finish, for the entries of a dictionary, where a misfit is an error at once. */
 TV_MUST_CHECK tv_status tv_stored_finish_dictionary(const struct tv_stored *column, struct tv_vector **vector,
                                                     struct tv_error *err);
+
+/* The error for a misfit in this row of an input, from 1. */
+tv_status tv_misfit_fail(const struct tv_misfit *misfit, const char *input_name, uint64_t row,
+                         struct tv_error *err);
 
 /* Completes a batch that follows n_before rows, and pushes it. After a misfit it pushes the rows before, and
  * fails. Columns left NULL become null. */

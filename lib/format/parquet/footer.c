@@ -45,6 +45,8 @@ static void read_chunk_meta(struct tv_scan *in, struct tv_pq_chunk *chunk)
             /* The chunk starts at the lower of the two; writers give 0 for a page that they lack. */
             const uint64_t offset = (uint64_t)tv_thrift_int(in, &field);
             if (offset >= PQ_MAGIC_BYTES) chunk->offset = TV_MIN(chunk->offset, offset);
+        } else if (field.id == PQ_META_BLOOM_OFFSET) {
+            chunk->bloom_offset = (uint64_t)tv_thrift_int(in, &field);
         } else if (field.id == PQ_META_STATS) {
             read_statistics(in, chunk);
         } else {
@@ -61,6 +63,10 @@ static void read_chunk(struct tv_scan *in, struct tv_pq_chunk *chunk)
         if (field.id == PQ_CHUNK_CRYPTO) chunk->elsewhere = true;
         if (field.id == PQ_CHUNK_META)
             read_chunk_meta(in, chunk);
+        else if (field.id == PQ_CHUNK_INDEX_OFFSET)
+            chunk->index_offset = (uint64_t)tv_thrift_int(in, &field);
+        else if (field.id == PQ_CHUNK_INDEX_BYTES)
+            chunk->n_index_bytes = (uint32_t)tv_thrift_int(in, &field);
         else if (field.id == PQ_CHUNK_PATH)
             chunk->elsewhere |= tv_thrift_binary(in, &field).size > 0;
         else

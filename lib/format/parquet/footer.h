@@ -23,9 +23,12 @@ struct tv_pq_chunk {
     uint64_t codec;
     uint64_t n_nulls; /* this and n_nans may be TV_PQ_UNKNOWN */
     uint64_t n_nans;
-    uint64_t n_distinct; /* 0 if it is not stated */
-    uint32_t encodings;  /* a bit for each */
-    bool elsewhere;      /* in another file, or encrypted */
+    uint64_t n_distinct;   /* 0 if it is not stated */
+    uint64_t bloom_offset; /* this and the next are 0 if there is none */
+    uint64_t index_offset;
+    uint32_t n_index_bytes;
+    uint32_t encodings; /* a bit for each */
+    bool elsewhere;     /* in another file, or encrypted */
     struct tv_binary min, max;
     struct tv_binary old_min, old_max; /* by signed comparison, whatever the type */
 };
@@ -60,10 +63,14 @@ static inline const struct tv_pq_chunk *tv_pq_chunk(const struct tv_pq_file *fil
     return &file->groups[group].chunks[file->leaves[column].index];
 }
 
-/* What the statistics say. Long text in the bounds lives in *holder, which the caller releases. */
+/* What the statistics say. The bounds are also the two rows of *holder, which the caller releases. */
 TV_MUST_CHECK tv_status tv_pq_zone(const struct tv_pq_file *file, size_t group, size_t column,
                                    struct tv_zone *zone, struct tv_vector **holder, struct tv_error *err);
 
+/* The same from other statistics of the column, such as a page's. */
+TV_MUST_CHECK tv_status tv_pq_zone_of(const struct tv_pq_file *file, size_t column,
+                                      const struct tv_pq_chunk *chunk, uint64_t n_rows, struct tv_zone *zone,
+                                      struct tv_vector **holder, struct tv_error *err);
 /* The same for all groups, with long text in the arena. */
 TV_MUST_CHECK tv_status tv_pq_measure(const struct tv_pq_file *file, size_t column, struct tv_arena *arena,
                                       struct tv_zone *out, struct tv_error *err);

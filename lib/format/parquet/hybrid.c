@@ -1,6 +1,9 @@
 #include "format/parquet/hybrid.h"
 
+#include "column/bits.h"
+
 #define GROUP 8
+#define MOST_UNPACKED_FLAGS ((size_t)256)
 #define LEAST_REPEATS 16
 
 static inline uint32_t low_bits(uint64_t bits, unsigned width)
@@ -98,6 +101,41 @@ bool tv_hybrid_read(struct tv_hybrid *hybrid, size_t n, uint32_t *values)
         }
         hybrid->n_left -= count;
         values += count;
+        n -= count;
+    }
+    return true;
+}
+
+bool tv_hybrid_read_flags(struct tv_hybrid *hybrid, size_t n, uint32_t wanted, uint8_t *restrict flags)
+{
+    while (n > 0) {
+        if (!have_run(hybrid)) return false;
+        size_t count = TV_MIN(n, hybrid->n_left);
+        if (!hybrid->packed) {
+            memset(flags, hybrid->value == wanted, count);
+        } else if (hybrid->width == 1 && wanted == 1) {
+            tv_bits_to_bytes(hybrid->packed, hybrid->n_taken, count, flags);
+            hybrid->n_taken += count;
+        } else {
+            uint32_t values[MOST_UNPACKED_FLAGS];
+            unpack(hybrid, count = TV_MIN(count, MOST_UNPACKED_FLAGS), values);
+            for (size_t i = 0; i < count; i++)
+                flags[i] = values[i] == wanted;
+        }
+        hybrid->n_left -= count;
+        flags += count;
+        n -= count;
+    }
+    return true;
+}
+
+bool tv_hybrid_skip(struct tv_hybrid *hybrid, size_t n)
+{
+    while (n > 0) {
+        if (!have_run(hybrid)) return false;
+        const size_t count = TV_MIN(n, hybrid->n_left);
+        hybrid->n_taken += count;
+        hybrid->n_left -= count;
         n -= count;
     }
     return true;

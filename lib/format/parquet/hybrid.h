@@ -28,6 +28,9 @@ static inline unsigned tv_bit_width(uint32_t greatest)
 void tv_hybrid_all_packed(struct tv_hybrid *hybrid);
 /* False if there are fewer than n values. */
 TV_MUST_CHECK bool tv_hybrid_read(struct tv_hybrid *hybrid, size_t n, uint32_t *values);
+/* The same, with a byte for each value: whether it equals `wanted`. */
+TV_MUST_CHECK bool tv_hybrid_read_flags(struct tv_hybrid *hybrid, size_t n, uint32_t wanted, uint8_t *flags);
+TV_MUST_CHECK bool tv_hybrid_skip(struct tv_hybrid *hybrid, size_t n);
 /* Consumes the next n values if they are all in one run of this value. */
 bool tv_hybrid_skip_repeats(struct tv_hybrid *hybrid, size_t n, uint32_t value);
 

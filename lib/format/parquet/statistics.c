@@ -29,10 +29,16 @@ static bool decode_bound(struct tv_wire wire, struct tv_binary bound, struct tv_
 tv_status tv_pq_zone(const struct tv_pq_file *file, size_t group, size_t column, struct tv_zone *zone,
                      struct tv_vector **holder, struct tv_error *err)
 {
-    const struct tv_pq_chunk *chunk = tv_pq_chunk(file, group, column);
+    return tv_pq_zone_of(file, column, tv_pq_chunk(file, group, column), file->groups[group].n_rows, zone,
+                         holder, err);
+}
+
+tv_status tv_pq_zone_of(const struct tv_pq_file *file, size_t column, const struct tv_pq_chunk *chunk,
+                        uint64_t n_rows, struct tv_zone *zone, struct tv_vector **holder,
+                        struct tv_error *err)
+{
     const struct tv_pq_leaf *leaf = &file->leaves[column];
     const struct tv_wire *wire = &file->columns[column].wire;
-    const uint64_t n_rows = file->groups[group].n_rows;
     const bool counts_rows = wire->kind != TV_WIRE_UNSUPPORTED && chunk->n_nulls <= n_rows;
     *zone = (struct tv_zone){.n_rows = n_rows,
                              .n_nulls = counts_rows ? chunk->n_nulls : SIZE_MAX,

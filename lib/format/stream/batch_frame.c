@@ -165,7 +165,7 @@ static struct tv_vector *packed_vector(struct backing *backing, const struct tv_
         tv_vector_shell(tv_type_storage(&detail->field->type), TV_PACKED, detail->n_rows);
     if (!vector || !tv_vector_keep(vector, &backing->shared)) return NULL;
     if (vector->form == TV_PACKED)
-        vector->packed = (struct tv_packed){bytes, detail->chunk.n_bytes, detail, tv_unpack_chunk};
+        vector->packed = (struct tv_packed){bytes, detail->chunk.n_bytes, detail, .unpack = tv_unpack_chunk};
     return tv_vector_move(&vector);
 }
 

@@ -89,6 +89,21 @@ tv_status tv_scan_accepts(struct tv_plan *plan, const struct tv_node *scan, cons
     return TV_OK;
 }
 
+tv_status tv_scan_can_fail(struct tv_plan *plan, const struct tv_node *scan, const struct tv_expr *condition,
+                           bool *out, struct tv_error *err)
+{
+    const struct tv_schema *const all = ((const struct tv_scan_spec *)scan->spec)->all;
+    *out = tv_expr_can_fail(condition);
+    if (!*out || !tv_expr_reads_only(condition, all)) return TV_OK;
+    for (size_t i = 0; i < all->n_fields; i++)
+        if (all->fields[i].type.id == TV_NULL && tv_expr_reads(condition, all->fields[i].id)) return TV_OK;
+    const struct tv_bound *bound = NULL;
+    if (tv_bind_predicate(plan->context, plan->arena, condition, all, &bound, err) != TV_OK)
+        return err->status == TV_ERR_MEMORY ? TV_ERR_MEMORY : TV_OK;
+    *out = tv_bound_can_fail(bound);
+    return TV_OK;
+}
+
 static bool is_constant_in_files(const struct tv_scan_spec *spec, const struct tv_expr *expr)
 {
     if (expr->kind == TV_EXPR_COLUMN)
@@ -149,25 +164,47 @@ static tv_status rule_out_files(const struct tv_exec *exec, const struct tv_scan
     return TV_OK;
 }
 
+tv_status tv_scan_start(const struct tv_exec *exec, const struct tv_scan_spec *spec,
+                        const struct tv_schema *columns, struct tv_read_hints *hints, struct tv_flow **out,
+                        struct tv_error *err)
+{
+    struct tv_reader *const reader = spec->dataset->reader;
+    const size_t *const places = tv_schema_places(exec->arena, spec->all, columns);
+    bool *const wanted = tv_arena_array(exec->arena, spec->all->n_fields, sizeof *wanted);
+    TV_NEED(places && wanted && (*out = TV_NEW(exec->arena, struct tv_flow)), err);
+    for (size_t i = 0; i < columns->n_fields; i++)
+        wanted[places[i]] = true;
+    if (columns->n_fields < spec->all->n_fields) hints->wanted = wanted;
+
+    /* The source belongs to the reader, so the flow must not release it. */
+    **out = (struct tv_flow){.kind = TV_FLOW_SOURCE, .exec = exec};
+    TV_TRY(reader->class->start(reader, hints, &(*out)->source, err));
+    (*out)->schema = reader->schema;
+    if (reader->retyping) TV_TRY(tv_flow_retype(exec, out, reader->retyping, err));
+    return tv_flow_label(exec, out, 0, spec->all, err);
+}
+
+static void serve_top(struct tv_scan_top *top, struct tv_read_hints *hints)
+{
+    hints->origins |= top->is_fetched_from;
+    top->first_input = hints->first_input;
+    if (top->key == TV_NO_COLUMN) return;
+    top->bound.prefix = UINT64_MAX;
+    hints->top = &top->bound;
+    hints->top_key = top->key;
+    /* How many rows it gives depends on how soon the sort finds good ones. */
+    hints->meter->cut_short = true;
+}
+
 static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                        struct tv_error *err)
 {
     const struct tv_scan_spec *const spec = node->spec;
     const struct tv_exec *const exec = build->exec;
-    struct tv_reader *const reader = spec->dataset->reader;
-    const size_t *const places = tv_schema_places(exec->arena, spec->all, node->schema);
-    bool *const wanted = tv_arena_array(exec->arena, spec->all->n_fields, sizeof *wanted);
-    TV_NEED(places && wanted && (*out = TV_NEW(exec->arena, struct tv_flow)), err);
-    for (size_t i = 0; i < node->schema->n_fields; i++)
-        wanted[places[i]] = true;
-    if (node->schema->n_fields < spec->all->n_fields) build->hints->wanted = wanted;
-
-    /* The source belongs to the reader, so the flow must not release it. */
-    **out = (struct tv_flow){.kind = TV_FLOW_SOURCE, .exec = exec};
-    TV_TRY(reader->class->start(reader, build->hints, &(*out)->source, err));
-    (*out)->schema = reader->schema;
-    if (reader->retyping) TV_TRY(tv_flow_retype(exec, out, reader->retyping, err));
-    TV_TRY(tv_flow_label(exec, out, 0, spec->all, err));
+    const struct tv_reader *const reader = spec->dataset->reader;
+    build->hints->defers = !exec->keep_hidden;
+    if (spec->top) serve_top(spec->top, build->hints);
+    TV_TRY(tv_scan_start(exec, spec, node->schema, build->hints, out, err));
     if (spec->tests) TV_TRY(find_zone_tests(exec, spec->tests, (*out)->schema, build->hints, err));
     if (spec->file_tests && reader->by_input)
         TV_TRY(rule_out_files(exec, spec, (*out)->schema, build->hints, err));
@@ -191,6 +228,8 @@ static void describe(struct tv_bytes *out, const struct tv_node *node)
     }
     tv_describe_condition(out, ", skipping files by ", spec->file_tests);
     tv_describe_condition(out, ", skipping by ", spec->tests);
+    if (spec->top && spec->top->key != TV_NO_COLUMN)
+        tv_bytes_printf(out, ", skipping by the top values of %s", spec->all->fields[spec->top->key].name);
     if (spec->limit.given) tv_bytes_printf(out, ", at most %" PRIu64 " rows", spec->limit.value);
     if (spec->dataset->options.share) tv_bytes_add_text(out, ", one share");
 }

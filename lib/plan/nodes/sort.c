@@ -47,7 +47,8 @@ static struct tv_traits traits(const struct tv_node *node)
 static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                        struct tv_error *err)
 {
-    struct tv_sort_request request = {.top = top_of(node)};
+    struct tv_sort_request request = {.top = top_of(node),
+                                      .bound = ((const struct tv_sort_spec *)node->spec)->bound};
     *out = build->inputs[0];
     TV_TRY(tv_terms_compute_order(build->exec, out, node->order, &request, err));
     TV_TRY(tv_terms_compute_keys(build->exec, out, node->keys, &request.by, err));
