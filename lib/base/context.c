@@ -91,6 +91,11 @@ static tv_status read_environment(struct tv_settings *settings, struct tv_error 
     if (memory) TV_TRY(tv_settings_memory(settings, "TV_MEMORY", memory, err));
     if (batch_rows)
         TV_TRY(parse_count("TV_BATCH_ROWS", batch_rows, TV_MAX_BATCH_ROWS, &settings->batch_rows, err));
+    const char *const demand = variable("TV_DEMAND");
+    settings->without_demand = demand && !strcmp(demand, "off");
+    if (demand && !settings->without_demand && strcmp(demand, "on") != 0)
+        return tv_fail(err, TV_ERR_USAGE, "TV_DEMAND needs \"on\" or \"off\", not %s",
+                       tv_quote_text(demand).text);
     if (!simd || !strcmp(simd, "auto")) return TV_OK;
     if (strcmp(simd, "scalar") != 0)
         return tv_fail(err, TV_ERR_USAGE, "TV_SIMD needs \"scalar\" or \"auto\", not %s",

@@ -18,6 +18,7 @@
 /* A pipe is born with mode 0600. The mark keeps that, so /dev/stdin can still be opened. */
 #define MARK_MODE 0700
 #define MARK_STATUS_BITS 03
+#define MARK_UNFINISHED 010
 
 static bool raise_descriptor_limit(void)
 {
@@ -27,8 +28,7 @@ static bool raise_descriptor_limit(void)
     return !setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-/* With a standard stream closed, results or messages would otherwise land in this file. */
-static int above_standard(int fd)
+int tv_file_above_standard(int fd)
 {
     if (fd < 0 || fd > STDERR_FILENO) return fd;
     const int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -42,15 +42,15 @@ int tv_file_open(const char *path, int flags, mode_t mode)
     do
         fd = open(path, flags | O_CLOEXEC | O_NOCTTY, mode);
     while (fd < 0 && (errno == EINTR || (errno == EMFILE && raise_descriptor_limit())));
-    return above_standard(fd);
+    return tv_file_above_standard(fd);
 }
 
 bool tv_file_pipe(int ends[static 2])
 {
     if (pipe2(ends, O_CLOEXEC)) return false;
     fcntl(ends[1], F_SETPIPE_SZ, TV_LARGE_PIPE_BYTES);
-    ends[0] = above_standard(ends[0]);
-    ends[1] = above_standard(ends[1]);
+    ends[0] = tv_file_above_standard(ends[0]);
+    ends[1] = tv_file_above_standard(ends[1]);
     if (ends[0] >= 0 && ends[1] >= 0) return true;
     close(TV_MAX(ends[0], ends[1]));
     return false;
@@ -138,17 +138,18 @@ static bool is_anonymous_pipe(int fd)
     return !fstatfs(fd, &system) && system.f_type == PIPEFS_MAGIC;
 }
 
-bool tv_file_set_mark(int fd, int exit_status)
+bool tv_file_set_mark(int fd, struct tv_pipe_mark mark)
 {
-    return (exit_status == 1 || exit_status == 2) && is_anonymous_pipe(fd) &&
-           !fchmod(fd, MARK_MODE | (mode_t)exit_status);
+    const mode_t status = mark.exit_status == 1 || mark.exit_status == 2 ? (mode_t)mark.exit_status : 0;
+    return is_anonymous_pipe(fd) &&
+           !fchmod(fd, MARK_MODE | status | (mark.is_unfinished ? MARK_UNFINISHED : 0));
 }
 
-int tv_file_mark(int fd)
+struct tv_pipe_mark tv_file_mark(int fd)
 {
     struct stat info;
-    if (!is_anonymous_pipe(fd) || fstat(fd, &info)) return 0;
-    return (info.st_mode & ACCESSPERMS & ~MARK_STATUS_BITS) == MARK_MODE
-               ? (int)(info.st_mode & MARK_STATUS_BITS)
-               : 0;
+    if (!is_anonymous_pipe(fd) || fstat(fd, &info) ||
+        (info.st_mode & ACCESSPERMS & ~(MARK_STATUS_BITS | MARK_UNFINISHED)) != MARK_MODE)
+        return (struct tv_pipe_mark){0};
+    return (struct tv_pipe_mark){(int)(info.st_mode & MARK_STATUS_BITS), info.st_mode & MARK_UNFINISHED};
 }

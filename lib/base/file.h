@@ -11,6 +11,9 @@
 
 /* The descriptor is closed on exec, and is never one of the standard three. */
 int tv_file_open(const char *path, int flags, mode_t mode);
+/* Moves a new descriptor, or -1, off the standard three. With one of those closed, results or messages would
+ * land in it. */
+int tv_file_above_standard(int fd);
 /* A large pipe, whose ends are as tv_file_open's descriptors. */
 #define TV_LARGE_PIPE_BYTES (1 << 20)
 TV_MUST_CHECK bool tv_file_pipe(int ends[static 2]);
@@ -30,8 +33,14 @@ TV_MUST_CHECK bool tv_file_write(int fd, uint64_t offset, const void *bytes, siz
  * pipes, so one grows when it has proved busy. */
 void tv_file_grow_pipe(int fd, uint64_t n_before, uint64_t n_after);
 
-/* An exit status of 1 or 2, kept in the mode bits of an anonymous pipe. Other descriptors give false or 0. */
-bool tv_file_set_mark(int fd, int exit_status);
-int tv_file_mark(int fd);
+/* What a writer leaves in the mode bits of an anonymous pipe, for a reader that has come to the end. */
+struct tv_pipe_mark {
+    int exit_status;    /* 1 or 2 after a failure */
+    bool is_unfinished; /* an output has begun, and not ended */
+};
+
+/* Other descriptors give false, or zeros. */
+bool tv_file_set_mark(int fd, struct tv_pipe_mark mark);
+struct tv_pipe_mark tv_file_mark(int fd);
 
 #endif

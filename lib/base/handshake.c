@@ -13,6 +13,8 @@
 
 /* Each is a byte of the pipe to lock. */
 enum claim { READER_IS_OURS, WRITE_UNDER_WAY };
+/* A number is shown by a lock on the byte that far after this one. */
+#define FIRST_NUMBER_BYTE 16
 
 static bool set_lock(int fd, enum claim claim, short type)
 {
@@ -20,10 +22,17 @@ static bool set_lock(int fd, enum claim claim, short type)
     return fcntl(fd, F_SETLK, &lock) == 0;
 }
 
+/* A lock of another process on these bytes, or else one of type F_UNLCK. A length of 0 has no end. */
+static struct flock find_lock(int fd, off_t start, off_t length)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = start, .l_len = length};
+    return fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? lock
+                                                                    : (struct flock){.l_type = F_UNLCK};
+}
+
 static bool another_holds(int fd, enum claim claim)
 {
-    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = claim, .l_len = 1};
-    return fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    return find_lock(fd, claim, 1).l_type != F_UNLCK;
 }
 
 static size_t count_unread(int fd)
@@ -82,6 +91,34 @@ void tv_handshake_end_write(int fd)
     const int cause = errno;
     set_lock(fd, WRITE_UNDER_WAY, F_UNLCK);
     errno = cause;
+}
+
+pid_t tv_handshake_reader(int fd)
+{
+    const struct flock lock = find_lock(fd, READER_IS_OURS, 1);
+    return lock.l_type == F_RDLCK ? lock.l_pid : 0;
+}
+
+bool tv_handshake_show_number(int fd, uint32_t number)
+{
+    return !fcntl(fd, F_SETLK,
+                  &(struct flock){.l_type = F_WRLCK,
+                                  .l_whence = SEEK_SET,
+                                  .l_start = FIRST_NUMBER_BYTE + (off_t)number,
+                                  .l_len = 1});
+}
+
+void tv_handshake_hide_number(int fd)
+{
+    fcntl(fd, F_SETLK,
+          &(struct flock){.l_type = F_UNLCK, .l_whence = SEEK_SET, .l_start = FIRST_NUMBER_BYTE});
+}
+
+pid_t tv_handshake_find_number(int fd, uint32_t *number)
+{
+    const struct flock lock = find_lock(fd, FIRST_NUMBER_BYTE, 0);
+    *number = (uint32_t)(lock.l_start - FIRST_NUMBER_BYTE);
+    return lock.l_type == F_WRLCK ? lock.l_pid : 0;
 }
 
 bool tv_handshake_announce(int fd)

@@ -9,6 +9,8 @@
 
 #include "base/compiler.h"
 
+#include <sys/types.h>
+
 #define TV_GREETING_BYTES 64
 #define TV_WAIT_FOREVER (-1)
 
@@ -23,9 +25,16 @@ enum tv_peer tv_handshake_wait(int fd, int milliseconds);
 /* These go around each write to a reader of ours. The first says false, with EPIPE, once that has left. */
 TV_MUST_CHECK bool tv_handshake_begin_write(int fd);
 void tv_handshake_end_write(int fd);
+/* The process that has announced itself, or 0. */
+pid_t tv_handshake_reader(int fd);
+/* Lets the reader see a number without reading. */
+TV_MUST_CHECK bool tv_handshake_show_number(int fd, uint32_t number);
+void tv_handshake_hide_number(int fd);
 
 /* The reader's side */
 
+/* The process that shows a number, or 0. */
+pid_t tv_handshake_find_number(int fd, uint32_t *number);
 /* Call it when a pipe has its first bytes, before reading them. Says whether they may be a greeting. */
 bool tv_handshake_announce(int fd);
 /* For a reader that has announced itself and stops before the end: stops the writer and empties the pipe, so

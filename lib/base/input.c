@@ -1,5 +1,6 @@
 #include "base/input.h"
 
+#include "base/backchannel.h"
 #include "base/bytes.h"
 #include "base/decoder.h"
 #include "base/file.h"
@@ -43,6 +44,8 @@ struct tv_input {
     struct stat info;
     int failure_mark;
     bool announced; /* to the writer of a pipe, which has not ended since */
+    bool is_patient;
+    int *backchannel; /* where to put one, while the caller waits for it */
 
     /* A regular file and a held input are stored: their size is known, and they are read by offset. */
     bool stored;
@@ -102,7 +105,7 @@ tv_status tv_input_read_at(struct tv_input *input, uint64_t offset, void *buffer
 static tv_status wait_for_bytes(const struct tv_input *input, struct tv_error *err)
 {
     for (int milliseconds = 1;; milliseconds = TV_MIN(2 * milliseconds, LONGEST_WAIT_MILLISECONDS)) {
-        const bool stopping = input->context->stop_reading;
+        const bool stopping = input->context->stop_reading && !input->is_patient;
         const int n_ready =
             poll(&(struct pollfd){.fd = input->fd, .events = POLLIN}, 1, stopping ? 0 : milliseconds);
         if (n_ready > 0) return TV_OK;
@@ -110,6 +113,19 @@ static tv_status wait_for_bytes(const struct tv_input *input, struct tv_error *e
         if (stopping) return tv_signal(err, TV_ENOUGH);
         if (tv_stdout_is_closed()) return tv_signal(err, TV_OUTPUT_CLOSED);
     }
+}
+
+static tv_status check_end(struct tv_input *input, struct tv_error *err)
+{
+    const struct tv_pipe_mark mark = tv_file_mark(input->fd);
+    input->failure_mark = mark.exit_status;
+    if (!mark.is_unfinished) return TV_OK;
+    if (mark.exit_status == 0)
+        return tv_fail(err, TV_ERR_TRUNCATED, "%s is cut short: the tool that wrote it was stopped",
+                       input->name);
+    tv_signal(err, TV_UPSTREAM_FAILED);
+    err->exit_status = mark.exit_status;
+    return TV_UPSTREAM_FAILED;
 }
 
 static tv_status read_lowest(struct tv_input *input, char *buffer, size_t capacity, size_t *n_read,
@@ -123,10 +139,12 @@ static tv_status read_lowest(struct tv_input *input, char *buffer, size_t capaci
         TV_TRY(wait_for_bytes(input, err));
         if (input->position == 0 && S_ISFIFO(input->info.st_mode))
             input->announced = tv_handshake_announce(input->fd);
+        if (input->position == 0 && input->announced && input->backchannel)
+            *input->backchannel = tv_backchannel_connect(input->fd);
         const ssize_t n_bytes = tv_file_read_some(input->fd, buffer, capacity);
         if (n_bytes < 0) return fail_read(input, err);
-        if (n_bytes == 0) input->failure_mark = tv_file_mark(input->fd);
         input->announced &= n_bytes > 0;
+        if (n_bytes == 0) TV_TRY(check_end(input, err));
         *n_read = (size_t)n_bytes;
         tv_progress_advance(*n_read);
         tv_file_grow_pipe(input->fd, input->position, input->position + *n_read);
@@ -228,6 +246,21 @@ tv_status tv_input_peek(struct tv_input *input, size_t n_wanted, const char **by
     *bytes = top->ahead.data + top->n_taken;
     *n_bytes = n_ahead(top);
     return TV_OK;
+}
+
+tv_status tv_input_greet(struct tv_input *input, int *backchannel, struct tv_error *err)
+{
+    const char *bytes = NULL;
+    size_t n_bytes = 0;
+    input->backchannel = backchannel;
+    const tv_status status = tv_input_peek(input, 1, &bytes, &n_bytes, err);
+    input->backchannel = NULL;
+    return status;
+}
+
+void tv_input_set_patience(struct tv_input *input, bool is_patient)
+{
+    input->is_patient = is_patient;
 }
 
 tv_status tv_input_read(struct tv_input *input, void *buffer, size_t n_wanted, size_t capacity,

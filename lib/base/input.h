@@ -26,10 +26,15 @@ int tv_input_failure_mark(const struct tv_input *input);
  * valid until the next call on this input. */
 TV_MUST_CHECK tv_status tv_input_peek(struct tv_input *input, size_t n_wanted, const char **bytes,
                                       size_t *n_bytes, struct tv_error *err);
+/* Waits for the first bytes of a pipe, and sets *backchannel if their writer offers one. The caller closes
+ * it. */
+TV_MUST_CHECK tv_status tv_input_greet(struct tv_input *input, int *backchannel, struct tv_error *err);
 /* Consumes up to `capacity` bytes, waiting only until n_wanted have come; fewer than n_wanted means the end.
  * A wait ends with TV_ENOUGH once context->stop_reading is set. */
 TV_MUST_CHECK tv_status tv_input_read(struct tv_input *input, void *buffer, size_t n_wanted, size_t capacity,
                                       size_t *n_read, struct tv_error *err);
+/* A patient input waits on in spite of that. */
+void tv_input_set_patience(struct tv_input *input, bool is_patient);
 
 /* Whether tv_input_size and tv_input_read_at work: for a plain file at once, else after tv_input_hold. */
 bool tv_input_is_seekable(const struct tv_input *input);

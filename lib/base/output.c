@@ -1,8 +1,10 @@
 #include "base/output.h"
 
+#include "base/backchannel.h"
 #include "base/compressor.h"
 #include "base/draft.h"
 #include "base/file.h"
+#include "base/kin.h"
 #include "base/memory.h"
 #include "base/progress.h"
 #include "base/relay.h"
@@ -22,6 +24,8 @@
 
 /* How long a reader may take to show itself before a relay is worth starting. No result depends on it. */
 #define PROMPT_READER_MILLISECONDS 40
+/* The same for a reader that may have a demand. Even on a busy machine, a tool starts sooner. */
+#define ASKING_READER_MILLISECONDS 2000
 #define USUAL_COLUMNS 80
 #define USUAL_LINES 24
 
@@ -33,6 +37,7 @@ struct tv_output {
     int fd;
     bool is_file;
     bool starts_file;
+    bool marks_pipe; /* as unfinished */
     uint64_t size;
     struct tv_compressor compressor;
 
@@ -157,9 +162,18 @@ static tv_status write_compressed(struct tv_output *output, struct tv_error *err
     return TV_OK;
 }
 
+/* Text has no end marker, so the pipe says whether it is whole. An earlier output that broke off keeps its
+ * mark. */
+static void begin_writing(struct tv_output *output)
+{
+    tv_progress_give_way(output->fd);
+    if (output->feeds || tv_file_mark(output->fd).is_unfinished) return;
+    output->marks_pipe = tv_file_set_mark(output->fd, (struct tv_pipe_mark){.is_unfinished = true});
+}
+
 tv_status tv_output_write(struct tv_output *output, const void *bytes, size_t n_bytes, struct tv_error *err)
 {
-    if (!output->is_file && output->size == 0) tv_progress_give_way(output->fd);
+    if (!output->is_file && output->size == 0) begin_writing(output);
     if (!output->is_file) tv_file_grow_pipe(output->fd, output->size, output->size + n_bytes);
     output->size += n_bytes;
     if (output->compressor.kind == TV_UNCOMPRESSED) return write_plain(output, bytes, n_bytes, err);
@@ -169,15 +183,31 @@ tv_status tv_output_write(struct tv_output *output, const void *bytes, size_t n_
 
 bool tv_output_can_greet(const struct tv_output *output)
 {
-    return !output->is_file && output->size == 0 && output->compressor.kind == TV_UNCOMPRESSED &&
-           tv_handshake_is_possible(output->fd);
+    return output->feeds ||
+           (!output->is_file && output->size == 0 && output->compressor.kind == TV_UNCOMPRESSED &&
+            tv_handshake_is_possible(output->fd));
 }
 
-tv_status tv_output_greet(struct tv_output *output, const void *greeting, struct tv_error *err)
+bool tv_output_has_foreign_reader(const struct tv_output *output)
 {
+    return tv_pipe_has_foreign_reader(output->fd);
+}
+
+tv_status tv_output_greet(struct tv_output *output, const void *greeting, int *backchannel,
+                          struct tv_error *err)
+{
+    if (output->feeds) return TV_OK;
     TV_NEED(output->feeds = tv_arena_array(&output->arena, TV_PEER_UNKNOWN, sizeof *output->feeds), err);
-    TV_TRY(tv_output_write(output, greeting, TV_GREETING_BYTES, err));
-    output->peer = tv_handshake_wait(output->fd, PROMPT_READER_MILLISECONDS);
+    const int listener = backchannel ? tv_backchannel_listen(output->fd) : -1;
+    const tv_status status = tv_output_write(output, greeting, TV_GREETING_BYTES, err);
+    if (status == TV_OK)
+        output->peer = tv_handshake_wait(output->fd, listener < 0 ? PROMPT_READER_MILLISECONDS
+                                                                  : ASKING_READER_MILLISECONDS);
+    if (output->peer == TV_PEER_OURS && backchannel)
+        *backchannel = tv_backchannel_accept(output->fd, listener);
+    else if (listener >= 0)
+        close(listener);
+    TV_TRY(status);
     if (output->peer != TV_PEER_UNKNOWN) return TV_OK;
     int fds[TV_PEER_UNKNOWN];
     output->relay = tv_relay_start(output->fd, fds);
@@ -220,6 +250,8 @@ tv_status tv_output_finish(struct tv_output *output, struct tv_error *err)
         tv_compressor_reset(&output->compressor);
     }
     leave_relay(output);
+    if (output->marks_pipe && !tv_file_mark(output->fd).exit_status)
+        tv_file_set_mark(output->fd, (struct tv_pipe_mark){0});
     if (!tv_writeback_stop(&output->writeback)) return fail(output, err);
     if (output->draft && output->durability == TV_SYNCED && !tv_sync_descriptor(output->fd))
         return fail(output, err);
@@ -329,7 +361,8 @@ const char *tv_output_redirected_name(const struct tv_output *output, struct tv_
 
 bool tv_output_mark_failure(int exit_status)
 {
-    return tv_file_set_mark(STDOUT_FILENO, exit_status);
+    return tv_file_set_mark(STDOUT_FILENO,
+                            (struct tv_pipe_mark){exit_status, tv_file_mark(STDOUT_FILENO).is_unfinished});
 }
 
 static void die_cleanly(int number)

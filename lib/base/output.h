@@ -34,13 +34,16 @@ TV_MUST_CHECK tv_status tv_output_save(const struct tv_context *context, const c
                                        enum tv_durability durability, const void *bytes, size_t n_bytes,
                                        struct tv_error *err);
 
-/* Whether nothing has been written, and the output is a pipe whose reader can be asked who it is. */
+/* Whether the output is a pipe whose reader has been greeted, or still can be. */
 bool tv_output_can_greet(const struct tv_output *output);
-/* Writes the TV_GREETING_BYTES of a handshake. It waits only briefly, and then leaves the rest to a relay. */
-TV_MUST_CHECK tv_status tv_output_greet(struct tv_output *output, const void *greeting, struct tv_error *err);
+/* As tv_pipe_has_foreign_reader. */
+bool tv_output_has_foreign_reader(const struct tv_output *output);
+/* Writes the TV_GREETING_BYTES of a handshake, once. If the reader is late, it leaves the rest to a relay.
+ * With `backchannel`, it offers one and waits longer, and sets that if the reader takes it. */
+TV_MUST_CHECK tv_status tv_output_greet(struct tv_output *output, const void *greeting, int *backchannel,
+                                        struct tv_error *err);
 /* Where to write what is meant for this kind of reader, or NULL if the reader is of the other kind. Without a
  * greeting it is foreign. The result is the output itself, or a part of it that is committed and closed with
- *
  * it. */
 struct tv_output *tv_output_for_peer(struct tv_output *output, enum tv_peer peer);
 
@@ -63,8 +66,8 @@ bool tv_output_terminal(const struct tv_output *output, size_t *n_columns, size_
 const char *tv_output_redirected_name(const struct tv_output *output, struct tv_arena *arena);
 
 /* If standard output is an anonymous pipe, leaves exit status 1 or 2 in the pipe's mode bits and says true.
- * A tool that fails before its first byte uses this: the next tool finds no bytes and the mark, and exits
- * alike without a second message, while any other reader gets no binary. */
+ * The next tool then exits alike without a second message, if it finds no bytes or an output that is
+ * unfinished. */
 bool tv_output_mark_failure(int exit_status);
 
 /* For programs, not for the library's callers: ignores SIGPIPE and SIGXFSZ, and makes SIGINT, SIGTERM and

@@ -1,10 +1,12 @@
 #include "cli/run.h"
 
+#include "cli/neighbour.h"
 #include "dataset/naming.h"
 #include "exec/as_typed.h"
 #include "exec/ops.h"
 #include "format/csv/separator.h"
 #include "format/stream/stream.h"
+#include "plan/bind.h"
 
 tv_status tv_plan_run(struct tv_plan *plan, const struct tv_node *root, struct tv_drain *drain,
                       struct tv_error *err)
@@ -81,6 +83,8 @@ struct writing {
     const struct tv_destination *destination;
     const struct tv_format *format;
     struct tv_output *output;
+    const struct tv_schema *table; /* all its columns, if the next tool needs only some */
+    bool reader_restarts;
 };
 
 static tv_status write_flow(struct tv_drain *drain, const struct tv_exec *exec, struct tv_flow *flow,
@@ -88,6 +92,9 @@ static tv_status write_flow(struct tv_drain *drain, const struct tv_exec *exec, 
 {
     const struct writing *const writing = (const struct writing *)drain;
     const struct tv_destination *const destination = writing->destination;
+    if (writing->table) TV_TRY(tv_flow_pad(exec, &flow, writing->table, err));
+    if (writing->reader_restarts && drain->types_are_guessed)
+        TV_TRY(tv_stream_write_guess(writing->output, err));
     if (tv_format_takes_values(writing->format)) TV_TRY(tv_flow_read_values(exec, &flow, TV_USE_VALUE, err));
     const struct tv_write_request request = {.context = exec->context,
                                              .arena = exec->arena,
@@ -106,7 +113,30 @@ static tv_status write_flow(struct tv_drain *drain, const struct tv_exec *exec, 
 
 static tv_status restart(struct tv_drain *drain, struct tv_error *err)
 {
-    return tv_output_restart(((struct writing *)drain)->output, err);
+    const struct writing *const writing = (const struct writing *)drain;
+    return (writing->reader_restarts ? tv_stream_write_restart : tv_output_restart)(writing->output, err);
+}
+
+/* Cuts the plan down to what the reader of the stream needs, if it says so. */
+static tv_status meet_demand(struct tv_plan *plan, const struct tv_node **root, struct writing *writing,
+                             struct tv_error *err)
+{
+    const struct tv_destination *const destination = writing->destination;
+    if (!plan->takes_demand || destination->format || destination->options.keep_hidden ||
+        destination->options.max_rows.given || !tv_output_can_greet(writing->output))
+        return TV_OK;
+    TV_TRY(tv_plan_bind(plan, *root, root, err));
+    if (!(*root)->schema || tv_output_has_foreign_reader(writing->output)) return TV_OK;
+    struct tv_demand demand;
+    TV_TRY(tv_hear_demand(plan, writing->output, (*root)->schema, &demand, err));
+    writing->table = demand.columns ? (*root)->schema : NULL;
+    writing->reader_restarts = demand.can_restart;
+    writing->drain.restart = demand.can_restart ? restart : NULL;
+    writing->drain.origins = !demand.ignores_origins;
+    writing->drain.ignores_nullable = demand.ignores_nullable;
+    plan->optimizing.ignores_history = demand.ignores_history;
+    plan->optimizing.rewrites |= demand.rows.conditions.count > 0 || demand.rows.n_kept.given;
+    return tv_demand_apply(plan, &demand, root, err);
 }
 
 static tv_status write_plan(struct tv_plan *plan, const struct tv_node *root, struct writing *writing,
@@ -123,7 +153,9 @@ static tv_status write_plan(struct tv_plan *plan, const struct tv_node *root, st
                                        .origins = is_stream,
                                        .ignores_nullable = !writing->format->typed,
                                        .keep_hidden = is_stream && writing->destination->options.keep_hidden};
-    const tv_status status = tv_plan_run(plan, root, &writing->drain, err);
+    plan->optimizing.ignores_history = !is_stream;
+    tv_status status = is_stream ? meet_demand(plan, &root, writing, err) : TV_OK;
+    if (status == TV_OK) status = tv_plan_run(plan, root, &writing->drain, err);
     if (status == TV_OK) return tv_output_commit(writing->output, err);
     if (is_stream && !is_private && status != TV_OUTPUT_CLOSED && tv_output_size(writing->output) > 0)
         tv_stream_write_abort(writing->output, err);

@@ -101,8 +101,10 @@ static tv_status run_verb(struct tv_tool *tool, struct tv_error *err)
 {
     /* A verb's first member is its command. */
     const struct tv_verb *const verb = (const struct tv_verb *)tool->invocation.command;
-    struct tv_plan plan = {
-        .context = &tool->context, .arena = &tool->arena, .commands = {1, &tool->invocation.text}};
+    struct tv_plan plan = {.context = &tool->context,
+                           .arena = &tool->arena,
+                           .commands = {1, &tool->invocation.text},
+                           .takes_demand = !tool->context.settings.without_demand};
     const struct tv_lowering lowering = {
         .plan = &plan, .arena = &tool->arena, .invocation = &tool->invocation, .stage = 1};
     const struct tv_node *root = NULL;

@@ -8,7 +8,8 @@ struct tv_dataset *tv_dataset_new(struct tv_arena *arena, struct tv_strings path
                                   const struct tv_read_options *options)
 {
     paths.at = tv_arena_copy(arena, paths.at, paths.count, sizeof *paths.at);
-    const struct tv_dataset dataset = {.paths = paths, .options = *options, .n_bytes = UINT64_MAX};
+    const struct tv_dataset dataset = {
+        .paths = paths, .options = *options, .backchannel = -1, .n_bytes = UINT64_MAX};
     return paths.at ? tv_arena_copy(arena, &dataset, 1, sizeof dataset) : NULL;
 }
 

@@ -10,6 +10,7 @@ struct tv_dataset {
     /* Its columns, if the plan knows them without a look. It can then be opened as late as the run. */
     const struct tv_schema *schema;
     struct tv_reader *reader; /* once it is open */
+    int backchannel;          /* to the writer of its pipe, while that waits for a demand; else -1 */
 
     /* Found by tv_dataset_open. */
     uint64_t n_bytes; /* UINT64_MAX for a pipe, which may be endless */

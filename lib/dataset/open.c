@@ -26,7 +26,7 @@ static void close_inputs(void *argument)
         struct tv_reader *const reader = inputs->opened[i].reader;
         if (reader) reader->class->close(reader);
         tv_arena_release(&inputs->arenas[i]);
-        tv_input_close(inputs->opened[i].input);
+        if (!inputs->options.input) tv_input_close(inputs->opened[i].input);
     }
 }
 
@@ -50,8 +50,9 @@ static tv_status open_input(void *argument, size_t index, size_t worker, struct 
     struct tv_opened *const opened = &inputs->opened[index];
     const struct tv_format *format = NULL;
     struct tv_reader *reader = NULL;
-    if (tv_input_open(inputs->context, inputs->paths->at[index], options->encoding, &opened->input, err) !=
-        TV_OK)
+    opened->input = options->input;
+    if (!opened->input && tv_input_open(inputs->context, inputs->paths->at[index], options->encoding,
+                                        &opened->input, err) != TV_OK)
         return tv_explain_unlisted(inputs->paths->at[index], err);
     if (inputs->count > 1 && !tv_input_is_live(opened->input)) {
         const char *bytes = NULL;

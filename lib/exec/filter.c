@@ -8,6 +8,7 @@ struct filter {
     struct tv_op op;
     const struct tv_exec *exec;
     const struct tv_bound *predicate;
+    bool only_tries;
     /* Deferred columns are loaded term by term, so that none is decoded where the terms before it leave no
      * row. */
     const struct tv_bound *const *terms;
@@ -28,7 +29,8 @@ static tv_status narrow_by(const struct filter *filter, const struct tv_bound *p
 static tv_status narrow(struct tv_op *op, void *evaluator, struct tv_batch *batch, struct tv_error *err)
 {
     const struct filter *const filter = (const struct filter *)op;
-    return narrow_by(filter, filter->predicate, evaluator, batch, err);
+    const tv_status status = narrow_by(filter, filter->predicate, evaluator, batch, err);
+    return filter->only_tries && status != TV_ERR_MEMORY ? TV_OK : status;
 }
 
 /* One batch on its way through the terms. */
@@ -55,6 +57,16 @@ static tv_status narrow_by_term(struct tv_op *op, void *state, struct tv_batch *
     return tv_evaluate_not_false(term, progress->evaluator, batch, progress->is_null, err);
 }
 
+/* No later term may drop the row on which this one has failed. */
+static tv_status try_term(struct tv_op *op, void *state, struct tv_batch *batch, struct tv_error *err)
+{
+    struct progress *const progress = state;
+    const tv_status status = narrow_by_term(op, state, batch, err);
+    if (status == TV_OK || status == TV_ERR_MEMORY || !progress->filter->only_tries) return status;
+    progress->term = progress->filter->n_terms - 1;
+    return TV_OK;
+}
+
 static tv_status drop_nulls(const struct progress *progress, struct tv_batch *batch, struct tv_error *err)
 {
     uint32_t *const kept = tv_alloc(batch->n_selected, sizeof *kept);
@@ -73,7 +85,7 @@ static tv_status test_term(struct tv_receiver *receiver, struct tv_batch *batch,
 {
     struct progress *const progress =
         (struct progress *)((char *)receiver - offsetof(struct progress, to_test));
-    return tv_change_and_push(progress->filter->exec, narrow_by_term, &progress->filter->op, progress, batch,
+    return tv_change_and_push(progress->filter->exec, try_term, &progress->filter->op, progress, batch,
                               &progress->to_load, err);
 }
 
@@ -103,8 +115,8 @@ static void release_local(void *evaluator)
     tv_evaluator_release(evaluator);
 }
 
-tv_status tv_flow_filter(const struct tv_exec *exec, struct tv_flow **flow, const struct tv_bound *predicate,
-                         struct tv_error *err)
+static tv_status add_filter(const struct tv_exec *exec, struct tv_flow **flow,
+                            const struct tv_bound *predicate, bool only_tries, struct tv_error *err)
 {
     static const struct tv_op_class class = {.accepts = TV_ACCEPTS_ANY,
                                              .local_size = sizeof(struct tv_evaluator),
@@ -113,7 +125,7 @@ tv_status tv_flow_filter(const struct tv_exec *exec, struct tv_flow **flow, cons
                                              .release_local = release_local};
     struct filter *const filter = TV_NEW(exec->arena, struct filter);
     TV_NEED(filter, err);
-    *filter = (struct filter){{&class}, exec, .predicate = predicate};
+    *filter = (struct filter){{&class}, exec, .predicate = predicate, .only_tries = only_tries};
     filter->n_terms = tv_bound_terms(&filter->predicate, &filter->terms);
     if (filter->n_terms > MAX_STAGES) {
         filter->terms = &filter->predicate;
@@ -125,4 +137,16 @@ tv_status tv_flow_filter(const struct tv_exec *exec, struct tv_flow **flow, cons
         tv_bound_mark_columns(filter->terms[i], reads);
     }
     return tv_flow_step(exec, flow, &filter->op, (*flow)->schema, err);
+}
+
+tv_status tv_flow_filter(const struct tv_exec *exec, struct tv_flow **flow, const struct tv_bound *predicate,
+                         struct tv_error *err)
+{
+    return add_filter(exec, flow, predicate, false, err);
+}
+
+tv_status tv_flow_try_filter(const struct tv_exec *exec, struct tv_flow **flow,
+                             const struct tv_bound *predicate, struct tv_error *err)
+{
+    return add_filter(exec, flow, predicate, true, err);
 }

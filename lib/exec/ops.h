@@ -17,6 +17,9 @@ TV_MUST_CHECK const struct tv_schema *tv_schema_numbered(struct tv_arena *arena,
 
 TV_MUST_CHECK tv_status tv_flow_filter(const struct tv_exec *exec, struct tv_flow **flow,
                                        const struct tv_bound *predicate, struct tv_error *err);
+/* The same, but a batch on which the predicate fails goes on whole. */
+TV_MUST_CHECK tv_status tv_flow_try_filter(const struct tv_exec *exec, struct tv_flow **flow,
+                                           const struct tv_bound *predicate, struct tv_error *err);
 /* Adds a column at the end for each expression, with its field. */
 TV_MUST_CHECK tv_status tv_flow_extend(const struct tv_exec *exec, struct tv_flow **flow,
                                        const struct tv_bound *const *bounds, size_t n_bounds,

@@ -45,6 +45,8 @@ struct tv_read_options {
     struct tv_strings operands;
     bool types_are_shared; /* with other inputs, so `types` and the schema may name columns that this lacks */
     const struct tv_schema_file *schema_file; /* what schema_path holds; set by tv_reader_open */
+    struct tv_input *input; /* the one path, if the caller has opened it and will close it */
+    bool may_restart;       /* its writer was told that it may guess types, and take its rows back */
 };
 
 /* What the plan will do with the rows. */
@@ -87,6 +89,9 @@ struct tv_reader_class {
      * source lasts until the next start or the close. A rewindable reader can be started again. */
     tv_status (*start)(struct tv_reader *reader, const struct tv_read_hints *hints, struct tv_source **out,
                        struct tv_error *err);
+    /* Optional, for types that another process has guessed: waits until they prove right, or TV_WRONG_GUESS.
+     */
+    tv_status (*confirm)(struct tv_reader *reader, struct tv_error *err);
     void (*close)(struct tv_reader *reader);
     /* Optional: what its statistics say of a whole column, in the type that it has on opening. Long text in
      * the bounds lives in the arena. `n_distinct` is an estimate. */
@@ -109,6 +114,7 @@ struct tv_reader {
     bool has_zones;    /* it skips rows that fail the hints' tests */
     bool fetches_rows; /* it follows the hints `top` and `only_rows` */
     bool rewindable;
+    bool is_unread;       /* no row has been taken from its pipe, so for now it can be started again too */
     bool is_divisible;    /* it can give a share of its file */
     bool resists_sharing; /* every share would have to read all of it to know the types */
     bool guessed;         /* the last start guessed its types */

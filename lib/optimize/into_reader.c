@@ -2,16 +2,6 @@
 #include "base/list.h"
 #include "optimize/rule.h"
 
-static tv_status replace_spec(struct tv_optimizer *optimizer, const struct tv_node **root,
-                              const struct tv_node *scan, const struct tv_scan_spec *spec)
-{
-    struct tv_node changed = *scan;
-    const struct tv_node *with = NULL;
-    changed.spec = spec;
-    TV_TRY(tv_node_new(optimizer->arena, changed, sizeof *spec, &with, optimizer->err));
-    return tv_node_replace(optimizer->arena, root, scan, with, optimizer->err);
-}
-
 /* A row that is skipped raises no error, so no filter on the way to the scan may be able to. */
 static tv_status can_fail_above(struct tv_optimizer *optimizer, const struct tv_node *filter,
                                 const struct tv_node *scan, bool *out)
@@ -82,7 +72,7 @@ tv_status tv_filter_into_reader(struct tv_optimizer *optimizer, const struct tv_
     struct tv_exprs others = {0};
     TV_TRY(add_file_tests(optimizer, *node, target, &spec, &others));
     if (others.count > 0) TV_TRY(add_zone_tests(optimizer, *node, others, target, &spec));
-    return replace_spec(optimizer, node, target, &spec);
+    return tv_rule_change_scan(optimizer, node, target, &spec);
 }
 
 tv_status tv_limit_into_reader(struct tv_optimizer *optimizer, const struct tv_node **node)
@@ -98,5 +88,5 @@ tv_status tv_limit_into_reader(struct tv_optimizer *optimizer, const struct tv_n
     struct tv_scan_spec spec = *(const struct tv_scan_spec *)scan->spec;
     spec.limit = (struct tv_count){true, slice->n_skipped + slice->n_kept};
     TV_TRY(tv_rule_fired(optimizer, *node, "the reader stops after these rows"));
-    return replace_spec(optimizer, node, scan, &spec);
+    return tv_rule_change_scan(optimizer, node, scan, &spec);
 }

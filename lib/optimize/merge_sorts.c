@@ -20,6 +20,7 @@ tv_status tv_merge_sorts(struct tv_optimizer *optimizer, const struct tv_node **
 
     struct tv_node merged = **node;
     merged.inputs = first->inputs;
+    if (merged.stage == TV_DEMANDED) merged.stage = first->stage;
     merged.order = (struct tv_terms){0};
     const struct tv_terms lists[] = {(*node)->order, first->order};
     for (size_t i = 0; i < TV_COUNT(lists); i++)

@@ -34,6 +34,7 @@ static const struct {
     {"top-by-number", tv_top_by_number, REWRITES},
     {"filter-into-reader", tv_filter_into_reader, READERS},
     {"limit-into-reader", tv_limit_into_reader, READERS},
+    {"demand-into-pipe", tv_demand_into_pipe, READERS},
     {"top-into-reader", tv_top_into_reader, PRUNED},
 };
 

@@ -38,6 +38,16 @@ tv_status tv_rule_filter(struct tv_optimizer *optimizer, struct tv_exprs parts, 
     return filter.condition ? tv_node_new(optimizer->arena, filter, 0, node, optimizer->err) : TV_OK;
 }
 
+tv_status tv_rule_change_scan(struct tv_optimizer *optimizer, const struct tv_node **root,
+                              const struct tv_node *scan, const struct tv_scan_spec *spec)
+{
+    struct tv_node changed = *scan;
+    const struct tv_node *with = NULL;
+    changed.spec = spec;
+    TV_TRY(tv_node_new(optimizer->arena, changed, sizeof *spec, &with, optimizer->err));
+    return tv_node_replace(optimizer->arena, root, scan, with, optimizer->err);
+}
+
 const struct tv_node *tv_below_filters(const struct tv_node *node)
 {
     while (tv_plain_condition(node))

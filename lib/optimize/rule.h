@@ -20,8 +20,8 @@ typedef tv_status tv_rule(struct tv_optimizer *optimizer, const struct tv_node *
 
 tv_rule tv_order_joins, tv_find_join_keys, tv_push_semi_join, tv_range_into_own_join, tv_range_into_join,
     tv_drop_select, tv_drop_sort, tv_merge_sorts, tv_push_filter, tv_merge_filters, tv_top_k,
-    tv_top_by_number, tv_filter_into_reader, tv_limit_into_reader, tv_top_into_reader;
-tv_rule tv_limit_recursion;
+    tv_top_by_number, tv_filter_into_reader, tv_limit_into_reader, tv_top_into_reader, tv_demand_into_pipe,
+    tv_limit_recursion;
 /* This one is given the root, once. */
 tv_rule tv_prune_columns;
 
@@ -36,6 +36,9 @@ TV_MUST_CHECK tv_status tv_rule_blocked(struct tv_optimizer *optimizer, const st
 /* Puts a filter of these parts, if there are any, on top of *node. */
 TV_MUST_CHECK tv_status tv_rule_filter(struct tv_optimizer *optimizer, struct tv_exprs parts, size_t stage,
                                        const struct tv_node **node);
+/* Gives a scan below *root another spec. */
+TV_MUST_CHECK tv_status tv_rule_change_scan(struct tv_optimizer *optimizer, const struct tv_node **root,
+                                            const struct tv_node *scan, const struct tv_scan_spec *spec);
 /* The first node from this one down that is not a plain filter. */
 const struct tv_node *tv_below_filters(const struct tv_node *node);
 /* An expression over a node's columns as one over those of an input; NULL if it reads any other. */

@@ -15,6 +15,7 @@ struct tv_drain {
     bool origins;          /* the rows' origins are wanted */
     bool ignores_nullable; /* as in struct tv_read_hints */
     bool keep_hidden;
+    bool types_are_guessed; /* set before `run` */
 };
 
 /* Binds and optimizes a plan. The run calls it for a node whose inputs' columns depended on the rows. */

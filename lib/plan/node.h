@@ -12,6 +12,10 @@ struct tv_speller;
 
 enum { TV_N_TERM_LISTS = 4 };
 
+/* The stage of a step that the next tool in a pipe has asked for. That tool repeats it, so it may keep more
+ * rows than it should, and leaves any error to that tool. */
+#define TV_DEMANDED SIZE_MAX
+
 /* Its expressions stand here and not in its spec, so that no rule needs to know its class to find them. */
 struct tv_node {
     const struct tv_node_class *class;
@@ -70,9 +74,10 @@ struct tv_traits {
     const char *why_filters_stay; /* for --explain; without it, no filter passes */
     bool is_projection;           /* each row gives one row, in order, from that row alone */
     bool sorts;                   /* by `order`, stably. Its spec is a struct tv_sort_spec. */
-    bool only_drops_rows;         /* of its first input, each for what that row alone holds */
-    unsigned ignores_order;       /* that input's order changes nothing */
-    bool can_fail;                /* on some row, though its expressions cannot */
+    struct tv_count top;    /* it needs only so many rows: the first by `order`, in each group of `keys` */
+    bool only_drops_rows;   /* of its first input, each for what that row alone holds */
+    unsigned ignores_order; /* that input's order changes nothing */
+    bool can_fail;          /* on some row, though its expressions cannot */
 
     unsigned reads_first; /* `build` reads this input to its end */
     unsigned repeats;     /* `build` builds this input itself, any number of times */

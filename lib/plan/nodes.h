@@ -4,7 +4,7 @@
 #define TV_PLAN_NODES_H
 
 #include "dataset/dataset.h"
-#include "plan/plan.h"
+#include "plan/demand.h"
 
 /* What a scan shares with a top-k sort above it, and with the fetch above that. */
 struct tv_scan_top {
@@ -22,7 +22,8 @@ struct tv_scan_spec {
     const struct tv_expr *tests;      /* or NULL: rows that fail them may be left out */
     const struct tv_expr *file_tests; /* or NULL: the same, for columns that are constant within each file */
     struct tv_count limit;
-    struct tv_scan_top *top; /* or NULL */
+    struct tv_scan_top *top;     /* or NULL */
+    struct tv_row_demand demand; /* for the writer of its pipe */
 };
 extern const struct tv_node_class tv_scan_node;
 /* A NULL dataset means no memory. */

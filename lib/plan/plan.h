@@ -18,6 +18,7 @@ struct tv_optimizing {
     bool for_plain_sh;   /* which has no `<(...)`, so a join's right side stays a file */
     bool reads_all_rows; /* no scan may skip any */
     bool keeps_columns;
+    bool ignores_history; /* no one will see how many rows came in, so a tool before it may send fewer */
 };
 
 /* A rule that fired, or one that found its pattern and was blocked. */
@@ -51,6 +52,7 @@ struct tv_plan {
     struct tv_arena *arena;
     struct tv_strings commands; /* by stage, as shell words, for the stream's history */
     enum tv_access access;
+    bool takes_demand; /* it tells the tools before it in a pipe what it needs, and hears the next one */
     struct tv_optimizing optimizing;
     struct tv_rule_log *log;      /* or NULL */
     struct tv_observer *observer; /* or NULL */

@@ -217,6 +217,7 @@ static tv_status plot_plan(struct plotting *plotting, const struct tv_lowering *
 {
     TV_TRY(tv_output_open(lowering->plan->context, plotting->args->path, &plotting->output, err));
     TV_TRY(choose_format(plotting, lowering->arena, err));
+    lowering->plan->optimizing.ignores_history = true;
     TV_TRY(tv_plan_run(lowering->plan, root, &plotting->drain, err));
     TV_TRY(tv_output_write(plotting->output, plotting->picture.data, plotting->picture.size, err));
     return tv_output_commit(plotting->output, err);

@@ -21,7 +21,8 @@ static const struct tv_option options[] = {
     {'n', "rows", TV_OPT_COUNT, offsetof(struct split_args, n_rows), "N", "write a file for every N rows"},
     {0, "to", TV_OPT_TEXT, offsetof(struct split_args, format), "FORMAT",
      "write this format, where the extension shows none"},
-    {0, "compression", TV_OPT_TEXT, offsetof(struct split_args, write.compression), "NAME", "compress Parquet or Arrow with NAME, such as zstd"},
+    {0, "compression", TV_OPT_TEXT, offsetof(struct split_args, write.compression), "NAME",
+     "compress Parquet or Arrow with NAME, such as zstd"},
     {0},
 };
 
@@ -112,8 +113,9 @@ static bool is_in_folder_name(const struct namer *namer, size_t column)
 
 /* Leaves the columns of the files, and then copies of the keys as typed, for their names. A file needs a
  * column, so a table of nothing but keys keeps them. */
-static tv_status choose_columns(const struct tv_exec *exec, struct tv_flow **flow, struct splitting *splitting,
-                                struct tv_split_request *request, struct tv_error *err)
+static tv_status choose_columns(const struct tv_exec *exec, struct tv_flow **flow,
+                                struct splitting *splitting, struct tv_split_request *request,
+                                struct tv_error *err)
 {
     const struct tv_schema *const all = request->schema;
     struct tv_columns *const keys = &splitting->namer.keys;
@@ -150,7 +152,8 @@ static tv_status split_flow(struct tv_drain *drain, const struct tv_exec *exec, 
                                        .schema = flow->schema,
                                        .open_writer = splitting->format->open_writer,
                                        .options = &args->write,
-                                       .sizes_decimals = splitting->format->open_writer == tv_parquet_open_writer,
+                                       .sizes_decimals =
+                                           splitting->format->open_writer == tv_parquet_open_writer,
                                        .open_output = open_file,
                                        .state = splitting};
     TV_TRY(make_namer(splitting->lowering, exec, &flow, &splitting->namer, err));
@@ -221,7 +224,9 @@ static tv_status looks_like_part(void *state, const char *path, bool was_part, b
     struct tv_arena arena = {0};
     const struct tv_read_options first_row = {.from = splitting->format->name, .rows = {true, 1}};
     const struct tv_node *scan = NULL;
-    struct probe probe = {.drain.run = probe_flow, .splitting = splitting, .path = *out || splitting->leaves_keys_out ? NULL : path};
+    struct probe probe = {.drain.run = probe_flow,
+                          .splitting = splitting,
+                          .path = *out || splitting->leaves_keys_out ? NULL : path};
     if (status == TV_OK)
         status = tv_scan_new(&arena, tv_dataset_new(&arena, (struct tv_strings){1, &path}, &first_row), 0,
                              &scan, err);
@@ -252,6 +257,7 @@ static tv_status split_plan(struct splitting *splitting, const struct tv_node *r
     struct tv_plan *const plan = splitting->lowering->plan;
     TV_TRY(choose_format(splitting->lowering->invocation, &splitting->format, err));
     splitting->drain.ignores_nullable = !splitting->format->typed;
+    plan->optimizing.ignores_history = !splitting->format->typed;
     TV_TRY(tv_plan_run(plan, root, &splitting->drain, err));
     if (splitting->parts.n_parts == 0)
         tv_note(plan->context, "the table has no rows, so no file was written");

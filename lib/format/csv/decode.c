@@ -209,11 +209,27 @@ static void report(const struct tv_csv_source *source, const struct tv_csv_rows 
                 tv_input_name(file->input), rows->n_columns);
 }
 
+/* It waits only for earlier pieces to be split, not converted. One that failed takes its turn too. */
+static void number_piece(struct tv_csv_source *source, struct tv_csv_piece *piece, size_t n_rows)
+{
+    pthread_mutex_lock(&source->numbering.lock);
+    while (source->numbering.n_pieces < piece->index)
+        pthread_cond_wait(&source->numbering.advanced, &source->numbering.lock);
+    piece->extent.first_row = source->numbering.n_rows;
+    source->numbering.n_rows += n_rows;
+    source->numbering.n_pieces++;
+    pthread_cond_broadcast(&source->numbering.advanced);
+    pthread_mutex_unlock(&source->numbering.lock);
+}
+
 static tv_status decode(struct tv_source *base, void *state, struct tv_receiver *next, struct tv_error *err)
 {
-    const struct tv_csv_source *const source = (struct tv_csv_source *)base;
+    struct tv_csv_source *const source = (struct tv_csv_source *)base;
     struct local *const local = state;
-    TV_TRY(doubt(source, tv_csv_load_piece(&source->cursor, &local->piece, err), err));
+    const tv_status status = tv_csv_load_piece(&source->cursor, &local->piece, err);
+    if (source->cursor.route == TV_CSV_BLIND && source->hints->origins)
+        number_piece(source, &local->piece, status == TV_OK ? local->piece.rows.n_rows : 0);
+    TV_TRY(doubt(source, status, err));
     TV_NEED(!source->guesses || local->profiles || copy_guesses(source, local), err);
     report(source, &local->piece.rows);
 

@@ -14,6 +14,13 @@ struct tv_csv_source {
     bool may_be_wrong;                 /* any fault in the text is TV_WRONG_GUESS */
     /* What the types were guessed from, for each of `columns`; NULL if they are certain. */
     const struct tv_evidence *guesses;
+    /* Blind pieces learn their first row from each other, in turn. */
+    struct {
+        pthread_mutex_t lock;
+        pthread_cond_t advanced;
+        size_t n_pieces;
+        uint64_t n_rows;
+    } numbering;
 };
 
 extern const struct tv_source_class tv_csv_source_class;

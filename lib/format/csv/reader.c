@@ -259,8 +259,7 @@ static tv_status find_types(struct csv_reader *csv, const struct tv_read_hints *
     if (is_settled(csv)) return TV_OK;
     if (csv->file.is_narrowed && !may_never_end(csv->file.options)) return tv_signal(err, TV_WRONG_GUESS);
     TV_TRY(sample(csv, NULL, err));
-    /* Origins need each piece's first row, which a survey finds faster than a walk does. */
-    if (hints->may_guess && !hints->origins && !csv->file.is_listed && !may_never_end(csv->file.options) &&
+    if (hints->may_guess && !csv->file.is_listed && !may_never_end(csv->file.options) &&
         csv->survey.columns.count <= MAX_GUESSED_COLUMNS)
         TV_TRY(guess(csv, hints->ignores_nullable, err));
     if (csv->source.guesses) return TV_OK;
@@ -288,7 +287,7 @@ static enum tv_csv_route choose_route(const struct csv_reader *csv, const struct
 {
     const struct tv_csv_file *const file = &csv->file;
     if (file->is_listed) return TV_CSV_LISTED;
-    return hints->may_guess && !hints->origins && !csv->has_findings && tv_input_is_seekable(file->input) &&
+    return hints->may_guess && !csv->has_findings && tv_input_is_seekable(file->input) &&
                    !file->head.rows_span_lines && !file->options->rows.given
                ? TV_CSV_BLIND
                : TV_CSV_WALK;
@@ -300,8 +299,10 @@ static tv_status start(struct tv_reader *reader, const struct tv_read_hints *hin
     struct csv_reader *const csv = (struct csv_reader *)reader;
     struct tv_csv_source *const source = &csv->source;
     tv_bytes_release(&source->cursor.rest);
-    *source = (struct tv_csv_source){
-        .source = {.class = &tv_csv_source_class}, .hints = hints, .readings = csv->readings};
+    *source = (struct tv_csv_source){.source = {.class = &tv_csv_source_class},
+                                     .hints = hints,
+                                     .readings = csv->readings,
+                                     .numbering = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER}};
     TV_TRY(choose_columns(csv, hints->wanted, err));
     TV_TRY(find_types(csv, hints, err));
     TV_TRY(publish_schema(csv, err));

@@ -9,6 +9,7 @@
 struct tv_frames {
     struct tv_input *input;
     bool seekable;
+    bool may_restart;
     uint64_t offset; /* of the next frame; it may be set if the input is seekable */
     struct tv_meter *meter;
 };

@@ -1,6 +1,5 @@
 /* Writing the stream into a pipe. What it may hold depends on who reads it, and that is known only once the
  * opening has been taken. So there is a writer for each kind of reader, and both run while the reader is
- *
  * late. */
 #include "format/level_pruner.h"
 #include "format/openers.h"
@@ -16,9 +15,31 @@ struct pipe_writer {
     struct tv_writer writer;
     const struct tv_write_request *request;
     struct version versions[TV_PEER_UNKNOWN];
-    bool greeted;
     atomic_bool only_foreign;
 };
+
+tv_status tv_stream_greet(struct tv_output *output, int *backchannel, struct tv_error *err)
+{
+    return tv_output_greet(output, &tv_opening, backchannel, err);
+}
+
+static tv_status write_empty_frame(struct tv_output *output, enum tv_frame_kind kind, struct tv_error *err)
+{
+    TV_AUTO_BYTES struct tv_bytes frame = {0};
+    tv_frame_add(&frame, kind, "", 0);
+    TV_NEED(!frame.failed, err);
+    return tv_output_write(output, frame.data, frame.size, err);
+}
+
+tv_status tv_stream_write_guess(struct tv_output *output, struct tv_error *err)
+{
+    return write_empty_frame(output, TV_FRAME_GUESS, err);
+}
+
+tv_status tv_stream_write_restart(struct tv_output *output, struct tv_error *err)
+{
+    return write_empty_frame(output, TV_FRAME_RESTART, err);
+}
 
 static tv_status encode_for(struct tv_writer *writer, struct tv_batch *batch, struct tv_bytes *out,
                             struct tv_error *err)
@@ -68,8 +89,7 @@ static tv_status write_versions(struct pipe_writer *pipe, struct tv_bytes *frame
                                 struct tv_error *err)
 {
     struct tv_output *const output = pipe->request->output;
-    if (!pipe->greeted) TV_TRY(tv_output_greet(output, &tv_opening, err));
-    pipe->greeted = true;
+    TV_TRY(tv_stream_greet(output, NULL, err));
     bool is_read = false;
     for (enum tv_peer peer = 0; peer < TV_PEER_UNKNOWN; peer++) {
         struct tv_write_request *const request = &pipe->versions[peer].request;

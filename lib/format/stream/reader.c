@@ -28,6 +28,7 @@ struct stream_reader {
     struct tv_frames frames; /* just after the schema */
     struct tv_end_head end;  /* known beforehand only for a file */
     struct tv_last_dictionary *last_dictionaries;
+    bool is_restarted; /* the writer has taken all back, and a new schema is next */
     struct stream_source source;
 };
 
@@ -83,6 +84,27 @@ static tv_status accept_batch(struct stream_source *source, const struct tv_fram
     return TV_OK;
 }
 
+static tv_status accept_restart(struct stream_reader *reader, struct tv_error *err)
+{
+    reader->is_restarted = reader->reader.is_unread = true;
+    return tv_signal(err, TV_WRONG_GUESS);
+}
+
+/* A writer may find only after its last row that its guess was wrong. */
+static tv_status expect_end(struct stream_source *source, struct tv_error *err)
+{
+    const char *bytes = NULL;
+    size_t n_bytes = 0;
+    if (source->reader->reader.guessed)
+        TV_TRY(tv_input_peek(source->frames.input, sizeof(uint32_t), &bytes, &n_bytes, err));
+    if (n_bytes < sizeof(uint32_t) ||
+        (tv_load_u32(bytes) != TV_FRAME_RESTART && tv_load_u32(bytes) != TV_FRAME_ABORT))
+        return tv_frames_expect_end(&source->frames, err);
+    TV_AUTO_FRAME struct tv_frame frame = {0};
+    TV_TRY(tv_frames_next(&source->frames, &frame, err));
+    return accept_restart(source->reader, err);
+}
+
 static tv_status accept_end(struct stream_source *source, const struct tv_frame *frame, struct tv_error *err)
 {
     const struct tv_end_head *const end = (const struct tv_end_head *)frame->head.data;
@@ -93,7 +115,7 @@ static tv_status accept_end(struct stream_source *source, const struct tv_frame 
                                end->n_rows != seen->n_rows || end->n_selected != seen->n_selected)
         return tv_fail_damaged(source->reading.input_name, "the number or order of its batches", err);
     tv_meter_add(source->hints->meter, TV_ROWS_SKIPPED, end->n_selected - source->n_given);
-    return tv_frames_expect_end(&source->frames, err);
+    return expect_end(source, err);
 }
 
 /* In a copy that was kept, they would be the files of another time or machine. */
@@ -113,10 +135,13 @@ static tv_status next_piece(struct tv_source *base, void *local, bool *found, st
     const char *const name = source->reading.input_name;
     if (!source->begun) TV_TRY(search_index(source, err));
     source->begun = true;
+    source->reader->reader.is_unread = false;
     while (!*found && !source->ended) {
-        TV_TRY(tv_frames_next(&source->frames, frame, err));
+        source->ended = tv_frames_next(&source->frames, frame, err) != TV_OK;
+        if (source->ended) return err->status;
         const uint32_t kind = frame->header.kind;
         if (kind == TV_FRAME_SCHEMA) return tv_fail_damaged(name, "the order of its frames", err);
+        if (kind == TV_FRAME_RESTART) return accept_restart(source->reader, err);
         if (kind == TV_FRAME_BATCH) TV_TRY(accept_batch(source, frame, found, err));
         if (kind == TV_FRAME_FILES) TV_NEED(accept_files(source, frame), err);
         if (kind == TV_FRAME_COUNTS)
@@ -199,6 +224,61 @@ static void release_frame(void *local)
     tv_frame_release(local);
 }
 
+static tv_status read_schema(struct stream_reader *reader, struct tv_frame *frame,
+                             const struct tv_schema **schema, struct tv_history *history,
+                             struct tv_error *err)
+{
+    const char *const name = tv_input_name(reader->frames.input);
+    reader->reader.guessed = false;
+    for (;;) {
+        TV_TRY(tv_frames_next(&reader->frames, frame, err));
+        const uint32_t kind = frame->header.kind;
+        if (kind == TV_FRAME_SCHEMA)
+            return tv_schema_frame_read(reader->arena, &frame->head, name, schema, history, err);
+        if (kind != TV_FRAME_GUESS && kind != TV_FRAME_RESTART)
+            return tv_fail_damaged(name, "the order of its frames", err);
+        reader->reader.guessed = kind == TV_FRAME_GUESS;
+        /* A guess is followed to its end even after a failure, so no frame may be left half read. */
+        tv_input_set_patience(reader->frames.input, reader->reader.guessed);
+    }
+}
+
+static tv_status read_new_types(struct stream_reader *reader, struct tv_error *err)
+{
+    TV_AUTO_FRAME struct tv_frame frame = {0};
+    const struct tv_schema *schema = NULL;
+    struct tv_history same_history;
+    reader->is_restarted = false;
+    TV_TRY(read_schema(reader, &frame, &schema, &same_history, err));
+    if (schema->n_fields != reader->stored_schema->n_fields)
+        return tv_fail_damaged(tv_input_name(reader->frames.input), "its second schema", err);
+    reader->stored_schema = schema;
+    reader->source.ended = false;
+    return TV_OK;
+}
+
+static tv_status skip_rows(struct stream_reader *reader, struct tv_error *err)
+{
+    TV_AUTO_FRAME struct tv_frame frame = {0};
+    reader->source = (struct stream_source){.reader = reader, .frames = reader->frames, .ended = true};
+    reader->reader.is_unread = false;
+    while (frame.header.kind != TV_FRAME_END) {
+        TV_TRY(tv_frames_next(&reader->source.frames, &frame, err));
+        if (frame.header.kind == TV_FRAME_RESTART) return accept_restart(reader, err);
+    }
+    return expect_end(&reader->source, err);
+}
+
+static tv_status confirm(struct tv_reader *base, struct tv_error *err)
+{
+    struct stream_reader *const reader = (struct stream_reader *)base;
+    const bool is_open = base->guessed && !reader->source.ended && !reader->is_restarted;
+    const tv_status status = is_open ? skip_rows(reader, err) : TV_OK;
+    if (!reader->is_restarted) return status;
+    TV_TRY(read_new_types(reader, err));
+    return tv_signal(err, TV_WRONG_GUESS);
+}
+
 static tv_status start(struct tv_reader *base, const struct tv_read_hints *hints, struct tv_source **out,
                        struct tv_error *err)
 {
@@ -207,6 +287,7 @@ static tv_status start(struct tv_reader *base, const struct tv_read_hints *hints
                                                  .decode = decode,
                                                  .release_local = release_frame};
     struct stream_reader *const reader = (struct stream_reader *)base;
+    if (reader->is_restarted) TV_TRY(read_new_types(reader, err));
     struct tv_schema *const schema = tv_schema_copy(reader->arena, reader->stored_schema, 0);
     TV_NEED(schema, err);
     for (size_t i = 0; hints->wanted && i < schema->n_fields; i++)
@@ -255,23 +336,20 @@ tv_status tv_stream_open_reader(struct tv_context *context, struct tv_arena *are
                                 const struct tv_read_options *options, struct tv_reader **out,
                                 struct tv_error *err)
 {
-    static const struct tv_reader_class class = {.start = start, .close = close_reader};
-    (void)options;
+    static const struct tv_reader_class class = {.start = start, .confirm = confirm, .close = close_reader};
     struct stream_reader *const reader = TV_NEW(arena, struct stream_reader);
     TV_NEED(reader, err);
     *reader = (struct stream_reader){.reader = {.class = &class,
                                                 .has_zones = tv_input_is_seekable(input),
-                                                .rewindable = tv_input_is_seekable(input)},
+                                                .rewindable = tv_input_is_seekable(input),
+                                                .is_unread = true},
                                      .context = context,
                                      .arena = arena};
     TV_TRY(tv_frames_open(&reader->frames, input, err));
+    reader->frames.may_restart = options->may_restart;
 
-    const char *const name = tv_input_name(input);
     TV_AUTO_FRAME struct tv_frame frame = {0};
-    TV_TRY(tv_frames_next(&reader->frames, &frame, err));
-    if (frame.header.kind != TV_FRAME_SCHEMA) return tv_fail_damaged(name, "the order of its frames", err);
-    TV_TRY(
-        tv_schema_frame_read(arena, &frame.head, name, &reader->stored_schema, &reader->reader.history, err));
+    TV_TRY(read_schema(reader, &frame, &reader->stored_schema, &reader->reader.history, err));
     reader->reader.schema = reader->stored_schema;
     if (reader->frames.seekable) TV_TRY(find_end(reader, &frame, err));
     const size_t n_columns = reader->stored_schema->n_fields;

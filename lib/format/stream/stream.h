@@ -9,6 +9,13 @@
 /* Ends a stream that has begun and then failed. Best effort. */
 void tv_stream_write_abort(struct tv_output *output, const struct tv_error *failure);
 
+/* Begins a stream in a pipe before its types are known, as tv_output_greet does with an offer. */
+TV_MUST_CHECK tv_status tv_stream_greet(struct tv_output *output, int *backchannel, struct tv_error *err);
+/* For a reader that can start again: says that the coming types are a guess, or takes back all since the
+ * greeting. */
+TV_MUST_CHECK tv_status tv_stream_write_guess(struct tv_output *output, struct tv_error *err);
+TV_MUST_CHECK tv_status tv_stream_write_restart(struct tv_output *output, struct tv_error *err);
+
 /* One batch on its own, for spill files. Encoding appends the selected rows and their origins. */
 TV_MUST_CHECK tv_status tv_stream_encode_batch(const struct tv_schema *schema, struct tv_batch *batch,
                                                struct tv_bytes *out, struct tv_error *err);

@@ -24,6 +24,9 @@ enum tv_frame_kind {
     TV_FRAME_COUNTS = TV_FRAME_KIND('c', 'n', 't', 's'),
     TV_FRAME_INDEX = TV_FRAME_KIND('i', 'n', 'd', 'x'),
     TV_FRAME_END = TV_FRAME_KIND('D', 'O', 'N', 'E'),
+    /* Only for a reader that has said that it can start again. */
+    TV_FRAME_GUESS = TV_FRAME_KIND('G', 'U', 'E', 'S'),
+    TV_FRAME_RESTART = TV_FRAME_KIND('R', 'E', 'D', 'O'),
     TV_FRAME_ABORT = TV_FRAME_KIND('F', 'A', 'I', 'L'),
 };
 

@@ -30,8 +30,12 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     const struct tv_exec *const exec = build->exec;
     const struct tv_bound *predicate = NULL;
     *out = build->inputs[0];
-    TV_TRY(tv_bind_predicate(exec->context, exec->arena, node->condition, (*out)->schema, &predicate, err));
-    return tv_flow_filter(exec, out, predicate, err);
+    const tv_status status =
+        tv_bind_predicate(exec->context, exec->arena, node->condition, (*out)->schema, &predicate, err);
+    const bool is_demanded = node->stage == TV_DEMANDED;
+    if (status != TV_OK) return is_demanded && status != TV_ERR_MEMORY ? TV_OK : status;
+    return (is_demanded && tv_node_can_fail(node) ? tv_flow_try_filter : tv_flow_filter)(exec, out, predicate,
+                                                                                         err);
 }
 
 static void spell(struct tv_speller *speller, const struct tv_node *node)

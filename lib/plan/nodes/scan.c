@@ -1,3 +1,4 @@
+#include "dataset/pipe.h"
 #include "exec/retype.h"
 #include "plan/bind.h"
 #include "plan/compute.h"
@@ -36,7 +37,8 @@ static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_erro
         if (plan->access == TV_OPENS_NOTHING ||
             (plan->access == TV_OPENS_FILES && !tv_dataset_is_files(dataset)))
             return tv_signal(err, TV_SCHEMA_UNKNOWN);
-        TV_TRY(tv_dataset_open(plan->context, plan->arena, dataset, err));
+        if (plan->takes_demand) TV_TRY(tv_dataset_hear_names(plan->context, plan->arena, dataset, err));
+        if (!dataset->schema) TV_TRY(tv_dataset_open(plan->context, plan->arena, dataset, err));
     }
     struct tv_schema *const all =
         tv_plan_columns(plan, dataset->schema ? dataset->schema : dataset->reader->schema);
@@ -180,6 +182,9 @@ tv_status tv_scan_start(const struct tv_exec *exec, const struct tv_scan_spec *s
     **out = (struct tv_flow){.kind = TV_FLOW_SOURCE, .exec = exec};
     TV_TRY(reader->class->start(reader, hints, &(*out)->source, err));
     (*out)->schema = reader->schema;
+    if (reader->schema->n_fields != spec->all->n_fields)
+        return tv_fail(err, TV_ERR_BAD_INPUT, "%s has other columns than were announced",
+                       spec->dataset->paths.at[0]);
     if (reader->retyping) TV_TRY(tv_flow_retype(exec, out, reader->retyping, err));
     return tv_flow_label(exec, out, 0, spec->all, err);
 }

@@ -8,10 +8,13 @@
 
 static struct tv_traits traits(const struct tv_node *node)
 {
-    return (struct tv_traits){.uses_named_columns = true,
-                              .stops_early = node->keys.count == 0,
-                              .lineage = TV_LINEAGE_SAME_ROW,
-                              .sharding = TV_SHARDS_AS_SLICE};
+    const struct tv_slice_spec *const spec = node->spec;
+    return (struct tv_traits){
+        .uses_named_columns = true,
+        .top = {spec->n_kept < TV_ALL_ROWS - spec->n_skipped, spec->n_skipped + spec->n_kept},
+        .stops_early = node->keys.count == 0,
+        .lineage = TV_LINEAGE_SAME_ROW,
+        .sharding = TV_SHARDS_AS_SLICE};
 }
 
 static uint64_t estimate(const struct tv_node *node, uint64_t of_inputs)
@@ -26,6 +29,8 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     const struct tv_slice_spec *const spec = node->spec;
     *out = build->inputs[0];
     if (node->keys.count == 0) return tv_flow_slice(build->exec, out, spec->n_skipped, spec->n_kept, err);
+    /* Unless a sort has taken it over, it would only be done twice. */
+    if (node->stage == TV_DEMANDED) return TV_OK;
     struct tv_columns by;
     TV_TRY(tv_terms_compute_keys(build->exec, out, node->keys, &by, err));
     return tv_flow_head_by(build->exec, out, by, spec->n_kept, err);

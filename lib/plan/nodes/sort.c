@@ -38,6 +38,7 @@ static struct tv_traits traits(const struct tv_node *node)
                               .why_filters_stay = keeps_all ? "a key of the sort depends on other rows"
                                                             : "the sort would keep other rows",
                               .sorts = true,
+                              .top = {!keeps_all, top_of(node)},
                               .reads_first = 1,
                               .lineage = TV_LINEAGE_SAME_ROW,
                               .why_dropped = {"it does not sort among the top rows"},
@@ -50,7 +51,8 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     struct tv_sort_request request = {.top = top_of(node),
                                       .bound = ((const struct tv_sort_spec *)node->spec)->bound};
     *out = build->inputs[0];
-    TV_TRY(tv_terms_compute_order(build->exec, out, node->order, &request, err));
+    const tv_status status = tv_terms_compute_order(build->exec, out, node->order, &request, err);
+    if (status != TV_OK) return node->stage == TV_DEMANDED && status != TV_ERR_MEMORY ? TV_OK : status;
     TV_TRY(tv_terms_compute_keys(build->exec, out, node->keys, &request.by, err));
     return tv_flow_sort(build->exec, out, &request, err);
 }
