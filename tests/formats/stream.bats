@@ -52,7 +52,7 @@ numbers() {
     numbers 30000 > t.csv
     echo old > out.csv
     late="tv-read t.csv | tv-mutate 'big=if_else(id == 25000, id * 9223372036854775807, 0)'"
-    fails 2 'row 25000 of t.csv.*overflow' "$late | tv-select id | tv-filter 'id > 0' | tv-write -o out.csv"
+    fails 2 'row 25000 of t.csv.*overflow' "$late | tv-select id,big | tv-filter 'id > 0' | tv-write -o out.csv"
     gives old < out.csv
     bash -c "$late | cat > aborted.tv" 2> /dev/null
     fails 2 'written by a run that failed: overflow' 'tv-write -i aborted.tv'
