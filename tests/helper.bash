@@ -7,7 +7,7 @@ PATH=$TV_BUILD/bin:$PATH
 
 setup() {
     set -o pipefail
-    unset TV_THREADS TV_MEMORY TV_BATCH_ROWS TV_SIMD TV_RECEIPTS
+    unset TV_THREADS TV_MEMORY TV_BATCH_ROWS TV_SIMD TV_RECEIPTS TV_DEMAND
     cd "$BATS_TEST_TMPDIR" || return
 }
 

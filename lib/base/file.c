@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -106,6 +107,15 @@ ssize_t tv_file_read_at(int fd, uint64_t offset, void *buffer, size_t n_bytes)
     return (ssize_t)n_done;
 }
 
+static ssize_t write_once(int fd, uint64_t offset, const char *bytes, size_t n_bytes)
+{
+    if (offset < TV_FILE_BY_LOAN) return pwrite(fd, bytes, n_bytes, (off_t)offset);
+    /* Sandboxes often forbid vmsplice. */
+    const ssize_t n_lent =
+        offset == TV_FILE_BY_LOAN ? vmsplice(fd, &(struct iovec){(void *)bytes, n_bytes}, 1, 0) : -1;
+    return n_lent >= 0 ? n_lent : write(fd, bytes, n_bytes);
+}
+
 bool tv_file_write(int fd, uint64_t offset, const void *bytes, size_t n_bytes)
 {
     for (size_t n_done = 0; n_done < n_bytes;) {
@@ -115,9 +125,8 @@ bool tv_file_write(int fd, uint64_t offset, const void *bytes, size_t n_bytes)
         }
         const char *from = (const char *)bytes + n_done;
         const size_t portion = tv_fault_portion(n_bytes - n_done);
-        const ssize_t n_written = offset == TV_FILE_IN_SEQUENCE
-                                      ? write(fd, from, portion)
-                                      : pwrite(fd, from, portion, (off_t)(offset + n_done));
+        const ssize_t n_written =
+            write_once(fd, offset < TV_FILE_BY_LOAN ? offset + n_done : offset, from, portion);
         if (n_written >= 0)
             n_done += (size_t)n_written;
         else if (!worth_retrying(fd, POLLOUT))

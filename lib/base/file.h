@@ -8,6 +8,7 @@
 #include <sys/types.h>
 
 #define TV_FILE_IN_SEQUENCE UINT64_MAX
+#define TV_FILE_BY_LOAN (UINT64_MAX - 1) /* see base/loan.h */
 
 /* The descriptor is closed on exec, and is never one of the standard three. */
 int tv_file_open(const char *path, int flags, mode_t mode);
@@ -26,7 +27,7 @@ int tv_file_create_unique(char *path, size_t folder_bytes, mode_t mode);
 ssize_t tv_file_read_some(int fd, void *buffer, size_t capacity);
 /* Gives fewer than n_bytes only at the end of the file. */
 ssize_t tv_file_read_at(int fd, uint64_t offset, void *buffer, size_t n_bytes);
-/* Writes everything, at an offset or TV_FILE_IN_SEQUENCE. */
+/* Writes everything, at an offset or in one of the two ways above. */
 TV_MUST_CHECK bool tv_file_write(int fd, uint64_t offset, const void *bytes, size_t n_bytes);
 
 /* Call it with the bytes that have passed before and after a transfer. A user may have only a few large

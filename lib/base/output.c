@@ -5,6 +5,7 @@
 #include "base/draft.h"
 #include "base/file.h"
 #include "base/kin.h"
+#include "base/loan.h"
 #include "base/memory.h"
 #include "base/progress.h"
 #include "base/relay.h"
@@ -46,6 +47,7 @@ struct tv_output {
     struct tv_writeback *writeback;
 
     enum tv_peer peer; /* unknown if a relay has the pipe */
+    bool lends;        /* its pages to the pipe */
     pid_t relay;
     struct tv_output *feeds; /* the relay's, by peer */
 };
@@ -181,6 +183,17 @@ tv_status tv_output_write(struct tv_output *output, const void *bytes, size_t n_
     return write_compressed(output, err);
 }
 
+tv_status tv_output_give(struct tv_output *output, struct tv_bytes *bytes, struct tv_error *err)
+{
+    if (!output->lends || output->size < TV_LARGE_PIPE_BYTES)
+        return tv_output_write(output, bytes->data, bytes->size, err);
+    output->size += bytes->size;
+    if (!tv_handshake_begin_write(output->fd)) return fail(output, err);
+    const bool written = tv_pipe_lend(output->fd, bytes);
+    tv_handshake_end_write(output->fd);
+    return written ? TV_OK : fail(output, err);
+}
+
 bool tv_output_can_greet(const struct tv_output *output)
 {
     return output->feeds ||
@@ -207,6 +220,7 @@ tv_status tv_output_greet(struct tv_output *output, const void *greeting, int *b
         *backchannel = tv_backchannel_accept(output->fd, listener);
     else if (listener >= 0)
         close(listener);
+    output->lends = backchannel && *backchannel >= 0;
     TV_TRY(status);
     if (output->peer != TV_PEER_UNKNOWN) return TV_OK;
     int fds[TV_PEER_UNKNOWN];

@@ -2,6 +2,7 @@
 #ifndef TV_BASE_OUTPUT_H
 #define TV_BASE_OUTPUT_H
 
+#include "base/bytes.h"
 #include "base/context.h"
 #include "base/handshake.h"
 
@@ -23,6 +24,9 @@ void tv_output_set_durability(struct tv_output *output, enum tv_durability durab
 /* Writes everything, unbuffered. Gives TV_OUTPUT_CLOSED when the reader of a pipe has gone. */
 TV_MUST_CHECK tv_status tv_output_write(struct tv_output *output, const void *bytes, size_t n_bytes,
                                         struct tv_error *err);
+/* The same, but it may take the bytes over, and leave another buffer. */
+TV_MUST_CHECK tv_status tv_output_give(struct tv_output *output, struct tv_bytes *bytes,
+                                       struct tv_error *err);
 /* Finishes compression and closes, so that many outputs can wait for their commit. */
 TV_MUST_CHECK tv_status tv_output_finish(struct tv_output *output, struct tv_error *err);
 /* Finishes the output if need be, and moves the file into place. */

@@ -1,6 +1,7 @@
 #include "base/parallel.h"
 
 #include <locale.h>
+#include <sched.h>
 
 /* Fixed, so that the depth of recursion that a thread can bear does not depend on ulimit. */
 #define STACK_BYTES ((size_t)8 << 20)
@@ -36,6 +37,11 @@ void tv_crew_join(struct tv_crew *crew)
 {
     for (; crew->n_started > 0; crew->n_started--)
         pthread_join(crew->members[crew->n_started - 1].thread, NULL);
+}
+
+void tv_share_cores(void)
+{
+    if (sched_getscheduler(0) == SCHED_OTHER) sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
 }
 
 struct loop {

@@ -27,4 +27,8 @@ struct tv_crew {
 void tv_crew_start(struct tv_crew *crew, size_t n_threads, void (*work)(void *, size_t), void *argument);
 void tv_crew_join(struct tv_crew *crew);
 
+/* For a tool in a busy pipeline: its threads no longer push a neighbour's off a core each time that they
+ * wake. */
+void tv_share_cores(void);
+
 #endif

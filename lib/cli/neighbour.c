@@ -1,6 +1,7 @@
 #include "cli/neighbour.h"
 
 #include "base/backchannel.h"
+#include "base/parallel.h"
 #include "dataset/pipe.h"
 #include "format/stream/stream.h"
 #include "plan/compute.h"
@@ -28,6 +29,7 @@ tv_status tv_hear_demand(struct tv_plan *plan, struct tv_output *output, const s
     close(backchannel);
     TV_NEED(!answer.failed, err);
     if (delivery == TV_PEER_LEFT) return tv_signal(err, TV_OUTPUT_CLOSED);
+    tv_share_cores();
     return tv_demand_parse(plan, &answer, table, out, err);
 }
 

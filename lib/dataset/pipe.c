@@ -2,6 +2,7 @@
 
 #include "base/backchannel.h"
 #include "base/handshake.h"
+#include "base/parallel.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -72,4 +73,5 @@ void tv_dataset_send_demand(struct tv_dataset *dataset, const struct tv_bytes *d
 {
     (void)tv_backchannel_send(dataset->backchannel, demand, TV_WAIT_FOREVER);
     hang_up(dataset);
+    tv_share_cores();
 }

@@ -12,7 +12,7 @@ static const struct {
 } targets[] = {
     {"stream", fuzz_stream},   {"csv", fuzz_csv},     {"json", fuzz_json},
     {"parquet", fuzz_parquet}, {"arrow", fuzz_arrow}, {"expression", fuzz_expression},
-    {"shell", fuzz_shell},     {"sql", fuzz_sql},
+    {"shell", fuzz_shell},     {"sql", fuzz_sql},     {"demand", fuzz_demand},
 };
 
 static fuzz_target *chosen;

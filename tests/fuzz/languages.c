@@ -1,6 +1,7 @@
 /* The targets that read program text. Like a command line, it ends at the first NUL. */
 #include "fuzz.h"
 
+#include "plan/bind.h"
 #include "shell/runs.h"
 #include "sql/sql.h"
 
@@ -19,6 +20,36 @@ void fuzz_expression(struct tv_arena *arena, char *input, size_t size)
     tv_bytes_printf(&command, "%s -i " TABLE_FILE " ", verbs[size % TV_COUNT(verbs)]);
     tv_shell_quote(&command, tv_arena_printf(arena, "result= %s", input));
     run_both_ways(plan_of_pipeline, tv_bytes_keep(&command, arena), false);
+}
+
+static struct tv_bytes demand_message;
+
+static tv_status plan_of_demand(struct tv_plan *plan, const char *text, const struct tv_node **root,
+                                struct tv_error *err)
+{
+    struct tv_demand demand, again;
+    TV_AUTO_BYTES struct tv_bytes printed = {0};
+    TV_TRY(plan_of_pipeline(plan, text, root, err));
+    TV_TRY(tv_plan_bind(plan, *root, root, err));
+    const struct tv_schema *const table = (*root)->schema;
+    REQUIRE(tv_demand_parse(plan, &demand_message, table, &demand, err) == TV_OK);
+    REQUIRE(tv_demand_print(&printed, &demand, table, err) == TV_OK);
+    REQUIRE(tv_demand_parse(plan, &printed, table, &again, err) == TV_OK);
+    REQUIRE(again.rows.conditions.count == demand.rows.conditions.count &&
+            again.rows.n_kept.value == demand.rows.n_kept.value);
+    /* Which batches a condition fails on depends on their size. */
+    for (size_t i = 0; i < demand.rows.conditions.count; i++)
+        if (tv_expr_can_fail(demand.rows.conditions.at[i])) demand.rows.conditions.count = i;
+    return tv_demand_apply(plan, &demand, root, err);
+}
+
+/* Unlike the others, it takes NULs, which end its words. */
+void fuzz_demand(struct tv_arena *arena, char *input, size_t size)
+{
+    (void)arena;
+    demand_message = (struct tv_bytes){.size = size};
+    demand_message.data = input;
+    run_both_ways(plan_of_demand, "tv-read " TABLE_FILE, false);
 }
 
 static void fuse_runs(struct tv_arena *arena, const char *text)

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Runs seeded random pipelines as written, as tv-plan prints them, fused, and in shards, and compares the
-bytes. Each way gets its own threads, batch size and memory. Case N is the same in every run, so
+"""Runs seeded random pipelines as written, without demand, through a foreign program, as tv-plan prints them,
+fused, and in shards, and compares the bytes.
+Each way gets its own threads, batch size and memory. Case N is the same in every run, so
 `--first N --count 1 --keep DIR` leaves its tables to look at."""
 import argparse
 import collections
@@ -39,6 +40,10 @@ def run(command, folder):
 
 def ways(rng, pipeline, options):
     plan, text = options.planner, '"$P"'
+    yield "undemanding", f"export TV_DEMAND=off; {pipeline}"
+    stages = pipeline.split(" | ")
+    stages.insert(rng.randrange(len(stages)) + 1, "{ cat || true; }")
+    yield "interrupted", "set -o pipefail; " + " | ".join(stages)
     yield "printed", f'text=$({plan} {text}) && eval "$text"'
     yield "fused", f"{plan} --run {text}"
     if rng.random() >= options.sharded or re.search(r"(tv-write|cat) \|", pipeline):
@@ -63,6 +68,9 @@ def try_case(number, n_rows, folder, options, tally):
         got, output, messages = run(f"P={shlex.quote(pipeline)}; {command}", folder)
         # A plan may succeed where the pipeline fails, and some steps cannot spill.
         excused = status != 0 or (got == 2 and "TV_MEMORY" in command and "memory limit" in messages)
+        # So may tools that know what the next one needs.
+        if way in ("undemanding", "interrupted"):
+            excused = got != 0 or "memory limit" in messages
         if got not in (0, 1, 2) or CRASH.search(messages) or not (excused or (got, output) == (0, expected)):
             return f"case {number}, {way}: status {got}, other bytes\n  {pipeline}\n  {command}\n  {messages}"
         tally[way] += not excused
@@ -103,10 +111,11 @@ def main():
             n_faults += len(faults)
             print("".join(fault.rstrip() + "\n" for fault in faults), end="", flush=True)
     print(f"{options.count} pipelines, {total['written']} without an error; equal bytes from "
+          f"{total['undemanding']} without demand, {total['interrupted']} through cat, "
           f"{total['printed']} printed, {total['fused']} fused and {total['sharded']} sharded; "
           f"{n_faults} faults")
     # Pipelines that mostly fail would compare nothing.
-    return n_faults > 0 or total["fused"] < options.count // 2
+    return n_faults > 0 or min(total[way] for way in ("fused", "undemanding", "interrupted")) < options.count // 2
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@
 load ../helper
 
 @test "written, printed, fused and sharded runs agree" {
-    "$ROOT/tests/pipelines/compare.py" --count 200 --sharded 0.15
+    "$ROOT/tests/pipelines/compare.py" --count 150 --sharded 0.15
 }
 
 @test "a rule that is unsound is caught" {

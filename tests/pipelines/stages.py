@@ -77,7 +77,7 @@ class Pipeline:
         compare = self.rng.choice(["<", "<=", ">", ">=", "!=", "!="])
         return self.rng.choice([
             f"{x} {compare} {self.rng.randint(0, 4)}", f"{x} {compare} {self.column(*NUMBERS)}",
-            f"{s} {compare} 'b'", f"!is_null({name})", f"is_null({name}) || {x} > 0", f"{x} + 1 > 2",
+            f"{s} {compare} 'ba'", f"!is_null({name})", f"is_null({name}) || {x} > 0", f"{x} + 1 > 2",
             f"{x} not in (1, 2)", f"{self.column('date')} {compare} '2024-02-02'", self.column("bool"),
             f"!str_detect({s}, '^a')", f"between({x}, 0, 5)", f"{x} != @limit"])
 

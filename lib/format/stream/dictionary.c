@@ -10,6 +10,8 @@
 /* If the first rows hold more distinct values than this, the rest would not repeat enough either. */
 #define TRIAL_ROWS 512
 #define TRIAL_ENTRIES 480
+/* A batch that is read once repays the search only if it has fewer. */
+#define PASSING_TRIAL_ENTRIES 256
 
 struct finder {
     uint16_t *slots; /* a code plus 1, or 0 */
@@ -93,7 +95,8 @@ bool tv_find_dictionary(const struct tv_vector *text, size_t n_rows, bool sorted
 
     struct finder finder = {slots, slot_bits, entries->str, 0};
     const size_t n_trial = TV_MIN(n_rows, TRIAL_ROWS);
-    if (assign_codes(&finder, text, 0, n_trial, TV_MIN(max_entries, TRIAL_ENTRIES), coded->codes) &&
+    if (assign_codes(&finder, text, 0, n_trial,
+                     TV_MIN(max_entries, sorted ? TRIAL_ENTRIES : PASSING_TRIAL_ENTRIES), coded->codes) &&
         assign_codes(&finder, text, n_trial, n_rows, max_entries, coded->codes)) {
         entries->n_rows = finder.n_entries;
         if (sorted && finder.n_entries <= MAX_SORTED_ENTRIES) sort_entries(coded);

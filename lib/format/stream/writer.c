@@ -51,11 +51,11 @@ static tv_status encode(struct tv_writer *base, void *local, struct tv_batch *ba
     return TV_OK;
 }
 
-static tv_status write_bytes(struct stream_writer *writer, const struct tv_bytes *bytes, struct tv_error *err)
+static tv_status write_bytes(struct stream_writer *writer, struct tv_bytes *bytes, struct tv_error *err)
 {
     TV_NEED(!bytes->failed, err);
     writer->offset += bytes->size;
-    return tv_output_write(writer->request->output, bytes->data, bytes->size, err);
+    return tv_output_give(writer->request->output, bytes, err);
 }
 
 /* A later tool must not overwrite what the pipeline reads. */
@@ -82,8 +82,7 @@ static tv_status begin(struct stream_writer *writer, struct tv_error *err)
     return write_bytes(writer, &bytes, err);
 }
 
-static tv_status write_batches(struct stream_writer *writer, const struct tv_bytes *frames,
-                               struct tv_error *err)
+static tv_status write_batches(struct stream_writer *writer, struct tv_bytes *frames, struct tv_error *err)
 {
     TV_TRY(begin(writer, err));
     for (size_t at = 0; at < frames->size; at += tv_frame_bytes(frames->data + at)) {
