@@ -49,7 +49,7 @@ static tv_status apply_rules(struct tv_optimizer *optimizer, enum phase phase, c
         }
         before = *node;
         if (phase == REWRITES && optimizer->n_fired >= MAX_FIRINGS) break;
-        for (size_t r = 0; r < TV_COUNT(rules) && *node == before; r++) {
+        for (size_t r = 0; r < TV_COUNT(rules) && (*node == before || phase == READERS); r++) {
             optimizer->rule = rules[r].name;
             if (rules[r].phase == phase) TV_TRY(rules[r].apply(optimizer, node));
         }
