@@ -71,11 +71,13 @@ static const char *after_name(const struct proc_text *stat)
     return end && strlen(end) > 4 ? end + 2 : "X 0";
 }
 
-static enum holder describe_thread(long process, long thread)
+static enum holder describe_thread(long process, long thread, bool is_ancestor)
 {
     const struct proc_text stat = read_proc(process, thread, "stat");
     if (strstr(stat.text, " (tv-")) return TOOL;
     if (*after_name(&stat) != 'S') return RUNNING;
+    /* A thread that has only just gone to sleep does not yet show where, so a child counts too. */
+    if (!is_ancestor && read_proc(process, thread, "children").text[0]) return BETWEEN_COMMANDS;
     const struct proc_text place = read_proc(process, thread, "wchan");
     if (strstr(place.text, "do_wait") || strstr(place.text, "nanosleep")) return BETWEEN_COMMANDS;
     /* It may have woken up in between. */
@@ -84,18 +86,18 @@ static enum holder describe_thread(long process, long thread)
 }
 
 /* A parent is looked at before its children, so a pipe that it hands to a new one is not missed. */
-static enum holder find_holder(long process, const char *pipe, bool with_children)
+static enum holder find_holder(long process, const char *pipe, bool is_ancestor)
 {
     const bool holds = process != getpid() && holds_for_reading(process, pipe);
-    DIR *const threads = holds || with_children ? open_proc(process, "task") : NULL;
+    DIR *const threads = holds || is_ancestor ? open_proc(process, "task") : NULL;
     if (!threads) return NO_HOLDER;
     enum holder found = NO_HOLDER;
     for (const struct dirent *entry = NULL; found < TOOL && (entry = readdir(threads));) {
         const long thread = strtol(entry->d_name, NULL, 10);
         if (thread == 0) continue;
-        const enum holder own = holds ? describe_thread(process, thread) : NO_HOLDER;
+        const enum holder own = holds ? describe_thread(process, thread, is_ancestor) : NO_HOLDER;
         found = TV_MAX(found, own);
-        if (!with_children) continue;
+        if (!is_ancestor) continue;
         struct proc_text children = read_proc(process, thread, "children");
         char *next = children.text;
         for (long child = 0; found < TOOL && (child = strtol(next, &next, 10)) > 0;) {

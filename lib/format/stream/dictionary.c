@@ -10,8 +10,8 @@
 /* If the first rows hold more distinct values than this, the rest would not repeat enough either. */
 #define TRIAL_ROWS 512
 #define TRIAL_ENTRIES 480
-/* A batch that is read once repays the search only if it has fewer. */
-#define PASSING_TRIAL_ENTRIES 256
+/* Long text is slow to hash, which a batch that is read once repays only if it has fewer. */
+#define LONG_TRIAL_ENTRIES 256
 
 struct finder {
     uint16_t *slots; /* a code plus 1, or 0 */
@@ -95,8 +95,13 @@ bool tv_find_dictionary(const struct tv_vector *text, size_t n_rows, bool sorted
 
     struct finder finder = {slots, slot_bits, entries->str, 0};
     const size_t n_trial = TV_MIN(n_rows, TRIAL_ROWS);
+    size_t n_long = 0;
+    for (size_t row = 0; row < n_trial; row++)
+        n_long += tv_str_is_long(&text->str[row]);
+    const bool is_long = 2 * n_long > n_trial;
     if (assign_codes(&finder, text, 0, n_trial,
-                     TV_MIN(max_entries, sorted ? TRIAL_ENTRIES : PASSING_TRIAL_ENTRIES), coded->codes) &&
+                     TV_MIN(max_entries, sorted || !is_long ? TRIAL_ENTRIES : LONG_TRIAL_ENTRIES),
+                     coded->codes) &&
         assign_codes(&finder, text, n_trial, n_rows, max_entries, coded->codes)) {
         entries->n_rows = finder.n_entries;
         if (sorted && finder.n_entries <= MAX_SORTED_ENTRIES) sort_entries(coded);
