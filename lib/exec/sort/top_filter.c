@@ -65,9 +65,9 @@ static tv_status find_groups(const struct top_filter *filter, struct heaps *heap
     return TV_OK;
 }
 
-/* Overwrites the ids with the rows that pass. The greatest prefix also marks an empty place, so it ties. */
+/* Lists the rows that pass. The greatest prefix also marks an empty place, so it ties. */
 static size_t pass_rows(const struct top_filter *filter, uint64_t *heaps, const uint64_t *prefixes,
-                        size_t n_rows, uint32_t *ids)
+                        size_t n_rows, const uint32_t *ids, uint32_t *rows)
 {
     size_t n_passed = 0;
     for (size_t i = 0; i < n_rows; i++) {
@@ -77,9 +77,16 @@ static size_t pass_rows(const struct top_filter *filter, uint64_t *heaps, const 
             replace_worst(heap, filter->top, prefixes[i]);
         else if (filter->prefix_decides && prefixes[i] != UINT64_MAX)
             continue;
-        ids[n_passed++] = (uint32_t)i;
+        rows[n_passed++] = (uint32_t)i;
     }
-    return n_passed;
+    /* Where each row is better than the last, all have passed, and the later ones have pushed most out again.
+     */
+    size_t n_kept = 0;
+    for (size_t i = 0; i < n_passed; i++) {
+        rows[n_kept] = rows[i];
+        n_kept += prefixes[rows[i]] <= heaps[ids[rows[i]] * filter->top];
+    }
+    return n_kept;
 }
 
 static void release_heaps(void *local)
@@ -107,7 +114,7 @@ static tv_status sift(struct tv_receiver *receiver, struct tv_batch *batch, stru
     TV_AUTO_FREE uint64_t *prefixes = tv_alloc(batch->n_selected, sizeof *prefixes);
     TV_AUTO_FREE uint32_t *rows = tv_alloc(batch->n_selected, sizeof *rows);
     TV_NEED(tv_vector_replace(&key, tv_vector_flatten(key)) && prefixes && rows, err);
-    TV_TRY(find_groups(filter, heaps, batch, rows, err));
+    TV_TRY(find_groups(filter, heaps, batch, ids, err));
     tv_sort_prefixes(&(struct tv_sort_key){key, filter->key.descending}, batch->n_selected, prefixes);
     const size_t n_passed = pass_rows(filter, heaps->prefixes, prefixes, batch->n_selected, rows);
     if (filter->bound) tv_top_bound_lower(filter->bound, heaps->prefixes[0]);
