@@ -18,11 +18,21 @@ static void *run_member(void *argument)
     return NULL;
 }
 
+static bool shares_cores;
+
+void tv_share_cores(void)
+{
+    shares_cores = true;
+}
+
 void tv_crew_start(struct tv_crew *crew, size_t n_threads, void (*work)(void *, size_t), void *argument)
 {
     crew->n_started = 0;
     pthread_attr_t attributes;
     if (n_threads < 2 || pthread_attr_init(&attributes)) return;
+    /* Only now, since it would slow down a short run. The new threads inherit it. */
+    if (shares_cores && sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     for (size_t worker = 1; worker < TV_MIN(n_threads, TV_MAX_THREADS); worker++) {
         struct tv_crew_member *member = &crew->members[crew->n_started];
@@ -37,11 +47,6 @@ void tv_crew_join(struct tv_crew *crew)
 {
     for (; crew->n_started > 0; crew->n_started--)
         pthread_join(crew->members[crew->n_started - 1].thread, NULL);
-}
-
-void tv_share_cores(void)
-{
-    if (sched_getscheduler(0) == SCHED_OTHER) sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
 }
 
 struct loop {

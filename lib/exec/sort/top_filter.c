@@ -113,10 +113,11 @@ static tv_status sift(struct tv_receiver *receiver, struct tv_batch *batch, stru
     TV_TRY(take_selected(batch, filter->key.column, &key, err));
     TV_AUTO_FREE uint64_t *prefixes = tv_alloc(batch->n_selected, sizeof *prefixes);
     TV_AUTO_FREE uint32_t *rows = tv_alloc(batch->n_selected, sizeof *rows);
-    TV_NEED(tv_vector_replace(&key, tv_vector_flatten(key)) && prefixes && rows, err);
+    TV_AUTO_FREE uint32_t *ids = tv_alloc(batch->n_selected, sizeof *ids);
+    TV_NEED(tv_vector_replace(&key, tv_vector_flatten(key)) && prefixes && rows && ids, err);
     TV_TRY(find_groups(filter, heaps, batch, ids, err));
     tv_sort_prefixes(&(struct tv_sort_key){key, filter->key.descending}, batch->n_selected, prefixes);
-    const size_t n_passed = pass_rows(filter, heaps->prefixes, prefixes, batch->n_selected, rows);
+    const size_t n_passed = pass_rows(filter, heaps->prefixes, prefixes, batch->n_selected, ids, rows);
     if (filter->bound) tv_top_bound_lower(filter->bound, heaps->prefixes[0]);
     for (size_t i = 0; batch->selection && i < n_passed; i++)
         rows[i] = batch->selection[rows[i]];
