@@ -12,7 +12,7 @@
 #define RECHECK_MILLISECONDS 2
 
 /* Each is a byte of the pipe to lock. */
-enum claim { READER_IS_OURS, WRITE_UNDER_WAY };
+enum claim { READER_IS_OURS, WRITE_UNDER_WAY, READER_WAITS };
 /* A number is shown by a lock on the byte that far after this one. */
 #define FIRST_NUMBER_BYTE 16
 
@@ -91,6 +91,16 @@ void tv_handshake_end_write(int fd)
     const int cause = errno;
     set_lock(fd, WRITE_UNDER_WAY, F_UNLCK);
     errno = cause;
+}
+
+void tv_handshake_await(int fd)
+{
+    set_lock(fd, READER_WAITS, F_RDLCK);
+}
+
+bool tv_handshake_is_awaited(int fd)
+{
+    return another_holds(fd, READER_WAITS);
 }
 
 pid_t tv_handshake_reader(int fd)

@@ -20,6 +20,8 @@ enum tv_peer { TV_PEER_OURS, TV_PEER_FOREIGN, TV_PEER_UNKNOWN };
 
 /* Whether this is a pipe in which a greeting would be the first thing that a reader of ours sees. */
 bool tv_handshake_is_possible(int fd);
+/* Whether a reader of ours has said that it waits for the greeting. */
+bool tv_handshake_is_awaited(int fd);
 /* After the greeting is written. Unknown means that it is still unread when the time is up. */
 enum tv_peer tv_handshake_wait(int fd, int milliseconds);
 /* These go around each write to a reader of ours. The first says false, with EPIPE, once that has left. */
@@ -33,6 +35,8 @@ void tv_handshake_hide_number(int fd);
 
 /* The reader's side */
 
+/* Optional, before the pipe has bytes: spares the writer a look at who its reader is. */
+void tv_handshake_await(int fd);
 /* The process that shows a number, or 0. */
 pid_t tv_handshake_find_number(int fd, uint32_t *number);
 /* Call it when a pipe has its first bytes, before reading them. Says whether they may be a greeting. */

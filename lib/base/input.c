@@ -253,6 +253,7 @@ tv_status tv_input_greet(struct tv_input *input, int *backchannel, struct tv_err
     const char *bytes = NULL;
     size_t n_bytes = 0;
     input->backchannel = backchannel;
+    tv_handshake_await(input->fd);
     const tv_status status = tv_input_peek(input, 1, &bytes, &n_bytes, err);
     input->backchannel = NULL;
     return status;

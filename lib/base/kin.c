@@ -1,6 +1,7 @@
 #include "base/kin.h"
 
 #include "base/file.h"
+#include "base/handshake.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -11,8 +12,10 @@
 #include <unistd.h>
 
 #define MAX_GENERATIONS 4
-#define FIRST_PAUSE_MICROSECONDS 100
-#define LAST_PAUSE_MICROSECONDS 120000
+/* A look takes longer than a pause, so there are ever more pauses between two. */
+#define PAUSE_MICROSECONDS 50
+#define FIRST_PAUSES 8
+#define LAST_PAUSES 1024
 
 /* What a process that has the pipe's other end is doing. Among several, the last of these counts. */
 enum holder {
@@ -123,15 +126,18 @@ static enum holder find_nearest_holder(const char *pipe)
 
 bool tv_pipe_has_foreign_reader(int fd)
 {
+    if (tv_handshake_is_awaited(fd)) return false;
     char link[32], pipe[PATH_MAX];
     snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
     const ssize_t size = readlink(link, pipe, sizeof pipe - 1);
     if (size <= 0) return false;
     pipe[size] = '\0';
     enum holder holder = find_nearest_holder(pipe);
-    for (useconds_t pause = FIRST_PAUSE_MICROSECONDS; holder == RUNNING && pause < LAST_PAUSE_MICROSECONDS;
-         pause += pause / 2) {
-        usleep(pause);
+    for (int n_pauses = FIRST_PAUSES; holder == RUNNING && n_pauses <= LAST_PAUSES; n_pauses *= 2) {
+        for (int i = 0; i < n_pauses; i++) {
+            usleep(PAUSE_MICROSECONDS);
+            if (tv_handshake_is_awaited(fd)) return false;
+        }
         holder = find_nearest_holder(pipe);
     }
     return holder == WAITING;
