@@ -19,4 +19,7 @@ TV_MUST_CHECK static inline bool tv_list_reserve(struct tv_arena *arena, void *a
     (tv_list_reserve(arena, (void *)&(list).at, (list).count, sizeof(__typeof__(*(list).at))) && \
      ((list).at[(list).count] = (__VA_ARGS__), ++(list).count))
 
+/* Just past the last item. An empty list may have a null pointer, to which C does not let even 0 be added. */
+#define TV_END(list) ((list).count ? (list).at + (list).count : (list).at)
+
 #endif

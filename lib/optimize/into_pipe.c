@@ -50,7 +50,7 @@ static tv_status add_condition(struct tv_optimizer *optimizer, const struct path
 static tv_status carry_keys(struct tv_optimizer *optimizer, const struct path *path, struct tv_terms keys,
                             struct tv_terms *out)
 {
-    for (struct tv_term *key = keys.at; key < keys.at + keys.count; key++) {
+    for (struct tv_term *key = keys.at; key != TV_END(keys); key++) {
         struct tv_term carried = *key;
         TV_TRY(carry(optimizer, path, &carried.expr));
         if (carried.expr) TV_NEED(TV_PUSH(optimizer->arena, *out, carried), optimizer->err);

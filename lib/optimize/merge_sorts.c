@@ -24,7 +24,7 @@ tv_status tv_merge_sorts(struct tv_optimizer *optimizer, const struct tv_node **
     merged.order = (struct tv_terms){0};
     const struct tv_terms lists[] = {(*node)->order, first->order};
     for (size_t i = 0; i < TV_COUNT(lists); i++)
-        for (const struct tv_term *key = lists[i].at; key < lists[i].at + lists[i].count; key++)
+        for (const struct tv_term *key = lists[i].at; key != TV_END(lists[i]); key++)
             if (!has_key(merged.order, key))
                 TV_NEED(TV_PUSH(optimizer->arena, merged.order, *key), optimizer->err);
     TV_TRY(tv_rule_fired(optimizer, first, "dropped, since it only orders the ties of the next sort"));

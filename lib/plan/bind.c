@@ -91,7 +91,7 @@ tv_status tv_bind_outputs(struct tv_plan *plan, struct tv_terms *terms, struct t
 {
     TV_AUTO_FREE bool *is_given = tv_plan_id_flags(plan);
     TV_NEED(is_given, err);
-    for (struct tv_term *term = terms->at; term < terms->at + terms->count; term++) {
+    for (struct tv_term *term = terms->at; term != TV_END(*terms); term++) {
         if (is_given[term->column->id])
             TV_NEED(term->column = tv_plan_column(plan, *term->column), err);
         else
@@ -109,7 +109,7 @@ tv_status tv_bind_check_names(const struct tv_node *node, struct tv_error *err)
     TV_NEED(tv_name_index_init(&names, node->schema), err);
     const struct tv_terms lists[] = {node->keys, node->results};
     for (size_t i = 0; i < TV_COUNT(lists); i++)
-        for (const struct tv_term *term = lists[i].at; term < lists[i].at + lists[i].count; term++)
+        for (const struct tv_term *term = lists[i].at; term != TV_END(lists[i]); term++)
             if (term->text && tv_name_index_has_other_case(&names, term->name) &&
                 tv_schema_index(node->inputs[0]->schema, term->name) == TV_NO_COLUMN)
                 return tv_schema_check_new_name(node->schema, term->name, err);

@@ -1,5 +1,6 @@
 #include "plan/compute.h"
 
+#include "base/list.h"
 #include "exec/as_typed.h"
 #include "exec/lift.h"
 
@@ -19,7 +20,7 @@ tv_status tv_terms_compute(const struct tv_exec *exec, struct tv_flow **flow, st
     struct tv_definition *const definitions = tv_arena_array(exec->arena, terms.count, sizeof *definitions);
     TV_NEED(columns && definitions, err);
     size_t n_computed = 0;
-    for (const struct tv_term *term = terms.at; term < terms.at + terms.count; term++) {
+    for (const struct tv_term *term = terms.at; term != TV_END(terms); term++) {
         tv_schema_add(columns, term->column);
         if (!tv_term_passes(term))
             definitions[n_computed++] = (struct tv_definition){term->expr, term->column->id};

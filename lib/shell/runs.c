@@ -1,5 +1,7 @@
 #include "shell/runs.h"
 
+#include "base/list.h"
+
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -252,5 +254,5 @@ static tv_status read_stages(struct word_reader *reader, size_t depth, struct tv
 tv_status tv_pipeline_from_words(struct tv_arena *arena, struct tv_strings words, const char *mark,
                                  struct tv_pipeline *out, struct tv_error *err)
 {
-    return read_stages(&(struct word_reader){arena, mark, words.at, words.at + words.count, err}, 0, out);
+    return read_stages(&(struct word_reader){arena, mark, words.at, TV_END(words), err}, 0, out);
 }

@@ -1,4 +1,5 @@
 /* The select list: its stars, and the names of its columns. */
+#include "base/list.h"
 #include "sql/binder.h"
 
 struct listing {
@@ -92,8 +93,7 @@ tv_status tv_sql_translate_items(struct tv_sql_block *block, const struct tv_sql
     struct listing *const list = TV_NEW(block->sql->arena, struct listing);
     TV_NEED(list, block->sql->err);
     list->block = block;
-    for (const struct tv_sql_item *item = select->items.at; item < select->items.at + select->items.count;
-         item++)
+    for (const struct tv_sql_item *item = select->items.at; item != TV_END(select->items); item++)
         TV_TRY((item->expr->kind == TV_SQL_STAR ? expand_star : translate_item)(list, item));
     *out = list->columns;
     if (out->count > 0) return TV_OK;

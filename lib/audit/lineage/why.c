@@ -51,8 +51,7 @@ static tv_status find_sources(struct tv_arena *arena, const struct tv_trace *tra
                             tv_arena_array(arena, trace->files.count, sizeof *out->at),
                             tv_arena_array(arena, trace->files.count + 1, sizeof(struct tv_flow *))};
     TV_NEED(out->paths.at && out->at && out->flows, err);
-    for (const struct tv_traced_file *file = trace->files.at; file < trace->files.at + trace->files.count;
-         file++) {
+    for (const struct tv_traced_file *file = trace->files.at; file != TV_END(trace->files); file++) {
         if (!next_marked(trace, file, 1, UINT64_MAX)) continue;
         size_t index = 0;
         while (index < out->paths.count && strcmp(out->paths.at[index], file->path) != 0)

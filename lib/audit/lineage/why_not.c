@@ -2,6 +2,7 @@
 #include "audit/lineage/trace.h"
 #include "audit/lineage/why.h"
 #include "audit/report/origins.h"
+#include "base/list.h"
 #include "column/show.h"
 #include "exec/ranges.h"
 #include "exec/visit.h"
@@ -151,8 +152,7 @@ static tv_status watch_result(struct tv_watcher *watcher, size_t table, const st
 static void name_row(struct tv_bytes *out, const struct tv_trace *trace, uint64_t id)
 {
     const uint64_t row = tv_origin_row(id);
-    for (const struct tv_traced_file *file = trace->files.at; file < trace->files.at + trace->files.count;
-         file++) {
+    for (const struct tv_traced_file *file = trace->files.at; file != TV_END(trace->files); file++) {
         if (file->table != tv_row_id_table(id) || row - file->n_before > file->n_rows) continue;
         tv_bytes_printf(out, "%s:%" PRIu64, file->path, row - file->n_before);
         return;

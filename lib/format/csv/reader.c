@@ -299,10 +299,11 @@ static tv_status start(struct tv_reader *reader, const struct tv_read_hints *hin
     struct csv_reader *const csv = (struct csv_reader *)reader;
     struct tv_csv_source *const source = &csv->source;
     tv_bytes_release(&source->cursor.rest);
-    *source = (struct tv_csv_source){.source = {.class = &tv_csv_source_class},
-                                     .hints = hints,
-                                     .readings = csv->readings,
-                                     .numbering = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER}};
+    *source = (struct tv_csv_source){
+        .source = {.class = &tv_csv_source_class},
+        .hints = hints,
+        .readings = csv->readings,
+        .numbering = {.lock = PTHREAD_MUTEX_INITIALIZER, .advanced = PTHREAD_COND_INITIALIZER}};
     TV_TRY(choose_columns(csv, hints->wanted, err));
     TV_TRY(find_types(csv, hints, err));
     TV_TRY(publish_schema(csv, err));

@@ -1,3 +1,4 @@
+#include "base/list.h"
 #include "exec/as_typed.h"
 #include "exec/lift.h"
 #include "expr/function.h"
@@ -53,7 +54,7 @@ static tv_status check_result(const struct tv_node *node, const struct tv_expr *
 static tv_status name_computed_keys(struct tv_arena *arena, struct tv_terms *keys, struct tv_error *err)
 {
     TV_NEED(keys->at = tv_arena_copy(arena, keys->at, keys->count, sizeof *keys->at), err);
-    for (struct tv_term *key = keys->at; key < keys->at + keys->count; key++)
+    for (struct tv_term *key = keys->at; key != TV_END(*keys); key++)
         if (key->kind == TV_TERM_EXPR)
             TV_NEED(key->expr = tv_expr_leaf(arena, TV_EXPR_COLUMN, key->name), err);
     return TV_OK;

@@ -1,3 +1,4 @@
+#include "base/list.h"
 #include "plan/bind.h"
 #include "plan/frames.h"
 #include "plan/nodes/projection.h"
@@ -21,8 +22,7 @@ static tv_status place_results(struct tv_plan *plan, const struct tv_node *node,
     TV_AUTO_FREE bool *is_replaced = tv_plan_id_flags(plan);
     TV_AUTO_NAME_INDEX struct tv_name_index names = {0};
     TV_NEED(is_replaced && tv_name_index_init(&names, input), err);
-    for (const struct tv_term *term = node->results.at; term < node->results.at + node->results.count;
-         term++) {
+    for (const struct tv_term *term = node->results.at; term != TV_END(node->results); term++) {
         /* In dplyr an expression sees a column as an earlier one replaced it. */
         struct reading reading = {is_replaced, NULL};
         tv_expr_walk(term->expr, find_replaced, &reading);

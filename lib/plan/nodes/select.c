@@ -74,8 +74,7 @@ static tv_status bind_rename(struct tv_plan *plan, struct tv_node *node, struct 
     const struct tv_schema *const input = node->inputs[0]->schema;
     struct tv_schema *const schema = tv_schema_copy(plan->arena, input, 0);
     TV_NEED(node->schema = schema, err);
-    for (const struct tv_term *pair = node->results.at; pair < node->results.at + node->results.count;
-         pair++) {
+    for (const struct tv_term *pair = node->results.at; pair != TV_END(node->results); pair++) {
         size_t column = 0;
         if (tv_schema_find(input, pair->text, &column, err) != TV_OK) {
             if (tv_schema_match(input, pair->name) != TV_NO_COLUMN)

@@ -1,3 +1,4 @@
+#include "base/list.h"
 #include "plan/bind.h"
 #include "plan/compute.h"
 #include "plan/explain.h"
@@ -16,7 +17,7 @@ static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_erro
     TV_TRY(tv_bind_same_columns(plan, node, err));
     TV_TRY(tv_bind_keys(plan, &node->order, node->schema, err));
     struct tv_terms order = {0};
-    for (const struct tv_term *key = node->order.at; key < node->order.at + node->order.count; key++) {
+    for (const struct tv_term *key = node->order.at; key != TV_END(node->order); key++) {
         if (key->text && tv_expr_is_literal(key->expr)) {
             tv_fail(err, TV_ERR_USAGE, "the key %s is the same in every row", tv_expr_brief(key->expr).text);
             return tv_hint(err, "write a column's name, in backticks if it is not one word");
