@@ -121,7 +121,7 @@ static tv_status check_end(struct tv_input *input, struct tv_error *err)
     input->failure_mark = mark.exit_status;
     if (!mark.is_unfinished) return TV_OK;
     if (mark.exit_status == 0)
-        return tv_fail(err, TV_ERR_TRUNCATED, "%s is cut short: the tool that wrote it was stopped",
+        return tv_fail(err, TV_ERR_TRUNCATED, "%s is cut short: the tool that wrote it did not finish",
                        input->name);
     tv_signal(err, TV_UPSTREAM_FAILED);
     err->exit_status = mark.exit_status;

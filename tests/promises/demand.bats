@@ -136,6 +136,8 @@ END
         fails 2 '^tv-mutate: row 300001' "tv-mutate -i t.csv --type s=str 'n=int(s)' --to $format | tv-group -o n.csv"
     done
     fails 2 'cut short' '{ echo s; yes 1; } | timeout 0.3 tv-read --infer 1 --to csv | tv-group --infer 1 -o n.csv'
+    fails 2 'did not finish' "tv-mutate -i t.csv --type s=str 'n=int(s)' --to csv -o /dev/fd/4 4>&1 > /dev/null 2>&1 |
+        tv-group -o n.csv"
     [[ ! -e n.csv ]]
     { tv-read missing.csv --to csv 2> /dev/null || printf 's\n1\n'; } | tv-group --to csv | gives n 1
     { tv-head -i t.csv -n 2 --to csv; tv-head -i t.csv -n 1 | tv-write --no-header; } | tv-group --to csv | gives n 3
