@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2030,SC2031
 # Joins on conditions, and as-of joins. tests/promises/threads.bats holds both against models.
 load ../helper
 
