@@ -30,9 +30,9 @@ TV_CFLAGS = -std=c11 $(TV_CODEGEN) $(WARNINGS)
 TV_CXXFLAGS = -std=c++17 $(TV_CODEGEN) -fno-exceptions -fno-rtti -Wall -Wextra -isystem $(DRAGONBOX)
 TV_LDFLAGS = -pthread -static-libgcc -Wl,--as-needed -Wl,--gc-sections
 # Snappy is linked statically, because loading libstdc++ would double a tool's start-up time, and so is
-# Brotli, which few runs need.
-TV_LIBS = -lcsv -lpcre2-8 -lutf8proc -lsleef -lnettle -lz -lzstd -llz4 \
-	-Wl,-Bstatic -lbrotlidec -lbrotlicommon -lsnappy -lstdc++ -Wl,-Bdynamic -lm
+# what few runs need.
+TV_LIBS = -lcsv -lpcre2-8 -lutf8proc -lsleef -lnettle -lzstd -llz4 \
+	-Wl,-Bstatic -lbrotlidec -lbrotlicommon -lbz2 -llzma -lexpat -lminizip -lsnappy -lstdc++ -Wl,-Bdynamic -lz -lm
 
 LIB_SOURCES = $(sort $(wildcard lib/*/*.c lib/*/*/*.c lib/*/*.cc))
 LIB_OBJECTS = $(patsubst %,$(BUILD)/obj/%.o,$(LIB_SOURCES))
@@ -41,7 +41,7 @@ TOOLS = $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/tv-*.c)) $(BUILD)/b
 PLANNER_OBJECTS = $(patsubst %,$(BUILD)/obj/%.o,$(wildcard tools/tv-plan/*.c))
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(sort $(wildcard tests/unit/*.c)))
 BENCH_PROGRAMS = $(BUILD)/bench/generate $(BUILD)/bench/operators
-FUZZ_OBJECTS = $(patsubst %,$(BUILD)/obj/tests/fuzz/%.c.o,harness formats languages)
+FUZZ_OBJECTS = $(patsubst %,$(BUILD)/obj/tests/fuzz/%.c.o,harness formats languages workbooks)
 DOCS = $(addprefix $(BUILD)/,$(wildcard man/*.[1-7] completions/*))
 VERB_SOURCES = $(sort $(wildcard lib/verbs/*.c))
 LINK = $(CC) $(CFLAGS) $(TV_LDFLAGS) $(LDFLAGS) -o $@ $^ $(TV_LIBS) $(LDLIBS)

@@ -5,8 +5,6 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-CONDA_PACKAGES = {"duckdb": "duckdb-cli", "python": "polars", "Rscript": "r-nycflights13"}
-
 
 class Failure(Exception):
     """A command failed, or an answer is wrong."""
@@ -28,25 +26,28 @@ class Programs:
     peers: Path | None
     r_home: Path | None
 
-    def _find(self, given: Path | None, program: str) -> str:
+    def _find(self, given: Path | None, program: str, *packages: str) -> str:
         """In the given environment, or else in one of its own that is installed on first use."""
-        home = given or self.build / "peers" / program
+        home = given or self.build / "peers" / packages[0]
         if not given and not (home / "bin" / program).exists():
-            package = CONDA_PACKAGES[program]
-            run(["micromamba", "create", "-qy", "-p", str(home), "-c", "conda-forge", package])
+            run(["micromamba", "create", "-qy", "-p", str(home), "-c", "conda-forge", *packages])
         return str(home / "bin" / program)
 
     @property
     def duckdb(self) -> str:
-        return self._find(self.peers, "duckdb")
+        return self._find(self.peers, "duckdb", "duckdb-cli")
 
     @property
     def python(self) -> str:
-        return self._find(self.peers, "python")
+        return self._find(self.peers, "python", "polars")
+
+    @property
+    def excel_python(self) -> str:
+        return self._find(self.peers, "python", "fastexcel", "polars", "xlsxwriter")
 
     @property
     def rscript(self) -> str:
-        return self._find(self.r_home, "Rscript")
+        return self._find(self.r_home, "Rscript", "r-nycflights13")
 
     def query(self, sql: str, folder: Path) -> str:
         """Runs statements in DuckDB, and gives the rows with | between fields."""

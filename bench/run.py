@@ -88,6 +88,8 @@ class Bench:
             result = measure(side.stages(work), folder, Effort(options.runs, options.seconds))
             if not side.answers or (side.is_peer and self.is_timed):
                 return result, ""
+            if side.converts:
+                run(["sh", "-c", *side.converts(work)], folder)
             checksum = answer_checksum(folder)
             if not options.no_check:
                 reference = replace(work, extension=suite.extension)

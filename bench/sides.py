@@ -42,6 +42,7 @@ class Side:
     same_bytes: bool = False  # as every other such side
     answers: bool = True  # it gives the case's answer, and not a report about it
     extension: str = ""  # where it differs from the suite's
+    converts: Callable[[Work], list[str]] | None = None  # makes ANSWER from its file, for the check alone
     scale: float = 1  # of the suite's row count
 
 

@@ -7,6 +7,7 @@ import ranges
 import sides
 import tpch
 import weblog
+import workbook
 from cases import Case
 from sides import PEERS, PIPES, PLANNED, Side
 from tables import VARIANTS, Table, other_tables, race_tables
@@ -43,7 +44,7 @@ def against_peers(*ours: Side) -> list[Ratio]:
 
 
 def all_tables(n_rows: int) -> dict[str, Table]:
-    suites = tpch.tables(n_rows * 6 // 10) | weblog.tables(n_rows // 2)
+    suites = tpch.tables(n_rows * 6 // 10) | weblog.tables(n_rows // 2) | workbook.tables(n_rows)
     return race_tables(n_rows) | other_tables(n_rows) | ranges.tables(n_rows) | suites
 
 
@@ -86,6 +87,18 @@ def all_suites(n_rows: int) -> list[Suite]:
         Suite("weblog", "Web log", weblog.CASES, against_peers(PLANNED, PIPES, sides.SQL), "parquet"),
         Suite("ranges", "Range and as-of joins", ranges.CASES, against_peers(PLANNED, PIPES, sides.SQL)),
         Suite("lake", "Lake", cases.LAKE, against_peers(PLANNED, PIPES, sides.SQL), "parquet"),
+        Suite(
+            "workbook-in",
+            "A workbook to CSV",
+            workbook.CASES,
+            [Ratio("ratio", (workbook.CALAMINE,), workbook.READ)],
+        ),
+        Suite(
+            "workbook-out",
+            "CSV to a workbook",
+            workbook.CASES,
+            [Ratio("ratio", (workbook.XLSXWRITER,), workbook.WRITE)],
+        ),
         Suite("memory", f"Within {limit}", [*cases.from_race("q10", "j5", "sort"), cases.MEDIAN], limited),
         Suite(
             "skew",

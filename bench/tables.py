@@ -219,6 +219,9 @@ class Store:
     def _convert(self, name: str, extension: str, target: str) -> None:
         if extension == "tv":
             run(["tv-read", f"{name}.csv", "-o", target], self.folder)
+        elif extension == "xlsx":
+            code = f"pl.read_csv('{name}.csv', try_parse_dates=True).write_excel('{target}')"
+            run([self.programs.excel_python, "-c", f"import polars as pl; {code}"], self.folder)
         elif extension == DATABASE:
             self.programs.query(
                 f"ATTACH '{target}' AS db; CREATE TABLE db.{name} AS FROM '{name}.csv'", self.folder

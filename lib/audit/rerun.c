@@ -1,6 +1,7 @@
 #include "audit/rerun.h"
 
 #include "base/list.h"
+#include "base/member.h"
 #include "exec/visit.h"
 
 #include <sys/stat.h>
@@ -31,8 +32,10 @@ tv_status tv_plan_files(struct tv_arena *arena, const struct tv_node *root, stru
     for (size_t n = 0; n < nodes.count; n++) {
         const struct tv_dataset *const dataset = tv_node_dataset(nodes.at[n]);
         const struct tv_read_options *const options = tv_node_read_options(nodes.at[n]);
-        for (size_t i = 0; dataset && i < dataset->paths.count; i++)
-            TV_NEED(add_file(arena, out, dataset->paths.at[i]), err);
+        for (size_t i = 0; dataset && i < dataset->paths.count; i++) {
+            const char *const file = tv_path_file(arena, dataset->paths.at[i]);
+            TV_NEED(file && add_file(arena, out, file), err);
+        }
         TV_NEED(!options || add_file(arena, out, options->schema_path), err);
     }
     return TV_OK;
@@ -86,6 +89,6 @@ bool tv_same_file(const char *a, const char *b)
 {
     struct stat of_a;
     struct stat of_b;
-    return strcmp(a, b) == 0 || (stat(a, &of_a) == 0 && stat(b, &of_b) == 0 && of_a.st_dev == of_b.st_dev &&
-                                 of_a.st_ino == of_b.st_ino);
+    return strcmp(a, b) == 0 || (tv_path_stat(a, &of_a) == 0 && tv_path_stat(b, &of_b) == 0 &&
+                                 of_a.st_dev == of_b.st_dev && of_a.st_ino == of_b.st_ino);
 }

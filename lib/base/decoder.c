@@ -1,6 +1,6 @@
 #include "base/decoder.h"
 
-#include "base/zlib_memory.h"
+#include "base/codec_memory.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -8,6 +8,7 @@
 #include <zstd_errors.h>
 
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
+#define MAX_XZ_BYTES ((uint64_t)300 << 20) /* xz -9 needs 65 MiB */
 #define KEPT_EXTRA_BYTES 256
 
 static void advance(struct tv_transfer *transfer, size_t n_taken, size_t n_given)
@@ -112,6 +113,81 @@ static struct tv_decoder *new_zstd(struct tv_arena *arena)
     return zstd->stream && tv_arena_defer(arena, end_zstd, zstd->stream) ? &zstd->decoder : NULL;
 }
 
+struct xz {
+    struct tv_decoder decoder;
+    lzma_stream stream;
+};
+
+static tv_status step_xz(struct tv_decoder *decoder, struct tv_transfer *transfer, struct tv_error *err)
+{
+    lzma_stream *const stream = &((struct xz *)decoder)->stream;
+    if (!decoder->inside_unit) return TV_OK;
+    stream->next_in = (const uint8_t *)transfer->in;
+    stream->avail_in = transfer->n_in;
+    stream->next_out = (uint8_t *)transfer->out;
+    stream->avail_out = transfer->n_out;
+    const lzma_ret result = lzma_code(stream, transfer->n_in ? LZMA_RUN : LZMA_FINISH);
+    advance(transfer, transfer->n_in - stream->avail_in, transfer->n_out - stream->avail_out);
+    decoder->inside_unit = result != LZMA_STREAM_END;
+    TV_NEED(result != LZMA_MEM_ERROR, err);
+    if (result == LZMA_OK || result == LZMA_STREAM_END || result == LZMA_BUF_ERROR) return TV_OK;
+    if (result != LZMA_MEMLIMIT_ERROR) return tv_fail(err, TV_ERR_BAD_INPUT, "damaged xz data");
+    tv_fail(err, TV_ERR_CAPACITY, "the xz dictionary is larger than 256 MB");
+    return tv_hint(err, "pipe the file through xz -dc");
+}
+
+static void end_xz(void *stream)
+{
+    lzma_end(stream);
+}
+
+static struct tv_decoder *new_xz(struct tv_arena *arena)
+{
+    struct xz *xz = TV_NEW(arena, struct xz);
+    if (!xz) return NULL;
+    *xz = (struct xz){{.step = step_xz, .unit = "xz data", .inside_unit = true}, tv_lzma_stream()};
+    if (lzma_stream_decoder(&xz->stream, MAX_XZ_BYTES, LZMA_CONCATENATED) != LZMA_OK) return NULL;
+    return tv_arena_defer(arena, end_xz, &xz->stream) ? &xz->decoder : NULL;
+}
+
+struct bzip2 {
+    struct tv_decoder decoder;
+    bz_stream stream;
+};
+
+/* Parallel compressors write one stream after another. */
+static tv_status step_bzip2(struct tv_decoder *decoder, struct tv_transfer *transfer, struct tv_error *err)
+{
+    bz_stream *const stream = &((struct bzip2 *)decoder)->stream;
+    if (!decoder->inside_unit && !transfer->n_in) return TV_OK;
+    if (!decoder->inside_unit) TV_NEED(BZ2_bzDecompressInit(stream, 0, 0) == BZ_OK, err);
+    stream->next_in = (char *)transfer->in;
+    stream->avail_in = (unsigned)transfer->n_in;
+    stream->next_out = transfer->out;
+    stream->avail_out = (unsigned)transfer->n_out;
+    const int result = BZ2_bzDecompress(stream);
+    advance(transfer, transfer->n_in - stream->avail_in, transfer->n_out - stream->avail_out);
+    decoder->inside_unit = result != BZ_STREAM_END;
+    if (result == BZ_STREAM_END) BZ2_bzDecompressEnd(stream);
+    TV_NEED(result != BZ_MEM_ERROR, err);
+    return result == BZ_OK || result == BZ_STREAM_END ? TV_OK
+                                                      : tv_fail(err, TV_ERR_BAD_INPUT, "damaged bzip2 data");
+}
+
+static void end_bzip2(void *stream)
+{
+    BZ2_bzDecompressEnd(stream);
+}
+
+static struct tv_decoder *new_bzip2(struct tv_arena *arena)
+{
+    struct bzip2 *bzip2 = TV_NEW(arena, struct bzip2);
+    if (!bzip2) return NULL;
+    *bzip2 = (struct bzip2){{.step = step_bzip2, .unit = "bzip2 data"}, TV_BZIP2_STREAM};
+    return tv_arena_defer(arena, end_bzip2, &bzip2->stream) ? &bzip2->decoder : NULL;
+}
+
+/* A ? stands for any byte. */
 static const struct magic {
     const char *bytes;
     struct tv_decoder *(*create)(struct tv_arena *arena);
@@ -119,12 +195,20 @@ static const struct magic {
     {"\x1f\x8b", new_gzip},
     {"\x28\xb5\x2f\xfd", new_zstd},
     {"\x50\x2a\x4d\x18", new_zstd}, /* the skippable frame that pzstd puts first */
+    {"\3757zXZ", new_xz},
+    {"BZh?1AY&SY", new_bzip2},
+    {"BZh?\x17rE8P\x90", new_bzip2}, /* of no bytes */
+    {"PK\3\4", NULL},
 };
 
 static const struct magic *find_magic(const char *bytes, size_t n_bytes)
 {
-    for (const struct magic *magic = magics; magic < magics + TV_COUNT(magics); magic++)
-        if (!n_bytes || !memcmp(bytes, magic->bytes, TV_MIN(n_bytes, strlen(magic->bytes)))) return magic;
+    for (const struct magic *magic = magics; magic < magics + TV_COUNT(magics); magic++) {
+        size_t at = 0;
+        while (at < n_bytes && magic->bytes[at] && (magic->bytes[at] == bytes[at] || magic->bytes[at] == '?'))
+            at++;
+        if (at == n_bytes || !magic->bytes[at]) return magic;
+    }
     return NULL;
 }
 
@@ -138,7 +222,7 @@ tv_status tv_decoder_for_magic(struct tv_arena *arena, const char *bytes, size_t
 {
     const struct magic *magic = find_magic(bytes, n_bytes);
     *out = NULL;
-    if (!magic || n_bytes < strlen(magic->bytes)) return TV_OK;
+    if (!magic || !magic->create || n_bytes < strlen(magic->bytes)) return TV_OK;
     *out = magic->create(arena);
     TV_NEED(*out, err);
     return TV_OK;

@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-#define TV_MAGIC_BYTES 4
+#define TV_MAGIC_BYTES 10
 
 struct tv_transfer {
     const char *in;
@@ -24,7 +24,7 @@ struct tv_decoder {
     const char *awaited; /* what must still come before the end, or NULL */
 };
 
-/* Whether these first bytes begin, or with more could begin, a compressed file. */
+/* Whether these first bytes begin, or with more could begin, a compressed file or an archive. */
 bool tv_decoder_may_be_compressed(const char *bytes, size_t n_bytes);
 /* Sets `out` to NULL unless the bytes begin a compressed file. */
 TV_MUST_CHECK tv_status tv_decoder_for_magic(struct tv_arena *arena, const char *bytes, size_t n_bytes,

@@ -5,12 +5,14 @@
 #include "base/decoder.h"
 #include "base/file.h"
 #include "base/handshake.h"
+#include "base/member.h"
 #include "base/memory.h"
 #include "base/memory_manager.h"
 #include "base/progress.h"
 #include "base/snapshot.h"
 #include "base/spool.h"
 #include "base/watch.h"
+#include "base/zip.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -38,6 +40,9 @@ struct tv_input {
     struct tv_context *context;
     struct tv_arena arena;
     const char *name;
+    const char *path;             /* of its file */
+    struct tv_producer *producer; /* in place of a file */
+    struct tv_input *source;      /* of the producer */
     bool is_stdin;
     atomic_int fd; /* -1 while resting, and once held */
     pthread_mutex_t wake_lock;
@@ -69,7 +74,7 @@ static tv_status fail_read(const struct tv_input *input, struct tv_error *err)
 
 static tv_status reopen(struct tv_input *input, struct tv_error *err)
 {
-    const int fd = tv_file_open(input->name, O_RDONLY, 0);
+    const int fd = tv_file_open(input->path, O_RDONLY, 0);
     if (fd < 0) return fail_read(input, err);
     struct stat info;
     if (fstat(fd, &info) || info.st_dev != input->info.st_dev || info.st_ino != input->info.st_ino) {
@@ -131,7 +136,9 @@ static tv_status check_end(struct tv_input *input, struct tv_error *err)
 static tv_status read_lowest(struct tv_input *input, char *buffer, size_t capacity, size_t *n_read,
                              struct tv_error *err)
 {
-    if (input->stored) {
+    if (input->producer) {
+        TV_TRY(input->producer->read(input->producer, buffer, capacity, n_read, err));
+    } else if (input->stored) {
         const size_t n_bytes = TV_MIN(capacity, input->size - input->position);
         TV_TRY(tv_input_read_at(input, input->position, buffer, n_bytes, err));
         *n_read = n_bytes;
@@ -231,7 +238,9 @@ static tv_status sniff(struct tv_input *input, struct tv_error *err)
     struct tv_decoder *decompressor = NULL;
     TV_TRY(tv_decoder_for_magic(&input->arena, first->data, first->size, &decompressor, err));
     if (decompressor) input->levels[++input->top].decoder = decompressor;
-    if (input->recoder) input->levels[++input->top].decoder = input->recoder;
+    const bool is_zip =
+        first->size >= strlen(TV_ZIP_MAGIC) && !memcmp(first->data, TV_ZIP_MAGIC, strlen(TV_ZIP_MAGIC));
+    if (input->recoder && !is_zip) input->levels[++input->top].decoder = input->recoder;
     input->sniffed = true;
     return TV_OK;
 }
@@ -295,6 +304,14 @@ static void drop_levels(struct tv_input *input)
     input->top = 0;
 }
 
+static void close_producer(struct tv_input *input)
+{
+    if (input->producer) input->producer->close(input->producer);
+    tv_input_close(input->source);
+    input->producer = NULL;
+    input->source = NULL;
+}
+
 static void close_descriptor(struct tv_input *input)
 {
     if (input->is_stdin || input->fd < 0) return;
@@ -330,6 +347,7 @@ tv_status tv_input_hold(struct tv_input *input, struct tv_error *err)
     }
     drop_levels(input);
     close_descriptor(input);
+    close_producer(input);
     tv_arena_release(&input->arena);
     input->spool = spool;
     input->stored = true;
@@ -349,8 +367,8 @@ void tv_input_rest(struct tv_input *input)
 static tv_status attach(struct tv_input *input, const char *encoding, struct tv_error *err)
 {
     if (encoding) TV_TRY(tv_decoder_for_encoding(&input->arena, encoding, &input->recoder, err));
-    input->fd = input->is_stdin ? STDIN_FILENO : tv_file_open(input->name, O_RDONLY, 0);
-    if (input->fd < 0) return tv_fail_errno(err, "cannot open \"%s\"", input->name);
+    input->fd = input->is_stdin ? STDIN_FILENO : tv_file_open(input->path, O_RDONLY, 0);
+    if (input->fd < 0) return tv_fail_errno(err, "cannot open \"%s\"", input->path);
     if (fstat(input->fd, &input->info)) return fail_read(input, err);
     if (S_ISDIR(input->info.st_mode)) {
         errno = EISDIR;
@@ -367,11 +385,50 @@ static tv_status attach(struct tv_input *input, const char *encoding, struct tv_
         input->first_byte = (uint64_t)start;
         input->size = (uint64_t)(input->info.st_size - start);
         tv_progress_expect(input->size);
-        TV_TRY(tv_snapshot_init(&input->snapshot, input->name, input->fd, &input->info, err));
+        TV_TRY(tv_snapshot_init(&input->snapshot, input->path, input->fd, &input->info, err));
     }
     TV_TRY(sniff(input, err));
     input->stored |= input->position == 0;
     return TV_OK;
+}
+
+static struct tv_input *new_input(struct tv_context *context, const char *name)
+{
+    const size_t name_bytes = strlen(name) + 1;
+    struct tv_input *input = tv_alloc(1, sizeof *input + 2 * name_bytes);
+    if (!input) return NULL;
+    char *const path = memcpy((char *)(input + 1) + name_bytes, name, name_bytes);
+    const char *const member = tv_path_member(name);
+    if (member) path[member - 1 - name] = '\0';
+    *input = (struct tv_input){.context = context,
+                               .name = memcpy(input + 1, name, name_bytes),
+                               .path = path,
+                               .fd = -1,
+                               .wake_lock = PTHREAD_MUTEX_INITIALIZER};
+    return input;
+}
+
+tv_status tv_input_from_producer(struct tv_context *context, const char *name, struct tv_producer *producer,
+                                 const char *encoding, struct tv_input **out, struct tv_error *err)
+{
+    struct tv_input *const input = new_input(context, name);
+    if (!input) producer->close(producer);
+    TV_NEED(input, err);
+    input->producer = producer;
+    const tv_status status =
+        encoding ? tv_decoder_for_encoding(&input->arena, encoding, &input->recoder, err) : TV_OK;
+    if (status == TV_OK)
+        *out = input;
+    else
+        tv_input_close(input);
+    return status;
+}
+
+void tv_input_adopt(struct tv_input *input, struct tv_input *source)
+{
+    input->source = source;
+    input->info = source->info;
+    input->is_stdin = source->is_stdin;
 }
 
 tv_status tv_input_open(struct tv_context *context, const char *path, const char *encoding,
@@ -379,15 +436,9 @@ tv_status tv_input_open(struct tv_context *context, const char *path, const char
 {
     *out = NULL;
     const bool is_stdin = !strcmp(path, "-");
-    const char *name = is_stdin ? "stdin" : path;
-    const size_t name_bytes = strlen(name) + 1;
-    struct tv_input *input = tv_alloc(1, sizeof *input + name_bytes);
+    struct tv_input *const input = new_input(context, is_stdin ? "stdin" : path);
     TV_NEED(input, err);
-    *input = (struct tv_input){.context = context,
-                               .name = memcpy(input + 1, name, name_bytes),
-                               .is_stdin = is_stdin,
-                               .fd = -1,
-                               .wake_lock = PTHREAD_MUTEX_INITIALIZER};
+    input->is_stdin = is_stdin;
     const tv_status status = attach(input, encoding, err);
     if (status == TV_OK)
         *out = input;
@@ -402,6 +453,7 @@ void tv_input_close(struct tv_input *input)
     if (input->announced) tv_handshake_withdraw(input->fd);
     drop_levels(input);
     close_descriptor(input);
+    close_producer(input);
     if (input->snapshot.name) tv_snapshot_release(&input->snapshot);
     tv_spool_free(input->spool);
     tv_arena_release(&input->arena);

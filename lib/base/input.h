@@ -1,5 +1,5 @@
-/* A file or standard input as plain bytes: decompressed (gzip, zstd) and converted to UTF-8. A file
- * gives the bytes that it had when it was opened, or an error. */
+/* A file or standard input as plain bytes: decompressed (gzip, zstd, xz, bzip2) and converted to UTF-8. A
+ * file gives the bytes that it had when it was opened, or an error. */
 #ifndef TV_BASE_INPUT_H
 #define TV_BASE_INPUT_H
 
@@ -8,10 +8,26 @@
 
 struct tv_input;
 
-/* A path of "-" is standard input. `encoding` is an iconv name, or NULL to leave the bytes alone. */
+/* A path of "-" is standard input. `encoding` is an iconv name, or NULL to leave the bytes alone, as those of
+ * a zip archive always are. A path that names a member (base/member.h) opens the file that holds it. */
 TV_MUST_CHECK tv_status tv_input_open(struct tv_context *context, const char *path, const char *encoding,
                                       struct tv_input **out, struct tv_error *err);
 void tv_input_close(struct tv_input *input); /* takes NULL */
+
+/* Bytes that come from no file. The first member of each kind. */
+struct tv_producer {
+    /* Gives no bytes only at the end. */
+    tv_status (*read)(struct tv_producer *producer, char *buffer, size_t capacity, size_t *n_read,
+                      struct tv_error *err);
+    void (*close)(struct tv_producer *producer);
+};
+
+/* Takes over the producer, even on failure. */
+TV_MUST_CHECK tv_status tv_input_from_producer(struct tv_context *context, const char *name,
+                                               struct tv_producer *producer, const char *encoding,
+                                               struct tv_input **out, struct tv_error *err);
+/* Such an input takes over the one that its producer reads, and is live or a file as that is. */
+void tv_input_adopt(struct tv_input *input, struct tv_input *source);
 
 /* For messages and origins: the path as given, or "stdin". */
 const char *tv_input_name(const struct tv_input *input);

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/kin.h"
 #include "base/loan.h"
+#include "base/member.h"
 #include "base/memory.h"
 #include "base/progress.h"
 #include "base/relay.h"
@@ -33,6 +34,7 @@
 struct tv_output {
     struct tv_arena arena;
     const char *path; /* as given; NULL for standard output */
+    const char *member;
     struct tv_target target;
     struct tv_draft *draft;
     int fd;
@@ -60,11 +62,30 @@ static tv_status fail(const struct tv_output *output, struct tv_error *err)
     return tv_fail_errno(err, "cannot write \"%s\"", output->path);
 }
 
-static enum tv_compression compression_for(const char *path)
+static bool take_path(struct tv_output *output, const char *path)
 {
-    const char *extension = strrchr(path, '.');
-    if (extension && !strcasecmp(extension, ".gz")) return TV_GZIP;
-    return extension && !strcasecmp(extension, ".zst") ? TV_ZSTD : TV_UNCOMPRESSED;
+    const char *const kept = tv_arena_text(&output->arena, path, strlen(path));
+    if (!kept || !(output->path = tv_path_file(&output->arena, kept))) return false;
+    output->member = tv_path_member(kept);
+    const char *const name = basename(output->path), *const dot = strrchr(name, '.');
+    struct tv_compressor *const compressor = &output->compressor;
+    if (dot) compressor->kind = tv_compression_of_extension(dot + 1, strlen(dot + 1));
+    if (compressor->kind != TV_ZIP) return true;
+    compressor->member =
+        output->member ? output->member : tv_arena_text(&output->arena, name, (size_t)(dot - name));
+    return compressor->member != NULL;
+}
+
+const char *tv_output_sheet(const struct tv_output *output)
+{
+    return output->compressor.kind == TV_ZIP ? NULL : output->member;
+}
+
+bool tv_output_extend_member(struct tv_output *output, const char *extension)
+{
+    const char **const member = &output->compressor.member;
+    if (!*member || output->member || !extension || strchr(*member, '.')) return true;
+    return (*member = tv_arena_printf(&output->arena, "%s.%s", *member, extension)) != NULL;
 }
 
 /* A copy shares the offset and the append mode, and the commit can close it to hear of a delayed write
@@ -109,11 +130,7 @@ static tv_status open_path(struct tv_output *output, struct tv_error *err)
 
 static tv_status attach(struct tv_output *output, const char *path, struct tv_error *err)
 {
-    if (path && strcmp(path, "-") != 0) {
-        output->path = tv_arena_text(&output->arena, path, strlen(path));
-        TV_NEED(output->path, err);
-        output->compressor.kind = compression_for(path);
-    }
+    if (path && strcmp(path, "-") != 0) TV_NEED(take_path(output, path), err);
     TV_TRY(output->path ? open_path(output, err) : copy_descriptor(output, STDOUT_FILENO, err));
     struct stat info;
     if (fstat(output->fd, &info)) return fail(output, err);

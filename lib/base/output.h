@@ -10,8 +10,8 @@ struct tv_output;
 
 /* A path of NULL or "-" is standard output. A regular file is written beside its target (after links), keeps
  * the target's permissions, and is synced. A device, a FIFO or an open descriptor such as /dev/stdout is
- * written directly. A path ending in .gz or .zst is compressed. Opening one file twice, by any names, is
- * TV_ERR_USAGE. */
+ * written directly. A path ending in .gz, .zst, .xz, .bz2 or .zip is compressed. One that names a member
+ * (base/member.h) replaces the whole file. Opening one file twice, by any names, is TV_ERR_USAGE. */
 TV_MUST_CHECK tv_status tv_output_open(const struct tv_context *context, const char *path,
                                        struct tv_output **out, struct tv_error *err);
 enum tv_durability {
@@ -50,6 +50,11 @@ TV_MUST_CHECK tv_status tv_output_greet(struct tv_output *output, const void *gr
  * greeting it is foreign. The result is the output itself, or a part of it that is committed and closed with
  * it. */
 struct tv_output *tv_output_for_peer(struct tv_output *output, enum tv_peer peer);
+
+/* The sheet that the path names, or NULL. */
+const char *tv_output_sheet(const struct tv_output *output);
+/* Gives the member of a zip archive this extension, unless it has one. False without memory. */
+TV_MUST_CHECK bool tv_output_extend_member(struct tv_output *output, const char *extension);
 
 /* Bytes written so far, before compression. */
 uint64_t tv_output_size(const struct tv_output *output);

@@ -15,7 +15,7 @@ static const struct {
       "write FILE, in the format that its name shows"}},
     {TV_TAKES_OUTPUT,
      {0, "to", TV_OPT_TEXT, COMMON(destination.format),
-      "csv|tsv|json|ndjson|markdown|html|table|parquet|arrow|tv", "write this format"}},
+      "csv|tsv|json|ndjson|markdown|html|table|parquet|arrow|xlsx|tv", "write this format"}},
     {TV_TAKES_OUTPUT,
      {0, "keep-hidden", TV_OPT_FLAG, COMMON(destination.options.keep_hidden), NULL,
       "keep filtered-out rows and levels in the output"}},
@@ -37,13 +37,15 @@ static const struct {
 };
 
 static const struct tv_option file_options[] = {
-    {0, "from", TV_OPT_TEXT, COMMON(read.from), "csv|tsv|json|ndjson|parquet|arrow|tv",
+    {0, "from", TV_OPT_TEXT, COMMON(read.from), "csv|tsv|json|ndjson|parquet|arrow|xlsx|tv",
      "read this format, whatever the name"},
     {0, "sep", TV_OPT_TEXT, COMMON(read.separator), "C", "fields are separated by C, or by tab"},
     {0, "quote", TV_OPT_TEXT, COMMON(read.quote), "C", "fields are quoted by C, or by none"},
+    {0, "escape", TV_OPT_TEXT, COMMON(read.escape), "C", "C makes the next quote or separator text"},
     {0, "decimal", TV_OPT_TEXT, COMMON(read.decimal_mark), "C", "the decimal mark is C, a point or a comma"},
     {0, "header", TV_OPT_FLAG, COMMON(read.header), NULL, "the first line is the names, even if numbers"},
     {0, "no-header", TV_OPT_FLAG, COMMON(read.no_header), NULL, "the first line is a row"},
+    {0, "names", TV_OPT_COLUMNS, COMMON(read.names), "NAMES", "name the columns of a file without a header"},
     {0, "skip", TV_OPT_COUNT, COMMON(read.skip), "N", "skip N lines above the header"},
     {0, "skip-after-header", TV_OPT_COUNT, COMMON(read.skip_after_header), "N",
      "skip N lines below the header"},
@@ -51,6 +53,8 @@ static const struct tv_option file_options[] = {
     {0, "comment", TV_OPT_TEXT, COMMON(read.comment), "C", "skip lines that start with C"},
     {0, "encoding", TV_OPT_TEXT, COMMON(read.encoding), "NAME", "convert from this encoding, such as latin1"},
     {0, "ragged", TV_OPT_FLAG, COMMON(read.ragged), NULL, "allow rows of the wrong length"},
+    {0, "sheet", TV_OPT_TEXT, COMMON(read.sheet), "NAME", "read this sheet, by name or number"},
+    {0, "range", TV_OPT_TEXT, COMMON(read.range), "CELLS", "read these cells of it, as B3:F20"},
     {0, "source-column", TV_OPT_TEXT, COMMON(read.source_column), "NAME",
      "add a column with each row's file"},
 };

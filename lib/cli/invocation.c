@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <getopt.h>
 
-#define MAX_OPTIONS 48
+#define MAX_OPTIONS 64
 #define FIRST_LONG_CODE 256
 #define OPERAND 1
 

@@ -1,6 +1,7 @@
 #include "cli/run.h"
 
 #include "cli/neighbour.h"
+#include "dataset/archive.h"
 #include "dataset/naming.h"
 #include "exec/as_typed.h"
 #include "exec/ops.h"
@@ -52,6 +53,7 @@ static tv_status check_options(const struct tv_write_options *options, const str
     if (options->null_text && !has_cells) unused = "--null";
     if (options->no_header && !has_cells) unused = "--no-header";
     if (options->separator && !is_delimited(format)) unused = "--sep";
+    if (options->decimal_mark && !is_delimited(format)) unused = "--decimal";
     if (options->spreadsheet && !is_delimited(format)) unused = "--spreadsheet";
     if (!unused) return tv_format_check_compression(format, options->compression, err);
     tv_fail(err, TV_ERR_USAGE, "%s has no meaning for writing %s", unused, format->name);
@@ -146,6 +148,9 @@ static tv_status write_plan(struct tv_plan *plan, const struct tv_node *root, st
     if (writing->destination->default_format)
         TV_TRY(check_options(&writing->destination->options, writing->format, err));
     TV_TRY(check_name(writing->destination, writing->format, writing->output, plan->arena, err));
+    if (path_of(writing->destination))
+        TV_TRY(tv_archive_check_output(plan->context, writing->destination->path, err));
+    TV_NEED(tv_output_extend_member(writing->output, writing->format->extensions[0]), err);
     const bool is_stream = writing->format->open_writer == tv_stream_open_writer;
     const bool is_private = tv_output_is_private(writing->output);
     writing->drain = (struct tv_drain){.run = write_flow,

@@ -1,4 +1,5 @@
 /* A run's settings, and the rounds and their folders. */
+#include "base/member.h"
 #include "cluster/cutter.h"
 #include "cluster/folder.h"
 #include "plan/explain.h"
@@ -95,7 +96,7 @@ uint64_t tv_node_input_bytes(const struct tv_node *node)
 static void add_file_facts(struct tv_bytes *facts, const char *path)
 {
     struct stat status;
-    if (path && stat(path, &status) == 0)
+    if (path && tv_path_stat(path, &status) == 0)
         tv_bytes_printf(facts, "%jd %jd.%ld\n", (intmax_t)status.st_size, (intmax_t)status.st_ctim.tv_sec,
                         status.st_ctim.tv_nsec);
 }

@@ -1,8 +1,7 @@
 #include "dataset/dataset.h"
 
+#include "base/member.h"
 #include "dataset/listing.h"
-
-#include <sys/stat.h>
 
 struct tv_dataset *tv_dataset_new(struct tv_arena *arena, struct tv_strings paths,
                                   const struct tv_read_options *options)
@@ -35,7 +34,7 @@ struct tv_strings tv_dataset_operands(const struct tv_dataset *dataset)
 static bool is_regular_file(const char *path)
 {
     struct stat status;
-    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return strcmp(path, "-") != 0 && tv_path_stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 tv_status tv_dataset_open(struct tv_context *context, struct tv_arena *arena, struct tv_dataset *dataset,
@@ -69,7 +68,7 @@ bool tv_dataset_reads_standard_input(const struct tv_dataset *dataset)
 uint64_t tv_path_bytes(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
+    return tv_path_stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
 struct tv_dataset_abilities tv_dataset_abilities(const struct tv_dataset *dataset)

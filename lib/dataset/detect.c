@@ -1,5 +1,6 @@
 #include "dataset/detect.h"
 
+#include "base/zip.h"
 #include "format/parquet/parquet.h"
 #include "format/stream/stream.h"
 
@@ -24,17 +25,16 @@ static const struct signature signatures[] = {
     {BYTES(TV_PARQUET_MAGIC "\x15"), "parquet", NULL},
     {BYTES("ARROW1\0"), "arrow", NULL},
     {BYTES("\xff\xff\xff\xff"), "arrow", NULL},
-    {BYTES("PK\3\4"), "a workbook (.xlsx, .ods) or another zip archive",
-     "save the sheet as CSV; for an archive, use unzip -p FILE | tv-read"},
-    {BYTES("\xd0\xcf\x11\xe0"), "an Excel workbook (.xls) or another Office file", "save the sheet as CSV"},
+    {BYTES(TV_ZIP_MAGIC), "xlsx", NULL},
+    {BYTES("\xd0\xcf\x11\xe0"),
+     "an old Excel workbook (.xls), an encrypted one or another Office file, which are not read",
+     "save it as .xlsx, without a password"},
     {BYTES("\xff\xfe\0\0"), "UTF-32 text", "give --encoding utf-32"},
     {BYTES("\0\0\xfe\xff"), "UTF-32 text", "give --encoding utf-32"},
     {BYTES("\xff\xfe"), "UTF-16 text", "give --encoding utf-16"},
     {BYTES("\xfe\xff"), "UTF-16 text", "give --encoding utf-16"},
-    {BYTES("\xfd"
-           "7zXZ\0"),
-     "compressed with xz", "use xz -dc FILE | tv-read"},
-    {BYTES("BZh?1AY&SY"), "compressed with bzip2", "use bzip2 -dc FILE | tv-read"},
+    {BYTES("\3757zXZ\0"), "compressed twice", "use xz -dc FILE | tv-read"},
+    {BYTES("BZh?1AY&SY"), "compressed twice", "use bzip2 -dc FILE | tv-read"},
     {BYTES("\x04\x22\x4d\x18"), "compressed with lz4", "use lz4 -dc FILE | tv-read"},
     {BYTES("\x1f\x8b"), "compressed twice", "use gzip -dc FILE | tv-read"},
     {BYTES("7z\xbc\xaf"), "a 7-Zip archive", "use 7z e -so FILE | tv-read"},
@@ -125,8 +125,8 @@ tv_status tv_refuse_empty(const struct tv_input *input, struct tv_error *err)
     return tv_hint(err, "a table has at least a header: did the command that made it fail?");
 }
 
-tv_status tv_detect_format(struct tv_input *input, const char *from, const struct tv_format **out,
-                           struct tv_error *err)
+tv_status tv_detect_format(struct tv_input *input, const char *file_name, const char *from,
+                           const struct tv_format **out, struct tv_error *err)
 {
     if (from) TV_TRY(tv_format_named(from, out, err));
     if (from && !(*out)->open_reader)
@@ -142,16 +142,20 @@ tv_status tv_detect_format(struct tv_input *input, const char *from, const struc
         tv_fail(err, TV_ERR_BAD_INPUT, "%s is %s", name, signature->kind);
         return tv_hint(err, "%s", signature->remedy);
     }
+    if (from && signature && strcmp(signature->kind, "xlsx") == 0 && strcmp(from, "xlsx") != 0)
+        return tv_fail(err, TV_ERR_USAGE, "%s is a workbook, and --from says %s", name, from);
     if (from) return TV_OK;
     if (signature) return tv_format_named(signature->kind, out, err);
 
-    *out = tv_format_of_path(name);
+    *out = tv_format_of_path(file_name);
     if (*out && !(*out)->open_reader) {
         tv_fail(err, TV_ERR_UNSUPPORTED, "%s is named as %s, which is written but cannot be read", name,
                 (*out)->name);
         return tv_hint(err, "if it holds another format, name that with tv-read --from");
     }
-    if (*out && (*out)->open_reader != tv_csv_open_reader) return TV_OK;
+    /* Many exports are named as workbooks, and are text. */
+    if (*out && (*out)->open_reader != tv_csv_open_reader && (*out)->open_reader != tv_xlsx_open_reader)
+        return TV_OK;
     bool is_json = false;
     TV_TRY(looks_like_json(input, &is_json, err));
     return tv_format_named(is_json ? "json" : "csv", out, err);

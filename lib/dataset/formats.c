@@ -1,5 +1,8 @@
 #include "dataset/formats.h"
 
+#include "base/compressor.h"
+#include "base/member.h"
+
 #include <strings.h>
 
 const struct tv_format tv_formats[] = {
@@ -13,6 +16,7 @@ const struct tv_format tv_formats[] = {
     {"parquet", {"parquet", "pq"}, tv_parquet_open_reader, tv_parquet_open_writer, true},
     {"arrow", {"arrow", "feather", "ipc"}, tv_arrow_open_reader, tv_arrow_open_writer, true},
     {"arrows", {"arrows"}, tv_arrow_open_reader, tv_arrow_stream_open_writer, true},
+    {"xlsx", {"xlsx", "xlsm"}, tv_xlsx_open_reader, tv_xlsx_open_writer, true},
     {"tv", {"tv"}, tv_stream_open_reader, tv_stream_open_writer, true},
 };
 const size_t tv_n_formats = TV_COUNT(tv_formats);
@@ -40,10 +44,11 @@ static bool has_extension(const char *path, size_t n_bytes, const char *extensio
 const struct tv_format *tv_format_of_path(const char *path)
 {
     size_t n_bytes = strlen(path);
-    if (has_extension(path, n_bytes, "gz"))
-        n_bytes -= strlen(".gz");
-    else if (has_extension(path, n_bytes, "zst"))
-        n_bytes -= strlen(".zst");
+    const char *const member = tv_path_member(path);
+    if (member && !tv_path_is_zip(path)) n_bytes = (size_t)(member - 1 - path);
+    const char *const dot = memrchr(path, '.', n_bytes);
+    if (dot && tv_compression_of_extension(dot + 1, (size_t)(path + n_bytes - dot - 1)) != TV_UNCOMPRESSED)
+        n_bytes = (size_t)(dot - path);
     for (const struct tv_format *format = tv_formats; format < tv_formats + tv_n_formats; format++)
         for (size_t i = 0; i < TV_COUNT(format->extensions) && format->extensions[i]; i++)
             if (has_extension(path, n_bytes, format->extensions[i])) return format;
@@ -53,7 +58,8 @@ const struct tv_format *tv_format_of_path(const char *path)
 tv_status tv_format_check_compression(const struct tv_format *format, const char *compression,
                                       struct tv_error *err)
 {
-    if (!compression || format->open_reader == tv_parquet_open_reader || format->open_reader == tv_arrow_open_reader)
+    if (!compression || format->open_reader == tv_parquet_open_reader ||
+        format->open_reader == tv_arrow_open_reader)
         return TV_OK;
     tv_fail(err, TV_ERR_USAGE, "--compression has no meaning for writing %s", format->name);
     return tv_hint(err, "it is for Parquet and Arrow; to compress a whole file, end its name in .gz or .zst");

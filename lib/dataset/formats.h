@@ -18,7 +18,7 @@ extern const size_t tv_n_formats;
 
 /* Fails with a usage error that lists the formats. */
 TV_MUST_CHECK tv_status tv_format_named(const char *name, const struct tv_format **out, struct tv_error *err);
-/* By extension, in any letter case and before any .gz or .zst; NULL if it names none. */
+/* By extension, in any letter case and before that of any compression; NULL if it names none. */
 const struct tv_format *tv_format_of_path(const char *path);
 /* Refuses --compression, unless it is NULL, for a format that has none within it. */
 TV_MUST_CHECK tv_status tv_format_check_compression(const struct tv_format *format, const char *compression,

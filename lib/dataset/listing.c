@@ -2,7 +2,9 @@
 
 #include "base/glob.h"
 #include "base/list.h"
+#include "base/member.h"
 #include "base/parallel.h"
+#include "dataset/archive.h"
 #include "dataset/formats.h"
 
 #include <dirent.h>
@@ -226,12 +228,28 @@ static tv_status match(struct tv_arena *arena, const char *pattern, struct tv_st
     return TV_OK;
 }
 
+static tv_status match_members(const struct tv_context *context, struct tv_arena *arena, const char *operand,
+                               struct tv_strings *members, struct tv_error *err)
+{
+    const char *file = tv_path_file(arena, operand);
+    struct tv_strings files = {0};
+    TV_NEED(file, err);
+    if (is_glob(file))
+        TV_TRY(match(arena, file, &files, err));
+    else
+        files = (struct tv_strings){1, &file};
+    for (size_t i = 0; i < files.count; i++)
+        TV_TRY(tv_archive_match(context, arena, files.at[i], tv_path_member(operand), members, err));
+    return TV_OK;
+}
+
 static tv_status expand(const struct tv_context *context, struct tv_arena *arena, const char *operand,
                         struct tv_strings *files, struct tv_error *err)
 {
     if (strcmp(operand, "-") == 0) return TV_OK;
     if (is_folder(operand)) return walk_folder(context, arena, operand, files, err);
     if (!is_glob(operand)) return TV_OK;
+    if (tv_path_member(operand)) return match_members(context, arena, operand, files, err);
     TV_TRY(match(arena, operand, files, err));
     if (files->count > 0) return TV_OK;
     /* It may match folders. */

@@ -1,18 +1,19 @@
 #include "dataset/naming.h"
 
+#include "base/member.h"
 #include "dataset/formats.h"
 
 #include <strings.h>
 
 /* Lists of extensions, each followed by a space. */
-#define WRITTEN_COMPRESSIONS "gz zst "
+#define WRITTEN_COMPRESSIONS "gz zst xz bz2 zip "
 #define OTHER_COMPRESSIONS \
-    "7z bgz br bz bz2 gzip lz lz4 lzma lzo rar snappy svgz sz tar tbz tbz2 tgz txz xz z zip zlib zstd "
+    "7z bgz br bz gzip lz lz4 lzma lzo rar snappy svgz sz tar tbz tbz2 tgz txz z zlib zstd "
 #define OTHER_FORMATS                                                                                        \
     "accdb avro bmp bson cbor db dbf doc docx dta duckdb eps fods fst geojson gif gpkg h5 hdf5 jpeg jpg "    \
     "mat "                                                                                                   \
     "mdb msgpack nc npy npz numbers ods odt orc pdf pickle pkl png ppt pptx rda rdata rds rtf sas7bdat sav " \
-    "shp sqlite sqlite3 svg tif tiff toml webp xls xlsb xlsm xlsx xml xpt yaml yml "
+    "shp sqlite sqlite3 svg tif tiff toml webp xls xlsb xml xpt yaml yml "
 
 /* Other programs give these formats these names too, and expect them there. */
 static const struct {
@@ -47,18 +48,31 @@ static tv_status fail_compression(const char *name, struct extension extension, 
             extension.n_bytes, extension.text);
     if (redirected && is_listed(extension, WRITTEN_COMPRESSIONS))
         return tv_hint(err, "use -o %s in place of >", name);
-    return tv_hint(err, "-o compresses .gz and .zst; for any other, pipe --to FORMAT into its program");
+    return tv_hint(
+        err, "-o compresses .gz, .zst, .xz, .bz2 and .zip; for any other, pipe --to FORMAT into its program");
 }
 
 tv_status tv_check_file_name(const char *path, const char *format, bool redirected, struct tv_error *err)
 {
-    const char *const name = basename(path);
+    const char *const member = tv_path_member(path);
+    TV_AUTO_ARENA struct tv_arena arena = {0};
+    if (member &&
+        (!member[0] || member[0] == '/' || member[strlen(member) - 1] == '/' || strstr(member, "../")))
+        return tv_fail(err, TV_ERR_USAGE, "\"%s\" has no plain name after the #", path);
+    const bool is_packed = member && tv_path_is_zip(path);
+    const char *const whole = is_packed ? member : tv_path_file(&arena, path);
+    TV_NEED(whole, err);
+    const char *const name = basename(whole);
     struct extension extension = last_extension(name, name + strlen(name));
-    if (!redirected && is_listed(extension, WRITTEN_COMPRESSIONS))
+    if (!redirected && !is_packed && is_listed(extension, WRITTEN_COMPRESSIONS))
         extension = last_extension(name, extension.text - 1);
     if (is_listed(extension, WRITTEN_COMPRESSIONS OTHER_COMPRESSIONS))
         return fail_compression(name, extension, redirected, err);
 
+    if (is_listed(extension, "xlsm ")) {
+        tv_fail(err, TV_ERR_USAGE, "\"%s\" is named as a workbook with macros, which is not written", name);
+        return tv_hint(err, "end the name in .xlsx");
+    }
     for (size_t i = 0; i < TV_COUNT(also_named); i++)
         if (strcmp(also_named[i].format, format) == 0 && is_listed(extension, also_named[i].extensions))
             return TV_OK;

@@ -1,5 +1,6 @@
 /* Opens each input in its format, and puts on top what the options ask for. */
 #include "base/parallel.h"
+#include "dataset/archive.h"
 #include "dataset/detect.h"
 #include "dataset/levels.h"
 #include "dataset/listing.h"
@@ -7,6 +8,7 @@
 #include "dataset/schema_file.h"
 #include "dataset/stack.h"
 #include "format/csv/reader.h"
+#include "format/csv/sheet.h"
 #include "format/json/reader.h"
 
 struct inputs {
@@ -17,11 +19,13 @@ struct inputs {
     struct tv_opened *opened;
     bool *is_empty;
     struct tv_arena *arenas; /* one each, so that threads can open them at once */
+    struct tv_archive_cache archives;
 };
 
 static void close_inputs(void *argument)
 {
-    const struct inputs *const inputs = argument;
+    struct inputs *const inputs = argument;
+    tv_archive_cache_release(&inputs->archives);
     for (size_t i = 0; i < inputs->count; i++) {
         struct tv_reader *const reader = inputs->opened[i].reader;
         if (reader) reader->class->close(reader);
@@ -54,6 +58,9 @@ static tv_status open_input(void *argument, size_t index, size_t worker, struct 
     if (!opened->input && tv_input_open(inputs->context, inputs->paths->at[index], options->encoding,
                                         &opened->input, err) != TV_OK)
         return tv_explain_unlisted(inputs->paths->at[index], err);
+    const char *name = NULL;
+    TV_TRY(
+        tv_archive_enter(inputs->context, &inputs->archives, options->encoding, &opened->input, &name, err));
     if (inputs->count > 1 && !tv_input_is_live(opened->input)) {
         const char *bytes = NULL;
         size_t n_bytes = 0;
@@ -61,7 +68,7 @@ static tv_status open_input(void *argument, size_t index, size_t worker, struct 
         inputs->is_empty[index] = n_bytes == 0;
     }
     TV_TRY(inputs->is_empty[index] ? tv_format_named("json", &format, err)
-                                   : tv_detect_format(opened->input, options->from, &format, err));
+                                   : tv_detect_format(opened->input, name, options->from, &format, err));
     if (must_hold(inputs, format)) TV_TRY(tv_input_hold(opened->input, err));
     TV_TRY(
         format->open_reader(inputs->context, &inputs->arenas[index], opened->input, options, &reader, err));
@@ -86,17 +93,23 @@ static tv_status check_empty_files(const struct inputs *inputs, struct tv_error 
 
 static tv_status check_options(const struct inputs *inputs, struct tv_error *err)
 {
-    bool has_delimited = false, has_text = false;
+    unsigned kinds = 0;
     for (size_t i = 0; i < inputs->count; i++) {
-        has_delimited |= tv_reader_is_csv(inputs->opened[i].reader);
-        has_text |= inputs->opened[i].reader->is_text;
+        const struct tv_reader *const reader = inputs->opened[i].reader;
+        kinds |= tv_reader_is_sheet(reader) ? TV_SHEET_INPUT
+                 : tv_reader_is_csv(reader) ? TV_DELIMITED_INPUT
+                 : reader->is_text          ? TV_JSON_INPUT
+                                            : 0;
     }
-    const char *option = has_delimited ? NULL : tv_read_option_for_delimited(&inputs->options);
-    if (!option && !has_text && inputs->options.encoding) option = "--encoding";
+    const char *const option = tv_read_option_unused(&inputs->options, kinds);
     if (!option) return TV_OK;
     tv_fail(err, TV_ERR_USAGE, "%s does not apply to %s, which is %s", option,
-            tv_input_name(inputs->opened[0].input), has_text ? "JSON" : "a table with types");
-    return tv_hint(err, "give it to the tool that reads the text, as in <(tv-read %s ... FILE)", option);
+            tv_input_name(inputs->opened[0].input),
+            kinds & TV_DELIMITED_INPUT ? "delimited text"
+            : kinds & TV_SHEET_INPUT   ? "a workbook"
+            : kinds                    ? "JSON"
+                                       : "a table with types");
+    return tv_hint(err, "give it to the tool that reads that file, as in <(tv-read %s ... FILE)", option);
 }
 
 static tv_status check_paths(const struct tv_strings *paths, struct tv_error *err)
@@ -126,6 +139,7 @@ tv_status tv_reader_open(struct tv_context *context, struct tv_arena *arena, con
                               .paths = paths,
                               .count = paths->count,
                               .options = *options,
+                              .archives.lock = PTHREAD_MUTEX_INITIALIZER,
                               .opened = tv_arena_array(arena, paths->count, sizeof *inputs->opened),
                               .is_empty = tv_arena_array(arena, paths->count, sizeof *inputs->is_empty),
                               .arenas = tv_arena_array(arena, paths->count, sizeof *inputs->arenas)};

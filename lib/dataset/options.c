@@ -2,25 +2,32 @@
 
 #include "format/text/profile.h"
 
-const char *tv_read_option_for_delimited(const struct tv_read_options *options)
+const char *tv_read_option_unused(const struct tv_read_options *options, unsigned kinds)
 {
+    const unsigned with_header = TV_DELIMITED_INPUT | TV_SHEET_INPUT;
     const struct {
-        bool is_given;
         const char *name;
+        bool is_given;
+        unsigned kinds;
     } all[] = {
-        {options->separator, "--sep"},
-        {options->decimal_mark, "--decimal"},
-        {options->quote, "--quote"},
-        {options->comment, "--comment"},
-        {options->header, "--header"},
-        {options->no_header, "--no-header"},
-        {options->ragged, "--ragged"},
-        {options->skip.given, "--skip"},
-        {options->skip_after_header.given, "--skip-after-header"},
-        {options->skip_footer.given, "--skip-footer"},
+        {"--sep", options->separator, TV_DELIMITED_INPUT},
+        {"--decimal", options->decimal_mark, with_header},
+        {"--quote", options->quote, TV_DELIMITED_INPUT},
+        {"--escape", options->escape, TV_DELIMITED_INPUT},
+        {"--comment", options->comment, TV_DELIMITED_INPUT},
+        {"--header", options->header, with_header},
+        {"--no-header", options->no_header, with_header},
+        {"--names", options->names, with_header},
+        {"--ragged", options->ragged, TV_DELIMITED_INPUT},
+        {"--skip", options->skip.given, with_header},
+        {"--skip-after-header", options->skip_after_header.given, with_header},
+        {"--skip-footer", options->skip_footer.given, with_header},
+        {"--encoding", options->encoding, TV_DELIMITED_INPUT | TV_JSON_INPUT},
+        {"--sheet", options->sheet, TV_SHEET_INPUT},
+        {"--range", options->range, TV_SHEET_INPUT},
     };
     for (size_t i = 0; i < TV_COUNT(all); i++)
-        if (all[i].is_given) return all[i].name;
+        if (all[i].is_given && !(all[i].kinds & kinds)) return all[i].name;
     return NULL;
 }
 

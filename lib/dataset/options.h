@@ -4,8 +4,10 @@
 
 #include "format/reader.h"
 
-/* The name of the first option given that only delimited text has a use for, or NULL. */
-const char *tv_read_option_for_delimited(const struct tv_read_options *options);
+enum tv_input_kind { TV_DELIMITED_INPUT = 1, TV_SHEET_INPUT = 2, TV_JSON_INPUT = 4 };
+
+/* The first option that is given and that applies to none of these kinds, or NULL. */
+const char *tv_read_option_unused(const struct tv_read_options *options, unsigned kinds);
 /* Whether the options can change a table that already has types. */
 bool tv_read_options_retype(const struct tv_read_options *options);
 /* The options that every input of a tool shares, without those that describe one file. */

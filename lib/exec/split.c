@@ -1,5 +1,5 @@
-/* Sorted rows are cut into blocks, each within one part. A wave of blocks is encoded in parallel, and then its
- * parts are written in parallel. */
+/* Sorted rows are cut into blocks, each within one part. A wave of blocks is encoded in parallel, and then
+ * its parts are written in parallel. */
 #include "exec/split.h"
 
 #include "base/parallel.h"
@@ -114,7 +114,7 @@ static tv_status write_part(void *argument, size_t index, size_t worker, struct 
         if (block->part == part) TV_TRY(part->writer->class->emit(part->writer, &block->encoded, err));
     if (!part->has_ended) return TV_OK;
     TV_TRY(part->writer->class->finish(part->writer, err));
-    return tv_output_finish(part->request.output, err);
+    return part->request.output ? tv_output_finish(part->request.output, err) : TV_OK;
 }
 
 static tv_status write_wave(struct splitter *splitter, struct tv_error *err)
@@ -140,7 +140,8 @@ static tv_status end_block(struct splitter *splitter, struct tv_error *err)
     const size_t n_threads = splitter->context->settings.n_threads;
     const bool is_full =
         splitter->n_blocks >= n_threads && splitter->n_cells >= n_threads * WAVE_CELLS_PER_THREAD;
-    return is_full || !tv_memory_allows(splitter->context, TV_MEMORY_QUEUE, splitter->n_cells * sizeof(tv_str), 0)
+    return is_full || !tv_memory_allows(splitter->context, TV_MEMORY_QUEUE,
+                                        splitter->n_cells * sizeof(tv_str), 0)
                ? write_wave(splitter, err)
                : TV_OK;
 }
@@ -172,7 +173,8 @@ static tv_status begin_part(struct splitter *splitter, const struct tv_batch *ba
     return TV_OK;
 }
 
-static bool has_key_of(const struct part *part, struct tv_columns keys, const struct tv_batch *batch, size_t row)
+static bool has_key_of(const struct part *part, struct tv_columns keys, const struct tv_batch *batch,
+                       size_t row)
 {
     for (size_t i = 0; i < keys.count; i++) {
         const struct tv_vector *const column = batch->columns[keys.at[i]];
@@ -273,10 +275,12 @@ static tv_status arrange(const struct tv_exec *exec, struct tv_flow **flow, stru
     if (!request->sizes_decimals || !has_decimals(request->schema))
         return request->keys.count > 0 ? tv_flow_sort_by(exec, flow, request->keys, err) : TV_OK;
     const size_t n_columns = request->schema->n_fields;
-    struct decimal_survey survey = {request->schema, tv_arena_array(exec->arena, n_columns, sizeof(atomic_bool))};
+    struct decimal_survey survey = {request->schema,
+                                    tv_arena_array(exec->arena, n_columns, sizeof(atomic_bool))};
     bool *const is_wide = tv_arena_array(exec->arena, n_columns, sizeof *is_wide);
     TV_NEED(survey.is_wide && is_wide, err);
-    TV_TRY(tv_flow_visit(exec, flow, (struct tv_visit){survey_decimals, &survey, .accepts = TV_ACCEPTS_ANY}, err));
+    TV_TRY(tv_flow_visit(exec, flow, (struct tv_visit){survey_decimals, &survey, .accepts = TV_ACCEPTS_ANY},
+                         err));
     struct tv_store *store = NULL;
     TV_TRY(request->keys.count > 0 ? tv_flow_sort_by(exec, flow, request->keys, err)
                                    : tv_flow_store(exec, *flow, &store, err));

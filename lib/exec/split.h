@@ -12,7 +12,8 @@ struct tv_split_request {
     tv_writer_opener *open_writer;
     const struct tv_write_options *options;
     bool sizes_decimals; /* the format gives a dec its precision by its values, so all must be seen first */
-    /* Opens the output of a part, given its first row. The caller commits it, and closes it in any case. */
+    /* Opens the output of a part, given its first row. The caller commits it, and closes it in any case. It
+     * may be NULL for a writer that needs none. */
     tv_status (*open_output)(void *state, const struct tv_batch *batch, size_t row, struct tv_output **out,
                              struct tv_error *err);
     void *state;

@@ -26,7 +26,11 @@ struct tv_read_options {
     const char *separator;
     const char *decimal_mark;
     const char *quote;
+    const char *escape;
     const char *comment;
+    const char *names;
+    const char *sheet;
+    const char *range;
     const char *encoding;
     const char *schema_path;
     const char *source_column;

@@ -10,12 +10,15 @@
 /* The options of tv-write, as typed. */
 struct tv_write_options {
     const char *separator;
+    const char *decimal_mark;
     const char *null_text;
     const char *compression; /* of the pages or buffers within a file */
     bool no_header;
     bool spreadsheet;
     bool keep_hidden;
     struct tv_count max_rows;
+    struct tv_xlsx_package
+        *workbook; /* set by tv-split, whose parts are then its sheets and have no outputs */
 };
 
 /* Everything here outlives the writer. */

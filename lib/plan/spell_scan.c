@@ -18,6 +18,10 @@ static void add_layout_options(struct tv_speller *speller, const struct tv_read_
     tv_shell_option(speller->out, "--from", options->from);
     tv_shell_option(speller->out, "--sep", options->separator);
     tv_shell_option(speller->out, "--quote", options->quote);
+    tv_shell_option(speller->out, "--escape", options->escape);
+    tv_shell_option(speller->out, "--names", options->names);
+    tv_shell_option(speller->out, "--sheet", options->sheet);
+    tv_shell_option(speller->out, "--range", options->range);
     tv_shell_option(speller->out, "--decimal", options->decimal_mark);
     tv_shell_option(speller->out, "--comment", options->comment);
     tv_shell_option(speller->out, "--encoding", options->encoding);

@@ -51,7 +51,7 @@ static bool gives_stream(const struct tv_stage *stage)
 static bool takes_table(const struct tv_stage *stage, const struct tv_node *node)
 {
     const struct tv_read_options *const read = &stage->lowering.invocation->common.read;
-    return !read->from && !read->encoding && !read->source_column && !tv_read_option_for_delimited(read) &&
+    return !read->from && !read->source_column && !tv_read_option_unused(read, 0) &&
            count_uses(stage->node, stage->lowering.stage, node) == 1;
 }
 

@@ -49,7 +49,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
 
 const struct tv_verb tv_verb_read = {
     .command = {.name = "tv-read",
-                .summary = "read CSV, TSV, JSON, Parquet, Arrow or the stream",
+                .summary = "read CSV, TSV, JSON, Parquet, Arrow, workbooks or the stream",
                 .usage = "[OPTION...] [FILE...]",
                 .example = "tv-read sales.csv --type zip=str --where 'units > 10'",
                 .options = options,

@@ -1,9 +1,11 @@
 #include "exec/split.h"
+#include "base/member.h"
 #include "cli/verb.h"
 #include "column/text_facts.h"
 #include "dataset/naming.h"
 #include "dataset/part_set.h"
 #include "dataset/template.h"
+#include "format/xlsx/package.h"
 #include "plan/bind.h"
 #include "plan/compute.h"
 
@@ -36,6 +38,8 @@ struct splitting {
     struct tv_drain drain;
     const struct tv_lowering *lowering;
     const struct tv_format *format;
+    struct tv_write_options write;
+    size_t n_sheets;
     struct namer namer;
     struct tv_part_set parts;
     struct tv_part_place place;
@@ -70,8 +74,15 @@ static tv_status open_file(void *state, const struct tv_batch *batch, size_t row
         return tv_hint(err, "split by a coarser key, or into longer parts");
     }
     TV_AUTO_ARENA struct tv_arena arena = {0};
-    const char *const path = name_file(&splitting->namer, &arena, batch, row, splitting->parts.n_parts + 1);
+    const char *const path =
+        name_file(&splitting->namer, &arena, batch, row, splitting->parts.n_parts + splitting->n_sheets + 1);
     TV_NEED(path, err);
+    if (splitting->write.workbook) {
+        const char *const template = splitting->lowering->invocation->operands.at[0];
+        splitting->n_sheets++;
+        return tv_xlsx_package_add_sheet(splitting->write.workbook,
+                                         path + (tv_path_member(template) - template), err);
+    }
     return tv_part_set_add(&splitting->parts, path, out, err);
 }
 
@@ -151,7 +162,7 @@ static tv_status split_flow(struct tv_drain *drain, const struct tv_exec *exec, 
     struct tv_split_request request = {.rows_per_part = args->by ? TV_ALL_ROWS : args->n_rows.value,
                                        .schema = flow->schema,
                                        .open_writer = splitting->format->open_writer,
-                                       .options = &args->write,
+                                       .options = &splitting->write,
                                        .sizes_decimals =
                                            splitting->format->open_writer == tv_parquet_open_writer,
                                        .open_output = open_file,
@@ -160,6 +171,14 @@ static tv_status split_flow(struct tv_drain *drain, const struct tv_exec *exec, 
     TV_TRY(choose_columns(exec, &flow, splitting, &request, err));
     request.keys = splitting->namer.keys;
     TV_TRY(tv_flow_split(exec, flow, &request, err));
+    /* A workbook needs a sheet, and no earlier one may stay. */
+    if (splitting->write.workbook && splitting->n_sheets == 0) {
+        const struct tv_write_request header = {exec->context, exec->arena, request.schema,
+                                                .options = request.options};
+        TV_TRY(tv_xlsx_package_add_sheet(splitting->write.workbook, "Sheet1", err));
+        TV_TRY(tv_flow_concat(exec, NULL, 0, request.schema, &flow, err));
+        return tv_flow_write(exec, flow, request.open_writer, &header, err);
+    }
 
     TV_NEED(splitting->header = header_of(arena, request.schema), err);
     if (!args->by)
@@ -174,8 +193,12 @@ static tv_status split_flow(struct tv_drain *drain, const struct tv_exec *exec, 
 
 static tv_status restart(struct tv_drain *drain, struct tv_error *err)
 {
-    (void)err;
-    tv_part_set_release(&((struct splitting *)drain)->parts);
+    struct splitting *const splitting = (struct splitting *)drain;
+    tv_part_set_release(&splitting->parts);
+    if (!splitting->write.workbook) return TV_OK;
+    tv_xlsx_package_free(splitting->write.workbook);
+    splitting->n_sheets = 0;
+    TV_NEED(splitting->write.workbook = tv_xlsx_package_new(splitting->parts.context), err);
     return TV_OK;
 }
 
@@ -252,12 +275,60 @@ static tv_status choose_format(const struct tv_invocation *invocation, const str
     return tv_hint(err, "end it in .csv, .parquet, .tv or the like, or add --to FORMAT");
 }
 
+static tv_status check_sheets(const char *template, struct tv_error *err)
+{
+    if (!tv_path_is_zip(template) && strchr(template, '{') >= tv_path_member(template)) return TV_OK;
+    tv_fail(err, TV_ERR_UNSUPPORTED, "the parts can share a file only as the sheets of one workbook");
+    return tv_hint(err, "write 'book.xlsx#{key}', or a file for each part, as in '{key}.csv.zip'");
+}
+
+static bool is_input(struct tv_context *context, const char *path, struct tv_bytes *inputs)
+{
+    struct stat info;
+    tv_file_ids_copy(&context->inputs, 0, inputs);
+    if (tv_path_stat(path, &info) != 0) return false;
+    const struct tv_file_id id = tv_file_id_of(&info);
+    for (size_t at = 0; at < inputs->size; at += sizeof id)
+        if (tv_file_id_compare(inputs->data + at, &id) == 0) return true;
+    return false;
+}
+
+static tv_status save_workbook(const struct splitting *splitting, const char *template, struct tv_error *err)
+{
+    TV_AUTO_BYTES struct tv_bytes inputs = {0};
+    if (is_input(splitting->lowering->plan->context, template, &inputs)) {
+        tv_fail(err, TV_ERR_USAGE, "the workbook of \"%s\" is an input, and the parts would overwrite it",
+                template);
+        return tv_hint(err, "write them to another workbook");
+    }
+    TV_NEED(!inputs.failed, err);
+    struct tv_output *output = NULL;
+    tv_status status = tv_output_open(splitting->parts.context, template, &output, err);
+    if (status == TV_OK) status = tv_xlsx_package_write(splitting->write.workbook, output, err);
+    if (status == TV_OK) status = tv_output_commit(output, err);
+    tv_output_close(output);
+    return status;
+}
+
+static tv_status split_into_sheets(struct splitting *splitting, const struct tv_node *root,
+                                   struct tv_error *err)
+{
+    struct tv_plan *const plan = splitting->lowering->plan;
+    const char *const template = splitting->lowering->invocation->operands.at[0];
+    TV_TRY(check_sheets(template, err));
+    TV_NEED(splitting->write.workbook = tv_xlsx_package_new(plan->context), err);
+    TV_TRY(tv_plan_run(plan, root, &splitting->drain, err));
+    return save_workbook(splitting, template, err);
+}
+
 static tv_status split_plan(struct splitting *splitting, const struct tv_node *root, struct tv_error *err)
 {
     struct tv_plan *const plan = splitting->lowering->plan;
     TV_TRY(choose_format(splitting->lowering->invocation, &splitting->format, err));
     splitting->drain.ignores_nullable = !splitting->format->typed;
     plan->optimizing.ignores_history = !splitting->format->typed;
+    if (tv_path_member(splitting->lowering->invocation->operands.at[0]))
+        return split_into_sheets(splitting, root, err);
     TV_TRY(tv_plan_run(plan, root, &splitting->drain, err));
     if (splitting->parts.n_parts == 0)
         tv_note(plan->context, "the table has no rows, so no file was written");
@@ -268,10 +339,12 @@ static tv_status run(const struct tv_lowering *lowering, const struct tv_node *r
 {
     struct splitting splitting = {.drain = {.run = split_flow, .restart = restart},
                                   .lowering = lowering,
+                                  .write = ((const struct split_args *)lowering->invocation->args)->write,
                                   .parts.context = lowering->plan->context,
                                   .place = {.looks_like_part = looks_like_part, .state = &splitting}};
     const tv_status status = split_plan(&splitting, root, err);
     tv_part_set_release(&splitting.parts);
+    tv_xlsx_package_free(splitting.write.workbook);
     if (status != TV_OK && err->stage == 0) err->stage = lowering->stage;
     return status;
 }

@@ -4,11 +4,13 @@
 
 static const struct tv_option options[] = {
     {0, "sep", TV_OPT_TEXT, WRITE(separator), "C", "separate fields by C, or by tab"},
+    {0, "decimal", TV_OPT_TEXT, WRITE(decimal_mark), "C", "write numbers with a point or a comma"},
     {0, "null", TV_OPT_TEXT, WRITE(null_text), "TEXT", "write a null as TEXT"},
     {0, "no-header", TV_OPT_FLAG, WRITE(no_header), NULL, "leave out the line of names"},
     {0, "max-rows", TV_OPT_COUNT, WRITE(max_rows), "N", "write at most N rows"},
     {0, "spreadsheet", TV_OPT_FLAG, WRITE(spreadsheet), NULL, "add a BOM, and keep formulas from running"},
-    {0, "compression", TV_OPT_TEXT, WRITE(compression), "NAME", "compress Parquet or Arrow with NAME, such as zstd"},
+    {0, "compression", TV_OPT_TEXT, WRITE(compression), "NAME",
+     "compress Parquet or Arrow with NAME, such as zstd"},
     {0},
 };
 

@@ -72,7 +72,7 @@ calls() {
     for name in x.xlsx x.XLS x.ods x.parquet x.json x.tsv x.parquet.gz; do
         fails 2 "output is csv, but \"$name\" is named like" "tv-read t.csv --to csv -o $name"
     done
-    for name in x.csv.xz x.csv.bz2 x.zip x.csv.br x.csv.lz4 x.tar.gz x.csv.gz.gz; do
+    for name in x.csv.7z x.csv.xz.zip x.csv.br x.csv.lz4 x.tar.gz x.csv.gz.gz; do
         fails 2 'named as compressed' "tv-write -i t.csv -o $name"
     done
     fails 2 'named like ndjson' 'tv-read t.csv --to json -o x.jsonl'

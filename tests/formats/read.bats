@@ -100,17 +100,16 @@ refuses() {
 }
 
 @test "other kinds of file are named, with the way out" {
-    refuses 'workbook.*save the sheet as CSV' 'PK\3\4\24\0'
+    refuses 'zip archive or workbook that is damaged' 'PK\3\4\24\0'
     refuses 'SQLite.*sqlite3' 'SQLite format 3\0'
-    refuses 'xz -dc' '\3757zXZ\0'
-    refuses 'bzip2 -dc' 'BZh11AY&SY'
+    refuses 'lz4 -dc' '\4\42\115\30'
     refuses 'web page' '<!DOCTYPE html>\n<p>Not found\n'
     refuses 'in.txt is empty' ''
     reads 'PAR1,TidyView\n1,2\n' | gives PAR1,TidyView 1,2
     reads '[m],[kg]\n1,2\n' | gives '[m],[kg]' 1,2
     reads ' [ {"a": 1} ]' | gives a 1
     reads '{"a"}\n1\n' --from csv | gives '"{""a""}"' 1
-    refuses 'no format "xlsx".*csv, tsv' 'a\n' --from xlsx
+    refuses 'no format "xls".*csv, tsv' 'a\n' --from xls
 }
 
 @test "gzip and zstd, in several members, and never cut short" {

@@ -54,7 +54,7 @@ keeps() {
 }
 
 @test "what a number would damage stays text" {
-    for value in 007 +4915112345 12345678901234567890 0x2F 1e400 4E2 1. 1.2.3; do
+    for value in 007 +4915112345 12345678901234567890 0x2F 1e400 4E2 1.2.3; do
         keeps str 1 "$value"
     done
     keeps str 1e-3 9007199254740993

@@ -6,9 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define INPUT_FILE "input"
-
-static void save_input(const char *input, size_t size)
+void save_input(const char *input, size_t size)
 {
     const int fd = open(INPUT_FILE, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     REQUIRE(fd >= 0 && write(fd, input, size) == (ssize_t)size && !close(fd));
@@ -78,6 +76,8 @@ void fuzz_csv(struct tv_arena *arena, char *input, size_t size)
                                           "--no-header --null x",
                                           "--comment '#' --skip 1",
                                           "--infer 2",
+                                          "--escape '\\'",
+                                          "--names a,b",
                                           "--decimal , --sep ';'"};
     save_input(input, size);
     run_both_ways(

@@ -11,13 +11,16 @@
 /* A table with a column of every type, for expressions and queries. */
 #define TABLE_FILE "table.tv"
 
+#define INPUT_FILE "input"
+void save_input(const char *input, size_t size);
+
 #define REQUIRE(condition) \
     ((condition) ? (void)0 : (fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition), abort()))
 
 /* The input is followed by a NUL, and may be changed. */
 typedef void fuzz_target(struct tv_arena *arena, char *input, size_t size);
 fuzz_target fuzz_stream, fuzz_csv, fuzz_json, fuzz_parquet, fuzz_arrow, fuzz_expression, fuzz_shell, fuzz_sql,
-    fuzz_demand;
+    fuzz_demand, fuzz_zip, fuzz_sheet;
 
 /* libFuzzer's entry points. The argument --target=NAME, which libFuzzer ignores, chooses the target. */
 int LLVMFuzzerInitialize(int *argc, char ***argv);

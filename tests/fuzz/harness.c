@@ -13,6 +13,7 @@ static const struct {
     {"stream", fuzz_stream},   {"csv", fuzz_csv},     {"json", fuzz_json},
     {"parquet", fuzz_parquet}, {"arrow", fuzz_arrow}, {"expression", fuzz_expression},
     {"shell", fuzz_shell},     {"sql", fuzz_sql},     {"demand", fuzz_demand},
+    {"zip", fuzz_zip},         {"sheet", fuzz_sheet},
 };
 
 static fuzz_target *chosen;

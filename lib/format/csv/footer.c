@@ -40,6 +40,10 @@ static enum line_kind kind_of(const struct tv_csv_dialect *dialect, struct tv_te
     size_t width = 0, n_filled = 0, start = 0;
     bool is_quoted = false;
     for (size_t i = 0; i <= line.size; i++) {
+        if (dialect->escape && i + 1 < line.size && line.bytes[i] == dialect->escape) {
+            i++;
+            continue;
+        }
         is_quoted ^= i < line.size && line.bytes[i] == dialect->quote;
         if (i < line.size && (is_quoted || line.bytes[i] != dialect->separator)) continue;
         const struct tv_text field = tv_text_trim((struct tv_text){line.bytes + start, i - start});
@@ -63,6 +67,10 @@ static bool has_open_quote(const struct tv_csv_dialect *dialect, struct tv_text 
 {
     bool is_open = false;
     for (size_t start = 0, end = 0; start < line.size; start = end + (end == start)) {
+        if (dialect->escape && line.bytes[start] == dialect->escape) {
+            end = start + 2;
+            continue;
+        }
         for (end = start; end < line.size && line.bytes[end] == dialect->quote;)
             end++;
         const bool is_at_edge = start == 0 || line.bytes[start - 1] == dialect->separator ||

@@ -1,6 +1,8 @@
 #include "format/csv/head.h"
 
+#include "column/cols.h"
 #include "format/csv/header.h"
+#include "format/csv/sheet.h"
 
 #include <inttypes.h>
 
@@ -13,6 +15,8 @@ struct finder {
     const struct tv_read_options *options;
     struct tv_csv_dialect dialect;
     bool separator_is_known;
+    bool has_header;
+    enum tv_csv_surplus surplus;
 
     /* What has been peeked at, and how much of that is passed over. */
     const char *bytes;
@@ -84,12 +88,29 @@ static tv_status skip_preamble(struct finder *finder, struct tv_error *err)
     return skip_lines(finder, TV_MAX(finder->options->skip.value, (uint64_t)names_separator), err);
 }
 
+/* Passes the lines that start with ##, as in VCF and GFF, if there are several. One may be a title or a
+ * header. */
+static tv_status skip_metadata(struct finder *finder, struct tv_error *err)
+{
+    size_t start = finder->offset;
+    uint64_t n_lines = 0;
+    for (size_t end = start;; start = end, n_lines++) {
+        TV_TRY(pass_lines(finder, 1, start + HEAD_BYTES, &end, err));
+        if (end - start < 2 || memcmp(finder->bytes + start, "##", 2) != 0 || end - start == HEAD_BYTES)
+            break;
+    }
+    if (n_lines < 2) return TV_OK;
+    tv_note(finder->context, "%s: the %" PRIu64 " lines that start with ## are skipped; --skip 0 keeps them",
+            tv_input_name(finder->input), n_lines);
+    return skip_lines(finder, n_lines, err);
+}
+
 /* Whether the outline, made with commas, is that of one name above numbers such as 2,50. */
 static bool commas_are_in_numbers(const struct finder *finder)
 {
     const struct tv_read_options *const options = finder->options;
     const struct tv_csv_outline *const outline = &finder->outline;
-    if (finder->separator_is_known || finder->dialect.separator != ',' || options->no_header ||
+    if (finder->separator_is_known || finder->dialect.separator != ',' || !finder->has_header ||
         options->ragged || outline->n_records == 0 || outline->records[0].width != 1)
         return false;
     size_t n_split = 0;
@@ -162,6 +183,7 @@ static tv_status check_name(const struct finder *finder, struct tv_text name, st
 {
     if (tv_utf8_valid_prefix(name.bytes, name.size) == name.size && !memchr(name.bytes, '\0', name.size))
         return TV_OK;
+    TV_TRY(tv_csv_check_cell(finder->text.name, name.bytes, name.size, err));
     tv_fail(err, TV_ERR_BAD_INPUT, "%s, line %" PRIu64 ": the name %s is not UTF-8 text", finder->text.name,
             finder->line, tv_quote(name.bytes, name.size).text);
     return tv_hint(err, "name the encoding, as in --encoding windows-1252 or --encoding utf-16le");
@@ -189,16 +211,46 @@ static bool rename_repeats(struct tv_arena *arena, struct tv_schema *names, cons
     return ok;
 }
 
+/* --names replaces all. */
+static tv_status give_names(const struct finder *finder, struct tv_arena *arena, struct tv_schema *names,
+                            struct tv_error *err)
+{
+    size_t count = 0;
+    for (const char *text = finder->options->names; text; count++) {
+        const size_t size = tv_cols_span(text, ",");
+        const char *const name = tv_cols_unquote(arena, text, size);
+        TV_NEED(name, err);
+        if (!name[0]) return tv_fail(err, TV_ERR_USAGE, "--names has an empty name");
+        if (count < names->n_fields) names->fields[count].name = name;
+        text = text[size] ? text + size + 1 : NULL;
+    }
+    if (count == names->n_fields) return tv_schema_check_names(names, err);
+    tv_fail(err, TV_ERR_LENGTH_MISMATCH, "%s has %zu columns, and --names gives %zu", finder->text.name,
+            names->n_fields, count);
+    return tv_hint(
+        err, "give a name for each column; --sep names the separator, and --skip N passes over a title");
+}
+
+static size_t count_names(const char *text)
+{
+    size_t count = 1;
+    for (; *(text += tv_cols_span(text, ",")); text++)
+        count++;
+    return count;
+}
+
 static tv_status take_names(struct finder *finder, struct tv_arena *arena, struct tv_csv_head *out,
                             struct tv_error *err)
 {
     const char *const origin = tv_arena_text(arena, finder->text.name, strlen(finder->text.name));
     const char *example = NULL;
+    const size_t n_unnamed = finder->surplus == TV_ROW_NAMES;
     out->names = tv_schema_new(arena, out->dialect.n_columns);
     TV_NEED(origin && out->names, err);
     for (size_t i = 0; i < out->dialect.n_columns; i++) {
+        const bool is_named = finder->has_header && !finder->options->names && i >= n_unnamed;
         const struct tv_text given =
-            finder->options->no_header ? (struct tv_text){"", 0} : tv_csv_record_field(&finder->rows, i);
+            is_named ? tv_csv_record_field(&finder->rows, i - n_unnamed) : (struct tv_text){"", 0};
         TV_TRY(check_name(finder, given, err));
         const char *const name = given.size ? tv_arena_text(arena, given.bytes, given.size)
                                             : tv_arena_printf(arena, "X%zu", i + 1);
@@ -206,8 +258,13 @@ static tv_status take_names(struct finder *finder, struct tv_arena *arena, struc
         if (!given.size && !example) example = name;
         tv_schema_add(out->names, &(struct tv_field){.name = name, .nullable = true, .origin = origin});
     }
+    if (finder->options->names) return give_names(finder, arena, out->names, err);
     TV_NEED(rename_repeats(arena, out->names, &example), err);
-    if (example && !finder->options->no_header)
+    if (n_unnamed)
+        tv_note(finder->context,
+                "%s has no name for its first column, which is taken for R's row names and named %s", origin,
+                out->names->fields[0].name);
+    else if (example && finder->has_header)
         tv_note(finder->context, "%s has empty or repeated names, so some columns are named like %s", origin,
                 tv_quote_text(example).text);
     return TV_OK;
@@ -272,18 +329,21 @@ static tv_status find_head(struct finder *finder, struct tv_arena *arena, struct
     const struct tv_read_options *const options = finder->options;
     const struct tv_csv_outline *const outline = &finder->outline;
     TV_TRY(skip_preamble(finder, err));
+    if (!options->skip.given && !options->comment) TV_TRY(skip_metadata(finder, err));
     TV_TRY(outline_head(finder, err));
     size_t header = 0;
-    if (!options->no_header && !options->skip.given)
+    if (finder->has_header && !options->skip.given)
         TV_TRY(tv_csv_find_header(&finder->text, outline, &finder->rows, &header, err));
     if (header == 1 && is_lone_name(finder)) header = 0;
-    if (header == 0 && !options->no_header) TV_TRY(keep_lone_column(finder, err));
-    if (!options->no_header && !options->header && !options->skip.given)
+    if (finder->has_header)
+        TV_TRY(tv_csv_find_surplus(&finder->text, outline, header, &finder->rows, &finder->surplus, err));
+    if (header == 0 && finder->has_header && !finder->surplus) TV_TRY(keep_lone_column(finder, err));
+    if (finder->has_header && !options->header && !options->skip.given)
         TV_TRY(tv_csv_check_header(&finder->text, outline, &finder->rows, header, err));
 
     const struct tv_csv_record *const record = &outline->records[header];
     const char *const line = finder->text.bytes + record->offset;
-    const bool starts_with_nulls = options->no_header && record->width == 1;
+    const bool starts_with_nulls = !finder->has_header && record->width == 1;
     if (!starts_with_nulls) pass_bytes(finder, finder->text.bytes, record->offset);
     if (header > 0)
         tv_note(finder->context, "%s: the header is on line %" PRIu64 ", and the title above it is skipped",
@@ -292,7 +352,10 @@ static tv_status find_head(struct finder *finder, struct tv_arena *arena, struct
         .dialect = finder->dialect, .doubt = doubt_of(finder), .rows_span_lines = outline->spans_lines};
     out->has_returns =
         memchr(line + record->n_bytes - TV_MIN(record->n_bytes, 2), '\r', TV_MIN(record->n_bytes, 2));
-    out->dialect.n_columns = record->width;
+    const bool has_spare_field =
+        options->names && record->ends_empty && record->width == count_names(options->names) + 1;
+    out->dialect.has_final_separator = finder->surplus == TV_FINAL_SEPARATOR || has_spare_field;
+    out->dialect.n_columns = record->width + (finder->surplus == TV_ROW_NAMES) - has_spare_field;
     out->dialect.doubts_line_breaks = finder->dialect.separator == '\t' && !options->quote;
     out->dialect.is_padded = is_padded(line, record->n_bytes, finder->dialect.separator);
     TV_TRY(tv_csv_split_record(&finder->text, record, &finder->rows, err));
@@ -300,7 +363,7 @@ static tv_status find_head(struct finder *finder, struct tv_arena *arena, struct
     for (size_t column = 0; column < record->width; column++)
         out->quotes_without_need |= tv_csv_is_quoted_without_need(tv_csv_raw_field(&finder->rows, 0, column));
 
-    if (!options->no_header) pass_bytes(finder, line, record->n_bytes);
+    if (finder->has_header) pass_bytes(finder, line, record->n_bytes);
     TV_TRY(skip_lines(finder, options->skip_after_header.value, err));
     out->data_offset = finder->offset;
     out->first_data_line = finder->line;
@@ -316,6 +379,7 @@ tv_status tv_csv_read_head(struct tv_context *context, struct tv_arena *arena, s
                             .options = options,
                             .dialect = dialect,
                             .separator_is_known = dialect.separator != 0,
+                            .has_header = options->header || !(options->no_header || options->names),
                             .line = 1};
     const tv_status status = find_head(&finder, arena, out, err);
     tv_bytes_release(&finder.copy);

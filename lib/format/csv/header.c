@@ -144,6 +144,53 @@ tv_status tv_csv_find_header(const struct tv_csv_text *text, const struct tv_csv
     return fail_two_headers(text, &outline->records[0], &outline->records[*header], err);
 }
 
+/* R's row names are never empty, and never repeat. */
+static tv_status have_row_names(const struct tv_csv_text *text, const struct tv_csv_record *first,
+                                const struct tv_csv_record *end, struct tv_csv_rows *rows, bool *out,
+                                struct tv_error *err)
+{
+    TV_AUTO_ARENA struct tv_arena arena = {0};
+    const char *names[TV_CSV_HEAD_LINES];
+    size_t n_names = 0;
+    for (const struct tv_csv_record *record = first; *out && record < end; record++) {
+        if (record->width == 0) continue;
+        TV_TRY(tv_csv_split_record(text, record, rows, err));
+        const struct tv_text name = tv_csv_record_field(rows, 0);
+        TV_NEED(names[n_names] = tv_arena_text(&arena, name.bytes, name.size), err);
+        *out = name.size > 0;
+        for (size_t i = 0; i < n_names; i++)
+            *out &= strcmp(names[i], names[n_names]) != 0;
+        n_names++;
+    }
+    return TV_OK;
+}
+
+tv_status tv_csv_find_surplus(const struct tv_csv_text *text, const struct tv_csv_outline *outline,
+                              size_t header, struct tv_csv_rows *rows, enum tv_csv_surplus *out,
+                              struct tv_error *err)
+{
+    const struct tv_csv_record *const names = &outline->records[header], *const end = outline->records +
+                                                                                      outline->n_records;
+    size_t n_longer = 0, n_ending_empty = 0, n_others = 0;
+    for (const struct tv_csv_record *record = names + 1; record < end; record++) {
+        const bool is_longer = record->width == names->width + 1;
+        n_longer += is_longer;
+        n_ending_empty += is_longer && record->ends_empty;
+        n_others += !is_longer && record->width > 0;
+    }
+    *out = TV_NO_SURPLUS;
+    if (n_longer <= n_others || text->dialect->is_ragged || names->n_filled < names->width) return TV_OK;
+    if (n_ending_empty == n_longer && names[1].width == names->width + 1) *out = TV_FINAL_SEPARATOR;
+    /* A comma or a space may as well be part of a value, and one name a title. Quotes show that R wrote it.
+     */
+    bool has_row_names =
+        *out == TV_NO_SURPLUS && n_others == 0 &&
+        (names->n_quoted == names->width || (names->width > 1 && text->dialect->separator == '\t'));
+    TV_TRY(have_row_names(text, names + 1, end, rows, &has_row_names, err));
+    if (has_row_names) *out = TV_ROW_NAMES;
+    return TV_OK;
+}
+
 /* Whether each field of the record is a null, or like the same field of the header. */
 static bool is_like(const struct tv_csv_rows *rows, const uint8_t *likenesses)
 {

@@ -81,14 +81,38 @@ static bool ends_field(const struct splitter *splitter, char c)
     return c == splitter->text->dialect->separator || c == '\r' || c == '\n';
 }
 
+/* Before any other byte the escape is text, as in C:\temp. */
+static bool is_escape(const struct splitter *splitter, size_t at, size_t end)
+{
+    const struct tv_csv_dialect *const dialect = splitter->text->dialect;
+    const char *const bytes = splitter->text->bytes;
+    return dialect->escape && bytes[at] == dialect->escape && at + 1 < end &&
+           (bytes[at + 1] == dialect->escape || bytes[at + 1] == dialect->quote ||
+            ends_field(splitter, bytes[at + 1]));
+}
+
+/* libcsv knows no escapes, so it is given the escape itself as an ordinary byte, which is then replaced. */
+static bool feed_escaped(struct splitter *splitter, size_t at)
+{
+    struct csv_parser *const parser = &splitter->parser;
+    if (csv_parse(parser, splitter->text->bytes + at, 1, on_field, on_row, splitter) != 1) return false;
+    parser->entry_buf[parser->entry_pos - 1] = (unsigned char)splitter->text->bytes[at + 1];
+    return true;
+}
+
 /* libcsv shows whether a field is quoted only between calls, so near a quote each call ends before a field
  * does. */
 static size_t feed(struct splitter *splitter, size_t at, size_t end)
 {
     const char *const bytes = splitter->text->bytes;
     for (size_t stop = at; at == stop && at < end;) {
-        stop = splitter->line_has_quotes ? at + 1 : end;
-        while (stop < end && !ends_field(splitter, bytes[stop]))
+        if (is_escape(splitter, at, end)) {
+            stop = at + 2;
+            if (feed_escaped(splitter, at)) at = stop;
+            continue;
+        }
+        stop = splitter->line_has_quotes || splitter->text->dialect->escape ? at + 1 : end;
+        while (stop < end && !ends_field(splitter, bytes[stop]) && !is_escape(splitter, stop, end))
             stop++;
         splitter->is_quoted = splitter->parser.quoted;
         at += csv_parse(&splitter->parser, bytes + at, stop - at, on_field, on_row, splitter);
@@ -133,8 +157,8 @@ static tv_status fail_after_quote(const struct splitter *splitter, size_t at, si
             line_number(splitter, splitter->n_lines), splitter->width + 1,
             tv_quote(text->bytes + at, stop - at).text);
     if (splitter->n_lines == splitter->rows->n_lines)
-        return tv_hint(
-            err, "a quote inside a quoted field is written twice, as in \"3\"\" nail\"; " NO_QUOTES_HINT);
+        return tv_hint(err, "a quote inside a quoted field is written twice, as in \"3\"\" nail\", unless "
+                            "--escape names a mark before it; " NO_QUOTES_HINT);
     return tv_hint(err, "the row starts on line %" PRIu64 ": is a quote there never closed? " NO_QUOTES_HINT,
                    line_number(splitter, splitter->rows->n_lines));
 }
@@ -204,6 +228,9 @@ static tv_status finish_row(struct splitter *splitter, struct tv_error *err)
         tv_csv_swallows_rows(dialect, splitter->text->bytes + rows->n_bytes, splitter->at - rows->n_bytes))
         return fail_swallowed(splitter, err);
     const bool is_bare = splitter->n_filled == 0;
+    if (dialect->has_final_separator && splitter->width == rows->n_columns + 1 &&
+        splitter->n_filled < splitter->width)
+        splitter->width--;
     if (splitter->width != rows->n_columns && !dialect->is_ragged && !is_bare)
         return fail_width(splitter, err);
     for (size_t width = splitter->width; width < rows->n_columns; width++, splitter->n_added++)
@@ -260,7 +287,8 @@ tv_status tv_csv_split_irregular(const struct tv_csv_text *text, struct tv_csv_r
     rows->is_rebuilt = rows->has_empties = rows->stopped_early = rows->has_quotes = rows->has_high_bytes =
         rows->has_lines = true;
     rows->fields = tv_recycled_reserve(
-        &rows->rebuilt, (dialect->quote == '"' ? 1 : 2) * text->size + max_added + dialect->n_columns, 0);
+        &rows->rebuilt,
+        (dialect->quote == '"' && !dialect->escape ? 1 : 2) * text->size + max_added + dialect->n_columns, 0);
     TV_NEED(rows->fields && tv_reserve(&rows->ends, &rows->ends_capacity, 1, sizeof *rows->ends), err);
     rows->ends[0] = UINT32_MAX;
 

@@ -86,6 +86,10 @@ static tv_status check_encoding(const struct tv_csv_cursor *cursor, const struct
             const struct tv_text field = tv_csv_raw_field(rows, row, column);
             if (!cursor->wanted[column] || tv_utf8_valid_prefix(field.bytes, field.size) == field.size)
                 continue;
+            if (cursor->file->sheet && tv_csv_check_cell(text->name, field.bytes, field.size, err) != TV_OK) {
+                err->row = row;
+                return err->status;
+            }
             const char *const name = cursor->file->head.names->fields[column].name;
             tv_fail(err, TV_ERR_BAD_INPUT, "%s, line %" PRIu64 ", column %s: %s is not UTF-8", text->name,
                     text->first_line + tv_csv_row_line(rows, row), tv_quote_text(name).text,

@@ -4,6 +4,7 @@
 
 #include "base/spool.h"
 #include "format/csv/head.h"
+#include "format/csv/sheet.h"
 
 struct tv_csv_extent {
     uint64_t offset;
@@ -20,6 +21,7 @@ struct tv_csv_file {
     struct tv_context *context;
     struct tv_input *input;
     const struct tv_read_options *options;
+    const struct tv_csv_sheet *sheet; /* or NULL */
     struct tv_csv_head head;
     size_t piece_bytes;
     const struct tv_csv_scanner *scanner;

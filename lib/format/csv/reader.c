@@ -152,6 +152,9 @@ static tv_status sample(struct csv_reader *csv, const struct tv_share *share, st
     for (size_t i = 0; i < survey->columns.count; i++) {
         survey->profiles[i] = tv_profile_for(&csv->declarations[survey->columns.at[i]], csv->decimal_mark);
         survey->profiles[i].will_be_probed = probes;
+        const struct tv_csv_sheet *const sheet = csv->file.sheet;
+        survey->profiles[i].has_lookalikes =
+            sheet && sheet->last_lookalikes[survey->columns.at[i]] >= csv->file.head.first_data_line;
     }
 
     csv->file.is_listed = false;
@@ -452,6 +455,17 @@ tv_status tv_csv_type_together(const struct tv_text_member *members, size_t n_me
     return settle_members(members, n_members, n_positions, inputs, err);
 }
 
+static tv_status parse_escape(const char *escape, struct tv_csv_dialect *dialect, struct tv_error *err)
+{
+    /* A quote escapes itself as it is. */
+    if (!escape || (escape[0] == dialect->quote && !escape[1])) return TV_OK;
+    dialect->escape = escape[0];
+    if (escape[0] && !escape[1] && strchr("\\/!?^~`$#%*@", escape[0]) && escape[0] != dialect->separator)
+        return TV_OK;
+    tv_fail(err, TV_ERR_USAGE, "%s cannot be an escape", tv_quote_text(escape).text);
+    return tv_hint(err, "give one of \\ / ! ? ^ ~ ` $ # %% * @ that is not the separator");
+}
+
 static tv_status parse_dialect(const struct tv_read_options *options, struct tv_csv_dialect *dialect,
                                struct tv_error *err)
 {
@@ -466,17 +480,9 @@ static tv_status parse_dialect(const struct tv_read_options *options, struct tv_
     dialect->quote = strcmp(quote, "none") == 0 ? TV_CSV_NO_QUOTE : quote[0];
     if (strcmp(quote, "none") == 0 ||
         (quote[0] && !quote[1] && strchr("\"'`~^|$#%*", quote[0]) && quote[0] != dialect->separator))
-        return TV_OK;
+        return parse_escape(options->escape, dialect, err);
     tv_fail(err, TV_ERR_USAGE, "%s cannot be a quote", tv_quote_text(quote).text);
     return tv_hint(err, "give --quote none, or one of \" ' ` ~ ^ | $ # %% * that is not the separator");
-}
-
-static tv_status parse_decimal_mark(const char *mark, char *out, struct tv_error *err)
-{
-    if (!mark) return TV_OK;
-    *out = mark[0];
-    if (strcmp(mark, ".") == 0 || strcmp(mark, ",") == 0) return TV_OK;
-    return tv_fail(err, TV_ERR_USAGE, "--decimal takes . or , and not %s", tv_quote_text(mark).text);
 }
 
 static tv_status open_reader(struct tv_context *context, struct tv_arena *arena, struct tv_input *input,
@@ -494,7 +500,7 @@ static tv_status open_reader(struct tv_context *context, struct tv_arena *arena,
     csv->taken = options->rows;
     struct tv_csv_dialect dialect = {.separator = separator};
     TV_TRY(parse_dialect(options, &dialect, err));
-    TV_TRY(parse_decimal_mark(options->decimal_mark, &csv->decimal_mark, err));
+    TV_TRY(tv_decimal_mark_parse(options->decimal_mark, &csv->decimal_mark, err));
     TV_TRY(tv_csv_read_head(context, arena, input, options, dialect, &file->head, err));
     file->table_start = file->head.data_offset;
     file->table_end = file->end = TV_CSV_NO_END;
@@ -513,6 +519,21 @@ static tv_status open_reader(struct tv_context *context, struct tv_arena *arena,
         .rewindable = tv_input_is_seekable(input) || options->rows.given || !may_never_end(options)};
     *out = &csv->reader;
     return TV_OK;
+}
+
+tv_status tv_csv_open_sheet(struct tv_context *context, struct tv_arena *arena, struct tv_input *input,
+                            const struct tv_read_options *options, const struct tv_csv_sheet *sheet,
+                            struct tv_reader **out, struct tv_error *err)
+{
+    TV_TRY(open_reader(context, arena, input, options, ',', out, err));
+    ((struct csv_reader *)*out)->file.sheet = sheet;
+    (*out)->is_divisible = false;
+    return TV_OK;
+}
+
+bool tv_reader_is_sheet(const struct tv_reader *reader)
+{
+    return tv_reader_is_csv(reader) && ((const struct csv_reader *)reader)->file.sheet;
 }
 
 tv_status tv_csv_open_reader(struct tv_context *context, struct tv_arena *arena, struct tv_input *input,

@@ -112,7 +112,9 @@ tv_status tv_csv_split(const struct tv_csv_text *text, const struct tv_csv_scann
     const bool seems_open = scan.carry.inside >> 63 && (text->ends_input || dialect->comment);
     const bool has_other_quotes =
         dialect->quote != '"' && (scan.has_quotes || memchr(text->bytes, dialect->quote, text->size));
-    if (scan.is_irregular || seems_open || has_other_quotes || !has_even_rows(text, &scan, rows->ends))
+    const bool has_escapes = dialect->escape && memchr(text->bytes, dialect->escape, text->size);
+    if (scan.is_irregular || seems_open || has_other_quotes || has_escapes ||
+        !has_even_rows(text, &scan, rows->ends))
         return tv_csv_split_irregular(text, rows, err);
 
     rows->n_rows = rows->n_lines = TV_MIN(scan.n_rows, text->max_rows);

@@ -13,9 +13,11 @@
 
 struct tv_csv_dialect {
     char separator;
-    char quote;              /* TV_CSV_NO_QUOTE for none */
-    bool doubts_line_breaks; /* a quoted field must not span lines that would each be a row */
-    bool is_padded;          /* spaces at either end of a field are no part of it */
+    char quote;               /* TV_CSV_NO_QUOTE for none */
+    char escape;              /* or 0 */
+    bool has_final_separator; /* a row may end in one, which starts no field */
+    bool doubts_line_breaks;  /* a quoted field must not span lines that would each be a row */
+    bool is_padded;           /* spaces at either end of a field are no part of it */
     bool is_ragged;
     const char *comment; /* starts a line to skip; or NULL */
     size_t n_columns;    /* 0 takes one row of any width, or one blank line */

@@ -18,3 +18,11 @@ tv_status tv_separator_parse(const char *text, char *separator, struct tv_error 
     return tv_hint(err,
                    "give one ASCII character that is no letter, digit or quote, as --sep ';', or --sep tab");
 }
+
+tv_status tv_decimal_mark_parse(const char *mark, char *out, struct tv_error *err)
+{
+    if (!mark) return TV_OK;
+    *out = mark[0];
+    if (strcmp(mark, ".") == 0 || strcmp(mark, ",") == 0) return TV_OK;
+    return tv_fail(err, TV_ERR_USAGE, "--decimal takes . or , and not %s", tv_quote_text(mark).text);
+}

@@ -54,6 +54,24 @@ static void escape_alone(const struct tv_dialect *dialect, struct tv_bytes *out,
         escape(dialect, out, type, text, n_bytes);
 }
 
+/* `dialect` has the escape for other values in `inner_escape`. */
+static void escape_with_comma(const struct tv_dialect *dialect, struct tv_bytes *out, enum tv_type_id type,
+                              const char *text, size_t n_bytes)
+{
+    const char *const point =
+        type == TV_DEC || type == TV_FLOAT || type == TV_INT ? memchr(text, '.', n_bytes) : NULL;
+    if (!point) {
+        dialect->inner_escape(dialect, out, type, text, n_bytes);
+        return;
+    }
+    TV_AUTO_BYTES struct tv_bytes number = {0};
+    tv_bytes_add(&number, text, n_bytes);
+    out->failed |= number.failed;
+    if (number.failed) return;
+    number.data[point - text] = ',';
+    escape(dialect, out, type, number.data, n_bytes);
+}
+
 static bool looks_like_formula(const char *text, size_t n_bytes)
 {
     while (n_bytes > 0 && *text == ' ') { /* Some spreadsheets trim a cell as they import it. */
@@ -84,7 +102,7 @@ static void escape_for_spreadsheet(const struct tv_dialect *dialect, struct tv_b
 /* A reader settles the separator by the header, and the format by the first bytes. */
 static bool misleads_reader(const char *name)
 {
-    static const char *const starts[] = {BYTE_ORDER_MARK, "sep=", "[[", "[]",    "[{",  "{}",
+    static const char *const starts[] = {BYTE_ORDER_MARK, "sep=", "##", "[[",    "[]",  "[{", "{}",
                                          "{\\",           "<?",   "<!", "<html", "%PDF"};
     for (size_t i = 0; i < TV_COUNT(starts); i++)
         if (strncasecmp(name, starts[i], strlen(starts[i])) == 0) return true;
@@ -159,6 +177,13 @@ static tv_status open_writer(const struct tv_write_request *request, char separa
     if (request->schema->n_fields == 1 && separator == ',' && !options->spreadsheet) {
         dialect.escape = escape_alone;
         memcpy(dialect.special + 2, ";|", 2);
+    }
+    char decimal_mark = '.';
+    TV_TRY(tv_decimal_mark_parse(options->decimal_mark, &decimal_mark, err));
+    if (decimal_mark == ',') {
+        dialect.inner_escape = dialect.escape;
+        dialect.escape = escape_with_comma;
+        dialect.plain_numbers = dialect.screens = false;
     }
     if (separator == '\t') dialect.check_rows = check_line_breaks;
     if (request->schema->n_fields > 1 && !options->no_header)

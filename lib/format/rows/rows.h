@@ -11,6 +11,9 @@ struct tv_dialect {
     /* Appends a printed value of this type as the format needs it. */
     void (*escape)(const struct tv_dialect *dialect, struct tv_bytes *out, enum tv_type_id type,
                    const char *text, size_t n_bytes);
+    /* Optional, for an `escape` that leaves most values to another. */
+    void (*inner_escape)(const struct tv_dialect *dialect, struct tv_bytes *out, enum tv_type_id type,
+                         const char *text, size_t n_bytes);
     /* These let the writer spare most values that call. With `screens`, a value is written as it is unless
      * it holds a control character or a `special` byte, or starts or ends with an `edge` byte. The empty
      * text counts as a NUL. */

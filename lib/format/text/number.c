@@ -160,7 +160,7 @@ static enum tv_number_verdict check_long_decimal(struct tv_text text, char decim
 static enum tv_number_verdict check_exponent(struct tv_text text, char decimal_mark, struct tv_number *number)
 {
     double value = 0;
-    if (!float_of(text, decimal_mark, number, &value)) return TV_BEYOND_RANGE;
+    if (!float_of(text, decimal_mark, number, &value)) return TV_NOT_A_NUMBER;
     char printed[TV_NUMBER_MAX_BYTES];
     const size_t size = (size_t)(tv_print_float(printed, value, NULL) - printed);
     char *const point = memchr(printed, '.', size);
@@ -204,7 +204,8 @@ enum tv_number_verdict tv_number_scan(struct tv_text text, char decimal_mark, st
     const bool has_fraction = whole.end < end && *whole.end == decimal_mark;
     const char *const rest = has_fraction ? skip_digits(whole.end + 1, end) : whole.end;
     const size_t n_decimals = (size_t)(rest - whole.end) - has_fraction;
-    if (whole.n_digits + n_decimals == 0 || (has_fraction && n_decimals == 0 && rest == end))
+    const bool ends_in_mark = has_fraction && n_decimals == 0 && rest == end;
+    if (whole.n_digits + n_decimals == 0 || (ends_in_mark && (decimal_mark != '.' || whole.group_mark)))
         return TV_NOT_A_NUMBER;
     if (rest < end && (whole.group_mark || !is_exponent(rest, end))) return TV_NOT_A_NUMBER;
     if ((whole.group_mark || (has_fraction && decimal_mark != '.')) && text.size > TV_MAX_MARKED_BYTES)
@@ -227,15 +228,15 @@ enum tv_number_verdict tv_number_scan(struct tv_text text, char decimal_mark, st
                                          signs_of(start, end, &whole, is_negative)};
     }
     if (is_negative) out->digits.signs |= TV_HAS_MINUS;
-    if (n_decimals > MAX_SPELLED_DIGITS) out->digits.signs |= TV_HAS_ODD_FORM;
+    if (n_decimals > MAX_SPELLED_DIGITS || ends_in_mark) out->digits.signs |= TV_HAS_ODD_FORM;
     if (!whole.like_a_code || start != text.bytes) out->digits.signs |= TV_HAS_QUANTITY;
 
     if (text.bytes[0] == '+') return TV_LEADING_PLUS;
     if (whole.n_digits > 1 && *start == '0') return TV_LEADING_ZERO;
     if (rest < end) return check_exponent(text, decimal_mark, out);
     if (whole.n_digits + n_decimals <= FLOAT_EXACT_DIGITS) return TV_SOUND_NUMBER;
-    return has_fraction ? check_long_decimal(text, decimal_mark, n_decimals, out)
-                        : check_long_integer(text, decimal_mark, out);
+    return has_fraction && !ends_in_mark ? check_long_decimal(text, decimal_mark, n_decimals, out)
+                                         : check_long_integer(text, decimal_mark, out);
 }
 
 size_t tv_number_drop_marks(struct tv_text text, char decimal_mark, char *plain)
@@ -267,6 +268,11 @@ bool tv_number_value(struct tv_text text, char decimal_mark, const struct tv_num
     char plain[TV_MAX_MARKED_BYTES];
     if (tv_number_has_marks(number, decimal_mark))
         text = (struct tv_text){plain, tv_number_drop_marks(text, decimal_mark, plain)};
+    if (type->id == TV_FLOAT && (number->digits.signs & TV_HAS_EXPONENT)) {
+        /* Past the range, as a p-value of 5e-1029 is, the nearest float is 0 or infinite. */
+        const char *const end = text.bytes + text.size;
+        return tv_float_scan(text.bytes + (text.bytes[0] == '+'), end, &out->f64) == end;
+    }
     if (type->id == TV_FLOAT) return tv_parse_float(text.bytes, text.size, &out->f64);
     if (type->id == TV_INT && tv_parse_int(text.bytes, text.size, &out->i64)) return true;
 

@@ -12,7 +12,7 @@ enum tv_number_sign {
     TV_HAS_QUANTITY = 1 << 2, /* it is not grouped like a telephone number or a network address */
     TV_HAS_MINUS = 1 << 3,
     TV_HAS_TINY = 1 << 4,         /* it has no exponent where a float prints with one, as 0.00001 */
-    TV_HAS_ODD_FORM = 1 << 5,     /* no spelling prints it so: .5, -0, 1E3, nan */
+    TV_HAS_ODD_FORM = 1 << 5,     /* no spelling prints it so: .5, 3., -0, 1E3, nan */
     TV_HAS_EXTRA_DIGITS = 1 << 6, /* a float would give back other digits */
     TV_HAS_GROUPS = 1 << 7,
     TV_HAS_PROOF = 1 << 8,    /* of its marks, which no code or list would have: 1,234.5 or 1,234,567 */

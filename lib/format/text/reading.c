@@ -69,7 +69,9 @@ static bool is_open(const struct tv_evidence *evidence, size_t mark)
     const struct tv_profile *const profile = evidence->profile;
     const struct tv_digits *const digits = &profile->numbers[mark];
     if (evidence->json_kinds) return evidence->json_kinds != TV_JSON_NUMBER;
-    if (profile->witnesses[TV_FIRST_AMOUNT].place || !(digits->signs & TV_HAS_QUANTITY)) return true;
+    if (profile->has_lookalikes || profile->witnesses[TV_FIRST_AMOUNT].place ||
+        !(digits->signs & TV_HAS_QUANTITY))
+        return true;
     if ((digits->signs & TV_HAS_LABEL) && !(digits->signs & (TV_HAS_SCIENCE | TV_HAS_MINUS)) &&
         digits->most_decimals == 0)
         return true;
@@ -226,7 +228,7 @@ static enum tv_type_id infer_kind(const struct tv_evidence *evidence)
     }
     if (evidence->json_kinds & TV_JSON_ARRAY) return TV_STR;
     if (!(profile->bool_styles & TV_NOT_BOOL))
-        return evidence->json_kinds & TV_JSON_STRING ? TV_STR : TV_BOOL;
+        return evidence->json_kinds & TV_JSON_STRING || profile->has_lookalikes ? TV_STR : TV_BOOL;
     if (tv_profile_count_orders(profile) == 1) return TV_DATE;
     if (is_unordered_clocks(profile)) return TV_TIME;
     /* A JSON string says that NA is no null. */
