@@ -424,9 +424,9 @@ tv_status tv_input_from_producer(struct tv_context *context, const char *name, s
     return status;
 }
 
-void tv_input_adopt(struct tv_input *input, struct tv_input *source)
+void tv_input_set_source(struct tv_input *input, struct tv_input *source, bool is_lent)
 {
-    input->source = source;
+    input->source = is_lent ? NULL : source;
     input->info = source->info;
     input->is_stdin = source->is_stdin;
 }

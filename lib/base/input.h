@@ -26,8 +26,9 @@ struct tv_producer {
 TV_MUST_CHECK tv_status tv_input_from_producer(struct tv_context *context, const char *name,
                                                struct tv_producer *producer, const char *encoding,
                                                struct tv_input **out, struct tv_error *err);
-/* Such an input takes over the one that its producer reads, and is live or a file as that is. */
-void tv_input_adopt(struct tv_input *input, struct tv_input *source);
+/* Makes such an input live or a file as the one is that its producer reads, and closes that with it unless it
+ * is only lent. */
+void tv_input_set_source(struct tv_input *input, struct tv_input *source, bool is_lent);
 
 /* For messages and origins: the path as given, or "stdin". */
 const char *tv_input_name(const struct tv_input *input);

@@ -70,8 +70,9 @@ static const struct tv_zip_entry *only_member(const struct tv_zip *zip)
     return found;
 }
 
-tv_status tv_archive_enter(struct tv_context *context, struct tv_archive_cache *cache, const char *encoding,
-                           struct tv_input **input, const char **name, struct tv_error *err)
+tv_status tv_archive_enter(struct tv_context *context, struct tv_archive_cache *cache,
+                           const struct tv_read_options *options, struct tv_input **input, const char **name,
+                           struct tv_error *err)
 {
     const char *const path = *name = tv_input_name(*input), *const member = tv_path_member(path);
     bool is_zip = false;
@@ -94,8 +95,8 @@ tv_status tv_archive_enter(struct tv_context *context, struct tv_archive_cache *
     status = tv_zip_open_member(*input, entry, &producer, err);
     if (status != TV_OK && producer) producer->close(producer);
     TV_TRY(status);
-    TV_TRY(tv_input_from_producer(context, path, producer, encoding, &inner, err));
-    tv_input_adopt(inner, *input);
+    TV_TRY(tv_input_from_producer(context, path, producer, options->encoding, &inner, err));
+    tv_input_set_source(inner, *input, *input == options->input);
     *input = inner;
     *name = entry->name;
     return TV_OK;

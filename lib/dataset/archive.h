@@ -18,10 +18,10 @@ struct tv_archive_cache {
 void tv_archive_cache_release(struct tv_archive_cache *cache);
 
 /* Replaces an archive by the member that its path names, or by its only one, and sets *name to the member's.
- * Any other input stays, a workbook too. Close *input either way. */
+ * Any other input stays, a workbook too. Close *input either way, unless it is still that of the options. */
 TV_MUST_CHECK tv_status tv_archive_enter(struct tv_context *context, struct tv_archive_cache *cache,
-                                         const char *encoding, struct tv_input **input, const char **name,
-                                         struct tv_error *err);
+                                         const struct tv_read_options *options, struct tv_input **input,
+                                         const char **name, struct tv_error *err);
 
 /* Appends FILE#NAME for each member or sheet of a file that the pattern names. One without wildcards is taken
  * as it is, and so is one whose file is not there. */

@@ -30,7 +30,7 @@ static void close_inputs(void *argument)
         struct tv_reader *const reader = inputs->opened[i].reader;
         if (reader) reader->class->close(reader);
         tv_arena_release(&inputs->arenas[i]);
-        if (!inputs->options.input) tv_input_close(inputs->opened[i].input);
+        if (inputs->opened[i].input != inputs->options.input) tv_input_close(inputs->opened[i].input);
     }
 }
 
@@ -59,8 +59,7 @@ static tv_status open_input(void *argument, size_t index, size_t worker, struct 
                                         &opened->input, err) != TV_OK)
         return tv_explain_unlisted(inputs->paths->at[index], err);
     const char *name = NULL;
-    TV_TRY(
-        tv_archive_enter(inputs->context, &inputs->archives, options->encoding, &opened->input, &name, err));
+    TV_TRY(tv_archive_enter(inputs->context, &inputs->archives, options, &opened->input, &name, err));
     if (inputs->count > 1 && !tv_input_is_live(opened->input)) {
         const char *bytes = NULL;
         size_t n_bytes = 0;
