@@ -22,6 +22,14 @@ static const char *path_of(const struct tv_destination *destination)
     return destination->path && strcmp(destination->path, "-") != 0 ? destination->path : NULL;
 }
 
+bool tv_destination_names_stream(const struct tv_destination *destination)
+{
+    struct tv_error ignored;
+    const struct tv_format *format = path_of(destination) ? tv_format_of_path(destination->path) : NULL;
+    if (destination->format && tv_format_named(destination->format, &format, &ignored) != TV_OK) return false;
+    return format && format->open_writer == tv_stream_open_writer;
+}
+
 /* Chooses the format for an open output as the manual describes. */
 static tv_status choose_format(const struct tv_destination *destination, const struct tv_output *output,
                                const struct tv_format **out, struct tv_error *err)

@@ -16,6 +16,8 @@ struct tv_destination {
     struct tv_write_options options;
 };
 
+/* Whether --to or -o asks for the stream. */
+bool tv_destination_names_stream(const struct tv_destination *destination);
 /* Runs the plan into a destination and commits it. A stream that has begun and then fails is aborted. */
 TV_MUST_CHECK tv_status tv_plan_write(struct tv_plan *plan, const struct tv_node *root,
                                       const struct tv_destination *destination, struct tv_error *err);

@@ -101,9 +101,11 @@ tv_status tv_dataset_measure(const struct tv_dataset *dataset, size_t column, st
     return reader->class->measure(reader, column, arena, out, err);
 }
 
-/* Bytes for each column stand in for rows. */
 uint64_t tv_dataset_estimate(const struct tv_dataset *dataset)
 {
     if (!dataset->reader || dataset->n_bytes == UINT64_MAX) return UINT64_MAX;
-    return dataset->n_bytes / TV_MAX(dataset->reader->schema->n_fields, 1);
+    enum { BYTES_PER_VALUE = 6 };
+    const struct tv_count n_rows = tv_dataset_rows(dataset);
+    return n_rows.given ? n_rows.value
+                        : dataset->n_bytes / (BYTES_PER_VALUE * TV_MAX(dataset->reader->schema->n_fields, 1));
 }

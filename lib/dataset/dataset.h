@@ -11,6 +11,7 @@ struct tv_dataset {
     const struct tv_schema *schema;
     struct tv_reader *reader; /* once it is open */
     int backchannel;          /* to the writer of its pipe, while that waits for a demand; else -1 */
+    size_t first_input;       /* the place of its files among those of the whole plan */
 
     /* Found by tv_dataset_open. */
     uint64_t n_bytes; /* UINT64_MAX for a pipe, which may be endless */
@@ -52,7 +53,7 @@ struct tv_count tv_dataset_rows(const struct tv_dataset *dataset);
  * bounds have the column's type, and `n_distinct` is only an estimate. */
 TV_MUST_CHECK tv_status tv_dataset_measure(const struct tv_dataset *dataset, size_t column,
                                            struct tv_arena *arena, struct tv_zone *out, struct tv_error *err);
-/* A guess that grows with the number of rows. */
+/* A guess at its number of rows; UINT64_MAX for a pipe. */
 uint64_t tv_dataset_estimate(const struct tv_dataset *dataset);
 
 #endif

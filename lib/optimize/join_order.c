@@ -48,12 +48,50 @@ static table_set tables_read(const struct joiner *joiner, const struct tv_expr *
     return found;
 }
 
+/* What a condition implies of one table's columns alone, or NULL. It will meet more rows, so it must not
+ * fail. */
+static tv_status find_implied(const struct joiner *joiner, const struct tv_expr *tree, size_t table,
+                              const struct tv_expr **out)
+{
+    const struct tv_schema *const columns = joiner->all->inputs[table]->schema;
+    const bool is_and = tv_expr_is_call(tree, "&&");
+    *out = NULL;
+    if (!is_and && !tv_expr_is_call(tree, "||")) {
+        if (tv_expr_reads_any(tree, columns) && tv_expr_reads_only(tree, columns) && !tv_expr_can_fail(tree))
+            *out = tree;
+        return TV_OK;
+    }
+    const struct tv_expr *sides[2];
+    TV_TRY(find_implied(joiner, tree->args[0], table, &sides[0]));
+    TV_TRY(find_implied(joiner, tree->args[1], table, &sides[1]));
+    if (sides[0] && sides[1])
+        return tv_expr_call(joiner->optimizer->arena, tree->text, sides, 2, out, joiner->optimizer->err);
+    if (is_and) *out = sides[0] ? sides[0] : sides[1];
+    return TV_OK;
+}
+
+/* An OR over several tables can be tested only after their join, but each branch may rule out rows of one
+ * before it. */
+static tv_status add_implied(const struct joiner *joiner, struct tv_exprs *parts)
+{
+    for (size_t i = 0, n_given = parts->count; i < n_given; i++) {
+        const table_set reads = tv_expr_is_call(parts->at[i], "||") ? tables_read(joiner, parts->at[i]) : 0;
+        for (size_t t = 0; t < joiner->n_tables; t++) {
+            const struct tv_expr *implied = NULL;
+            if (reads & only(t) && reads != only(t)) TV_TRY(find_implied(joiner, parts->at[i], t, &implied));
+            if (implied) TV_NEED(TV_PUSH(joiner->optimizer->arena, *parts, implied), joiner->optimizer->err);
+        }
+    }
+    return TV_OK;
+}
+
 static tv_status list_conditions(struct joiner *joiner)
 {
     struct tv_arena *const arena = joiner->optimizer->arena;
     struct tv_exprs parts = {0};
-    TV_NEED(tv_join_condition_split(arena, joiner->all->condition, &parts) &&
-                (joiner->conditions = tv_arena_array(arena, parts.count, sizeof *joiner->conditions)),
+    TV_NEED(tv_join_condition_split(arena, joiner->all->condition, &parts), joiner->optimizer->err);
+    TV_TRY(add_implied(joiner, &parts));
+    TV_NEED(joiner->conditions = tv_arena_array(arena, parts.count, sizeof *joiner->conditions),
             joiner->optimizer->err);
     joiner->n_conditions = parts.count;
     for (size_t i = 0; i < parts.count; i++) {

@@ -70,6 +70,10 @@ tv_status tv_plan_optimize(struct tv_plan *plan, const struct tv_node *root, con
     if (plan->optimizing.rewrites && plan->log) TV_TRY(apply_rules(&optimizer, REWRITES, out));
     if (!plan->optimizing.reads_all_rows && !plan->optimizing.for_commands)
         TV_TRY(apply_rules(&optimizer, READERS, out));
+    optimizer.rule = "keys-into-other-side";
+    optimizer.n_fired = 0;
+    if (plan->optimizing.rewrites && plan->optimizing.ignores_history && !plan->optimizing.for_commands)
+        TV_TRY(tv_add_key_filters(&optimizer, out));
     optimizer.rule = "prune-columns";
     if (plan->optimizing.keeps_columns) return TV_OK;
     TV_TRY(tv_prune_columns(&optimizer, out));

@@ -22,8 +22,8 @@ tv_rule tv_order_joins, tv_find_join_keys, tv_push_semi_join, tv_range_into_own_
     tv_drop_select, tv_drop_sort, tv_merge_sorts, tv_push_filter, tv_merge_filters, tv_top_k,
     tv_top_by_number, tv_filter_into_reader, tv_limit_into_reader, tv_top_into_reader, tv_demand_into_pipe,
     tv_limit_recursion;
-/* This one is given the root, once. */
-tv_rule tv_prune_columns;
+/* These are given the root, once. */
+tv_rule tv_add_key_filters, tv_prune_columns;
 
 /* Both log the subject, then the text. NULL text means no memory. */
 TV_MUST_CHECK tv_status tv_rule_fired(struct tv_optimizer *optimizer, const struct tv_node *subject,

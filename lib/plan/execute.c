@@ -20,7 +20,6 @@ struct attempt {
     struct tv_arena arena;
     struct tv_arena *round; /* in its place while an input is built again, or NULL */
     struct tv_history history;
-    size_t n_inputs_started;
     bool guessed;
     bool lacks_origins; /* a reader was free to guess, so an error cannot name its row */
     bool draining;
@@ -123,11 +122,10 @@ static struct tv_read_hints *new_hints(struct attempt *attempt, const struct tv_
                            !(needs.origins && dataset->options.share) && reader->is_text && !reader->retyping;
     const struct tv_read_hints hints = {.origins = needs.origins ||
                                                    (!may_guess && (attempt->names_rows || !needs.held)),
-                                        .first_input = attempt->n_inputs_started,
+                                        .first_input = dataset->first_input,
                                         .may_guess = may_guess,
                                         .ignores_nullable = attempt->drain->ignores_nullable,
                                         .meter = meter};
-    attempt->n_inputs_started += reader->history.n_inputs;
     attempt->lacks_origins |= may_guess;
     return tv_arena_copy(attempt->plan->arena, &hints, 1, sizeof hints);
 }
@@ -230,7 +228,9 @@ static tv_status build_node(struct attempt *attempt, const struct tv_node *node,
         tv_arena_array(arena_of(attempt), node->n_inputs, sizeof(struct tv_flow *));
     TV_NEED(inputs, err);
     const struct tv_traits traits = tv_node_traits(node);
-    for (size_t i = 0; i < node->n_inputs; i++) {
+    const size_t first = node->n_inputs == 2 && tv_node_traits(node->inputs[1]).comes_first;
+    for (size_t n_built = 0; n_built < node->n_inputs; n_built++) {
+        const size_t i = (first + n_built) % node->n_inputs;
         struct needs of_input = needs_of_input(node, i, needs);
         if (attempt->n_pipes > 0 && tv_has_bit(traits.reads_first, i))
             of_input.n_idle_pipes = count_idle_pipes(attempt->plan);

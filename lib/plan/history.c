@@ -16,7 +16,8 @@ tv_status tv_history_begin(struct tv_plan *plan, struct tv_nodes nodes, struct t
 {
     struct tv_strings inputs = {0};
     for (size_t n = 0; n < nodes.count; n++) {
-        const struct tv_dataset *const dataset = tv_node_dataset(nodes.at[n]);
+        struct tv_dataset *const dataset = tv_node_dataset(nodes.at[n]);
+        if (dataset) dataset->first_input = inputs.count;
         for (size_t i = 0; dataset && i < dataset->reader->history.n_inputs; i++)
             TV_NEED(TV_PUSH(plan->arena, inputs, dataset->reader->history.inputs[i]), err);
     }

@@ -74,13 +74,17 @@ struct tv_traits {
     const char *why_filters_stay; /* for --explain; without it, no filter passes */
     bool is_projection;           /* each row gives one row, in order, from that row alone */
     bool sorts;                   /* by `order`, stably. Its spec is a struct tv_sort_spec. */
-    struct tv_count top;    /* it needs only so many rows: the first by `order`, in each group of `keys` */
-    bool only_drops_rows;   /* of its first input, each for what that row alone holds */
-    unsigned ignores_order; /* that input's order changes nothing */
-    bool can_fail;          /* on some row, though its expressions cannot */
+    struct tv_count top;     /* it needs only so many rows: the first by `order`, in each group of `keys` */
+    bool only_drops_rows;    /* of its first input, each for what that row alone holds */
+    double kept_share;       /* a guess at how many of them it keeps, if no `condition` says that */
+    unsigned needs_matches;  /* a row of that input counts only if the other has its keys */
+    bool keeps_groups_apart; /* each result is made from the rows with its `keys` alone */
+    unsigned ignores_order;  /* that input's order changes nothing */
+    bool can_fail;           /* on some row, though its expressions cannot */
 
     unsigned reads_first; /* `build` reads this input to its end */
     unsigned repeats;     /* `build` builds this input itself, any number of times */
+    bool comes_first;     /* it is built before the other inputs of the node above */
     bool stops_early;     /* it may leave rows of an input unread */
 
     enum tv_lineage lineage;
@@ -115,7 +119,7 @@ struct tv_node_class {
     /* Sets used[id] for columns that it needs though no expression reads them. Those that it gives are
      * set. */
     void (*mark_uses)(const struct tv_node *node, bool *used);
-    /* A guess that grows with the number of its rows, given the largest of its inputs'. */
+    /* A guess at the number of its rows, given the largest of its inputs'. */
     uint64_t (*estimate)(const struct tv_node *node, uint64_t of_inputs);
     /* Gives a flow that has each column of the schema, by id, in any order and among any others. */
     tv_status (*build)(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,

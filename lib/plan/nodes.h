@@ -4,6 +4,7 @@
 #define TV_PLAN_NODES_H
 
 #include "dataset/dataset.h"
+#include "exec/join/key_set.h"
 #include "plan/demand.h"
 
 /* What a scan shares with a top-k sort above it, and with the fetch above that. */
@@ -154,6 +155,15 @@ struct tv_join_spec {
     const tv_column_id *merged;
 };
 extern const struct tv_node_class tv_join_node;
+
+/* The spec of tv_note_keys_node is one of these for each of its `keys`, which are bare columns. That of a
+ * tv_keep_keys_node, which has one key and is built later, points to one of them. */
+struct tv_key_filter {
+    const char *name;
+    double share; /* a guess at how many of all keys it has */
+    const struct tv_key_set *set;
+};
+extern const struct tv_node_class tv_note_keys_node, tv_keep_keys_node;
 
 /* In which order the rows of several joined tables come. */
 enum tv_join_order {

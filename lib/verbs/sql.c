@@ -124,6 +124,7 @@ static tv_status run_alone(const struct tv_lowering *lowering, const struct tv_n
     if (!args->explain && !args->pipeline) return tv_plan_write(plan, root, destination, err);
 
     const struct tv_node *optimized = NULL;
+    plan->optimizing.ignores_history = !tv_destination_names_stream(destination);
     TV_NEED(plan->log = TV_NEW(plan->arena, struct tv_rule_log), err);
     TV_TRY(tv_plan_bind(plan, root, &root, err));
     TV_TRY(tv_plan_optimize(plan, root, &optimized, err));

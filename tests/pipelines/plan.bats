@@ -200,3 +200,20 @@ stays() {
     fails 2 'missing.sh' 'tv-plan -f missing.sh'
     fails 2 'limit is 500' "tv-plan --run '$(printf 'tv-head | %.0s' {1..500}) tv-head'"
 }
+
+@test "the keys of a small side filter the other, below groups too, and change no row" {
+    python3 "$ROOT/tests/models/key_filters.py" 0 24
+}
+
+@test "keys pass through other joins, and an OR filters each of its tables" {
+    awk 'BEGIN { print "a,b"; for (i = 1; i <= 90000; i++) print i % 300 "," i }' > facts.csv
+    awk 'BEGIN { print "b,c"; for (i = 1; i <= 90000; i++) print i "," i % 2 }' > more.csv
+    printf 'a,name\n1,x\n2,y\n3,z\n' > few.csv
+    local query="select name, count(*) as n from 'few.csv' f, 'facts.csv' t, 'more.csv' m where f.a = t.a and t.b = m.b
+        and (name = 'x' and c = 1 or name = 'y' and c = 0) group by name"
+    tv-sql "$query" --to csv | gives name,n x,300 y,300
+    tv-sql --explain "$query" | sed -n '/^after/,/^rules/p' > plan
+    grep -A1 'read few.csv' plan | grep -q 'filter name == "x" || name == "y"'
+    grep -A1 'read facts.csv' plan | grep -q 'keep a among the keys a'
+    tv-sql --explain "$query" -o out.tv | lacks 'among the keys' -
+}

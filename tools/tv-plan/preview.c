@@ -65,6 +65,9 @@ static tv_status explain_part(const struct previewer *previewer, const struct tv
                               struct part_plan *plan)
 {
     const struct tv_planner_args *const args = previewer->tool->invocation.args;
+    plan->plan->optimizing.ignores_history =
+        !args->cluster.on &&
+        !tv_destination_names_stream(&tv_pipeline_last(part)->lowering.invocation->common.destination);
     TV_TRY(optimize_part(previewer, part, plan));
     tv_plan_explain(previewer->out, plan->bound, plan->optimized, plan->plan->log);
     if (!args->cluster.on || plan->plan->access == TV_OPENS_NOTHING) return TV_OK;

@@ -1,6 +1,7 @@
 #include "base/list.h"
 #include "exec/as_typed.h"
 #include "exec/lift.h"
+#include "expr/factor.h"
 #include "expr/function.h"
 #include "plan/bind.h"
 #include "plan/compute.h"
@@ -84,14 +85,24 @@ static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_erro
     return TV_OK;
 }
 
+static void find_levels(void *found, const struct tv_expr *expr)
+{
+    *(bool *)found |= expr->function && tv_function_finds_levels(expr->function);
+}
+
 static struct tv_traits traits(const struct tv_node *node)
 {
     const bool is_whole = phase_of(node) == TV_GROUP_WHOLE;
     bool ignores_order = node->is_bound && is_whole && node->keys.count == 0;
     for (size_t i = 0; ignores_order && i < node->results.count; i++)
         ignores_order = tv_expr_ignores_order(node->results.at[i].expr);
+    bool finds_levels = false; /* which takes all groups */
+    for (size_t i = 0; node->is_bound && i < node->results.count; i++)
+        tv_expr_walk(node->results.at[i].expr, find_levels, &finds_levels);
     return (struct tv_traits){.uses_named_columns = phase_of(node) != TV_GROUP_MERGE,
                               .matches_names = !is_whole,
+                              .keeps_groups_apart =
+                                  is_whole && !finds_levels && tv_terms_are_row_local(node->keys),
                               .ignores_order = ignores_order,
                               .reads_first = 1,
                               .lineage = TV_LINEAGE_KEYS,

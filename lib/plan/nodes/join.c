@@ -24,6 +24,12 @@ static struct tv_traits traits(const struct tv_node *node)
         .why_filters_stay = checks ? "the join checks that keys do not repeat"
                                    : "it reads both sides, or one whose rows decide what else the join gives",
         .only_drops_rows = only_tests && is_local[TV_LEFT] && !checks,
+        .needs_matches =
+            checks || !is_local[TV_LEFT] || !is_local[TV_RIGHT] || spec->kind == TV_JOIN_ASOF
+                ? 0
+                : (spec->kind == TV_JOIN_INNER || spec->kind == TV_JOIN_RIGHT || spec->kind == TV_JOIN_SEMI)
+                          << TV_LEFT |
+                      !tv_join_keeps_all_right(spec) << TV_RIGHT,
         .ignores_order = (only_tests && is_local[TV_RIGHT]) << TV_RIGHT,
         .can_fail = spec->unique_left,
         .reads_first = 1U << TV_RIGHT,
