@@ -14,6 +14,7 @@ sweep() {
     for format in tv parquet arrow ndjson csv.gz; do tv-read sales.csv -o "sales.$format"; done
     rows 150 > many.csv
     TV_BATCH_ROWS=50 tv-read many.csv -o many.tv
+    { echo n; seq 20000; } | tv-read -o keys.parquet
     python3 "$ROOT/tests/promises/faults.py" "$1" "${TV_FAULT_COMMANDS:-$ROOT/tests/promises/faults.txt}"
 }
 
