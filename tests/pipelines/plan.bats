@@ -214,6 +214,6 @@ stays() {
     tv-sql "$query" --to csv | gives name,n x,300 y,300
     tv-sql --explain "$query" | sed -n '/^after/,/^rules/p' > plan
     grep -A1 'read few.csv' plan | grep -q 'filter name == "x" || name == "y"'
-    grep -A1 'read facts.csv' plan | grep -q 'keep a among the keys a'
+    grep -A2 'read facts.csv' plan | grep -q 'keep a among the keys a'
     tv-sql --explain "$query" -o out.tv | lacks 'among the keys' -
 }
