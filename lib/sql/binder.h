@@ -28,9 +28,10 @@ struct tv_sql_source {
     const struct tv_sql_from *with; /* or NULL */
     struct tv_sql_outer *outer;     /* that it was bound in */
     struct tv_sql_table table;
-    struct tv_terms params;         /* that it reads. With any, it is shared only once it is lifted. */
-    struct tv_sql_source *lifted;   /* or NULL */
-    struct tv_recursion *recursion; /* if it is the last round of one */
+    struct tv_terms params;             /* that it reads. With any, it is shared only once it is lifted. */
+    struct tv_sql_source *lifted;       /* or NULL */
+    struct tv_recursion *recursion;     /* if it is the last round of one */
+    const struct tv_sql_domain *domain; /* that such a recursion is being lifted for */
 };
 
 struct tv_sql {
@@ -400,7 +401,7 @@ TV_MUST_CHECK tv_status tv_sql_bind_next_part(struct tv_sql *sql, const struct t
 TV_MUST_CHECK tv_status tv_sql_match_rows(struct tv_sql *sql, enum tv_join_kind kind,
                                           const struct tv_node *right, const struct tv_node **node);
 
-/* values.c */
+/* values.c and series.c */
 
 TV_MUST_CHECK tv_status tv_sql_bind_values(struct tv_sql *sql, struct tv_sql_lists rows,
                                            struct tv_sql_table *out);

@@ -255,19 +255,45 @@ static tv_status lift_stack(const struct tv_sql_domain *domain, const struct tv_
     return tv_sql_relabel(sql, labels, &out->node);
 }
 
+/* The number is one more column of each round. */
+static tv_status lift_recursion(const struct tv_sql_domain *domain, const struct tv_node *node,
+                                struct tv_sql_lifted *out)
+{
+    struct tv_sql *const sql = domain->sql;
+    const struct tv_sql_recursion *const spec = node->spec;
+    const struct tv_node *step = NULL;
+    *out = (struct tv_sql_lifted){0};
+    TV_TRY(lift_exactly(domain, node->inputs[0], "row", &out->node));
+    const size_t n_outside = sql->sources.count;
+    spec->last_round->recursion->columns = out->node->schema;
+    spec->last_round->domain = domain;
+    TV_TRY(lift_exactly(domain, node->inputs[1], "row", &step));
+    spec->last_round->domain = NULL;
+    TV_TRY(tv_sql_recurse(sql, spec, n_outside, step, &out->node));
+    TV_NEED(out->number = last_column(sql, out->node), sql->err);
+    return tv_sql_relabel(sql, node->schema, &out->node);
+}
+
 static tv_status lift_source(const struct tv_sql_domain *domain, const struct tv_node *leaf,
                              struct tv_sql_lifted *out)
 {
     struct tv_sql *const sql = domain->sql;
     struct tv_sql_source *const source = (struct tv_sql_source *)leaf->spec;
     *out = (struct tv_sql_lifted){0};
-    if (!source->lifted) {
+    if (source->recursion && source->domain != domain) {
+        tv_fail(sql->err, TV_ERR_UNSUPPORTED, "a subquery of its own rounds is not supported in %s",
+                tv_quote_text(source->recursion->name).text);
+        return tv_hint(sql->err, "a recursive table that names an outer column can name itself only in FROM");
+    }
+    if (!source->lifted && !source->recursion) {
         TV_TRY(lift_exactly(domain, source->table.node, "row", &out->node));
         TV_TRY(tv_sql_add_source(sql, (struct tv_sql_table){.node = out->node}, &source->lifted));
         source->lifted->shared.is_used = true; /* its own ids are those of the first leaf */
         source->lifted->shared.estimate = tv_node_estimate(source->lifted->table.node);
     }
-    TV_TRY(tv_sql_use(sql, source->lifted, &out->node));
+    TV_TRY(source->recursion
+               ? tv_plan_rounds(sql->plan, source->recursion, TV_LAST_ROUND, sql->stage, &out->node, sql->err)
+               : tv_sql_use(sql, source->lifted, &out->node));
     TV_NEED(out->number = last_column(sql, out->node), sql->err);
     return tv_sql_relabel(sql, leaf->schema, &out->node);
 }
@@ -381,6 +407,8 @@ tv_status tv_sql_lift(const struct tv_sql_domain *domain, const struct tv_node *
         return lift_dependent(domain, node, out);
     case TV_SHAPE_CORRELATED:
         return lift_source(domain, node, out);
+    case TV_SHAPE_RECURSION:
+        return lift_recursion(domain, node, out);
     case TV_SHAPE_OTHER:
         break;
     }

@@ -3,6 +3,7 @@
 
 const struct tv_node_class tv_sql_dependent_node = {.name = "dependent join"};
 const struct tv_node_class tv_sql_correlated_node = {.name = "correlated table"};
+const struct tv_node_class tv_sql_recursion_node = {.name = "correlated recursion"};
 
 tv_status tv_sql_dependent_join(struct tv_sql *sql, struct tv_sql_dependence how, struct tv_terms params,
                                 const struct tv_expr *condition, const struct tv_node *right,

@@ -1,6 +1,8 @@
 /* WITH, and the operators on sets of rows. */
 #include "sql/binder.h"
 
+#include <strings.h>
+
 static tv_status bind_part(struct tv_sql *sql, const struct tv_sql_part *part, bool is_set,
                            struct tv_sql_table *out)
 {
@@ -70,6 +72,43 @@ static tv_status combine(struct tv_sql *sql, const struct tv_sql_part *part, boo
     return how.keeps_all ? TV_OK : tv_sql_distinct(sql, left);
 }
 
+/* The place of the item that a key names in any part, or TV_NO_COLUMN. */
+static size_t find_item(const struct tv_sql_query *query, const struct tv_sql_expr *key)
+{
+    for (const struct tv_sql_part *part = query->parts.at; part < query->parts.at + query->parts.count;
+         part++) {
+        for (size_t i = 0; part->select && !part->combination.by_name && i < part->select->items.count; i++) {
+            const struct tv_sql_item *const item = &part->select->items.at[i];
+            const struct tv_sql_expr *const value = item->expr;
+            if (value->kind == TV_SQL_STAR) break;
+            if (!key->table && item->alias && strcasecmp(item->alias, key->name) == 0) return i;
+            if (value->kind == TV_SQL_COLUMN && strcasecmp(value->name, key->name) == 0 &&
+                (!key->table || !value->table || strcasecmp(value->table, key->table) == 0))
+                return i;
+        }
+    }
+    return TV_NO_COLUMN;
+}
+
+/* After several parts, a key may name a column as any of them does. */
+static tv_status rename_keys(struct tv_sql *sql, struct tv_sql_query *query, const struct tv_schema *result)
+{
+    struct tv_sql_keys *const order = &query->order;
+    TV_NEED(order->at = tv_arena_copy(sql->arena, order->at, order->count, sizeof *order->at), sql->err);
+    for (size_t i = 0; i < order->count; i++) {
+        struct tv_sql_expr key = *order->at[i].expr;
+        if (key.kind != TV_SQL_COLUMN || (!key.table && tv_schema_match(result, key.name) != TV_NO_COLUMN))
+            continue;
+        size_t place = find_item(query, &key);
+        if (place == TV_NO_COLUMN) place = tv_schema_match(result, key.name);
+        if (place == TV_NO_COLUMN) continue;
+        key.table = NULL;
+        key.name = result->fields[place].name;
+        TV_NEED(order->at[i].expr = tv_arena_copy(sql->arena, &key, 1, sizeof key), sql->err);
+    }
+    return TV_OK;
+}
+
 static tv_status bind_parts(struct tv_sql *sql, const struct tv_sql_query *query, struct tv_sql_table *out)
 {
     const struct tv_sql_part *const parts = query->parts.at;
@@ -81,7 +120,9 @@ static tv_status bind_parts(struct tv_sql *sql, const struct tv_sql_query *query
         *out = (struct tv_sql_table){.node = out->node};
         TV_TRY(combine(sql, &parts[i], is_set, &out->node));
     }
-    return tv_sql_order_table(sql, query, out);
+    struct tv_sql_query renamed = *query;
+    if (query->order.count > 0) TV_TRY(rename_keys(sql, &renamed, out->node->schema));
+    return tv_sql_order_table(sql, &renamed, out);
 }
 
 static tv_status bind_with(struct tv_sql *sql, const struct tv_sql_query *query)

@@ -39,30 +39,46 @@ static tv_status refuse(const struct tv_sql *sql, const struct tv_sql_from *with
     return tv_sql_point(sql, with->at);
 }
 
-static tv_status check_closed(struct tv_sql *sql, const struct tv_sql_from *with, const struct tv_node *part)
+tv_status tv_sql_recurse(struct tv_sql *sql, const struct tv_sql_recursion *spec, size_t n_outside,
+                         const struct tv_node *step, const struct tv_node **first)
 {
-    struct tv_terms params = {0};
-    TV_TRY(tv_sql_find_params(sql, part, &params));
-    return params.count > 0 ? refuse(sql, with, "a column of a query outside") : TV_OK;
+    if (!spec->keeps_all) {
+        TV_TRY(tv_sql_distinct(sql, first));
+        TV_TRY(drop_known(sql, spec->last_round->recursion, &step));
+    }
+    TV_TRY(tv_sql_share(sql, n_outside, &step));
+    const struct tv_recursive_spec all = {spec->last_round->recursion, TV_ALL_ROWS};
+    const struct tv_node *const inputs[] = {*first, step};
+    return tv_sql_node(sql, (struct tv_node){&tv_recursive_node, &all, .n_inputs = 2, .inputs = inputs},
+                       sizeof all, first);
 }
 
-/* What the step shares is its own, and is computed anew in each round. */
-static tv_status bind_step(struct tv_sql *sql, const struct tv_sql_from *with, struct tv_recursion *recursion,
-                           const struct tv_node *first, const struct tv_node **out)
+static tv_status bind_step(struct tv_sql *sql, struct tv_sql_source *last_round, const struct tv_node *first,
+                           const struct tv_node **out)
 {
-    const struct tv_sql_part *const part = &with->query->parts.at[with->query->parts.count - 1];
-    const size_t n_outside = sql->sources.count;
+    const struct tv_sql_query *const query = last_round->with->query;
     const bool is_repeated = sql->is_repeated;
-    struct tv_sql_source *const last_round = TV_NEW(sql->arena, struct tv_sql_source);
-    TV_NEED(last_round && TV_PUSH(sql->arena, sql->sources, last_round), sql->err);
-    *last_round = (struct tv_sql_source){.with = with, .recursion = recursion};
+    TV_NEED(TV_PUSH(sql->arena, sql->sources, last_round), sql->err);
     sql->is_repeated = true;
-    TV_TRY(tv_sql_bind_next_part(sql, part, false, first, out));
+    TV_TRY(tv_sql_bind_next_part(sql, &query->parts.at[query->parts.count - 1], false, first, out));
     sql->is_repeated = is_repeated;
-    TV_TRY(check_closed(sql, with, *out));
-    TV_TRY(keep_types(sql, first->schema, out));
-    if (!part->combination.keeps_all) TV_TRY(drop_known(sql, recursion, out));
-    return tv_sql_share(sql, n_outside, out);
+    return keep_types(sql, first->schema, out);
+}
+
+/* The rounds of a correlated table are correlated too. That shows only once its step is bound, so the step is
+ * bound again. */
+static tv_status bind_correlated(struct tv_sql *sql, const struct tv_sql_recursion *spec,
+                                 const struct tv_node **first)
+{
+    struct tv_sql_source *const last_round = spec->last_round;
+    const struct tv_node *inputs[] = {*first, NULL};
+    TV_TRY(tv_plan_rounds(sql->plan, last_round->recursion, TV_LAST_ROUND, sql->stage,
+                          &last_round->table.node, sql->err));
+    last_round->shared.is_used = true; /* those ids are the result's */
+    TV_TRY(bind_step(sql, last_round, *first, &inputs[1]));
+    const struct tv_node node = {&tv_sql_recursion_node, spec, .n_inputs = 2, .inputs = inputs,
+                                 .schema = last_round->table.node->schema};
+    return tv_sql_node(sql, node, sizeof *spec, first);
 }
 
 tv_status tv_sql_bind_recursion(struct tv_sql *sql, const struct tv_sql_from *with,
@@ -77,16 +93,22 @@ tv_status tv_sql_bind_recursion(struct tv_sql *sql, const struct tv_sql_from *wi
     start.parts.count -= start.parts.count > 1 && how.operation == TV_SQL_UNION;
     struct tv_sql_table first;
     TV_TRY(tv_sql_bind_query(sql, &start, &first));
-    TV_TRY(check_closed(sql, with, first.node));
-    TV_TRY(tv_sql_name_columns(sql, with, &first.node));
-    if (!how.keeps_all) TV_TRY(tv_sql_distinct(sql, &first.node));
+    *out = first.node;
+    TV_TRY(tv_sql_name_columns(sql, with, out));
 
     struct tv_recursion *const recursion = TV_NEW(sql->arena, struct tv_recursion);
-    const struct tv_node *inputs[] = {first.node, NULL};
-    TV_NEED(recursion, sql->err);
-    *recursion = (struct tv_recursion){.name = with->alias, .columns = first.node->schema};
-    TV_TRY(bind_step(sql, with, recursion, first.node, &inputs[1]));
-    const struct tv_recursive_spec spec = {recursion, TV_ALL_ROWS};
-    return tv_sql_node(sql, (struct tv_node){&tv_recursive_node, &spec, .n_inputs = 2, .inputs = inputs},
-                       sizeof spec, out);
+    const struct tv_sql_recursion spec = {TV_NEW(sql->arena, struct tv_sql_source), how.keeps_all};
+    const size_t n_outside = sql->sources.count;
+    const struct tv_node *step = NULL;
+    TV_NEED(recursion && spec.last_round, sql->err);
+    *recursion = (struct tv_recursion){.name = with->alias, .columns = (*out)->schema};
+    *spec.last_round = (struct tv_sql_source){.with = with, .recursion = recursion};
+    TV_TRY(bind_step(sql, spec.last_round, *out, &step));
+    TV_TRY(tv_sql_find_params(sql, *out, &spec.last_round->params));
+    TV_TRY(tv_sql_find_params(sql, step, &spec.last_round->params));
+    if (spec.last_round->params.count == 0) return tv_sql_recurse(sql, &spec, n_outside, step, out);
+    sql->sources.count = n_outside;
+    TV_TRY(bind_correlated(sql, &spec, out));
+    spec.last_round->with = NULL; /* its name is the whole table's from here on */
+    return TV_OK;
 }

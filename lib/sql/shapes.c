@@ -14,6 +14,7 @@ enum tv_sql_shape tv_sql_shape_of(const struct tv_node *node)
         [TV_SHAPE_STACK] = &tv_stack_node,
         [TV_SHAPE_DEPENDENT] = &tv_sql_dependent_node,
         [TV_SHAPE_CORRELATED] = &tv_sql_correlated_node,
+        [TV_SHAPE_RECURSION] = &tv_sql_recursion_node,
     };
     const struct tv_traits traits = tv_node_traits(node);
     if (traits.is_projection) return TV_SHAPE_PROJECTION;

@@ -17,9 +17,9 @@ tv_status tv_sql_add_source(struct tv_sql *sql, struct tv_sql_table table, struc
 
 tv_status tv_sql_use(struct tv_sql *sql, struct tv_sql_source *source, const struct tv_node **out)
 {
+    if (source->params.count > 0) return tv_sql_use_correlated(sql, source, out);
     if (source->recursion)
         return tv_plan_rounds(sql->plan, source->recursion, TV_LAST_ROUND, sql->stage, out, sql->err);
-    if (source->params.count > 0) return tv_sql_use_correlated(sql, source, out);
     const struct tv_dataset *const dataset = tv_node_dataset(source->table.node);
     if (!source->shared.is_used || !dataset || !tv_dataset_is_files(dataset) || sql->is_repeated)
         return tv_plan_replay(sql->plan, &source->shared, sql->stage, out, sql->err);
@@ -54,7 +54,7 @@ static tv_status use_with(struct tv_sql *sql, const struct tv_sql_from *from, co
         tv_hint(sql->err, "write its first rows, UNION or UNION ALL, and then one SELECT that names it");
         return tv_sql_point(sql, from->at);
     }
-    if (source->params.count == 0) return tv_sql_use(sql, source, out);
+    if (source->params.count == 0 || source->recursion) return tv_sql_use(sql, source, out);
     /* It reads a query outside. Each use may need it for other rows of that, and so gets its own. */
     struct tv_sql_outer *const outer = sql->outer;
     sql->outer = source->outer;

@@ -21,6 +21,13 @@ struct tv_sql_dependence {
  * is a leaf whose spec is a source that reads some. */
 extern const struct tv_node_class tv_sql_dependent_node, tv_sql_correlated_node;
 
+/* A correlated recursion is such a node too, with the inputs of a recursive node and this spec. */
+struct tv_sql_recursion {
+    struct tv_sql_source *last_round;
+    bool keeps_all;
+};
+extern const struct tv_node_class tv_sql_recursion_node;
+
 /* What a step does to its rows, as far as unnesting cares. Nothing is moved through one of another shape. */
 enum tv_sql_shape {
     TV_SHAPE_OTHER,
@@ -38,6 +45,7 @@ enum tv_sql_shape {
     TV_SHAPE_STACK,
     TV_SHAPE_DEPENDENT,
     TV_SHAPE_CORRELATED,
+    TV_SHAPE_RECURSION,
 };
 
 enum tv_sql_shape tv_sql_shape_of(const struct tv_node *node);
@@ -126,6 +134,14 @@ TV_MUST_CHECK tv_status tv_sql_lift(const struct tv_sql_domain *domain, const st
 TV_MUST_CHECK tv_status tv_sql_join_groups(struct tv_sql *sql, struct tv_terms keys, struct tv_terms results,
                                            const struct tv_node *rows, const struct tv_expr *condition,
                                            const struct tv_node **node);
+
+/* recursion.c */
+
+/* Makes the first rows the whole table. The sources from `n_outside` on are the step's own, and are computed
+ * anew in each round. */
+TV_MUST_CHECK tv_status tv_sql_recurse(struct tv_sql *sql, const struct tv_sql_recursion *spec,
+                                       size_t n_outside, const struct tv_node *step,
+                                       const struct tv_node **first);
 
 /* unnest.c */
 

@@ -1,5 +1,4 @@
-/* Tables that a query writes out: VALUES, range and generate_series. */
-#include "expr/scalar.h"
+/* VALUES. */
 #include "sql/binder.h"
 
 static tv_status translate_row(struct tv_sql_block *block, struct tv_sql_exprs row, size_t n_columns,
@@ -46,48 +45,4 @@ tv_status tv_sql_bind_values(struct tv_sql *sql, struct tv_sql_lists rows, struc
         TV_NEED(TV_PUSH(sql->arena, parts, out->node), sql->err);
     }
     return tv_sql_stack(sql, parts, &out->node);
-}
-
-static tv_status evaluate_bound(struct tv_sql *sql, const struct tv_sql_from *series, size_t which,
-                                int64_t *out)
-{
-    struct tv_sql_block block = {sql, sql->outer, .bars_aggregates = "FROM", .bars_windows = "FROM"};
-    const struct tv_sql_expr *const syntax = series->bounds.at[which];
-    const struct tv_expr *value = NULL;
-    const struct tv_bound *bound = NULL;
-    if (!syntax->query) TV_TRY(tv_sql_translate(&block, syntax, &value));
-    if (value && tv_expr_is_constant(value))
-        TV_TRY(tv_bind(sql->plan->context, sql->arena, value, &(struct tv_schema){0}, &bound, sql->err));
-    if (bound && bound->kind == TV_BOUND_CONSTANT && bound->field.type.id == TV_INT &&
-        !tv_bound_is_null(bound)) {
-        *out = bound->cell.i64;
-        return TV_OK;
-    }
-    tv_fail(sql->err, TV_ERR_UNSUPPORTED, "%s is not supported for anything but constant ints", series->name);
-    tv_hint(sql->err, "compute from those, as in DATE '2025-01-01' + INTERVAL (i) DAY");
-    return tv_sql_point(sql, syntax->at);
-}
-
-/* range stops before its end, and generate_series at it. */
-tv_status tv_sql_bind_series(struct tv_sql *sql, const struct tv_sql_from *from, const struct tv_node **out)
-{
-    enum { START, END, STEP, N_BOUNDS };
-    int64_t bounds[N_BOUNDS] = {[STEP] = 1};
-    const size_t n_given = from->bounds.count;
-    for (size_t i = 0; i < n_given && n_given <= N_BOUNDS; i++)
-        TV_TRY(evaluate_bound(sql, from, i, &bounds[n_given == 1 ? END : i]));
-    if (n_given > N_BOUNDS || bounds[STEP] == 0) {
-        tv_fail(sql->err, TV_ERR_SYNTAX, "%s takes a start, an end and a step that is not 0", from->name);
-        return tv_sql_point(sql, from->at);
-    }
-    const int sign = bounds[STEP] > 0 ? 1 : -1;
-    const tv_i128 span = ((tv_i128)bounds[END] - bounds[START]) * sign - (strcmp(from->name, "range") == 0);
-    const tv_i128 n_rows = span < 0 ? 0 : span / ((tv_i128)bounds[STEP] * sign) + 1;
-    if (n_rows > TV_MAX_SERIES_ROWS) {
-        tv_fail(sql->err, TV_ERR_CAPACITY, "%s would give more than 2^40 rows", from->name);
-        return tv_sql_point(sql, from->at);
-    }
-    const struct tv_series_spec spec = {from->name, bounds[START], bounds[STEP], (uint64_t)n_rows};
-    return tv_plan_make(sql->plan, (struct tv_node){&tv_series_node, &spec, .stage = sql->stage}, sizeof spec,
-                        out, sql->err);
 }

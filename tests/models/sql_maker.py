@@ -128,6 +128,8 @@ class QueryMaker:
         return f"{self.pick(*COMPARISONS)} {self.pick('any', 'all')}"
 
     def scalar(self, scope, nesting):
+        if self.chance(0.05) and not any(name.startswith("r.") for name in scope.outer):
+            return f"{self.recursion(scope)} select {self.pick('count(*)', 'sum(n + d)')} from r"
         if self.chance(0.3):
             limit = self.pick("limit 1", "limit 1 offset 1")
             return f"{self.block(scope, 1, nesting)} order by 1{self.direction()} {limit}"
@@ -223,7 +225,9 @@ class QueryMaker:
         if not keys:
             return makers, ""
         listed = ", ".join(keys)
-        sets = self.duck(f"rollup ({listed})", f"cube ({listed})", f"grouping sets (({listed}), {keys[-1]})")
+        # In a correlated subquery, DuckDB leaves out the total of no rows.
+        totals = () if scope.outer else (f"rollup ({listed})", f"cube ({listed})")
+        sets = self.duck(f"grouping sets (({listed}), {keys[-1]})", *totals)
         makers += [*keys, lambda: self.number(groups, 1, nesting), *self.duck(f"grouping({listed})")]
         tests = (lambda: f"{self.aggregate(scope, 0)} > 1", lambda: self.test(groups, 1, nesting))
         having = self.pick("", "", *tests)
@@ -256,17 +260,17 @@ class QueryMaker:
             text += self.maybe(lambda: f" limit {self.rng.randint(0, 9)} offset {self.rng.randint(0, 2)}")
         return text
 
-    def recursion(self):
-        start, table = self.table(Scope(), 0)
-        joined, edges = self.table(Scope(("r.n", "r.d")), 0)
-        where = self.where(joined, [f"r.n = {self.pick(*joined.numbers[-3:])}", "r.d < 3"], 1)
+    def recursion(self, scope):
+        start, table = self.table(scope, 0)
+        joined, edges = self.table(Scope(("r.n", "r.d"), outer=scope.outer), 0)
+        where = self.where(joined, [f"r.n = {self.pick(*joined.numbers[-3:])}", "r.d < 3"], int(not scope.outer))
         # Under UNION the depth need not grow, since a cycle ends by itself.
         how, depth = self.pick(("union all", "r.d + 1"), ("union", "r.d + 1"), ("union", "r.d"))
         first = f"select {self.column(start)}, 0 from {table}{self.where(start, [], 0)}"
         step = f"select {self.pick(*joined.numbers[-3:])}, {depth} from r, {edges}{where}"
-        return f"with recursive r(n, d) as ({first} {how} {step}) select * from r"
+        return f"with recursive r(n, d) as ({first} {how} {step})"
 
     def query(self):
         if self.chance(0.04):
-            return self.recursion()
+            return f"{self.recursion(Scope())} select * from r"
         return self.compound(Scope(), self.rng.randint(1, 3), self.pick(1, 1, 2, 2, 3))

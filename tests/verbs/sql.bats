@@ -134,7 +134,8 @@ USING SAMPLE|using|select * from t using sample 3
 WITH TIES|with|select * from t order by id fetch first 1 rows with ties
 COLLATE|collate|select * from t order by name collate nocase
 BY NAME|by|select 1 except by name select 1
-query outside|r(n)|select (with recursive r(n) as (select t.id union select n from r) from r) from t
+its own rounds||select (with recursive r(n) as (select t.id union select 1 where exists (from r)) select 1 from r) from t
+months from day 31|date|from range(date '2024-01-31', date '2025-01-01', interval 1 month)
 ORDER BY or LIMIT|r(n)|with recursive r(n) as (select 1 union select n from r limit 1) from r
 items of a list|any|select 1 = any ([1, 2])
 range|id|select * from t, range(id)

@@ -192,3 +192,8 @@ with recursive n(i) as (values (1) union all select i + 1 from n) select i * i f
 with recursive loan(i, due) as (select 1, 100.00::decimal(9, 2) union all select i + 1, due * 1.0125 from loan where i < 30) select max(due) from loan
 with recursive days(d) as (select min(born) from people union all select (d + interval 400 day)::date from days where d < (select max(born) from people)) select count(*) from days
 with recursive a(i) as (select 1 union all select i + 1 from a where i < 3), b(j) as (select 1 union all select j + (select count(*) from a where i <= j) from b where j < 9) select * from b
+select id, (with recursive r(n) as (select p.id union all select n + p.id from r where n < p.age) select count(*) from r) from people p
+select p.id, t.n from people p, lateral (with recursive r(n) as (select 1 union select (n * o.id + p.id) % 7 from r, orders o where o.person = p.id) from r) t
+select p.id, p.name from people p union all select o.id as number, 'x' from orders o order by number desc, p.name
+select * from generate_series(date '2024-01-28', date '2024-05-28', interval 2 month), range(timestamp '2024-01-01 10:30:00', timestamp '2024-01-01 13:30:00', interval '1 hour')
+select * from generate_series(date '2024-03-02', date '2024-02-10', interval '-1 week') a, range(date '2024-01-15', date '2024-03-14', interval 1 month) b
