@@ -40,7 +40,11 @@ static tv_status find_value(struct tv_sql *sql, const struct tv_sql_pending *sub
     const char *const start = quote_start(sql, subquery->syntax->at);
     const struct tv_expr *args[] = {NULL, NULL, tv_expr_leaf(sql->arena, TV_EXPR_TEXT, start)};
     TV_TRY(summarise(sql, forms, 2, args, table));
-    return tv_sql_fill(sql, "case_when(at_most_one_row(b, c), a)", args, out);
+    /* It drops no row, and leaves the value as it was typed. */
+    const struct tv_expr *check = NULL;
+    *out = args[0];
+    TV_TRY(tv_sql_fill(sql, "at_most_one_row(b, c)", args, &check));
+    return tv_sql_filter(sql, (struct tv_exprs){1, &check}, table);
 }
 
 /* Some member passes if the greatest or the least does, or for <> if there are two. NaN passes no test of

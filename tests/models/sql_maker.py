@@ -263,7 +263,8 @@ class QueryMaker:
     def recursion(self, scope):
         start, table = self.table(scope, 0)
         joined, edges = self.table(Scope(("r.n", "r.d"), outer=scope.outer), 0)
-        where = self.where(joined, [f"r.n = {self.pick(*joined.numbers[-3:])}", "r.d < 3"], int(not scope.outer))
+        conditions = [f"r.n = {self.pick(*joined.numbers[-3:])}", "r.d < 3"]
+        where = self.where(joined, conditions, 0 if scope.outer else 1)
         # Under UNION the depth need not grow, since a cycle ends by itself.
         how, depth = self.pick(("union all", "r.d + 1"), ("union", "r.d + 1"), ("union", "r.d"))
         first = f"select {self.column(start)}, 0 from {table}{self.where(start, [], 0)}"

@@ -135,7 +135,7 @@ WITH TIES|with|select * from t order by id fetch first 1 rows with ties
 COLLATE|collate|select * from t order by name collate nocase
 BY NAME|by|select 1 except by name select 1
 its own rounds||select (with recursive r(n) as (select t.id union select 1 where exists (from r)) select 1 from r) from t
-months from day 31|date|from range(date '2024-01-31', date '2025-01-01', interval 1 month)
+months from day 31|'2024-01-31|from range(date '2024-01-31', date '2025-01-01', interval 1 month)
 ORDER BY or LIMIT|r(n)|with recursive r(n) as (select 1 union select n from r limit 1) from r
 items of a list|any|select 1 = any ([1, 2])
 range|id|select * from t, range(id)
@@ -206,6 +206,12 @@ END
 @test "a subquery sees only the rows that it is asked for" {
     printf '%s\n' k,s 1,5 2,x 2,y > u.csv
     tv-sql "select (select s::int from 'u.csv' where k = i) as n from range(2) t(i)" --to ndjson | gives '{"n":null}' '{"n":5}'
+}
+
+@test "a value comes through a subquery as it was typed" {
+    printf '%s\n' id,v,d 1,3.9,01/31/2024 2,3.10,02/01/2024 > t.csv
+    tv-sql -t t=t.csv 'select (select v from t b where b.id <> t.id) v, (select d from t where id = 1) d from t' --to csv |
+        gives v,d 3.10,01/31/2024 3.9,01/31/2024
 }
 
 @test "a subquery is a join, and not a run for each row" {
