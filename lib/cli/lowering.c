@@ -1,4 +1,5 @@
 /* What verbs share in turning their arguments into nodes. */
+#include "base/list.h"
 #include "cli/verb.h"
 #include "dataset/options.h"
 #include "dataset/schema_file.h"
@@ -88,6 +89,16 @@ tv_status tv_lower_keys(const struct tv_lowering *lowering, const char *text, st
     return tv_terms_parse_keys(lowering->arena, text, &lowering->invocation->arguments, out, err);
 }
 
+tv_status tv_lower_more_keys(const struct tv_lowering *lowering, const char *text, struct tv_terms *keys,
+                             struct tv_error *err)
+{
+    struct tv_terms more;
+    TV_TRY(tv_lower_keys(lowering, text, &more, err));
+    for (size_t i = 0; i < more.count; i++)
+        TV_NEED(TV_PUSH(lowering->arena, *keys, more.at[i]), err);
+    return TV_OK;
+}
+
 tv_status tv_lower_cols(const struct tv_lowering *lowering, const char **out, struct tv_error *err)
 {
     const struct tv_strings *const operands = &lowering->invocation->operands;
@@ -122,6 +133,22 @@ tv_status tv_lower_predicate(const struct tv_lowering *lowering, const struct tv
             *out = args[1];
     }
     return TV_OK;
+}
+
+tv_status tv_lower_check_text(const char *option, const char *text, struct tv_error *err)
+{
+    const size_t n_bytes = strlen(text);
+    if (n_bytes > 0 && tv_utf8_valid_prefix(text, n_bytes) == n_bytes) return TV_OK;
+    return tv_fail(err, TV_ERR_USAGE, "%s is %s", option, n_bytes > 0 ? "not UTF-8" : "empty");
+}
+
+tv_status tv_lower_functions(const struct tv_lowering *lowering, const struct tv_node **out,
+                             struct tv_error *err)
+{
+    if (lowering->invocation->operands.count > 0 || lowering->invocation->common.input)
+        return tv_fail(err, TV_ERR_USAGE, "--functions takes no expression and no input");
+    return tv_node_new(lowering->arena, (struct tv_node){&tv_functions_node, .stage = lowering->stage}, 0,
+                       out, err);
 }
 
 tv_status tv_lower_operands(const struct tv_lowering *lowering, size_t at_least, size_t at_most,

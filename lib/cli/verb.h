@@ -59,6 +59,9 @@ TV_MUST_CHECK tv_status tv_lower_filter(const struct tv_lowering *lowering, cons
 /* The text of --by, or NULL, with the invocation's --arg values. */
 TV_MUST_CHECK tv_status tv_lower_keys(const struct tv_lowering *lowering, const char *text,
                                       struct tv_terms *out, struct tv_error *err);
+/* The same, but it appends to keys from other lists. */
+TV_MUST_CHECK tv_status tv_lower_more_keys(const struct tv_lowering *lowering, const char *text,
+                                           struct tv_terms *keys, struct tv_error *err);
 /* The operands as one text of COLS; NULL if there are none. */
 TV_MUST_CHECK tv_status tv_lower_cols(const struct tv_lowering *lowering, const char **out,
                                       struct tv_error *err);
@@ -68,6 +71,11 @@ TV_MUST_CHECK tv_status tv_lower_columns(const struct tv_lowering *lowering, str
 /* The operands as expressions joined by &&; NULL if there are none. */
 TV_MUST_CHECK tv_status tv_lower_predicate(const struct tv_lowering *lowering, const struct tv_expr **out,
                                            struct tv_error *err);
+/* For --functions, which takes the place of the verb's work. */
+TV_MUST_CHECK tv_status tv_lower_functions(const struct tv_lowering *lowering, const struct tv_node **out,
+                                           struct tv_error *err);
+/* Fails with a usage error if an option's text is empty, or not UTF-8. */
+TV_MUST_CHECK tv_status tv_lower_check_text(const char *option, const char *text, struct tv_error *err);
 /* Fails with a usage error unless there are so many operands; `what` names them, as "a file to join". */
 TV_MUST_CHECK tv_status tv_lower_operands(const struct tv_lowering *lowering, size_t at_least, size_t at_most,
                                           const char *what, struct tv_error *err);

@@ -71,6 +71,9 @@ struct tv_field {
     const char *origin; /* the file or the expression that the column came from, or NULL */
     struct tv_text_facts text;
     tv_column_id id;
+    /* In a plan that is bound during the run: the type that users know, which no longer is open. */
+    bool has_run_type;
+    enum tv_type_id run_type;
 };
 
 struct tv_schema {

@@ -1,6 +1,7 @@
 #include "expr/function.h"
 
 #include "base/suggest.h"
+#include "expr/foreign.h"
 #include "expr/grammar.h"
 
 const struct tv_family *const tv_families[] = {
@@ -10,50 +11,6 @@ const struct tv_family *const tv_families[] = {
     &tv_frame_family,      &tv_factor_family,     &tv_sql_family,
 };
 const size_t tv_n_families = TV_COUNT(tv_families);
-
-/* What R and SQL call some of the functions. */
-static const struct {
-    const char *foreign;
-    const char *ours;
-} translations[] = {
-    {"as.Date", "date"},
-    {"as.character", "str"},
-    {"as.double", "float"},
-    {"as.factor", "factor"},
-    {"as.integer", "int"},
-    {"as.logical", "bool"},
-    {"as.numeric", "float"},
-    {"avg", "mean"},
-    {"ceiling", "ceil"},
-    {"concat", "str_c"},
-    {"grepl", "str_detect"},
-    {"gsub", "str_replace_all"},
-    {"if", "if_else"},
-    {"ifnull", "coalesce"},
-    {"is.na", "is_null"},
-    {"is_na", "is_null"},
-    {"len", "str_length"},
-    {"length", "str_length"},
-    {"ln", "log"},
-    {"lower", "str_to_lower"},
-    {"na_if", "null_if"},
-    {"nchar", "str_length"},
-    {"paste", "str_c"},
-    {"paste0", "str_c"},
-    {"replace_na", "coalesce"},
-    {"sprintf", "format"},
-    {"stddev", "sd"},
-    {"strftime", "format_time"},
-    {"strptime", "parse_time"},
-    {"sub", "str_replace"},
-    {"substr", "str_sub"},
-    {"tolower", "str_to_lower"},
-    {"toupper", "str_to_upper"},
-    {"trim", "str_trim"},
-    {"trimws", "str_trim"},
-    {"upper", "str_to_upper"},
-    {"ymd", "date"},
-};
 
 static bool takes(const struct tv_function *function, size_t n_args)
 {
@@ -82,8 +39,6 @@ bool tv_function_is_operator(const struct tv_function *function)
 
 static const char *nearest_name(const char *name)
 {
-    for (size_t i = 0; i < TV_COUNT(translations); i++)
-        if (strcmp(translations[i].foreign, name) == 0) return translations[i].ours;
     struct tv_suggestion suggestion = {.typed = name};
     for (size_t f = 0; f < tv_n_families; f++) {
         for (size_t i = 0; i < tv_families[f]->n_functions; i++) {
@@ -114,7 +69,9 @@ tv_status tv_function_find(const char *name, size_t n_args, const struct tv_func
     const bool is_p_number = name[0] == 'p' && name[1] && !name[1 + strspn(name + 1, "0123456789")];
     if (is_p_number || strncmp(name, "percentile", strlen("percentile")) == 0)
         return tv_hint(err, "the 95th percentile is quantile(x, 0.95)");
-    const char *const nearest = nearest_name(name);
+    const char *const foreign = tv_foreign_spelling(name);
+    if (foreign && strpbrk(foreign, " (")) return tv_hint(err, "write %s", foreign);
+    const char *const nearest = foreign ? foreign : nearest_name(name);
     if (nearest) return tv_hint(err, "did you mean \"%s\"?", nearest);
     return tv_hint(err, "`man 7 tv-expr` lists the functions");
 }

@@ -1,6 +1,7 @@
 /* Finding the columns that terms and conditions name. */
 #include "base/list.h"
 #include "column/cols.h"
+#include "column/selectors.h"
 #include "expr/function.h"
 #include "expr/resolve.h"
 #include "plan/bind.h"
@@ -137,7 +138,8 @@ static tv_status add_key(struct scope *scope, const struct tv_term *key, struct 
         tv_name_index_match(&scope->names, key->text) == TV_NO_COLUMN)
         return add_expr(scope, key, key->text, key->expr, err);
     const tv_status status = add_cols(scope, key, err);
-    if (status == TV_OK || status == TV_ERR_MEMORY || key->expr || !strpbrk(key->text, "(+/<>=@"))
+    if (status == TV_OK || status == TV_ERR_MEMORY || key->expr || tv_is_selector(key->text) ||
+        !strpbrk(key->text, "(+/<>=@"))
         return status;
     /* It was meant as an expression, so the parser's error is the one that helps. */
     const struct tv_expr *unused = NULL;

@@ -1,6 +1,7 @@
 #include "plan/execute.h"
 
 #include "base/list.h"
+#include "column/text_facts.h"
 #include "dataset/pipe.h"
 #include "plan/bind.h"
 #include "plan/compute.h"
@@ -43,9 +44,9 @@ static struct needs needs_of_input(const struct tv_node *node, size_t input, str
 {
     const struct tv_traits traits = tv_node_traits(node);
     const bool is_read_first = tv_has_bit(traits.reads_first, input);
-    const bool keeps_origins =
-        traits.lineage == TV_LINEAGE_STACKED ||
-        (input == 0 && traits.lineage != TV_LINEAGE_KEYS && traits.lineage != TV_LINEAGE_ALL_ROWS);
+    const bool keeps_origins = traits.lineage == TV_LINEAGE_STACKED ||
+                               (input == 0 && traits.lineage != TV_LINEAGE_KEYS &&
+                                traits.lineage != TV_LINEAGE_LEVELS && traits.lineage != TV_LINEAGE_ALL_ROWS);
     return (struct needs){.origins = needs.origins && keeps_origins,
                           .repeatable = is_read_first || (needs.repeatable && !traits.stops_early),
                           .held = is_read_first || needs.held,
@@ -204,7 +205,8 @@ static tv_status bind_late(struct attempt *attempt, const struct tv_node **node,
         for (size_t c = 0; c < inputs[i]->schema->n_fields; c++) {
             const struct tv_field field = {
                 tv_arena_printf(plan->arena, "%s", inputs[i]->schema->fields[c].name), .nullable = true,
-                .id = ++plan->last_id};
+                .id = ++plan->last_id, .has_run_type = true,
+                .run_type = tv_field_shown(&inputs[i]->schema->fields[c]).type.id};
             TV_NEED(tv_schema_add(schema, &field)->name, err);
         }
         TV_TRY(tv_flow_label(exec, &inputs[i], 0, schema, err));

@@ -49,6 +49,7 @@ enum tv_lineage {
     TV_LINEAGE_PAIR,     /* the same, and a row of the second input */
     TV_LINEAGE_POSITION, /* the same, and the row in its place in each other input */
     TV_LINEAGE_KEYS,     /* the rows with its keys, which are the first columns that `build` gives */
+    TV_LINEAGE_LEVELS,   /* the same, but the next column says how many of the keys count */
 };
 
 /* How its work divides among the shards of a cluster. To divide AS another node, it must have that one's

@@ -5,7 +5,10 @@
 
 #include "dataset/dataset.h"
 #include "exec/join/key_set.h"
+#include "exec/pivot/pivot.h"
 #include "plan/demand.h"
+#include "plan/pieces.h"
+#include "plan/plan.h"
 
 /* What a scan shares with a top-k sort above it, and with the fetch above that. */
 struct tv_scan_top {
@@ -75,11 +78,25 @@ const struct tv_expr *tv_plain_condition(const struct tv_node *node);
 
 /* Gives exactly `results`, or with `keys` all but those. */
 extern const struct tv_node_class tv_select_node;
-/* Each of `results` is a new name for a column. */
+/* Each of `results` is a new name for a column. A spec, unless it is NULL, computes names for the others. */
+struct tv_rename_spec {
+    const struct tv_expr *with; /* over a column `name` */
+    const char *across;         /* COLS, or NULL for all */
+    bool numbers_repeats;
+};
 extern const struct tv_node_class tv_rename_node;
 /* Adds `results`, or puts them in the place of their namesakes. It is bound to a window node if it must
  * be. */
 extern const struct tv_node_class tv_mutate_node;
+
+/* It is bound to a select node, with the pieces of one column in its place. */
+struct tv_separate_spec {
+    const char *column;
+    struct tv_strings into;
+    struct tv_splitting splitting;
+    bool keeps;
+};
+extern const struct tv_node_class tv_separate_node;
 
 /* Each text is COLS. With neither `before` nor `after`, the columns go to the front. */
 struct tv_relocate_spec {
@@ -100,12 +117,24 @@ struct tv_group_spec {
 };
 extern const struct tv_node_class tv_group_node;
 
+#define TV_TOTALS_LABEL "Total"
+
+/* The same, with a row of totals for each shorter run of first keys. Its keys are given as text. */
+struct tv_totals_spec {
+    struct tv_group_spec group;
+    const char *label;
+    const struct tv_field *labelled; /* once bound: the columns that show the keys */
+};
+extern const struct tv_node_class tv_totals_node;
+
 /* By `order`. */
 struct tv_sort_spec {
     uint64_t top;               /* of each group of `keys`; or TV_ALL_ROWS */
     struct tv_top_bound *bound; /* or NULL: that of the scan below it */
 };
 extern const struct tv_node_class tv_sort_node;
+/* The same, but it also keeps the rows that tie with one of the top. */
+extern const struct tv_node_class tv_ties_node;
 
 /* tv-head and tv-slice, in each group of `keys`. With keys, nothing is skipped. */
 struct tv_slice_spec {
@@ -121,8 +150,11 @@ struct tv_longer_spec {
     const char *columns; /* COLS */
     const char *names_to;
     const char *values_to;
-    const char *separator;        /* if not NULL, splits the one column, and the two names are NULL */
-    const struct tv_schema *made; /* once bound: the columns of names and values, or that of parts */
+    const char *separator;     /* if not NULL, splits the one column, and the two names are NULL */
+    struct tv_splitting names; /* if set, `names_to` is a list, with a name for each piece of a name */
+    /* Once bound. */
+    const struct tv_schema *made; /* the columns of names and values, or that of parts */
+    struct tv_longer_request request;
 };
 extern const struct tv_node_class tv_longer_node;
 
@@ -131,11 +163,29 @@ struct tv_wider_spec {
     const char *names_from; /* COLS */
     const char *values_from;
     const struct tv_function *aggregate; /* or NULL */
-    const char *fill;                    /* or NULL */
+    const char *fill;                    /* or NULL, as are the next two */
+    const char *prefix;
+    const char *separator;
+    bool sorts_names;
+    size_t n_values; /* once bound */
 };
 extern const struct tv_node_class tv_wider_node;
 
+/* Adds the combinations of `columns` that each group lacks. The groups' columns and those lead the result. */
+struct tv_complete_spec {
+    const char *by; /* COLS, or NULL */
+    const char *columns;
+    const char *step; /* by which the last column runs, or NULL */
+    /* Once bound. */
+    size_t n_by;
+    const struct tv_schema *made;
+};
+extern const struct tv_node_class tv_complete_node;
+
 extern const struct tv_node_class tv_describe_node;
+
+/* No input. A row for each function of the expressions. */
+extern const struct tv_node_class tv_functions_node;
 
 /* Two inputs. A pair of rows matches if `keys` equal `right_keys` and the row-local `condition` holds. For an
  * as-of join the last pair of keys is the ordered one. Without suffixes, all columns are kept, left then
@@ -155,6 +205,8 @@ struct tv_join_spec {
     const tv_column_id *merged;
 };
 extern const struct tv_node_class tv_join_node;
+/* A left or full join with that spec, which gives the left columns with the values of any right namesakes. */
+extern const struct tv_node_class tv_upsert_node;
 
 /* The spec of tv_note_keys_node is one of these for each of its `keys`, which are bare columns. That of a
  * tv_keep_keys_node, which has one key and is built later, points to one of them. */

@@ -49,6 +49,22 @@ tv_status tv_terms_parse_assignments(struct tv_arena *arena, const char *const *
     return TV_OK;
 }
 
+/* An exception works on the items before it, so those up to the next NAME=EXPR stay one term.
+ * *is_plain remembers that they have none. */
+static size_t span_of_term(const char *text, bool *is_plain)
+{
+    size_t length = tv_cols_span(text, ",");
+    if (*is_plain || text[tv_cols_span(text, ",=")] == '=') {
+        *is_plain &= text[tv_cols_span(text, ",=")] != '=';
+        return length;
+    }
+    *is_plain = !tv_cols_has_exception(text);
+    while (!*is_plain && text[length] == ',' &&
+           text[length + 1 + tv_cols_span(text + length + 1, ",=")] != '=')
+        length += 1 + tv_cols_span(text + length + 1, ",");
+    return length;
+}
+
 static tv_status parse_list(struct tv_arena *arena, const char *text, bool of_keys,
                             const struct tv_arguments *arguments, struct tv_terms *out, struct tv_error *err)
 {
@@ -60,8 +76,8 @@ static tv_status parse_list(struct tv_arena *arena, const char *text, bool of_ke
     struct tv_term *const terms = tv_arena_array(arena, capacity, sizeof *terms);
     TV_NEED(terms, err);
     out->at = terms;
-    for (bool more = true; more; out->count++) {
-        const size_t length = tv_cols_span(text, ",");
+    for (bool more = true, is_plain = false; more; out->count++) {
+        const size_t length = span_of_term(text, &is_plain);
         const char *const one = tv_arena_text(arena, text, length);
         TV_NEED(one, err);
         terms[out->count] = (struct tv_term){.kind = TV_TERM_COLS, .text = one};

@@ -19,11 +19,9 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     const char *const keep = args->keep;
     const char *text = NULL;
     TV_TRY(tv_lower_cols(lowering, &text, err));
-    if (args->by)
-        TV_NEED(text = text ? tv_arena_printf(lowering->arena, "%s,%s", args->by, text) : args->by, err);
-    struct tv_terms keys;
-    TV_TRY(tv_lower_keys(lowering, text ? text : "*", &keys, err));
-
+    struct tv_terms keys = {0};
+    TV_TRY(tv_lower_more_keys(lowering, args->by, &keys, err));
+    TV_TRY(tv_lower_more_keys(lowering, text || args->by ? text : "*", &keys, err));
     if (!keep || strcmp(keep, "first") == 0) {
         const struct tv_slice_spec spec = {.n_kept = 1};
         return tv_lower_step(lowering, (struct tv_node){.class = &tv_slice_node, .spec = &spec, .keys = keys},

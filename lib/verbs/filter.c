@@ -3,6 +3,7 @@
 struct filter_args {
     const char *by;
     const char *complete;
+    bool lists_functions;
 };
 
 static const struct tv_option options[] = {
@@ -10,12 +11,15 @@ static const struct tv_option options[] = {
      "compute aggregates and windows by group"},
     {0, "complete", TV_OPT_COLUMNS, offsetof(struct filter_args, complete), "COLS",
      "drop rows with a null in these columns"},
+    {0, "functions", TV_OPT_FLAG, offsetof(struct filter_args, lists_functions), NULL,
+     "give a table of all functions instead"},
     {0},
 };
 
 static tv_status lower(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err)
 {
     const struct filter_args *const args = lowering->invocation->args;
+    if (args->lists_functions) return tv_lower_functions(lowering, out, err);
     const struct tv_expr *condition = NULL;
     struct tv_terms by;
     TV_TRY(tv_lower_operands(lowering, !args->complete, SIZE_MAX, "a condition", err));

@@ -3,6 +3,7 @@
 struct mutate_args {
     const char *by;
     const char *across;
+    bool lists_functions;
 };
 
 static const struct tv_option options[] = {
@@ -10,6 +11,8 @@ static const struct tv_option options[] = {
      "compute aggregates and windows by group"},
     {0, "across", TV_OPT_COLUMNS, offsetof(struct mutate_args, across), "COLS",
      "repeat what holds {col} for these columns"},
+    {0, "functions", TV_OPT_FLAG, offsetof(struct mutate_args, lists_functions), NULL,
+     "give a table of all functions instead"},
     {0},
 };
 
@@ -17,6 +20,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
 {
     const struct tv_invocation *const invocation = lowering->invocation;
     const struct mutate_args *const args = invocation->args;
+    if (args->lists_functions) return tv_lower_functions(lowering, out, err);
     struct tv_node mutate = {.class = &tv_mutate_node};
     TV_TRY(tv_lower_operands(lowering, 1, SIZE_MAX, "NAME=EXPR", err));
     TV_TRY(tv_terms_parse_assignments(lowering->arena, invocation->operands.at, invocation->operands.count,

@@ -7,10 +7,13 @@
 struct sort_args {
     struct tv_count top;
     const char *by;
+    bool ties;
 };
 
 static const struct tv_option options[] = {
     {0, "top", TV_OPT_COUNT, offsetof(struct sort_args, top), "N", "keep only the first N rows"},
+    {0, "ties", TV_OPT_FLAG, offsetof(struct sort_args, ties), NULL,
+     "with --top, also keep the rows that tie with the last"},
     {'b', "by", TV_OPT_COLUMNS, offsetof(struct sort_args, by), "COLS",
      "with --top, keep N rows of each group"},
     {0},
@@ -51,8 +54,9 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
         tv_fail(err, TV_ERR_USAGE, "--by needs --top");
         return tv_hint(err, "the keys are operands: tv-sort %s", args->by);
     }
+    if (args->ties && !args->top.given) return tv_fail(err, TV_ERR_USAGE, "--ties needs --top");
     const struct tv_sort_spec spec = {.top = args->top.given ? args->top.value : TV_ALL_ROWS};
-    struct tv_node sort = {.class = &tv_sort_node, .spec = &spec};
+    struct tv_node sort = {.class = args->ties ? &tv_ties_node : &tv_sort_node, .spec = &spec};
     TV_TRY(tv_lower_operands(lowering, 1, SIZE_MAX, "a key", err));
     TV_TRY(parse_keys(lowering, &sort.order, err));
     TV_TRY(tv_lower_keys(lowering, args->by, &sort.keys, err));
@@ -62,7 +66,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
 const struct tv_verb tv_verb_sort = {
     .command = {.name = "tv-sort",
                 .summary = "order rows, stably",
-                .usage = "[--top N [--by COLS]] KEY[:desc]...",
+                .usage = "[--top N [--ties] [--by COLS]] KEY[:desc]...",
                 .example = "tv-sort region units:desc -i sales.csv",
                 .options = options,
                 .args_size = sizeof(struct sort_args),

@@ -10,13 +10,19 @@ struct wider_args {
 static const struct tv_option options[] = {
     {0, "names-from", TV_OPT_COLUMNS, offsetof(struct wider_args, spec.names_from), "COLS",
      "whose values name the new columns (default: name)"},
-    {0, "values-from", TV_OPT_COLUMNS, offsetof(struct wider_args, spec.values_from), "COL",
+    {0, "values-from", TV_OPT_COLUMNS, offsetof(struct wider_args, spec.values_from), "COLS",
      "whose values fill them (default: value)"},
     {'b', "by", TV_OPT_COLUMNS, offsetof(struct wider_args, by), "IDS",
      "what tells rows apart (default: all other columns)"},
     {0, "agg", TV_OPT_TEXT, offsetof(struct wider_args, aggregate), "FUNC",
      "combine the rows of a cell, as with sum or n"},
     {0, "fill", TV_OPT_TEXT, offsetof(struct wider_args, spec.fill), "VALUE", "for cells that no row has"},
+    {0, "names-sort", TV_OPT_FLAG, offsetof(struct wider_args, spec.sorts_names), NULL,
+     "order the new columns by the values that name them"},
+    {0, "names-prefix", TV_OPT_TEXT, offsetof(struct wider_args, spec.prefix), "TEXT",
+     "put this before each such value"},
+    {0, "names-sep", TV_OPT_TEXT, offsetof(struct wider_args, spec.separator), "SEP",
+     "between the parts of a name (default: _)"},
     {0},
 };
 
@@ -36,13 +42,14 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     TV_TRY(tv_lower_operands(lowering, 0, 0, "", err));
     if (!spec.names_from) spec.names_from = "name";
     if (!spec.values_from) spec.values_from = "value";
+    if (spec.prefix) TV_TRY(tv_lower_check_text("--names-prefix", spec.prefix, err));
+    if (spec.separator && *spec.separator) TV_TRY(tv_lower_check_text("--names-sep", spec.separator, err));
     if (args->aggregate) TV_TRY(find_aggregate(args->aggregate, &spec.aggregate, err));
     if (args->by) {
         struct tv_node select = {.class = &tv_select_node};
-        const char *const columns =
-            tv_arena_printf(lowering->arena, "%s,%s,%s", args->by, spec.names_from, spec.values_from);
-        TV_NEED(columns, err);
-        TV_TRY(tv_lower_keys(lowering, columns, &select.results, err));
+        const char *const lists[] = {args->by, spec.names_from, spec.values_from};
+        for (size_t i = 0; i < TV_COUNT(lists); i++)
+            TV_TRY(tv_lower_more_keys(lowering, lists[i], &select.results, err));
         TV_TRY(tv_lower_step(lowering, select, 0, out, err));
     }
     return tv_lower_step(lowering, (struct tv_node){.class = &tv_wider_node, .spec = &spec}, sizeof spec, out,
@@ -52,7 +59,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
 const struct tv_verb tv_verb_wider = {
     .command = {.name = "tv-wider",
                 .summary = "turn rows into columns",
-                .usage = "--names-from COLS --values-from COL [--by IDS] [--agg FUNC] [--fill VALUE]",
+                .usage = "--names-from COLS --values-from COLS [--by IDS] [--agg FUNC] [--fill VALUE]",
                 .example =
                     "tv-wider --by product --names-from region --values-from units --agg sum -i sales.csv",
                 .options = options,

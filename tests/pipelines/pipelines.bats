@@ -8,6 +8,6 @@ load ../helper
 }
 
 @test "a rule that is unsound is caught" {
-    run "$ROOT/tests/pipelines/compare.py" --first 80 --count 50 --sharded 0 --planner "$TV_BUILD/unsound/tv-plan"
+    run "$ROOT/tests/pipelines/compare.py" --first 165 --count 30 --sharded 0 --planner "$TV_BUILD/unsound/tv-plan"
     [[ $status -eq 1 && $output == *': status 0, other bytes'*--top* ]]
 }

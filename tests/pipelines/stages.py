@@ -11,6 +11,8 @@ SOURCES = ["t.csv"] * 6 + [
 OUTPUTS = ["tv-write"] * 4 + ["tv-write --to ndjson", "tv-write --to parquet", "tv-read --to arrow",
                               "tv-write --max-rows 4", "cat | tv-write"]
 
+TOOLS = {"check": "assert", "upsert": "join"}
+
 
 class Side(str):
     """A <(...), which is not quoted."""
@@ -56,13 +58,15 @@ class Pipeline:
                 (f"{x} - mean({x})", "float"), (f"cumsum({i})", "int"), ("row_number()", "int"),
                 (f"lag({s})", "str"), (f"min_rank(desc({x}))", "int"), ("n()", "int"),
                 (f"roll_mean({x}, 3)", "float"), (f"fill_down({d})", "date"), (f"factor({s})", "factor"),
-                (f"fct_infreq({s})", "factor")])
+                (f"fct_infreq({s})", "factor"), (f"over_range(sum({x}), -2, 1, {d})", "float"),
+                (f"over_rows(max({s}), -1, 1, desc({y}))", "str"), (f"unique({i})", "int")])
         name = self.rng.choice(list(self.schema))
         return self.rng.choice([
             (f"{x} + {y}", "float"), (f"{x} / {y}", "float"), (f"{i} % 3", "int"), (f"-{x}", "float"),
             (f"coalesce({x}, 0)", "float"), (f"str_to_upper({s})", "str"), (f"month({d})", "int"),
             (f"try_int({s})", "int"), (f"if_else({x} > 1, {s}, 'no')", "str"), (f"{x} < {y}", "bool"),
-            (quoted(name), self.schema[name]), ("1", "int"), (f"cut({x}, 0, 2, 5)", "factor")])
+            (quoted(name), self.schema[name]), ("1", "int"), (f"cut({x}, 0, 2, 5)", "factor"),
+            (f"row_mean({x}, {y})", "float"), (f"natural({s})", "str"), (f"recode({s}, 'a', 'z')", "str")])
 
     def condition(self, across_rows, depth=0):
         if depth < 2 and self.chance(0.3):
@@ -90,7 +94,9 @@ class Pipeline:
             (f"sd({x})", "float"), (f"cor({x}, {y})", "float"), (f"n_distinct({quoted(name)})", "int"),
             (f"{of_any}({quoted(name)})", self.schema[name]), (f"{of_any}({x})", "float"),
             (f"str_flatten({s}, '/')", "str"), (f"max({x}) - min({y})", "float"), (f"count({s})", "int"),
-            (f"any({x} > 2)", "bool"), (f"sum({x} > mean({x}))", "int"), (f"quantile({x}, 0.3)", "float")])
+            (f"any({x} > 2)", "bool"), (f"sum({x} > mean({x}))", "int"), (f"quantile({x}, 0.3)", "float"),
+            (f"weighted_mean({x}, {y})", "float"), (f"arg_max({s}, {x})", "str"), (f"mode({x})", "float"),
+            (f"n_distinct({x}, {s})", "int"), (f"last({s}, row_order({x}))", "str")])
 
     def filter(self):
         if self.chance(0.08):
@@ -104,12 +110,17 @@ class Pipeline:
         if len(self.schema) > 2 and self.chance(0.3):
             name = self.some(1)[0]
             del self.schema[name]
-            return ["--drop", quoted(name)]
+            return self.rng.choice([["--drop", quoted(name)], [f"!{quoted(name)}"]])
+        if self.chance(0.08):
+            return ["!is(bool),*"]
         names = list(self.schema) if self.chance(0.1) else self.some(6)
         self.schema = {name: self.schema[name] for name in names}
         return [",".join(map(quoted, names))]
 
     def rename(self):
+        if self.chance(0.2):
+            self.schema = {f"{name}z": kind for name, kind in self.schema.items()}
+            return ["--with", "str_c(name, 'z')"]
         old = self.some(2)
         new = old[::-1] if len(old) == 2 and self.chance(0.5) else [self.fresh() for _ in old]
         renamed = dict(zip(old, new))
@@ -147,12 +158,16 @@ class Pipeline:
         self.use_new_name(results)
         self.schema = {name: kind for name, (_, kind) in {**keys, **results}.items()}
         words = ["--by", ",".join(text for text, _ in keys.values())] if keys else []
+        if keys and self.chance(0.15):
+            words.append("--totals")
+            self.schema.update(dict.fromkeys(keys, "label"))
         return words + [f"{name}={text}" for name, (text, _) in results.items()]
 
     def sort(self):
         keys = [f"coalesce({self.value(0.2)[0]})" if self.chance(0.15) else quoted(name)
                 for name in self.some(2)]
         top = ["--top", str(self.rng.choice([1, 3, 10])), *self.by(0.3)] if self.chance(0.4) else []
+        top += ["--ties"] * (bool(top) and self.chance(0.3))
         return top + [key + self.rng.choice(["", ":desc"]) for key in keys]
 
     def head(self):
@@ -214,6 +229,31 @@ class Pipeline:
         expect = self.rng.choice([[]] * 25 + [["--expect=m:1"], ["--expect=1:m"]])
         return words + expect * ("--where" not in words) + [file]
 
+    def upsert(self):
+        key = self.some(1)[0]
+        names = ",".join(map(quoted, dict.fromkeys([key, *self.some(2)])))
+        if not all(LEFT.get(name) == self.schema[name] for name in self.schema):
+            return None
+        side = f"<(tv-read t.csv | tv-tail -n 5 | tv-select {shlex.quote(names)} | tv-distinct 'at(1)')"
+        return ["--upsert", "--by", quoted(key), *["--left"] * self.chance(0.3), Side(side)]
+
+    def complete(self):
+        if self.n_rows > 500:
+            return None
+        self.n_rows *= 20
+        dates = [quoted(name) for name, kind in self.schema.items() if kind == "date"]
+        if dates and self.chance(0.4):
+            return [dates[0], "--step", "1 day"]
+        numbers = [quoted(name) for name, kind in self.schema.items() if kind in NUMBERS]
+        return [self.cols(2)] + [f"--fill={name}=0" for name in numbers[:1]]
+
+    def separate(self):
+        name, pieces = self.some(1)[0], [self.fresh(), self.fresh()]
+        del self.schema[name]
+        self.schema.update(dict.fromkeys(pieces, "str"))
+        return [quoted(name), "--into", ",".join(pieces), "--delim", self.rng.choice("-.a"), "--too-few=end",
+                "--too-many=merge"]
+
     def range(self, *sides):
         """A condition on numbers of both sides, if they have any."""
         names = [[quoted(name) for name in side if side[name] in NUMBERS] for side in sides]
@@ -244,7 +284,7 @@ class Pipeline:
         key, names, values = self.rng.sample(list(self.schema), 3)
         self.schema = {key: self.schema[key]}
         return ["--by", quoted(key), "--names-from", quoted(names), "--values-from", quoted(values),
-                "--agg", "first"]
+                "--agg", "first", *self.rng.choice([[], ["--names-sort"], ["--values-from", quoted(names)]])]
 
     def describe(self):
         self.schema = {"type": "str", "nulls": "int", "distinct": "int"}
@@ -267,13 +307,13 @@ class Pipeline:
             words = getattr(self, verb)()
             if words is not None:
                 texts = [word if isinstance(word, Side) else shlex.quote(word) for word in words]
-                commands.append(" ".join(["tv-assert" if verb == "check" else f"tv-{verb}", *texts]))
+                commands.append(" ".join(["tv-" + TOOLS.get(verb, verb), *texts]))
         return " | ".join(commands)
 
 
 VERBS = (["filter", "sort"] * 8 + ["mutate", "join", "select"] * 6 + ["group", "head"] * 4 +
          ["rename", "distinct"] * 2 +
-         "relocate tail slice sample bind longer wider describe check write".split())
+         "relocate tail slice sample bind longer wider describe check write upsert complete separate".split())
 
 
 def make_pipeline(rng, n_rows):

@@ -1,6 +1,7 @@
 #include "audit/lineage/links.h"
 
 #include "audit/report/origins.h"
+#include "exec/calls.h"
 #include "exec/lift.h"
 #include "exec/store.h"
 #include "exec/visit.h"
@@ -86,16 +87,34 @@ static tv_status follow_rows(const struct following *way, const struct tv_links 
     return tv_flow_mark_all(way->exec, flow, way->marks, way->backward ? PART : MADE, err);
 }
 
+/* Keeps the rows of one level, and drops that column. */
+static tv_status keep_level(const struct tv_exec *exec, struct tv_flow **made, size_t level,
+                            struct tv_error *err)
+{
+    const size_t ids = last_column(*made);
+    const char *const text = tv_arena_printf(exec->arena, "level == %zu", level);
+    const struct tv_expr *condition = NULL;
+    struct tv_schema *const schema = tv_schema_copy(exec->arena, (*made)->schema, 0);
+    TV_NEED(text && schema, err);
+    schema->fields[ids - 1].name = "level";
+    TV_TRY(tv_flow_relabel(exec, made, schema, err));
+    TV_TRY(tv_expr_parse(exec->arena, text, NULL, &condition, err));
+    TV_TRY(tv_flow_filter_by(exec, made, (struct tv_columns){0}, condition, err));
+    return tv_flow_keep_then(exec, made, ids - 1, (struct tv_columns){1, &ids}, NULL, err);
+}
+
+/* For the rows in which all but the last n_dropped keys count. */
 static tv_status follow_keys(const struct following *way, const struct tv_links *links, size_t input,
-                             struct tv_error *err)
+                             size_t n_dropped, struct tv_error *err)
 {
     const struct tv_exec *const exec = way->exec;
     struct tv_flow *made = NULL;
     struct tv_flow *parts = NULL;
     TV_TRY(replay_made(way, links->output, &made, err));
     TV_TRY(tv_store_replay(exec, links->inputs[input], false, &parts, err));
-    const size_t ids = last_column(made);
-    const struct tv_columns keys = {ids, tv_first_columns(exec->arena, ids + 1, 0)};
+    const size_t ids = last_column(parts);
+    if (links->has_levels) TV_TRY(keep_level(exec, &made, ids - n_dropped, err));
+    const struct tv_columns keys = {ids - n_dropped, tv_first_columns(exec->arena, ids + 1, 0)};
     const struct tv_join_request semi = {
         .kind = TV_JOIN_SEMI, .left_keys = keys, .right_keys = keys, .match_nulls = true};
     const struct tv_join_request *const request = tv_arena_copy(exec->arena, &semi, 1, sizeof semi);
@@ -107,7 +126,8 @@ static tv_status follow_keys(const struct following *way, const struct tv_links 
     struct tv_flow *to = way->backward ? parts : made;
     TV_TRY(tv_flow_keep_marked(exec, &from, way->marks, ids, err));
     TV_TRY(tv_flow_join(exec, &to, from, request, err));
-    return tv_flow_mark_all(exec, to, way->marks, ids, err);
+    TV_TRY(tv_flow_mark_all(exec, to, way->marks, ids, err));
+    return links->has_levels && n_dropped < ids ? follow_keys(way, links, input, n_dropped + 1, err) : TV_OK;
 }
 
 /* The number of ones in the group up to this offset. */
@@ -197,7 +217,7 @@ tv_status tv_links_follow(const struct tv_exec *exec, const struct tv_links *lin
     if (links->kind == TV_LINK_WINDOW) return follow_window(&way, links, err);
     for (size_t i = 0; i < links->n_inputs; i++) {
         if (links->kind == TV_LINK_ROWS) TV_TRY(follow_rows(&way, links, i, err));
-        if (links->kind == TV_LINK_KEYS) TV_TRY(follow_keys(&way, links, i, err));
+        if (links->kind == TV_LINK_KEYS) TV_TRY(follow_keys(&way, links, i, 0, err));
     }
     return TV_OK;
 }

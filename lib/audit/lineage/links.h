@@ -19,6 +19,7 @@ struct tv_links {
     struct tv_store **inputs;
     struct tv_store *output;
     const struct tv_frames *frames;
+    bool has_levels; /* after its keys, each row of `output` has the number of them that count */
 };
 
 /* Copies these columns of the rows that pass into a new store, followed if asked by their ids. */

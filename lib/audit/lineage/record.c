@@ -58,7 +58,8 @@ static tv_status link_inputs(struct tv_traced *traced, const struct tv_build *bu
 static tv_status link_by_keys(struct tv_traced *traced, const struct tv_build *build, size_t n_keys,
                               struct tv_flow **out, struct tv_error *err)
 {
-    const struct tv_columns keys = {n_keys, tv_first_columns(build->exec->arena, n_keys, 0)};
+    const size_t count = n_keys + traced->links.has_levels;
+    const struct tv_columns keys = {count, tv_first_columns(build->exec->arena, count, 0)};
     TV_NEED(keys.at, err);
     TV_TRY(link_inputs(traced, build, TV_LINK_KEYS, n_keys > 0, out, err));
     return tv_flow_record(build->exec, out, keys, false, &traced->links.output, err);
@@ -101,6 +102,8 @@ tv_status tv_traced_build(struct tv_plan *plan, struct tv_traced *traced, const 
     case TV_LINEAGE_ALL_ROWS:
         return link_by_keys(traced, build, 0, out, err);
     case TV_LINEAGE_KEYS:
+    case TV_LINEAGE_LEVELS:
+        traced->links.has_levels = traits.lineage == TV_LINEAGE_LEVELS;
         return link_by_keys(traced, build, node->keys.count, out, err);
     case TV_LINEAGE_FRAME:
         traced->links.frames = traits.frames;

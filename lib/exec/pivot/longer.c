@@ -6,7 +6,8 @@ struct longer {
     struct tv_op op;
     size_t n_kept;
     size_t rows_at_once;
-    struct tv_vector *names;
+    size_t n_values;
+    struct tv_batch names; /* a row for each that an input row gives */
 };
 
 TV_INLINE void interleave_values(char *restrict to, const char *restrict from, size_t n_rows, size_t stride,
@@ -35,27 +36,42 @@ static bool interleave(struct tv_vector *out, struct tv_vector *column, size_t f
            tv_vector_keep(out, &column->shared);
 }
 
+static struct tv_vector *gather_values(struct tv_vector *const *columns, size_t n_columns, size_t n_rows)
+{
+    TV_AUTO_VECTOR struct tv_vector *values = tv_vector_new(columns[0]->storage, n_rows * n_columns);
+    for (size_t i = 0; values && values->storage != TV_STORE_NONE && i < n_columns; i++) {
+        TV_AUTO_VECTOR struct tv_vector *column = tv_vector_flatten(columns[i]);
+        if (!column || !interleave(values, column, i, n_columns)) return NULL;
+    }
+    return tv_vector_move(&values);
+}
+
+static struct tv_vector *repeat_names(struct tv_vector *names, size_t n_rows)
+{
+    const size_t n_names = names->n_rows;
+    struct tv_vector *const coded = tv_vector_coded(names, n_rows * n_names);
+    for (uint32_t name = 0; coded && name < n_names; name++)
+        for (size_t row = 0; row < n_rows; row++)
+            coded->codes[row * n_names + name] = name;
+    return coded;
+}
+
 static bool lengthen(const struct longer *longer, const struct tv_batch *wide, struct tv_batch *out)
 {
-    const size_t n_names = longer->names->n_rows;
-    const size_t n_rows = wide->n_rows * n_names;
+    const size_t n_names = longer->names.n_rows, n_rows = wide->n_rows * n_names;
     TV_AUTO_FREE uint32_t *rows = tv_alloc(n_rows, sizeof *rows);
-    TV_AUTO_VECTOR struct tv_vector *names = tv_vector_coded(longer->names, n_rows);
-    TV_AUTO_VECTOR struct tv_vector *values = tv_vector_new(wide->columns[longer->n_kept]->storage, n_rows);
-    if (!rows || !names || !values) return false;
-    for (uint32_t name = 0; name < n_names; name++) {
-        for (uint32_t row = 0; row < wide->n_rows; row++) {
+    for (size_t name = 0; rows && name < n_names; name++)
+        for (uint32_t row = 0; row < wide->n_rows; row++)
             rows[row * n_names + name] = row;
-            names->codes[row * n_names + name] = name;
-        }
-        if (values->storage == TV_STORE_NONE) continue;
-        TV_AUTO_VECTOR struct tv_vector *column = tv_vector_flatten(wide->columns[longer->n_kept + name]);
-        if (!column || !interleave(values, column, name, n_names)) return false;
-    }
     struct tv_batch kept = *wide;
     kept.n_columns = longer->n_kept;
-    return tv_batch_take(&kept, rows, n_rows, out) && tv_batch_add_column(out, tv_vector_move(&names)) &&
-           tv_batch_add_column(out, tv_vector_move(&values));
+    bool ok = rows && tv_batch_take(&kept, rows, n_rows, out);
+    for (size_t i = 0; ok && i < longer->names.n_columns; i++)
+        ok = tv_batch_add_column(out, repeat_names(longer->names.columns[i], wide->n_rows));
+    for (size_t i = 0; ok && i < longer->n_values; i++)
+        ok = tv_batch_add_column(
+            out, gather_values(wide->columns + longer->n_kept + i * n_names, n_names, wide->n_rows));
+    return ok;
 }
 
 static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, struct tv_receiver *next,
@@ -74,12 +90,16 @@ static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, 
     return TV_OK;
 }
 
-static tv_status unify(const struct tv_field *fields, size_t n_fields, struct tv_field *out,
+static tv_status unify(const struct tv_field *fields, struct tv_columns sources, struct tv_field *out,
                        struct tv_error *err)
 {
-    const struct tv_field *typed = fields;
-    for (const struct tv_field *field = fields; field < fields + n_fields; field++) {
-        if (typed->type.id == TV_NULL) typed = field;
+    const struct tv_field *typed = NULL;
+    for (size_t i = 0; i < sources.count; i++) {
+        out->nullable |= sources.at[i] == TV_NO_COLUMN;
+        if (sources.at[i] == TV_NO_COLUMN) continue;
+        const struct tv_field *const field = &fields[sources.at[i]];
+        if (!typed) out->origin = field->origin;
+        if (!typed || typed->type.id == TV_NULL) typed = field;
         if (tv_field_stack(out, field)) continue;
         tv_fail(err, TV_ERR_TYPE_MISMATCH, "%s is %s and %s is %s, so they cannot share a column",
                 tv_quote_text(typed->name).text, tv_type_name(typed->type.id),
@@ -115,37 +135,50 @@ static tv_status describe_names(const struct tv_exec *exec, struct tv_vector *na
 
 static void release_names(void *names)
 {
-    tv_vector_release(names);
+    tv_batch_release(names);
+}
+
+static tv_status add_names(const struct tv_exec *exec, const struct tv_longer_request *request,
+                           struct tv_batch *names, struct tv_schema *schema, struct tv_error *err)
+{
+    TV_NEED(tv_arena_defer(exec->arena, release_names, names) &&
+                tv_batch_init(names, request->n_names, request->n_rows),
+            err);
+    for (size_t c = 0; c < request->n_names; c++) {
+        const char *const *const texts = request->names + c * request->n_rows;
+        TV_NEED(names->columns[c] = tv_vector_new(TV_STORE_STR, request->n_rows), err);
+        for (size_t i = 0; i < request->n_rows; i++)
+            TV_NEED(tv_vector_set_text(names->columns[c], i, texts[i], strlen(texts[i])), err);
+        TV_TRY(describe_names(exec, names->columns[c],
+                              tv_schema_add(schema, &(struct tv_field){"", .type.id = TV_STR}), err));
+    }
+    return TV_OK;
 }
 
 tv_status tv_flow_longer(const struct tv_exec *exec, struct tv_flow **flow, size_t n_kept,
-                         const char *names_to, const char *values_to, struct tv_error *err)
+                         const struct tv_longer_request *request, struct tv_error *err)
 {
     static const struct tv_op_class class = {.accepts = TV_ACCEPTS_ENCODED, .process = process};
-    const struct tv_schema *const wide = (*flow)->schema;
-    const size_t n_names = wide->n_fields - n_kept;
-    struct tv_field value = {.name = values_to, .origin = wide->fields[n_kept].origin};
-    TV_TRY(unify(wide->fields + n_kept, n_names, &value, err));
-
-    struct tv_vector *const names = tv_vector_new(TV_STORE_STR, n_names);
-    TV_NEED(names && tv_arena_defer(exec->arena, release_names, names), err);
+    const struct tv_schema *const wide = (*flow)->schema, kept = {n_kept, wide->fields, n_kept};
+    const size_t n_rows = request->n_rows, n_cells = request->n_values * n_rows;
     struct longer *const longer = TV_NEW(exec->arena, struct longer);
-    struct tv_schema *const widened = tv_schema_copy(exec->arena, wide, 0);
-    struct tv_schema *const schema = tv_schema_copy(exec->arena, wide, 1);
-    const size_t *const all = tv_first_columns(exec->arena, wide->n_fields, 0);
-    TV_NEED(longer && widened && schema && all, err);
-    for (size_t i = 0; i < n_names; i++) {
-        struct tv_field *const field = &widened->fields[n_kept + i];
-        TV_NEED(tv_vector_set_text(names, i, field->name, strlen(field->name)), err);
-        *field = value;
+    struct tv_schema *const widened = tv_schema_copy(exec->arena, &kept, n_cells);
+    struct tv_schema *const schema = tv_schema_copy(exec->arena, &kept, request->n_names + request->n_values);
+    size_t *const picked = tv_first_columns(exec->arena, n_kept, n_cells);
+    TV_NEED(longer && widened && schema && picked, err);
+    *longer = (struct longer){{&class},
+                              n_kept,
+                              TV_MAX(1, exec->context->settings.batch_rows / n_rows),
+                              .n_values = request->n_values};
+    TV_TRY(add_names(exec, request, &longer->names, schema, err));
+    for (const size_t *sources = request->sources; sources < request->sources + n_cells; sources += n_rows) {
+        struct tv_field *const value = tv_schema_add(schema, &(struct tv_field){.name = ""});
+        TV_TRY(unify(wide->fields + n_kept, (struct tv_columns){n_rows, sources}, value, err));
+        for (size_t i = 0; i < n_rows; i++) {
+            picked[widened->n_fields] = sources[i] == TV_NO_COLUMN ? TV_NO_COLUMN : n_kept + sources[i];
+            tv_schema_add(widened, value);
+        }
     }
-    schema->n_fields = n_kept;
-    TV_TRY(describe_names(exec, names,
-                          tv_schema_add(schema, &(struct tv_field){.name = names_to, .type = {.id = TV_STR}}),
-                          err));
-    tv_schema_add(schema, &value);
-    *longer =
-        (struct longer){{&class}, n_kept, TV_MAX(1, exec->context->settings.batch_rows / n_names), names};
-    TV_TRY(tv_flow_pick(exec, flow, (struct tv_columns){wide->n_fields, all}, widened, err));
+    TV_TRY(tv_flow_pick(exec, flow, (struct tv_columns){widened->n_fields, picked}, widened, err));
     return tv_flow_step(exec, flow, &longer->op, schema, err);
 }

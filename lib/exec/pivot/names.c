@@ -1,6 +1,7 @@
 #include "exec/pivot/names.h"
 
 #include "column/print.h"
+#include "exec/as_typed.h"
 #include "exec/pivot/pivot.h"
 #include "keys/key_table.h"
 
@@ -11,6 +12,8 @@ struct tv_pivot_names {
     size_t n_parts;
     const struct tv_field *parts;
     struct tv_key_table *table;
+    const char *prefix;
+    const char *separator;
 };
 
 static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, struct tv_receiver *next,
@@ -44,19 +47,21 @@ static void free_table(void *table)
     tv_key_table_free(table);
 }
 
-tv_status tv_flow_number_names(const struct tv_exec *exec, struct tv_flow **flow, size_t n_ids,
-                               struct tv_pivot_names **out, struct tv_error *err)
+tv_status tv_flow_number_names(const struct tv_exec *exec, struct tv_flow **flow,
+                               const struct tv_wider_request *request, struct tv_pivot_names **out,
+                               struct tv_error *err)
 {
     static const struct tv_op_class class = {
         .accepts = TV_ACCEPTS_ENCODED, .ordered = true, .process = process};
     const struct tv_schema *const input = (*flow)->schema;
-    const size_t value = input->n_fields - 1;
+    const size_t n_ids = request->n_ids, value = input->n_fields - 1;
     struct tv_pivot_names *const names = *out = TV_NEW(exec->arena, struct tv_pivot_names);
     const struct tv_schema *const numbered = tv_schema_numbered(exec->arena, input);
     size_t *const columns = tv_first_columns(exec->arena, input->n_fields, 0);
     TV_NEED(names && numbered && columns, err);
-    *names =
-        (struct tv_pivot_names){{&class}, exec->arena, n_ids, value - n_ids, input->fields + n_ids, NULL};
+    *names = (struct tv_pivot_names){{&class},        exec->arena,           n_ids,
+                                     value - n_ids,   input->fields + n_ids, NULL,
+                                     request->prefix, request->separator};
     names->table = tv_key_table_for(input, (struct tv_columns){names->n_parts, columns + n_ids});
     TV_NEED(names->table && tv_arena_defer(exec->arena, free_table, names->table), err);
     TV_TRY(tv_flow_step(exec, flow, &names->op, numbered, err));
@@ -78,7 +83,7 @@ tv_status tv_pivot_name(const struct tv_pivot_names *names, uint32_t number, con
         TV_AUTO_VECTOR struct tv_vector *part = tv_key_table_column(names->table, i, &number, 1);
         TV_NEED(part, err);
         union tv_cell cell;
-        if (i > 0) tv_bytes_add_char(&text, '_');
+        tv_bytes_add_text(&text, i > 0 ? names->separator : names->prefix);
         if (tv_vector_get(part, 0, &cell))
             tv_print_cell(&text, &names->parts[i], &cell);
         else
@@ -89,4 +94,29 @@ tv_status tv_pivot_name(const struct tv_pivot_names *names, uint32_t number, con
     tv_fail(err, TV_ERR_BAD_INPUT, "%s holds %s, which cannot name a column",
             tv_quote_text(names->parts->name).text, tv_quote(*out, text.size).text);
     return tv_hint(err, "first replace that value with tv-mutate");
+}
+
+tv_status tv_pivot_names_sort(const struct tv_exec *exec, const struct tv_pivot_names *names, size_t *numbers,
+                              struct tv_error *err)
+{
+    const size_t count = tv_pivot_names_count(names), n_parts = names->n_parts;
+    struct tv_columns keys = {n_parts, tv_first_columns(exec->arena, n_parts, 0)};
+    const struct tv_schema *const schema = tv_schema_copy(
+        exec->arena, &(struct tv_schema){n_parts, (struct tv_field *)names->parts, n_parts}, 0);
+    TV_AUTO_FREE uint32_t *ids = tv_alloc(count, sizeof *ids);
+    TV_AUTO_BATCH struct tv_batch parts = {0};
+    TV_AUTO_BATCH struct tv_batch sorted = {0};
+    TV_NEED(keys.at && schema && ids && tv_batch_init(&parts, n_parts, count), err);
+    for (uint32_t i = 0; i < count; i++)
+        ids[i] = i;
+    TV_NEED(tv_key_table_columns(names->table, ids, count, parts.columns), err);
+    struct tv_flow *flow;
+    TV_TRY(tv_flow_from_batch(exec, &parts, schema, &flow, err));
+    TV_TRY(tv_flow_number(exec, &flow, err));
+    TV_TRY(tv_flow_add_values(exec, &flow, TV_USE_ORDER, &keys, err));
+    TV_TRY(tv_flow_sort_by(exec, &flow, keys, err));
+    TV_TRY(tv_flow_collect(exec, flow, "sorting the names", &sorted, err));
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = (size_t)sorted.columns[n_parts]->i64[i] - 1;
+    return TV_OK;
 }

@@ -265,7 +265,7 @@ static tv_status make_cells(struct wider *wider, struct tv_flow **flow,
     const size_t n_ids = request->n_ids;
     const size_t *const columns = tv_first_columns(exec->arena, n_ids + 2, 0);
     TV_NEED(columns, err);
-    TV_TRY(tv_flow_number_names(exec, flow, n_ids, &wider->names, err));
+    TV_TRY(tv_flow_number_names(exec, flow, request, &wider->names, err));
     const struct tv_schema *const named = (*flow)->schema;
     if (request->aggregate) {
         const struct tv_expr *call;
@@ -296,12 +296,11 @@ static tv_status name_columns(const struct wider *wider, const struct tv_schema 
         struct tv_field *const field = tv_schema_add(schema, &shape->cells->fields[shape->ids.count + 1]);
         TV_TRY(tv_pivot_name(wider->names, i, &field->name, err));
     }
-    const tv_status status = tv_schema_check_names(schema, err);
-    if (status != TV_ERR_DUPLICATE_COLUMN) return status;
-    return tv_hint(err, "a value of --names-from gives that name: first change it with tv-mutate");
+    return TV_OK;
 }
 
-tv_status tv_flow_wider(const struct tv_exec *exec, struct tv_flow **flow,
+/* For one column of values. */
+static tv_status spread(const struct tv_exec *exec, struct tv_flow **flow,
                         const struct tv_wider_request *request, struct tv_error *err)
 {
     static const struct tv_sink_class class = {
@@ -323,5 +322,66 @@ tv_status tv_flow_wider(const struct tv_exec *exec, struct tv_flow **flow,
     const struct tv_schema *schema;
     wider->shape.n_columns = tv_pivot_names_count(wider->names);
     TV_TRY(name_columns(wider, &schema, err));
-    return (wider->overflow ? flow_of_overflow : flow_of_grid)(wider, schema, flow, err);
+    TV_TRY((wider->overflow ? flow_of_overflow : flow_of_grid)(wider, schema, flow, err));
+    if (!request->sorts_names) return TV_OK;
+    size_t *const order = tv_arena_array(exec->arena, wider->shape.n_columns, sizeof *order);
+    TV_NEED(order, err);
+    TV_TRY(tv_pivot_names_sort(exec, wider->names, order, err));
+    for (size_t i = 0; i < wider->shape.n_columns; i++)
+        order[i] += request->n_ids;
+    return tv_flow_keep_then(exec, flow, request->n_ids, (struct tv_columns){wider->shape.n_columns, order},
+                             NULL, err);
+}
+
+/* Sets the new columns of one table beside the other, which has the same rows. */
+static tv_status set_beside(const struct tv_exec *exec, struct tv_flow **flow, struct tv_flow *other,
+                            size_t n_ids, struct tv_error *err)
+{
+    const size_t n_left = (*flow)->schema->n_fields, n_new = other->schema->n_fields - n_ids;
+    const size_t *const all = tv_first_columns(exec->arena, n_left + n_ids + n_new + 1, 0);
+    struct tv_join_request *const join = TV_NEW(exec->arena, struct tv_join_request);
+    TV_NEED(all && join, err);
+    if (n_left + n_new - n_ids > TV_WIDER_MAX_COLUMNS)
+        return tv_fail(err, TV_ERR_CAPACITY, "the values would give more than %d columns",
+                       TV_WIDER_MAX_COLUMNS);
+    *join = (struct tv_join_request){TV_JOIN_INNER, .left_keys = {1, all + n_left},
+                                     .right_keys = {1, all + n_new}};
+    TV_TRY(tv_flow_pick(exec, &other, (struct tv_columns){n_new, all + n_ids}, NULL, err));
+    TV_TRY(tv_flow_number(exec, &other, err));
+    TV_TRY(tv_flow_number(exec, flow, err));
+    TV_TRY(tv_flow_join(exec, flow, other, join, err));
+    return tv_flow_keep_then(exec, flow, n_left, (struct tv_columns){n_new, all + n_left + 1}, NULL, err);
+}
+
+static tv_status spread_each(const struct tv_exec *exec, struct tv_flow **flow,
+                             const struct tv_wider_request *request, struct tv_error *err)
+{
+    const struct tv_schema *const input = (*flow)->schema;
+    const size_t first = input->n_fields - request->n_values;
+    struct tv_store *rows;
+    TV_TRY(tv_flow_store(exec, *flow, &rows, err));
+    for (size_t value = first; value < input->n_fields; value++) {
+        struct tv_wider_request one = *request;
+        struct tv_flow *wide;
+        TV_NEED(one.prefix = tv_arena_printf(exec->arena, "%s%s%s", input->fields[value].name,
+                                             request->separator, request->prefix),
+                err);
+        TV_TRY(tv_store_replay(exec, rows, value + 1 == input->n_fields, &wide, err));
+        TV_TRY(tv_flow_keep_then(exec, &wide, first, (struct tv_columns){1, &value}, NULL, err));
+        TV_TRY(spread(exec, &wide, &one, err));
+        if (value > first)
+            TV_TRY(set_beside(exec, flow, wide, request->n_ids, err));
+        else
+            *flow = wide;
+    }
+    return TV_OK;
+}
+
+tv_status tv_flow_wider(const struct tv_exec *exec, struct tv_flow **flow,
+                        const struct tv_wider_request *request, struct tv_error *err)
+{
+    TV_TRY((request->n_values == 1 ? spread : spread_each)(exec, flow, request, err));
+    const tv_status status = tv_schema_check_names((*flow)->schema, err);
+    if (status != TV_ERR_DUPLICATE_COLUMN) return status;
+    return tv_hint(err, "a value of --names-from gives that name: first change it with tv-mutate");
 }

@@ -2,11 +2,25 @@
 #include "column/text_facts.h"
 #include "expr/grammar.h"
 #include "expr/scalar/form.h"
+#include "expr/scalar/piece.h"
 #include "expr/scalar/regex.h"
 #include "expr/scalar/search.h"
 #include "expr/utf8.h"
 
-enum use { DETECT, STARTS, ENDS, LIKE, COUNT, LOCATE, EXTRACT, EXTRACT_ALL, REPLACE, REPLACE_ALL, SPLIT };
+enum use {
+    DETECT,
+    STARTS,
+    ENDS,
+    LIKE,
+    COUNT,
+    LOCATE,
+    EXTRACT,
+    MATCH,
+    EXTRACT_ALL,
+    REPLACE,
+    REPLACE_ALL,
+    SPLIT
+};
 
 /* A single byte is found in too many texts to rule any out. */
 #define LEAST_REQUIRED_BYTES 2
@@ -76,8 +90,12 @@ static tv_status extract(struct search *search, struct tv_error *err)
 {
     const int64_t group = search->call->bound->n_args > 2 ? TV_ARG(search->call, 2, i64, search->row) : 0;
     if (group < 0 || group > search->matcher->regex->n_groups) return fail_group(search, group, err);
-    return store_part_or_null(
-        search, next_match(search) ? group_of(search, (size_t)group) : (struct tv_span){NULL, 0}, err);
+    const bool found = next_match(search);
+    if (!found && !search->failure && search->call->bound->variant == MATCH)
+        return tv_call_fail(search->call, search->row, 1, TV_ERR_BAD_INPUT, "does not match the pattern",
+                            err);
+    return store_part_or_null(search, found ? group_of(search, (size_t)group) : (struct tv_span){NULL, 0},
+                              err);
 }
 
 static tv_status extract_all(struct search *search, struct tv_error *err)
@@ -178,6 +196,7 @@ static tv_status search_row(struct search *search, struct tv_error *err)
             TV_NEED(tv_vector_set_null(out, search->row), err);
         return TV_OK;
     case EXTRACT:
+    case MATCH:
         return extract(search, err);
     case EXTRACT_ALL:
         return extract_all(search, err);
@@ -279,7 +298,7 @@ static tv_status search_rows(const struct tv_call *call, struct tv_error *err)
 {
     TV_AUTO_ARENA struct tv_arena arena = {0};
     TV_AUTO_BYTES struct tv_bytes result = {0};
-    if (call->bound->variant == EXTRACT || call->bound->variant == SPLIT)
+    if (call->bound->variant == EXTRACT || call->bound->variant == MATCH || call->bound->variant == SPLIT)
         TV_NEED(tv_vector_keep(call->out, &call->args[0]->shared), err);
     struct search search = {.call = call, .result = &result};
     const tv_str *prepared = NULL;
@@ -359,6 +378,8 @@ static const struct tv_function functions[] = {
     {"str_count", "x, pattern", "the number of matches", TV_SCALAR, 2, 2, TV_CAN_FAIL, &count_class, COUNT},
     {"str_extract", "x, pattern, group", "the first match, or one of its groups; null if there is none",
      TV_SCALAR, 2, 3, TV_CAN_FAIL, &part_class, EXTRACT},
+    {"str_match", "x, pattern, group", "the same, but a value without a match is an error", TV_SCALAR, 2, 3,
+     TV_CAN_FAIL, &part_class, MATCH},
     {"str_extract_all", "x, pattern, sep", "all matches, joined by sep, which is a comma unless given",
      TV_SCALAR, 2, 3, TV_CAN_FAIL, &rewrite_class, EXTRACT_ALL},
     {"str_replace", "x, pattern, replacement",
@@ -377,6 +398,9 @@ static const struct tv_function functions[] = {
     {"str_split_i", "x, pattern, i",
      "piece i of x, split at the matches; -1 is the last; null if there is none", TV_SCALAR, 3, 3,
      TV_CAN_FAIL, &part_class, SPLIT},
+    {"str_piece", "x, sep, i, n, too_few, too_many",
+     "piece i of exactly n between the plain text sep; the last two are as in tv-separate", TV_SCALAR, 4, 6,
+     TV_CAN_FAIL, &tv_piece_class, 0},
 };
 
 const struct tv_family tv_pattern_family = {"Pattern", TV_COUNT(functions), functions};

@@ -56,7 +56,7 @@ static void squish(struct tv_bytes *out, struct tv_span text)
     }
 }
 
-/* As in Unicode's rules for words, an apostrophe between letters is part of the word. */
+/* As in Unicode's rules for words, an apostrophe or a point before a letter is part of the word. */
 static void to_title(struct tv_bytes *out, struct tv_span text)
 {
     for (bool in_word = false; text.size > 0;) {
@@ -64,7 +64,7 @@ static void to_title(struct tv_bytes *out, struct tv_span text)
         tv_add_character(out, (in_word ? utf8proc_tolower : utf8proc_totitle)(character));
         in_word = is_letter(character) || is_digit(character) ||
                   (in_word && (is_mark(character) || character == '_' ||
-                               (is_apostrophe(character) && is_letter(peek(text)))));
+                               ((is_apostrophe(character) || character == '.') && is_letter(peek(text)))));
     }
 }
 

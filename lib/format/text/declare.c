@@ -80,6 +80,12 @@ static tv_status apply_schema_file(const struct tv_read_options *options, const 
 }
 
 /* Item by item, so that one input of several takes the part of the list that it has. */
+static tv_status fail_open_type(struct tv_error *err)
+{
+    tv_fail(err, TV_ERR_USAGE, "is() asks for types that are yet to be read");
+    return tv_hint(err, "convert the columns afterwards: tv-mutate --across 'is(int)' '{col}=float({col})'");
+}
+
 static tv_status apply_type(const char *option, bool is_shared, const struct tv_schema *names,
                             struct tv_declaration *declarations, const char **named, struct tv_error *err)
 {
@@ -93,11 +99,12 @@ static tv_status apply_type(const char *option, bool is_shared, const struct tv_
 
     TV_AUTO_ARENA struct tv_arena scratch = {0};
     for (size_t at = 0, size = 0; at < cols_size; at += size + 1) {
-        size = tv_cols_span(option + at, ",=");
+        size = tv_cols_span(option + at, tv_cols_has_exception(option) ? "=" : ",=");
         const char *const item = tv_arena_text(&scratch, option + at, size);
         TV_NEED(item, err);
         struct tv_columns columns = {0};
         const tv_status status = tv_cols_resolve(&scratch, item, names, &columns, err);
+        if (status == TV_SCHEMA_UNKNOWN) return fail_open_type(err);
         if (status == TV_ERR_COLUMN_NOT_FOUND && is_shared) continue;
         TV_TRY(status);
         for (size_t i = 0; i < columns.count; i++)
@@ -135,13 +142,14 @@ tv_status tv_declare_check_names(const struct tv_read_options *options, const st
     for (size_t i = 0; i < options->types.count; i++) {
         const char *const option = options->types.at[i];
         for (size_t at = 0, size = 0, end = tv_cols_span(option, "="); at < end; at += size + 1) {
-            size = tv_cols_span(option + at, ",=");
+            size = tv_cols_span(option + at, tv_cols_has_exception(option) ? "=" : ",=");
             const char *const item = tv_arena_text(&scratch, option + at, size);
             TV_NEED(item, err);
             struct tv_columns columns;
             tv_status status = TV_ERR_COLUMN_NOT_FOUND;
             for (size_t table = n_tables; table-- > 0 && status == TV_ERR_COLUMN_NOT_FOUND;)
                 status = tv_cols_resolve(&scratch, item, tables[table], &columns, err);
+            if (status == TV_SCHEMA_UNKNOWN) fail_open_type(err);
             if (status != TV_OK) return tv_error_prefix(err, "--type: ");
         }
     }

@@ -3,6 +3,7 @@
 #include "plan/bind.h"
 #include "plan/compute.h"
 #include "plan/nodes.h"
+#include "plan/nodes/longer_names.h"
 #include "plan/spell.h"
 
 static tv_status check_names(const struct tv_schema *schema, const struct tv_schema *made,
@@ -19,17 +20,18 @@ static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_erro
 {
     const struct tv_schema *const input = node->inputs[0]->schema;
     struct tv_longer_spec *const spec = tv_arena_copy(plan->arena, node->spec, 1, sizeof *spec);
-    struct tv_schema *const schema = tv_schema_new(plan->arena, input->n_fields + 2);
-    TV_NEED((node->spec = spec) && (node->schema = schema), err);
+    TV_NEED(node->spec = spec, err);
     node->keys = (struct tv_terms){1, &(struct tv_term){TV_TERM_COLS, .text = spec->columns}};
     TV_TRY(tv_bind_keys(plan, &node->keys, input, err));
     if (spec->separator && node->keys.count != 1)
         return tv_fail(err, TV_ERR_USAGE, "--split takes one column, and %s names %zu",
                        tv_quote_text(spec->columns).text, node->keys.count);
 
-    struct tv_field made[] = {{spec->separator ? node->keys.at[0].name : spec->names_to, .nullable = true},
-                              {spec->values_to, .nullable = true}};
-    TV_NEED(spec->made = tv_plan_columns(plan, &(struct tv_schema){spec->separator ? 1 : 2, made, 2}), err);
+    const struct tv_schema *made =
+        &(struct tv_schema){1, &(struct tv_field){node->keys.at[0].name, .nullable = true}, 1};
+    if (!spec->separator) TV_TRY(tv_longer_lay_out(plan, node->keys, spec, &made, err));
+    struct tv_schema *const schema = tv_schema_new(plan->arena, input->n_fields + made->n_fields);
+    TV_NEED((node->schema = schema) && (spec->made = tv_plan_columns(plan, made)), err);
     TV_AUTO_FREE bool *is_listed = tv_plan_id_flags(plan);
     TV_NEED(is_listed, err);
     tv_node_mark_reads(node, is_listed);
@@ -68,7 +70,7 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     *out = build->inputs[0];
     TV_TRY(tv_flow_select(exec, out, wide, err));
     TV_TRY(spec->separator ? tv_flow_parts(exec, out, n_kept, spec->separator, err)
-                           : tv_flow_longer(exec, out, n_kept, spec->names_to, spec->values_to, err));
+                           : tv_flow_longer(exec, out, n_kept, &spec->request, err));
     return tv_flow_label(exec, out, n_kept, spec->made, err);
 }
 
@@ -84,6 +86,8 @@ static void spell(struct tv_speller *speller, const struct tv_node *node)
     tv_spell_command(speller, node, "tv-longer", TV_BY_OPTION);
     tv_spell_operand(speller, spec->columns);
     tv_shell_option(speller->out, "--names-to", spec->names_to);
+    tv_shell_option(speller->out, "--names-sep", spec->names.separator);
+    tv_shell_option(speller->out, "--names-pattern", spec->names.pattern);
     tv_shell_option(speller->out, "--values-to", spec->values_to);
     tv_shell_option(speller->out, "--split", spec->separator);
 }

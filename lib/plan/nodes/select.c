@@ -6,6 +6,7 @@
 #include "plan/compute.h"
 #include "plan/explain.h"
 #include "plan/nodes/projection.h"
+#include "plan/nodes/rename.h"
 #include "plan/spell.h"
 
 struct tv_traits tv_projection_traits(const struct tv_node *node)
@@ -74,17 +75,7 @@ static tv_status bind_rename(struct tv_plan *plan, struct tv_node *node, struct 
     const struct tv_schema *const input = node->inputs[0]->schema;
     struct tv_schema *const schema = tv_schema_copy(plan->arena, input, 0);
     TV_NEED(node->schema = schema, err);
-    for (const struct tv_term *pair = node->results.at; pair != TV_END(node->results); pair++) {
-        size_t column = 0;
-        if (tv_schema_find(input, pair->text, &column, err) != TV_OK) {
-            if (tv_schema_match(input, pair->name) != TV_NO_COLUMN)
-                tv_hint(err, "the new name comes first: %s=%s", pair->text, pair->name);
-            return err->status;
-        }
-        if (schema->fields[column].name != input->fields[column].name)
-            return tv_fail(err, TV_ERR_DUPLICATE_COLUMN, "column \"%s\" is renamed twice", pair->text);
-        schema->fields[column].name = pair->name;
-    }
+    TV_TRY(tv_rename_columns(plan, node, schema, err));
     TV_TRY(tv_bind_check_names(node, err));
     node->results = (struct tv_terms){0};
     return TV_OK;
