@@ -73,10 +73,12 @@ two_sheets() {
     fails 2 'not both' "tv-read 'book.xlsx#West' --sheet East"
 }
 
-@test "why, receipts and plans take sheets" {
+@test "why, receipts, plans and shards take sheets" {
     two_sheets
     tv-audit why 1 "tv-read 'book.xlsx#*' | tv-filter 'v > 2' | tv-sort v" --to csv | gives source,row book.xlsx#West,1
     tv-plan "tv-read book.xlsx --sheet West --range A1:B2 | tv-filter 'v > 0' | tv-write" | bash | gives k,v West,2.5
+    tv-plan --on parallel --work-dir work --shards 3 --small 1 "tv-read 'book.xlsx#*' | tv-filter 'v > 1' | tv-write" > jobs.sh
+    sh jobs.sh | gives k,v East,3 West,2.5
     tv-plan --run --receipt r.json "tv-read 'book.xlsx#West' | tv-write -o 'out.xlsx#Result'"
     tv-audit verify r.json
     printf '%s\n' k,v West,9 | tv-split --by k 'book.xlsx#{k}'

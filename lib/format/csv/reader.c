@@ -310,7 +310,10 @@ static tv_status start(struct tv_reader *reader, const struct tv_read_hints *hin
     TV_TRY(choose_columns(csv, hints->wanted, err));
     TV_TRY(find_types(csv, hints, err));
     TV_TRY(publish_schema(csv, err));
-    if (hints->share && hints->share->from < hints->share->to) TV_TRY(find_end(csv, err));
+    /* With the findings of other shares, no survey here has looked for the end. */
+    if (hints->share ? hints->share->from < hints->share->to
+                     : csv->has_findings && tv_input_is_seekable(csv->file.input))
+        TV_TRY(find_end(csv, err));
     if (hints->share) TV_TRY(tv_csv_narrow(&csv->file, hints->share, err));
 
     const struct tv_count taken = csv->taken;
