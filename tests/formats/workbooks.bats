@@ -47,6 +47,14 @@ two_sheets() {
     fails 2 '--sheet does not apply' "echo a | tv-read --sheet 1"
 }
 
+@test "a title beside the table adds no column, and totals may hold formulas without values" {
+    sheet a.xlsx "'Report" '' ",'k,'n,'ratio" ",'a,1,0.5" ",'b,2,0.25" ",'Total,3,= t=\"e\"><v>#DIV/0!</v>"
+    tv-write -q -i a.xlsx | gives k,n,ratio a,1,0.5 b,2,0.25
+    sheet b.xlsx "'k,'n" "'a,1" "'b,2" "'Total,=><f>SUM(B2:B3)</f>"
+    fails 2 'a row or the totals' 'tv-group -i b.xlsx'
+    tv-group -i b.xlsx --skip-footer 1 --to csv | gives n 2
+}
+
 @test "the first months of 1900 allow for Excel's false leap day" {
     sheet a.xlsx "'d" '= s="1"><v>1</v>' '= s="1"><v>59</v>' '= s="1"><v>61</v>' '= s="1"><v>2958465</v>'
     tv-write -i a.xlsx | gives d 1900-01-01 1900-02-28 1900-03-01 9999-12-31

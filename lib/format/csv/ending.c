@@ -40,13 +40,33 @@ static tv_status fail_doubtful(const struct tv_csv_file *file, struct tv_text to
     return tv_hint(err, "--skip-footer 1 skips that row, and --skip-footer 0 keeps it");
 }
 
+/* A sheet's totals are formulas, so one without a value shows neither that the row is totals nor that it is
+ * not. */
+static tv_status check_total(const struct tv_csv_file *file, struct tv_csv_footer footer,
+                             enum tv_total_verdict *verdict, struct tv_error *err)
+{
+    const struct tv_text row = footer.total;
+    if (!file->sheet || !memchr(row.bytes, TV_CSV_ERROR_CELL[0], row.size))
+        return tv_csv_check_total(file, &footer, verdict, err);
+    TV_AUTO_FREE char *values = tv_alloc(row.size, 1);
+    TV_NEED(values, err);
+    footer.total = (struct tv_text){values, 0};
+    for (size_t i = 0; i < row.size; i++) {
+        if (row.bytes[i] == TV_CSV_ERROR_CELL[0]) i += strcspn(row.bytes + i, ",\n");
+        values[footer.total.size++] = row.bytes[i];
+    }
+    TV_TRY(tv_csv_check_total(file, &footer, verdict, err));
+    if (*verdict == TV_NO_TOTAL && footer.label == TV_CLEAR_LABEL) *verdict = TV_MAY_BE_TOTAL;
+    return TV_OK;
+}
+
 /* `text` is the input's last bytes, from `offset` on. */
 static tv_status settle_end(struct tv_csv_file *file, uint64_t offset, struct tv_text text,
                             struct tv_csv_footer footer, struct tv_error *err)
 {
     enum tv_total_verdict verdict = TV_NO_TOTAL;
     file->end = offset + footer.start_with_total;
-    if (footer.total.size) TV_TRY(tv_csv_check_total(file, &footer, &verdict, err));
+    if (footer.total.size) TV_TRY(check_total(file, footer, &verdict, err));
     if (verdict == TV_MAY_BE_TOTAL) return fail_doubtful(file, footer.total, "a row or the totals", err);
     const size_t start = verdict == TV_IS_TOTAL ? footer.start_with_total : footer.start;
     file->table_end = file->end = offset + start;

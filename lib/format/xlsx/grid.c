@@ -61,6 +61,12 @@ tv_status tv_xlsx_grid_end_row(struct tv_xlsx_grid *grid, struct tv_error *err)
     head.n_bytes = rows->size - grid->row_start - sizeof head;
     memcpy(rows->data + grid->row_start, &head, sizeof head);
     grid->used.last = (struct tv_xlsx_place){head.number, TV_MAX(grid->used.last.column, head.last_column)};
+    struct tv_xlsx_area *const table = &grid->table;
+    if (table->last.row == 0) table->first = (struct tv_xlsx_place){head.number, head.first_column};
+    if (table->last.row > 0 || head.last_column > head.first_column) {
+        table->first.column = TV_MIN(table->first.column, head.first_column);
+        table->last = (struct tv_xlsx_place){head.number, TV_MAX(table->last.column, head.last_column)};
+    }
     grid->row_number = 0;
     if (rows->size < BLOCK_BYTES) return TV_OK;
     TV_TRY(tv_spool_append(grid->spool, &rows->size, sizeof rows->size, NULL, err));
@@ -205,7 +211,8 @@ static tv_status read_text(struct tv_producer *producer, char *buffer, size_t ca
         const char *fields = NULL;
         TV_TRY(take_row(text, &head, &fields, err));
         begin_merges(text);
-        if (text->row < text->grid->used.first.row)
+        if (text->row < text->grid->used.first.row || head.first_column < text->area.first.column ||
+            head.last_column > text->area.last.column)
             tv_bytes_add_char(&text->lines, '\n');
         else
             (text->row <= text->last_labelled_row ? add_labelled_line : add_line)(text, &head, fields);

@@ -13,7 +13,8 @@ struct tv_xlsx_grid {
     struct tv_xlsx_area range; /* cells outside it are left out */
     struct tv_spool *spool;
     uint64_t max_bytes; /* of its text. Shared strings, merged cells and gaps could swell that without end. */
-    struct tv_xlsx_area used; /* its last row is 0 while there is no cell */
+    struct tv_xlsx_area used;  /* its last row is 0 while there is no cell */
+    struct tv_xlsx_area table; /* the same, from the first row on that has several cells */
     uint64_t n_spooled_bytes;
     struct tv_bytes rows; /* not yet in the spool */
     size_t row_start;     /* of the last of those, while it is open */
@@ -41,7 +42,8 @@ TV_MUST_CHECK bool tv_xlsx_grid_merge(struct tv_xlsx_grid *grid, struct tv_xlsx_
 TV_MUST_CHECK tv_status tv_xlsx_grid_extent(const struct tv_xlsx_grid *grid, uint32_t least_last_row,
                                             struct tv_xlsx_area *out, struct tv_error *err);
 /* Gives a line for each row from `area.first.row` on, with the fields of the area's columns; rows above the
- * cells are blank lines. The area holds all cells. The grid outlives the producer. NULL without memory. */
+ * cells are blank lines. So are rows with cells outside it. The grid outlives the producer. NULL without
+ * memory. */
 TV_MUST_CHECK struct tv_producer *tv_xlsx_grid_text(struct tv_xlsx_grid *grid, struct tv_xlsx_area area);
 
 #endif

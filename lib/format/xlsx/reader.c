@@ -103,6 +103,20 @@ static tv_status hold_text(struct tv_context *context, struct tv_arena *arena, c
     return status == TV_ERR_CAPACITY ? tv_error_prefix(err, "%s: ", name) : status;
 }
 
+/* A title that stands beside the table's columns, alone in its row, adds no empty ones. */
+static void leave_out_title(struct tv_context *context, const char *name, const struct tv_xlsx_grid *grid,
+                            struct tv_xlsx_area *area)
+{
+    const struct tv_xlsx_area *const table = &grid->table;
+    if (table->last.row <= table->first.row ||
+        (table->first.column == area->first.column && table->last.column == area->last.column))
+        return;
+    tv_note(context, "%s: the title above row %u lies beside the table, and is skipped", name,
+            table->first.row);
+    area->first.column = table->first.column;
+    area->last.column = table->last.column;
+}
+
 /* What the cells settle. Our own sheets have neither title nor footer. */
 static void settle_options(struct tv_read_options *options, bool is_ours, char decimal_mark)
 {
@@ -143,6 +157,8 @@ tv_status tv_xlsx_open_reader(struct tv_context *context, struct tv_arena *arena
     struct tv_xlsx_area area;
     if (tv_xlsx_grid_extent(&cells->grid, book.is_ours ? cells->last_row : 0, &area, err) != TV_OK)
         return tv_error_prefix(err, "%s: ", path);
+    if (!options->skip.given && !options->range && !options->no_header && !book.is_ours)
+        leave_out_title(context, path, &cells->grid, &area);
     area.first.row = cells->grid.range.first.row;
     const size_t n_columns = area.last.column - area.first.column + 1;
     uint32_t *const lines =
