@@ -7,6 +7,8 @@
 #include "exec/pivot/run.h"
 #include "exec/visit.h"
 
+#include <inttypes.h>
+
 struct job {
     const struct tv_exec *exec;
     struct tv_store *rows;
@@ -140,6 +142,71 @@ static tv_status add_mark(const struct tv_exec *exec, struct tv_flow **flow, str
     return tv_flow_define(exec, flow, (struct tv_columns){0}, &mark, 1, &column, err);
 }
 
+/* The rows end with their number among the combinations of the keys before this one, if there are any. Makes
+ * it that among the combinations with this key's values too. */
+static tv_status count_in(const struct job *job, size_t key, struct tv_store *values, struct tv_flow **rows,
+                          struct tv_error *err)
+{
+    const struct tv_exec *const exec = job->exec;
+    const size_t n_columns = (*rows)->schema->n_fields;
+    struct tv_join_request *const request = TV_NEW(exec->arena, struct tv_join_request);
+    static const bool wanted[] = {false, true};
+    struct tv_flow *numbered;
+    TV_NEED(request, err);
+    *request = (struct tv_join_request){
+        TV_JOIN_INNER, {1, &job->all[key]}, {1, job->all}, .match_nulls = true, .wanted_right = wanted};
+    TV_TRY(tv_store_replay(exec, values, false, &numbered, err));
+    TV_TRY(tv_flow_number(exec, &numbered, err));
+    TV_TRY(tv_flow_join(exec, rows, numbered, request, err));
+    const size_t *number = &(size_t){n_columns + 1};
+    if (key > 0) {
+        struct tv_schema *const named = tv_schema_copy(exec->arena, (*rows)->schema, 0);
+        const char *const text =
+            tv_arena_printf(exec->arena, "(outer - 1) * %" PRIu64 " + inner", tv_store_rows(values));
+        struct tv_definition combined = {0};
+        TV_NEED(named && text, err);
+        for (size_t i = 0; i < named->n_fields; i++)
+            named->fields[i].name = i + 1 == n_columns ? "outer" : i == *number ? "inner" : "";
+        TV_TRY(tv_flow_relabel(exec, rows, named, err));
+        TV_TRY(tv_expr_parse(exec->arena, text, NULL, &combined.expr, err));
+        TV_TRY(tv_flow_define(exec, rows, (struct tv_columns){0}, &combined, 1, &number, err));
+    }
+    return tv_flow_keep_then(exec, rows, job->schema->n_fields, (struct tv_columns){1, number}, NULL, err);
+}
+
+/* Without groups or a step, a row's place among all combinations follows from its keys. That number is a
+ * dense key, which a join finds without hashing. */
+static tv_status join_by_place(const struct job *job, size_t n_keys, struct tv_flow **out,
+                               struct tv_error *err)
+{
+    const struct tv_exec *const exec = job->exec;
+    const size_t n_columns = job->schema->n_fields;
+    struct tv_store **const values = tv_arena_array(exec->arena, n_keys, sizeof(struct tv_store *));
+    struct tv_join_request *const request = TV_NEW(exec->arena, struct tv_join_request);
+    size_t *const picked = tv_first_columns(exec->arena, n_columns, 0);
+    bool *const wanted = tv_arena_array(exec->arena, n_columns + 1, sizeof *wanted);
+    TV_NEED(values && request && picked && wanted, err);
+    struct tv_flow *flow, *rows;
+    for (size_t key = 0; key < n_keys; key++) {
+        TV_TRY(list_values(job, key, &flow, err));
+        TV_TRY(tv_flow_store(exec, flow, &values[key], err));
+        TV_TRY(tv_store_replay(exec, values[key], false, key == 0 ? out : &flow, err));
+        if (key > 0) TV_TRY(join_on_first(job, TV_JOIN_INNER, out, flow, 0, err));
+    }
+    TV_TRY(tv_store_replay(exec, job->rows, true, &rows, err));
+    for (size_t key = 0; key < n_keys; key++)
+        TV_TRY(count_in(job, key, values[key], &rows, err));
+    for (size_t i = n_keys; i < n_columns; i++) {
+        wanted[i] = true;
+        picked[i] += n_keys + 1;
+    }
+    *request = (struct tv_join_request){
+        TV_JOIN_LEFT, {1, &job->all[n_keys]}, {1, &job->all[n_columns]}, .wanted_right = wanted};
+    TV_TRY(tv_flow_number(exec, out, err));
+    TV_TRY(tv_flow_join(exec, out, rows, request, err));
+    return tv_flow_pick(exec, out, (struct tv_columns){n_columns, picked}, NULL, err);
+}
+
 tv_status tv_flow_complete(const struct tv_exec *exec, struct tv_flow **flow,
                            const struct tv_complete_request *request, struct tv_error *err)
 {
@@ -151,7 +218,13 @@ tv_status tv_flow_complete(const struct tv_exec *exec, struct tv_flow **flow,
         exec->arena, &(struct strays){&schema->fields[n_keys - 1], n_keys, request->step}, 1, sizeof *strays);
     struct tv_schema *const result = tv_schema_copy(exec->arena, schema, 0);
     TV_NEED(job.all && strays && result, err);
+    for (size_t i = n_keys; i < result->n_fields; i++)
+        result->fields[i].nullable = true;
     TV_TRY(tv_flow_store(exec, *flow, &job.rows, err));
+    if (job.n_by == 0 && !request->step && n_keys > 1) {
+        TV_TRY(join_by_place(&job, n_keys, flow, err));
+        return tv_flow_relabel(exec, flow, result, err);
+    }
     for (size_t key = job.n_by; key < n_keys; key++) {
         const bool runs = request->step && key + 1 == n_keys;
         struct tv_flow *values;
@@ -170,8 +243,7 @@ tv_status tv_flow_complete(const struct tv_exec *exec, struct tv_flow **flow,
         TV_TRY(tv_flow_visit(exec, flow,
                              (struct tv_visit){refuse_strays, (void *)strays, .accepts = TV_ACCEPTS_ENCODED},
                              err));
-    for (size_t i = n_keys; i < result->n_fields; i++)
-        result->fields[i].nullable = true;
+
     TV_TRY(tv_flow_keep_then(
         exec, flow, n_keys,
         (struct tv_columns){schema->n_fields - n_keys, job.all + n_keys + (request->step != NULL)}, NULL,
