@@ -14,10 +14,11 @@ class Case:
     polars: str
     ordered_by: tuple[int, ...] = ()  # the result's columns, from 0, whose order is part of the answer
     duckdb: str = ""  # where DuckDB has a faster spelling than `sql`
+    named: tuple[str, ...] = ()  # the tables, where `sql` has their bare names
 
     @property
     def tables(self) -> list[str]:
-        return list(dict.fromkeys(re.findall(r"{(\w+)}", self.sql)))
+        return list(self.named) or list(dict.fromkeys(re.findall(r"{(\w+)}", self.sql)))
 
 
 def grouped(name: str, keys: str, results: list[tuple[str, str, str]], table: str = "g") -> Case:

@@ -53,7 +53,7 @@ def compare(work: Work, folder: Path, types: list[str], zero_for_null: bool, by_
     # DuckDB's side is kept, for the next answer to the same question.
     kept = folder / "checked" / f"{hashlib.sha256(expected.encode()).hexdigest()}.parquet"
     if not kept.exists():
-        work.programs.query(f"COPY ({expected}) TO 'expected.parquet'", folder)
+        work.programs.query(f"{work.duckdb_views}COPY ({expected}) TO 'expected.parquet'", folder)
         (folder / "expected.parquet").rename(kept)
     far = f"[abs(e.sums[i] - g.sums[i]) > {TOLERANCE} * e.sizes[i] FOR i IN range(1, len(e.sums) + 1)]"
     counts = work.programs.query(
@@ -81,7 +81,8 @@ def check_answer(work: Work, folder: Path, checksum: str, zero_for_null: bool) -
     if passed.exists():
         return
     passed.parent.mkdir(exist_ok=True)
-    types = work.programs.query(f"SELECT column_type FROM (DESCRIBE ({work.duckdb_query}))", folder)
+    describe = f"{work.duckdb_views}SELECT column_type FROM (DESCRIBE ({work.duckdb_query}))"
+    types = work.programs.query(describe, folder)
     compare(work, folder, types.splitlines(), zero_for_null, by_place=False)
     if work.case.ordered_by:
         compare(work, folder, types.splitlines(), zero_for_null, by_place=True)

@@ -2,12 +2,14 @@
 """Times whole commands beside DuckDB and Polars, checks their answers, and prints Markdown."""
 
 import argparse
+import hashlib
 import os
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 import results
+import tpch_folder
 from cases import Case
 from check import answer_checksum, check_answer
 from measure import Effort, Result, measure
@@ -46,6 +48,7 @@ def parse_options() -> argparse.Namespace:
     add("--save", action="store_true", help="update results.json, README.md and race.svg in bench/")
     add("--build", type=folder_path, default="build")
     add("--data", type=folder_path, help="where tables are kept (default: BUILD/bench-data)")
+    add("--tpch", type=folder_path, help="a folder with TPC-H's NAME.parquet and queries/NAME.sql")
     add("--peers", type=folder_path, help="an environment with bin/duckdb, and bin/python with Polars")
     add("--r-home", type=folder_path, help="an environment with bin/Rscript and nycflights13")
     options = parser.parse_args()
@@ -68,14 +71,20 @@ class Bench:
         self.setting = setting(self.programs, not options.ours) if self.is_timed else ""
         # Suites share the commands that they have in common. Each has its result and its answer's checksum.
         self.done: dict[tuple[Path, str], tuple[Result, str]] = {}
+        self.root: Path = options.data or options.build / "bench-data"
+        self.tpch: Path = options.tpch or self.root / f"{options.rows}-dbgen"
         self.n_passed = 0
         self.n_failed = 0
 
     def prepare(self, suite: Suite, case: Case, side: Side) -> tuple[Work, Path]:
         n_rows = int(self.options.rows * side.scale)
-        root = self.options.data or self.options.build / "bench-data"
-        store = Store(self.programs, root, n_rows, suite.variant, all_tables(n_rows))
+        store = Store(self.programs, self.root, n_rows, suite.variant, all_tables(n_rows))
         work = Work(self.programs, case, side.extension or suite.extension)
+        if suite.is_tpch:
+            folder = self.root / f"tpch-{hashlib.sha256(bytes(self.tpch)).hexdigest()[:8]}"
+            for file in work.files.values():
+                tpch_folder.need(self.programs, self.tpch, folder / file)
+            return work, folder
         for table in case.tables:
             store.need(table, work.extension)
         return work, store.folder
@@ -128,6 +137,11 @@ class Bench:
 
     def run_suite(self, suite: Suite) -> None:
         options = self.options
+        if suite.is_tpch:
+            if not options.tpch and not tpch_folder.make(self.programs, self.tpch, options.rows / 10**7):
+                print(f"{suite.name} needs --tpch, or DuckDB's tpch extension", file=sys.stderr)
+                return
+            suite = replace(suite, cases=tpch_folder.cases(self.tpch))
         sides = [side for side in suite.sides if not options.sides or side.name in options.sides]
         sides = [side for side in sides if not (options.ours and side.is_peer)]
         cases = [case for case in suite.cases if sides and (not options.cases or case.name in options.cases)]

@@ -30,6 +30,10 @@ class Work:
         )
 
     @property
+    def duckdb_views(self) -> str:
+        return "".join(f"CREATE VIEW {name} AS FROM '{self.files[name]}'; " for name in self.case.named)
+
+    @property
     def duckdb_query(self) -> str:
         return self.over_files(self.case.duckdb or self.case.sql)
 
@@ -76,7 +80,8 @@ def hashed(work: Work) -> list[str]:
 
 
 def sql(work: Work) -> list[str]:
-    return [shlex.join(["tv-sql", work.over_files(work.case.sql), "-o", ANSWER])]
+    tables = [f"--table={name}={work.files[name]}" for name in work.case.named]
+    return [shlex.join(["tv-sql", *tables, work.over_files(work.case.sql), "-o", ANSWER])]
 
 
 def duckdb(work: Work, setup: str = "") -> list[str]:
@@ -85,7 +90,7 @@ def duckdb(work: Work, setup: str = "") -> list[str]:
         for name, file in work.files.items():
             setup += f"ATTACH '{file}' AS {name}_db (READ_ONLY); "
             query = query.replace(f"'{file}'", f"{name}_db.{name}")
-    script = f"SET preserve_insertion_order = false; {setup}COPY ({query}) TO '{ANSWER}'"
+    script = f"SET preserve_insertion_order = false; {setup}{work.duckdb_views}COPY ({query}) TO '{ANSWER}'"
     return [shlex.join([work.programs.duckdb, "-init", os.devnull, "-c", script])]
 
 

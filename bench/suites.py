@@ -32,6 +32,7 @@ class Suite:
     ratios: list[Ratio]
     extension: str = "csv"
     variant: str = "plain"
+    is_tpch: bool = False  # its cases and tables are those of a folder: see tpch_folder.py
 
     @property
     def sides(self) -> list[Side]:
@@ -50,6 +51,7 @@ def all_tables(n_rows: int) -> dict[str, Table]:
 
 def all_suites(n_rows: int) -> list[Suite]:
     planned = against_peers(PLANNED)
+    sql_to_duckdb = Ratio("sql ratio", (sides.DUCKDB,), sides.SQL)
     limit = f"{sides.LIMIT_MEGABYTES} MB"
     limited = [
         Ratio("slowdown", (sides.LIMITED,), PLANNED),
@@ -84,6 +86,10 @@ def all_suites(n_rows: int) -> list[Suite]:
         Suite("ndjson", "NDJSON", cases.from_race("q1", "q3", "filter"), planned, "ndjson"),
         Suite("notes", "CSV with commas, quotes and line breaks in fields", cases.NOTES, planned),
         Suite("tpch", "Queries after TPC-H", tpch.CASES, against_peers(sides.SQL), "parquet"),
+        *(
+            Suite(f"tpch-{extension}", f"TPC-H from {title}", [], [sql_to_duckdb], extension, is_tpch=True)
+            for extension, title in [("parquet", "Parquet"), ("csv", "CSV")]
+        ),
         Suite("weblog", "Web log", weblog.CASES, against_peers(PLANNED, PIPES, sides.SQL), "parquet"),
         Suite("ranges", "Range and as-of joins", ranges.CASES, against_peers(PLANNED, PIPES, sides.SQL)),
         Suite("lake", "Lake", cases.LAKE, against_peers(PLANNED, PIPES, sides.SQL), "parquet"),

@@ -7,7 +7,9 @@
 
 #define ALIGNMENT 16
 #define FIRST_BLOCK_BYTES ((size_t)2 << 10)
-#define LARGEST_BLOCK_BYTES ((size_t)256 << 10)
+/* Blocks double up to the first size, and then grow slowly until they get huge pages. */
+#define LARGE_BLOCK_BYTES ((size_t)256 << 10)
+#define LARGEST_BLOCK_BYTES ((size_t)8 << 20)
 
 struct tv_arena_block {
     struct tv_arena_block *next;
@@ -24,8 +26,9 @@ struct tv_arena_cleanup {
 static char *take_from_new_block(struct tv_arena *arena, size_t n_bytes)
 {
     if (n_bytes > SIZE_MAX / 2) return NULL;
-    const size_t usual =
-        arena->blocks ? TV_MIN(2 * arena->blocks->n_bytes, LARGEST_BLOCK_BYTES) : FIRST_BLOCK_BYTES;
+    const size_t last = arena->blocks ? arena->blocks->n_bytes : FIRST_BLOCK_BYTES / 2;
+    const size_t usual = last < LARGE_BLOCK_BYTES ? TV_MIN(2 * last, LARGE_BLOCK_BYTES)
+                                                  : TV_MIN(last + last / 16, LARGEST_BLOCK_BYTES);
     /* A large request gets a block to itself, so the room left in the current one is not wasted. */
     const bool alone = arena->blocks && n_bytes > usual / 4;
     const size_t size = alone ? n_bytes : TV_MAX(n_bytes, usual);

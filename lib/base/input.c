@@ -378,7 +378,7 @@ static tv_status attach(struct tv_input *input, const char *encoding, struct tv_
     const struct tv_file_id id = tv_file_id_of(&input->info);
     TV_NEED(tv_file_ids_add(&input->context->inputs, &id, 1), err);
 
-    const off_t start = lseek(input->fd, 0, SEEK_CUR);
+    const off_t start = input->is_stdin ? lseek(input->fd, 0, SEEK_CUR) : 0;
     /* Files under /proc claim a size of zero, so only a read shows whether a file is empty. */
     input->stored = start >= 0 && start < input->info.st_size;
     if (input->stored) {

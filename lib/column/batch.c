@@ -71,15 +71,10 @@ tv_status tv_batch_conform(struct tv_batch *batch, unsigned accepts, struct tv_e
     return TV_OK;
 }
 
-static bool is_deferred(const struct tv_vector *vector)
-{
-    return vector && vector->form == TV_PACKED && vector->packed.load;
-}
-
 bool tv_batch_has_deferred(const struct tv_batch *batch)
 {
     for (size_t i = 0; i < batch->n_columns; i++)
-        if (is_deferred(batch->columns[i])) return true;
+        if (tv_vector_is_deferred(batch->columns[i])) return true;
     return false;
 }
 
@@ -100,7 +95,7 @@ tv_status tv_batch_load(struct tv_batch *batch, const bool *wanted, struct tv_er
     TV_AUTO_BATCH struct tv_batch loaded = {0};
     TV_NEED(tv_batch_init(&loaded, batch->n_columns, batch->n_selected), err);
     for (size_t i = 0; i < batch->n_columns; i++)
-        if (is_deferred(batch->columns[i]) && !loaded.columns[i] && (!wanted || wanted[i]))
+        if (tv_vector_is_deferred(batch->columns[i]) && !loaded.columns[i] && (!wanted || wanted[i]))
             TV_TRY(load_column(batch, i, wanted != NULL, loaded.columns, err));
     for (size_t i = 0; i < batch->n_columns; i++)
         if (loaded.columns[i])

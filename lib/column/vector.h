@@ -127,7 +127,12 @@ TV_MUST_CHECK bool tv_vector_place(struct tv_vector *vector, struct tv_vector *f
 TV_MUST_CHECK struct tv_vector *tv_vector_scatter(struct tv_vector *vector, const uint32_t *rows,
                                                   size_t n_rows, size_t n_total);
 
-/* Replaces a packed vector by its values; does nothing to another form. */
+static inline bool tv_vector_is_deferred(const struct tv_vector *vector) /* takes NULL */
+{
+    return vector && vector->form == TV_PACKED && vector->packed.load;
+}
+
+/* Replaces a packed vector, which is not deferred, by its values; does nothing to another form. */
 TV_MUST_CHECK tv_status tv_vector_unpack(struct tv_vector **vector, struct tv_error *err);
 
 #endif

@@ -20,6 +20,9 @@ struct inputs {
     bool *is_empty;
     struct tv_arena *arenas; /* one each, so that threads can open them at once */
     struct tv_archive_cache archives;
+    /* Parquet, which may come in thousands of files, takes nothing from its arena in parallel once it is
+     * open. */
+    struct tv_arena *worker_arenas;
 };
 
 static void close_inputs(void *argument)
@@ -32,6 +35,8 @@ static void close_inputs(void *argument)
         tv_arena_release(&inputs->arenas[i]);
         if (inputs->opened[i].input != inputs->options.input) tv_input_close(inputs->opened[i].input);
     }
+    for (size_t i = 0; i < inputs->context->settings.n_threads; i++)
+        tv_arena_release(&inputs->worker_arenas[i]);
 }
 
 /* Text that will be held anyway is held at once if there are several inputs, so that they unpack side by side
@@ -48,7 +53,6 @@ static bool must_hold(const struct inputs *inputs, const struct tv_format *forma
 
 static tv_status open_input(void *argument, size_t index, size_t worker, struct tv_error *err)
 {
-    (void)worker;
     struct inputs *const inputs = argument;
     const struct tv_read_options *const options = &inputs->options;
     struct tv_opened *const opened = &inputs->opened[index];
@@ -69,8 +73,10 @@ static tv_status open_input(void *argument, size_t index, size_t worker, struct 
     TV_TRY(inputs->is_empty[index] ? tv_format_named("json", &format, err)
                                    : tv_detect_format(opened->input, name, options->from, &format, err));
     if (must_hold(inputs, format)) TV_TRY(tv_input_hold(opened->input, err));
-    TV_TRY(
-        format->open_reader(inputs->context, &inputs->arenas[index], opened->input, options, &reader, err));
+    struct tv_arena *const arena = format->open_reader == tv_parquet_open_reader
+                                       ? &inputs->worker_arenas[worker]
+                                       : &inputs->arenas[index];
+    TV_TRY(format->open_reader(inputs->context, arena, opened->input, options, &reader, err));
     opened->reader = reader;
     if (inputs->count > 1) tv_input_rest(opened->input);
     return TV_OK;
@@ -141,8 +147,10 @@ tv_status tv_reader_open(struct tv_context *context, struct tv_arena *arena, con
                               .archives.lock = PTHREAD_MUTEX_INITIALIZER,
                               .opened = tv_arena_array(arena, paths->count, sizeof *inputs->opened),
                               .is_empty = tv_arena_array(arena, paths->count, sizeof *inputs->is_empty),
-                              .arenas = tv_arena_array(arena, paths->count, sizeof *inputs->arenas)};
-    TV_NEED(inputs->opened && inputs->is_empty && inputs->arenas &&
+                              .arenas = tv_arena_array(arena, paths->count, sizeof *inputs->arenas),
+                              .worker_arenas =
+                                  tv_arena_array(arena, context->settings.n_threads, sizeof *inputs->arenas)};
+    TV_NEED(inputs->opened && inputs->is_empty && inputs->arenas && inputs->worker_arenas &&
                 tv_arena_defer(arena, close_inputs, inputs),
             err);
     if (options->schema_path)

@@ -2,6 +2,7 @@
  * of a saved state, a column of nulls that carries the input's type. */
 #include "exec/calls.h"
 #include "exec/lift.h"
+#include "exec/shifted_sums.h"
 
 struct summary {
     struct tv_calls calls; /* the outermost aggregates; `beside` has the keys */
@@ -152,8 +153,10 @@ tv_status tv_flow_summarise(const struct tv_exec *exec, struct tv_flow **flow, s
         tv_schema_add(key_schema, &(*flow)->schema->fields[keys.at[i]]);
     __attribute__((cleanup(release_summary))) struct summary summary = {
         .calls = {.exec = exec, .beside = key_schema}, .input = (*flow)->schema, .phase = phase};
+    if (phase == TV_GROUP_WHOLE)
+        TV_TRY(tv_share_shifted_sums(exec->arena, summary.input, outer, n_results, err));
     for (size_t i = 0; i < n_results; i++)
-        TV_TRY(tv_expr_rewrite(exec->arena, results[i].expr, take_outermost, &summary, &outer[i].expr, err));
+        TV_TRY(tv_expr_rewrite(exec->arena, outer[i].expr, take_outermost, &summary, &outer[i].expr, err));
 
     const size_t n_calls = summary.calls.count;
     summary.aggregates = tv_arena_array(exec->arena, n_calls, sizeof *summary.aggregates);

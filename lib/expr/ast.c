@@ -188,11 +188,20 @@ bool tv_expr_is_constant(const struct tv_expr *expr)
     return true;
 }
 
+/* Plain both as a regular expression and, but for a % at either end, for LIKE. */
+static bool tests_plain_text(const struct tv_expr *call)
+{
+    if (!(call->function->traits & TV_TESTS_PATTERN) || call->args[1]->kind != TV_EXPR_TEXT) return false;
+    const char *const text = call->args[1]->text + (call->args[1]->text[0] == '%');
+    const char *const rest = text + strcspn(text, TV_REGEX_SIGNS "%_");
+    return call->n_args == 2 && (!*rest || strcmp(rest, "%") == 0);
+}
+
 bool tv_expr_can_fail(const struct tv_expr *expr)
 {
     if (expr->kind != TV_EXPR_CALL) return false;
     if (tv_expr_is_call(expr, "neg") && expr->args[0]->kind == TV_EXPR_NUMBER) return false;
-    if (expr->function->traits & TV_CAN_FAIL) return true;
+    if ((expr->function->traits & TV_CAN_FAIL) && !tests_plain_text(expr)) return true;
     /* Only a division that moves the point to the right can overflow. */
     struct tv_power_of_ten divisor;
     if (tv_expr_is_call(expr, "/") && tv_expr_power_of_ten(expr->args[1], &divisor) && divisor.exponent <= 0)

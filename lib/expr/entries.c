@@ -154,6 +154,12 @@ static void find_places(const struct tv_answers *answers, const struct tv_scope 
     const uint8_t *const valid = answers->column->valid;
     const uint32_t place_of_null = (uint32_t)answers->values->n_rows - 1;
     const struct tv_scope rows = *scope;
+    if (column.form == TV_DICTIONARY && valid && !rows.rows) {
+        /* Without a branch, which scattered nulls would defeat. */
+        for (size_t i = 0; i < rows.n_rows; i++)
+            places[i] = place_of_null ^ ((place_of_null ^ column.codes[i]) & -(uint32_t)valid[i]);
+        return;
+    }
     for (size_t i = 0; i < rows.n_rows; i++) {
         const uint32_t row = tv_scope_row(&rows, i);
         const uint32_t code = column.form == TV_DICTIONARY ? column.codes[row] : (uint32_t)column.i64[row];

@@ -6,6 +6,9 @@
 
 #define TV_ANY_NUMBER SIZE_MAX
 
+/* The characters that do not stand for themselves in a pattern. */
+#define TV_REGEX_SIGNS "\\^$.[|()?*+{"
+
 enum tv_function_kind { TV_SCALAR, TV_AGGREGATE, TV_WINDOW };
 
 /* What a function says of itself. One that says nothing of order or frame may read all the rows of its group,
@@ -37,7 +40,8 @@ enum tv_function_trait {
     TV_NO_SHARDS = 1 << 18,       /* an aggregate whose states cannot go to another process */
     TV_LISTS_COLUMNS = 1 << 19,   /* it stands for the columns that its argument names */
 
-    TV_COUNTS = 1 << 24, /* an aggregate that gives 0 for no rows, where any other gives null */
+    TV_TESTS_PATTERN = 1 << 23, /* it cannot fail where its second argument is plain text */
+    TV_COUNTS = 1 << 24,        /* an aggregate that gives 0 for no rows, where any other gives null */
 };
 
 struct tv_function {

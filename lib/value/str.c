@@ -1,5 +1,9 @@
 #include "value/str.h"
 
+#include "base/context.h"
+
+#define LEAST_WIDE_UTF8_BYTES 512
+
 #define LOW_BYTES(n) ((UINT64_C(1) << (8 * (n))) - 1)
 
 const uint64_t tv_str_masks[TV_STR_INLINE_BYTES + 1][2] = {
@@ -91,6 +95,11 @@ static size_t sequence_length(const uint8_t *s, size_t n_left)
 
 size_t tv_utf8_valid_prefix(const char *bytes, size_t n_bytes)
 {
+#if defined(__x86_64__)
+    if (n_bytes >= LEAST_WIDE_UTF8_BYTES && n_bytes <= TV_STR_MAX_BYTES && tv_simd_has_avx512() &&
+        tv_str_all_utf8_avx512((tv_str[]){tv_str_view(bytes, n_bytes)}, 1))
+        return n_bytes;
+#endif
     const uint8_t *const s = (const uint8_t *)bytes;
     size_t at = 0;
     while (at < n_bytes) {

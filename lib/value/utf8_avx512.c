@@ -58,7 +58,7 @@ WIDE bool tv_str_all_utf8_avx512(const tv_str *texts, size_t n_texts)
         const char *const bytes = tv_str_data(&texts[i]);
         const size_t n_bytes = tv_str_size(&texts[i]);
         uint64_t owed = 0;
-        for (size_t at = 0; at < n_bytes; at += 2 * BLOCK_BYTES) {
+        for (size_t at = 0; at < n_bytes && !faults; at += 2 * BLOCK_BYTES) {
             const __m512i first = load(bytes, n_bytes, at), second = load(bytes, n_bytes, at + BLOCK_BYTES);
             if ((_mm512_movepi8_mask(_mm512_or_si512(first, second)) | owed) == 0) continue;
             faults |= check_block(&ranges, first, load(bytes, n_bytes, at + 1), &owed);

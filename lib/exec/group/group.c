@@ -1,5 +1,6 @@
 /* Runs a flow into groups, and chooses how the threads' groups come together. */
 #include "base/parallel.h"
+#include "exec/group/disjoin.h"
 #include "exec/group/partitions.h"
 #include "exec/ranges.h"
 
@@ -31,12 +32,25 @@ static tv_status flush_local(void *argument, size_t thread, size_t worker, struc
     return tv_local_groups_flush(&((struct group_sink *)argument)->locals[thread], err);
 }
 
+/* From the last, so that a table has taken in all that it will before it gives any away. */
+static tv_status disjoin(struct group_sink *sink, struct tv_error *err)
+{
+    const struct tv_grouping *const grouping = sink->partitions.grouping;
+    tv_meter_strategy(grouping->exec->meter, "a table for each thread");
+    for (size_t from = sink->n_locals; from-- > 1;)
+        for (size_t into = 0; into < from; into++)
+            TV_TRY(tv_groups_disjoin(grouping, &sink->locals[from].own, &sink->locals[into].own, err));
+    return TV_OK;
+}
+
 static tv_status combine(struct group_sink *sink, struct tv_error *err)
 {
     const struct tv_grouping *const grouping = sink->partitions.grouping;
     size_t n_bytes = 0;
     for (size_t i = 1; i < sink->n_locals; i++)
         n_bytes += sink->locals[i].own.table_bytes + sink->locals[i].own.held_bytes;
+    if (n_bytes > MAX_SERIAL_MERGE_BYTES && !sink->partitions.used && tv_grouping_can_disjoin(grouping))
+        return disjoin(sink, err);
     const bool serial = sink->n_locals <= 2 || n_bytes <= MAX_SERIAL_MERGE_BYTES || grouping->keys.count == 0;
     for (size_t i = 1; serial && !sink->partitions.used && i < sink->n_locals; i++)
         TV_TRY(tv_groups_save(grouping, &sink->locals[i].own, &sink->locals[0].of_states, err));
@@ -65,7 +79,8 @@ static tv_status give_results(struct group_sink *sink, struct tv_flow **out, str
     struct tv_group_results *const results = TV_NEW(exec->arena, struct tv_group_results);
     TV_NEED(results && tv_arena_defer(exec->arena, tv_group_results_release, results), err);
     results->grouping = partitions->grouping;
-    if (!partitions->used) tv_group_results_take(results, &sink->locals[0].own);
+    for (size_t i = 0; !partitions->used && i < TV_MAX(sink->n_locals, 1); i++)
+        if (i == 0 || sink->locals[i].own.count > 0) tv_group_results_take(results, &sink->locals[i].own);
     for (size_t p = 0; partitions->used && p < TV_GROUP_PARTITIONS; p++)
         tv_group_results_take(results, &partitions->at[p].groups);
     TV_TRY(tv_group_results_order(results, exec->context, err));

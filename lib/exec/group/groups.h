@@ -24,9 +24,13 @@ struct tv_grouping {
     bool holds_rows;
 };
 
+/* In place of its first position, for a group that has gone into one of another table. */
+#define TV_MERGED_GROUP ((uint64_t)INT64_MAX)
+
 /* A zeroed one is empty and ready. */
 struct tv_groups {
     size_t count;
+    size_t n_merged; /* of those */
     struct tv_key_table *keys;
     void **states;
     uint64_t *firsts;

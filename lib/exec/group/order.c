@@ -50,13 +50,13 @@ static tv_status choose_bounds(struct ordering *ordering, struct tv_error *err)
     TV_NEED(samples, err);
     uint32_t *const order = samples + n_samples;
     for (size_t i = 0; i < n_samples; i++)
-        samples[i] = (uint32_t)(i * tv_group_results_count(ordering->results) / n_samples);
+        samples[i] = (uint32_t)(i * ordering->results->starts[ordering->results->n_parts] / n_samples);
     TV_AUTO_VECTOR struct tv_vector *positions = NULL;
     TV_TRY(sort_groups(ordering->results, samples, n_samples, &positions, order, err));
     ordering->bounds[0] = 0;
     for (size_t w = 1; w < ordering->n_buckets; w++)
         ordering->bounds[w] = (uint64_t)positions->i64[order[w * n_samples / ordering->n_buckets]];
-    ordering->bounds[ordering->n_buckets] = UINT64_MAX;
+    ordering->bounds[ordering->n_buckets] = TV_MERGED_GROUP;
     return TV_OK;
 }
 
@@ -78,6 +78,10 @@ static tv_status scatter_part(void *argument, size_t index, size_t worker, struc
     uint32_t *const order = ordering->scattering ? ordering->results->order : NULL;
     const uint32_t first = ordering->results->starts[index];
     for (size_t id = 0; id < part->count;) {
+        if (part->firsts[id] == TV_MERGED_GROUP) {
+            id++;
+            continue;
+        }
         const size_t bucket = bucket_of(ordering, part->firsts[id]);
         const uint64_t least = ordering->bounds[bucket];
         const uint64_t span = ordering->bounds[bucket + 1] - least;
@@ -126,6 +130,7 @@ static tv_status number_groups(struct tv_group_results *results, struct tv_error
     size_t count = 0;
     for (size_t p = 0; p < TV_GROUP_PARTITIONS; p++) {
         count += results->parts[p].count;
+        results->n_merged += results->parts[p].n_merged;
         results->starts[p + 1] = (uint32_t)count;
     }
     if (count <= TV_TABLE_MAX_ROWS) return TV_OK;

@@ -1,6 +1,7 @@
 #include "exec/group/partitions.h"
 
 #include "exec/collect.h"
+#include "exec/group/disjoin.h"
 #include "keys/partition.h"
 
 /* Past this size a thread's own table has left the cache, and merging it would be a second pass. */
@@ -161,7 +162,9 @@ tv_status tv_local_groups_add(struct tv_local_groups *local, enum tv_group_input
     local->n_rows += batch->n_rows;
     TV_TRY(tv_groups_add(partitions->grouping, &local->own, input, batch, err));
     if (own->count < FEWEST_PARTITIONED_GROUPS || partitions->depth == MAX_DEPTH) return TV_OK;
-    const size_t most_bytes = own->count < local->n_rows / 8 * 7 ? MAX_OWN_REPEATED_BYTES : MAX_OWN_BYTES;
+    const size_t most_bytes = tv_grouping_can_disjoin(partitions->grouping) ? SIZE_MAX
+                              : own->count < local->n_rows / 8 * 7          ? MAX_OWN_REPEATED_BYTES
+                                                                            : MAX_OWN_BYTES;
     const bool large =
         partitions->depth == 0 && own->table_bytes > TV_MIN(most_bytes, partitions->max_own_bytes);
     const size_t held_bytes = (own->table_bytes + own->held_bytes) * context->settings.n_threads;

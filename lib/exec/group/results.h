@@ -12,6 +12,7 @@ struct tv_group_results {
     struct tv_groups parts[TV_GROUP_PARTITIONS];
     /* The groups of all parts are numbered one part after another. */
     uint32_t starts[TV_GROUP_PARTITIONS + 1];
+    size_t n_merged; /* of those groups; the order leaves them out */
     uint32_t *order;
 };
 
@@ -23,7 +24,7 @@ TV_MUST_CHECK tv_status tv_group_results_order(struct tv_group_results *results,
 
 static inline size_t tv_group_results_count(const struct tv_group_results *results)
 {
-    return results->starts[results->n_parts];
+    return results->starts[results->n_parts] - results->n_merged;
 }
 
 static inline uint32_t tv_group_part(const struct tv_group_results *results, uint32_t group)

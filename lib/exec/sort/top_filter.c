@@ -15,9 +15,10 @@ struct top_filter {
     struct tv_sort_column key;
     struct tv_columns by;
     size_t top;
-    const bool *reads;          /* by column */
-    struct tv_top_bound *bound; /* or NULL */
-    bool prefix_decides;        /* a row that ties with a thread's earlier one comes after it */
+    const struct tv_sort_column *tie_key; /* the second key, if rows that tie in the first are sifted by it */
+    const bool *reads;                    /* by column */
+    struct tv_top_bound *bound;           /* or NULL */
+    bool prefix_decides;                  /* a row that ties with a thread's earlier one comes after it */
 };
 
 struct heaps {
@@ -25,6 +26,8 @@ struct heaps {
     uint64_t *prefixes; /* `top` for each group, the worst first */
     size_t n_prefixes;
     size_t capacity;
+    uint64_t tied;          /* the worst prefix, when `tie_prefixes` were last emptied */
+    uint64_t *tie_prefixes; /* a heap for the second key of the rows that have it */
     bool given_up;
 };
 
@@ -94,7 +97,38 @@ static void release_heaps(void *local)
     struct heaps *const heaps = local;
     tv_key_table_free(heaps->groups);
     tv_free(heaps->prefixes);
+    tv_free(heaps->tie_prefixes);
     *heaps = (struct heaps){.given_up = true};
+}
+
+/* Counts of groups, days and the like tie in most rows. `places` are those that have passed so far, among the
+ * selected rows. */
+static tv_status pass_ties(const struct top_filter *filter, struct heaps *heaps, struct tv_batch *batch,
+                           const uint64_t *prefixes, uint32_t *places, size_t *n_places, struct tv_error *err)
+{
+    const uint64_t worst = heaps->prefixes[0];
+    if (worst == UINT64_MAX || *n_places <= filter->top ||
+        tv_vector_is_deferred(batch->columns[filter->tie_key->column]))
+        return TV_OK;
+    if (!heaps->tie_prefixes || heaps->tied != worst) {
+        if (!heaps->tie_prefixes) TV_NEED(heaps->tie_prefixes = tv_alloc(filter->top, sizeof worst), err);
+        memset(heaps->tie_prefixes, 0xff, filter->top * sizeof worst);
+        heaps->tied = worst;
+    }
+    TV_AUTO_VECTOR struct tv_vector *key = NULL;
+    TV_TRY(take_selected(batch, filter->tie_key->column, &key, err));
+    TV_AUTO_FREE uint64_t *seconds = tv_alloc(batch->n_selected, sizeof *seconds);
+    TV_NEED(tv_vector_replace(&key, tv_vector_flatten(key)) && seconds, err);
+    tv_sort_prefixes(&(struct tv_sort_key){key, filter->tie_key->descending}, batch->n_selected, seconds);
+    size_t n_passed = 0;
+    for (size_t i = 0; i < *n_places; i++) {
+        const uint32_t place = places[i];
+        if (prefixes[place] == worst && seconds[place] > heaps->tie_prefixes[0]) continue;
+        if (prefixes[place] == worst) replace_worst(heaps->tie_prefixes, filter->top, seconds[place]);
+        places[n_passed++] = place;
+    }
+    *n_places = n_passed;
+    return TV_OK;
 }
 
 struct sifting {
@@ -117,7 +151,8 @@ static tv_status sift(struct tv_receiver *receiver, struct tv_batch *batch, stru
     TV_NEED(tv_vector_replace(&key, tv_vector_flatten(key)) && prefixes && rows && ids, err);
     TV_TRY(find_groups(filter, heaps, batch, ids, err));
     tv_sort_prefixes(&(struct tv_sort_key){key, filter->key.descending}, batch->n_selected, prefixes);
-    const size_t n_passed = pass_rows(filter, heaps->prefixes, prefixes, batch->n_selected, ids, rows);
+    size_t n_passed = pass_rows(filter, heaps->prefixes, prefixes, batch->n_selected, ids, rows);
+    if (filter->tie_key) TV_TRY(pass_ties(filter, heaps, batch, prefixes, rows, &n_passed, err));
     if (filter->bound) tv_top_bound_lower(filter->bound, heaps->prefixes[0]);
     for (size_t i = 0; batch->selection && i < n_passed; i++)
         rows[i] = batch->selection[rows[i]];
@@ -159,15 +194,18 @@ tv_status tv_flow_top_filter(const struct tv_exec *exec, struct tv_flow **flow,
     reads[request->keys[0].column] = true;
     for (size_t k = 0; k < request->by.count; k++)
         reads[request->by.at[k]] = true;
+    const bool is_exact = tv_storage_width(storage) <= sizeof(uint64_t);
+    const bool sifts_ties = is_exact && request->n_keys > 1 && request->by.count == 0;
     *filter = (struct top_filter){{&class},
                                   exec,
                                   schema,
                                   request->keys[0],
                                   request->by,
                                   request->top,
+                                  sifts_ties ? &request->keys[1] : NULL,
                                   reads,
                                   request->bound,
-                                  request->n_keys == 1 && tv_storage_width(storage) <= sizeof(uint64_t)};
+                                  request->n_keys == 1 && is_exact};
     tv_meter_strategy(exec->meter, "top-k heaps");
     return tv_flow_step(exec, flow, &filter->op, schema, err);
 }

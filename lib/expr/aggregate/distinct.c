@@ -1,4 +1,4 @@
-/* n_distinct. A key table drops most repeats as rows arrive, and sorting each group finds the rest. */
+/* n_distinct. A key table drops most repeats as rows arrive, and a look at each group finds the rest. */
 #include "column/text_facts.h"
 #include "expr/aggregate/holistic.h"
 #include "expr/frame/reducer.h"
@@ -129,16 +129,6 @@ static tv_status update(void *opaque, const struct tv_aggregate_rows *rows, stru
     return tv_holistic_log(&state->held, rows->groups, wanted, rows->n_rows, err);
 }
 
-static tv_status count_changes(void *visitor, const tv_str *records, const uint32_t *order, size_t n_records,
-                               struct tv_error *err)
-{
-    (void)err;
-    int64_t *const count = visitor;
-    for (size_t i = 0; i < n_records; i++)
-        *count += i == 0 || !tv_str_equal(&records[order[i]], &records[order[i - 1]]);
-    return TV_OK;
-}
-
 struct spelled_count {
     const struct tv_field *field;
     int64_t *count;
@@ -170,10 +160,11 @@ static tv_status final(void *state, const uint32_t *groups, size_t n_groups, str
     TV_NEED(counts, err);
     for (size_t i = 0; i < n_groups; i++) {
         struct spelled_count job = {spelled_of(state), &counts->i64[i]};
-        struct tv_holistic_visit visit = {TV_HOLISTIC_BY_HASH, count_changes, job.count, &scratch};
-        if (job.field) visit = (struct tv_holistic_visit){TV_HOLISTIC_BY_WORD, count_spelled, &job, &scratch};
+        const struct tv_holistic_visit visit = {TV_HOLISTIC_BY_WORD, count_spelled, &job,
+                                                .scratch = &scratch};
         counts->i64[i] = 0;
-        TV_TRY(tv_holistic_visit_sorted(state, groups[i], &visit, err));
+        TV_TRY(job.field ? tv_holistic_visit_sorted(state, groups[i], &visit, err)
+                         : tv_holistic_count_distinct(state, groups[i], &scratch, job.count, err));
     }
     *out = tv_vector_move(&counts);
     return TV_OK;

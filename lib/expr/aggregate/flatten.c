@@ -82,7 +82,7 @@ static tv_status join_group(const struct tv_holistic_state *held, uint32_t group
     char *const text = n_bytes <= TV_STR_INLINE_BYTES ? small : tv_arena_bytes(&results->heap, n_bytes);
     TV_NEED(text, err);
     struct joiner joiner = {.separator = &flatten->separator, .end = text};
-    const struct tv_holistic_visit visit = {TV_HOLISTIC_BY_WORD, join_records, &joiner, scratch};
+    const struct tv_holistic_visit visit = {TV_HOLISTIC_BY_WORD, join_records, &joiner, .scratch = scratch};
     TV_TRY(tv_holistic_visit_sorted(held, group, &visit, err));
     results->str[row] = tv_str_view_padded(text, n_bytes);
     return TV_OK;

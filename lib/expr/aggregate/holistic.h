@@ -102,6 +102,7 @@ struct tv_holistic_visit {
     tv_holistic_visitor *receive;
     void *visitor;
     struct tv_holistic_scratch *scratch;
+    _Atomic int64_t *n_distinct; /* if not NULL, the records are counted into it, and not received */
 };
 
 TV_MUST_CHECK tv_status tv_holistic_visit_sorted(const struct tv_holistic_state *held, uint32_t group,
@@ -110,5 +111,10 @@ TV_MUST_CHECK tv_status tv_holistic_visit_sorted(const struct tv_holistic_state 
 TV_MUST_CHECK tv_status tv_holistic_publish(const struct tv_holistic_state *held, const uint32_t *groups,
                                             size_t n_groups, bool repeats, struct tv_vector **out,
                                             struct tv_error *err);
+
+/* The number of distinct records in a group of a sealed state. A large one takes all threads. */
+TV_MUST_CHECK tv_status tv_holistic_count_distinct(const struct tv_holistic_state *held, uint32_t group,
+                                                   struct tv_holistic_scratch *scratch, int64_t *out,
+                                                   struct tv_error *err);
 
 #endif

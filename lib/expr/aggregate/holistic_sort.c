@@ -1,6 +1,8 @@
 /* A group's records in order. One too large for that is first partitioned, as the groups of a second
  * state. */
+#include "base/parallel.h"
 #include "expr/aggregate/holistic.h"
+#include "keys/mix.h"
 #include "keys/sort.h"
 
 #define XXH_INLINE_ALL
@@ -11,7 +13,8 @@ enum {
     MAX_PART_BYTES = 1 << 20,
     MAX_PARTS = 1024,
     MAX_DEPTH = 8,
-    FEW_RECORDS = 24
+    FEW_RECORDS = 24,
+    MAX_PROBES = 64
 };
 
 void tv_holistic_scratch_release(struct tv_holistic_scratch *scratch)
@@ -49,6 +52,27 @@ static tv_status sort_records(const struct tv_holistic *holistic, tv_str *record
     return TV_OK;
 }
 
+/* Says false if the hashes collide too often, and sorting must tell. `slots` has room for a power of two. */
+static bool count_by_hash(const tv_str *records, size_t n_records, uint32_t *slots, size_t n_slots,
+                          int64_t *out)
+{
+    memset(slots, 0xff, n_slots * sizeof *slots);
+    *out = 0;
+    for (uint32_t i = 0; i < n_records; i++) {
+        const tv_str *const record = &records[i];
+        const uint64_t head = tv_str_is_long(record) ? tv_hash_long_text(record) : record->words[0];
+        const size_t home = tv_mix(TV_MIX_SEED, head, record->words[1]) * TV_MIX_SPREAD >> 32;
+        uint32_t *slot = &slots[home & (n_slots - 1)];
+        for (size_t probe = 1; *slot != UINT32_MAX && !tv_str_equal(&records[*slot], record); probe++) {
+            if (probe == MAX_PROBES) return false;
+            slot = &slots[(home + probe) & (n_slots - 1)];
+        }
+        *out += *slot == UINT32_MAX;
+        *slot = i;
+    }
+    return true;
+}
+
 static tv_status visit_whole(const struct tv_holistic_state *held, uint32_t group,
                              const struct tv_holistic_visit *visit, struct tv_error *err)
 {
@@ -66,13 +90,22 @@ static tv_status visit_whole(const struct tv_holistic_state *held, uint32_t grou
     for (size_t at = 0; at < n_bytes; n_records++)
         at += tv_holistic_record_size(record_size, bytes + at);
     tv_str *const records = (tv_str *)tv_bytes_reserve(&scratch->records, n_records * sizeof *records);
-    uint32_t *const order = (uint32_t *)tv_bytes_reserve(&scratch->order, n_records * sizeof *order);
+    const size_t n_slots = visit->n_distinct ? (size_t)4 << (63 - __builtin_clzll(n_records)) : n_records;
+    uint32_t *const order = (uint32_t *)tv_bytes_reserve(&scratch->order, n_slots * sizeof *order);
     TV_NEED(records && order, err);
     const char *at = bytes;
     for (size_t i = 0; i < n_records; i++)
         records[i] = take_record(record_size, &at);
-    TV_TRY(sort_records(held->holistic, records, n_records, order, err));
-    return visit->receive(visit->visitor, records, order, n_records, err);
+    int64_t n_distinct = 0;
+    if (!visit->n_distinct || !count_by_hash(records, n_records, order, n_slots, &n_distinct)) {
+        TV_TRY(sort_records(held->holistic, records, n_records, order, err));
+        if (!visit->n_distinct) return visit->receive(visit->visitor, records, order, n_records, err);
+        n_distinct = 1;
+        for (size_t i = 1; i < n_records; i++)
+            n_distinct += !tv_str_equal(&records[order[i]], &records[order[i - 1]]);
+    }
+    *visit->n_distinct += n_distinct;
+    return TV_OK;
 }
 
 static uint64_t first_word(const tv_str *record)
@@ -121,7 +154,7 @@ static tv_status partition(struct tv_holistic_cursor cursor, const struct partit
                 const uint64_t word =
                     partitioner->partitioning == TV_HOLISTIC_BY_WORD
                         ? first_word(&record)
-                        : XXH64(tv_str_data(&record), tv_str_size(&record), partitioner->seed);
+                        : XXH3_64bits_withSeed(tv_str_data(&record), tv_str_size(&record), partitioner->seed);
                 targets[n_records] = (uint32_t)((word - partitioner->low) / partitioner->step);
             }
             tv_bytes_add(&parts->log, start, (size_t)(at - start));
@@ -129,6 +162,41 @@ static tv_status partition(struct tv_holistic_cursor cursor, const struct partit
         }
     }
     return tv_holistic_seal(parts, err);
+}
+
+static tv_status visit_part(const struct tv_holistic_state *held, uint32_t group,
+                            const struct tv_holistic_visit *visit, unsigned depth, struct tv_error *err);
+
+/* The parts of a group that had n_bytes. */
+struct division {
+    const struct tv_holistic_state *parts;
+    const struct tv_holistic_visit *visit;
+    struct tv_holistic_scratch *scratches; /* by worker */
+    uint64_t n_bytes;
+    unsigned depth;
+};
+
+static tv_status visit_division(void *argument, size_t part, size_t worker, struct tv_error *err)
+{
+    const struct division *const division = argument;
+    struct tv_holistic_visit visit = *division->visit;
+    visit.scratch = &division->scratches[worker];
+    const bool indivisible = division->parts->groups[part].n_bytes == division->n_bytes;
+    return visit_part(division->parts, (uint32_t)part, &visit, indivisible ? MAX_DEPTH : division->depth + 1,
+                      err);
+}
+
+/* Counts add up in any order. */
+static tv_status count_in_parallel(struct division division, size_t n_parts, struct tv_error *err)
+{
+    const struct tv_context *const context = division.parts->holistic->context;
+    TV_AUTO_FREE struct tv_holistic_scratch *scratches =
+        tv_alloc_zeroed(context->settings.n_threads, sizeof *scratches);
+    TV_NEED(division.scratches = scratches, err);
+    const tv_status status = tv_parallel_for(context, n_parts, visit_division, &division, err);
+    for (size_t i = 0; i < context->settings.n_threads; i++)
+        tv_holistic_scratch_release(&scratches[i]);
+    return status;
 }
 
 static tv_status visit_part(const struct tv_holistic_state *held, uint32_t group,
@@ -152,10 +220,10 @@ static tv_status visit_part(const struct tv_holistic_state *held, uint32_t group
                                                                                         held->holistic};
     TV_NEED(tv_holistic_grow(&parts, n_parts), err);
     TV_TRY(partition(cursor, &partitioner, &parts, err));
-    for (uint32_t part = 0; part < n_parts; part++) {
-        const bool indivisible = parts.groups[part].n_bytes == n_bytes;
-        TV_TRY(visit_part(&parts, part, visit, indivisible ? MAX_DEPTH : depth + 1, err));
-    }
+    struct division division = {&parts, visit, visit->scratch, n_bytes, depth};
+    if (visit->n_distinct && depth == 0) return count_in_parallel(division, n_parts, err);
+    for (size_t part = 0; part < n_parts; part++)
+        TV_TRY(visit_division(&division, part, 0, err));
     return TV_OK;
 }
 
@@ -163,6 +231,16 @@ tv_status tv_holistic_visit_sorted(const struct tv_holistic_state *held, uint32_
                                    const struct tv_holistic_visit *visit, struct tv_error *err)
 {
     return visit_part(held, group, visit, 0, err);
+}
+
+tv_status tv_holistic_count_distinct(const struct tv_holistic_state *held, uint32_t group,
+                                     struct tv_holistic_scratch *scratch, int64_t *out, struct tv_error *err)
+{
+    _Atomic int64_t count = 0;
+    const struct tv_holistic_visit visit = {TV_HOLISTIC_BY_HASH, .scratch = scratch, .n_distinct = &count};
+    TV_TRY(visit_part(held, group, &visit, 0, err));
+    *out = count;
+    return TV_OK;
 }
 
 struct publisher {
@@ -193,7 +271,8 @@ tv_status tv_holistic_publish(const struct tv_holistic_state *held, const uint32
     __attribute__((cleanup(tv_holistic_scratch_release))) struct tv_holistic_scratch scratch = {0};
     TV_AUTO_BYTES struct tv_bytes bytes = {0};
     struct publisher publisher = {&bytes, held->holistic->record_size == 0, repeats};
-    const struct tv_holistic_visit visit = {TV_HOLISTIC_WHOLE, write_records, &publisher, &scratch};
+    const struct tv_holistic_visit visit = {TV_HOLISTIC_WHOLE, write_records, &publisher,
+                                            .scratch = &scratch};
     TV_AUTO_VECTOR struct tv_vector *saved = tv_vector_new(TV_STORE_STR, n_groups);
     TV_NEED(saved, err);
     for (size_t i = 0; i < n_groups; i++) {

@@ -109,7 +109,7 @@ static tv_status final(void *state, const uint32_t *groups, size_t n_groups, str
     TV_NEED(results, err);
     for (size_t i = 0; i < n_groups; i++) {
         struct election election = {.winner = &winner};
-        const struct tv_holistic_visit visit = {TV_HOLISTIC_BY_WORD, elect, &election, &scratch};
+        const struct tv_holistic_visit visit = {TV_HOLISTIC_BY_WORD, elect, &election, .scratch = &scratch};
         TV_TRY(tv_holistic_visit_sorted(held, groups[i], &visit, err));
         union tv_cell cell = {.i128 = 0};
         if (election.best.count > 0)

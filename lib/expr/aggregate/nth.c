@@ -71,7 +71,7 @@ static tv_status final(void *state, const uint32_t *groups, size_t n_groups, str
         TV_NEED(tv_vector_set_null(results, i), err);
         TV_TRY(count_records(tv_holistic_open(held, groups[i], &scratch.piece), &count, err));
         struct picker picker = {tv_place_index(aggregate->place, count), results, i};
-        const struct tv_holistic_visit visit = {TV_HOLISTIC_BY_WORD, pick, &picker, &scratch};
+        const struct tv_holistic_visit visit = {TV_HOLISTIC_BY_WORD, pick, &picker, .scratch = &scratch};
         if (picker.n_before < count) TV_TRY(tv_holistic_visit_sorted(held, groups[i], &visit, err));
     }
     tv_vector_settle_nulls(results);

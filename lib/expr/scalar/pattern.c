@@ -22,13 +22,10 @@ enum use {
     SPLIT
 };
 
-/* A single byte is found in too many texts to rule any out. */
-#define LEAST_REQUIRED_BYTES 2
-
 /* What binding has made of a constant pattern. */
 struct constant_pattern {
     const struct tv_regex *regex;
-    struct tv_span required; /* for a test: text that every match holds, or nothing */
+    struct tv_required_texts required; /* for a test */
 };
 
 /* The work on one row. */
@@ -294,6 +291,22 @@ static tv_status fail_search(const struct search *search, struct tv_error *err)
                         "does a repeat that is tried from every place, unless ^ ties it to the start");
 }
 
+/* Whether a row was ruled out first depends on the others in its batch, and its result must not. */
+static bool lacks_required(const struct tv_required_texts *required, struct tv_span text)
+{
+    for (size_t i = 0; i < required->count; i++)
+        if (!memmem(text.data, text.size, required->at[i].data, required->at[i].size)) return true;
+    return false;
+}
+
+static tv_status search_plain(const struct tv_call *call, struct tv_error *err)
+{
+    (void)err;
+    const struct constant_pattern *const constant = call->bound->data;
+    tv_search_texts(call->args[0]->str, call->n_rows, constant->regex->written.pattern, call->out->u8);
+    return TV_OK;
+}
+
 static tv_status search_rows(const struct tv_call *call, struct tv_error *err)
 {
     TV_AUTO_ARENA struct tv_arena arena = {0};
@@ -303,11 +316,11 @@ static tv_status search_rows(const struct tv_call *call, struct tv_error *err)
     struct search search = {.call = call, .result = &result};
     const tv_str *prepared = NULL;
     const struct constant_pattern *const constant = call->bound->data;
-    const bool is_sifted = constant && constant->required.size > 0;
-    if (is_sifted) tv_search_texts(call->args[0]->str, call->n_rows, constant->required, call->out->u8);
-    if (is_sifted && !constant->regex->written.code && constant->regex->anchors == TV_ANYWHERE) return TV_OK;
+    const struct tv_span *const required =
+        constant ? tv_rarest_text(&constant->required, call->args[0]->str, call->n_rows) : NULL;
+    if (required) tv_search_texts(call->args[0]->str, call->n_rows, *required, call->out->u8);
     TV_EACH_ROW (call, row) {
-        if (is_sifted && !call->out->u8[row]) continue;
+        if (required && !call->out->u8[row]) continue;
         search.row = row;
         const tv_str *const pattern = &TV_ARG(call, 1, str, row);
         if (!prepared || (pattern != prepared && !tv_str_equal(pattern, prepared)))
@@ -317,22 +330,26 @@ static tv_status search_rows(const struct tv_call *call, struct tv_error *err)
         search.next = 0;
         tv_matcher_start(search.matcher, search.text);
         TV_TRY(search_row(&search, err));
+        if (search.failure && constant && lacks_required(&constant->required, search.text))
+            search.failure = 0;
         if (search.failure) return fail_search(&search, err);
     }
     return TV_OK;
 }
 
 /* A pattern that is tried only at the start fails sooner than a search of the whole text does. */
-static struct tv_span required_text(const struct tv_bound *call, const struct tv_regex *regex)
+static void speed_up_test(struct tv_bound *call, struct constant_pattern *constant)
 {
-    const struct tv_span none = {0};
-    if (!regex->written.code) return regex->anchors == TV_ANYWHERE ? regex->written.pattern : none;
-    const struct tv_span required =
-        call->variant == LIKE
-            ? tv_like_required_text(tv_span_of(&call->args[1]->cell.str),
-                                    (char)(call->n_args > 2 ? call->args[2]->cell.str.bytes[0] : '\\'))
-            : tv_regex_required_text(regex->written.pattern);
-    return regex->is_tried_once || required.size < LEAST_REQUIRED_BYTES ? none : required;
+    const struct tv_regex *const regex = constant->regex;
+    if (!regex->written.code) {
+        call->can_fail = false;
+        if (regex->anchors == TV_ANYWHERE && regex->written.pattern.size > 0) call->kernel = search_plain;
+    } else if (!regex->is_tried_once && call->variant == LIKE) {
+        const char escape = (char)(call->n_args > 2 ? call->args[2]->cell.str.bytes[0] : '\\');
+        constant->required = tv_like_required_texts(tv_span_of(&call->args[1]->cell.str), escape);
+    } else if (!regex->is_tried_once) {
+        constant->required = tv_regex_required_texts(regex->written.pattern);
+    }
 }
 
 static tv_status bind_pattern(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
@@ -344,9 +361,7 @@ static tv_status bind_pattern(const struct tv_binder *binder, struct tv_bound *c
     struct constant_pattern *const constant = TV_NEW(binder->arena, struct constant_pattern);
     TV_NEED(call->data = constant, err);
     TV_TRY(compile(binder->arena, call, tv_span_of(&call->args[1]->cell.str), &constant->regex, err));
-    if (call->field.type.id != TV_BOOL) return TV_OK;
-    constant->required = required_text(call, constant->regex);
-    call->can_fail = constant->regex->written.code != NULL;
+    if (call->field.type.id == TV_BOOL) speed_up_test(call, constant);
     return TV_OK;
 }
 
@@ -365,16 +380,16 @@ TV_FORM_CLASS(remove, "s", TV_STR,
 TV_FORM_CLASS(escape, "s", TV_STR, "str_replace_all(a, '[][.^$\\\\|*+?{}()]', '\\\\\\0')");
 
 static const struct tv_function functions[] = {
-    {"str_detect", "x, pattern", "whether the pattern matches anywhere", TV_SCALAR, 2, 2, TV_CAN_FAIL,
-     &test_class, DETECT},
-    {"str_starts", "x, pattern", "whether it matches at the start", TV_SCALAR, 2, 2, TV_CAN_FAIL, &test_class,
-     STARTS},
-    {"str_ends", "x, pattern", "whether it matches at the end", TV_SCALAR, 2, 2, TV_CAN_FAIL, &test_class,
-     ENDS},
+    {"str_detect", "x, pattern", "whether the pattern matches anywhere", TV_SCALAR, 2, 2,
+     TV_CAN_FAIL | TV_TESTS_PATTERN, &test_class, DETECT},
+    {"str_starts", "x, pattern", "whether it matches at the start", TV_SCALAR, 2, 2,
+     TV_CAN_FAIL | TV_TESTS_PATTERN, &test_class, STARTS},
+    {"str_ends", "x, pattern", "whether it matches at the end", TV_SCALAR, 2, 2,
+     TV_CAN_FAIL | TV_TESTS_PATTERN, &test_class, ENDS},
     {"str_like", "x, pattern, escape",
      "SQL's LIKE: % is any text and _ any character, unless escaped, by default with a backslash; letter "
      "case counts",
-     TV_SCALAR, 2, 3, TV_CAN_FAIL, &test_class, LIKE},
+     TV_SCALAR, 2, 3, TV_CAN_FAIL | TV_TESTS_PATTERN, &test_class, LIKE},
     {"str_count", "x, pattern", "the number of matches", TV_SCALAR, 2, 2, TV_CAN_FAIL, &count_class, COUNT},
     {"str_extract", "x, pattern, group", "the first match, or one of its groups; null if there is none",
      TV_SCALAR, 2, 3, TV_CAN_FAIL, &part_class, EXTRACT},

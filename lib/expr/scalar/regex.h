@@ -2,11 +2,9 @@
 #ifndef TV_EXPR_SCALAR_REGEX_H
 #define TV_EXPR_SCALAR_REGEX_H
 
+#include "expr/function.h"
 #include "expr/scalar/regex_syntax.h"
 #include "expr/scalar/regex_work.h"
-
-/* The characters that do not stand for themselves. */
-#define TV_REGEX_SIGNS "\\^$.[|()?*+{"
 
 enum tv_anchors { TV_ANYWHERE, TV_AT_START, TV_AT_END, TV_AT_BOTH };
 

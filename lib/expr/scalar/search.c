@@ -6,6 +6,9 @@
 #define STEP_BYTES (4 * sizeof(tv_lanes))
 /* So many bytes after a long text can be read. */
 #define MAX_GAP_BYTES 16
+#define SAMPLED_TEXTS ((size_t)64)
+/* A single byte is found in too many texts to rule any out. */
+#define LEAST_REQUIRED_BYTES 2
 
 /* Three bytes of the wanted text, and their places in it. */
 struct probe {
@@ -96,9 +99,29 @@ void tv_search_texts(const tv_str *texts, size_t n_texts, struct tv_span wanted,
     }
 }
 
-static void keep_longer(struct tv_span *longest, const char *start, const char *end)
+const struct tv_span *tv_rarest_text(const struct tv_required_texts *required, const tv_str *texts,
+                                     size_t n_texts)
 {
-    if ((size_t)(end - start) > longest->size) *longest = (struct tv_span){start, (size_t)(end - start)};
+    const struct tv_span *rarest = NULL;
+    const size_t n_tried = TV_MIN(n_texts, SAMPLED_TEXTS);
+    size_t fewest = n_tried * 3 / 4;
+    for (const struct tv_span *piece = required->at; piece < required->at + required->count; piece++) {
+        uint8_t found[SAMPLED_TEXTS];
+        tv_search_texts(texts, n_tried, *piece, found);
+        size_t n_found = 0;
+        for (size_t i = 0; i < n_tried; i++)
+            n_found += found[i];
+        if (n_found > fewest) continue;
+        fewest = n_found;
+        rarest = piece;
+    }
+    return rarest;
+}
+
+static void require(struct tv_required_texts *required, const char *start, const char *end)
+{
+    if (end - start >= LEAST_REQUIRED_BYTES && required->count < TV_COUNT(required->at))
+        required->at[required->count++] = (struct tv_span){start, (size_t)(end - start)};
 }
 
 /* Past a class without classes, escapes or a leading ] in it; NULL for any other. */
@@ -112,11 +135,11 @@ static const char *skip_class(const char *at, const char *end)
 
 /* Only text outside groups counts. Options, verbs, counted repeats and all but the simplest escapes change
  * what follows them, so a pattern that has any gives nothing. */
-struct tv_span tv_regex_required_text(struct tv_span pattern)
+struct tv_required_texts tv_regex_required_texts(struct tv_span pattern)
 {
-    const struct tv_span none = {pattern.data, 0};
+    const struct tv_required_texts none = {0};
     const char *const end = pattern.data + pattern.size, *start = pattern.data;
-    struct tv_span longest = none;
+    struct tv_required_texts required = {0};
     size_t depth = 0;
     for (const char *at = start; at < end;) {
         const char sign = *at, after = (char)(at + 1 < end ? at[1] : 0);
@@ -132,23 +155,23 @@ struct tv_span tv_regex_required_text(struct tv_span pattern)
         if ((sign == '?' || sign == '*' || sign == '+') && stop > start)
             while (--stop > start && tv_utf8_continues(*stop)) {
             }
-        if (depth == 0) keep_longer(&longest, start, stop);
+        if (depth == 0) require(&required, start, stop);
         depth += (size_t)(sign == '(') - (sign == ')');
         start = at = sign == '[' ? skip_class(at, end) : at + 1 + (sign == '\\');
         if (!at) return none;
     }
-    keep_longer(&longest, start, end);
-    return longest;
+    require(&required, start, end);
+    return required;
 }
 
-struct tv_span tv_like_required_text(struct tv_span pattern, char escape)
+struct tv_required_texts tv_like_required_texts(struct tv_span pattern, char escape)
 {
     const char *const end = pattern.data + pattern.size, *start = pattern.data;
-    struct tv_span longest = {pattern.data, 0};
+    struct tv_required_texts required = {0};
     for (const char *at = start; at <= end; at++) {
         if (at < end && *at != '%' && *at != '_' && *at != escape) continue;
-        keep_longer(&longest, start, at);
+        require(&required, start, at);
         start = at + 1;
     }
-    return longest;
+    return required;
 }

@@ -3,6 +3,10 @@
 #include "value/calendar.h"
 #include "value/layout.h"
 
+/* In days from 1970. */
+#define FIRST_GREGORIAN_DAY (-141427)
+#define FIRST_DAY_OF_1900 (-25567)
+#define JULIAN_MARCH_OF_YEAR_0 (-719470)
 #define HIGH_BITS UINT64_C(0x8080808080808080)
 
 struct finishing {
@@ -43,6 +47,24 @@ static void check_decimals(const struct finishing *work)
     const tv_i128 limit = tv_power_of_ten(TV_DEC_MAX_DIGITS), *values = work->vector->i128;
     for (size_t i = 0; i < work->vector->n_rows; i++)
         if (values[i] >= limit || values[i] <= -limit) refuse(work, i, "has more than 38 digits");
+}
+
+/* Keeps each value's year, month and day, and counts its days by the Gregorian calendar. The two were two
+ * days apart in the year 0, and the Julian one has a leap day more in three centuries of four. */
+static void leave_julian_calendar(const struct finishing *work)
+{
+    const struct tv_wire *wire = &work->column->wire;
+    const int64_t per_day =
+        wire->type.id == TV_DATE ? 1 : TV_SECONDS_PER_DAY * (int64_t)tv_power_of_ten(wire->scale);
+    int64_t *values = work->vector->i64;
+    for (size_t i = 0; i < work->vector->n_rows; i++) {
+        if (work->column->calendar == TV_HYBRID_IN_ZONE && values[i] < FIRST_DAY_OF_1900 * per_day)
+            refuse(work, i, "lies before 1900, in the old calendar of Spark and a local time zone");
+        if (values[i] >= FIRST_GREGORIAN_DAY * per_day || values[i] < JULIAN_MARCH_OF_YEAR_0 * per_day)
+            continue;
+        const int64_t year = (4 * ((values[i] - JULIAN_MARCH_OF_YEAR_0 * per_day) / per_day) + 3) / 1461;
+        values[i] += (2 - year / 100 + year / 400) * per_day;
+    }
 }
 
 static void finish_times(const struct finishing *work)
@@ -152,6 +174,7 @@ tv_status tv_stored_finish(const struct tv_stored *column, struct tv_vector **ve
         check_range(&work, 0, TV_SECONDS_PER_DAY * (int64_t)tv_power_of_ten(wire->scale) - 1,
                     "is not a time of day");
     if (wire->kind == TV_WIRE_CLOCK || wire->kind == TV_WIRE_UUID) return print_values(&work, vector, err);
+    if (column->calendar != TV_GREGORIAN) leave_julian_calendar(&work);
     switch (wire->type.id) {
     case TV_FACTOR:
         return number_levels(&work, vector, err);

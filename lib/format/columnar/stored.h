@@ -10,10 +10,18 @@
 #define TV_MAX_STRUCT_NAME_BYTES 1024
 #define TV_MAX_STORED_ROWS (((uint64_t)1 << TV_ORIGIN_ROW_BITS) - 1)
 
+/* How a date or time counts its days. */
+enum tv_stored_calendar {
+    TV_GREGORIAN,
+    TV_HYBRID,         /* by the Julian calendar before 15 October 1582 */
+    TV_HYBRID_IN_ZONE, /* the same in local time, by offsets that before 1900 only Java knows */
+};
+
 struct tv_stored {
     const char *name;
     struct tv_wire wire;
     bool nullable;
+    enum tv_stored_calendar calendar;
     enum tv_simd_level simd; /* for the checks */
     struct tv_spelling spelling;
     struct tv_text_facts text;

@@ -155,7 +155,7 @@ static tv_status decode_dictionary(struct tv_pq_cursor *cursor, struct tv_error 
     return TV_OK;
 }
 
-static tv_status fetch_dictionary(struct tv_pq_cursor *cursor, struct tv_error *err)
+tv_status tv_pq_cursor_fetch_dictionary(struct tv_pq_cursor *cursor, struct tv_error *err)
 {
     pthread_mutex_lock(cursor->chunk->lock);
     const tv_status status = cursor->chunk->dictionary ? TV_OK : decode_dictionary(cursor, err);
@@ -229,7 +229,7 @@ static tv_status have_page(struct tv_pq_cursor *cursor, struct tv_error *err)
 {
     if (cursor->n_left > 0) return TV_OK;
     const struct tv_pq_page *page = &cursor->chunk->pages.at[cursor->next_page++];
-    if (tv_pq_page_is_coded(page) && !cursor->dictionary) TV_TRY(fetch_dictionary(cursor, err));
+    if (tv_pq_page_is_coded(page) && !cursor->dictionary) TV_TRY(tv_pq_cursor_fetch_dictionary(cursor, err));
     TV_TRY(load(cursor, page, err));
     TV_TRY(open_levels(cursor, page, err));
     cursor->n_left = page->n_values;

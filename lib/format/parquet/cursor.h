@@ -44,6 +44,9 @@ struct tv_pq_cursor {
 /* Reads nothing yet. */
 void tv_pq_cursor_attach(struct tv_pq_cursor *cursor, struct tv_pq_open_chunk *chunk);
 
+/* Decodes the dictionary of a chunk that is listed, unless that has been done. */
+TV_MUST_CHECK tv_status tv_pq_cursor_fetch_dictionary(struct tv_pq_cursor *cursor, struct tv_error *err);
+
 /* Rows of a group: the `count` from `first` on, or those at these rising distances from it. */
 struct tv_pq_rows {
     uint64_t first;
@@ -55,7 +58,7 @@ struct tv_pq_rows {
 TV_MUST_CHECK tv_status tv_pq_cursor_read(struct tv_pq_cursor *cursor, struct tv_pq_rows rows,
                                           struct tv_vector **out, struct tv_misfit *misfit,
                                           struct tv_error *err);
-/* Whether a read of one of the pages would be mostly the same work for some of its rows as for all. */
+/* Whether reading the page of this row is mostly the same work for some of its rows as for all. */
 TV_MUST_CHECK tv_status tv_pq_cursor_is_cheap(struct tv_pq_cursor *cursor, uint64_t row, bool *out,
                                               struct tv_error *err);
 void tv_pq_cursor_release(struct tv_pq_cursor *cursor);

@@ -1,12 +1,13 @@
 #include "format/parquet/footer.h"
 
 #include "format/columnar/traits.h"
+#include "format/parquet/foreign.h"
 #include "format/parquet/parquet.h"
 
 #define TAIL_BYTES (sizeof(uint32_t) + PQ_MAGIC_BYTES)
 #define ENCRYPTED_MAGIC "PARE"
-#define SPARK_KEY "org.apache.spark."
-#define SPARK_TIME_SCALE 6
+#define ARROW_CREATOR "parquet-cpp"
+#define USUAL_FOOTER_BYTES ((size_t)4096)
 #define OLD_ARROW_CREATOR "parquet-cpp version"
 
 static void read_statistics(struct tv_scan *in, struct tv_pq_chunk *chunk)
@@ -129,20 +130,6 @@ static void read_orders(struct tv_scan *in, size_t n_orders, struct tv_pq_file *
     }
 }
 
-static bool starts_with(struct tv_binary text, const char *prefix)
-{
-    return text.size >= strlen(prefix) && memcmp(text.at, prefix, strlen(prefix)) == 0;
-}
-
-/* Spark counts microseconds, and writes years such as 9999 that nanoseconds cannot reach. */
-static void use_spark_times(struct tv_pq_file *file)
-{
-    for (size_t c = 0; c < file->n_columns; c++) {
-        struct tv_wire *wire = &file->columns[c].wire;
-        if (wire->kind == TV_WIRE_JULIAN) wire->scale = wire->type.scale = SPARK_TIME_SCALE;
-    }
-}
-
 /* Arrow's C++ library before 4.0 compared every byte of a decimal as signed, so its bounds leave out
  * values. */
 static void distrust_decimal_bounds(struct tv_pq_file *file)
@@ -155,7 +142,6 @@ static void distrust_decimal_bounds(struct tv_pq_file *file)
 static tv_status apply_pairs(struct tv_arena *arena, struct tv_scan in, bool ours, struct tv_pq_file *file,
                              struct tv_error *err)
 {
-    bool from_spark = false;
     for (size_t n = tv_thrift_list(&in, &(struct tv_thrift_field){.type = TV_THRIFT_LIST}); n > 0; n--) {
         struct tv_binary key = {0}, value = {0};
         for (struct tv_thrift_field field = {0}; tv_thrift_next(&in, &field);) {
@@ -166,11 +152,10 @@ static tv_status apply_pairs(struct tv_arena *arena, struct tv_scan in, bool our
             else
                 tv_thrift_skip(&in, &field);
         }
-        from_spark |= starts_with(key, SPARK_KEY);
+        tv_pq_foreign_take(&file->foreign, key, value);
         const struct tv_trait trait = {key.at, key.size, value.at, value.size};
         if (ours) TV_TRY(tv_trait_apply(arena, &trait, file->columns, file->n_columns, err));
     }
-    if (from_spark) use_spark_times(file);
     return TV_OK;
 }
 
@@ -198,8 +183,9 @@ static tv_status read_metadata(struct tv_arena *arena, struct tv_scan *in, struc
     if (in->failed || !file->columns) return tv_fail_corrupt(err, "its footer cannot be read");
     if (n_rows != tv_pq_count_rows(file))
         return tv_fail_corrupt(err, "its row groups do not add up to its number of rows");
-    if (starts_with(creator, OLD_ARROW_CREATOR)) distrust_decimal_bounds(file);
-    return apply_pairs(arena, pairs, starts_with(creator, PQ_CREATOR), file, err);
+    if (tv_binary_starts_with(creator, OLD_ARROW_CREATOR)) distrust_decimal_bounds(file);
+    file->foreign.is_from_arrow = tv_binary_starts_with(creator, ARROW_CREATOR);
+    return apply_pairs(arena, pairs, tv_binary_starts_with(creator, PQ_CREATOR), file, err);
 }
 
 /* Writers often declare 38 digits for any decimal. The statistics show where 64 bits will do. */
@@ -219,23 +205,36 @@ static tv_status narrow_decimal(struct tv_pq_file *file, size_t column, struct t
     return TV_OK;
 }
 
-static tv_status find_footer(struct tv_input *input, uint64_t *offset, size_t *n_bytes, struct tv_error *err)
+static tv_status check_head(struct tv_input *input, struct tv_error *err)
 {
-    const uint64_t size = tv_input_size(input);
-    char head[PQ_MAGIC_BYTES] = {0}, tail[TAIL_BYTES] = {0};
-    if (size >= sizeof head) TV_TRY(tv_input_read_at(input, 0, head, sizeof head, err));
-    if (memcmp(head, ENCRYPTED_MAGIC, sizeof head) == 0)
+    struct tv_binary head;
+    TV_TRY(tv_input_peek(input, PQ_MAGIC_BYTES, &head.at, &head.size, err));
+    if (tv_binary_starts_with(head, ENCRYPTED_MAGIC))
         return tv_fail(err, TV_ERR_UNSUPPORTED, "encrypted Parquet cannot be read");
-    if (memcmp(head, TV_PARQUET_MAGIC, sizeof head) != 0)
-        return tv_fail(err, TV_ERR_BAD_INPUT, "not Parquet, which starts with " TV_PARQUET_MAGIC);
-    if (size >= sizeof head + sizeof tail)
-        TV_TRY(tv_input_read_at(input, size - sizeof tail, tail, sizeof tail, err));
-    if (memcmp(tail + sizeof(uint32_t), TV_PARQUET_MAGIC, PQ_MAGIC_BYTES) != 0)
+    if (tv_binary_starts_with(head, TV_PARQUET_MAGIC)) return TV_OK;
+    return tv_fail(err, TV_ERR_BAD_INPUT, "not Parquet, which starts with " TV_PARQUET_MAGIC);
+}
+
+/* A small footer takes one read, which counts where there are thousands of files. */
+static tv_status fetch_footer(struct tv_arena *arena, struct tv_pq_file *file, struct tv_binary *out,
+                              struct tv_error *err)
+{
+    const uint64_t size = tv_input_size(file->input);
+    char last[USUAL_FOOTER_BYTES];
+    const size_t n_last = TV_MIN(sizeof last, size - PQ_MAGIC_BYTES);
+    TV_TRY(tv_input_read_at(file->input, size - n_last, last, n_last, err));
+    if (n_last < TAIL_BYTES || memcmp(last + n_last - PQ_MAGIC_BYTES, TV_PARQUET_MAGIC, PQ_MAGIC_BYTES) != 0)
         return tv_fail_cut(err, "it does not end with a Parquet footer");
-    *n_bytes = tv_load_u32(tail);
-    if (*n_bytes > size - sizeof head - sizeof tail)
+    const size_t n_bytes = tv_load_u32(last + n_last - TAIL_BYTES);
+    if (n_bytes > size - PQ_MAGIC_BYTES - TAIL_BYTES)
         return tv_fail_corrupt(err, "its footer claims more bytes than the file has");
-    *offset = size - sizeof tail - *n_bytes;
+    file->footer_offset = size - TAIL_BYTES - n_bytes;
+    char *const bytes = tv_arena_bytes(arena, n_bytes);
+    TV_NEED(bytes, err);
+    *out = (struct tv_binary){bytes, n_bytes};
+    if (n_bytes > n_last - TAIL_BYTES)
+        return tv_input_read_at(file->input, file->footer_offset, bytes, n_bytes, err);
+    memcpy(bytes, last + n_last - TAIL_BYTES - n_bytes, n_bytes);
     return TV_OK;
 }
 
@@ -243,12 +242,10 @@ tv_status tv_pq_read_footer(struct tv_arena *arena, struct tv_input *input, stru
                             struct tv_error *err)
 {
     *file = (struct tv_pq_file){.input = input};
-    size_t n_bytes = 0;
-    TV_TRY(find_footer(input, &file->footer_offset, &n_bytes, err));
-    char *bytes = tv_arena_bytes(arena, n_bytes);
-    TV_NEED(bytes, err);
-    TV_TRY(tv_input_read_at(input, file->footer_offset, bytes, n_bytes, err));
-    TV_TRY(read_metadata(arena, &(struct tv_scan){bytes, bytes + n_bytes, false}, file, err));
+    struct tv_binary footer = {0};
+    TV_TRY(check_head(input, err));
+    TV_TRY(fetch_footer(arena, file, &footer, err));
+    TV_TRY(read_metadata(arena, &(struct tv_scan){footer.at, footer.at + footer.size, false}, file, err));
     for (size_t c = 0; c < file->n_columns; c++)
         TV_TRY(narrow_decimal(file, c, err));
     return TV_OK;

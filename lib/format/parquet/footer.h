@@ -39,6 +39,17 @@ struct tv_pq_group {
     struct tv_pq_chunk *chunks; /* by leaf */
 };
 
+/* See format/parquet/foreign.h. */
+struct tv_pq_foreign {
+    bool is_from_spark;
+    bool has_julian_dates; /* and times of 64 bits */
+    bool has_julian_int96;
+    bool has_local_zone;
+    bool is_from_arrow;
+    struct tv_binary arrow_schema;
+    struct tv_binary pandas;
+};
+
 struct tv_pq_file {
     struct tv_input *input;
     uint64_t footer_offset;
@@ -48,9 +59,10 @@ struct tv_pq_file {
     size_t n_leaves;
     size_t n_groups;
     struct tv_pq_group *groups;
+    struct tv_pq_foreign foreign;
 };
 
-/* The input is seekable. Everything lives in the arena. */
+/* The input is seekable, and nothing of it has been consumed. Everything lives in the arena. */
 TV_MUST_CHECK tv_status tv_pq_read_footer(struct tv_arena *arena, struct tv_input *input,
                                           struct tv_pq_file *file, struct tv_error *err);
 /* Reads the footer's list of schema elements into the file's columns. */

@@ -1,6 +1,7 @@
 /* The Parquet reader: chooses row groups, and cuts them into pieces for the threads. */
 #include "format/openers.h"
 #include "format/parquet/cursor.h"
+#include "format/parquet/foreign.h"
 #include "format/parquet/skip.h"
 
 #define LEAST_PIECE_ROWS ((uint64_t)1 << 16)
@@ -392,6 +393,7 @@ tv_status tv_parquet_open_reader(struct tv_context *context, struct tv_arena *ar
     const bool is_divisible = tv_input_is_seekable(input);
     TV_TRY(tv_input_hold(input, err));
     TV_TRY(tv_in_input(tv_pq_read_footer(arena, input, file, err), name, err));
+    TV_TRY(tv_in_input(tv_pq_foreign_apply(context, arena, file, err), name, err));
     TV_TRY(tv_in_input(tv_stored_reader_init(arena, file->columns, file->n_columns, name, &reader->base, err),
                        name, err));
     reader->base.class = &reader_class;

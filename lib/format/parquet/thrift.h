@@ -34,6 +34,11 @@ struct tv_binary {
     size_t size;
 };
 
+static inline bool tv_binary_starts_with(struct tv_binary text, const char *prefix)
+{
+    return text.at && text.size >= strlen(prefix) && memcmp(text.at, prefix, strlen(prefix)) == 0;
+}
+
 static inline size_t tv_scan_left(const struct tv_scan *in)
 {
     return (size_t)(in->end - in->at);

@@ -189,6 +189,14 @@ tv_status tv_scan_start(const struct tv_exec *exec, const struct tv_scan_spec *s
     return tv_flow_label(exec, out, 0, spec->all, err);
 }
 
+static bool knows_file_types(const struct tv_scan_spec *spec)
+{
+    for (size_t i = 0; i < spec->all->n_fields; i++)
+        if (tv_dataset_skips_files_by(spec->dataset, i) && spec->all->fields[i].type.id == TV_NULL)
+            return false;
+    return true;
+}
+
 static void serve_top(struct tv_scan_top *top, struct tv_read_hints *hints)
 {
     hints->origins |= top->is_fetched_from;
@@ -209,10 +217,13 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     const struct tv_reader *const reader = spec->dataset->reader;
     build->hints->defers = !exec->keep_hidden;
     if (spec->top) serve_top(spec->top, build->hints);
+    /* Where the types are known already, the files that are ruled out need not even be started. */
+    const bool rules_out = spec->file_tests && reader->by_input;
+    const bool knows_types = rules_out && knows_file_types(spec);
+    if (knows_types) TV_TRY(rule_out_files(exec, spec, spec->all, build->hints, err));
     TV_TRY(tv_scan_start(exec, spec, node->schema, build->hints, out, err));
     if (spec->tests) TV_TRY(find_zone_tests(exec, spec->tests, (*out)->schema, build->hints, err));
-    if (spec->file_tests && reader->by_input)
-        TV_TRY(rule_out_files(exec, spec, (*out)->schema, build->hints, err));
+    if (rules_out && !knows_types) TV_TRY(rule_out_files(exec, spec, (*out)->schema, build->hints, err));
     return spec->limit.given ? tv_flow_slice(exec, out, 0, spec->limit.value, err) : TV_OK;
 }
 

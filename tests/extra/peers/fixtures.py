@@ -86,6 +86,30 @@ def write_special_cases():
     pq.write_table(pa.table({"a": deep}), "deep.parquet", store_schema=False)
 
 
+def write_indexes():
+    """The same rows with a page index and small pages, and with Bloom filters."""
+    ids = range(600)
+    rows = pa.table({"id": ids, "even": [i * 74 % 100 for i in ids], "word": [f"w{i // 3}" for i in ids]})
+    pages = {"data_page_size": 1, "write_batch_size": 50, "dictionary_pagesize_limit": 600}
+    pq.write_table(rows, "indexed.parquet", write_page_index=True, store_schema=False, **pages)
+    duckdb.sql("COPY (SELECT even, 'w' || even AS word FROM rows) TO 'bloom.parquet'")
+
+
+def write_foreign():
+    sizes = pa.DictionaryArray.from_arrays(pa.array([2, 0, None], pa.int8()), ["S", "M", "L"], ordered=True)
+    pq.write_table(pa.table({"size": sizes}), "ordered.parquet")
+    # 0001-01-01, 1000-01-01 and 1582-10-04 in the Julian calendar, and the day after that.
+    days = [-719164, -354280, -141428, -141427]
+    table = pa.table(
+        {"day": pa.array(days, pa.date32()), "at": pa.array([d * 86400 + 1 for d in days], pa.timestamp("s"))}
+    )
+    for version in "2.4.8", "3.5.1":
+        options = {"store_schema": False, "use_deprecated_int96_timestamps": True}
+        with pq.ParquetWriter(f"spark-{version[0]}.parquet", table.schema, **options) as out:
+            out.write_table(table)
+            out.add_key_value_metadata({"org.apache.spark.version": version})
+
+
 def patch(name, old, new):
     with open(name, "r+b") as file:
         content = file.read()
@@ -134,4 +158,6 @@ if __name__ == "__main__":
     write_every_type(samples.table(40))
     write_special_cases()
     write_bounds()
+    write_indexes()
+    write_foreign()
     write_dictionaries()

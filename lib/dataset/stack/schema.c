@@ -1,0 +1,126 @@
+/* The names and types in which the members' columns meet. */
+#include "column/unify.h"
+#include "dataset/stack/members.h"
+
+size_t tv_stack_own_column(const struct tv_stack_member *member, size_t position)
+{
+    const size_t n_columns = member->opened.reader->schema->n_fields;
+    if (position < n_columns && member->position[position] == position) return position;
+    for (size_t i = 0; i < n_columns; i++)
+        if (member->position[i] == position) return i;
+    return TV_NO_COLUMN;
+}
+
+/* Makes a column's joint field take in one more input's. `n_having` counts the inputs so far. */
+static tv_status add_type(const struct tv_stack *stack, const struct tv_field *own, const char *input,
+                          size_t position, struct tv_schema *joint, size_t *n_having, struct tv_error *err)
+{
+    struct tv_field *const field = &joint->fields[position];
+    if (n_having[position]++ == 0) {
+        const char *const name = field->name;
+        *field = *own;
+        field->name = name;
+        return TV_OK;
+    }
+    if (tv_field_stack(field, own)) return TV_OK;
+    /* As text, the values of all files can then be read as the declared type. */
+    if (stack->declarations[position].given) {
+        *field = (struct tv_field){field->name, {.id = TV_STR}, .nullable = true, .origin = field->origin};
+        return TV_OK;
+    }
+    tv_fail(err, TV_ERR_TYPE_MISMATCH, "column %s is %s in %s, but %s in the files before it",
+            tv_quote_text(field->name).text, tv_type_name(own->type.id), input, tv_type_name(field->type.id));
+    return tv_field_explain_text(field->text.cause ? field : own, err);
+}
+
+tv_status tv_stack_join_types(const struct tv_stack *stack, const bool *wanted, const struct tv_schema **out,
+                              struct tv_error *err)
+{
+    struct tv_schema *const joint = tv_schema_copy(stack->arena, stack->names, 0);
+    TV_AUTO_FREE size_t *n_having = tv_alloc_zeroed(stack->names->n_fields, sizeof *n_having);
+    TV_NEED(joint && n_having, err);
+    for (const struct tv_stack_member *member = stack->members; member < stack->members + stack->n_members;
+         member++) {
+        const struct tv_schema *const own = member->opened.reader->schema;
+        for (size_t i = 0; i < own->n_fields; i++)
+            if (!wanted || wanted[member->position[i]])
+                TV_TRY(add_type(stack, &own->fields[i], tv_input_name(member->opened.input),
+                                member->position[i], joint, n_having, err));
+    }
+    for (size_t k = 0; k < stack->keys.count; k++) {
+        const struct tv_field *const key = &stack->keys.at[k].field;
+        const size_t position = stack->key_positions[k];
+        if (!stack->keys.at[k].values || (wanted && !wanted[position])) continue;
+        TV_TRY(add_type(stack, key, key->origin, position, joint, n_having, err));
+        n_having[position] = stack->n_members;
+    }
+    for (size_t i = 0; i < joint->n_fields; i++)
+        joint->fields[i].nullable |= n_having[i] < stack->n_members;
+    const size_t last = joint->n_fields - 1;
+    if (stack->has_source_column && (!wanted || wanted[last]))
+        joint->fields[last] = (struct tv_field){.name = joint->fields[last].name, .type.id = TV_STR};
+    *out = joint;
+    return TV_OK;
+}
+
+static bool have_same_names(const struct tv_schema *a, const struct tv_schema *b)
+{
+    for (size_t i = 0; a->n_fields == b->n_fields && i < a->n_fields; i++)
+        if (strcmp(a->fields[i].name, b->fields[i].name) != 0) return false;
+    return a->n_fields == b->n_fields;
+}
+
+/* Makes *names the names so far and the member's new ones. */
+static bool add_names(struct tv_arena *arena, struct tv_stack_member *member,
+                      const struct tv_stack_member *previous, struct tv_schema **names,
+                      struct tv_name_index *index)
+{
+    const struct tv_schema *const own = member->opened.reader->schema;
+    member->position = tv_arena_array(arena, own->n_fields, sizeof *member->position);
+    member->wanted = tv_arena_array(arena, own->n_fields, sizeof *member->wanted);
+    if (!member->position || !member->wanted) return false;
+    if (previous && have_same_names(own, previous->opened.reader->schema)) {
+        memcpy(member->position, previous->position, own->n_fields * sizeof *member->position);
+        return true;
+    }
+    const size_t n_known = (*names)->n_fields;
+    size_t n_new = 0;
+    if (!tv_name_index_match_all(index, own, member->position)) return false;
+    for (size_t i = 0; i < own->n_fields; i++)
+        if (member->position[i] == TV_NO_COLUMN) member->position[i] = n_known + n_new++;
+    if (n_new == 0) return true;
+
+    *names = tv_schema_copy(arena, *names, n_new);
+    if (!*names) return false;
+    for (size_t i = 0; i < own->n_fields; i++)
+        if (member->position[i] >= n_known)
+            tv_schema_add(*names, &(struct tv_field){.name = own->fields[i].name, .nullable = true});
+    tv_name_index_release(index);
+    return tv_name_index_init(index, *names);
+}
+
+tv_status tv_stack_join_names(struct tv_stack *stack, const char *source_column, struct tv_error *err)
+{
+    struct tv_schema *names = tv_schema_new(stack->arena, 1);
+    TV_AUTO_NAME_INDEX struct tv_name_index index = {0};
+    TV_NEED(names && tv_name_index_init(&index, names), err);
+    for (size_t i = 0; i < stack->n_members; i++)
+        TV_NEED(add_names(stack->arena, &stack->members[i], i > 0 ? &stack->members[i - 1] : NULL, &names,
+                          &index),
+                err);
+    stack->n_stored = names->n_fields;
+    stack->key_positions = tv_arena_array(stack->arena, stack->keys.count, sizeof *stack->key_positions);
+    TV_NEED(stack->key_positions && (names = tv_schema_copy(stack->arena, names, stack->keys.count + 1)),
+            err);
+    for (size_t k = 0; k < stack->keys.count; k++) {
+        const char *const name = stack->keys.at[k].field.name;
+        stack->key_positions[k] = tv_name_index_match(&index, name);
+        if (stack->key_positions[k] != TV_NO_COLUMN) continue;
+        stack->key_positions[k] = names->n_fields;
+        tv_schema_add(names, &(struct tv_field){.name = name, .nullable = true});
+    }
+    stack->reader.schema = stack->names = names;
+    if (!source_column) return TV_OK;
+    tv_schema_add(names, &(struct tv_field){.name = source_column});
+    return tv_schema_check_names(names, err);
+}
