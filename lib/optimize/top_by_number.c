@@ -38,7 +38,7 @@ tv_status tv_top_by_number(struct tv_optimizer *optimizer, const struct tv_node 
     if (!tv_node_traits(sort).sorts || ((const struct tv_sort_spec *)sort->spec)->top != TV_ALL_ROWS ||
         !tv_expr_is_call(number->expr, "row_number") || number->expr->n_args > 0)
         return TV_OK;
-    struct tv_sort_spec spec;
+    struct tv_sort_spec spec = {0};
     TV_TRY(find_upper_bound(optimizer, (*node)->condition, number->column, &spec.top));
     if (spec.top == TV_ALL_ROWS) return TV_OK;
     if (!tv_terms_are_row_local(window->keys))

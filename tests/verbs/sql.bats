@@ -255,6 +255,7 @@ behind() {
         select id, n from r where n <= 2 and id > 1'
     sql --explain "$query" | grep -q 'sort age:desc, top 2 by city'
     rows "$query" | gives '2,1 3,1 4,2 5,1 6,1 7,2'
+    rows 'select id from people qualify row_number() over (partition by city order by age nulls first, id) <= 1' | gives '1 4 5 6'
 }
 
 @test "a TIMESTAMP is an instant beside one" {
