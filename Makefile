@@ -32,7 +32,7 @@ TV_LDFLAGS = -pthread -static-libgcc -Wl,--as-needed -Wl,--gc-sections
 # Snappy is linked statically, because loading libstdc++ would double a tool's start-up time, and so is
 # what few runs need.
 TV_LIBS = -lcsv -lpcre2-8 -lutf8proc -lsleef -lnettle -lzstd -llz4 \
-	-Wl,-Bstatic -lbrotlidec -lbrotlicommon -lbz2 -llzma -lexpat -lminizip -lsnappy -lstdc++ -Wl,-Bdynamic -lz -lm
+	-Wl,-Bstatic -lbrotlidec -lbrotlicommon -lbz2 -llzma -lexpat -lsnappy -lstdc++ -Wl,-Bdynamic -lz -lm
 
 LIB_SOURCES = $(sort $(wildcard lib/*/*.c lib/*/*/*.c lib/*/*.cc))
 LIB_OBJECTS = $(patsubst %,$(BUILD)/obj/%.o,$(LIB_SOURCES))

@@ -4,10 +4,14 @@
 #include "base/list.h"
 #include "base/zlib_memory.h"
 
-#include <minizip/unzip.h>
 #include <stdlib.h>
 
-#define WINDOW_BYTES 4096
+#define END_BYTES 22
+#define LOCATOR_BYTES 20
+#define ZIP64_END_BYTES 56
+#define CENTRAL_BYTES 46
+#define LOCAL_BYTES 30
+#define ZIP64_EXTRA_ID 1
 #define PACKED_BYTES ((size_t)64 << 10)
 #define ENCRYPTED_FLAG 1
 
@@ -23,127 +27,108 @@ tv_status tv_input_is_zip(struct tv_input *input, bool *out, struct tv_error *er
     return TV_OK;
 }
 
-/* The input as a file for minizip, which reads a byte at a time. */
-struct stream {
-    struct tv_input *input;
-    uint64_t position;
-    uint64_t window_start;
-    size_t n_window_bytes;
-    char window[WINDOW_BYTES];
-    struct tv_error error;
+static uint64_t field(const char *record, size_t at, size_t n_bytes)
+{
+    uint64_t value = 0;
+    memcpy(&value, record + at, n_bytes);
+    return value;
+}
+
+static tv_status fail_archive(const struct tv_input *input, struct tv_error *err)
+{
+    return tv_fail(err, TV_ERR_BAD_INPUT, "%s is a zip archive or workbook that is damaged or cut short",
+                   tv_input_name(input));
+}
+
+static tv_status read_record(struct tv_input *input, uint64_t offset, const char *magic, char *record,
+                             size_t n_bytes, struct tv_error *err)
+{
+    const uint64_t size = tv_input_size(input);
+    if (offset > size || n_bytes > size - offset) return fail_archive(input, err);
+    TV_TRY(tv_input_read_at(input, offset, record, n_bytes, err));
+    return memcmp(record, magic, strlen(magic)) == 0 ? TV_OK : fail_archive(input, err);
+}
+
+struct directory {
+    uint64_t offset;
+    uint64_t n_bytes;
+    uint64_t count;
 };
 
-static void *open_stream(void *stream, const void *name, int mode)
+/* A comment may follow the last record. */
+static tv_status find_directory(struct tv_input *input, struct directory *out, struct tv_error *err)
 {
-    (void)name, (void)mode;
-    return stream;
-}
-
-static uLong read_stream(void *opaque, void *file, void *buffer, uLong n_wanted)
-{
-    (void)file;
-    struct stream *const stream = opaque;
-    const uint64_t size = tv_input_size(stream->input);
-    uLong n_read = 0;
-    for (; n_read < n_wanted && stream->position < size && stream->error.status == TV_OK; n_read++) {
-        if (stream->position - stream->window_start >= stream->n_window_bytes) {
-            stream->window_start = stream->position;
-            stream->n_window_bytes = TV_MIN(WINDOW_BYTES, size - stream->position);
-            if (tv_input_read_at(stream->input, stream->position, stream->window, stream->n_window_bytes,
-                                 &stream->error) != TV_OK)
-                break;
-        }
-        ((char *)buffer)[n_read] = stream->window[stream->position++ - stream->window_start];
-    }
-    return n_read;
-}
-
-static ZPOS64_T tell_stream(void *stream, void *file)
-{
-    (void)file;
-    return ((struct stream *)stream)->position;
-}
-
-static long seek_stream(void *opaque, void *file, ZPOS64_T offset, int origin)
-{
-    (void)file;
-    struct stream *const stream = opaque;
-    if (origin == ZLIB_FILEFUNC_SEEK_CUR) offset += stream->position;
-    if (origin == ZLIB_FILEFUNC_SEEK_END) offset += tv_input_size(stream->input);
-    stream->position = offset;
-    return 0;
-}
-
-static int close_stream(void *stream, void *file)
-{
-    (void)stream, (void)file;
-    return 0;
-}
-
-/* Minizip takes the end of a file for zeros unless this says otherwise. */
-static int has_stream_failed(void *stream, void *file)
-{
-    (void)stream, (void)file;
-    return 1;
-}
-
-/* Leaves the name NULL if the entry is damaged. */
-static tv_status read_entry(struct tv_arena *arena, unzFile file, struct tv_zip_entry *out,
-                            struct tv_error *err)
-{
-    unz_file_info64 info;
-    if (unzGetCurrentFileInfo64(file, &info, NULL, 0, NULL, 0, NULL, 0) != UNZ_OK) return TV_OK;
-    char *const name = tv_arena_array(arena, info.size_filename + 1, 1);
-    TV_NEED(name, err);
-    *out = (struct tv_zip_entry){.n_packed_bytes = info.compressed_size,
-                                 .n_bytes = info.uncompressed_size,
-                                 .crc = (uint32_t)info.crc,
-                                 .method = (unsigned)info.compression_method,
-                                 .is_encrypted = info.flag & ENCRYPTED_FLAG};
-    if (unzGetCurrentFileInfo64(file, NULL, name, info.size_filename, NULL, 0, NULL, 0) != UNZ_OK)
-        return TV_OK;
-    if (out->method == TV_ZIP_STORED || out->method == TV_ZIP_DEFLATED) {
-        if (unzOpenCurrentFile2(file, NULL, NULL, 1) != UNZ_OK) return TV_OK;
-        out->offset = unzGetCurrentFileZStreamPos64(file);
-        unzCloseCurrentFile(file);
-    }
-    out->name = name;
+    const size_t n_bytes = TV_MIN(tv_input_size(input), LOCATOR_BYTES + END_BYTES + UINT16_MAX);
+    TV_AUTO_FREE char *tail = tv_alloc(n_bytes, 1);
+    TV_NEED(tail, err);
+    TV_TRY(tv_input_read_at(input, tv_input_size(input) - n_bytes, tail, n_bytes, err));
+    size_t end = n_bytes;
+    while (end >= END_BYTES && memcmp(tail + end - END_BYTES, "PK\5\6", 4) != 0)
+        end--;
+    if (end < END_BYTES) return fail_archive(input, err);
+    const char *const last = tail + end - END_BYTES;
+    *out = (struct directory){field(last, 16, 4), field(last, 12, 4), field(last, 10, 2)};
+    if (end < LOCATOR_BYTES + END_BYTES || memcmp(last - LOCATOR_BYTES, "PK\6\7", 4) != 0) return TV_OK;
+    char wide[ZIP64_END_BYTES] = {0};
+    TV_TRY(read_record(input, field(last - LOCATOR_BYTES, 8, 8), "PK\6\6", wide, sizeof wide, err));
+    *out = (struct directory){field(wide, 48, 8), field(wide, 40, 8), field(wide, 32, 8)};
     return TV_OK;
 }
 
-static tv_status read_entries(struct tv_arena *arena, unzFile file, struct tv_zip *out, bool *is_whole,
-                              struct tv_error *err)
+/* An extra field has, in this order, those of the three values that did not fit. */
+static void widen(struct tv_zip_entry *entry, const char *extras, size_t n_bytes)
 {
-    int result = unzGoToFirstFile(file);
-    for (; result == UNZ_OK; result = unzGoToNextFile(file)) {
-        struct tv_zip_entry entry = {0};
-        TV_TRY(read_entry(arena, file, &entry, err));
-        if (!entry.name) return TV_OK;
+    uint64_t *const values[] = {&entry->n_bytes, &entry->n_packed_bytes, &entry->offset};
+    for (size_t at = 0; at + 4 <= n_bytes; at += 4 + field(extras, at + 2, 2)) {
+        if (field(extras, at, 2) != ZIP64_EXTRA_ID) continue;
+        const size_t end = TV_MIN(at + 4 + field(extras, at + 2, 2), n_bytes);
+        for (size_t i = 0, next = at + 4; i < TV_COUNT(values) && next + 8 <= end; i++) {
+            if (*values[i] != UINT32_MAX) continue;
+            *values[i] = field(extras, next, 8);
+            next += 8;
+        }
+    }
+}
+
+static tv_status read_entries(struct tv_arena *arena, struct tv_input *input, struct directory directory,
+                              struct tv_zip *out, struct tv_error *err)
+{
+    if (directory.n_bytes > tv_input_size(input)) return fail_archive(input, err);
+    TV_AUTO_FREE char *bytes = tv_alloc(directory.n_bytes, 1);
+    TV_NEED(bytes, err);
+    TV_TRY(read_record(input, directory.offset, "", bytes, directory.n_bytes, err));
+    uint64_t count = 0;
+    for (size_t at = 0; at < directory.n_bytes; count++) {
+        const char *const record = bytes + at;
+        if (directory.n_bytes - at < CENTRAL_BYTES || memcmp(record, "PK\1\2", 4) != 0)
+            return fail_archive(input, err);
+        const size_t name_size = field(record, 28, 2), extras_size = field(record, 30, 2);
+        at += CENTRAL_BYTES + name_size + extras_size + field(record, 32, 2);
+        if (at > directory.n_bytes) return fail_archive(input, err);
+        struct tv_zip_entry entry = {.name = tv_arena_text(arena, record + CENTRAL_BYTES, name_size),
+                                     .offset = field(record, 42, 4),
+                                     .n_packed_bytes = field(record, 20, 4),
+                                     .n_bytes = field(record, 24, 4),
+                                     .crc = (uint32_t)field(record, 16, 4),
+                                     .method = (unsigned)field(record, 10, 2),
+                                     .is_encrypted = field(record, 8, 2) & ENCRYPTED_FLAG};
+        TV_NEED(entry.name, err);
+        widen(&entry, record + CENTRAL_BYTES + name_size, extras_size);
         if (entry.name[0] && entry.name[strlen(entry.name) - 1] != '/')
             TV_NEED(TV_PUSH(arena, *out, entry), err);
     }
-    /* With exactly 65,535 or more entries, minizip reads on until it meets another record. */
-    *is_whole = result == UNZ_END_OF_LIST_OF_FILE || (result == UNZ_BADZIPFILE && out->count >= UINT16_MAX);
-    return TV_OK;
+    /* Old writers let the count wrap around. */
+    return (uint16_t)count == (uint16_t)directory.count ? TV_OK : fail_archive(input, err);
 }
 
 tv_status tv_zip_list(struct tv_arena *arena, struct tv_input *input, struct tv_zip *out,
                       struct tv_error *err)
 {
-    TV_TRY(tv_input_hold(input, err));
-    struct stream stream = {.input = input};
-    zlib_filefunc64_def functions = {open_stream,  read_stream,       NULL,   tell_stream, seek_stream,
-                                     close_stream, has_stream_failed, &stream};
-    bool is_whole = false;
+    struct directory directory = {0};
     *out = (struct tv_zip){0};
-    unzFile file = unzOpen2_64("", &functions);
-    const tv_status status = file ? read_entries(arena, file, out, &is_whole, err) : TV_OK;
-    if (file) unzClose(file);
-    TV_TRY(status);
-    if (stream.error.status != TV_OK) return (*err = stream.error).status;
-    if (!is_whole)
-        return tv_fail(err, TV_ERR_BAD_INPUT, "%s is a zip archive or workbook that is damaged or cut short",
-                       tv_input_name(input));
+    TV_TRY(tv_input_hold(input, err));
+    TV_TRY(find_directory(input, &directory, err));
+    TV_TRY(read_entries(arena, input, directory, out, err));
     if (out->count > 1) qsort(out->at, out->count, sizeof *out->at, tv_compare_paths);
     for (size_t i = 1; i < out->count; i++)
         if (strcmp(out->at[i - 1].name, out->at[i].name) == 0)
@@ -162,6 +147,7 @@ struct member {
     struct tv_producer producer;
     struct tv_input *input;
     struct tv_zip_entry entry;
+    uint64_t data_offset;
     z_stream stream;
     uint64_t n_taken;
     uint64_t n_given;
@@ -180,7 +166,7 @@ static tv_status take_packed(struct member *member, void *buffer, size_t capacit
                              struct tv_error *err)
 {
     *n_read = TV_MIN(capacity, member->entry.n_packed_bytes - member->n_taken);
-    TV_TRY(tv_input_read_at(member->input, member->entry.offset + member->n_taken, buffer, *n_read, err));
+    TV_TRY(tv_input_read_at(member->input, member->data_offset + member->n_taken, buffer, *n_read, err));
     member->n_taken += *n_read;
     return TV_OK;
 }
@@ -238,11 +224,14 @@ tv_status tv_zip_open_member(struct tv_input *input, const struct tv_zip_entry *
                 entry->is_encrypted ? "encrypted" : "packed by another method than deflate");
         return tv_hint(err, "use 7z e -so FILE MEMBER | tv-read");
     }
+    char local[LOCAL_BYTES] = {0};
+    TV_TRY(read_record(input, entry->offset, TV_ZIP_MAGIC, local, sizeof local, err));
     struct member *const member = tv_alloc_zeroed(1, sizeof *member);
     TV_NEED(*out = (struct tv_producer *)member, err);
     member->producer = (struct tv_producer){read_member, close_member};
     member->input = input;
     member->entry = *entry;
+    member->data_offset = entry->offset + LOCAL_BYTES + field(local, 26, 2) + field(local, 28, 2);
     member->stream = TV_ZLIB_STREAM;
     TV_NEED(inflateInit2(&member->stream, -MAX_WBITS) == Z_OK, err);
     return TV_OK;

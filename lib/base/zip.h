@@ -1,4 +1,5 @@
-/* Reads zip archives. Minizip lists the members, and zlib unpacks them. */
+/* Reads zip archives, as PKWARE's APPNOTE.TXT gives them; zlib unpacks the members. The directory is read
+ * here, since Debian 12's minizip fails on zip64 entries. */
 #ifndef TV_BASE_ZIP_H
 #define TV_BASE_ZIP_H
 
@@ -10,7 +11,7 @@ enum tv_zip_method { TV_ZIP_STORED = 0, TV_ZIP_DEFLATED = 8 };
 
 struct tv_zip_entry {
     const char *name;
-    uint64_t offset; /* of its data; for writing, of its local header */
+    uint64_t offset; /* of its local header */
     uint64_t n_packed_bytes;
     uint64_t n_bytes;
     uint32_t crc;

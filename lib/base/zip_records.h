@@ -1,5 +1,5 @@
 /* The records around the deflated members of an archive, as PKWARE's APPNOTE.TXT gives them. They hold no
- * clock. Minizip's writer is of no use here: it seeks back, and deflates on one thread. */
+ * clock. */
 #ifndef TV_BASE_ZIP_RECORDS_H
 #define TV_BASE_ZIP_RECORDS_H
 

@@ -51,6 +51,17 @@ table() {
     fails 2 'no such member' "tv-read 'all.zip#*.json'"
 }
 
+@test "zip64 records and a comment are read" {
+    table 300
+    python3 -c 'import zipfile
+zipfile.ZIP64_LIMIT = zipfile.ZIP_FILECOUNT_LIMIT = 1
+with zipfile.ZipFile("a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+    archive.comment = b"packed today"
+    archive.write("a.csv", "first.csv")
+    archive.write("a.csv", "second.csv")'
+    tv-write -i 'a.zip#second.csv' | cmp - a.csv
+}
+
 @test "a damaged zip is never a short table" {
     table 300
     python3 -c 'import zipfile; zipfile.ZipFile("a.zip", "w").write("a.csv")'
