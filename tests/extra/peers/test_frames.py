@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import sys
 import tempfile
 import unittest
@@ -14,6 +15,14 @@ import frames_model as model  # noqa: E402
 
 TYPES = {"int": "bigint", "str": "varchar", "dec": "decimal(9, 2)", "float": "double", "date": "date",
          "time": "timestamp"}
+ONE_SIDED = re.compile(r"between (?:interval )?([\d.]+) (?:\w+ )?(preceding|following) "
+                       r"and (?:interval )?([\d.]+) (?:\w+ )?\2")
+
+
+def ends_before_start(query):
+    """Such a frame is empty, but DuckDB 1.5 can give stray values for it. The model checks these."""
+    return any(float(start) < float(end) if side == "preceding" else float(start) > float(end)
+               for start, side, end in ONE_SIDED.findall(query))
 
 
 class Frames(unittest.TestCase):
@@ -27,6 +36,8 @@ class Frames(unittest.TestCase):
                 rows = model.make_rows(rng, rng.choice([1, 6, 40, 300]))
                 model.write_rows(rows, path)
                 query, _ = model.make_query(rng, rows, for_peer=True)
+                if ends_before_start(query):
+                    continue
                 peer.sql(f"create or replace table t as from read_csv('{path}', columns = {columns})")
                 with self.subTest(seed=seed):
                     settings = model.SETTINGS[seed % len(model.SETTINGS)]
