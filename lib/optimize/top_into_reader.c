@@ -86,6 +86,7 @@ static tv_status rebuild(struct tv_optimizer *optimizer, const struct tv_node **
 
 tv_status tv_top_into_reader(struct tv_optimizer *optimizer, const struct tv_node **node)
 {
+    if (optimizer->plan->optimizing.for_jobs) return TV_OK;
     if ((*node)->class != &tv_sort_node || !(*node)->is_bound || (*node)->keys.count > 0 ||
         (*node)->order.count == 0 || !tv_node_is_row_local(*node))
         return TV_OK;

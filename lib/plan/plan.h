@@ -16,6 +16,7 @@ struct tv_optimizing {
     bool rewrites;       /* move and merge steps, which changes the row counts of the stages */
     bool for_commands;   /* the result will be printed as commands */
     bool for_plain_sh;   /* which has no `<(...)`, so a join's right side stays a file */
+    bool for_jobs;       /* it will be cut into jobs, which share no memory and each read a share */
     bool reads_all_rows; /* no scan may skip any */
     bool keeps_columns;
     bool ignores_history; /* no one will see how many rows came in, so a tool before it may send fewer */

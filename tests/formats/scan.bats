@@ -89,3 +89,10 @@ profile() {
     printf 'x\n9223372036854775800\n-9000\n' > t.csv
     fails 2 overflow "tv-group -i t.csv ${sums[*]@Q} -o out.csv"
 }
+
+@test "the top rows of Parquet are found in shards too" {
+    tv-plan --on parallel --shards 2 --work-dir work \
+        "tv-read $FILES/indexed.parquet | tv-sort --top 2 even:desc id -o out.csv" > jobs.sh
+    sh jobs.sh
+    gives id,even,word 27,98,w9 77,98,w25 < out.csv
+}

@@ -112,6 +112,7 @@ static tv_status run_plan(struct tv_tool *tool, struct tv_plan *plan, struct tv_
     if (!in_jobs) TV_TRY(choose_receipt(tool, plan, pipeline, &receipt, err));
     if (receipt) return tv_receipt_run(plan, pipeline, receipt, err);
     tv_planner_allow_rewrites(plan, pipeline);
+    plan->optimizing.for_jobs = in_jobs;
     /* A profile is of the stages as they were written. */
     plan->takes_demand = !in_jobs && !plan->profile && !tool->context.settings.without_demand;
     if (!in_jobs) return tv_verb_run(last->verb, &last->lowering, last->node, err);

@@ -49,6 +49,8 @@ static tv_status bind_part(const struct previewer *previewer, struct tv_pipeline
         (struct tv_plan){.context = &tool->context, .arena = &tool->arena, .access = access, .log = log};
     TV_TRY(tv_pipeline_lower(out->plan, part, piped, previewer->err));
     tv_planner_allow_rewrites(out->plan, part);
+    const struct tv_planner_args *const args = previewer->tool->invocation.args;
+    out->plan->optimizing.for_jobs = args->cluster.on != NULL;
     if (tv_plan_bind(out->plan, tv_pipeline_last(part)->node, &out->bound, previewer->err) == TV_OK)
         return TV_OK;
     return tv_pipeline_blame(part, previewer->err);
