@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "expr/function.h"
+#include "value/regex/syntax.h"
 #include "expr/literal.h"
 
 /* Up to this length a chain leans left, as it reads. */

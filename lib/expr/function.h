@@ -6,9 +6,6 @@
 
 #define TV_ANY_NUMBER SIZE_MAX
 
-/* The characters that do not stand for themselves in a pattern. */
-#define TV_REGEX_SIGNS "\\^$.[|()?*+{"
-
 enum tv_function_kind { TV_SCALAR, TV_AGGREGATE, TV_WINDOW };
 
 /* What a function says of itself. One that says nothing of order or frame may read all the rows of its group,

@@ -1,8 +1,8 @@
 /* Text to trees, by precedence climbing. */
 #include "base/memory.h"
-#include "expr/caret.h"
 #include "expr/grammar.h"
 #include "expr/token.h"
+#include "value/caret.h"
 #include "value/str.h"
 
 struct parser {

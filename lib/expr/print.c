@@ -1,7 +1,7 @@
 /* Trees to text, with no more parentheses than the parser needs. */
 #include "expr/function.h"
 #include "expr/grammar.h"
-#include "expr/utf8.h"
+#include "value/utf8.h"
 
 static void print_at(struct tv_bytes *out, const struct tv_expr *expr, enum tv_precedence least);
 

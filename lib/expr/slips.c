@@ -1,8 +1,8 @@
 #include "expr/slips.h"
 
-#include "expr/caret.h"
 #include "expr/function.h"
 #include "expr/grammar.h"
+#include "value/caret.h"
 
 /* Within arithmetic, a shorter number is too common to be taken for a name. */
 enum { LEAST_NAME_DIGITS = 4 };

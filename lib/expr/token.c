@@ -1,8 +1,8 @@
 #include "expr/token.h"
 
-#include "expr/caret.h"
 #include "expr/grammar.h"
 #include "expr/slips.h"
+#include "value/caret.h"
 
 #define STRAIGHT_QUOTES "put text between straight quotes, as in \"West\""
 

@@ -1,7 +1,7 @@
 /* OVER, and the WINDOW clause. */
 #include "base/list.h"
-#include "expr/caret.h"
 #include "sql/parser.h"
+#include "value/caret.h"
 
 #include <strings.h>
 

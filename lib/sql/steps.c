@@ -1,6 +1,6 @@
 /* Building nodes. */
-#include "expr/caret.h"
 #include "sql/binder.h"
+#include "value/caret.h"
 
 #include <inttypes.h>
 

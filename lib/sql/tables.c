@@ -1,7 +1,7 @@
 /* The tables of a query: its inputs, those of WITH, and the node that stands for it all. */
-#include "expr/caret.h"
 #include "sql/sql.h"
 #include "sql/unnest.h"
+#include "value/caret.h"
 
 tv_status tv_sql_add_source(struct tv_sql *sql, struct tv_sql_table table, struct tv_sql_source **out)
 {

@@ -1,7 +1,7 @@
-#include "expr/caret.h"
 #include "expr/grammar.h"
 #include "expr/slips.h"
 #include "sql/parser.h"
+#include "value/caret.h"
 #include "value/parse.h"
 #include "value/str.h"
 

@@ -1,7 +1,7 @@
 /* The kernels for many texts at once against plain loops, on texts that lie apart and end to end. */
 #include "check.h"
 #include "expr/scalar/search.h"
-#include "expr/utf8.h"
+#include "value/utf8.h"
 
 #define N_TEXTS 40
 #define MOST_BYTES 300

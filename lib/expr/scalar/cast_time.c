@@ -1,9 +1,9 @@
 /* Conversions to dates and times. */
-#include "expr/caret.h"
 #include "expr/scalar/cast.h"
 #include "expr/scalar/decimal.h"
 #include "expr/scalar/moment.h"
 #include "expr/scalar/text.h"
+#include "value/caret.h"
 #include "value/layout.h"
 
 #define OUT_OF_RANGE "is beyond the range or precision of the result"

@@ -1,8 +1,8 @@
-#include "expr/caret.h"
 #include "expr/grammar.h"
 #include "expr/scalar/moment.h"
 #include "expr/scalar/text.h"
 #include "expr/scalar/timezone.h"
+#include "value/caret.h"
 #include "value/layout.h"
 
 enum { MINUTE_SECONDS = 60, HOUR_SECONDS = 3600, LAST_YEAR = 9999, MONTHS = 12 };

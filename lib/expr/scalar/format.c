@@ -1,10 +1,10 @@
 /* format(x, layout): one conversion in the manner of printf, with any text around it. */
 #include "column/print.h"
-#include "expr/caret.h"
 #include "expr/grammar.h"
 #include "expr/scalar/decimal.h"
 #include "expr/scalar/text.h"
-#include "expr/utf8.h"
+#include "value/caret.h"
+#include "value/utf8.h"
 
 #include <locale.h>
 

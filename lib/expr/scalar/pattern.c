@@ -3,9 +3,10 @@
 #include "expr/grammar.h"
 #include "expr/scalar/form.h"
 #include "expr/scalar/piece.h"
-#include "expr/scalar/regex.h"
 #include "expr/scalar/search.h"
-#include "expr/utf8.h"
+#include "expr/scalar/text.h"
+#include "value/regex/regex.h"
+#include "value/utf8.h"
 
 enum use {
     DETECT,

@@ -1,7 +1,7 @@
 #include "expr/scalar/search.h"
 
 #include "base/lanes.h"
-#include "expr/utf8.h"
+#include "value/utf8.h"
 
 #define STEP_BYTES (4 * sizeof(tv_lanes))
 /* So many bytes after a long text can be read. */

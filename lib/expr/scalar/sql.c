@@ -6,8 +6,9 @@
 #include "expr/aggregate/kinds.h"
 #include "expr/scalar/cast.h"
 #include "expr/scalar/form.h"
-#include "expr/scalar/regex_syntax.h"
+#include "expr/scalar/text.h"
 #include "expr/window/kinds.h"
+#include "value/regex/syntax.h"
 
 #include <ctype.h>
 #include <inttypes.h>

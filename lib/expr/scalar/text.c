@@ -3,7 +3,7 @@
 #include "column/print.h"
 #include "column/text_facts.h"
 #include "expr/scalar/sql.h"
-#include "expr/utf8.h"
+#include "value/utf8.h"
 
 #include <utf8proc.h>
 

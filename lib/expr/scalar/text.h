@@ -3,12 +3,7 @@
 #define TV_EXPR_SCALAR_TEXT_H
 
 #include "expr/scalar.h"
-
-/* Some whole characters of an argument. As in any tv_str, 16 bytes can be read at each place in it. */
-struct tv_span {
-    const char *data;
-    size_t size;
-};
+#include "value/span.h"
 
 static inline struct tv_span tv_span_of(const tv_str *text)
 {

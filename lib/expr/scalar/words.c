@@ -3,7 +3,7 @@
 #include "expr/function.h"
 #include "expr/scalar/form.h"
 #include "expr/scalar/text.h"
-#include "expr/utf8.h"
+#include "value/utf8.h"
 
 #include <utf8proc.h>
 

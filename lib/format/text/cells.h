@@ -2,7 +2,7 @@
 #ifndef TV_FORMAT_TEXT_CELLS_H
 #define TV_FORMAT_TEXT_CELLS_H
 
-#include "base/compiler.h"
+#include "format/text/text.h"
 
 /* Few enough that their rows stay in the first-level cache from one column to the next. */
 #define TV_MAX_CELLS 256
@@ -74,31 +74,9 @@ static inline uint64_t tv_cells_place(const struct tv_cells *cells, size_t i)
     return cells->first_place + (cells->lines ? cells->lines[i] : i);
 }
 
-/* Bytes that belong to someone else. */
-struct tv_text {
-    const char *bytes;
-    size_t size;
-};
-
 static inline struct tv_text tv_cells_text(const struct tv_cells *cells, size_t i)
 {
     return (struct tv_text){cells->text + cells->spans[i].start, cells->spans[i].end - cells->spans[i].start};
-}
-
-static inline struct tv_text tv_text_trim(struct tv_text text)
-{
-    while (text.size > 0 && (text.bytes[text.size - 1] == ' ' || text.bytes[text.size - 1] == '\t'))
-        text.size--;
-    while (text.size > 0 && (text.bytes[0] == ' ' || text.bytes[0] == '\t')) {
-        text.bytes++;
-        text.size--;
-    }
-    return text;
-}
-
-static inline bool tv_text_is(struct tv_text text, const char *word)
-{
-    return text.size == strlen(word) && memcmp(text.bytes, word, text.size) == 0;
 }
 
 /* Whether trimmed text is null among numbers, dates or bools, though not among other text. */

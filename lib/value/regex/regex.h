@@ -1,10 +1,10 @@
 /* Patterns, by PCRE2 in its Unicode mode. One that is plain text is searched for directly. */
-#ifndef TV_EXPR_SCALAR_REGEX_H
-#define TV_EXPR_SCALAR_REGEX_H
+#ifndef TV_VALUE_REGEX_REGEX_H
+#define TV_VALUE_REGEX_REGEX_H
 
-#include "expr/function.h"
-#include "expr/scalar/regex_syntax.h"
-#include "expr/scalar/regex_work.h"
+#include "base/error.h"
+#include "value/regex/syntax.h"
+#include "value/regex/work.h"
 
 enum tv_anchors { TV_ANYWHERE, TV_AT_START, TV_AT_END, TV_AT_BOTH };
 

@@ -1,7 +1,7 @@
 /* Counts all the work of searching one text. PCRE2's own limit starts again at each place where a match is
  * tried, and leaves out what a repeat reads, so a search can take hours within it. */
-#ifndef TV_EXPR_SCALAR_REGEX_WORK_H
-#define TV_EXPR_SCALAR_REGEX_WORK_H
+#ifndef TV_VALUE_REGEX_WORK_H
+#define TV_VALUE_REGEX_WORK_H
 
 #include "base/compiler.h"
 

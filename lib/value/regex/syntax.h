@@ -1,8 +1,12 @@
 /* Reading a pattern's text: what it holds, and rewriting its classes of characters to another engine's. */
-#ifndef TV_EXPR_SCALAR_REGEX_SYNTAX_H
-#define TV_EXPR_SCALAR_REGEX_SYNTAX_H
+#ifndef TV_VALUE_REGEX_SYNTAX_H
+#define TV_VALUE_REGEX_SYNTAX_H
 
-#include "expr/scalar/text.h"
+#include "base/bytes.h"
+#include "value/span.h"
+
+/* The characters that do not stand for themselves in a pattern. */
+#define TV_REGEX_SIGNS "\\^$.[|()?*+{"
 
 enum tv_regex_dialect {
     TV_REGEX_ICU, /* stringr's: a word includes combining marks, and a carriage return ends a line */

@@ -1,4 +1,4 @@
-#include "expr/scalar/regex_work.h"
+#include "value/regex/work.h"
 
 enum { GO_ON, FAIL_HERE };
 

@@ -1,6 +1,6 @@
 /* Counting characters in well-formed UTF-8. */
-#ifndef TV_EXPR_UTF8_H
-#define TV_EXPR_UTF8_H
+#ifndef TV_VALUE_UTF8_H
+#define TV_VALUE_UTF8_H
 
 #include "base/lanes.h"
 

@@ -1,7 +1,8 @@
-#include "expr/scalar/regex.h"
+#include "value/regex/regex.h"
 
 #include "base/lanes.h"
-#include "expr/caret.h"
+#include "base/memory.h"
+#include "value/caret.h"
 
 enum { MAX_HEAP_KIB = 512 * 1024 };
 /* Counting is slow, so a search first runs without it, for as long as each try stays within its share of so

@@ -1,6 +1,6 @@
-#include "expr/caret.h"
+#include "value/caret.h"
 
-#include "expr/utf8.h"
+#include "value/utf8.h"
 
 enum { BYTES_BEFORE = 60, BYTES_AFTER = 30 };
 

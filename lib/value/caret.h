@@ -1,6 +1,6 @@
 /* Points at a place in text that the user wrote. */
-#ifndef TV_EXPR_CARET_H
-#define TV_EXPR_CARET_H
+#ifndef TV_VALUE_CARET_H
+#define TV_VALUE_CARET_H
 
 #include "base/error.h"
 

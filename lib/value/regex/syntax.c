@@ -1,6 +1,4 @@
-#include "expr/scalar/regex_syntax.h"
-
-#include "expr/grammar.h"
+#include "value/regex/syntax.h"
 
 #define WORD "\\p{L}\\p{M}\\p{Nd}\\p{Nl}\\p{Pc}\\x{200c}\\x{200d}"
 #define NOT_WORD "\\p{Pd}\\p{Ps}\\p{Pe}\\p{Pi}\\p{Pf}\\p{Po}\\p{No}\\p{S}\\p{Z}\\p{C}"
@@ -174,7 +172,7 @@ enum tv_backtracking tv_regex_backtracking(struct tv_span pattern)
         jumps |= is_one_of(first, "*+?") && starts_with(rest, "+");
         if (first != '{') continue;
         size_t n_digits = 0, end = 0;
-        while (n_digits < rest.size && tv_is_digit(rest.data[n_digits]))
+        while (n_digits < rest.size && rest.data[n_digits] >= '0' && rest.data[n_digits] <= '9')
             n_digits++;
         while (end < rest.size && is_one_of(rest.data[end], "0123456789,"))
             end++;
