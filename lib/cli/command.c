@@ -15,7 +15,7 @@ static const struct {
       "write FILE, in the format that its name shows"}},
     {TV_TAKES_OUTPUT,
      {0, "to", TV_OPT_TEXT, COMMON(destination.format),
-      "csv|tsv|json|ndjson|markdown|html|table|parquet|arrow|xlsx|tv", "write this format"}},
+      "csv|tsv|json|ndjson|logfmt|lines|nul|markdown|html|table|parquet|arrow|xlsx|tv", "write this format"}},
     {TV_TAKES_OUTPUT,
      {0, "keep-hidden", TV_OPT_FLAG, COMMON(destination.options.keep_hidden), NULL,
       "keep filtered-out rows and levels in the output"}},
@@ -37,9 +37,11 @@ static const struct {
 };
 
 static const struct tv_option file_options[] = {
-    {0, "from", TV_OPT_TEXT, COMMON(read.from), "csv|tsv|json|ndjson|parquet|arrow|xlsx|tv",
+    {0, "from", TV_OPT_TEXT, COMMON(read.from), "csv|tsv|json|ndjson|logfmt|lines|parquet|arrow|xlsx|tv",
      "read this format, whatever the name"},
-    {0, "sep", TV_OPT_TEXT, COMMON(read.separator), "C", "fields are separated by C, or by tab"},
+    {0, "sep", TV_OPT_TEXT, COMMON(read.separator), "C", "fields are separated by C, tab, or runs of space"},
+    {0, "pattern", TV_OPT_TEXT, COMMON(read.pattern), "REGEX", "each named group in a line is a field"},
+    {0, "widths", TV_OPT_TEXT, COMMON(read.widths), "WIDTHS", "fields have fixed widths, as code=2,n=4"},
     {0, "quote", TV_OPT_TEXT, COMMON(read.quote), "C", "fields are quoted by C, or by none"},
     {0, "escape", TV_OPT_TEXT, COMMON(read.escape), "C", "C makes the next quote or separator text"},
     {0, "decimal", TV_OPT_TEXT, COMMON(read.decimal_mark), "C", "the decimal mark is C, a point or a comma"},

@@ -56,7 +56,8 @@ static bool is_delimited(const struct tv_format *format)
 static tv_status check_options(const struct tv_write_options *options, const struct tv_format *format,
                                struct tv_error *err)
 {
-    const bool has_cells = is_delimited(format) || !format->open_reader;
+    const bool has_cells =
+        is_delimited(format) || !format->open_reader || format->open_writer == tv_lines_open_writer;
     const char *unused = NULL;
     if (options->null_text && !has_cells) unused = "--null";
     if (options->no_header && !has_cells) unused = "--no-header";

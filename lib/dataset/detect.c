@@ -1,6 +1,7 @@
 #include "dataset/detect.h"
 
 #include "base/zip.h"
+#include "format/lines/head.h"
 #include "format/parquet/parquet.h"
 #include "format/stream/stream.h"
 
@@ -125,9 +126,11 @@ tv_status tv_refuse_empty(const struct tv_input *input, struct tv_error *err)
     return tv_hint(err, "a table has at least a header: did the command that made it fail?");
 }
 
-tv_status tv_detect_format(struct tv_input *input, const char *file_name, const char *from,
-                           const struct tv_format **out, struct tv_error *err)
+tv_status tv_detect_format(struct tv_input *input, const char *file_name,
+                           const struct tv_read_options *options, const struct tv_format **out,
+                           struct tv_error *err)
 {
+    const char *const from = options->from;
     if (from) TV_TRY(tv_format_named(from, out, err));
     if (from && !(*out)->open_reader)
         return tv_fail(err, TV_ERR_USAGE, "%s is written, but cannot be read", from);
@@ -138,6 +141,12 @@ tv_status tv_detect_format(struct tv_input *input, const char *file_name, const 
     const char *const name = tv_input_name(input);
     const struct signature *signature = NULL;
     TV_TRY(find_signature(input, &signature, err));
+    const bool is_lines =
+        from ? (*out)->open_reader == tv_lines_open_reader ||
+                   ((*out)->open_reader == tv_csv_open_reader && tv_options_name_layout(options))
+             : tv_options_name_layout(options);
+    /* Markup is lines of text too. */
+    if (is_lines && (!signature || signature->bytes[0] == '<')) return tv_format_named("lines", out, err);
     if (signature && signature->remedy) {
         tv_fail(err, TV_ERR_BAD_INPUT, "%s is %s", name, signature->kind);
         return tv_hint(err, "%s", signature->remedy);

@@ -71,7 +71,7 @@ static tv_status open_input(void *argument, size_t index, size_t worker, struct 
         inputs->is_empty[index] = n_bytes == 0;
     }
     TV_TRY(inputs->is_empty[index] ? tv_format_named("json", &format, err)
-                                   : tv_detect_format(opened->input, name, options->from, &format, err));
+                                   : tv_detect_format(opened->input, name, options, &format, err));
     if (must_hold(inputs, format)) TV_TRY(tv_input_hold(opened->input, err));
     struct tv_arena *const arena = format->open_reader == tv_parquet_open_reader
                                        ? &inputs->worker_arenas[worker]
@@ -82,15 +82,16 @@ static tv_status open_input(void *argument, size_t index, size_t worker, struct 
     return TV_OK;
 }
 
-/* A log that was just rotated has no records, and JSON has no header to show for them. */
+/* A log that was just rotated has no records, and neither JSON nor lines have a header to show for them. */
 static tv_status check_empty_files(const struct inputs *inputs, struct tv_error *err)
 {
-    bool has_json = false;
+    bool has_log = false;
     for (size_t i = 0; i < inputs->count; i++)
-        has_json |= !inputs->is_empty[i] && tv_reader_is_json(inputs->opened[i].reader);
+        has_log |= !inputs->is_empty[i] && (tv_reader_is_json(inputs->opened[i].reader) ||
+                                            tv_reader_has_layout(inputs->opened[i].reader));
     for (size_t i = 0; i < inputs->count; i++) {
         if (!inputs->is_empty[i]) continue;
-        if (!has_json) return tv_refuse_empty(inputs->opened[i].input, err);
+        if (!has_log) return tv_refuse_empty(inputs->opened[i].input, err);
         tv_note(inputs->context, "%s is empty, and adds no rows", tv_input_name(inputs->opened[i].input));
     }
     return TV_OK;
@@ -101,19 +102,21 @@ static tv_status check_options(const struct inputs *inputs, struct tv_error *err
     unsigned kinds = 0;
     for (size_t i = 0; i < inputs->count; i++) {
         const struct tv_reader *const reader = inputs->opened[i].reader;
-        kinds |= tv_reader_is_sheet(reader) ? TV_SHEET_INPUT
-                 : tv_reader_is_csv(reader) ? TV_DELIMITED_INPUT
-                 : reader->is_text          ? TV_JSON_INPUT
-                                            : 0;
+        kinds |= tv_reader_is_sheet(reader)     ? TV_SHEET_INPUT
+                 : tv_reader_has_layout(reader) ? TV_LAID_OUT_INPUT
+                 : tv_reader_is_csv(reader)     ? TV_DELIMITED_INPUT
+                 : reader->is_text              ? TV_JSON_INPUT
+                                                : 0;
     }
     const char *const option = tv_read_option_unused(&inputs->options, kinds);
     if (!option) return TV_OK;
     tv_fail(err, TV_ERR_USAGE, "%s does not apply to %s, which is %s", option,
             tv_input_name(inputs->opened[0].input),
-            kinds & TV_DELIMITED_INPUT ? "delimited text"
-            : kinds & TV_SHEET_INPUT   ? "a workbook"
-            : kinds                    ? "JSON"
-                                       : "a table with types");
+            kinds & TV_DELIMITED_INPUT  ? "delimited text"
+            : kinds & TV_LAID_OUT_INPUT ? "read line by line"
+            : kinds & TV_SHEET_INPUT    ? "a workbook"
+            : kinds                     ? "JSON"
+                                        : "a table with types");
     return tv_hint(err, "give it to the tool that reads that file, as in <(tv-read %s ... FILE)", option);
 }
 

@@ -4,25 +4,27 @@
 
 const char *tv_read_option_unused(const struct tv_read_options *options, unsigned kinds)
 {
-    const unsigned with_header = TV_DELIMITED_INPUT | TV_SHEET_INPUT;
+    const unsigned in_lines = TV_DELIMITED_INPUT | TV_LAID_OUT_INPUT, with_header = in_lines | TV_SHEET_INPUT;
     const struct {
         const char *name;
         bool is_given;
         unsigned kinds;
     } all[] = {
-        {"--sep", options->separator, TV_DELIMITED_INPUT},
+        {"--sep", options->separator, in_lines},
         {"--decimal", options->decimal_mark, with_header},
         {"--quote", options->quote, TV_DELIMITED_INPUT},
         {"--escape", options->escape, TV_DELIMITED_INPUT},
-        {"--comment", options->comment, TV_DELIMITED_INPUT},
+        {"--comment", options->comment, in_lines},
         {"--header", options->header, with_header},
         {"--no-header", options->no_header, with_header},
         {"--names", options->names, with_header},
-        {"--ragged", options->ragged, TV_DELIMITED_INPUT},
+        {"--ragged", options->ragged, in_lines},
         {"--skip", options->skip.given, with_header},
         {"--skip-after-header", options->skip_after_header.given, with_header},
         {"--skip-footer", options->skip_footer.given, with_header},
-        {"--encoding", options->encoding, TV_DELIMITED_INPUT | TV_JSON_INPUT},
+        {"--encoding", options->encoding, in_lines | TV_JSON_INPUT},
+        {"--pattern", options->pattern, TV_LAID_OUT_INPUT},
+        {"--widths", options->widths, TV_LAID_OUT_INPUT},
         {"--sheet", options->sheet, TV_SHEET_INPUT},
         {"--range", options->range, TV_SHEET_INPUT},
     };

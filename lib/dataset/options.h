@@ -4,7 +4,7 @@
 
 #include "format/reader.h"
 
-enum tv_input_kind { TV_DELIMITED_INPUT = 1, TV_SHEET_INPUT = 2, TV_JSON_INPUT = 4 };
+enum tv_input_kind { TV_DELIMITED_INPUT = 1, TV_SHEET_INPUT = 2, TV_JSON_INPUT = 4, TV_LAID_OUT_INPUT = 8 };
 
 /* The first option that is given and that applies to none of these kinds, or NULL. */
 const char *tv_read_option_unused(const struct tv_read_options *options, unsigned kinds);

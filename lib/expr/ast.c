@@ -2,8 +2,8 @@
 
 #include "base/list.h"
 #include "expr/function.h"
-#include "value/regex/syntax.h"
 #include "expr/literal.h"
+#include "value/regex/syntax.h"
 
 /* Up to this length a chain leans left, as it reads. */
 enum { MAX_LEANING_TERMS = 64 };

@@ -29,6 +29,8 @@ struct tv_read_options {
     const char *escape;
     const char *comment;
     const char *names;
+    const char *pattern;
+    const char *widths;
     const char *sheet;
     const char *range;
     const char *encoding;
@@ -37,6 +39,7 @@ struct tv_read_options {
     bool header; /* the first line is one, whatever it looks like */
     bool no_header;
     bool ragged;
+    bool live; /* tv_reader_open then sets `infer`, unless that is given */
     struct tv_count skip;
     struct tv_count skip_after_header;
     struct tv_count skip_footer;

@@ -17,6 +17,8 @@ static void add_layout_options(struct tv_speller *speller, const struct tv_read_
 {
     tv_shell_option(speller->out, "--from", options->from);
     tv_shell_option(speller->out, "--sep", options->separator);
+    tv_shell_option(speller->out, "--pattern", options->pattern);
+    tv_shell_option(speller->out, "--widths", options->widths);
     tv_shell_option(speller->out, "--quote", options->quote);
     tv_shell_option(speller->out, "--escape", options->escape);
     tv_shell_option(speller->out, "--names", options->names);

@@ -239,7 +239,10 @@ static tv_status looks_like_part(void *state, const char *path, bool was_part, b
     const struct splitting *const splitting = state;
     const bool has_next_number = splitting->next_path && strcmp(path, splitting->next_path) == 0;
     *out = was_part || has_next_number;
-    if (!splitting->format->open_reader || (splitting->next_path && !*out)) return TV_OK;
+    /* Any text could be lines, so their content shows nothing. */
+    if (!splitting->format->open_reader || splitting->format->open_writer == tv_lines_open_writer ||
+        (splitting->next_path && !*out))
+        return TV_OK;
 
     /* Its own context keeps the notes about the file from the user. */
     struct tv_context context;

@@ -20,7 +20,7 @@ void save_input(const char *input, size_t size);
 /* The input is followed by a NUL, and may be changed. */
 typedef void fuzz_target(struct tv_arena *arena, char *input, size_t size);
 fuzz_target fuzz_stream, fuzz_csv, fuzz_json, fuzz_parquet, fuzz_arrow, fuzz_expression, fuzz_shell, fuzz_sql,
-    fuzz_demand, fuzz_zip, fuzz_sheet;
+    fuzz_demand, fuzz_zip, fuzz_sheet, fuzz_spaced, fuzz_logfmt, fuzz_widths, fuzz_pattern;
 
 /* libFuzzer's entry points. The argument --target=NAME, which libFuzzer ignores, chooses the target. */
 int LLVMFuzzerInitialize(int *argc, char ***argv);

@@ -10,10 +10,11 @@ static const struct {
     const char *name;
     fuzz_target *run;
 } targets[] = {
-    {"stream", fuzz_stream},   {"csv", fuzz_csv},     {"json", fuzz_json},
-    {"parquet", fuzz_parquet}, {"arrow", fuzz_arrow}, {"expression", fuzz_expression},
-    {"shell", fuzz_shell},     {"sql", fuzz_sql},     {"demand", fuzz_demand},
-    {"zip", fuzz_zip},         {"sheet", fuzz_sheet},
+    {"stream", fuzz_stream},   {"csv", fuzz_csv},       {"json", fuzz_json},
+    {"parquet", fuzz_parquet}, {"arrow", fuzz_arrow},   {"expression", fuzz_expression},
+    {"shell", fuzz_shell},     {"sql", fuzz_sql},       {"demand", fuzz_demand},
+    {"zip", fuzz_zip},         {"sheet", fuzz_sheet},   {"spaced", fuzz_spaced},
+    {"logfmt", fuzz_logfmt},   {"widths", fuzz_widths}, {"pattern", fuzz_pattern},
 };
 
 static fuzz_target *chosen;

@@ -203,8 +203,12 @@ static void report(const struct tv_csv_source *source, const struct tv_csv_rows 
     struct tv_meter *const meter = source->hints->meter;
     tv_meter_add(meter, TV_BYTES_READ, rows->n_bytes);
     tv_meter_add(meter, TV_BATCHES_READ, 1);
-    tv_meter_strategy(meter, rows->is_rebuilt ? "csv scan: libcsv" : file->scanner->name);
-    if (rows->was_cut)
+    const bool has_layout = file->head.dialect.layout != NULL;
+    if (!has_layout) tv_meter_strategy(meter, rows->is_rebuilt ? "csv scan: libcsv" : file->scanner->name);
+    if (rows->was_cut && has_layout)
+        tv_note(file->context, "%s has text that fits no column, and --ragged drops it",
+                tv_input_name(file->input));
+    else if (rows->was_cut)
         tv_note(file->context, "%s has rows of more than %zu fields, and --ragged drops the rest",
                 tv_input_name(file->input), rows->n_columns);
 }

@@ -1,8 +1,7 @@
 #include "format/csv/head.h"
 
-#include "column/cols.h"
 #include "format/csv/header.h"
-#include "format/csv/sheet.h"
+#include "format/csv/names.h"
 
 #include <inttypes.h>
 
@@ -179,95 +178,22 @@ static tv_status outline_head(struct finder *finder, struct tv_error *err)
                    options->skip.value ? " after the lines of --skip" : "");
 }
 
-static tv_status check_name(const struct finder *finder, struct tv_text name, struct tv_error *err)
-{
-    if (tv_utf8_valid_prefix(name.bytes, name.size) == name.size && !memchr(name.bytes, '\0', name.size))
-        return TV_OK;
-    TV_TRY(tv_csv_check_cell(finder->text.name, name.bytes, name.size, err));
-    tv_fail(err, TV_ERR_BAD_INPUT, "%s, line %" PRIu64 ": the name %s is not UTF-8 text", finder->text.name,
-            finder->line, tv_quote(name.bytes, name.size).text);
-    return tv_hint(err, "name the encoding, as in --encoding windows-1252 or --encoding utf-16le");
-}
-
-/* Repeats become a_2, a_3 and so on. Two such names never clash, since each shows what it was made from. */
-static bool rename_repeats(struct tv_arena *arena, struct tv_schema *names, const char **example)
-{
-    TV_AUTO_ARENA struct tv_arena scratch = {0};
-    const struct tv_schema *const given = tv_schema_copy(&scratch, names, 0);
-    size_t *const n_repeats = tv_arena_array(&scratch, names->n_fields, sizeof *n_repeats);
-    struct tv_name_index index = {0};
-    bool ok = given && n_repeats && tv_name_index_init(&index, given);
-    for (size_t i = 0; ok && i < names->n_fields; i++) {
-        const char **const name = &names->fields[i].name;
-        const size_t first = tv_name_index_exact(&index, *name);
-        if (first == i) continue;
-        do
-            *name = tv_arena_printf(arena, "%s_%zu", given->fields[i].name, ++n_repeats[first] + 1);
-        while (*name && tv_name_index_exact(&index, *name) != TV_NO_COLUMN);
-        ok = *name != NULL;
-        if (!*example) *example = *name;
-    }
-    tv_name_index_release(&index);
-    return ok;
-}
-
-/* --names replaces all. */
-static tv_status give_names(const struct finder *finder, struct tv_arena *arena, struct tv_schema *names,
-                            struct tv_error *err)
-{
-    size_t count = 0;
-    for (const char *text = finder->options->names; text; count++) {
-        const size_t size = tv_cols_span(text, ",");
-        const char *const name = tv_cols_unquote(arena, text, size);
-        TV_NEED(name, err);
-        if (!name[0]) return tv_fail(err, TV_ERR_USAGE, "--names has an empty name");
-        if (count < names->n_fields) names->fields[count].name = name;
-        text = text[size] ? text + size + 1 : NULL;
-    }
-    if (count == names->n_fields) return tv_schema_check_names(names, err);
-    tv_fail(err, TV_ERR_LENGTH_MISMATCH, "%s has %zu columns, and --names gives %zu", finder->text.name,
-            names->n_fields, count);
-    return tv_hint(
-        err, "give a name for each column; --sep names the separator, and --skip N passes over a title");
-}
-
-static size_t count_names(const char *text)
-{
-    size_t count = 1;
-    for (; *(text += tv_cols_span(text, ",")); text++)
-        count++;
-    return count;
-}
-
 static tv_status take_names(struct finder *finder, struct tv_arena *arena, struct tv_csv_head *out,
                             struct tv_error *err)
 {
-    const char *const origin = tv_arena_text(arena, finder->text.name, strlen(finder->text.name));
-    const char *example = NULL;
-    const size_t n_unnamed = finder->surplus == TV_ROW_NAMES;
-    out->names = tv_schema_new(arena, out->dialect.n_columns);
-    TV_NEED(origin && out->names, err);
-    for (size_t i = 0; i < out->dialect.n_columns; i++) {
-        const bool is_named = finder->has_header && !finder->options->names && i >= n_unnamed;
-        const struct tv_text given =
-            is_named ? tv_csv_record_field(&finder->rows, i - n_unnamed) : (struct tv_text){"", 0};
-        TV_TRY(check_name(finder, given, err));
-        const char *const name = given.size ? tv_arena_text(arena, given.bytes, given.size)
-                                            : tv_arena_printf(arena, "X%zu", i + 1);
-        TV_NEED(name, err);
-        if (!given.size && !example) example = name;
-        tv_schema_add(out->names, &(struct tv_field){.name = name, .nullable = true, .origin = origin});
-    }
-    if (finder->options->names) return give_names(finder, arena, out->names, err);
-    TV_NEED(rename_repeats(arena, out->names, &example), err);
-    if (n_unnamed)
-        tv_note(finder->context,
-                "%s has no name for its first column, which is taken for R's row names and named %s", origin,
-                out->names->fields[0].name);
-    else if (example && finder->has_header)
-        tv_note(finder->context, "%s has empty or repeated names, so some columns are named like %s", origin,
-                tv_quote_text(example).text);
-    return TV_OK;
+    const size_t count = out->dialect.n_columns, n_unnamed = finder->surplus == TV_ROW_NAMES;
+    const bool is_named = finder->has_header && !finder->options->names;
+    TV_AUTO_FREE struct tv_text *given = tv_alloc_zeroed(count, sizeof *given);
+    TV_NEED(given, err);
+    for (size_t i = n_unnamed; is_named && i < count; i++)
+        given[i] = tv_csv_record_field(&finder->rows, i - n_unnamed);
+    const struct tv_csv_naming naming = {.input = finder->text.name,
+                                         .line = finder->line,
+                                         .option = finder->options->names,
+                                         .count = count,
+                                         .given = is_named ? given : NULL,
+                                         .has_row_names = n_unnamed > 0};
+    return tv_csv_make_names(finder->context, arena, &naming, &out->names, err);
 }
 
 /* Whether a space follows every separator outside quotes. */
@@ -353,7 +279,7 @@ static tv_status find_head(struct finder *finder, struct tv_arena *arena, struct
     out->has_returns =
         memchr(line + record->n_bytes - TV_MIN(record->n_bytes, 2), '\r', TV_MIN(record->n_bytes, 2));
     const bool has_spare_field =
-        options->names && record->ends_empty && record->width == count_names(options->names) + 1;
+        options->names && record->ends_empty && record->width == tv_csv_count_names(options->names) + 1;
     out->dialect.has_final_separator = finder->surplus == TV_FINAL_SEPARATOR || has_spare_field;
     out->dialect.n_columns = record->width + (finder->surplus == TV_ROW_NAMES) - has_spare_field;
     out->dialect.doubts_line_breaks = finder->dialect.separator == '\t' && !options->quote;

@@ -54,12 +54,14 @@ static void end_input(struct tv_csv_text *text)
     if (text->size > 0 && text->bytes[text->size - 1] != '\n') text->bytes[text->size++] = '\n';
 }
 
-static struct tv_csv_text text_of(const struct tv_csv_file *file, uint64_t first_line)
+static struct tv_csv_text text_of(const struct tv_csv_cursor *cursor, uint64_t first_line)
 {
+    const struct tv_csv_file *const file = cursor->file;
     return (struct tv_csv_text){.dialect = &file->head.dialect,
                                 .name = tv_input_name(file->input),
                                 .first_line = first_line,
-                                .max_rows = UINT64_MAX};
+                                .max_rows = UINT64_MAX,
+                                .wanted = cursor->wanted};
 }
 
 static tv_status make_room(struct tv_csv_piece *piece, struct tv_csv_text *text, size_t n_more,
@@ -188,7 +190,7 @@ static tv_status walk(struct tv_csv_cursor *cursor, struct tv_csv_piece *piece, 
     piece->extent = (struct tv_csv_extent){.offset = head->data_offset + cursor->n_bytes,
                                            .first_line = head->first_data_line + cursor->n_lines,
                                            .first_row = cursor->n_rows};
-    struct tv_csv_text text = text_of(cursor->file, piece->extent.first_line);
+    struct tv_csv_text text = text_of(cursor, piece->extent.first_line);
     text.max_rows = cursor->max_rows - cursor->n_rows;
     TV_TRY(make_room(piece, &text, cursor->rest.size, err));
     text.size = cursor->rest.size;
@@ -262,7 +264,7 @@ static tv_status load_blind(const struct tv_csv_cursor *cursor, struct tv_csv_pi
     const bool looks_back = piece->index > 0;
     const uint64_t offset = file->head.data_offset + piece->index * file->piece_bytes - looks_back;
     const size_t last = file->piece_bytes - 1 + looks_back;
-    struct tv_csv_text text = text_of(file, 1);
+    struct tv_csv_text text = text_of(cursor, 1);
     TV_TRY(make_room(piece, &text, file->piece_bytes + READ_AHEAD_BYTES, err));
     TV_TRY(read_stored(file, offset, file->piece_bytes + READ_AHEAD_BYTES, &text, err));
 
@@ -283,10 +285,12 @@ static tv_status load_blind(const struct tv_csv_cursor *cursor, struct tv_csv_pi
     return TV_OK;
 }
 
-static tv_status load_listed(const struct tv_csv_file *file, struct tv_csv_piece *piece, struct tv_error *err)
+static tv_status load_listed(const struct tv_csv_cursor *cursor, struct tv_csv_piece *piece,
+                             struct tv_error *err)
 {
+    const struct tv_csv_file *const file = cursor->file;
     const struct tv_csv_extent *const extent = &file->extents[piece->index];
-    struct tv_csv_text text = text_of(file, extent->first_line);
+    struct tv_csv_text text = text_of(cursor, extent->first_line);
     piece->extent = *extent;
     TV_TRY(make_room(piece, &text, extent->n_bytes, err));
     TV_TRY(read_stored(file, extent->offset, extent->n_bytes, &text, err));
@@ -300,8 +304,7 @@ tv_status tv_csv_load_piece(const struct tv_csv_cursor *cursor, struct tv_csv_pi
                             struct tv_error *err)
 {
     if (cursor->route == TV_CSV_WALK) return TV_OK;
-    return cursor->route == TV_CSV_BLIND ? load_blind(cursor, piece, err)
-                                         : load_listed(cursor->file, piece, err);
+    return cursor->route == TV_CSV_BLIND ? load_blind(cursor, piece, err) : load_listed(cursor, piece, err);
 }
 
 tv_status tv_csv_visit_rows(const struct tv_csv_file *file, uint64_t end, uint64_t max_rows,

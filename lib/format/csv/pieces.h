@@ -58,7 +58,7 @@ enum tv_csv_route {
 struct tv_csv_cursor {
     struct tv_csv_file *file;
     enum tv_csv_route route;
-    const bool *wanted; /* only these columns must be UTF-8; NULL for none */
+    const bool *wanted; /* only these columns are needed, and must be UTF-8; NULL for all, unchecked */
     uint64_t max_rows;  /* of a walk */
     bool keeps_text;    /* a walk that another will follow */
 

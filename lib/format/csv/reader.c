@@ -9,6 +9,7 @@
 #include "format/csv/na.h"
 #include "format/csv/separator.h"
 #include "format/csv/survey.h"
+#include "format/lines/head.h"
 #include "format/openers.h"
 #include "format/text/joint.h"
 
@@ -18,11 +19,13 @@
 #define MIN_CODED_BYTES ((uint64_t)1 << 20)
 #define MAX_CODED_INPUTS 16
 #define MAX_GUESSED_COLUMNS 1024
+#define LINES '\n' /* in place of a separator: a layout cuts each line */
 
 struct csv_reader {
     struct tv_reader reader;
     struct tv_arena *arena;
     struct tv_csv_file file;
+    struct tv_read_options options;
     const struct tv_declaration *declarations;
     char decimal_mark;
     struct tv_count taken; /* its share of --rows */
@@ -476,7 +479,8 @@ static tv_status parse_dialect(const struct tv_read_options *options, struct tv_
     dialect->comment = options->comment;
     if (options->header && options->no_header)
         return tv_fail(err, TV_ERR_USAGE, "--header and --no-header exclude each other");
-    if (options->separator) TV_TRY(tv_separator_parse(options->separator, &dialect->separator, err));
+    if (options->separator && dialect->separator != LINES)
+        TV_TRY(tv_separator_parse(options->separator, &dialect->separator, err));
     if (options->comment && !options->comment[0])
         return tv_fail(err, TV_ERR_USAGE, "--comment needs a character");
     const char *const quote = options->quote ? options->quote : "\"";
@@ -494,17 +498,21 @@ static tv_status open_reader(struct tv_context *context, struct tv_arena *arena,
 {
     struct csv_reader *const csv = TV_NEW(arena, struct csv_reader);
     TV_NEED(csv, err);
+    csv->options = *options;
+    /* Programs print no footers, and a live row cannot wait to show whether it is one. */
+    csv->options.skip_footer.given |= separator == LINES || options->live;
     struct tv_csv_file *const file = &csv->file;
     *file = (struct tv_csv_file){.context = context,
                                  .input = input,
-                                 .options = options,
+                                 .options = &csv->options,
                                  .scanner = tv_csv_scanners(context->settings.simd)};
     csv->arena = arena;
     csv->taken = options->rows;
     struct tv_csv_dialect dialect = {.separator = separator};
     TV_TRY(parse_dialect(options, &dialect, err));
     TV_TRY(tv_decimal_mark_parse(options->decimal_mark, &csv->decimal_mark, err));
-    TV_TRY(tv_csv_read_head(context, arena, input, options, dialect, &file->head, err));
+    TV_TRY(separator == LINES ? tv_lines_read_head(context, arena, input, options, &file->head, err)
+                              : tv_csv_read_head(context, arena, input, options, dialect, &file->head, err));
     file->table_start = file->head.data_offset;
     file->table_end = file->end = TV_CSV_NO_END;
     TV_TRY(tv_declare(arena, options, file->head.names, &csv->declarations, err));
@@ -551,4 +559,16 @@ tv_status tv_tsv_open_reader(struct tv_context *context, struct tv_arena *arena,
                              struct tv_error *err)
 {
     return open_reader(context, arena, input, options, '\t', out, err);
+}
+
+tv_status tv_lines_open_reader(struct tv_context *context, struct tv_arena *arena, struct tv_input *input,
+                               const struct tv_read_options *options, struct tv_reader **out,
+                               struct tv_error *err)
+{
+    return open_reader(context, arena, input, options, LINES, out, err);
+}
+
+bool tv_reader_has_layout(const struct tv_reader *reader)
+{
+    return tv_reader_is_csv(reader) && ((const struct csv_reader *)reader)->file.head.dialect.layout;
 }

@@ -5,6 +5,8 @@
 #include "format/text/member.h"
 
 bool tv_reader_is_csv(const struct tv_reader *reader);
+/* Whether it is such a reader for a format of lines. */
+bool tv_reader_has_layout(const struct tv_reader *reader);
 
 /* Decides the types of the wanted columns from all these readers' values, for their next start. */
 TV_MUST_CHECK tv_status tv_csv_type_together(const struct tv_text_member *members, size_t n_members,

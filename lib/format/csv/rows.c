@@ -1,5 +1,7 @@
 #include "format/csv/rows.h"
 
+#include "format/lines/split.h"
+
 /* The list of ends grows by stretches, so that one huge field needs no huge list. */
 #define STRETCH_BYTES ((size_t)32 << 10)
 
@@ -106,6 +108,7 @@ tv_status tv_csv_split(const struct tv_csv_text *text, const struct tv_csv_scann
                        struct tv_csv_rows *rows, struct tv_error *err)
 {
     const struct tv_csv_dialect *const dialect = text->dialect;
+    if (dialect->layout) return tv_lines_split(text, rows, err);
     struct tv_csv_scan scan = {.separator = dialect->separator, .carry.ends = UINT64_MAX};
     TV_NEED(scan_text(text, scanner, &scan, rows), err);
     /* What looks like an open quote may be in a comment; if not, it needs a message. */

@@ -12,6 +12,7 @@
 #define TV_CSV_NO_QUOTE '\xff' /* which is no part of UTF-8 */
 
 struct tv_csv_dialect {
+    const struct tv_line_layout *layout; /* if not NULL, it cuts each line: see format/lines/layout.h */
     char separator;
     char quote;               /* TV_CSV_NO_QUOTE for none */
     char escape;              /* or 0 */
@@ -31,7 +32,8 @@ struct tv_csv_text {
     uint64_t max_rows;
     char *bytes; /* in a block of base/memory.h */
     size_t size;
-    bool ends_input; /* then its last byte is a line feed */
+    bool ends_input;    /* then its last byte is a line feed */
+    const bool *wanted; /* for each column, or NULL for all; the others may come as nulls */
 };
 
 /* A zeroed one is ready, and can be filled again and again. */

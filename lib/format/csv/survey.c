@@ -219,8 +219,12 @@ tv_status tv_csv_probe(struct tv_csv_survey *survey, struct tv_error *err)
                                   size, err);
         if (status != TV_OK) break;
         const size_t n_cut = tv_csv_line_size(bytes, size);
-        const struct tv_csv_text text = {&file->head.dialect, "",           1,    PROBE_ROWS,
-                                         bytes + n_cut,       size - n_cut, false};
+        const struct tv_csv_text text = {.dialect = &file->head.dialect,
+                                         .name = "",
+                                         .first_line = 1,
+                                         .max_rows = PROBE_ROWS,
+                                         .bytes = bytes + n_cut,
+                                         .size = size - n_cut};
         status = tv_csv_split(&text, file->scanner, &rows, err);
         if (status == TV_OK) try_prose(survey, &rows);
         if (status == TV_ERR_BAD_INPUT) status = TV_OK; /* it may have begun within quotes */
