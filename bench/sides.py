@@ -79,6 +79,24 @@ def hashed(work: Work) -> list[str]:
     return [shlex.join(["sh", "-c", f"{planned(work)[0]} && sha256sum {files}"])]
 
 
+def recipes(work: Work, step: str, report: str) -> str:
+    """The case as two recipes, the first of which makes Parquet of its table."""
+    read, *rest = pipes(work)
+    second = " | ".join([f"tv-read {step}", *rest]).removesuffix(ANSWER) + report
+    return shlex.join(["tv-plan", "-c", f"{read} -o {step}; {second}"])
+
+
+def built(work: Work, receipts: str = "") -> list[str]:
+    return [f"env TV_RECEIPTS={receipts} {recipes(work, 'step.parquet', ANSWER)}"]
+
+
+def why_in_chain(work: Work) -> list[str]:
+    """Only the first run builds, and the time is a median."""
+    report = f"{work.case.name}-report.csv"
+    build = f"TV_RECEIPTS=receipts {recipes(work, f'{work.case.name}-step.parquet', report)}"
+    return [shlex.join(["sh", "-c", f"[ -e {report} ] || {build}; tv-audit why {report}:1 -o {ANSWER}"])]
+
+
 def sql(work: Work) -> list[str]:
     tables = [f"--table={name}={work.files[name]}" for name in work.case.named]
     return [shlex.join(["tv-sql", *tables, work.over_files(work.case.sql), "-o", ANSWER])]
@@ -112,6 +130,9 @@ LIMITED = Side("limited", partial(planned, options=f"--memory {LIMIT_MEGABYTES}M
 RECEIPT = Side("receipt", partial(planned, options="--receipt answer.receipt"), same_bytes=True)
 HASHED = Side("sha256sum", hashed, same_bytes=True)
 WHY = Side("why", why, answers=False)
+BUILT = Side("build", built)
+RECEIPTS = Side("receipts", partial(built, receipts="receipts"))
+WHY_IN_CHAIN = Side("why-in-chain", why_in_chain, answers=False)
 PLANNING = Side("planning", planning, answers=False)
 STORED = Side("tv-file", planned, extension="tv")
 TENTH = Side("tenth", planned, scale=0.1)

@@ -140,6 +140,15 @@ def all_suites(n_rows: int) -> list[Suite]:
             ],
         ),
         Suite(
+            "chain",
+            "Two recipes, with receipts and explained",
+            cases.from_race("q3", "j2", "filter"),
+            [
+                Ratio("receipts to build", (sides.RECEIPTS,), sides.BUILT),
+                Ratio("why to build", (sides.WHY_IN_CHAIN,), sides.BUILT),
+            ],
+        ),
+        Suite(
             "shards",
             "Two shards of one thread on GNU parallel",
             cases.from_race("q1", "q3"),

@@ -1,8 +1,10 @@
 #include "audit/command.h"
 
 #include "audit/lineage/why.h"
+#include "audit/receipt/graph.h"
 #include "audit/receipt/verify.h"
 #include "audit/report/reports.h"
+#include "base/member.h"
 #include "base/suggest.h"
 #include "dataset/options.h"
 
@@ -13,6 +15,7 @@ struct audit_args {
     bool tee;
     bool dropped;
     bool show;
+    bool only_hashes;
     const char *by;
 };
 
@@ -24,26 +27,30 @@ static const struct tv_option options[] = {
     {'b', "by", TV_OPT_COLUMNS, offsetof(struct audit_args, by), "COLS", "for groups: the keys"},
     {0, "show", TV_OPT_FLAG, offsetof(struct audit_args, show), NULL,
      "for why: give the input rows' values too"},
+    {0, "hashes", TV_OPT_FLAG, offsetof(struct audit_args, only_hashes), NULL,
+     "for verify: check the files, and run no pipeline again"},
     {0},
 };
 
 const struct tv_command tv_audit_command = {
     .name = "tv-audit",
-    .summary = "explain a table, trace a row, or verify a receipt",
-    .usage = "[--tee | rows | schema | batches | digest | groups --by COLS]\nwhy ROW PIPELINE | why-not "
-             "FILE:ROW PIPELINE | verify RECEIPT...",
+    .summary = "explain a table, trace a row, or verify a file",
+    .usage = "[--tee | rows | schema | batches | digest | groups --by COLS]\n"
+             "why FILE:ROW | why ROW PIPELINE | why-not SOURCE:ROW FILE|PIPELINE\n"
+             "verify FILE|RECEIPT... | graph FILE",
     .example = "tv-audit why 1 'tv-read sales.csv | tv-group --by region'",
     .options = options,
     .args_size = sizeof(struct audit_args),
     .shared = TV_TAKES_TABLE,
-    .operands = TV_TEXT_OPERANDS,
+    .operands = TV_FILE_OPERANDS,
 };
 
-enum report { SUMMARY, ROWS, SCHEMA, BATCHES, GROUPS, DIGEST, WHY, WHY_NOT, VERIFY, N_REPORTS };
+enum report { SUMMARY, ROWS, SCHEMA, BATCHES, GROUPS, DIGEST, WHY, WHY_NOT, VERIFY, GRAPH, N_REPORTS };
 
 static const struct {
     const char *name;
-    size_t n_operands;
+    size_t n_operands; /* at least */
+    size_t max_operands;
     const char *operands;
 } reports[N_REPORTS] = {
     [SUMMARY] = {.name = "summary"},
@@ -52,9 +59,10 @@ static const struct {
     [BATCHES] = {.name = "batches"},
     [GROUPS] = {.name = "groups"},
     [DIGEST] = {.name = "digest"},
-    [WHY] = {"why", 2, "a row number and a pipeline in quotes"},
-    [WHY_NOT] = {"why-not", 2, "FILE:ROW and a pipeline in quotes"},
-    [VERIFY] = {"verify", 1, "a receipt"},
+    [WHY] = {"why", 1, 2, "FILE:ROW, or a row number and a pipeline in quotes"},
+    [WHY_NOT] = {"why-not", 2, 2, "SOURCE:ROW, and a file or a pipeline in quotes"},
+    [VERIFY] = {"verify", 1, SIZE_MAX, "a file or a receipt"},
+    [GRAPH] = {"graph", 1, 1, "a file"},
 };
 
 static tv_status hint_at_input(const char *word, struct tv_error *err)
@@ -72,11 +80,11 @@ static tv_status find_report(struct tv_strings words, enum report *out, struct t
     if (*out == N_REPORTS) {
         tv_fail(err, TV_ERR_USAGE, "no report %s", tv_quote_text(words.at[0]).text);
         if (suggestion.best) return tv_hint(err, "did you mean \"%s\"?", suggestion.best);
-        tv_hint(err, "there are rows, schema, batches, groups, digest, why, why-not and verify");
+        tv_hint(err, "there are rows, schema, batches, groups, digest, why, why-not, verify and graph");
         return hint_at_input(words.at[0], err);
     }
     const size_t n_operands = reports[*out].n_operands;
-    if (words.count == n_operands + 1 || (*out == VERIFY && words.count > 1)) return TV_OK;
+    if (words.count - 1 >= n_operands && words.count - 1 <= reports[*out].max_operands) return TV_OK;
     if (n_operands > 0) return tv_fail(err, TV_ERR_USAGE, "%s takes %s", words.at[0], reports[*out].operands);
     tv_fail(err, TV_ERR_USAGE, "unexpected argument %s", tv_quote_text(words.at[1]).text);
     return hint_at_input(words.at[1], err);
@@ -90,6 +98,8 @@ static tv_status check_options(const struct tv_invocation *invocation, enum repo
     if (args->tee && report != SUMMARY) return tv_fail(err, TV_ERR_USAGE, "--tee is only for the summary");
     if (args->dropped && report != ROWS) return tv_fail(err, TV_ERR_USAGE, "--dropped is only for rows");
     if (args->show && report != WHY) return tv_fail(err, TV_ERR_USAGE, "--show is only for why");
+    if (args->only_hashes && report != VERIFY)
+        return tv_fail(err, TV_ERR_USAGE, "--hashes is only for verify");
     if (!args->by != (report != GROUPS))
         return tv_fail(err, TV_ERR_USAGE, args->by ? "--by is only for groups" : "groups needs --by");
     const struct tv_read_options *const read = &common->read;
@@ -113,28 +123,51 @@ static tv_status parse_row(const char *text, uint64_t *row, struct tv_error *err
                    *row == 0 ? ": rows count from 1" : "");
 }
 
-static tv_status why_not(const struct tv_audit *audit, const char *place, const char *pipeline,
-                         struct tv_error *err)
+static tv_status parse_place(struct tv_arena *arena, const char *place, const char **path, uint64_t *row,
+                             struct tv_error *err)
 {
     const char *const colon = strrchr(place, ':');
     if (!colon) return tv_fail(err, TV_ERR_USAGE, "%s is not FILE:ROW", tv_quote_text(place).text);
-    const char *const path = tv_arena_text(audit->arena, place, (size_t)(colon - place));
-    TV_NEED(path, err);
+    TV_NEED(*path = tv_arena_text(arena, place, (size_t)(colon - place)), err);
+    return parse_row(colon + 1, row, err);
+}
+
+static tv_status why(const struct tv_audit *audit, struct tv_strings words, bool show, struct tv_error *err)
+{
+    struct tv_route *route = NULL;
+    const char *path = NULL;
     uint64_t row = 0;
-    TV_TRY(parse_row(colon + 1, &row, err));
-    return tv_audit_why_not(audit, path, row, pipeline, err);
+    if (words.count == 1 && !strchr(words.at[0], ':'))
+        return tv_fail(err, TV_ERR_USAGE, "why takes %s", reports[WHY].operands);
+    TV_TRY(words.count == 1 ? parse_place(audit->arena, words.at[0], &path, &row, err)
+                            : parse_row(words.at[0], &row, err));
+    TV_TRY(path ? tv_route_to_file(audit, path, &route, err)
+                : tv_route_of_pipeline(audit, words.at[1], &route, err));
+    return tv_audit_why(route, row, show, err);
+}
+
+static tv_status why_not(const struct tv_audit *audit, struct tv_strings words, struct tv_error *err)
+{
+    struct tv_route *route = NULL;
+    const char *path = NULL;
+    uint64_t row = 0;
+    struct stat info;
+    TV_TRY(parse_place(audit->arena, words.at[0], &path, &row, err));
+    const bool is_file = tv_path_stat(words.at[1], &info) == 0 || !strstr(words.at[1], "tv-");
+    TV_TRY((is_file ? tv_route_to_file : tv_route_of_pipeline)(audit, words.at[1], &route, err));
+    return tv_audit_why_not(route, path, row, err);
 }
 
 tv_status tv_audit_run(struct tv_tool *tool, struct tv_bytes *side_report, struct tv_error *err)
 {
     const struct tv_audit audit = {&tool->context, &tool->arena, &tool->invocation};
     const struct audit_args *const args = tool->invocation.args;
-    const char *const *const words = tool->invocation.operands.at;
     enum report report = SUMMARY;
-    uint64_t row = 0;
     bool differs = false;
     TV_TRY(find_report(tool->invocation.operands, &report, err));
     TV_TRY(check_options(&tool->invocation, report, err));
+    struct tv_strings words = tool->invocation.operands; /* after the report's name */
+    if (words.count > 0) words = (struct tv_strings){words.count - 1, words.at + 1};
     /* Most cells of these have nothing to say, and read better blank. */
     if (!args->tee && (report == SUMMARY || report == WHY_NOT || report == VERIFY))
         tool->invocation.common.destination.options.null_text = "";
@@ -150,15 +183,13 @@ tv_status tv_audit_run(struct tv_tool *tool, struct tv_bytes *side_report, struc
     case DIGEST:
         return tv_audit_digest(&audit, err);
     case WHY:
-        TV_TRY(parse_row(words[1], &row, err));
-        return tv_audit_why(&audit, row, words[2], args->show, err);
+        return why(&audit, words, args->show, err);
     case WHY_NOT:
-        return why_not(&audit, words[1], words[2], err);
+        return why_not(&audit, words, err);
+    case GRAPH:
+        return tv_audit_graph(&audit, words.at[0], err);
     case VERIFY:
-        TV_TRY(tv_audit_verify(
-            &audit,
-            (struct tv_strings){tool->invocation.operands.count - 1, tool->invocation.operands.at + 1},
-            &differs, err));
+        TV_TRY(tv_audit_verify(&audit, words, args->only_hashes, &differs, err));
         tool->exit_status = differs;
         return TV_OK;
     default:

@@ -1,7 +1,7 @@
 #include "audit/rerun.h"
 
-#include "base/list.h"
 #include "base/member.h"
+#include "base/text_set.h"
 #include "exec/visit.h"
 
 #include <sys/stat.h>
@@ -10,34 +10,30 @@ tv_status tv_rerun_prepare(const struct tv_audit *audit, const char *text, struc
                            struct tv_error *err)
 {
     *rerun = (struct tv_rerun){.plan = {.context = audit->context, .arena = audit->arena}};
-    TV_TRY(tv_pipeline_parse(audit->arena, text, &rerun->pipeline, err));
+    TV_TRY(tv_pipeline_parse_with_globs(audit->arena, text, &rerun->pipeline, err));
+    /* A file's name would choose the format, which a redirection does not. */
+    rerun->redirected = rerun->pipeline.output;
+    rerun->pipeline.output = NULL;
     TV_TRY(tv_pipeline_lower(&rerun->plan, &rerun->pipeline, NULL, err));
     rerun->root = tv_pipeline_last(&rerun->pipeline)->node;
     return TV_OK;
-}
-
-static bool add_file(struct tv_arena *arena, struct tv_strings *files, const char *path)
-{
-    for (size_t i = 0; path && i < files->count; i++)
-        if (strcmp(files->at[i], path) == 0) return true;
-    return !path || TV_PUSH(arena, *files, path);
 }
 
 tv_status tv_plan_files(struct tv_arena *arena, const struct tv_node *root, struct tv_strings *out,
                         struct tv_error *err)
 {
     struct tv_nodes nodes = {0};
-    *out = (struct tv_strings){0};
+    struct tv_text_set files = {0};
     TV_NEED(tv_node_list(arena, root, &nodes), err);
     for (size_t n = 0; n < nodes.count; n++) {
         const struct tv_dataset *const dataset = tv_node_dataset(nodes.at[n]);
         const struct tv_read_options *const options = tv_node_read_options(nodes.at[n]);
-        for (size_t i = 0; dataset && i < dataset->paths.count; i++) {
-            const char *const file = tv_path_file(arena, dataset->paths.at[i]);
-            TV_NEED(file && add_file(arena, out, file), err);
-        }
-        TV_NEED(!options || add_file(arena, out, options->schema_path), err);
+        for (size_t i = 0; dataset && i < dataset->paths.count; i++)
+            TV_NEED(tv_text_set_add(arena, &files, tv_path_file(arena, dataset->paths.at[i])) != TV_NO_TEXT, err);
+        if (options && options->schema_path)
+            TV_NEED(tv_text_set_add(arena, &files, options->schema_path) != TV_NO_TEXT, err);
     }
+    *out = (struct tv_strings){files.count, files.at};
     return TV_OK;
 }
 

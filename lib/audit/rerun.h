@@ -9,6 +9,7 @@ struct tv_rerun {
     struct tv_pipeline pipeline;
     struct tv_plan plan;
     const struct tv_node *root;
+    const char *redirected; /* the file of `>`, or NULL */
 };
 
 /* Parses and lowers. It opens no file. */

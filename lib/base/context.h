@@ -33,6 +33,7 @@ struct tv_settings {
     size_t batch_rows;       /* no source gives more rows in one batch */
     enum tv_simd_level simd; /* AVX2 implies BMI1, BMI2, POPCNT and PCLMUL */
     const char *temp_dir;
+    const char *receipts_dir; /* or NULL */
     bool without_demand; /* neighbours in a pipe do not tell each other what they need */
     bool unpacks_late; /* decompress an input only once its rows are read: a cluster job opens most for their
                           headers */
@@ -51,6 +52,7 @@ struct tv_context {
     int64_t
         clock_seconds; /* since 1970, for the whole run; negative if SOURCE_DATE_EPOCH is no such number */
     atomic_bool has_read_clock;
+    struct tv_output_log *output_log; /* or NULL */
     const struct tv_note *notes;
     pthread_mutex_t notes_lock;
     struct tv_arena notes_arena;

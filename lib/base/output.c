@@ -8,7 +8,10 @@
 #include "base/loan.h"
 #include "base/member.h"
 #include "base/memory.h"
+#include "base/output_log.h"
 #include "base/progress.h"
+#include "base/receipt_place.h"
+#include "base/list.h"
 #include "base/relay.h"
 #include "base/sync.h"
 #include "base/target.h"
@@ -33,6 +36,7 @@
 
 struct tv_output {
     struct tv_arena arena;
+    const struct tv_context *context;
     const char *path; /* as given; NULL for standard output */
     const char *member;
     struct tv_target target;
@@ -47,6 +51,11 @@ struct tv_output {
     enum tv_durability durability;
     uint64_t n_stored; /* after compression */
     struct tv_writeback *writeback;
+
+    bool is_dry;
+    struct tv_output_log *log; /* NULL unless it is to be listed there */
+    struct sha256_ctx hash;
+    bool varies;
 
     enum tv_peer peer; /* unknown if a relay has the pipe */
     bool lends;        /* its pages to the pipe */
@@ -131,11 +140,17 @@ static tv_status open_path(struct tv_output *output, struct tv_error *err)
 static tv_status attach(struct tv_output *output, const char *path, struct tv_error *err)
 {
     if (path && strcmp(path, "-") != 0) TV_NEED(take_path(output, path), err);
+    if (output->is_dry) {
+        output->is_file = output->starts_file = true;
+        output->fd = tv_file_open("/dev/null", O_WRONLY, 0);
+        return output->fd < 0 ? fail(output, err) : TV_OK;
+    }
     TV_TRY(output->path ? open_path(output, err) : copy_descriptor(output, STDOUT_FILENO, err));
     struct stat info;
     if (fstat(output->fd, &info)) return fail(output, err);
     output->is_file = S_ISREG(info.st_mode);
     output->starts_file = output->is_file && info.st_size == 0;
+    if (!output->starts_file) output->log = NULL;
     return TV_OK;
 }
 
@@ -145,7 +160,13 @@ tv_status tv_output_open(const struct tv_context *context, const char *path, str
     *out = NULL;
     struct tv_output *output = tv_alloc(1, sizeof *output);
     TV_NEED(output, err);
-    *output = (struct tv_output){.fd = -1, .compressor.context = context, .peer = TV_PEER_FOREIGN};
+    *output = (struct tv_output){.context = context,
+                                 .fd = -1,
+                                 .compressor.context = context,
+                                 .is_dry = tv_outputs_are_dry(context),
+                                 .log = context->output_log,
+                                 .peer = TV_PEER_FOREIGN};
+    sha256_init(&output->hash);
     const tv_status status = attach(output, path, err);
     if (status == TV_OK)
         *out = output;
@@ -157,6 +178,22 @@ tv_status tv_output_open(const struct tv_context *context, const char *path, str
 void tv_output_set_durability(struct tv_output *output, enum tv_durability durability)
 {
     output->durability = durability;
+    if (durability == TV_NOT_SYNCED) tv_output_skip_log(output);
+}
+
+bool tv_outputs_are_dry(const struct tv_context *context)
+{
+    return context->output_log && context->output_log->is_dry;
+}
+
+void tv_output_skip_log(struct tv_output *output)
+{
+    output->log = NULL;
+}
+
+void tv_output_set_varying(struct tv_output *output)
+{
+    output->varies = true;
 }
 
 static tv_status write_plain(struct tv_output *output, const void *bytes, size_t n_bytes,
@@ -168,6 +205,7 @@ static tv_status write_plain(struct tv_output *output, const void *bytes, size_t
     if (for_ours) tv_handshake_end_write(output->fd);
     if (!written) return fail(output, err);
     output->n_stored += n_bytes;
+    if (output->log && n_bytes > 0) sha256_update(&output->hash, n_bytes, bytes);
     if (output->draft && output->durability != TV_NOT_SYNCED)
         tv_writeback_advance(&output->writeback, output->fd, output->n_stored);
     return TV_OK;
@@ -293,13 +331,25 @@ tv_status tv_output_finish(struct tv_output *output, struct tv_error *err)
     return close(fd) && errno != EINTR ? fail(output, err) : TV_OK;
 }
 
+static bool add_to_log(struct tv_output *output)
+{
+    struct tv_output_log *const log = output->log;
+    struct tv_written_file file = {NULL, output->n_stored, tv_hash_finish(&output->hash), output->varies};
+    if (output->path && output->target.fd != STDOUT_FILENO &&
+        !(file.path = tv_arena_text(log->arena, output->path, strlen(output->path))))
+        return false;
+    return TV_PUSH(log->arena, *log, file);
+}
+
 tv_status tv_output_commit(struct tv_output *output, struct tv_error *err)
 {
     if (output->fd >= 0) TV_TRY(tv_output_finish(output, err));
+    TV_NEED(!output->log || add_to_log(output), err);
     if (!output->draft) return TV_OK;
     const char *folder = NULL;
     if (output->durability == TV_SYNCED)
         TV_NEED(folder = tv_path_folder(&output->arena, output->target.path), err);
+    TV_TRY(tv_receipt_remove(output->context, output->path, err));
     if (!tv_draft_publish(output->draft, output->target.path)) return fail(output, err);
     if (!folder || !tv_sync_paths(&folder, 1)) return TV_OK;
     return tv_fail_errno(err, "\"%s\" is written, but its folder cannot be synced", output->path);
@@ -322,7 +372,7 @@ tv_status tv_output_save(const struct tv_context *context, const char *path, enu
 {
     struct tv_output *output = NULL;
     tv_status status = tv_output_open(context, path, &output, err);
-    if (status == TV_OK) output->durability = durability;
+    if (status == TV_OK) tv_output_set_durability(output, durability);
     if (status == TV_OK && n_bytes > 0) status = tv_output_write(output, bytes, n_bytes, err);
     if (status == TV_OK) status = tv_output_commit(output, err);
     tv_output_close(output);
@@ -336,16 +386,18 @@ uint64_t tv_output_size(const struct tv_output *output)
 
 bool tv_output_is_private(const struct tv_output *output)
 {
-    return output->draft != NULL;
+    return output->draft || (output->is_dry && output->path);
 }
 
 tv_status tv_output_restart(struct tv_output *output, struct tv_error *err)
 {
     if (output->size == 0) return TV_OK;
-    if (!output->draft) return tv_fail(err, TV_ERR_IO, "cannot take back what was already written");
+    if (!tv_output_is_private(output)) return tv_fail(err, TV_ERR_IO, "cannot take back what was already written");
     tv_compressor_reset(&output->compressor);
     tv_writeback_stop(&output->writeback);
     output->size = output->n_stored = 0;
+    sha256_init(&output->hash);
+    if (output->is_dry) return TV_OK;
     return ftruncate(output->fd, 0) || lseek(output->fd, 0, SEEK_SET) ? fail(output, err) : TV_OK;
 }
 

@@ -21,6 +21,10 @@ enum tv_durability {
 };
 /* Changes the default, which is the first, before anything is written. */
 void tv_output_set_durability(struct tv_output *output, enum tv_durability durability);
+/* See base/output_log.h. What is not synced is not logged either. */
+bool tv_outputs_are_dry(const struct tv_context *context);
+void tv_output_skip_log(struct tv_output *output);
+void tv_output_set_varying(struct tv_output *output);
 /* Writes everything, unbuffered. Gives TV_OUTPUT_CLOSED when the reader of a pipe has gone. */
 TV_MUST_CHECK tv_status tv_output_write(struct tv_output *output, const void *bytes, size_t n_bytes,
                                         struct tv_error *err);
@@ -29,7 +33,7 @@ TV_MUST_CHECK tv_status tv_output_give(struct tv_output *output, struct tv_bytes
                                        struct tv_error *err);
 /* Finishes compression and closes, so that many outputs can wait for their commit. */
 TV_MUST_CHECK tv_status tv_output_finish(struct tv_output *output, struct tv_error *err);
-/* Finishes the output if need be, and moves the file into place. */
+/* Finishes the output if need be, and moves the file into place, once its old receipt is gone. */
 TV_MUST_CHECK tv_status tv_output_commit(struct tv_output *output, struct tv_error *err);
 /* Removes what was not committed. Takes NULL. */
 void tv_output_close(struct tv_output *output);

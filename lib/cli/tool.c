@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/progress.h"
+#include "base/receipt_place.h"
 #include "base/relay.h"
 #include "cli/progress.h"
 
@@ -61,6 +62,9 @@ static tv_status run_tool(struct tv_tool *tool, const struct tv_command *command
                           struct tv_strings words, struct tv_error *err)
 {
     TV_TRY(tv_context_init(&tool->context, err));
+    /* The shell has already changed such a file. */
+    if (tool->context.settings.receipts_dir)
+        TV_TRY(tv_receipt_remove(&tool->context, tv_output_redirected_name(NULL, &tool->arena), err));
     TV_TRY(tv_invocation_parse(&tool->arena, command, words, &tool->invocation, err));
     const struct tv_common *const common = &tool->invocation.common;
     if (common->help || common->version) {

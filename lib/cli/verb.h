@@ -22,12 +22,20 @@ struct tv_lowering {
     bool is_survey; /* the stage may yet run as a process, so a pipe must be left unread */
 };
 
+/* Is told the file of each row, in order. */
+struct tv_row_placer {
+    tv_status (*place)(struct tv_row_placer *placer, const char *path, struct tv_error *err);
+};
+
 struct tv_verb {
     struct tv_command command;
     /* *out is NULL at first. TV_SCHEMA_UNKNOWN asks that the stage run as a process of its own. */
     tv_status (*lower)(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err);
     /* Optional: runs the plan in place of tv_plan_write. Such a verb gives no table, so it ends a plan. */
     tv_status (*run)(const struct tv_lowering *lowering, const struct tv_node *root, struct tv_error *err);
+    /* For one whose `run` deals every row out to files: adds steps that only say where each would go. */
+    tv_status (*place_rows)(const struct tv_lowering *lowering, const struct tv_exec *exec,
+                            struct tv_flow **flow, struct tv_row_placer *placer, struct tv_error *err);
     bool can_say_no;       /* by exit status 1, though its table is whole */
     bool drops_duplicates; /* which tv-audit why-not then gives as the reason */
 };

@@ -4,6 +4,7 @@
 #include "base/glob.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/receipt_place.h"
 #include "base/sync.h"
 #include "base/target.h"
 #include "dataset/part_record.h"
@@ -96,7 +97,7 @@ tv_status tv_part_set_add(struct tv_part_set *set, const char *path, struct tv_o
 {
     path = tv_arena_text(&set->arena, path, strlen(path));
     TV_NEED(path && tv_reserve(&set->parts, &set->capacity, set->n_parts + 1, sizeof *set->parts), err);
-    TV_TRY(make_folders(set, path, err));
+    if (!tv_outputs_are_dry(set->context)) TV_TRY(make_folders(set, path, err));
     if (open_output(set, path, out, err) != TV_OK)
         return err->status == TV_ERR_USAGE ? fail_shared(path, err) : err->status;
     set->parts[set->n_parts++] = (struct tv_part){.path = path, .output = *out};
@@ -205,6 +206,7 @@ static tv_status save_both_records(struct commit *commit, struct tv_error *err)
     tv_bytes_add(&both, commit->new_entries.data, commit->new_entries.size);
     struct tv_output *output = NULL;
     tv_status status = tv_output_open(commit->set->context, commit->record_path, &output, err);
+    if (status == TV_OK) tv_output_skip_log(output);
     if (status == TV_OK) status = tv_part_record_write(output, &both, err);
     if (status == TV_OK) status = tv_output_commit(output, err);
     tv_output_close(output);
@@ -224,6 +226,7 @@ static tv_status prepare_record(struct commit *commit, struct tv_error *err)
         return TV_OK;
     if (commit->old_entries.size > 0) TV_TRY(save_both_records(commit, err));
     TV_TRY(open_output(set, commit->record_path, &commit->record, err));
+    tv_output_skip_log(commit->record);
     return tv_part_record_write(commit->record, &commit->new_entries, err);
 }
 
@@ -251,11 +254,17 @@ static tv_status remove_stale(const struct stale_part *part, struct tv_error *er
     return tv_fail_errno(err, "cannot remove the old part \"%s\"", part->path);
 }
 
-static tv_status replace_parts(const struct commit *commit, struct tv_error *err)
+static tv_status commit_parts(const struct tv_part_set *set, struct tv_error *err)
 {
-    const struct tv_part_set *const set = commit->set;
     for (size_t i = 0; i < set->n_parts; i++)
         TV_TRY(tv_output_commit(set->parts[i].output, err));
+    return TV_OK;
+}
+
+static tv_status replace_parts(const struct commit *commit, struct tv_error *err)
+{
+    TV_TRY(tv_receipt_remove(commit->set->context, commit->place->template, err));
+    TV_TRY(commit_parts(commit->set, err));
     for (size_t i = 0; i < commit->n_stale; i++)
         TV_TRY(remove_stale(&commit->stale[i], err));
     if (commit->record) return tv_output_commit(commit->record, err);
@@ -313,6 +322,7 @@ static tv_status commit_set(struct commit *commit, struct tv_error *err)
 
 tv_status tv_part_set_commit(struct tv_part_set *set, const struct tv_part_place *place, struct tv_error *err)
 {
+    if (tv_outputs_are_dry(set->context)) return commit_parts(set, err);
     struct commit commit = {.set = set, .place = place, .err = err};
     const tv_status status = commit_set(&commit, err);
     tv_bytes_release(&commit.inputs);

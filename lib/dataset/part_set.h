@@ -22,6 +22,7 @@ TV_MUST_CHECK tv_status tv_part_set_add(struct tv_part_set *set, const char *pat
 
 /* Where the parts of any run with the same template lie. */
 struct tv_part_place {
+    const char *template;
     const char *folder;  /* empty, or ending in a slash */
     const char *pattern; /* a glob, within the folder */
     /* Judges a file that matches, and that no record vouches for, by its content. `was_part` says that one of

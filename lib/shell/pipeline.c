@@ -1,7 +1,12 @@
 /* From shell text to stages, and back. */
 #include "shell/pipeline.h"
 
+#include "base/list.h"
 #include "base/suggest.h"
+
+#include <glob.h>
+#include <locale.h>
+#include <stdlib.h>
 
 static tv_status fail_needs_shell(const struct tv_script *script, struct tv_text_span span,
                                   struct tv_error *err)
@@ -28,15 +33,43 @@ static size_t count_commands(const struct tv_shell_pipeline *pipeline)
     return count;
 }
 
+static bool add_word(struct tv_arena *arena, struct tv_stage *stage, const char *word, struct tv_pipeline *side)
+{
+    if (!word || !tv_list_reserve(arena, (void *)&stage->sides, stage->words.count, sizeof(struct tv_pipeline *)))
+        return false;
+    stage->sides[stage->words.count] = side;
+    return TV_PUSH(arena, stage->words, word);
+}
+
+static int collate(const void *a, const void *b, void *locale)
+{
+    return strcoll_l(*(char *const *)a, *(char *const *)b, locale);
+}
+
+/* As the user's shell would, whose order is that of the locale. */
+static bool add_matches(struct tv_arena *arena, struct tv_stage *stage, const char *pattern)
+{
+    glob_t found = {0};
+    bool is_done = glob(pattern, GLOB_NOCHECK, NULL, &found) == 0;
+    const locale_t locale = newlocale(LC_COLLATE_MASK, "", NULL);
+    if (is_done && locale) qsort_r((void *)found.gl_pathv, found.gl_pathc, sizeof(char *), collate, locale);
+    if (locale) freelocale(locale);
+    for (size_t i = 0; is_done && i < found.gl_pathc; i++)
+        is_done = add_word(arena, stage, tv_arena_printf(arena, "%s", found.gl_pathv[i]), NULL);
+    globfree(&found);
+    return is_done;
+}
+
 static tv_status read_word(struct tv_arena *arena, const struct tv_script *script,
                            const struct tv_shell_word *word, struct tv_stage *stage, struct tv_error *err)
 {
-    const size_t at = stage->words.count++;
-    stage->words.at[at] = word->literal;
-    if (word->literal) return TV_OK;
+    if (word->literal || (word->pattern && script->expands_globs)) {
+        TV_NEED(word->literal ? add_word(arena, stage, word->literal, NULL) : add_matches(arena, stage, word->pattern), err);
+        return TV_OK;
+    }
     if (!word->side) return fail_needs_shell(script, word->span, err);
-    struct tv_pipeline *const side = stage->sides[at] = TV_NEW(arena, struct tv_pipeline);
-    TV_NEED(side, err);
+    struct tv_pipeline *const side = TV_NEW(arena, struct tv_pipeline);
+    TV_NEED(side && add_word(arena, stage, "", side), err);
     TV_TRY(tv_pipeline_from_commands(arena, script, word->side->commands, count_commands(word->side), side,
                                      err));
     return side->input || side->output ? fail_needs_shell(script, word->span, err) : TV_OK;
@@ -47,15 +80,9 @@ static tv_status read_stage(struct tv_arena *arena, const struct tv_script *scri
                             struct tv_error *err)
 {
     const char *const name = tv_shell_command_name(command);
-    if (!command->simple || command->appends || !*name) return fail_needs_shell(script, command->span, err);
+    if (!command->simple || command->appends || command->messages.end > 0 || !*name) return fail_needs_shell(script, command->span, err);
     stage->verb = tv_verb_named(name);
     if (!stage->verb) return fail_not_a_verb(name, err);
-    size_t n_words = 0;
-    for (const struct tv_shell_word *word = command->words->next; word; word = word->next)
-        n_words++;
-    stage->words.at = tv_arena_array(arena, n_words, sizeof *stage->words.at);
-    stage->sides = tv_arena_array(arena, n_words, sizeof(struct tv_pipeline *));
-    TV_NEED(stage->words.at && stage->sides, err);
     for (const struct tv_shell_word *word = command->words->next; word; word = word->next)
         TV_TRY(read_word(arena, script, word, stage, err));
     return TV_OK;
@@ -80,15 +107,28 @@ tv_status tv_pipeline_from_commands(struct tv_arena *arena, const struct tv_scri
     return TV_OK;
 }
 
-tv_status tv_pipeline_parse(struct tv_arena *arena, const char *text, struct tv_pipeline *out,
-                            struct tv_error *err)
+static tv_status parse(struct tv_arena *arena, const char *text, bool expands_globs, struct tv_pipeline *out,
+                       struct tv_error *err)
 {
     struct tv_script script;
     TV_TRY(tv_script_scan(arena, text, &script, err));
+    script.expands_globs = expands_globs;
     if (!script.pipelines) return tv_fail(err, TV_ERR_USAGE, "the pipeline is empty");
     if (!script.only) return fail_needs_shell(&script, (struct tv_text_span){0, strlen(text)}, err);
     return tv_pipeline_from_commands(arena, &script, script.only->commands, count_commands(script.only), out,
                                      err);
+}
+
+tv_status tv_pipeline_parse(struct tv_arena *arena, const char *text, struct tv_pipeline *out,
+                            struct tv_error *err)
+{
+    return parse(arena, text, false, out, err);
+}
+
+tv_status tv_pipeline_parse_with_globs(struct tv_arena *arena, const char *text, struct tv_pipeline *out,
+                                       struct tv_error *err)
+{
+    return parse(arena, text, true, out, err);
 }
 
 struct tv_pipeline tv_pipeline_part(const struct tv_pipeline *pipeline, size_t first, size_t n_stages)

@@ -26,6 +26,7 @@ struct tv_pipeline {
     size_t n_before;    /* commands ahead of it in the shell's pipeline, for labels */
     const char *input;  /* the file of `<`, or NULL */
     const char *output; /* the file of `>`, or NULL */
+    const char *globs;  /* or NULL: the patterns that a shell has expanded into its words, one to a line */
 
     /* Set by lowering: all stages by their nodes' `stage` less one. A side's come before its reader. */
     size_t n_numbered;
@@ -36,6 +37,9 @@ struct tv_pipeline {
  * shell could do, such as a variable, a glob or another program, is an error that names it. */
 TV_MUST_CHECK tv_status tv_pipeline_parse(struct tv_arena *arena, const char *text, struct tv_pipeline *out,
                                           struct tv_error *err);
+/* The same, but a glob outside quotes stands for its files. */
+TV_MUST_CHECK tv_status tv_pipeline_parse_with_globs(struct tv_arena *arena, const char *text,
+                                                     struct tv_pipeline *out, struct tv_error *err);
 /* The same for so many commands that have been scanned. */
 TV_MUST_CHECK tv_status tv_pipeline_from_commands(struct tv_arena *arena, const struct tv_script *script,
                                                   const struct tv_shell_command *first, size_t n_commands,

@@ -13,6 +13,11 @@ struct tv_run {
     struct tv_text_span span;
     bool has_sides;
     bool comes_first; /* nothing runs before it that could change a file or the folder */
+
+    /* Only where the script keeps receipts. */
+    const struct tv_shell_command *tee;       /* the `tee FILE` after it, or NULL */
+    bool is_read_back;                        /* by the next run, which comes straight after that */
+    const struct tv_shell_command *teed_from; /* that run's */
 };
 
 /* Why a verb's name in this script might not be the verb, or its stages might be watched; else NULL. */

@@ -104,6 +104,8 @@ static const char *take_redirection(struct tv_scanner *scanner, bool *numbered)
 static tv_status scan_redirection(struct tv_scanner *scanner, const char *arrow, bool numbered,
                                   struct tv_shell_command *command)
 {
+    const size_t start = command->span.end + strspn(scanner->script->text + command->span.end, " \t");
+    const bool moves_messages = strncmp(scanner->script->text + start, "2>", 2) == 0;
     struct tv_shell_word *target;
     skip_blanks(scanner);
     TV_TRY(tv_scan_word(scanner, &target));
@@ -113,6 +115,8 @@ static tv_status scan_redirection(struct tv_scanner *scanner, const char *arrow,
     } else if (!numbered && !command->output && (appends || strcmp(arrow, ">") == 0)) {
         command->output = target;
         command->appends = appends;
+    } else if (moves_messages && command->messages.end == 0) {
+        command->messages = (struct tv_text_span){start, target->span.end};
     } else {
         command->simple = false;
     }

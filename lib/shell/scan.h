@@ -17,6 +17,8 @@ struct tv_shell_word {
     struct tv_shell_word *next;
     struct tv_text_span span;
     const char *literal;            /* its value; NULL if the shell would expand it */
+    const char *pattern;            /* its value as a glob, if nothing but that expands */
+    bool has_wildcard;              /* outside quotes */
     struct tv_shell_pipeline *side; /* if the word is `<(...)` around one pipeline and nothing else */
 };
 
@@ -27,6 +29,7 @@ struct tv_shell_command {
     const struct tv_shell_word *input;  /* after `<` */
     const struct tv_shell_word *output; /* after `>` or `>>` */
     bool appends;
+    struct tv_text_span messages; /* a redirection of standard error alone; empty if it has none */
     bool simple; /* it has words and those redirections, and nothing else */
 };
 
@@ -41,6 +44,8 @@ struct tv_script {
     struct tv_shell_pipeline *pipelines;
     struct tv_shell_pipeline *only; /* if the text is one pipeline and nothing else */
     bool defines_tool;              /* it has a function whose name begins with "tv-" */
+    bool keeps_receipts;            /* set by the caller: runs are to take in all that a receipt needs */
+    bool expands_globs;             /* set by the caller: tv_pipeline_from_commands stands in for the shell */
 };
 
 /* Text that it cannot follow is TV_ERR_SYNTAX. The result borrows the text. */

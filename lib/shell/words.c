@@ -6,7 +6,8 @@
 
 struct value {
     struct tv_bytes bytes;
-    bool expands;
+    bool expands; /* other than by wildcards */
+    size_t n_wildcards;
 };
 
 static bool is_one_of(char c, const char *set)
@@ -88,7 +89,9 @@ static tv_status scan_part(struct tv_scanner *scanner, struct value *value)
     if (is_one_of(*scanner->at, "$`")) return scan_expansion(scanner, false, value);
     if (*scanner->at == '\\' && scanner->at[1])
         scanner->at++;
-    else if (is_one_of(*scanner->at, "*?[{~"))
+    else if (is_one_of(*scanner->at, "*?["))
+        value->n_wildcards++;
+    else if (is_one_of(*scanner->at, "{~"))
         value->expands = true;
     tv_bytes_add_char(&value->bytes, *scanner->at++);
     return TV_OK;
@@ -137,9 +140,17 @@ static tv_status scan_parts(struct tv_scanner *scanner, struct tv_shell_word *wo
         }
     }
     word->span.end = tv_scan_offset(scanner);
+    word->has_wildcard = value->n_wildcards > 0;
     if (value->expands) return TV_OK;
-    word->literal = tv_bytes_keep(&value->bytes, scanner->arena);
-    TV_NEED(word->literal, scanner->err);
+    const char *const text = tv_bytes_keep(&value->bytes, scanner->arena);
+    TV_NEED(text, scanner->err);
+    size_t n_special = 0;
+    for (const char *c = text; *c; c++)
+        n_special += is_one_of(*c, "*?[\\");
+    if (!word->has_wildcard)
+        word->literal = text;
+    else if (n_special == value->n_wildcards) /* none of them was quoted */
+        word->pattern = text;
     return TV_OK;
 }
 

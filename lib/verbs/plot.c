@@ -101,6 +101,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     const struct tv_invocation *const invocation = lowering->invocation;
     const struct plot_args *const args = invocation->args;
     struct plot_spec spec = {0};
+    lowering->invocation->common.destination.path = args->path;
     TV_TRY(tv_lower_operands(lowering, 1, SIZE_MAX, "a kind of plot", err));
     TV_TRY(parse_kind(invocation->operands.at[0], &spec.kind, err));
     const size_t n_axes = spec.kind == TV_CHART_HIST ? 1 : 2;

@@ -5,6 +5,7 @@
 #include "dataset/naming.h"
 #include "dataset/part_set.h"
 #include "dataset/template.h"
+#include "exec/visit.h"
 #include "format/xlsx/package.h"
 #include "plan/bind.h"
 #include "plan/compute.h"
@@ -299,7 +300,8 @@ static bool is_input(struct tv_context *context, const char *path, struct tv_byt
 static tv_status save_workbook(const struct splitting *splitting, const char *template, struct tv_error *err)
 {
     TV_AUTO_BYTES struct tv_bytes inputs = {0};
-    if (is_input(splitting->lowering->plan->context, template, &inputs)) {
+    struct tv_context *const context = splitting->lowering->plan->context;
+    if (!tv_outputs_are_dry(context) && is_input(context, template, &inputs)) {
         tv_fail(err, TV_ERR_USAGE, "the workbook of \"%s\" is an input, and the parts would overwrite it",
                 template);
         return tv_hint(err, "write them to another workbook");
@@ -344,12 +346,45 @@ static tv_status run(const struct tv_lowering *lowering, const struct tv_node *r
                                   .lowering = lowering,
                                   .write = ((const struct split_args *)lowering->invocation->args)->write,
                                   .parts.context = lowering->plan->context,
-                                  .place = {.looks_like_part = looks_like_part, .state = &splitting}};
+                                  .place = {.template = lowering->invocation->operands.at[0], .looks_like_part = looks_like_part, .state = &splitting}};
     const tv_status status = split_plan(&splitting, root, err);
     tv_part_set_release(&splitting.parts);
     tv_xlsx_package_free(splitting.write.workbook);
     if (status != TV_OK && err->stage == 0) err->stage = lowering->stage;
     return status;
+}
+
+struct placing {
+    struct namer namer;
+    struct tv_count rows_per_part;
+    uint64_t n_rows;
+    struct tv_row_placer *placer;
+};
+
+static tv_status place_batch(void *state, struct tv_batch *batch, struct tv_error *err)
+{
+    struct placing *const placing = state;
+    TV_AUTO_ARENA struct tv_arena arena = {0};
+    for (size_t i = 0; i < batch->n_selected; i++, placing->n_rows++) {
+        const size_t number = placing->rows_per_part.given ? placing->n_rows / placing->rows_per_part.value : 0;
+        const char *const path = name_file(&placing->namer, &arena, batch, tv_batch_row(batch, i), number + 1);
+        TV_NEED(path, err);
+        TV_TRY(placing->placer->place(placing->placer, path, err));
+    }
+    return TV_OK;
+}
+
+static tv_status place_rows(const struct tv_lowering *lowering, const struct tv_exec *exec,
+                            struct tv_flow **flow, struct tv_row_placer *placer, struct tv_error *err)
+{
+    const struct split_args *const args = lowering->invocation->args;
+    struct placing *const placing = TV_NEW(exec->arena, struct placing);
+    TV_NEED(placing, err);
+    *placing = (struct placing){.rows_per_part = args->n_rows, .placer = placer};
+    TV_TRY(make_namer(lowering, exec, flow, &placing->namer, err));
+    return tv_flow_visit(
+        exec, flow,
+        (struct tv_visit){place_batch, placing, TV_ACCEPTS_SELECTION | TV_ACCEPTS_ENCODED, .ordered = true}, err);
 }
 
 static tv_status lower(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err)
@@ -360,6 +395,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
         return tv_fail(err, TV_ERR_USAGE, "give either --by COLS or --rows N");
     if (args->n_rows.given && args->n_rows.value == 0)
         return tv_fail(err, TV_ERR_USAGE, "--rows must be at least 1");
+    lowering->invocation->common.destination.path = lowering->invocation->operands.at[0];
     return tv_lower_input(lowering, out, err);
 }
 
@@ -374,4 +410,5 @@ const struct tv_verb tv_verb_split = {
                 .operands = TV_FILE_OPERANDS},
     .lower = lower,
     .run = run,
+    .place_rows = place_rows,
 };

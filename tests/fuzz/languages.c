@@ -59,6 +59,7 @@ static void fuse_runs(struct tv_arena *arena, const char *text)
     struct tv_edits edits = {0};
     struct tv_error err;
     if (tv_script_scan(arena, text, &script, &err) != TV_OK || tv_script_doubt(&script)) return;
+    script.keeps_receipts = strlen(text) % 2;
     REQUIRE(tv_script_runs(arena, &script, &runs, &err) == TV_OK);
     for (const struct tv_run *run = runs; run; run = run->next)
         REQUIRE(tv_run_fuse(arena, &script, run, "fused", "MARK", &edits, &err) == TV_OK);

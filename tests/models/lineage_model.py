@@ -1,6 +1,6 @@
 """Holds why, why-not and receipts against a plain model, on seeded tables and pipelines.
 
-    lineage_model.py traces|receipts FIRST_SEED COUNT
+    lineage_model.py traces|chains|receipts FIRST_SEED COUNT
 
 A row of the model is (k, x, the set of input rows behind it). Every stage gives the columns k and x.
 """
@@ -140,19 +140,40 @@ def run(rng, *words, status=0):
     return list(csv.reader(done.stdout.splitlines()))[1:]
 
 
+def ask(rng, rows, files, why, target):
+    """why(number) gives the operands that name a row of the result, and target those that name the result."""
+    for number, row in rng.sample(list(enumerate(rows, 1)), min(3, len(rows))):
+        found = run(rng, "tv-audit", "why", *why(number), "--to", "csv")
+        assert sorted((path, int(place)) for path, place in found) == sorted(row[2]), why(number)
+    for path, place in rng.sample(sorted(behind(sum(files.values(), []))), 3):
+        found = run(rng, "tv-audit", "why-not", f"{path}:{place}", target, "--to", "csv")
+        reached = [["reached", str(number)] for number, row in enumerate(rows, 1) if (path, place) in row[2]]
+        if reached:
+            assert [line[:2] for line in found] == reached, (target, path, place)
+        else:
+            assert found and all(line[0] == "dropped" and line[5] for line in found), (target, path, place)
+
+
 def traces(rng):
     written, rows, files = pipeline(rng)
     assert run(rng, "bash", "-c", written + " --to csv") == text(rows), written
-    for number, row in rng.sample(list(enumerate(rows, 1)), min(3, len(rows))):
-        found = run(rng, "tv-audit", "why", str(number), written, "--to", "csv")
-        assert sorted((path, int(place)) for path, place in found) == sorted(row[2]), (written, number)
-    for path, place in rng.sample(sorted(behind(sum(files.values(), []))), 3):
-        found = run(rng, "tv-audit", "why-not", f"{path}:{place}", written, "--to", "csv")
-        reached = [["reached", str(number)] for number, row in enumerate(rows, 1) if (path, place) in row[2]]
-        if reached:
-            assert [line[:2] for line in found] == reached, (written, path, place)
-        else:
-            assert found and all(line[0] == "dropped" and line[5] for line in found), (written, path, place)
+    ask(rng, rows, files, lambda number: [str(number), written], written)
+
+
+def chains(rng):
+    """The same pipeline, cut into recipes that meet in files."""
+    written, rows, files = pipeline(rng)
+    script, *stages = written.split(" | ")
+    for number, stage in enumerate(stages):
+        path = f"step{number}.{rng.choice(['tv', 'parquet', 'arrow', 'tv.zst'])}"
+        cuts = [f" -o {path}; tv-read {path} | ", f" | tee kept{number}.tv | ", " 2>> log | ", " | "]
+        script += rng.choice(cuts) + stage
+    os.environ["TV_RECEIPTS"] = "receipts"
+    print(script)
+    run(rng, "tv-plan", "-c", script + " -o out.parquet")
+    assert run(rng, "tv-write", "-i", "out.parquet") == text(rows)
+    run(rng, "tv-audit", "verify", "out.parquet", "--to", "csv")
+    ask(rng, rows, files, lambda number: [f"out.parquet:{number}"], "out.parquet")
 
 
 def receipts(rng):
@@ -160,7 +181,7 @@ def receipts(rng):
     for receipt in ("first.json", "second.json"):
         run(rng, "tv-plan", "--run", "--receipt", receipt, written + " -o out.csv")
     assert Path("first.json").read_bytes() == Path("second.json").read_bytes(), written
-    assert run(rng, "tv-audit", "verify", "first.json", "--to", "csv")[-1][:3] == ["output", "digest", "true"]
+    assert run(rng, "tv-audit", "verify", "first.json", "--to", "csv")[-1][:3] == ["output", "out.csv", "true"]
     path, rows = rng.choice(list(files.items()))
     changed = rng.randrange(len(rows))
     rows[changed] = (rows[changed][0], 9)
@@ -171,4 +192,4 @@ def receipts(rng):
 
 if __name__ == "__main__":
     for seed in range(int(sys.argv[2]), int(sys.argv[2]) + int(sys.argv[3])):
-        {"traces": traces, "receipts": receipts}[sys.argv[1]](random.Random(seed))
+        {"traces": traces, "chains": chains, "receipts": receipts}[sys.argv[1]](random.Random(seed))

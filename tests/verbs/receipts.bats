@@ -27,6 +27,7 @@ differs() {
     receipt "tv-read t.csv | tv-filter 'x > 1' | tv-group --by k -o out.parquet"
     member "*r['inputs'][0].values()" | gives "t.csv 16 $(sha256sum < t.csv | cut -c 1-64)"
     member "[(s['rows_in'], s['rows_out']) for s in r['stages']]" | gives '[(3, 3), (3, 2), (2, 2)]'
+    member "*r['outputs'][0].values()" | gives "out.parquet $(wc -c < out.parquet) $(sha256sum < out.parquet | cut -c 1-64)"
     tv-audit digest -i out.parquet --to csv | gives digest "$(member "r['digest']")"
 }
 
@@ -43,8 +44,11 @@ differs() {
 
 @test "verify writes no output and runs no other program" {
     receipt 'tv-write -o out.csv < t.csv'
-    rm out.csv
+    touch -d 2020-01-01 out.csv
     tv-audit verify r.json > /dev/null
+    [[ $(date -r out.csv +%Y) == 2020 ]]
+    rm out.csv
+    differs file out.csv
     sed -i 's/"pipeline": "/&touch out.csv; /' r.json
     fails 2 'only a shell' 'tv-audit verify r.json'
     [[ ! -e out.csv ]]
@@ -75,9 +79,10 @@ differs() {
     receipt
     verify() { fails 2 "$1" "sed '$2' r.json | tv-audit verify -"; }
     verify 'line [0-9]+ is not JSON' '/^}/d'
-    verify 'version 2, and this release reads version 1' 's/receipt": 1/receipt": 2/'
+    verify 'version 3, and this release reads versions 1 to 2' 's/receipt": 2/receipt": 3/'
     verify '"pipeline" is missing' '/"pipeline"/d'
     verify '"bytes" is missing or has the wrong kind' 's/"bytes": 16/"bytes": 1.5/'
+    cp t.csv u.csv
     verify 'its inputs are not those of its pipeline' 's/"path": "t/"path": "u/'
     fails 2 '"tidyview_receipt" is missing' "echo '[]' | tv-audit verify -"
 }
@@ -87,7 +92,7 @@ differs() {
     tv-write -i table.tv | diff table.csv -
     tv-write < <(cat table.tv) | diff table.csv -
     tv-filter 'id >= 11' -i table.tv | tv-select id --to csv | gives id 11 12
-    tv-audit verify receipt.json > /dev/null
+    tv-audit verify receipt.json 2>&1 > /dev/null | grep -q 'holds no hash of the output'
 }
 
 @test "where only the release can have changed a result, verify says so" {

@@ -1,14 +1,10 @@
 /* Stages that share one plan, run in this process. */
 #include "audit/receipt/receipt.h"
-#include "audit/rerun.h"
 #include "base/escape.h"
 #include "base/progress.h"
 #include "tv-plan/planner.h"
 
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 void tv_planner_allow_rewrites(struct tv_plan *plan, const struct tv_pipeline *pipeline)
@@ -48,57 +44,38 @@ static tv_status apply_settings(struct tv_tool *tool, const struct tv_pipeline *
     return TV_OK;
 }
 
-/* An absolute path as it would be typed in this folder. Takes NULL. */
-static const char *from_here(const char *path)
-{
-    char folder[PATH_MAX];
-    if (!path || !getcwd(folder, sizeof folder)) return path;
-    const size_t length = strlen(folder);
-    return strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length + 1 : path;
-}
-
-/* Where the shell has opened a file as standard input, a receipt needs that file's name. */
-static tv_status name_standard_input(struct tv_plan *plan, struct tv_pipeline *pipeline, struct tv_error *err)
-{
-    struct stat info;
-    char path[PATH_MAX];
-    /* --source-column would show the name in the result. */
-    if (pipeline->input || pipeline->stages->lowering.invocation->common.read.source_column ||
-        fstat(STDIN_FILENO, &info) != 0 || !S_ISREG(info.st_mode) || info.st_nlink == 0 ||
-        lseek(STDIN_FILENO, 0, SEEK_CUR) != 0 || !realpath("/dev/stdin", path))
-        return TV_OK;
-    struct tv_strings files;
-    TV_TRY(tv_plan_files(plan->arena, tv_pipeline_last(pipeline)->node, &files, err));
-    for (size_t i = 0; i < files.count; i++) {
-        if (strcmp(files.at[i], "-") != 0) continue;
-        TV_NEED(pipeline->input = tv_arena_printf(plan->arena, "%s", from_here(path)), err);
-        return tv_pipeline_lower(plan, pipeline, NULL, err);
-    }
-    return TV_OK;
-}
-
 /* Leaves *path NULL if the run is to have no receipt. */
-static tv_status choose_receipt(struct tv_tool *tool, struct tv_plan *plan, struct tv_pipeline *pipeline,
+static tv_status choose_receipt(struct tv_tool *tool, const struct tv_pipeline *pipeline,
                                 const char **path, struct tv_error *err)
 {
     const struct tv_planner_args *const args = tool->invocation.args;
-    const char *const folder = getenv("TV_RECEIPTS");
+    const char *output = NULL;
     *path = args->receipt;
-    if (*path) {
-        TV_TRY(name_standard_input(plan, pipeline, err));
-        return tv_receipt_check(pipeline, err);
-    }
-    if (!folder || !*folder) return TV_OK;
-    const char *output = tv_pipeline_last(pipeline)->lowering.invocation->common.destination.path;
-    if (!output || strcmp(output, "-") == 0)
-        output = from_here(tv_output_redirected_name(NULL, &tool->arena));
-    if (!output) return TV_OK;
-    TV_TRY(name_standard_input(plan, pipeline, err));
-    if (tv_receipt_check(pipeline, err) == TV_OK)
-        return tv_receipt_path(&tool->arena, folder, output, path, err);
+    if (!*path && !tool->context.settings.receipts_dir) return TV_OK;
+    TV_TRY(tv_receipt_output(&tool->arena, pipeline, &output, err));
+    if (!*path && !output) return TV_OK;
+    if (*path) return tv_receipt_check(pipeline, NULL, err);
+    if (tv_receipt_check(pipeline, output, err) == TV_OK)
+        return tv_receipt_make_place(&tool->arena, tool->context.settings.receipts_dir, output, path, err);
     if (err->status == TV_ERR_MEMORY) return err->status;
     tv_note(&tool->context, "no receipt for %s: %s", output, err->message);
     return TV_OK;
+}
+
+struct jobs {
+    const struct tv_tool *tool;
+    struct tv_bytes *report;
+};
+
+static tv_status run_in_jobs(void *state, struct tv_plan *plan, const struct tv_pipeline *pipeline,
+                             struct tv_error *err)
+{
+    const struct jobs *const jobs = state;
+    const struct tv_node *root = NULL;
+    tv_planner_allow_rewrites(plan, pipeline);
+    TV_TRY(tv_plan_prepare(plan, tv_pipeline_last(pipeline)->node, &root, err));
+    const struct tv_cluster cluster = tv_planner_cluster(jobs->tool, plan, pipeline, root);
+    return tv_cluster_run(&cluster, jobs->report, err);
 }
 
 static tv_status run_plan(struct tv_tool *tool, struct tv_plan *plan, struct tv_pipeline *pipeline,
@@ -107,19 +84,18 @@ static tv_status run_plan(struct tv_tool *tool, struct tv_plan *plan, struct tv_
     const struct tv_planner_args *const args = tool->invocation.args;
     const struct tv_stage *const last = tv_pipeline_last(pipeline);
     const bool in_jobs = args->cluster.on || args->cluster.job;
-    const char *receipt = NULL;
+    struct jobs jobs = {tool, report};
+    struct tv_receipt_request receipt = {
+        .has_digest = args->receipt != NULL, .run = in_jobs ? run_in_jobs : NULL, .state = &jobs};
     TV_TRY(apply_settings(tool, pipeline, err));
-    if (!in_jobs) TV_TRY(choose_receipt(tool, plan, pipeline, &receipt, err));
-    if (receipt) return tv_receipt_run(plan, pipeline, receipt, err);
+    if (!args->cluster.job) TV_TRY(choose_receipt(tool, pipeline, &receipt.path, err));
+    if (receipt.path) return tv_receipt_run(plan, pipeline, &receipt, err);
+    if (in_jobs) return run_in_jobs(&jobs, plan, pipeline, err);
     tv_planner_allow_rewrites(plan, pipeline);
     plan->optimizing.for_jobs = in_jobs;
     /* A profile is of the stages as they were written. */
-    plan->takes_demand = !in_jobs && !plan->profile && !tool->context.settings.without_demand;
-    if (!in_jobs) return tv_verb_run(last->verb, &last->lowering, last->node, err);
-    const struct tv_node *root = NULL;
-    TV_TRY(tv_plan_prepare(plan, last->node, &root, err));
-    const struct tv_cluster cluster = tv_planner_cluster(tool, plan, pipeline, root);
-    return tv_cluster_run(&cluster, report, err);
+    plan->takes_demand = !plan->profile && !tool->context.settings.without_demand;
+    return tv_verb_run(last->verb, &last->lowering, last->node, err);
 }
 
 /* A stage whose table is whole though it says no sets the status as it would in a shell's pipeline. */

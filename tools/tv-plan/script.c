@@ -1,7 +1,10 @@
 /* Shell text is run by bash, in which each run of verbs has become one call back to tv-plan --stages. */
+#include "audit/rerun.h"
+#include "base/path.h"
 #include "tv-plan/planner.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -73,11 +76,17 @@ static const char *new_mark(struct tv_arena *arena)
     return tv_arena_printf(arena, "--pipe-%d-%" PRIx64, (int)getpid(), tv_clock_nanoseconds());
 }
 
-/* A lone command is as fast as it can be, so it goes through tv-plan only to be reported on or divided. */
-static bool wants_lone_commands(const struct tv_planner_args *args)
+static bool keeps_receipts(const struct tv_tool *tool)
 {
-    const char *const receipts = getenv("TV_RECEIPTS");
-    return args->profile || args->receipt || args->cluster.on || (receipts && *receipts);
+    const struct tv_planner_args *const args = tool->invocation.args;
+    return args->receipt || tool->context.settings.receipts_dir;
+}
+
+/* A lone command is as fast as it can be, so it goes through tv-plan only to be reported on or divided. */
+static bool wants_lone_commands(const struct tv_tool *tool)
+{
+    const struct tv_planner_args *const args = tool->invocation.args;
+    return args->profile || args->cluster.on || keeps_receipts(tool);
 }
 
 static tv_status fail_not_one_plan(const char *reason, struct tv_error *err)
@@ -111,6 +120,27 @@ static tv_status run_with_pipes(struct tv_tool *tool, const struct tv_pipeline *
     return exec_bash(tool, commands, (struct tv_strings){0}, err);
 }
 
+/* Where the shell has opened a file as standard input, a receipt needs that file's name. */
+static tv_status name_standard_input(struct tv_plan *plan, struct tv_pipeline *pipeline, struct tv_error *err)
+{
+    struct stat info;
+    char path[PATH_MAX];
+    const struct tv_stage *const first = pipeline->stages;
+    /* --source-column would show the name in the result. */
+    if (pipeline->input || !first->node || first->lowering.invocation->common.read.source_column ||
+        fstat(STDIN_FILENO, &info) != 0 || !S_ISREG(info.st_mode) || info.st_nlink == 0 ||
+        lseek(STDIN_FILENO, 0, SEEK_CUR) != 0 || !realpath("/dev/stdin", path))
+        return TV_OK;
+    struct tv_strings files;
+    TV_TRY(tv_plan_files(plan->arena, first->node, &files, err));
+    for (size_t i = 0; i < files.count; i++) {
+        if (strcmp(files.at[i], "-") != 0) continue;
+        TV_NEED(pipeline->input = tv_arena_printf(plan->arena, "%s", tv_path_from_here(path)), err);
+        return tv_pipeline_survey(plan, pipeline, NULL, err);
+    }
+    return TV_OK;
+}
+
 static tv_status run_pipeline(struct tv_tool *tool, struct tv_pipeline *pipeline, struct tv_error *err)
 {
     const struct tv_planner_args *const args = tool->invocation.args;
@@ -119,6 +149,8 @@ static tv_status run_pipeline(struct tv_tool *tool, struct tv_pipeline *pipeline
     *plan = (struct tv_plan){.context = &tool->context, .arena = &tool->arena};
     TV_TRY(args->receipt ? tv_pipeline_lower(plan, pipeline, NULL, err)
                          : tv_pipeline_survey(plan, pipeline, NULL, err));
+    if (keeps_receipts(tool) && !args->cluster.on && !args->cluster.job)
+        TV_TRY(name_standard_input(plan, pipeline, err));
     if (tv_pipeline_barrier(pipeline)) return run_with_pipes(tool, pipeline, err);
     return tv_planner_run_fused(tool, plan, pipeline, err);
 }
@@ -145,7 +177,7 @@ static tv_status fuse_runs(struct tv_tool *tool, const struct tv_script *script,
     TV_NEED(mark, err);
     struct tv_edits edits = {0};
     for (const struct tv_run *run = runs; run; run = run->next) {
-        if (run->n_commands == 1 && !run->has_sides && !wants_lone_commands(tool->invocation.args)) continue;
+        if (run->n_commands == 1 && !run->has_sides && !wants_lone_commands(tool)) continue;
         const char *call = NULL;
         TV_TRY(call_back(tool, run->n_before, mark, &call, err));
         TV_TRY(tv_run_fuse(&tool->arena, script, run, call, mark, &edits, err));
@@ -159,7 +191,7 @@ static tv_status run_as_typed(struct tv_tool *tool, const char *text, struct tv_
 {
     const struct tv_planner_args *const args = tool->invocation.args;
     if (args->receipt) return fail_not_one_plan(reason, err);
-    if (wants_lone_commands(args) && !tool->invocation.common.quiet)
+    if (wants_lone_commands(tool) && !tool->invocation.common.quiet)
         (void)fprintf(stderr, "tv-plan: note: this runs as typed, in bash alone: %s\n", reason);
     struct stat status;
     const bool rereadable = args->file && stat(args->file, &status) == 0 && S_ISREG(status.st_mode);
@@ -198,6 +230,7 @@ tv_status tv_planner_run_text(struct tv_tool *tool, const char *text, struct tv_
         return run_pipeline(tool, &pipeline, err);
     }
     struct tv_run *runs = NULL;
+    script.keeps_receipts = keeps_receipts(tool);
     TV_TRY(tv_script_runs(&tool->arena, &script, &runs, err));
     if (args->receipt && (!runs || runs->next))
         return fail_not_one_plan(runs ? "this has several" : "this has none", err);

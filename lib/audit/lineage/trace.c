@@ -15,11 +15,11 @@ static tv_status pass_on(const struct tv_node *node, const struct tv_build *buil
 
 static struct tv_traits traits_of_result(const struct tv_node *node)
 {
-    (void)node;
-    return (struct tv_traits){.uses_named_columns = true, .lineage = TV_LINEAGE_POSITION};
+    const bool places_rows = node->spec != NULL;
+    return (struct tv_traits){.uses_named_columns = !places_rows, .lineage = TV_LINEAGE_POSITION};
 }
 
-/* The root of a plan whose rows are only counted. */
+/* The root of a plan whose rows are only counted. It has a spec if the last stage needs their columns too. */
 static const struct tv_node_class result_node = {
     .name = "result", .traits = traits_of_result, .build = pass_on};
 
@@ -35,6 +35,7 @@ static void begin(struct tv_observer *observer)
     struct tv_trace *const trace = (struct tv_trace *)observer;
     trace->n_scans_built = 0;
     trace->n_tables = trace->result + 1;
+    if (trace->placer) trace->forget_places(trace->placer);
 }
 
 static tv_status build(struct tv_observer *observer, const struct tv_node *node, const struct tv_build *build,
@@ -55,6 +56,9 @@ static tv_status build(struct tv_observer *observer, const struct tv_node *node,
     TV_TRY(tv_traced_build(&trace->rerun.plan, traced, build, out, err));
     if (is_scan || traced->links.kind != TV_LINK_NONE)
         TV_TRY(tv_flow_identify(build->exec, out, &trace->marks, table, err));
+    const struct tv_stage *const last = tv_pipeline_last(&trace->rerun.pipeline);
+    if (table == trace->result && trace->placer)
+        TV_TRY(last->verb->place_rows(&last->lowering, build->exec, out, trace->placer, err));
     return watcher ? watcher->after(watcher, table, build->exec, out, err) : TV_OK;
 }
 
@@ -63,7 +67,7 @@ static tv_status add_files(struct tv_trace *trace, const struct tv_node *scan, s
     const struct tv_strings paths = tv_node_dataset(scan)->paths;
     for (uint64_t i = 0, n_before = 0; i < paths.count; i++) {
         struct tv_traced_file file = {paths.at[i], scan, trace->result, n_before, UINT64_MAX};
-        if (i + 1 < paths.count) TV_TRY(tv_traced_file_count(trace, &file, &file.n_rows, err));
+        if (i + 1 < paths.count) TV_TRY(tv_traced_file_count(trace->rerun.plan.context, &file, &file.n_rows, err));
         TV_NEED(TV_PUSH(trace->rerun.plan.arena, trace->files, file), err);
         n_before += file.n_rows;
     }
@@ -75,7 +79,8 @@ static tv_status add_files(struct tv_trace *trace, const struct tv_node *scan, s
 static tv_status prepare(struct tv_trace *trace, struct tv_error *err)
 {
     struct tv_plan *const plan = &trace->rerun.plan;
-    const struct tv_node result = {&result_node, NULL, trace->rerun.root->stage, 1,
+    const struct tv_verb *const last = tv_pipeline_last(&trace->rerun.pipeline)->verb;
+    const struct tv_node result = {&result_node, last->place_rows ? last : NULL, trace->rerun.root->stage, 1,
                                    .inputs = &trace->rerun.root};
     struct tv_nodes nodes = {0};
     plan->optimizing = (struct tv_optimizing){.reads_all_rows = true, .keeps_columns = true};
@@ -119,8 +124,8 @@ tv_status tv_trace_new(const struct tv_audit *audit, const char *pipeline, struc
 
 struct following {
     struct tv_trace *trace;
-    const uint64_t *ids;
-    size_t n_ids;
+    tv_trace_seed *seed;
+    void *state;
     bool backward;
 };
 
@@ -129,8 +134,7 @@ static tv_status follow(void *state, const struct tv_exec *exec, struct tv_error
     const struct following *const way = state;
     struct tv_trace *const trace = way->trace;
     TV_NEED(tv_marks_clear(&trace->marks), err);
-    for (size_t i = 0; i < way->n_ids; i++)
-        tv_mark(&trace->marks, way->ids[i]);
+    TV_TRY(way->seed(way->state, trace, err));
     for (size_t i = trace->result + 1; i <= trace->n_tables; i++) {
         const size_t step = way->backward ? trace->result + 1 + trace->n_tables - i : i;
         const size_t table = step == trace->n_tables ? trace->result : step;
@@ -146,10 +150,10 @@ static tv_status run(struct tv_trace *trace, tv_plan_epilogue *epilogue, void *s
     return tv_pipeline_blame(&trace->rerun.pipeline, err);
 }
 
-tv_status tv_trace_follow(struct tv_trace *trace, const uint64_t *ids, size_t n_ids, bool backward,
+tv_status tv_trace_follow(struct tv_trace *trace, tv_trace_seed *seed, void *state, bool backward,
                           struct tv_error *err)
 {
-    return run(trace, follow, &(struct following){trace, ids, n_ids, backward}, err);
+    return run(trace, follow, &(struct following){trace, seed, state, backward}, err);
 }
 
 tv_status tv_trace_watch(struct tv_trace *trace, struct tv_watcher *watcher, struct tv_error *err)
@@ -185,11 +189,11 @@ static tv_status check_empty(struct tv_context *context, const char *path, bool 
     return status;
 }
 
-tv_status tv_traced_file_count(const struct tv_trace *trace, const struct tv_traced_file *file,
+tv_status tv_traced_file_count(struct tv_context *context, const struct tv_traced_file *file,
                                uint64_t *n_rows, struct tv_error *err)
 {
     TV_AUTO_ARENA struct tv_arena arena = {0};
-    struct tv_plan plan = {.context = trace->rerun.plan.context, .arena = &arena};
+    struct tv_plan plan = {.context = context, .arena = &arena};
     bool is_empty = false;
     *n_rows = 0;
     TV_TRY(check_empty(plan.context, file->path, &is_empty, err));

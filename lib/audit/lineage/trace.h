@@ -45,16 +45,20 @@ struct tv_trace {
     struct tv_marks marks;
     bool reads_all; /* no head stops the stages before it */
     struct tv_watcher *watcher;
+    /* For a pipeline that deals its rows out to files, or NULL: it is told where each goes. */
+    struct tv_row_placer *placer;
+    void (*forget_places)(struct tv_row_placer *placer);
 };
 
 /* The trace lives in the audit's arena. */
 TV_MUST_CHECK tv_status tv_trace_new(const struct tv_audit *audit, const char *pipeline,
                                      struct tv_trace **out, struct tv_error *err);
 
-/* Runs the pipeline, marks these rows, and then all that they are made of (`backward`) or that is made of
- * them. */
-TV_MUST_CHECK tv_status tv_trace_follow(struct tv_trace *trace, const uint64_t *ids, size_t n_ids,
-                                        bool backward, struct tv_error *err);
+/* Marks the rows to start from, once a run has counted every table. */
+typedef tv_status tv_trace_seed(void *state, struct tv_trace *trace, struct tv_error *err);
+/* Runs the pipeline, and marks all that the seed's rows are made of (`backward`) or that is made of them. */
+TV_MUST_CHECK tv_status tv_trace_follow(struct tv_trace *trace, tv_trace_seed *seed, void *state, bool backward,
+                                        struct tv_error *err);
 /* Runs it once more with all its columns, and leaves the marks as they are. */
 TV_MUST_CHECK tv_status tv_trace_watch(struct tv_trace *trace, struct tv_watcher *watcher,
                                        struct tv_error *err);
@@ -62,7 +66,7 @@ TV_MUST_CHECK tv_status tv_trace_watch(struct tv_trace *trace, struct tv_watcher
 /* A scan of the whole of this file alone, with its options. */
 TV_MUST_CHECK tv_status tv_traced_file_scan(struct tv_arena *arena, const struct tv_traced_file *file,
                                             const struct tv_node **out, struct tv_error *err);
-TV_MUST_CHECK tv_status tv_traced_file_count(const struct tv_trace *trace, const struct tv_traced_file *file,
+TV_MUST_CHECK tv_status tv_traced_file_count(struct tv_context *context, const struct tv_traced_file *file,
                                              uint64_t *n_rows, struct tv_error *err);
 
 /* Adds each row's origin as a new column of the plan. */

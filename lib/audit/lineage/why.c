@@ -1,25 +1,16 @@
 /* Lists the marked rows of each input file. */
 #include "audit/lineage/why.h"
 
-#include "audit/lineage/trace.h"
 #include "audit/report/origins.h"
-#include "base/list.h"
 #include "column/unify.h"
 #include "exec/ranges.h"
 #include "exec/visit.h"
 
-#include <inttypes.h>
-
-/* A file, with every place where the pipeline reads it. */
 struct source {
-    const struct tv_trace *trace;
+    const struct tv_stop *stop;
     size_t index;
-    struct {
-        size_t count;
-        const struct tv_traced_file **at;
-    } readings;
-    uint64_t n_rows; /* no later row was read */
     uint64_t n_seen;
+    uint64_t next_marked;
     const struct sources *all;
 };
 
@@ -29,53 +20,25 @@ struct sources {
     struct tv_flow **flows; /* one without rows that gives the first names, then one for each */
 };
 
-static uint64_t rows_read(const struct tv_trace *trace, const struct tv_traced_file *file)
-{
-    const uint64_t n_rows = trace->marks.tables[file->table].n_marks;
-    return TV_MIN(file->n_rows, n_rows - TV_MIN(n_rows, file->n_before));
-}
-
-/* The first marked row of the file in this range, or 0. */
-static uint64_t next_marked(const struct tv_trace *trace, const struct tv_traced_file *file, uint64_t first,
-                            uint64_t last)
-{
-    const uint64_t found = tv_next_marked(&trace->marks, file->table, file->n_before + first,
-                                          file->n_before + TV_MIN(last, rows_read(trace, file)));
-    return found ? found - file->n_before : 0;
-}
-
-static tv_status find_sources(struct tv_arena *arena, const struct tv_trace *trace, struct sources *out,
+/* In the order in which the pipelines read them. */
+static tv_status find_sources(struct tv_arena *arena, const struct tv_route *route, struct sources *out,
                               struct tv_error *err)
 {
-    *out = (struct sources){{0, tv_arena_array(arena, trace->files.count, sizeof(char *))},
-                            tv_arena_array(arena, trace->files.count, sizeof *out->at),
-                            tv_arena_array(arena, trace->files.count + 1, sizeof(struct tv_flow *))};
-    TV_NEED(out->paths.at && out->at && out->flows, err);
-    for (const struct tv_traced_file *file = trace->files.at; file != TV_END(trace->files); file++) {
-        if (!next_marked(trace, file, 1, UINT64_MAX)) continue;
-        size_t index = 0;
-        while (index < out->paths.count && strcmp(out->paths.at[index], file->path) != 0)
-            index++;
-        if (index == out->paths.count) {
-            out->paths.at[out->paths.count++] = file->path;
-            out->at[index] = (struct source){trace, index, .all = out};
+    const size_t n_stops = route->stops.count;
+    bool *const is_listed = tv_arena_array(arena, n_stops, sizeof *is_listed);
+    *out = (struct sources){{0, tv_arena_array(arena, n_stops, sizeof(char *))},
+                            tv_arena_array(arena, n_stops, sizeof *out->at),
+                            tv_arena_array(arena, n_stops + 1, sizeof(struct tv_flow *))};
+    TV_NEED(is_listed && out->paths.at && out->at && out->flows, err);
+    for (const struct tv_leg *leg = route->legs; leg < route->legs + route->n_legs; leg++)
+        for (size_t i = 0; leg->trace && i < leg->trace->files.count; i++) {
+            const struct tv_stop *const stop = leg->inputs[i];
+            if (is_listed[stop->number] || (stop->file && stop->file->maker) || !tv_stop_next(stop, 1)) continue;
+            is_listed[stop->number] = true;
+            out->at[out->paths.count] = (struct source){stop, out->paths.count, .all = out};
+            out->paths.at[out->paths.count++] = stop->name;
         }
-        struct source *const source = &out->at[index];
-        TV_NEED(TV_PUSH(arena, source->readings, file), err);
-        source->n_rows = TV_MAX(source->n_rows, rows_read(trace, file));
-    }
     return TV_OK;
-}
-
-static uint64_t next_in_any_reading(const struct source *source, uint64_t first, uint64_t last)
-{
-    uint64_t earliest = 0;
-    for (size_t i = 0; i < source->readings.count; i++) {
-        const uint64_t found =
-            next_marked(source->trace, source->readings.at[i], first, earliest ? earliest : last);
-        if (found) earliest = found;
-    }
-    return earliest;
 }
 
 static tv_status keep_marked(void *state, struct tv_batch *batch, struct tv_error *err)
@@ -87,8 +50,8 @@ static tv_status keep_marked(void *state, struct tv_batch *batch, struct tv_erro
     uint32_t *const rows = tv_alloc(batch->n_rows, sizeof *rows);
     TV_NEED(rows, err);
     size_t n_kept = 0;
-    for (uint64_t row = first; (row = next_in_any_reading(source, row, source->n_seen)); row++)
-        rows[n_kept++] = (uint32_t)(row - first);
+    for (uint64_t *row = &source->next_marked; *row && *row <= source->n_seen; *row = tv_stop_next(source->stop, *row + 1))
+        rows[n_kept++] = (uint32_t)(*row - first);
     tv_batch_select(batch, rows, n_kept);
     return tv_batch_conform(batch, TV_ACCEPTS_ENCODED, err);
 }
@@ -151,10 +114,11 @@ static tv_status build_rows(const struct tv_node *node, const struct tv_build *b
     struct source *const source = &all->at[((const struct source *)node->spec)->index];
     struct tv_flow **const flow = &all->flows[source->index + 1];
     source->n_seen = 0;
+    source->next_marked = tv_stop_next(source->stop, 1);
     if (node->n_inputs > 0)
         *flow = build->inputs[0];
     else
-        TV_TRY(tv_flow_from_ranges(exec, &(struct tv_ranges){source->n_rows, .fetch = fetch_blanks},
+        TV_TRY(tv_flow_from_ranges(exec, &(struct tv_ranges){tv_stop_extent(source->stop), .fetch = fetch_blanks},
                                    &no_columns, flow, err));
     TV_TRY(tv_flow_visit(
         exec, flow,
@@ -167,29 +131,21 @@ static tv_status build_rows(const struct tv_node *node, const struct tv_build *b
     return TV_OK;
 }
 
-tv_status tv_audit_why(const struct tv_audit *audit, uint64_t row, const char *pipeline, bool show,
-                       struct tv_error *err)
+tv_status tv_audit_why(struct tv_route *route, uint64_t row, bool show, struct tv_error *err)
 {
     static const struct tv_node_class names = {.name = "names", .build = build_names},
                                       rows = {.name = "why", .build = build_rows};
-    struct tv_trace *trace = NULL;
-    TV_TRY(tv_trace_new(audit, pipeline, &trace, err));
-    const uint64_t id = tv_row_id(trace->result, row);
-    TV_TRY(tv_trace_follow(trace, &id, 1, true, err));
-    const uint64_t n_rows = trace->marks.tables[trace->result].n_marks;
-    if (row > n_rows)
-        return tv_fail(err, TV_ERR_USAGE, "row %" PRIu64 " is out of range: the result has %" PRIu64 " row%s",
-                       row, n_rows, n_rows == 1 ? "" : "s");
-
+    const struct tv_audit *const audit = route->audit;
     struct sources sources;
-    TV_TRY(find_sources(audit->arena, trace, &sources, err));
+    TV_TRY(tv_route_follow_back(route, row, err));
+    TV_TRY(find_sources(audit->arena, route, &sources, err));
     const struct tv_node **const inputs =
         tv_arena_array(audit->arena, sources.paths.count + 1, sizeof(struct tv_node *));
     TV_NEED(inputs, err);
     TV_TRY(tv_node_new(audit->arena, (struct tv_node){&names, &sources, .stage = 1}, 0, &inputs[0], err));
     for (size_t i = 0; i < sources.paths.count; i++) {
         const struct tv_node *scan = NULL;
-        if (show) TV_TRY(tv_traced_file_scan(audit->arena, sources.at[i].readings.at[0], &scan, err));
+        if (show) TV_TRY(tv_stop_scan(sources.at[i].stop, &scan, err));
         TV_TRY(tv_node_new(audit->arena, (struct tv_node){&rows, &sources.at[i], 1, show, .inputs = &scan}, 0,
                            &inputs[i + 1], err));
     }

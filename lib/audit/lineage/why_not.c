@@ -1,5 +1,4 @@
 /* Follows one input row forwards. If it reaches no row of the result, a second run watches where it ends. */
-#include "audit/lineage/trace.h"
 #include "audit/lineage/why.h"
 #include "audit/report/origins.h"
 #include "base/list.h"
@@ -13,14 +12,21 @@
 
 #define SHOWN_ROW_BYTES 200
 
-enum { OUTCOME, OUTPUT_ROW, STAGE, COMMAND, REASON, VALUES, N_COLUMNS };
+enum { OUTCOME, OUTPUT_ROW, STAGE, COMMAND, REASON, VALUES, RECIPE, N_COLUMNS };
 
 static struct tv_field fields[N_COLUMNS] = {
     TV_REPORT_FIELD("outcome", TV_STR), TV_REPORT_FIELD("output_row", TV_INT),
     TV_REPORT_FIELD("stage", TV_INT),   TV_REPORT_FIELD("command", TV_STR),
     TV_REPORT_FIELD("reason", TV_STR),  TV_REPORT_FIELD("values", TV_STR),
+    TV_REPORT_FIELD("recipe", TV_STR),
 };
-static const struct tv_schema schema = TV_REPORT_SCHEMA(fields);
+
+/* One pipeline is no recipe. */
+static const struct tv_schema *schema_of(const struct tv_route *route)
+{
+    static const struct tv_schema of_chain = TV_REPORT_SCHEMA(fields), of_pipeline = {RECIPE, fields, RECIPE};
+    return route->chain.recipes.count > 0 ? &of_chain : &of_pipeline;
+}
 
 /* The first marked row that came into a node. */
 struct sighting {
@@ -33,6 +39,7 @@ struct sighting {
 
 struct watching {
     struct tv_watcher watcher;
+    const struct tv_leg *leg;
     struct tv_trace *trace;
     struct sighting *sightings; /* by table */
 };
@@ -192,16 +199,17 @@ static void explain(struct tv_bytes *out, const struct tv_trace *trace, const st
     }
 }
 
-static tv_status add_drop(struct tv_report *report, const struct tv_trace *trace, size_t stage,
+static tv_status add_drop(struct tv_report *report, const struct tv_leg *leg, size_t stage,
                           const struct tv_bytes *reason, struct tv_value values, struct tv_error *err)
 {
     TV_NEED(!reason->failed, err);
     const struct tv_value row[N_COLUMNS] = {[OUTCOME] = tv_value_text("dropped"),
                                             [STAGE] = tv_value_count(true, stage),
                                             [COMMAND] =
-                                                tv_value_text(trace->rerun.plan.commands.at[stage - 1]),
+                                                tv_value_text(leg->trace->rerun.plan.commands.at[stage - 1]),
                                             [REASON] = tv_value_bytes(reason->data, reason->size),
-                                            [VALUES] = values};
+                                            [VALUES] = values,
+[RECIPE] = tv_value_text(leg->recipe->name)};
     return tv_report_add(report, row, err);
 }
 
@@ -217,16 +225,18 @@ static tv_status watch_for_drops(struct watching *watching, struct tv_report *re
             watching->sightings[later].went_out |= trace->tables[later].node == trace->tables[i].node;
         TV_AUTO_BYTES struct tv_bytes reason = {0};
         explain(&reason, trace, trace->tables[i].node, sighting);
-        TV_TRY(add_drop(report, trace, trace->tables[i].node->stage, &reason,
+        TV_TRY(add_drop(report, watching->leg, trace->tables[i].node->stage, &reason,
                         tv_value_bytes(sighting->values.data, sighting->values.size), err));
     }
     return TV_OK;
 }
 
-static tv_status find_drops(struct tv_trace *trace, struct tv_report *report, struct tv_error *err)
+static tv_status find_drops(const struct tv_leg *leg, struct tv_report *report, struct tv_error *err)
 {
+    struct tv_trace *const trace = leg->trace;
     struct watching watching = {
         {watch_inputs, watch_result},
+        leg,
         trace,
         tv_arena_array(trace->rerun.plan.arena, trace->marks.n_tables, sizeof *watching.sightings)};
     TV_NEED(watching.sightings, err);
@@ -236,31 +246,64 @@ static tv_status find_drops(struct tv_trace *trace, struct tv_report *report, st
     return status;
 }
 
-/* For a row that no stage saw: either the file lacks it, or its reader was told to stop sooner. */
-static tv_status add_unread(const struct tv_trace *trace, const struct tv_traced_file *file, uint64_t row,
-                            struct tv_report *report, struct tv_error *err)
+/* For a row that no stage dropped: it was not written to the file, or its reader was told to stop sooner. */
+static tv_status add_other_fate(const struct tv_leg *leg, struct tv_report *report, struct tv_error *err)
+{
+    const struct tv_trace *const trace = leg->trace;
+    TV_AUTO_BYTES struct tv_bytes reason = {0};
+    size_t stage = trace->rerun.plan.commands.count;
+    if (leg->went_to) {
+        tv_bytes_printf(&reason, "it went to %s", leg->went_to->name);
+    } else if (tv_next_marked(&trace->marks, trace->result, 1, UINT64_MAX)) {
+        tv_bytes_add_text(&reason, "it is past the rows that were written");
+    } else {
+        size_t i = 0;
+        while (leg->inputs[i]->asked_row == 0 && !tv_stop_next(leg->inputs[i], 1))
+            i++;
+        stage = trace->files.at[i].scan->stage;
+        tv_bytes_printf(&reason, "it is past the first %" PRIu64 ", and was not read",
+                        trace->marks.tables[trace->files.at[i].table].n_marks);
+    }
+    return add_drop(report, leg, stage, &reason, tv_value_text(NULL), err);
+}
+
+struct asking {
+    const struct tv_leg *leg;
+    struct tv_report *report;
+    bool was_seen;
+};
+
+static tv_status explain_leg(void *state, struct tv_recipe *recipe, struct tv_error *err)
+{
+    (void)recipe;
+    struct asking *const asking = state;
+    const struct tv_trace *const trace = asking->leg->trace;
+    const size_t n_before = asking->report->table.n_rows;
+    const bool came_through = tv_next_marked(&trace->marks, trace->result, 1, UINT64_MAX);
+    if (!came_through) TV_TRY(find_drops(asking->leg, asking->report, err));
+    asking->was_seen |= came_through || asking->report->table.n_rows > n_before;
+    return asking->report->table.n_rows > n_before ? TV_OK : add_other_fate(asking->leg, asking->report, err);
+}
+
+static tv_status check_row_exists(const struct tv_stop *stop, struct tv_error *err)
 {
     uint64_t n_rows = 0;
-    TV_TRY(tv_traced_file_count(trace, file, &n_rows, err));
-    if (row > n_rows)
-        return tv_fail(err, TV_ERR_USAGE, "row %" PRIu64 " is out of range: %s has %" PRIu64 " row%s", row,
-                       file->path, n_rows, n_rows == 1 ? "" : "s");
-    TV_AUTO_BYTES struct tv_bytes reason = {0};
-    tv_bytes_printf(&reason, "it is past the first %" PRIu64 ", and was not read",
-                    trace->marks.tables[file->table].n_marks);
-    return add_drop(report, trace, file->scan->stage, &reason, tv_value_text(NULL), err);
+    TV_TRY(tv_stop_count(stop, &n_rows, err));
+    if (stop->asked_row <= n_rows) return TV_OK;
+    return tv_fail(err, TV_ERR_USAGE, "row %" PRIu64 " is out of range: %s has %" PRIu64 " row%s", stop->asked_row,
+                   stop->name, n_rows, n_rows == 1 ? "" : "s");
 }
 
 static tv_status fetch_reached(void *state, size_t first, size_t n_rows, struct tv_batch *out,
                                struct tv_error *err)
 {
-    const struct tv_trace *const trace = state;
+    const struct tv_route *const route = state;
     TV_AUTO_REPORT struct tv_report report = {0};
-    TV_NEED(tv_report_init(&report, &schema), err);
-    for (uint64_t row = first + 1; row <= first + n_rows; row++) {
-        if (!tv_is_marked(&trace->marks, tv_row_id(trace->result, row))) continue;
-        const struct tv_value cells[N_COLUMNS] = {
-            [OUTCOME] = tv_value_text("reached"), [OUTPUT_ROW] = tv_value_count(true, row)};
+    TV_NEED(tv_report_init(&report, schema_of(route)), err);
+    for (uint64_t row = first; row < first + n_rows; row++) {
+        if (!tv_stop_has(route->target, row)) continue;
+        const struct tv_value cells[N_COLUMNS] = {[OUTCOME] = tv_value_text("reached"),
+                                                  [OUTPUT_ROW] = tv_value_count(true, row)};
         TV_TRY(tv_report_add(&report, cells, err));
     }
     return tv_table_finish(&report.table, out, err);
@@ -269,42 +312,26 @@ static tv_status fetch_reached(void *state, size_t first, size_t n_rows, struct 
 static tv_status build_reached(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                                struct tv_error *err)
 {
-    struct tv_trace *const trace = *(struct tv_trace *const *)node->spec;
-    const struct tv_ranges rows = {trace->marks.tables[trace->result].n_marks, .fetch = fetch_reached,
-                                   .state = trace};
-    return tv_flow_from_ranges(build->exec, &rows, &schema, out, err);
+    struct tv_route *const route = *(struct tv_route *const *)node->spec;
+    const struct tv_ranges rows = {tv_stop_extent(route->target), .fetch = fetch_reached, .state = route};
+    return tv_flow_from_ranges(build->exec, &rows, schema_of(route), out, err);
 }
 
-tv_status tv_audit_why_not(const struct tv_audit *audit, const char *path, uint64_t row, const char *pipeline,
-                           struct tv_error *err)
+tv_status tv_audit_why_not(struct tv_route *route, const char *path, uint64_t row, struct tv_error *err)
 {
     static const struct tv_node_class reached = {.name = "why-not", .build = build_reached};
-    struct tv_trace *trace = NULL;
-    TV_TRY(tv_trace_new(audit, pipeline, &trace, err));
-    uint64_t *const ids = tv_arena_array(audit->arena, trace->files.count, sizeof *ids);
-    TV_NEED(ids, err);
-    const struct tv_traced_file *named = NULL;
-    for (size_t i = 0; i < trace->files.count; i++) {
-        const struct tv_traced_file *const file = &trace->files.at[i];
-        if (!tv_same_file(file->path, path)) continue;
-        named = file;
-        if (row <= file->n_rows) ids[i] = tv_row_id(file->table, file->n_before + row);
-    }
-    if (!named) {
-        tv_fail(err, TV_ERR_USAGE, "the pipeline does not read %s", path);
-        return trace->files.count > 0 ? tv_hint(err, "it reads %s%s", trace->files.at[0].path,
-                                                trace->files.count > 1 ? " and others" : "")
-                                      : err->status;
-    }
-    trace->reads_all = true;
-    TV_TRY(tv_trace_follow(trace, ids, trace->files.count, false, err));
-    const size_t result = trace->result;
-    if (tv_next_marked(&trace->marks, result, 1, UINT64_MAX))
-        return tv_audit_write_step(audit, &reached, &trace, NULL, err);
+    struct tv_stop *start = NULL;
+    TV_TRY(tv_route_follow_on(route, path, row, &start, err));
+    if (tv_stop_next(route->target, 1)) return tv_audit_write_step(route->audit, &reached, &route, NULL, err);
 
     TV_AUTO_REPORT struct tv_report report = {0};
-    TV_NEED(tv_report_init(&report, &schema), err);
-    TV_TRY(find_drops(trace, &report, err));
-    if (report.table.n_rows == 0) TV_TRY(add_unread(trace, named, row, &report, err));
-    return tv_report_write(&report, audit, err);
+    struct asking asking = {.report = &report};
+    TV_NEED(tv_report_init(&report, schema_of(route)), err);
+    for (asking.leg = route->legs; asking.leg < route->legs + route->n_legs; asking.leg++) {
+        asking.was_seen |= asking.leg->passes_marks_on;
+        if (asking.leg->is_followed && !asking.leg->passes_marks_on)
+            TV_TRY(tv_recipe_visit(route->audit->context, asking.leg->recipe, explain_leg, &asking, err));
+    }
+    if (!asking.was_seen) TV_TRY(check_row_exists(start, err));
+    return tv_report_write(&report, route->audit, err);
 }

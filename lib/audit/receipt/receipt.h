@@ -1,21 +1,32 @@
-/* Receipts: what a pipeline read and gave, as JSON from which tv-audit verify can run it again. */
+/* Receipts: what a pipeline read and wrote, as JSON from which tv-audit verify can run it again. */
 #ifndef TV_AUDIT_RECEIPT_RECEIPT_H
 #define TV_AUDIT_RECEIPT_RECEIPT_H
 
 #include "shell/pipeline.h"
 
-/* Both take a pipeline that tv_pipeline_lower has lowered into the plan, and that has not been rewritten. */
+/* Each takes a pipeline that tv_pipeline_lower has lowered into the plan, and that has not been rewritten. */
 
-/* Fails unless every input is a regular file, which a receipt needs. Opens nothing. */
-TV_MUST_CHECK tv_status tv_receipt_check(const struct tv_pipeline *pipeline, struct tv_error *err);
+/* The file that it writes as a whole, or the template of its files, or NULL. */
+TV_MUST_CHECK tv_status tv_receipt_output(struct tv_arena *arena, const struct tv_pipeline *pipeline,
+                                          const char **out, struct tv_error *err);
+/* Fails unless every input is a regular file other than `output`, which may be NULL. Opens nothing. */
+TV_MUST_CHECK tv_status tv_receipt_check(const struct tv_pipeline *pipeline, const char *output,
+                                         struct tv_error *err);
+/* Makes the folder if need be, and names the receipt in it for this output. */
+TV_MUST_CHECK tv_status tv_receipt_make_place(struct tv_arena *arena, const char *folder, const char *output,
+                                              const char **path, struct tv_error *err);
 
-/* Takes the place of tv_verb_run: runs the stages as written, since their counts are the receipt's, and then
- * writes the receipt to `path`. After a failure it writes none. The caller blames the stage. */
+struct tv_receipt_request {
+    const char *path;
+    bool has_digest; /* even where the output's hash can stand for the table */
+    /* NULL to run the stages here and as written. Any other way leaves them uncounted. */
+    tv_status (*run)(void *state, struct tv_plan *plan, const struct tv_pipeline *pipeline, struct tv_error *err);
+    void *state;
+};
+
+/* Takes the place of tv_verb_run, and then writes the receipt. After a failure it writes none. The caller
+ * blames the stage. */
 TV_MUST_CHECK tv_status tv_receipt_run(struct tv_plan *plan, const struct tv_pipeline *pipeline,
-                                       const char *path, struct tv_error *err);
-
-/* For TV_RECEIPTS: makes the folder if need be, and names the receipt in it for this output file. */
-TV_MUST_CHECK tv_status tv_receipt_path(struct tv_arena *arena, const char *folder, const char *output,
-                                        const char **path, struct tv_error *err);
+                                       const struct tv_receipt_request *request, struct tv_error *err);
 
 #endif

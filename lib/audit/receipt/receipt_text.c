@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define MAX_RECEIPT_BYTES ((size_t)16 << 20)
+#define MAX_RECEIPT_BYTES ((size_t)64 << 20)
 #define MAX_COUNT_DIGITS 18
 #define VERSION_KEY "tidyview_receipt"
 
@@ -25,27 +25,40 @@ static void print_count(struct tv_bytes *out, const char *key, struct tv_count c
         tv_bytes_printf(out, ", \"%s\": null", key);
 }
 
+static void print_files(struct tv_bytes *out, const char *key, struct tv_receipt_files files)
+{
+    tv_bytes_printf(out, ",\n  \"%s\": [", key);
+    for (size_t i = 0; i < files.count; i++) {
+        print_text(out, i > 0 ? ",\n    {" : "\n    {", "path", files.at[i].path);
+        print_count(out, "bytes", (struct tv_count){true, files.at[i].n_bytes});
+        print_text(out, ",\n     ", "sha256", files.at[i].sha256);
+        tv_bytes_add_text(out, files.at[i].varies ? ", \"stream\": true}" : "}");
+    }
+    tv_bytes_add_text(out, "\n  ]");
+}
+
 void tv_receipt_print(struct tv_bytes *out, const struct tv_receipt *receipt)
 {
     tv_bytes_printf(out, "{\n  \"" VERSION_KEY "\": %d", TV_RECEIPT_VERSION);
     print_text(out, ",\n  ", "release", receipt->release);
     print_text(out, ",\n  ", "pipeline", receipt->pipeline);
     if (receipt->clock.given) tv_bytes_printf(out, ",\n  \"clock\": %" PRIu64, receipt->clock.value);
-    tv_bytes_add_text(out, ",\n  \"inputs\": [");
-    for (size_t i = 0; i < receipt->n_inputs; i++) {
-        print_text(out, i > 0 ? ",\n    {" : "\n    {", "path", receipt->inputs[i].path);
-        print_count(out, "bytes", receipt->inputs[i].n_bytes);
-        print_text(out, ",\n     ", "sha256", receipt->inputs[i].sha256);
-        tv_bytes_add_char(out, '}');
+    for (size_t i = 0; i < receipt->globs.count; i++) {
+        tv_bytes_add_text(out, i > 0 ? ", " : ",\n  \"globs\": [");
+        tv_json_add_string(out, receipt->globs.at[i], strlen(receipt->globs.at[i]));
     }
-    tv_bytes_add_text(out, "\n  ],\n  \"stages\": [");
+    if (receipt->globs.count > 0) tv_bytes_add_char(out, ']');
+    print_files(out, "inputs", receipt->inputs);
+    tv_bytes_add_text(out, ",\n  \"stages\": [");
     for (size_t i = 0; i < receipt->n_stages; i++) {
         print_text(out, i > 0 ? ",\n    {" : "\n    {", "command", receipt->stages[i].command);
         print_count(out, "rows_in", receipt->stages[i].rows_in);
         print_count(out, "rows_out", receipt->stages[i].rows_out);
         tv_bytes_add_char(out, '}');
     }
-    print_text(out, "\n  ],\n  ", "digest", receipt->digest);
+    tv_bytes_add_text(out, "\n  ]");
+    print_files(out, "outputs", receipt->outputs);
+    if (receipt->digest) print_text(out, ",\n  ", "digest", receipt->digest);
     tv_bytes_add_text(out, "\n}\n");
 }
 
@@ -67,25 +80,30 @@ static char *next_item(struct finder *finder, char *at, bool first)
     return *at == ']' || *at == '}' ? NULL : at;
 }
 
-/* The key's value, which starts with one of `starts`. */
-static char *find(struct finder *finder, char *object, const char *key, const char *starts)
+static char *find_member(struct finder *finder, char *object, const char *key)
 {
-    if (finder->faulty_key) return NULL;
     const size_t length = strlen(key);
     for (char *at = *object == '{' ? next_item(finder, object, true) : NULL; at;) {
         char *const colon = tv_json_space(&finder->lexer, tv_json_skip(&finder->lexer, at, 0));
         char *const value = tv_json_space(&finder->lexer, colon + 1);
-        if (strncmp(at + 1, key, length) == 0 && at[length + 1] == '"' && strchr(starts, *value))
-            return value;
+        if (strncmp(at + 1, key, length) == 0 && at[length + 1] == '"') return value;
         at = next_item(finder, value, false);
     }
+    return NULL;
+}
+
+/* The key's value, which starts with one of `starts`. */
+static char *find(struct finder *finder, char *object, const char *key, const char *starts)
+{
+    if (finder->faulty_key) return NULL;
+    char *const value = find_member(finder, object, key);
+    if (value && strchr(starts, *value)) return value;
     finder->faulty_key = key;
     return NULL;
 }
 
-static const char *find_text(struct finder *finder, char *object, const char *key)
+static const char *read_text(struct finder *finder, char *value, const char *key)
 {
-    char *const value = find(finder, object, key, "\"");
     if (!value) return NULL;
     /* Escapes are resolved in place, so in a copy. */
     const size_t n_bytes = (size_t)(tv_json_skip(&finder->lexer, value, 0) - value);
@@ -95,6 +113,11 @@ static const char *find_text(struct finder *finder, char *object, const char *ke
     if (copy && tv_json_string(&finder->lexer, memcpy(copy, value, n_bytes), &end)) *end = '\0';
     if (!end || copy + strlen(copy) != end) finder->faulty_key = key;
     return end ? copy + 1 : NULL;
+}
+
+static const char *find_text(struct finder *finder, char *object, const char *key)
+{
+    return read_text(finder, find(finder, object, key, "\""), key);
 }
 
 static struct tv_count find_count(struct finder *finder, char *object, const char *key, const char *starts)
@@ -111,14 +134,14 @@ static struct tv_count find_count(struct finder *finder, char *object, const cha
 #define COUNT "0123456789"
 #define COUNT_OR_NULL COUNT "n"
 
-/* Room for the array's elements, the first of which is left in *first. */
-static void *find_array(struct finder *finder, char *object, const char *key, size_t size, size_t *count,
-                        char **first)
+/* Room for the array's elements, which start with `start`, and the first of which is left in *first. */
+static void *find_array(struct finder *finder, char *object, const char *key, char start, size_t size,
+                        size_t *count, char **first)
 {
     char *const array = find(finder, object, key, "[");
     *first = array ? next_item(finder, array, true) : NULL;
     for (char *at = *first; at; at = next_item(finder, at, false)) {
-        if (*at != '{') finder->faulty_key = key;
+        if (*at != start) finder->faulty_key = key;
         ++*count;
     }
     void *const space = finder->faulty_key ? NULL : tv_arena_array(finder->arena, *count, size);
@@ -127,28 +150,37 @@ static void *find_array(struct finder *finder, char *object, const char *key, si
     return space;
 }
 
+static void find_files(struct finder *finder, char *top, const char *key, struct tv_receipt_files *out)
+{
+    char *at = NULL;
+    out->at = find_array(finder, top, key, '{', sizeof *out->at, &out->count, &at);
+    for (struct tv_receipt_file *file = out->at; at; at = next_item(finder, at, false), file++) {
+        file->path = find_text(finder, at, "path");
+        file->n_bytes = find_count(finder, at, "bytes", COUNT).value;
+        file->sha256 = find_text(finder, at, "sha256");
+        file->varies = find_member(finder, at, "stream") && find(finder, at, "stream", "t");
+    }
+}
+
 static void find_all(struct finder *finder, char *top, struct tv_receipt *out)
 {
     char *at = NULL;
     out->release = find_text(finder, top, "release");
     out->pipeline = find_text(finder, top, "pipeline");
-    out->inputs = find_array(finder, top, "inputs", sizeof *out->inputs, &out->n_inputs, &at);
-    for (struct tv_receipt_input *input = out->inputs; at; at = next_item(finder, at, false), input++) {
-        input->path = find_text(finder, at, "path");
-        input->n_bytes = find_count(finder, at, "bytes", COUNT);
-        input->sha256 = find_text(finder, at, "sha256");
-    }
-    out->stages = find_array(finder, top, "stages", sizeof *out->stages, &out->n_stages, &at);
+    find_files(finder, top, "inputs", &out->inputs);
+    out->stages = find_array(finder, top, "stages", '{', sizeof *out->stages, &out->n_stages, &at);
     for (struct tv_receipt_stage *stage = out->stages; at; at = next_item(finder, at, false), stage++) {
         stage->command = find_text(finder, at, "command");
         stage->rows_in = find_count(finder, at, "rows_in", COUNT_OR_NULL);
         stage->rows_out = find_count(finder, at, "rows_out", COUNT_OR_NULL);
     }
-    out->digest = find_text(finder, top, "digest");
-    if (finder->faulty_key) return;
-    const bool has_clock = find(finder, top, "clock", COUNT);
-    finder->faulty_key = NULL;
-    if (has_clock) out->clock = find_count(finder, top, "clock", COUNT);
+    if (out->version > 1) find_files(finder, top, "outputs", &out->outputs);
+    if (out->version == 1 || find_member(finder, top, "digest")) out->digest = find_text(finder, top, "digest");
+    if (find_member(finder, top, "globs"))
+        out->globs.at = find_array(finder, top, "globs", '"', sizeof *out->globs.at, &out->globs.count, &at);
+    for (const char **glob = out->globs.at; at; at = next_item(finder, at, false))
+        *glob++ = read_text(finder, at, "globs");
+    if (find_member(finder, top, "clock")) out->clock = find_count(finder, top, "clock", COUNT);
     if (out->clock.value / TV_SECONDS_PER_DAY > TV_LAST_DAY) finder->faulty_key = "clock";
 }
 
@@ -165,11 +197,11 @@ static tv_status parse(struct tv_arena *arena, const char *path, char *text, siz
         return tv_fail(err, TV_ERR_BAD_INPUT, "%s is not a receipt: line %" PRIu32 " is not JSON", path,
                        finder.lexer.line);
 
-    const struct tv_count version = find_count(&finder, top, VERSION_KEY, COUNT);
-    if (!finder.faulty_key && version.value != TV_RECEIPT_VERSION)
+    out->version = find_count(&finder, top, VERSION_KEY, COUNT).value;
+    if (!finder.faulty_key && (out->version < 1 || out->version > TV_RECEIPT_VERSION))
         return tv_fail(err, TV_ERR_UNSUPPORTED,
-                       "%s is a receipt of version %" PRIu64 ", and this release reads version %d", path,
-                       version.value, TV_RECEIPT_VERSION);
+                       "%s is a receipt of version %" PRIu64 ", and this release reads versions 1 to %d", path,
+                       out->version, TV_RECEIPT_VERSION);
     find_all(&finder, top, out);
     TV_NEED(!finder.out_of_memory, err);
     if (!finder.faulty_key) return TV_OK;

@@ -5,12 +5,19 @@
 #include "base/bytes.h"
 #include "format/reader.h"
 
-#define TV_RECEIPT_VERSION 1
+#define TV_RECEIPT_VERSION 2
 
-struct tv_receipt_input {
+/* One that does not exist has no hash. */
+struct tv_receipt_file {
     const char *path;
-    struct tv_count n_bytes;
+    uint64_t n_bytes;
     const char *sha256;
+    bool varies; /* an output that another run may give in other bytes */
+};
+
+struct tv_receipt_files {
+    size_t count;
+    struct tv_receipt_file *at;
 };
 
 /* A stage that a later one stopped has no counts. */
@@ -21,14 +28,16 @@ struct tv_receipt_stage {
 };
 
 struct tv_receipt {
+    uint64_t version; /* 1 has no outputs and no globs */
     const char *release;
     const char *pipeline;
     struct tv_count clock; /* in seconds since 1970, if the pipeline read it */
-    size_t n_inputs;
-    struct tv_receipt_input *inputs;
+    struct tv_strings globs;
+    struct tv_receipt_files inputs;
     size_t n_stages;
     struct tv_receipt_stage *stages;
-    const char *digest;
+    struct tv_receipt_files outputs;
+    const char *digest; /* or NULL */
 };
 
 void tv_receipt_print(struct tv_bytes *out, const struct tv_receipt *receipt);

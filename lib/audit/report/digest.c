@@ -1,30 +1,16 @@
 #include "audit/report/digest.h"
 
-#include "base/file.h"
 #include "base/parallel.h"
 #include "column/text_facts.h"
 #include "column/used_levels.h"
 #include "format/text/values.h"
 #include "value/calendar.h"
 
-#include <fcntl.h>
 #include <math.h>
-#include <nettle/base16.h>
-#include <nettle/sha2.h>
 #include <stdio.h>
-#include <unistd.h>
 
-#define READ_BYTES ((size_t)256 << 10)
 #define PARALLEL_CELLS 16384
 #define ONE_NAN 0x7FF8000000000000
-
-static void finish_hex(struct sha256_ctx *state, struct tv_hex *out)
-{
-    uint8_t hash[SHA256_DIGEST_SIZE];
-    sha256_digest(state, sizeof hash, hash);
-    *out = (struct tv_hex){0};
-    base16_encode_update(out->text, sizeof hash, hash);
-}
 
 static void hash_text(struct sha256_ctx *state, const char *text, size_t n_bytes)
 {
@@ -201,7 +187,7 @@ static tv_status finish(struct tv_op *op, struct tv_flow **out, struct tv_error 
         hash_type(&table, &shown.type);
         sha256_update(&table, sizeof values, values);
     }
-    finish_hex(&table, digest->result);
+    *digest->result = tv_hash_finish(&table);
     return TV_OK;
 }
 
@@ -221,31 +207,4 @@ tv_status tv_flow_digest(const struct tv_exec *exec, struct tv_flow **flow, stru
     *digest = (struct digest){{&class}, exec, schema, .columns = columns, .result = result};
     TV_NEED(tv_used_levels_init(&digest->used, exec->arena, schema), err);
     return tv_flow_step(exec, flow, &digest->op, schema, err);
-}
-
-tv_status tv_hash_file(const char *path, struct tv_hex *hash, uint64_t *n_bytes, struct tv_error *err)
-{
-    TV_AUTO_FREE uint8_t *buffer = tv_alloc(READ_BYTES, 1);
-    TV_NEED(buffer, err);
-    const int fd = tv_file_open(path, O_RDONLY, 0);
-    if (fd < 0) return tv_fail_errno(err, "cannot open %s", path);
-    struct sha256_ctx state;
-    sha256_init(&state);
-    ssize_t n_read = 0;
-    for (*n_bytes = 0; (n_read = tv_file_read_some(fd, buffer, READ_BYTES)) > 0; *n_bytes += (uint64_t)n_read)
-        sha256_update(&state, (size_t)n_read, buffer);
-    const tv_status status = n_read < 0 ? tv_fail_errno(err, "cannot read %s", path) : TV_OK;
-    close(fd);
-    finish_hex(&state, hash);
-    return status;
-}
-
-struct tv_hex tv_hash_text(const char *text)
-{
-    struct sha256_ctx state;
-    struct tv_hex hash;
-    sha256_init(&state);
-    sha256_update(&state, strlen(text), (const uint8_t *)text);
-    finish_hex(&state, &hash);
-    return hash;
 }

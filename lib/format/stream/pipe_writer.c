@@ -128,6 +128,7 @@ tv_status tv_stream_open_writer(const struct tv_write_request *request, struct t
 {
     static const struct tv_writer_class class = {
         .accepts = TV_ACCEPTS_ANY, .encode = encode, .emit = emit, .finish = finish, .release = release};
+    tv_output_set_varying(request->output);
     if (request->trusted || !tv_output_can_greet(request->output))
         return tv_open_pruning_levels(tv_stream_open_frame_writer, request, out, err);
 
