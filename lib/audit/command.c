@@ -104,7 +104,7 @@ static tv_status check_options(const struct tv_invocation *invocation, enum repo
         return tv_fail(err, TV_ERR_USAGE, args->by ? "--by is only for groups" : "groups needs --by");
     const struct tv_read_options *const read = &common->read;
     const bool reads = common->input || tv_read_options_retype(read) || tv_read_option_unused(read, 0) ||
-                       read->infer.given || read->from || read->source_column;
+                       read->infer.given || read->live || read->from || read->source_column;
     if (reads && reports[report].n_operands > 0)
         return tv_fail(err, TV_ERR_USAGE,
                        "%s reads what its pipeline says, so options for input belong there",

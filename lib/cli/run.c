@@ -107,14 +107,16 @@ static tv_status write_flow(struct tv_drain *drain, const struct tv_exec *exec, 
     if (writing->reader_restarts && drain->types_are_guessed)
         TV_TRY(tv_stream_write_guess(writing->output, err));
     if (tv_format_takes_values(writing->format)) TV_TRY(tv_flow_read_values(exec, &flow, TV_USE_VALUE, err));
+    const bool is_live = tv_flow_is_live(flow);
     const struct tv_write_request request = {.context = exec->context,
                                              .arena = exec->arena,
                                              .schema = flow->schema,
                                              .options = &destination->options,
                                              .history = history,
                                              .output = writing->output,
-                                             .stored =
-                                                 destination->format || tv_output_is_file(writing->output),
+                                             .is_live = is_live,
+                                             .stored = (destination->format && !is_live) ||
+                                                       tv_output_is_file(writing->output),
                                              .trusted = destination->options.keep_hidden};
     /* The table counts the rows that it does not show. */
     if (destination->options.max_rows.given && writing->format->open_writer != tv_terminal_open_writer)

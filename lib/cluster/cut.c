@@ -138,6 +138,7 @@ static bool is_small(const struct tv_cutter *cutter, const struct tv_node *node)
 
 static const char *why_not_shared(const struct task *task, const struct tv_dataset *dataset)
 {
+    if (dataset->options.live) return "it is read live";
     if (dataset->options.rows.given) return "it takes only the first rows";
     if (task->may_stop_early && (dataset->options.infer.given || dataset->options.schema_path))
         return MAY_FAIL_UNREAD;
@@ -276,7 +277,8 @@ static tv_status add_first_position(const struct task *task, struct tv_spread *t
 
 static tv_status cut_group(const struct task *task, struct tv_spread *table)
 {
-    static const struct tv_group_spec partial = {TV_GROUP_PARTIAL}, merge = {TV_GROUP_MERGE};
+    static const struct tv_group_spec partial = {.phase = TV_GROUP_PARTIAL},
+                                      merge = {.phase = TV_GROUP_MERGE};
     const struct tv_cutter *const cutter = task->cutter;
     struct tv_node group = *task->node;
     struct calls calls = {.results = group.results};

@@ -11,7 +11,9 @@ void tv_spelling_inherit(struct tv_spelling *into, const struct tv_spelling *ope
 {
     if (!operand->float_like) return;
     const bool is_fixed_point = into->is_fixed_point || operand->is_fixed_point;
+    const uint8_t min_decimals = TV_MAX(into->float_like ? into->min_decimals : 0, operand->min_decimals);
     *into = TV_FLOAT_LIKE_SPELLING;
+    into->min_decimals = min_decimals;
     into->is_fixed_point = is_fixed_point;
 }
 

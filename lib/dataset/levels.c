@@ -179,7 +179,7 @@ tv_status tv_levels_open(struct tv_arena *arena, const struct tv_declaration *de
     if (!inner->rewindable) {
         const char *const name = inner->schema->fields[column].name;
         tv_fail(err, TV_ERR_USAGE,
-                "the levels of column %s need the whole input, which --infer does not wait for",
+                "the levels of column %s need the whole input, which --infer and --live do not wait for",
                 tv_quote_text(name).text);
         return tv_hint(
             err, "read it as text, then give the levels, as in tv-mutate 'size=factor(size, \"S\", \"L\")'");

@@ -159,6 +159,7 @@ tv_status tv_reader_open(struct tv_context *context, struct tv_arena *arena, con
     if (options->schema_path)
         TV_TRY(tv_schema_file_read(context, arena, options->schema_path, &inputs->options.schema_file, err));
     TV_TRY(tv_read_options_settle_nulls(arena, &inputs->options.nulls, err));
+    if (options->live && !options->infer.given) inputs->options.infer = (struct tv_count){true, 1};
     const struct tv_read_options of_all = inputs->options;
     struct tv_hive_keys keys = {0};
     if (options->operands.count > 0) TV_TRY(tv_hive_keys_find(arena, *paths, &keys, err));
@@ -170,6 +171,7 @@ tv_status tv_reader_open(struct tv_context *context, struct tv_arena *arena, con
     *out = inputs->opened[0].reader;
     const bool is_stack = paths->count > 1 || keys.count > 0 || options->source_column || options->share;
     if (is_stack) TV_TRY(tv_stack_open(context, arena, inputs->opened, *paths, keys, &of_all, out, err));
+    (*out)->is_live |= options->live;
     (*out)->n_file_bytes = count_file_bytes(inputs);
     if (!tv_read_options_retype(options) || (is_stack && tv_stack_types_only_keys(*out))) return TV_OK;
     struct tv_retyping *const retyping = TV_NEW(arena, struct tv_retyping);

@@ -88,28 +88,39 @@ static tv_status add_first_spellings(const struct tv_exec *exec, struct tv_flow 
     return tv_flow_spread(exec, flow, request, err);
 }
 
+static tv_status add_settled_key(const struct tv_exec *exec, struct tv_flow **flow, size_t column,
+                                 struct tv_error *err)
+{
+    const struct tv_field field = (*flow)->schema->fields[column];
+    const size_t n_columns = (*flow)->schema->n_fields;
+    TV_TRY(add_first_spellings(exec, flow, column, err));
+    if (field.text.kind == TV_TEXT_VERBATIM_KEY) {
+        const struct spellings spellings = {*field.name ? field.name : field.origin, column, n_columns + 1};
+        void *const state = tv_arena_copy(exec->arena, &spellings, 1, sizeof spellings);
+        TV_NEED(state, err);
+        TV_TRY(tv_flow_visit(
+            exec, flow,
+            (struct tv_visit){check_spellings, state, .accepts = TV_ACCEPTS_SELECTION | TV_ACCEPTS_ENCODED},
+            err));
+    }
+    return tv_flow_keep_then(exec, flow, n_columns, (struct tv_columns){1, &(size_t){n_columns + 1}}, &field,
+                             err);
+}
+
 tv_status tv_flow_settle_keys(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns *keys,
                               struct tv_error *err)
 {
     size_t *const at = tv_arena_copy(exec->arena, keys->at, keys->count, sizeof *at);
     TV_NEED(keys->at = at, err);
     for (size_t i = 0; i < keys->count; i++) {
-        const struct tv_field field = (*flow)->schema->fields[at[i]];
-        if (!tv_field_is_verbatim(&field)) continue;
+        if (!tv_field_is_verbatim(&(*flow)->schema->fields[at[i]])) continue;
         const size_t n_columns = (*flow)->schema->n_fields;
-        TV_TRY(add_first_spellings(exec, flow, at[i], err));
-        if (field.text.kind == TV_TEXT_VERBATIM_KEY) {
-            const struct spellings spellings = {*field.name ? field.name : field.origin, at[i],
-                                                n_columns + 1};
-            void *const state = tv_arena_copy(exec->arena, &spellings, 1, sizeof spellings);
-            TV_NEED(state, err);
-            TV_TRY(tv_flow_visit(exec, flow,
-                                 (struct tv_visit){check_spellings, state,
-                                                   .accepts = TV_ACCEPTS_SELECTION | TV_ACCEPTS_ENCODED},
-                                 err));
+        if (tv_flow_is_live(*flow)) {
+            TV_TRY(add_values(exec, flow, at[i], err));
+            TV_TRY(tv_flow_respell_live(exec, flow, at[i], err));
+        } else {
+            TV_TRY(add_settled_key(exec, flow, at[i], err));
         }
-        TV_TRY(tv_flow_keep_then(exec, flow, n_columns, (struct tv_columns){1, &(size_t){n_columns + 1}},
-                                 &field, err));
         at[i] = n_columns;
     }
     return TV_OK;

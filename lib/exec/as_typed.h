@@ -14,5 +14,8 @@ TV_MUST_CHECK tv_status tv_flow_add_values(const struct tv_exec *exec, struct tv
  * a number that may be a version, such as 3.1 and 3.10, a second spelling is an error. */
 TV_MUST_CHECK tv_status tv_flow_settle_keys(const struct tv_exec *exec, struct tv_flow **flow,
                                             struct tv_columns *keys, struct tv_error *err);
+/* For that, on a live flow: replaces the last column, which has the values of `typed`, by such text. */
+TV_MUST_CHECK tv_status tv_flow_respell_live(const struct tv_exec *exec, struct tv_flow **flow, size_t typed,
+                                             struct tv_error *err);
 
 #endif

@@ -87,3 +87,10 @@ tv_status tv_flow_count(const struct tv_exec *exec, struct tv_flow **flow, enum 
     *count = (struct count){{&class}, exec->meter, counter};
     return tv_flow_step(exec, flow, &count->op, (*flow)->schema, err);
 }
+
+bool tv_flow_is_live(const struct tv_flow *flow)
+{
+    for (size_t i = 0; i < flow->n_inputs; i++)
+        if (tv_flow_is_live(flow->inputs[i])) return true;
+    return flow->kind == TV_FLOW_SOURCE && flow->source->is_live;
+}

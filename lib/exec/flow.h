@@ -107,6 +107,9 @@ TV_MUST_CHECK tv_status tv_flow_relabel(const struct tv_exec *exec, struct tv_fl
 TV_MUST_CHECK tv_status tv_flow_count(const struct tv_exec *exec, struct tv_flow **flow,
                                       enum tv_counter counter, struct tv_error *err);
 
+/* Whether its rows stream from a live source. */
+bool tv_flow_is_live(const struct tv_flow *flow);
+
 /* Runs the flow on all threads. Of several errors, the one in the earliest row is given. */
 TV_MUST_CHECK tv_status tv_flow_run(const struct tv_exec *exec, struct tv_flow *flow, struct tv_sink *sink,
                                     struct tv_error *err);

@@ -34,5 +34,10 @@ TV_MUST_CHECK tv_status tv_flow_filter_by(const struct tv_exec *exec, struct tv_
 TV_MUST_CHECK tv_status tv_flow_summarise(const struct tv_exec *exec, struct tv_flow **flow,
                                           struct tv_columns keys, const struct tv_definition *results,
                                           size_t n_results, enum tv_group_phase phase, struct tv_error *err);
+/* The whole phase, for rows in the order of their keys. `values` are the keys with verbatim text read. */
+TV_MUST_CHECK tv_status tv_flow_summarise_sorted(const struct tv_exec *exec, struct tv_flow **flow,
+                                                 struct tv_columns keys, struct tv_columns values,
+                                                 const struct tv_definition *results, size_t n_results,
+                                                 struct tv_error *err);
 
 #endif

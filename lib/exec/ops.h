@@ -139,6 +139,10 @@ struct tv_group_request {
 TV_MUST_CHECK tv_status tv_flow_group(const struct tv_exec *exec, struct tv_flow **flow,
                                       const struct tv_group_request *request, struct tv_error *err);
 
+/* The same as a streaming step, for rows in the order of at least one key. A key that falls is an error. */
+TV_MUST_CHECK tv_status tv_flow_group_sorted(const struct tv_exec *exec, struct tv_flow **flow,
+                                             const struct tv_group_request *request, struct tv_error *err);
+
 enum tv_join_kind {
     TV_JOIN_INNER,
     TV_JOIN_LEFT,

@@ -141,9 +141,10 @@ static tv_status finish(const struct tv_exec *exec, struct tv_flow **flow, size_
     return tv_flow_keep_then(exec, flow, n_keys, (struct tv_columns){n_results, columns}, NULL, err);
 }
 
-tv_status tv_flow_summarise(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns keys,
-                            const struct tv_definition *results, size_t n_results, enum tv_group_phase phase,
-                            struct tv_error *err)
+/* `sorted_by` is NULL unless the rows are sorted. */
+static tv_status summarise(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns keys,
+                           const struct tv_columns *sorted_by, const struct tv_definition *results,
+                           size_t n_results, enum tv_group_phase phase, struct tv_error *err)
 {
     struct tv_schema *const key_schema = tv_schema_new(exec->arena, keys.count);
     struct tv_definition *const outer = tv_arena_copy(exec->arena, results, n_results, sizeof *outer);
@@ -162,12 +163,27 @@ tv_status tv_flow_summarise(const struct tv_exec *exec, struct tv_flow **flow, s
     summary.aggregates = tv_arena_array(exec->arena, n_calls, sizeof *summary.aggregates);
     summary.carriers = tv_schema_new(exec->arena, TV_AGGREGATE_MAX_INPUTS * n_calls);
     TV_NEED(summary.aggregates && summary.carriers, err);
-    if (phase != TV_GROUP_MERGE) TV_TRY(bind_all_for_rows(&summary, flow, keys, err));
+    if (phase != TV_GROUP_MERGE)
+        TV_TRY(bind_all_for_rows(&summary, flow, sorted_by ? *sorted_by : keys, err));
     for (size_t i = 0; phase == TV_GROUP_MERGE && i < n_calls; i++)
         TV_TRY(bind_for_states(&summary, i, err));
     *request =
         (struct tv_group_request){.keys = keys, .n_aggregates = n_calls, .aggregates = summary.aggregates};
-    TV_TRY(tv_flow_group(exec, flow, request, err));
+    TV_TRY((sorted_by ? tv_flow_group_sorted : tv_flow_group)(exec, flow, request, err));
     if (phase == TV_GROUP_PARTIAL) return add_carriers(&summary, flow, err);
     return finish(exec, flow, keys.count, outer, n_results, err);
+}
+
+tv_status tv_flow_summarise(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns keys,
+                            const struct tv_definition *results, size_t n_results, enum tv_group_phase phase,
+                            struct tv_error *err)
+{
+    return summarise(exec, flow, keys, NULL, results, n_results, phase, err);
+}
+
+tv_status tv_flow_summarise_sorted(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns keys,
+                                   struct tv_columns values, const struct tv_definition *results,
+                                   size_t n_results, struct tv_error *err)
+{
+    return summarise(exec, flow, keys, &values, results, n_results, TV_GROUP_WHOLE, err);
 }

@@ -3,6 +3,7 @@
 #include "column/text_facts.h"
 #include "column/widen.h"
 #include "expr/scalar/decimal.h"
+#include "expr/scalar/exact.h"
 #include "expr/scalar/text.h"
 
 /* Adds what the reader knows about a text column, or else the usual way out. */
@@ -188,6 +189,24 @@ static const struct parameter {
     {"text", ONE(TV_STR) | ONE(TV_FACTOR), TV_STR, 's'},
 };
 
+static tv_status take_whole(const struct tv_call *call, struct tv_error *err)
+{
+    const tv_i128 one = tv_power_of_ten(tv_arg_type(call->bound, 0)->scale);
+    TV_EACH_ROW (call, row) {
+        const tv_i128 units = tv_arg_units(call, 0, row);
+        if (units % one != 0 || !tv_fits_64(units / one))
+            return tv_call_fail(call, row, 1, TV_ERR_BAD_INPUT, "is not an int", err);
+        call->out->i64[row] = (int64_t)(units / one);
+    }
+    return TV_OK;
+}
+
+/* As the numbers of --live are, whose first had no decimals. */
+static bool may_be_whole(const struct tv_field *field)
+{
+    return field->type.id == TV_DEC && field->spelling.is_fixed_point && field->spelling.min_decimals == 0;
+}
+
 static tv_status fit(struct tv_arena *arena, const struct tv_expr *call, const struct tv_bound **arg,
                      const struct parameter *parameter, struct tv_error *err)
 {
@@ -197,6 +216,8 @@ static tv_status fit(struct tv_arena *arena, const struct tv_expr *call, const s
         if (usual.id == TV_FLOAT) return tv_bound_to_float(arena, arg, err);
         return usual.id == TV_STR ? tv_bound_widen(arena, arg, &usual, err) : TV_OK;
     }
+    if (usual.id == TV_INT && may_be_whole(&(*arg)->field))
+        return tv_bound_convert(arena, arg, &usual, take_whole, NULL, err);
     tv_fail_type(call, *arg, parameter->wanted, err);
     if (usual.id == TV_STR) return tv_hint(err, "str(x) turns a value into text");
     explain_text(*arg, usual.id, err);

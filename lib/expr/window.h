@@ -66,6 +66,8 @@ TV_MUST_CHECK tv_status tv_window_bind(const struct tv_group_call *call, const s
 /* A zeroed state can be released. */
 TV_MUST_CHECK bool tv_window_state_init(struct tv_window_state *state, const struct tv_window *window,
                                         size_t n_groups);
+/* Makes sure of n_groups slots, in amortised constant time for each. */
+TV_MUST_CHECK bool tv_window_state_grow(struct tv_window_state *state, size_t n_groups);
 /* Forgets all rows. */
 void tv_window_state_clear(struct tv_window_state *state);
 void tv_window_state_release(struct tv_window_state *state);

@@ -118,6 +118,7 @@ struct tv_reader {
      * of those values. */
     struct tv_vector *const *by_input;
     bool is_text;
+    bool is_live;      /* by --live, here or in the tool that writes its pipe */
     bool has_zones;    /* it skips rows that fail the hints' tests */
     bool fetches_rows; /* it follows the hints `top` and `only_rows` */
     bool rewindable;

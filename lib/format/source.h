@@ -26,6 +26,7 @@ struct tv_source_class {
 /* The first member of each kind of source. */
 struct tv_source {
     const struct tv_source_class *class;
+    bool is_live;  /* it may never end, and each row is wanted at once */
     bool is_large; /* known to be worth threads, so they start before the first batch */
 };
 

@@ -31,7 +31,8 @@ struct tv_write_request {
     struct tv_output *output;
     /* For each column, or NULL: whether a dec has over 18 digits in any of the files that make one table. */
     const bool *has_wide_decimals;
-    bool stored; /* the output will be kept (a file, or --to tv), so a stream gets an index */
+    bool is_live; /* as in struct tv_source */
+    bool stored;  /* the output will be kept (a file, or --to tv), so a stream gets an index */
     /* It may hold what was dropped: one of our tools reads it directly, or --keep-hidden says so. For a pipe,
      * the stream's writer finds that out itself. */
     bool trusted;

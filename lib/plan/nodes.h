@@ -114,6 +114,7 @@ extern const struct tv_node_class tv_window_node;
 /* A row for each group of `keys`, with `results`. */
 struct tv_group_spec {
     enum tv_group_phase phase;
+    bool is_sorted; /* the keys rise, so each group is sent when the next begins */
 };
 extern const struct tv_node_class tv_group_node;
 

@@ -30,6 +30,7 @@ static void add_layout_options(struct tv_speller *speller, const struct tv_read_
     tv_shell_option(speller->out, "--source-column", options->source_column);
     tv_spell_flag(speller, "--header", options->header);
     tv_spell_flag(speller, "--no-header", options->no_header);
+    tv_spell_flag(speller, "--live", options->live);
     tv_spell_flag(speller, "--ragged", options->ragged);
     tv_spell_count(speller, "--skip", options->skip);
     tv_spell_count(speller, "--skip-after-header", options->skip_after_header);

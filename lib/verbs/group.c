@@ -5,6 +5,7 @@ struct group_args {
     const char *across;
     bool totals;
     const char *label;
+    bool sorted;
     bool partial;
     bool merge;
     bool lists_functions;
@@ -18,6 +19,8 @@ static const struct tv_option options[] = {
      "add a row for all groups, and subtotals for several keys"},
     {0, "totals-label", TV_OPT_TEXT, offsetof(struct group_args, label), "TEXT",
      "the key of such rows (default: " TV_TOTALS_LABEL ")"},
+    {0, "sorted", TV_OPT_FLAG, offsetof(struct group_args, sorted), NULL,
+     "the keys rise: give each group when the next begins"},
     {0, "partial", TV_OPT_FLAG, offsetof(struct group_args, partial), NULL,
      "give the states of one shard, for --merge"},
     {0, "merge", TV_OPT_FLAG, offsetof(struct group_args, merge), NULL,
@@ -35,7 +38,10 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     if (args->lists_functions) return tv_lower_functions(lowering, out, err);
     if (args->partial && args->merge)
         return tv_fail(err, TV_ERR_USAGE, "give --partial or --merge, not both");
-    struct tv_group_spec spec = {.phase = args->partial ? TV_GROUP_PARTIAL : TV_GROUP_WHOLE};
+    if (args->sorted && (!args->by || args->totals || args->partial || args->merge))
+        return tv_fail(err, TV_ERR_USAGE,
+                       "--sorted needs --by, and goes with none of --totals, --partial and --merge");
+    struct tv_group_spec spec = {args->partial ? TV_GROUP_PARTIAL : TV_GROUP_WHOLE, args->sorted};
     if (args->merge) spec.phase = TV_GROUP_MERGE;
     struct tv_node group = {.class = &tv_group_node, .spec = &spec};
     const size_t n_results = invocation->operands.count;
@@ -57,7 +63,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
 const struct tv_verb tv_verb_group = {
     .command = {.name = "tv-group",
                 .summary = "give one row for each group",
-                .usage = "[--by COLS [--totals]] [--across COLS] [NAME=EXPR...]",
+                .usage = "[--by COLS [--totals|--sorted]] [--across COLS] [NAME=EXPR...]",
                 .example = "tv-group --by product 'total=sum(units)' -i sales.csv",
                 .options = options,
                 .args_size = sizeof(struct group_args),

@@ -78,14 +78,14 @@ static void forget_keys(struct scan *scan)
         tv_vector_release((struct tv_vector *)scan->last_keys[i].vector);
 }
 
-static tv_status fail_at_row(const struct scan *scan, struct tv_batch *batch, struct tv_vector *results,
-                             struct tv_receiver *next, struct tv_error *err)
+tv_status tv_window_fail_at_row(const struct tv_exec *exec, struct tv_batch *batch, struct tv_vector *results,
+                                struct tv_receiver *next, struct tv_error *err)
 {
     if (err->row == TV_NO_ROW) return err->status;
     const size_t width = tv_storage_width(results->storage);
     memset(results->u8 + err->row * width, 0, (batch->n_rows - err->row) * width);
     TV_NEED(tv_batch_add_column(batch, tv_vector_retain(results)), err);
-    return tv_fail_after_good_rows(scan->exec, batch, next, err);
+    return tv_fail_after_good_rows(exec, batch, next, err);
 }
 
 static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, struct tv_receiver *next,
@@ -98,7 +98,8 @@ static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, 
     TV_NEED(results, err);
     struct tv_window_rows rows = {.out = results};
     TV_TRY(find_inputs(scan, batch, &rows, err));
-    if (run_groups(scan, batch, &rows, err) != TV_OK) return fail_at_row(scan, batch, results, next, err);
+    if (run_groups(scan, batch, &rows, err) != TV_OK)
+        return tv_window_fail_at_row(scan->exec, batch, results, next, err);
     forget_keys(scan);
     for (size_t i = 0; i < scan->by.count; i++)
         scan->last_keys[i].vector = tv_vector_retain(batch->columns[scan->by.at[i]]);

@@ -78,6 +78,8 @@ tv_status tv_flow_windows(const struct tv_exec *exec, struct tv_flow **flow, str
     for (size_t i = 0; i < n_windows; i++) {
         if (by.count == 0 && windows[i].window->order == TV_TABLE_ORDER)
             TV_TRY(tv_flow_scan(&job, flow, windows[i], TV_NO_COLUMN, TV_NO_COLUMN, err));
+        else if (windows[i].window->order == TV_TABLE_ORDER && tv_flow_is_live(*flow))
+            TV_TRY(tv_flow_scan_live(&job, flow, windows[i], err));
         else
             windows[job.n_windows++] = windows[i];
     }

@@ -63,6 +63,13 @@ TV_MUST_CHECK tv_status tv_flow_scan(const struct tv_window_job *job, struct tv_
                                      struct tv_placed_window placed, size_t lookahead_counts, size_t number,
                                      struct tv_error *err);
 
+/* The same for a live flow in table order, whose groups are interleaved. */
+TV_MUST_CHECK tv_status tv_flow_scan_live(const struct tv_window_job *job, struct tv_flow **flow,
+                                          struct tv_placed_window placed, struct tv_error *err);
+/* For both, after a `run` has failed: passes on the good rows with their results. */
+tv_status tv_window_fail_at_row(const struct tv_exec *exec, struct tv_batch *batch, struct tv_vector *results,
+                                struct tv_receiver *next, struct tv_error *err);
+
 /* Passes on the rows before err->row, and then fails with that row's origin. */
 tv_status tv_fail_after_good_rows(const struct tv_exec *exec, struct tv_batch *batch,
                                   struct tv_receiver *next, struct tv_error *err);

@@ -113,7 +113,8 @@ static tv_status bind_rounding(const struct tv_binder *binder, struct tv_bound *
     if (call->field.type.id != TV_DEC) return TV_OK;
     if (decimals_of(call) > TV_DEC_MAX_DIGITS) return tv_fail_constant(call, 1, "at most 38 for a dec", err);
     /* Decimals that were asked for are all shown. A float-like whole number keeps its one, as in 3.0. */
-    if (decimals_of(call) > 0) call->field.spelling = (struct tv_spelling){0};
+    if (decimals_of(call) > 0 || call->field.spelling.min_decimals > 1)
+        call->field.spelling = (struct tv_spelling){0};
     call->field.type.scale = (uint8_t)TV_MAX(decimals_of(call), call->field.spelling.min_decimals);
     return TV_OK;
 }

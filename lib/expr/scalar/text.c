@@ -64,8 +64,8 @@ struct tv_span tv_span_trim(struct tv_span span)
 void tv_print_within_text(struct tv_bytes *out, const struct tv_field *field, const union tv_cell *cell)
 {
     tv_print_cell(out, field, cell);
-    const bool is_computed =
-        field->spelling.float_like || (field->type.id == TV_FLOAT && !field->spelling.kept);
+    const bool is_computed = (field->spelling.float_like && field->spelling.min_decimals > 0) ||
+                             (field->type.id == TV_FLOAT && !field->spelling.kept);
     if (is_computed && !out->failed && memcmp(out->data + out->size - 2, ".0", 2) == 0) out->size -= 2;
 }
 

@@ -8,6 +8,18 @@ bool tv_window_state_init(struct tv_window_state *state, const struct tv_window 
     return state->slots != NULL;
 }
 
+bool tv_window_state_grow(struct tv_window_state *state, size_t n_groups)
+{
+    if (n_groups <= state->n_groups) return true;
+    const size_t count = TV_MAX(n_groups, 2 * state->n_groups), size = state->window->slot_size;
+    char *const slots = tv_realloc(state->slots, count, size);
+    if (!slots) return false;
+    memset(slots + state->n_groups * size, 0, (count - state->n_groups) * size);
+    state->slots = slots;
+    state->n_groups = count;
+    return true;
+}
+
 static void release_slots(struct tv_window_state *state)
 {
     for (size_t i = 0; i < state->n_groups && state->window->release_slot; i++)

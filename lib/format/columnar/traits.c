@@ -38,9 +38,10 @@ static void print_trait(struct tv_bytes *out, const struct tv_field *field, bool
     if (type->id == TV_FACTOR && type->levels_stated) layout = STATED_LEVELS;
     const int min_decimals = spelling->kept ? spelling->min_decimals : NOT_KEPT;
     tv_bytes_printf(out, "%d %d %d ", type->scale,
-                    spelling->is_fixed_point ? FIXED_POINT
-                    : spelling->float_like   ? FLOAT_LIKE
-                                             : min_decimals,
+                    min_decimals != TV_FLOAT_LIKE_SPELLING.min_decimals ? min_decimals
+                    : spelling->is_fixed_point                          ? FIXED_POINT
+                    : spelling->float_like                              ? FLOAT_LIKE
+                                                                        : min_decimals,
                     spelling->offset_minutes);
     add_text(out, layout, strlen(layout));
     if (type->id != TV_FACTOR || !with_levels) return;

@@ -160,11 +160,27 @@ static bool starts_plainly(const struct tv_csv_outline *outline)
            records[0].n_filled == records[0].width && (records[0].width > 1 || records[1].n_words == 0);
 }
 
+/* Waits for the header and one row, line by line, so that what is found does not depend on what has come. */
+static tv_status outline_live_head(struct finder *finder, struct tv_error *err)
+{
+    for (uint64_t n_lines = 1 + finder->has_header; n_lines <= TV_CSV_HEAD_LINES; n_lines++) {
+        TV_TRY(outline_lines(finder, n_lines, HEAD_BYTES, err));
+        size_t n_rows = 0;
+        for (size_t i = 0; i < finder->outline.n_records; i++)
+            n_rows += finder->outline.records[i].width > 0;
+        if (n_rows > finder->has_header || finder->text.ends_input) break;
+    }
+    return TV_OK;
+}
+
 /* An input that may never end must not be kept waiting for more lines than its reader needs. */
 static tv_status outline_head(struct finder *finder, struct tv_error *err)
 {
     const struct tv_read_options *const options = finder->options;
-    if (options->rows.given || options->infer.given || options->schema_path) {
+    if (options->live) {
+        TV_TRY(outline_live_head(finder, err));
+        if (finder->outline.n_records > 0) return TV_OK;
+    } else if (options->rows.given || options->infer.given || options->schema_path) {
         const uint64_t n_rows = options->rows.given ? options->rows.value : options->infer.value;
         TV_TRY(outline_lines(finder, 1 + TV_MAX(TV_MIN(n_rows, TV_CSV_HEAD_LINES), 1), HEAD_BYTES, err));
         if (starts_plainly(&finder->outline)) return TV_OK;

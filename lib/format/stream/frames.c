@@ -120,7 +120,9 @@ tv_status tv_frames_next(struct tv_frames *frames, struct tv_frame *frame, struc
         return tv_abort_frame_read(&frame->head, name, tv_input_is_live(frames->input), err);
     if (kind == TV_FRAME_END && frame->head.size != sizeof(struct tv_end_head))
         return tv_fail_damaged(name, "its end frame", err);
-    if (optional || kind == TV_FRAME_SCHEMA || kind == TV_FRAME_BATCH || kind == TV_FRAME_END) return TV_OK;
+    if (optional || kind == TV_FRAME_LIVE || kind == TV_FRAME_SCHEMA || kind == TV_FRAME_BATCH ||
+        kind == TV_FRAME_END)
+        return TV_OK;
     if (frames->may_restart && (kind == TV_FRAME_GUESS || kind == TV_FRAME_RESTART)) return TV_OK;
     return tv_fail(err, TV_ERR_UNSUPPORTED,
                    "%s: the stream has a frame of a kind that this release does not know", name);

@@ -140,7 +140,8 @@ static tv_status next_piece(struct tv_source *base, void *local, bool *found, st
         source->ended = tv_frames_next(&source->frames, frame, err) != TV_OK;
         if (source->ended) return err->status;
         const uint32_t kind = frame->header.kind;
-        if (kind == TV_FRAME_SCHEMA) return tv_fail_damaged(name, "the order of its frames", err);
+        if (kind == TV_FRAME_SCHEMA || kind == TV_FRAME_LIVE)
+            return tv_fail_damaged(name, "the order of its frames", err);
         if (kind == TV_FRAME_RESTART) return accept_restart(source->reader, err);
         if (kind == TV_FRAME_BATCH) TV_TRY(accept_batch(source, frame, found, err));
         if (kind == TV_FRAME_FILES) TV_NEED(accept_files(source, frame), err);
@@ -235,6 +236,10 @@ static tv_status read_schema(struct stream_reader *reader, struct tv_frame *fram
         const uint32_t kind = frame->header.kind;
         if (kind == TV_FRAME_SCHEMA)
             return tv_schema_frame_read(reader->arena, &frame->head, name, schema, history, err);
+        if (kind == TV_FRAME_LIVE) {
+            reader->reader.is_live = !reader->frames.seekable;
+            continue;
+        }
         if (kind != TV_FRAME_GUESS && kind != TV_FRAME_RESTART)
             return tv_fail_damaged(name, "the order of its frames", err);
         reader->reader.guessed = kind == TV_FRAME_GUESS;

@@ -240,7 +240,7 @@ static void get_field(struct cursor *cursor, struct tv_field *field)
                                            record.flags & FLOAT_LIKE,
                                            record.flags & HAS_EXPONENTS,
                                            (record.flags & SINGLE) && record.type == TV_FLOAT,
-                                           (record.flags & FIXED_POINT) && record.type == TV_DEC};
+                                           (record.flags & FIXED_POINT) && (record.flags & FLOAT_LIKE)};
     field->origin = get_optional_text(cursor);
     field->text.cause = get_optional_text(cursor);
     field->text.hint = get_optional_text(cursor);

@@ -19,6 +19,7 @@ extern const struct tv_opening tv_opening;
 #define TV_FRAME_KIND(a, b, c, d) ((a) | (b) << 8 | (c) << 16 | (d) << 24)
 enum tv_frame_kind {
     TV_FRAME_SCHEMA = TV_FRAME_KIND('S', 'C', 'H', 'M'),
+    TV_FRAME_LIVE = TV_FRAME_KIND('L', 'I', 'V', 'E'),
     TV_FRAME_FILES = TV_FRAME_KIND('f', 'i', 'l', 'e'),
     TV_FRAME_BATCH = TV_FRAME_KIND('R', 'O', 'W', 'S'),
     TV_FRAME_COUNTS = TV_FRAME_KIND('c', 'n', 't', 's'),

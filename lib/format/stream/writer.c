@@ -77,6 +77,7 @@ static tv_status begin(struct stream_writer *writer, struct tv_error *err)
     TV_AUTO_BYTES struct tv_bytes bytes = {0};
     writer->offset = tv_output_size(request->output);
     if (writer->offset == 0) tv_bytes_add(&bytes, &tv_opening, sizeof tv_opening);
+    if (request->is_live && !request->stored) tv_frame_add(&bytes, TV_FRAME_LIVE, "", 0);
     tv_schema_frame_add(&bytes, request->schema, tv_write_may_keep_traces(request), &writer->shown);
     add_files(writer, &bytes);
     return write_bytes(writer, &bytes, err);

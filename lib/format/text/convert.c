@@ -4,6 +4,9 @@
 #include "format/text/reading.h"
 #include "value/parse.h"
 
+/* Plain numbers of a wide dec are read at this scale, at which most fit 64 bits, and then shifted. */
+#define NARROW_SCALE 6
+
 static bool parse_bare_number(const struct tv_reading *reading, struct tv_text text, union tv_cell *out)
 {
     struct tv_number number;
@@ -102,7 +105,10 @@ tv_status tv_reading_fail(const struct tv_reading *reading, const struct tv_text
     if (reading->layout)
         return tv_fail(err, TV_ERR_BAD_INPUT, "%s does not fit %s:%s", value.text, tv_type_name(type->id),
                        reading->layout);
-    if (type->id == TV_DEC)
+    if (reading->field.spelling.is_fixed_point)
+        tv_fail(err, TV_ERR_BAD_INPUT, "%s is not a plain number of up to %u decimals", value.text,
+                type->scale);
+    else if (type->id == TV_DEC)
         tv_fail(err, TV_ERR_BAD_INPUT, "%s does not fit dec:%u", value.text, type->scale);
     else
         tv_fail(err, TV_ERR_BAD_INPUT, "%s does not fit the type %s", value.text, tv_type_name(type->id));
@@ -169,17 +175,20 @@ static void read_numbers(const struct conversion *job, enum tv_simd_level simd, 
     const struct tv_type *const type = &job->reading->field.type;
     int64_t narrow[TV_MAX_CELLS];
     if (type->wide) memset(narrow, 0, sizeof narrow);
+    const uint8_t scale =
+        job->reading->field.spelling.is_fixed_point ? TV_MIN(type->scale, NARROW_SCALE) : type->scale;
+    const tv_i128 shift = tv_power_of_ten(type->scale - scale);
     const struct tv_plain_request request = {
         .decimal_mark = job->reading->decimal_mark,
         .type = type->id,
-        .scale = type->scale,
+        .scale = scale,
         .checks_digits = type->id == TV_FLOAT && profile && tv_profile_checks_digits(profile),
         .values = type->wide ? narrow : job->vector->i64 + job->first_row};
     struct tv_plain_result plain;
     tv_plain_read(simd, job->cells, &request, &plain);
     if (type->wide)
         for (size_t i = 0; i < job->cells->count; i++)
-            job->vector->i128[job->first_row + i] = narrow[i];
+            job->vector->i128[job->first_row + i] = narrow[i] * shift;
     if (profile) tv_profile_add_plain(profile, job->cells, request.decimal_mark, &plain);
     *left = plain.left;
 }
@@ -206,14 +215,43 @@ static bool drop_marks(const struct conversion *job, struct tv_text text, size_t
                               tv_number_drop_marks(text, job->reading->decimal_mark, plain));
 }
 
+/* Marks that are not dropped would be written as part of a number. */
+static bool takes_held(const struct tv_reading *reading, const struct tv_reading *of_values,
+                       struct tv_text text)
+{
+    if (!tv_reading_takes(of_values, text)) return false;
+    if (reading->drops_marks || !tv_field_is_verbatim(&reading->field) ||
+        !tv_type_is_number(&of_values->field.type))
+        return true;
+    struct tv_number number;
+    tv_number_scan(text, reading->decimal_mark, &number);
+    return !(number.digits.signs & TV_HAS_GROUPS);
+}
+
+/* The cells that may not be plain numbers of the type. */
+static struct tv_cell_set find_doubtful(const struct conversion *job, const struct tv_type *type,
+                                        enum tv_simd_level simd)
+{
+    if (!job->reading->checks_values || !tv_type_is_number(type)) return tv_cell_set_all(job->cells->count);
+    int64_t unused[TV_MAX_CELLS];
+    const struct tv_plain_request request = {.decimal_mark = job->reading->decimal_mark,
+                                             .type = type->id,
+                                             .scale = TV_MIN(type->scale, NARROW_SCALE),
+                                             .values = unused};
+    struct tv_plain_result plain;
+    tv_plain_read(simd, job->cells, &request, &plain);
+    return plain.left;
+}
+
 /* Text that stands for values has their words for null. */
-static tv_status convert_held(const struct conversion *job, struct tv_error *err)
+static tv_status convert_held(const struct conversion *job, enum tv_simd_level simd, struct tv_error *err)
 {
     const struct tv_reading *const reading = job->reading;
     const bool is_verbatim = tv_field_is_verbatim(&reading->field);
     struct tv_reading of_values = tv_reading_of_values(&reading->field);
     of_values.decimal_mark = reading->decimal_mark;
     of_values.is_of_values = false;
+    const struct tv_cell_set doubtful = find_doubtful(job, &of_values.field.type, simd);
     for (size_t i = 0; i < job->cells->count; i++) {
         const struct tv_text typed = tv_cells_text(job->cells, i), text = tv_text_trim(typed);
         const size_t row = job->first_row + i;
@@ -222,11 +260,13 @@ static tv_status convert_held(const struct conversion *job, struct tv_error *err
             TV_TRY(set_null(job, i, err));
             continue;
         }
-        if (reading->checks_values && !tv_reading_takes(&of_values, text))
+        const bool is_doubtful = doubtful.words[i / 64] >> i % 64 & 1;
+        if (reading->checks_values && is_doubtful && !takes_held(reading, &of_values, text))
             return refuse(&(struct conversion){&of_values, .first_row = job->first_row}, i, &text, err);
         const struct tv_text kept = is_verbatim ? text : typed;
         job->vector->str[row] = tv_str_view_padded(kept.bytes, kept.size);
-        TV_NEED(!reading->drops_marks || drop_marks(job, text, row), err);
+        if (reading->drops_marks && (is_doubtful || reading->decimal_mark != '.'))
+            TV_NEED(drop_marks(job, text, row), err);
     }
     return TV_OK;
 }
@@ -251,7 +291,8 @@ tv_status tv_reading_convert(const struct tv_reading *reading, const struct tv_c
     struct conversion job = {.reading = reading, .cells = cells, .vector = vector, .first_row = first_row};
     if (type->id == TV_STR) {
         if (profile && !tv_profile_is_done(profile)) tv_profile_add_cells(profile, cells, simd);
-        return tv_field_has_values(&reading->field) ? convert_held(&job, err) : convert_text(&job, err);
+        return tv_field_has_values(&reading->field) && !reading->keeps_words ? convert_held(&job, simd, err)
+                                                                             : convert_text(&job, err);
     }
 
     struct tv_cell_set left = tv_cell_set_all(cells->count);

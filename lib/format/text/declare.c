@@ -131,6 +131,8 @@ tv_status tv_declare(struct tv_arena *arena, const struct tv_read_options *optio
         if (apply_type(options->types.at[i], options->types_are_shared, names, declarations, named, err) !=
             TV_OK)
             return tv_error_prefix(err, "--type: ");
+    for (size_t i = 0; i < names->n_fields; i++)
+        declarations[i].is_live = options->live;
     *out = declarations;
     return TV_OK;
 }

@@ -12,6 +12,7 @@ struct tv_declaration {
     bool has_scale;
     uint8_t scale;
     bool never_null;
+    bool is_live;       /* what it leaves open is to be as wide as is safe */
     const char *layout; /* or NULL */
     struct tv_layout_parts parts;
     struct tv_spelling spelling; /* of a number or a bool; a zeroed one is left to the values */

@@ -252,14 +252,23 @@ size_t tv_number_drop_marks(struct tv_text text, char decimal_mark, char *plain)
     return size;
 }
 
-static bool parse_units(struct tv_text text, unsigned scale, tv_i128 *units)
+static bool parse_units(struct tv_text text, unsigned scale, bool takes_exponent, tv_i128 *units)
 {
+    size_t size = 0;
+    while (size < text.size && (text.bytes[size] | ' ') != 'e')
+        size++;
+    int64_t exponent = 0;
     unsigned written = 0;
-    if (!tv_parse_dec(text.bytes, text.size, units, &written)) return false;
-    for (; written > scale && *units % 10 == 0; written--)
+    if (!tv_parse_dec(text.bytes, size, units, &written) ||
+        (size < text.size &&
+         (!takes_exponent || !tv_parse_int(text.bytes + size + 1, text.size - size - 1, &exponent))) ||
+        exponent < -2 * TV_DEC_MAX_DIGITS || exponent > TV_DEC_MAX_DIGITS)
+        return false;
+    int64_t shift = exponent + scale - written;
+    for (; shift < 0 && *units % 10 == 0; shift++)
         *units /= 10;
-    return written <= scale && !__builtin_mul_overflow(*units, tv_power_of_ten(scale - written), units) &&
-           tv_dec_fits(*units);
+    return shift >= 0 && shift <= TV_DEC_MAX_DIGITS &&
+           !__builtin_mul_overflow(*units, tv_power_of_ten((unsigned)shift), units) && tv_dec_fits(*units);
 }
 
 bool tv_number_value(struct tv_text text, char decimal_mark, const struct tv_number *number,
@@ -277,7 +286,9 @@ bool tv_number_value(struct tv_text text, char decimal_mark, const struct tv_num
     if (type->id == TV_INT && tv_parse_int(text.bytes, text.size, &out->i64)) return true;
 
     tv_i128 units = 0;
-    if (!parse_units(text, type->scale, &units)) return false;
+    if (!parse_units(text, type->scale, type->id == TV_DEC && (number->digits.signs & TV_HAS_SCIENCE),
+                     &units))
+        return false;
     if (type->wide) {
         out->i128 = units;
         return true;

@@ -3,6 +3,7 @@
 #include "column/text_facts.h"
 #include "format/text/amount.h"
 #include "format/text/cause.h"
+#include "format/text/live.h"
 
 #define MAX_DEC_PLACES 8
 #define MAX_PLAIN_WHOLE 16 /* digits of a float that prints without an exponent */
@@ -276,6 +277,7 @@ bool tv_reading_decide(struct tv_arena *arena, const struct tv_evidence *evidenc
         read_as_number(evidence, out);
     if (!declared->layout && (declared->spelling.kept || declared->spelling.layout))
         out->field.spelling = declared->spelling;
+    if (declared->is_live) tv_reading_widen(evidence, out);
 
     const bool needs_cause = out->field.type.id == TV_STR && !tv_field_is_verbatim(&out->field) &&
                              !declared->given && evidence->inputs && profile->witnesses[TV_FIRST_VALUE].place;

@@ -20,6 +20,7 @@ struct tv_reading {
     /* For text that stands for values. */
     bool drops_marks;   /* it is held without thousands marks, and with a decimal point */
     bool checks_values; /* no profile has seen them all */
+    bool keeps_words;   /* those for null are text */
     /* For plain text. */
     bool nulls_na; /* NA without quotes is null */
     bool is_close; /* its kind depends on how many of its values are numbers or dates */

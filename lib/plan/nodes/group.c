@@ -17,6 +17,11 @@ static enum tv_group_phase phase_of(const struct tv_node *node)
     return node->spec ? ((const struct tv_group_spec *)node->spec)->phase : TV_GROUP_WHOLE;
 }
 
+static bool is_sorted(const struct tv_node *node)
+{
+    return node->spec && ((const struct tv_group_spec *)node->spec)->is_sorted;
+}
+
 static bool is_aggregate(const struct tv_expr *expr)
 {
     return expr->function && expr->function->kind == TV_AGGREGATE;
@@ -92,6 +97,8 @@ static void find_levels(void *found, const struct tv_expr *expr)
 
 static struct tv_traits traits(const struct tv_node *node)
 {
+    if (is_sorted(node))
+        return (struct tv_traits){.uses_named_columns = true, .can_fail = true, .lineage = TV_LINEAGE_KEYS};
     const bool is_whole = phase_of(node) == TV_GROUP_WHOLE;
     bool ignores_order = node->is_bound && is_whole && node->keys.count == 0;
     for (size_t i = 0; ignores_order && i < node->results.count; i++)
@@ -156,6 +163,19 @@ static tv_status find_partial_keys(const struct tv_exec *exec, struct tv_flow **
     return tv_flow_settle_keys(exec, flow, out, err);
 }
 
+/* The step itself compares the spellings of a key, which so need not be remembered. */
+static tv_status summarise_sorted(const struct tv_node *node, const struct tv_build *build,
+                                  const struct tv_definition *results, struct tv_flow **flow,
+                                  struct tv_error *err)
+{
+    struct tv_columns keys;
+    TV_TRY(tv_terms_compute(build->exec, flow, node->keys, (struct tv_columns){0}, &keys, err));
+    struct tv_columns values = keys;
+    TV_TRY(tv_flow_add_values(build->exec, flow, TV_USE_VALUE, &values, err));
+    TV_TRY(spread_results(build, node, values, flow, err));
+    return tv_flow_summarise_sorted(build->exec, flow, keys, values, results, node->results.count, err);
+}
+
 static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                        struct tv_error *err)
 {
@@ -172,6 +192,10 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     }
     struct tv_columns keys;
     *out = build->inputs[0];
+    if (is_sorted(node)) {
+        TV_TRY(summarise_sorted(node, build, results, out, err));
+        return tv_flow_label(exec, out, 0, labels, err);
+    }
     TV_TRY((phase == TV_GROUP_MERGE ? find_partial_keys : tv_terms_compute_keys)(exec, out, node->keys, &keys,
                                                                                  err));
     if (phase != TV_GROUP_MERGE) TV_TRY(spread_results(build, node, keys, out, err));
@@ -184,6 +208,7 @@ static void describe(struct tv_bytes *out, const struct tv_node *node)
 {
     if (phase_of(node) != TV_GROUP_WHOLE)
         tv_bytes_add_text(out, phase_of(node) == TV_GROUP_PARTIAL ? " (partial)" : " (merge)");
+    if (is_sorted(node)) tv_bytes_add_text(out, " (sorted)");
     tv_describe_terms(out, " ", node->results);
     tv_describe_terms(out, " by ", node->keys);
 }
@@ -192,6 +217,7 @@ static void spell(struct tv_speller *speller, const struct tv_node *node)
 {
     struct tv_schema *const stream = tv_spell_schema(speller, node->keys.count + node->results.count + 1);
     tv_spell_command(speller, node, "tv-group", TV_BY_OPTION_ONLY);
+    tv_spell_flag(speller, "--sorted", is_sorted(node));
     tv_spell_flag(speller, "--partial", phase_of(node) == TV_GROUP_PARTIAL);
     tv_spell_flag(speller, "--merge", phase_of(node) == TV_GROUP_MERGE);
     for (size_t k = 0; k < node->keys.count; k++) {

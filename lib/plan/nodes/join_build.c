@@ -116,7 +116,10 @@ static tv_status compute_keys(const struct tv_exec *exec, struct tv_flow **flow,
                               size_t n_equal, struct tv_columns *out, struct tv_error *err)
 {
     struct tv_columns parts[2];
-    TV_TRY(tv_terms_compute_keys(exec, flow, (struct tv_terms){n_equal, terms.at}, &parts[0], err));
+    TV_TRY(tv_terms_compute(exec, flow, (struct tv_terms){n_equal, terms.at}, (struct tv_columns){0},
+                            &parts[0], err));
+    /* To compare their spellings, a live side would have to remember all its keys. */
+    if (!tv_flow_is_live(*flow)) TV_TRY(tv_flow_settle_keys(exec, flow, &parts[0], err));
     TV_TRY(tv_flow_add_values(exec, flow, TV_USE_VALUE, &parts[0], err));
     TV_TRY(tv_terms_compute(exec, flow, (struct tv_terms){terms.count - n_equal, terms.at + n_equal},
                             (struct tv_columns){0}, &parts[1], err));

@@ -181,6 +181,7 @@ tv_status tv_scan_start(const struct tv_exec *exec, const struct tv_scan_spec *s
     /* The source belongs to the reader, so the flow must not release it. */
     **out = (struct tv_flow){.kind = TV_FLOW_SOURCE, .exec = exec};
     TV_TRY(reader->class->start(reader, hints, &(*out)->source, err));
+    (*out)->source->is_live = reader->is_live;
     (*out)->schema = reader->schema;
     if (reader->schema->n_fields != spec->all->n_fields)
         return tv_fail(err, TV_ERR_BAD_INPUT, "%s has other columns than were announced",

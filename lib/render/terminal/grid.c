@@ -30,6 +30,7 @@ struct tv_grid_column {
     size_t tail_width;
     size_t min_tail_width;
     size_t width; /* as fitted */
+    size_t drawn_width;
 };
 
 bool tv_grid_init(struct tv_grid *grid, struct tv_arena *arena)
@@ -152,6 +153,18 @@ void tv_grid_fit(struct tv_grid *grid)
         if (column->is_number)
             column->tail_width = TV_MIN(column->tail_width, column->width - column->head_width);
     }
+}
+
+bool tv_grid_refit(struct tv_grid *grid)
+{
+    const size_t n_shown = grid->n_shown;
+    tv_grid_fit(grid);
+    bool has_changed = grid->n_shown != n_shown;
+    for (struct tv_grid_column *column = grid->columns; column < grid->columns + grid->n_shown; column++) {
+        has_changed |= column->width != column->drawn_width;
+        column->drawn_width = column->width;
+    }
+    return has_changed;
 }
 
 /* Draws text at the column's edge: the right one for numbers. `style` may be NULL. */

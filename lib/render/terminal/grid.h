@@ -25,6 +25,8 @@ void tv_grid_encode(const struct tv_grid *grid, size_t column, const union tv_ce
 /* Measure every row, fit, then draw. The two that take a row return its end. */
 const char *tv_grid_measure(struct tv_grid *grid, const char *row);
 void tv_grid_fit(struct tv_grid *grid);
+/* For rows that are drawn as they come: fits again, and says whether the header has changed. */
+bool tv_grid_refit(struct tv_grid *grid);
 void tv_grid_draw_header(const struct tv_grid *grid, struct tv_bytes *out);
 const char *tv_grid_draw_row(const struct tv_grid *grid, const char *row, struct tv_bytes *out);
 void tv_grid_draw_footer(const struct tv_grid *grid, uint64_t n_rows, uint64_t n_rows_shown,

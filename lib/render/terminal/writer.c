@@ -1,5 +1,6 @@
 /* The table for reading. No line can be drawn before every width is known, so the rows to show wait in a
- * spool, and the others are only counted. */
+ * spool, and the others are only counted. Live rows are drawn at once, below a new header if a column has
+ * grown. */
 #include "base/spool.h"
 #include "render/terminal/grid.h"
 #include "render/writers.h"
@@ -14,7 +15,8 @@ struct terminal_writer {
     struct tv_writer base;
     struct tv_grid grid;
     struct tv_output *output;
-    struct tv_spool *spool;
+    struct tv_spool *spool; /* NULL for live rows */
+    bool has_drawn;
     uint64_t n_rows;
     uint64_t n_rows_shown;
     _Atomic uint64_t n_rows_wanted; /* still */
@@ -44,6 +46,27 @@ static tv_status terminal_encode(struct tv_writer *base, void *local, struct tv_
     return TV_OK;
 }
 
+static tv_status flush(const struct terminal_writer *writer, struct tv_bytes *lines, struct tv_error *err)
+{
+    TV_NEED(!lines->failed, err);
+    const size_t n_bytes = lines->size;
+    lines->size = 0;
+    return tv_output_write(writer->output, lines->data, n_bytes, err);
+}
+
+static tv_status draw_live(struct terminal_writer *writer, const char *row, size_t n_rows,
+                           struct tv_error *err)
+{
+    TV_AUTO_BYTES struct tv_bytes lines = {0};
+    for (size_t i = 0; i < n_rows; i++) {
+        tv_grid_measure(&writer->grid, row);
+        if (tv_grid_refit(&writer->grid) || !writer->has_drawn) tv_grid_draw_header(&writer->grid, &lines);
+        writer->has_drawn = true;
+        row = tv_grid_draw_row(&writer->grid, row, &lines);
+    }
+    return flush(writer, &lines, err);
+}
+
 static tv_status terminal_emit(struct tv_writer *base, struct tv_bytes *encoded, struct tv_error *err)
 {
     struct terminal_writer *const writer = (struct terminal_writer *)base;
@@ -57,20 +80,13 @@ static tv_status terminal_emit(struct tv_writer *base, struct tv_bytes *encoded,
     writer->n_rows_shown += header.n_rows;
 
     const char *const rows = encoded->data + sizeof header;
+    if (!writer->spool) return draw_live(writer, rows, header.n_rows, err);
     const char *end = rows;
     for (size_t i = 0; i < header.n_rows; i++)
         end = tv_grid_measure(&writer->grid, end);
     header.n_bytes = (uint64_t)(end - rows);
     TV_TRY(tv_spool_append(writer->spool, &header, sizeof header, NULL, err));
     return tv_spool_append(writer->spool, rows, header.n_bytes, NULL, err);
-}
-
-static tv_status flush(const struct terminal_writer *writer, struct tv_bytes *lines, struct tv_error *err)
-{
-    TV_NEED(!lines->failed, err);
-    const size_t n_bytes = lines->size;
-    lines->size = 0;
-    return tv_output_write(writer->output, lines->data, n_bytes, err);
 }
 
 static tv_status draw_run(const struct terminal_writer *writer, uint64_t *offset, struct tv_bytes *lines,
@@ -95,8 +111,8 @@ static tv_status terminal_finish(struct tv_writer *base, struct tv_error *err)
     struct terminal_writer *const writer = (struct terminal_writer *)base;
     TV_AUTO_BYTES struct tv_bytes lines = {0};
     tv_grid_fit(&writer->grid);
-    tv_grid_draw_header(&writer->grid, &lines);
-    for (uint64_t offset = 0; offset < tv_spool_size(writer->spool);)
+    if (!writer->has_drawn) tv_grid_draw_header(&writer->grid, &lines);
+    for (uint64_t offset = 0; writer->spool && offset < tv_spool_size(writer->spool);)
         TV_TRY(draw_run(writer, &offset, &lines, err));
     tv_grid_draw_footer(&writer->grid, writer->n_rows, writer->n_rows_shown, &lines);
     return flush(writer, &lines, err);
@@ -122,9 +138,10 @@ static const struct tv_writer_class terminal_class = {
     .release = terminal_release,
 };
 
-static uint64_t rows_to_show(const struct tv_window *window, struct tv_count max_rows)
+static uint64_t rows_to_show(const struct tv_window *window, struct tv_count max_rows, bool is_live)
 {
     if (max_rows.given) return max_rows.value;
+    if (is_live) return UINT64_MAX;
     return TV_MAX(window->height, MIN_ROWS + LINES_BESIDE_ROWS) - LINES_BESIDE_ROWS;
 }
 
@@ -142,10 +159,10 @@ tv_status tv_terminal_open_writer(const struct tv_write_request *request, struct
         .null_text = options->null_text ? options->null_text : "null",
         .has_header = !options->no_header,
     };
-    atomic_init(&writer->n_rows_wanted, rows_to_show(&writer->grid.window, options->max_rows));
+    atomic_init(&writer->n_rows_wanted,
+                rows_to_show(&writer->grid.window, options->max_rows, request->is_live));
     TV_NEED(tv_grid_init(&writer->grid, request->arena), err);
-    writer->spool = tv_spool_new(request->context, SPOOL_MEMORY_BYTES);
-    TV_NEED(writer->spool, err);
+    TV_NEED(request->is_live || (writer->spool = tv_spool_new(request->context, SPOOL_MEMORY_BYTES)), err);
     *out = &writer->base;
     return TV_OK;
 }
