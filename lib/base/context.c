@@ -88,6 +88,7 @@ static tv_status read_environment(struct tv_settings *settings, struct tv_error 
     const char *batch_rows = variable("TV_BATCH_ROWS"), *simd = variable("TV_SIMD");
     if (temp_dir) settings->temp_dir = temp_dir;
     settings->receipts_dir = variable("TV_RECEIPTS");
+    settings->receipts_start = variable("TV_RECEIPTS_START");
     if (threads) TV_TRY(tv_settings_threads(settings, "TV_THREADS", threads, err));
     if (memory) TV_TRY(tv_settings_memory(settings, "TV_MEMORY", memory, err));
     if (batch_rows)

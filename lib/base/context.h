@@ -33,8 +33,9 @@ struct tv_settings {
     size_t batch_rows;       /* no source gives more rows in one batch */
     enum tv_simd_level simd; /* AVX2 implies BMI1, BMI2, POPCNT and PCLMUL */
     const char *temp_dir;
-    const char *receipts_dir; /* or NULL */
-    bool without_demand; /* neighbours in a pipe do not tell each other what they need */
+    const char *receipts_dir;   /* or NULL */
+    const char *receipts_start; /* as base/receipt_place.h passes it on, or NULL */
+    bool without_demand;        /* neighbours in a pipe do not tell each other what they need */
     bool unpacks_late; /* decompress an input only once its rows are read: a cluster job opens most for their
                           headers */
 };

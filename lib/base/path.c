@@ -13,9 +13,9 @@ const char *tv_path_from_here(const char *path)
     return *rest ? rest : path;
 }
 
-const char *tv_path_tidy(struct tv_arena *arena, const char *folder, const char *path)
+/* In place. Takes NULL. */
+static const char *simplify(char *tidy)
 {
-    char *const tidy = tv_arena_printf(arena, "%s%s", *path == '/' ? "" : folder, path);
     if (!tidy) return NULL;
     char *const start = tidy + (*tidy == '/'), *end = start;
     size_t n_names = 0; /* that a ".." can take away */
@@ -33,5 +33,38 @@ const char *tv_path_tidy(struct tv_arena *arena, const char *folder, const char 
         name += n_bytes;
     }
     *end = '\0';
-    return tv_path_from_here(tidy);
+    return tidy;
+}
+
+const char *tv_path_tidy(struct tv_arena *arena, const char *folder, const char *path)
+{
+    return tv_path_from_here(simplify(tv_arena_printf(arena, "%s%s", *path == '/' ? "" : folder, path)));
+}
+
+const char *tv_path_here(struct tv_arena *arena)
+{
+    char folder[PATH_MAX];
+    return tv_arena_printf(arena, "%s/", getcwd(folder, sizeof folder) && folder[1] ? folder : "");
+}
+
+const char *tv_path_between(struct tv_arena *arena, const char *base, const char *path)
+{
+    size_t n_shared = 0;
+    for (size_t i = 0; base[i] && base[i] == path[i]; i++)
+        if (base[i] == '/') n_shared = i + 1;
+    const char *way = tv_arena_printf(arena, "%s", path + n_shared);
+    for (const char *slash = base + n_shared; way && (slash = strchr(slash, '/')); slash++)
+        way = tv_arena_printf(arena, "../%s", way);
+    return way;
+}
+
+const char *tv_path_tidy_from(struct tv_arena *arena, const char *base, const char *folder, const char *path)
+{
+    if (*path == '/') folder = "";
+    const bool is_absolute = *path == '/' || *folder == '/';
+    const char *const whole =
+        simplify(tv_arena_printf(arena, "%s%s%s", is_absolute ? "" : base, folder, path));
+    return !whole || (is_absolute && strncmp(whole, base, strlen(base)) != 0)
+               ? whole
+               : tv_path_between(arena, base, whole);
 }

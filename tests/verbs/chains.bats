@@ -193,3 +193,46 @@ print(*sorted(text.text for text in tree.parse('chain.svg').iter() if text.text 
     tv-plan -c 'tv-read in/jan.csv -o a.csv; tv-read a.csv -o b.csv; tv-read b.csv -o a.csv'
     fails 1 'made from itself' 'tv-audit verify a.csv'
 }
+
+@test "a chain holds through sub-makes and changes of folder, wherever the receipts are" {
+    # shellcheck disable=SC2016
+    for receipts in receipts '$(CURDIR)/receipts' '$(CURDIR)/out/kept'; do
+        project && mkdir sub out
+        printf 'SHELL := tv-plan\nexport TV_RECEIPTS := %s\nall:\n\t%s\n\t%s\n' "$receipts" '$(MAKE) -C sub TOP=$(CURDIR)' \
+            'cd out && tv-sort x:desc --to csv < b.csv > ../a.csv' > Makefile
+        printf 'SHELL := tv-plan\nall:\n\t%s\n\t%s\n\t%s\n' 'tv-read $(TOP)/in/*.csv -o a.csv' \
+            'tv-filter "x > 1" -i a.csv -o ../out/b.csv' 'tv-audit verify ../out/b.csv a.csv -o /dev/null' > sub/Makefile
+        make -s
+        cd .. && mv project moved && cd moved
+        TV_RECEIPTS=${receipts/'$(CURDIR)'/$PWD}
+        holds a.csv
+        why a.csv:1 | gives in/jan.csv,2
+        echo d,1 >> in/jan.csv
+        differences a.csv | gives input,in/jan.csv,hash
+        cd .. && rm -r moved
+    done
+}
+
+@test "a chain holds through a file that was renamed or linked to" {
+    project
+    mkdir tmp && ln -s tmp link
+    for steps in '-o a.csv.tmp --to csv && mv a.csv.tmp a.csv' '-o tmp/a.csv && mv tmp/a.csv .' '-o link/b.csv && ln -s tmp/b.csv a.csv'; do
+        rm -rf receipts a.csv
+        tv-plan -c "tv-sort x -i in/feb.csv $steps; tv-head -n 1 -i a.csv -o c.new --to tv; mv c.new c.tv"
+        holds c.tv
+        why c.tv:1 | gives in/feb.csv,2
+        echo d,1 >> in/feb.csv
+        differences c.tv | gives input,in/feb.csv,hash
+    done
+    # A source is not made by a run that copied it.
+    tv-plan -c 'tv-read in/jan.csv -o jan.csv; tv-read in/jan.csv -o d.csv; rm jan.csv'
+    holds d.csv
+}
+
+@test "a file that has lost its receipt does not pass for a source" {
+    project && build
+    rm receipts/clean.parquet.json
+    differences report.csv | gives input,clean.parquet,listing
+    fails 1 'has lost its receipt' 'tv-audit why report.csv:1'
+    holds receipts/report.csv.json
+}

@@ -44,19 +44,19 @@ static tv_status apply_settings(struct tv_tool *tool, const struct tv_pipeline *
     return TV_OK;
 }
 
-/* Leaves *path NULL if the run is to have no receipt. */
+/* Leaves the path NULL if the run is to have no receipt. */
 static tv_status choose_receipt(struct tv_tool *tool, const struct tv_pipeline *pipeline,
-                                const char **path, struct tv_error *err)
+                                struct tv_receipt_request *request, struct tv_error *err)
 {
     const struct tv_planner_args *const args = tool->invocation.args;
     const char *output = NULL;
-    *path = args->receipt;
-    if (!*path && !tool->context.settings.receipts_dir) return TV_OK;
+    request->path = args->receipt;
+    if (!args->receipt && !tool->context.settings.receipts_dir) return TV_OK;
     TV_TRY(tv_receipt_output(&tool->arena, pipeline, &output, err));
-    if (!*path && !output) return TV_OK;
-    if (*path) return tv_receipt_check(pipeline, NULL, err);
+    if (!args->receipt && !output) return TV_OK;
+    if (args->receipt) return tv_receipt_check(pipeline, NULL, err);
     if (tv_receipt_check(pipeline, output, err) == TV_OK)
-        return tv_receipt_make_place(&tool->arena, tool->context.settings.receipts_dir, output, path, err);
+        return tv_receipt_make_place(&tool->context, &tool->arena, output, request, err);
     if (err->status == TV_ERR_MEMORY) return err->status;
     tv_note(&tool->context, "no receipt for %s: %s", output, err->message);
     return TV_OK;
@@ -88,7 +88,7 @@ static tv_status run_plan(struct tv_tool *tool, struct tv_plan *plan, struct tv_
     struct tv_receipt_request receipt = {
         .has_digest = args->receipt != NULL, .run = in_jobs ? run_in_jobs : NULL, .state = &jobs};
     TV_TRY(apply_settings(tool, pipeline, err));
-    if (!args->cluster.job) TV_TRY(choose_receipt(tool, pipeline, &receipt.path, err));
+    if (!args->cluster.job) TV_TRY(choose_receipt(tool, pipeline, &receipt, err));
     if (receipt.path) return tv_receipt_run(plan, pipeline, &receipt, err);
     if (in_jobs) return run_in_jobs(&jobs, plan, pipeline, err);
     tv_planner_allow_rewrites(plan, pipeline);

@@ -138,7 +138,7 @@ static tv_status find_output(struct tv_leg *leg, struct tv_error *err)
     } else if (last->verb->run || recipe->receipt.outputs.count != 1) {
         return tv_fail(err, TV_ERR_USAGE, "%s holds no rows to trace", recipe->name);
     } else {
-        TV_TRY(find_stop(route, recipe->folder, recipe->receipt.outputs.at->path, &leg->output, err));
+        TV_TRY(find_stop(route, "", recipe->outputs[0]->now.path, &leg->output, err));
         leg->output->may_be_shifted |= last->lowering.invocation->common.destination.options.no_header;
     }
     return TV_OK;
@@ -419,8 +419,9 @@ tv_status tv_route_to_file(const struct tv_audit *audit, const char *path, struc
     if (!file->maker) return tv_chain_fail_unproved(&route->chain, path, err);
     TV_TRY(tv_chain_check(&route->chain, &checks, err));
     if (checks.first_failed) {
-        tv_fail(err, TV_ERR_CHECK_FAILED, "%s no longer verifies: %s differs from %s", path,
-                tv_quote_text(checks.first_failed->name).text, checks.first_failed->recipe->path);
+        tv_fail(err, TV_ERR_CHECK_FAILED, "%s no longer verifies: %s %s %s", path,
+                tv_quote_text(checks.first_failed->name).text, tv_finding_complaint(checks.first_failed),
+                checks.first_failed->recipe->path);
         return tv_hint(err, "make it again; tv-audit verify lists every difference");
     }
     for (size_t i = 0; i < route->chain.recipes.count; i++) {

@@ -25,6 +25,12 @@ const char *tv_finding_describe(struct tv_arena *arena, const struct tv_receipt_
                : "no such file";
 }
 
+const char *tv_finding_complaint(const struct tv_finding *check)
+{
+    return strcmp(check->found, TV_FINDING_NO_RECEIPT) == 0 ? "has lost its receipt, and is no source in"
+                                                            : "differs from";
+}
+
 static tv_status hash_files(struct tv_chain *chain, struct tv_error *err)
 {
     const size_t count = chain->files.count;
@@ -76,6 +82,12 @@ static tv_status check_files(const struct checking *checking, const struct tv_re
                                          "hash"};
         TV_TRY(tv_findings_add(arena, checking->checks, check, err));
         *are_same &= tv_finding_holds(&check);
+        /* Only a chain that was followed from a file has looked for the makers of its inputs. */
+        if (!recorded.at[i].is_made || files[i]->maker || recipe->state != TV_RECIPE_LISTED) continue;
+        TV_TRY(tv_findings_add(
+            arena, checking->checks,
+            (struct tv_finding){recipe, "input", check.name, "a receipt", TV_FINDING_NO_RECEIPT, "listing"},
+            err));
     }
     return TV_OK;
 }

@@ -29,6 +29,9 @@ TV_MUST_CHECK tv_status tv_findings_add(struct tv_arena *arena, struct tv_findin
                                         struct tv_finding check, struct tv_error *err);
 /* What `recorded` and `found` say of a file. Takes NULL. */
 TV_MUST_CHECK const char *tv_finding_describe(struct tv_arena *arena, const struct tv_receipt_file *file);
+#define TV_FINDING_NO_RECEIPT "no receipt"
+/* The words between a failed check's name and that of its receipt. */
+const char *tv_finding_complaint(const struct tv_finding *check);
 
 /* Appends a check for each file of each recipe, from the last recipe back, and for each file that has since
  * come into a glob or folder. It runs no pipeline. */

@@ -1,6 +1,7 @@
 /* Making a receipt while a pipeline runs. */
 #include "audit/receipt/receipt.h"
 
+#include "audit/receipt/makers.h"
 #include "audit/receipt/witness.h"
 #include "audit/receipt/wording.h"
 #include "audit/rerun.h"
@@ -67,7 +68,8 @@ tv_status tv_receipt_check(const struct tv_pipeline *pipeline, const char *outpu
         is_text &= is_utf8(paths.at[i]);
     for (size_t i = 0; i < pipeline->n_numbered; i++)
         is_text &= is_utf8(pipeline->numbered[i]->lowering.invocation->text);
-    return is_text ? TV_OK : tv_fail(err, TV_ERR_UNSUPPORTED, "a receipt is JSON, so the pipeline must be UTF-8");
+    return is_text ? TV_OK
+                   : tv_fail(err, TV_ERR_UNSUPPORTED, "a receipt is JSON, so the pipeline must be UTF-8");
 }
 
 /* The inputs are hashed beside the run, and their times show that both saw one version. */
@@ -99,7 +101,8 @@ static tv_status start_watch(struct tv_plan *plan, struct tv_strings paths, stru
     TV_NEED(watch->files.at && watch->hashes && watch->before, err);
     for (size_t i = 0; i < paths.count; i++) {
         watch->files.at[i].path = paths.at[i];
-        if (stat(paths.at[i], &watch->before[i]) != 0) return tv_fail_errno(err, "cannot open %s", paths.at[i]);
+        if (stat(paths.at[i], &watch->before[i]) != 0)
+            return tv_fail_errno(err, "cannot open %s", paths.at[i]);
     }
     return TV_OK;
 }
@@ -135,15 +138,16 @@ static tv_status run_witnessed(struct tv_plan *plan, const struct tv_pipeline *p
     }
     /* Streams prove nothing by their bytes, and only a whole table can be read back. */
     const struct tv_stage *const last = tv_pipeline_last(pipeline);
-    if (witness->takes_digest || !last->verb->place_rows || witness->log.count == 0 || !witness->log.at->varies)
+    if (witness->takes_digest || !last->verb->place_rows || witness->log.count == 0 ||
+        !witness->log.at->varies)
         return TV_OK;
     witness->takes_digest = true;
     return tv_witness_rows(plan, last->node, witness, err);
 }
 
 static tv_status run_watched(struct tv_plan *plan, const struct tv_pipeline *pipeline,
-                             const struct tv_receipt_request *request, struct input_watch *watch, bool hashes_first,
-                             struct tv_witness *witness, struct tv_error *err)
+                             const struct tv_receipt_request *request, struct input_watch *watch,
+                             bool hashes_first, struct tv_witness *witness, struct tv_error *err)
 {
     struct tv_crew crew = {0};
     if (!hashes_first) tv_crew_start(&crew, 2, hash_inputs, watch);
@@ -162,15 +166,17 @@ static tv_status witness_and_write(struct tv_plan *plan, const struct tv_pipelin
                                    const struct tv_receipt_request *request, struct tv_strings inputs,
                                    struct tv_output *output, struct tv_error *err)
 {
-    struct tv_receipt receipt = {.release = TV_VERSION};
+    struct tv_receipt receipt = {.release = TV_VERSION, .folder = request->folder};
     struct tv_witness witness = {.takes_digest = request->has_digest};
     struct input_watch watch;
-    const char *const destination = destination_of(pipeline), *const redirected = redirected_file(plan->arena);
+    const char *const destination = destination_of(pipeline), *const redirected =
+                                                                  redirected_file(plan->arena);
     const char *const replaced = is_among(destination, inputs) ? destination : NULL;
     TV_TRY(start_watch(plan, inputs, &watch, err));
     receipt.inputs = watch.files;
     TV_TRY(tv_receipt_take_globs(plan, pipeline, &receipt, err));
-    TV_TRY(run_watched(plan, pipeline, request, &watch, replaced || plan->context->settings.n_threads == 1, &witness, err));
+    TV_TRY(run_watched(plan, pipeline, request, &watch, replaced || plan->context->settings.n_threads == 1,
+                       &witness, err));
     const char *const changed = changed_input(&watch, replaced);
     if (changed && request->has_digest)
         return tv_fail(err, TV_ERR_IO, "no receipt is written, since %s changed during the run", changed);
@@ -179,7 +185,8 @@ static tv_status witness_and_write(struct tv_plan *plan, const struct tv_pipelin
         return TV_OK;
     }
     TV_TRY(tv_witness_results(plan, &witness, redirected, &receipt, err));
-    TV_TRY(tv_receipt_take_words(plan->arena, pipeline, destination ? NULL : redirected, &receipt, err));
+    if (!request->has_digest) TV_TRY(tv_makers_mark(plan->context, receipt.inputs, err));
+    TV_TRY(tv_receipt_take_words(plan, pipeline, destination ? NULL : redirected, &receipt, err));
     receipt.clock = (struct tv_count){plan->context->has_read_clock, (uint64_t)plan->context->clock_seconds};
 
     TV_AUTO_BYTES struct tv_bytes text = {0};
@@ -221,10 +228,14 @@ static tv_status make_folders(char *folder, struct tv_error *err)
     return TV_OK;
 }
 
-tv_status tv_receipt_make_place(struct tv_arena *arena, const char *folder, const char *output,
-                                const char **path, struct tv_error *err)
+tv_status tv_receipt_make_place(const struct tv_context *context, struct tv_arena *arena, const char *output,
+                                struct tv_receipt_request *request, struct tv_error *err)
 {
-    char *const copy = tv_arena_text(arena, folder, strlen(folder));
-    TV_NEED(copy && (*path = tv_receipt_place(arena, folder, output)), err);
+    struct tv_receipt_place place;
+    TV_NEED(tv_receipt_place(context, arena, context->settings.receipts_dir, output, &place), err);
+    char *const copy = tv_arena_printf(arena, "%s", place.receipts);
+    TV_NEED(copy, err);
+    request->path = place.path;
+    request->folder = *place.way_back ? place.way_back : NULL;
     return make_folders(copy, err);
 }

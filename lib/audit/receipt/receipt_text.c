@@ -32,6 +32,7 @@ static void print_files(struct tv_bytes *out, const char *key, struct tv_receipt
         print_text(out, i > 0 ? ",\n    {" : "\n    {", "path", files.at[i].path);
         print_count(out, "bytes", (struct tv_count){true, files.at[i].n_bytes});
         print_text(out, ",\n     ", "sha256", files.at[i].sha256);
+        if (files.at[i].is_made) tv_bytes_add_text(out, ", \"made\": true");
         tv_bytes_add_text(out, files.at[i].varies ? ", \"stream\": true}" : "}");
     }
     tv_bytes_add_text(out, "\n  ]");
@@ -42,6 +43,7 @@ void tv_receipt_print(struct tv_bytes *out, const struct tv_receipt *receipt)
     tv_bytes_printf(out, "{\n  \"" VERSION_KEY "\": %d", TV_RECEIPT_VERSION);
     print_text(out, ",\n  ", "release", receipt->release);
     print_text(out, ",\n  ", "pipeline", receipt->pipeline);
+    if (receipt->folder) print_text(out, ",\n  ", "folder", receipt->folder);
     if (receipt->clock.given) tv_bytes_printf(out, ",\n  \"clock\": %" PRIu64, receipt->clock.value);
     for (size_t i = 0; i < receipt->globs.count; i++) {
         tv_bytes_add_text(out, i > 0 ? ", " : ",\n  \"globs\": [");
@@ -159,6 +161,7 @@ static void find_files(struct finder *finder, char *top, const char *key, struct
         file->n_bytes = find_count(finder, at, "bytes", COUNT).value;
         file->sha256 = find_text(finder, at, "sha256");
         file->varies = find_member(finder, at, "stream") && find(finder, at, "stream", "t");
+        file->is_made = find_member(finder, at, "made") && find(finder, at, "made", "t");
     }
 }
 
@@ -167,6 +170,8 @@ static void find_all(struct finder *finder, char *top, struct tv_receipt *out)
     char *at = NULL;
     out->release = find_text(finder, top, "release");
     out->pipeline = find_text(finder, top, "pipeline");
+    if (find_member(finder, top, "folder")) out->folder = find_text(finder, top, "folder");
+    if (out->folder && *basename(out->folder)) finder->faulty_key = "folder";
     find_files(finder, top, "inputs", &out->inputs);
     out->stages = find_array(finder, top, "stages", '{', sizeof *out->stages, &out->n_stages, &at);
     for (struct tv_receipt_stage *stage = out->stages; at; at = next_item(finder, at, false), stage++) {
@@ -175,7 +180,8 @@ static void find_all(struct finder *finder, char *top, struct tv_receipt *out)
         stage->rows_out = find_count(finder, at, "rows_out", COUNT_OR_NULL);
     }
     if (out->version > 1) find_files(finder, top, "outputs", &out->outputs);
-    if (out->version == 1 || find_member(finder, top, "digest")) out->digest = find_text(finder, top, "digest");
+    if (out->version == 1 || find_member(finder, top, "digest"))
+        out->digest = find_text(finder, top, "digest");
     if (find_member(finder, top, "globs"))
         out->globs.at = find_array(finder, top, "globs", '"', sizeof *out->globs.at, &out->globs.count, &at);
     for (const char **glob = out->globs.at; at; at = next_item(finder, at, false))
@@ -200,8 +206,8 @@ static tv_status parse(struct tv_arena *arena, const char *path, char *text, siz
     out->version = find_count(&finder, top, VERSION_KEY, COUNT).value;
     if (!finder.faulty_key && (out->version < 1 || out->version > TV_RECEIPT_VERSION))
         return tv_fail(err, TV_ERR_UNSUPPORTED,
-                       "%s is a receipt of version %" PRIu64 ", and this release reads versions 1 to %d", path,
-                       out->version, TV_RECEIPT_VERSION);
+                       "%s is a receipt of version %" PRIu64 ", and this release reads versions 1 to %d",
+                       path, out->version, TV_RECEIPT_VERSION);
     find_all(&finder, top, out);
     TV_NEED(!finder.out_of_memory, err);
     if (!finder.faulty_key) return TV_OK;

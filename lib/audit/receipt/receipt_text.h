@@ -12,7 +12,8 @@ struct tv_receipt_file {
     const char *path;
     uint64_t n_bytes;
     const char *sha256;
-    bool varies; /* an output that another run may give in other bytes */
+    bool varies;  /* an output that another run may give in other bytes */
+    bool is_made; /* an input that had a receipt, and so is no source */
 };
 
 struct tv_receipt_files {
@@ -31,6 +32,7 @@ struct tv_receipt {
     uint64_t version; /* 1 has no outputs and no globs */
     const char *release;
     const char *pipeline;
+    const char *folder;    /* where it ran, ending in a slash, if that is not where it is kept; or NULL */
     struct tv_count clock; /* in seconds since 1970, if the pipeline read it */
     struct tv_strings globs;
     struct tv_receipt_files inputs;

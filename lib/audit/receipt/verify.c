@@ -17,6 +17,7 @@ static const struct tv_schema schema = TV_REPORT_SCHEMA(fields);
 struct verifying {
     const struct tv_audit *audit;
     struct tv_findings checks;
+    const char *here;    /* the folder from which the chain's paths start */
     bool is_one_receipt; /* which notes then need not name */
     bool blames_release; /* the files are the same, and another release made the receipt */
 };
@@ -99,7 +100,11 @@ static tv_status check_output(struct verifying *verifying, const struct tv_recip
         return check(verifying, recipe, "output", name, tv_finding_describe(arena, recorded),
                      tv_finding_describe(arena, given), err);
     struct tv_hex stored;
-    TV_TRY(read_digest(verifying->audit->context, recorded->path, &stored, err));
+    /* The file may have been renamed, and the working folder is the recipe's. */
+    const char *const now = recipe->outputs[index]->now.path;
+    const char *const path = tv_arena_printf(arena, "%s%s", *now == '/' ? "" : verifying->here, now);
+    TV_NEED(path, err);
+    TV_TRY(read_digest(verifying->audit->context, path, &stored, err));
     return check(verifying, recipe, "output", name, tv_arena_printf(arena, "digest %s", stored.text),
                  tv_arena_printf(arena, "digest %s", found->digest), err);
 }
@@ -164,6 +169,7 @@ static const char *title_of(const struct verifying *verifying, const struct tv_r
 static tv_status check_runs(struct verifying *verifying, const struct tv_chain *chain, struct tv_error *err)
 {
     struct tv_context *const context = verifying->audit->context;
+    verifying->here = chain->makers.here;
     for (size_t i = 0; !verifying->checks.first_failed && i < chain->recipes.count; i++) {
         struct tv_recipe *const recipe = chain->recipes.at[i];
         TV_TRY(tv_recipe_visit(context, recipe, run_again, verifying, err));
@@ -206,8 +212,8 @@ static tv_status report_checks(const struct verifying *verifying, struct tv_repo
         if (tv_finding_holds(check)) continue;
         TV_TRY(add_row(report, check, false, err));
         if (check->recipe && !verifying->blames_release && ++n_failed <= MAX_NOTES)
-            tv_note(verifying->audit->context, "%s %s differs from %s", check->part,
-                    tv_quote_text(check->name).text, title_of(verifying, check->recipe));
+            tv_note(verifying->audit->context, "%s %s %s %s", check->part, tv_quote_text(check->name).text,
+                    tv_finding_complaint(check), title_of(verifying, check->recipe));
     }
     return TV_OK;
 }

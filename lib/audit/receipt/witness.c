@@ -97,7 +97,7 @@ tv_status tv_witness_results(const struct tv_plan *plan, const struct tv_witness
     }
     for (const struct tv_written_file *file = witness->log.at; file != TV_END(witness->log); file++) {
         const struct tv_receipt_file output = {file->path ? file->path : redirected, file->n_bytes,
-                                               file->sha256.text, file->varies};
+                                               file->sha256.text, .varies = file->varies};
         TV_NEED(!output.path || TV_PUSH(plan->arena, receipt->outputs, output), err);
     }
     if (receipt->outputs.count > 1)

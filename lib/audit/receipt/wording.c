@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/member.h"
 #include "base/path.h"
+#include "base/receipt_place.h"
 #include "base/text_set.h"
 #include "dataset/listing.h"
 
@@ -28,20 +29,41 @@ tv_status tv_receipt_take_globs(const struct tv_plan *plan, const struct tv_pipe
     return TV_OK;
 }
 
-/* A path may be a whole word, or stand in an option or a query. Takes NULL. */
-static bool shorten(struct tv_arena *arena, const struct tv_stage *stage, const char *path)
+struct wording {
+    struct tv_arena *arena;
+    const char *here;
+    const char *start; /* of the build */
+    bool failed;
+};
+
+/* Takes NULL. */
+static const char *shorter(struct wording *wording, const char *path)
 {
-    const char *const shorter = tv_path_from_here(path);
-    for (size_t w = 0; shorter != path && w < stage->words.count; w++) {
-        const char **const word = &stage->words.at[w];
-        for (const char *found; (found = strstr(*word, path));)
-            if (!(*word = tv_arena_printf(arena, "%.*s%s", (int)(found - *word), *word, found + (shorter - path))))
-                return false;
-    }
-    return true;
+    path = tv_path_from_here(path);
+    const size_t length = strlen(wording->start);
+    if (!path || strcmp(wording->start, "/") == 0 || strncmp(path, wording->start, length) != 0) return path;
+    const char *const way = tv_path_between(wording->arena, wording->here, path);
+    wording->failed |= !way;
+    return way && *way && *way != '/' ? way : path;
 }
 
-static bool shorten_words(struct tv_arena *arena, const struct tv_pipeline *pipeline, struct tv_nodes nodes)
+/* A path may be a whole word, or stand in an option or a query. Takes NULL. */
+static void shorten(struct wording *wording, const struct tv_stage *stage, const char *path)
+{
+    const char *const way = shorter(wording, path);
+    for (size_t w = 0; way != path && w < stage->words.count; w++) {
+        const char **const word = &stage->words.at[w];
+        for (const char *from = *word, *found; !wording->failed && (found = strstr(from, path));) {
+            const int n_before = (int)(found - *word);
+            const char *const changed =
+                tv_arena_printf(wording->arena, "%.*s%s%s", n_before, *word, way, found + strlen(path));
+            wording->failed |= !changed;
+            if (changed) from = (*word = changed) + n_before + strlen(way);
+        }
+    }
+}
+
+static void shorten_words(struct wording *wording, const struct tv_pipeline *pipeline, struct tv_nodes nodes)
 {
     for (size_t n = 0; n < nodes.count; n++) {
         const struct tv_stage *const stage = pipeline->numbered[nodes.at[n]->stage - 1];
@@ -49,21 +71,21 @@ static bool shorten_words(struct tv_arena *arena, const struct tv_pipeline *pipe
         const struct tv_read_options *const options = tv_node_read_options(nodes.at[n]);
         const struct tv_strings operands = dataset ? tv_dataset_operands(dataset) : (struct tv_strings){0};
         for (size_t i = 0; i < operands.count; i++)
-            if (!shorten(arena, stage, operands.at[i])) return false;
-        if (options && !shorten(arena, stage, options->schema_path)) return false;
+            shorten(wording, stage, operands.at[i]);
+        if (options) shorten(wording, stage, options->schema_path);
     }
     const struct tv_stage *const last = tv_pipeline_last(pipeline);
-    return shorten(arena, last, last->lowering.invocation->common.destination.path);
+    shorten(wording, last, last->lowering.invocation->common.destination.path);
 }
 
-static void shorten_lists(struct tv_receipt *receipt)
+static void shorten_lists(struct wording *wording, struct tv_receipt *receipt)
 {
     for (size_t i = 0; i < receipt->globs.count; i++)
-        receipt->globs.at[i] = tv_path_from_here(receipt->globs.at[i]);
+        receipt->globs.at[i] = shorter(wording, receipt->globs.at[i]);
     for (size_t i = 0; i < receipt->inputs.count; i++)
-        receipt->inputs.at[i].path = tv_path_from_here(receipt->inputs.at[i].path);
+        receipt->inputs.at[i].path = shorter(wording, receipt->inputs.at[i].path);
     for (size_t i = 0; i < receipt->outputs.count; i++)
-        receipt->outputs.at[i].path = tv_path_from_here(receipt->outputs.at[i].path);
+        receipt->outputs.at[i].path = shorter(wording, receipt->outputs.at[i].path);
 }
 
 static void add_redirection(struct tv_bytes *out, const char *arrow, const char *path)
@@ -71,18 +93,25 @@ static void add_redirection(struct tv_bytes *out, const char *arrow, const char 
     if (path) tv_shell_option(out, arrow, tv_path_from_here(path));
 }
 
-tv_status tv_receipt_take_words(struct tv_arena *arena, const struct tv_pipeline *pipeline,
+tv_status tv_receipt_take_words(const struct tv_plan *plan, const struct tv_pipeline *pipeline,
                                 const char *redirected, struct tv_receipt *receipt, struct tv_error *err)
 {
+    struct tv_arena *const arena = plan->arena;
+    struct wording wording = {arena, tv_path_here(arena), tv_receipt_start(plan->context, arena), false};
     struct tv_nodes nodes = {0};
+    const char *input = pipeline->input;
+    TV_NEED(wording.here && wording.start, err);
     TV_NEED(tv_node_list(arena, tv_pipeline_last(pipeline)->node, &nodes), err);
     bool shows_paths = false; /* in the result, which other ones would change */
     for (size_t n = 0; n < nodes.count; n++)
         shows_paths |= tv_node_dataset(nodes.at[n]) && tv_node_dataset(nodes.at[n])->options.source_column;
     if (!shows_paths) {
-        TV_NEED(shorten_words(arena, pipeline, nodes), err);
-        shorten_lists(receipt);
+        shorten_words(&wording, pipeline, nodes);
+        shorten_lists(&wording, receipt);
+        input = shorter(&wording, input);
+        redirected = shorter(&wording, redirected);
     }
+    TV_NEED(!wording.failed, err);
     TV_AUTO_BYTES struct tv_bytes text = {0};
     for (size_t i = 0; i < receipt->n_stages; i++, text.size = 0) {
         tv_pipeline_print(&text, &(struct tv_pipeline){.n_stages = 1, .stages = pipeline->numbered[i]});
@@ -91,7 +120,7 @@ tv_status tv_receipt_take_words(struct tv_arena *arena, const struct tv_pipeline
     for (size_t i = 0; i < pipeline->n_stages; i++) {
         tv_bytes_printf(&text, "%s%s", i > 0 ? " | " : "",
                         receipt->stages[pipeline->stages[i].lowering.stage - 1].command);
-        if (i == 0) add_redirection(&text, "<", pipeline->input);
+        if (i == 0) add_redirection(&text, "<", input);
     }
     add_redirection(&text, ">", redirected);
     TV_NEED(receipt->pipeline = tv_bytes_keep(&text, arena), err);
