@@ -31,6 +31,8 @@ files_of() {
     tv-read lake/_SUCCESS lake/year* --columns year,v --to csv | gives year,v 2023,1 2023,2 2024,8 2024,4.5
     tv-read lake/year=2023/shop=007/p.parquet --to csv | gives v 1 2
     tv-sql "select year + 1 as y, count(*) as n from 'lake' group by 1" --to csv | gives y,n 2024,2 2025,2
+    tv-audit schema -i lake | tv-select name --to csv | gives name v late year shop
+    tv-audit rows -i 'lake/*2023' | tv-select source,row --to csv | gives source,row lake/year=2023/shop=007/p.parquet,{1,2}
     printf 'year\n2023\n' | tv-join --by year lake | tv-select v --to csv | gives v 1 2
     tv-plan 'tv-read lake | tv-select v | tv-filter "v > 1"' | grep -q '^tv-read lake '
 }

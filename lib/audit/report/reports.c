@@ -12,8 +12,9 @@ tv_status tv_audit_input(const struct tv_audit *audit, const struct tv_node **ou
 {
     const struct tv_common *const common = &audit->invocation->common;
     const char *path = common->input ? common->input : "-";
-    struct tv_dataset *const dataset =
-        tv_dataset_new(audit->arena, (struct tv_strings){1, &path}, &common->read);
+    struct tv_dataset *dataset = NULL;
+    TV_TRY(tv_dataset_list(audit->context, audit->arena, (struct tv_strings){1, &path}, &common->read,
+                           &dataset, err));
     return tv_read_with_origins(audit->context, audit->arena, dataset, out, err);
 }
 
