@@ -3,7 +3,7 @@
 #include "base/list.h"
 #include "base/member.h"
 #include "base/suggest.h"
-#include "format/xlsx/book.h"
+#include "format/xlsx/sheet.h"
 
 #include <fnmatch.h>
 #include <strings.h>
@@ -102,26 +102,36 @@ tv_status tv_archive_enter(struct tv_context *context, struct tv_archive_cache *
     return TV_OK;
 }
 
+struct members {
+    struct tv_strings names;
+    size_t n_blank; /* sheets, which are not among the names */
+};
+
 static tv_status list_open(const struct tv_context *context, struct tv_arena *arena, struct tv_input *input,
-                           struct tv_strings *out, struct tv_error *err)
+                           struct members *out, struct tv_error *err)
 {
     TV_AUTO_BOOK struct tv_xlsx_book book = {0};
     struct tv_zip zip = {0};
     TV_TRY(tv_path_is_zip(tv_input_name(input)) ? tv_zip_list(arena, input, &zip, err)
                                                 : tv_xlsx_book_open(&book, context, arena, input, err));
     for (size_t i = 0; i < zip.count; i++)
-        if (!is_litter(zip.at[i].name)) TV_NEED(TV_PUSH(arena, *out, zip.at[i].name), err);
-    for (size_t i = 0; i < book.sheets.count; i++)
-        TV_NEED(TV_PUSH(arena, *out, book.sheets.at[i].name), err);
+        if (!is_litter(zip.at[i].name)) TV_NEED(TV_PUSH(arena, out->names, zip.at[i].name), err);
+    for (size_t i = 0; i < book.sheets.count; i++) {
+        bool is_blank = false;
+        TV_TRY(tv_xlsx_sheet_is_blank(&book, &book.sheets.at[i], &is_blank, err));
+        out->n_blank += is_blank;
+        TV_NEED(is_blank || TV_PUSH(arena, out->names, book.sheets.at[i].name), err);
+    }
     return TV_OK;
 }
 
-/* Lists nothing unless it is a regular file. A context of its own keeps it from counting as an input. */
+/* Lists nothing unless it is a regular file. A context of its own keeps it from counting
+ * as an input. */
 static tv_status list_names(const struct tv_context *context, struct tv_arena *arena, const char *file,
-                            struct tv_strings *out, struct tv_error *err)
+                            struct members *out, struct tv_error *err)
 {
     struct stat info;
-    *out = (struct tv_strings){0};
+    *out = (struct members){0};
     if (stat(file, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size == 0) return TV_OK;
     struct tv_context own;
     struct tv_input *input = NULL;
@@ -142,8 +152,10 @@ static bool add_path(struct tv_arena *arena, const char *file, const char *name,
 tv_status tv_archive_match(const struct tv_context *context, struct tv_arena *arena, const char *file,
                            const char *pattern, struct tv_strings *paths, struct tv_error *err)
 {
-    struct tv_strings names = {0};
-    if (strpbrk(pattern, "*?[")) TV_TRY(list_names(context, arena, file, &names, err));
+    struct members members = {0};
+    if (strpbrk(pattern, "*?[")) TV_TRY(list_names(context, arena, file, &members, err));
+    struct tv_strings names = members.names;
+    if (names.count == 0 && members.n_blank > 0) return TV_OK;
     for (size_t i = 0; i < names.count; i++)
         if (strcmp(names.at[i], pattern) == 0) names.count = 0;
     if (names.count == 0) TV_NEED(add_path(arena, file, pattern, paths), err);
@@ -161,10 +173,11 @@ tv_status tv_archive_check_output(const struct tv_context *context, const char *
     const char *const member = tv_path_member(path);
     if (!member) return TV_OK;
     TV_AUTO_ARENA struct tv_arena arena = {0};
-    struct tv_strings names = {0};
+    struct members members;
     const char *const file = tv_path_file(&arena, path);
     TV_NEED(file, err);
-    TV_TRY(list_names(context, &arena, file, &names, err));
+    TV_TRY(list_names(context, &arena, file, &members, err));
+    const struct tv_strings names = members.names;
     for (size_t i = 0; i < names.count; i++) {
         if (strcmp(names.at[i], member) == 0) continue;
         tv_fail(err, TV_ERR_USAGE, "writing %s would replace the whole file, and lose %s", path,

@@ -55,6 +55,17 @@ two_sheets() {
     tv-group -i b.xlsx --skip-footer 1 --to csv | gives n 2
 }
 
+@test "one number is one key, whatever its cells' formats" {
+    sheet a.xlsx "'price" '= s="4"><v>2.5</v>' 2.5 3
+    tv-group --by price -i a.xlsx | tv-select n --to csv | gives n 2 1
+}
+
+@test "a glob passes over blank sheets" {
+    sheet a.xlsx "'k" 1
+    sheet b.xlsx ,
+    tv-read '*.xlsx#*' --to csv | gives k 1
+}
+
 @test "the first months of 1900 allow for Excel's false leap day" {
     sheet a.xlsx "'d" '= s="1"><v>1</v>' '= s="1"><v>59</v>' '= s="1"><v>61</v>' '= s="1"><v>2958465</v>'
     tv-write -i a.xlsx | gives d 1900-01-01 1900-02-28 1900-03-01 9999-12-31

@@ -156,6 +156,7 @@ static tv_status sample(struct csv_reader *csv, const struct tv_share *share, st
         survey->profiles[i] = tv_profile_for(&csv->declarations[survey->columns.at[i]], csv->decimal_mark);
         survey->profiles[i].will_be_probed = probes;
         const struct tv_csv_sheet *const sheet = csv->file.sheet;
+        survey->profiles[i].is_of_cells = sheet != NULL;
         survey->profiles[i].has_lookalikes =
             sheet && sheet->last_lookalikes[survey->columns.at[i]] >= csv->file.head.first_data_line;
     }

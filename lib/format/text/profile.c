@@ -359,6 +359,7 @@ void tv_profile_merge(struct tv_profile *into, const struct tv_profile *other)
     into->has_other_null_word |= other->has_other_null_word;
     into->has_na |= other->has_na;
     into->has_lookalikes |= other->has_lookalikes;
+    into->is_of_cells |= other->is_of_cells;
     into->na_is_null |= other->na_is_null;
     into->is_prose &= other->is_prose;
     into->lacking_style |= other->lacking_style;

@@ -50,6 +50,7 @@ struct tv_profile {
     bool has_other_null_word; /* than the empty text */
     bool has_na;              /* NA, which may be null even among text */
     bool has_lookalikes;      /* set by the reader: some numbers or bools were stored as text */
+    bool is_of_cells;         /* likewise: numbers were stored as such, and only formats spell them apart */
     bool na_is_null;          /* set by the reader, where the file shows that */
     bool is_prose; /* the rows that were tried are text with hardly a number or date, and `stats` counts no
                       more */

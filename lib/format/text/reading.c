@@ -116,7 +116,7 @@ static void read_as_number(const struct tv_evidence *evidence, struct tv_reading
         out->field.text.has_decimal_comma = mark == 1;
         out->field.text.unit = profile->unit;
     } else if (!has_one_spelling(digits) || is_respelled) {
-        hold_as_text(evidence, TV_TEXT_VERBATIM_KEY, out);
+        hold_as_text(evidence, profile->is_of_cells ? TV_TEXT_VERBATIM : TV_TEXT_VERBATIM_KEY, out);
         out->drops_marks = has_marks_to_drop(digits, mark) || mark == 1;
     }
 }

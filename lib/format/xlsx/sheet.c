@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #define MAX_ERROR_BYTES 64
+#define MAX_BLANK_BYTES ((uint64_t)256 << 10)
 
 enum cell_type { NUMBER, SHARED, INLINE, FORMULA_TEXT, BOOL, ERROR, ISO_DATE, N_TYPES };
 static const char *const type_names[N_TYPES] = {"n", "s", "inlineStr", "str", "b", "e", "d"};
@@ -397,4 +398,27 @@ tv_status tv_xlsx_read_sheet(const struct tv_xlsx_book *book, const struct tv_xl
     tv_bytes_release(&reader.text);
     tv_free(reader.skimmed);
     return status;
+}
+
+struct probe {
+    struct tv_xml xml;
+    bool has_value;
+};
+
+static tv_status probe_element(struct tv_xml *xml, const char *name, const char **attributes,
+                               struct tv_error *err)
+{
+    (void)attributes, (void)err;
+    ((struct probe *)xml)->has_value |=
+        strcmp(name, "v") == 0 || strcmp(name, "is") == 0 || strcmp(name, "f") == 0;
+    return TV_OK;
+}
+
+tv_status tv_xlsx_sheet_is_blank(const struct tv_xlsx_book *book, const struct tv_xlsx_sheet *sheet,
+                                 bool *out, struct tv_error *err)
+{
+    struct probe probe = {.xml.start = probe_element, .has_value = sheet->part->n_bytes > MAX_BLANK_BYTES};
+    if (!probe.has_value) TV_TRY(tv_xml_parse(book->context, book->input, sheet->part, &probe.xml, err));
+    *out = !probe.has_value;
+    return TV_OK;
 }

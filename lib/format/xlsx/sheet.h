@@ -18,5 +18,9 @@ struct tv_xlsx_cells {
 
 TV_MUST_CHECK tv_status tv_xlsx_read_sheet(const struct tv_xlsx_book *book, const struct tv_xlsx_sheet *sheet,
                                            struct tv_xlsx_cells *cells, struct tv_error *err);
+/* Whether it has no value, as the spare sheets of a new workbook. A large one is taken to have some. */
+TV_MUST_CHECK tv_status tv_xlsx_sheet_is_blank(const struct tv_xlsx_book *book,
+                                               const struct tv_xlsx_sheet *sheet, bool *out,
+                                               struct tv_error *err);
 
 #endif
