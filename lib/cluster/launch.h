@@ -11,6 +11,17 @@
  * How each ended is to be read in its folder. */
 TV_MUST_CHECK tv_status tv_rounds_launch(const struct tv_rounds *rounds, struct tv_error *err);
 
+/* What a runner is given. */
+struct tv_launcher {
+    const struct tv_rounds *rounds;
+    const char *name;   /* the same for all the jobs of a run */
+    const char *script; /* takes a round's name, then a shard, to which Slurm's index is added */
+    const char *log;
+};
+
+/* Its caution and number. NULL without memory. */
+const char *tv_launcher_name_round(const struct tv_launcher *launcher, const struct tv_round *round);
+
 size_t tv_round_count_unfinished(const struct tv_round *round);
 
 /* The last line of the log, or "". NULL without memory. */

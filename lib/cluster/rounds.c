@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,6 +39,33 @@ static size_t default_shards(const struct tv_cluster *cluster)
     return TV_MIN(n_hosts * (size_t)TV_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1), TV_MAX_SHARDS);
 }
 
+static tv_status lower_limits(struct tv_rounds *rounds, const char *threads, const char *memory,
+                              struct tv_error *err)
+{
+    struct tv_settings given = {0};
+    if (threads && *threads) TV_TRY(tv_settings_threads(&given, "--threads", threads, err));
+    if (memory && *memory) TV_TRY(tv_settings_memory(&given, "--memory", memory, err));
+    if (given.n_threads > 0 && (!rounds->threads.text || given.n_threads < rounds->threads.value))
+        rounds->threads = (struct tv_job_limit){threads, given.n_threads};
+    if (given.memory_limit_bytes > 0 &&
+        (!rounds->memory.text || given.memory_limit_bytes < rounds->memory.value))
+        rounds->memory = (struct tv_job_limit){memory, given.memory_limit_bytes};
+    return TV_OK;
+}
+
+static tv_status find_limits(struct tv_rounds *rounds, struct tv_error *err)
+{
+    const struct tv_cluster *const cluster = rounds->cluster;
+    TV_TRY(lower_limits(rounds, cluster->settings->threads, cluster->settings->memory, err));
+    for (size_t i = 0; i < cluster->pipeline->n_numbered; i++) {
+        const struct tv_common *const stage = &cluster->pipeline->numbered[i]->lowering.invocation->common;
+        TV_TRY(lower_limits(rounds, stage->threads, stage->memory, err));
+    }
+    TV_TRY(lower_limits(rounds, rounds->threads.text ? NULL : getenv("TV_THREADS"),
+                        rounds->memory.text ? NULL : getenv("TV_MEMORY"), err));
+    return lower_limits(rounds, rounds->threads.text ? NULL : "1", NULL, err);
+}
+
 tv_status tv_rounds_init(const struct tv_cluster *cluster, enum tv_caution caution, size_t shard,
                          struct tv_rounds *out, struct tv_error *err)
 {
@@ -65,7 +93,7 @@ tv_status tv_rounds_init(const struct tv_cluster *cluster, enum tv_caution cauti
     else if (out->work_dir[0] != '/')
         out->work_dir = tv_arena_printf(arena, "%s/%s", folder, out->work_dir);
     TV_NEED(out->work_dir, err);
-    return TV_OK;
+    return find_limits(out, err);
 }
 
 void tv_rounds_command(struct tv_bytes *out, const struct tv_rounds *rounds)
@@ -77,8 +105,8 @@ void tv_rounds_command(struct tv_bytes *out, const struct tv_rounds *rounds)
     tv_bytes_printf(out, " --shards %zu", rounds->n_shards);
     tv_shell_option(out, "--small", cluster->options->small);
     tv_shell_option(out, "--work-dir", rounds->work_dir);
-    tv_shell_option(out, "-j", cluster->settings->threads ? cluster->settings->threads : "1");
-    tv_shell_option(out, "--memory", cluster->settings->memory);
+    tv_shell_option(out, "-j", rounds->threads.text);
+    tv_shell_option(out, "--memory", rounds->memory.text);
     tv_bytes_add_text(out, " --job ");
 }
 

@@ -40,7 +40,15 @@ struct tv_obstacle {
 };
 
 /* The nodes are those that the jobs of one shard run; all else is the same for every shard. */
+/* The least that tv-plan or a stage is allowed by an option, or else by the environment. */
+struct tv_job_limit {
+    const char *text; /* as typed; NULL, with a value of 0, where there is none */
+    size_t value;
+};
+
 struct tv_rounds {
+    struct tv_job_limit threads; /* 1 where there is none */
+    struct tv_job_limit memory;
     const struct tv_cluster *cluster;
     const char *text;     /* of the pipeline */
     const char *folder;   /* the current one */

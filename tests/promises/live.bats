@@ -38,8 +38,8 @@ live() {
 
 @test "a later misfit is an error, after the rows before it" {
     for value in 007 x 1,234 '1 234' 0.1234567890123456789; do
-        run bash -c "printf 'a;b\n1;2\n$value;3\n' | tv-read --live | tv-write 2>&1"
-        [[ $status -eq 2 && $output == *'line 3, column "a"'* && $output == *$'a,b\n1,2'* ]]
+        fails 2 'line 3, column "a"' "printf 'a;b\n1;2\n$value;3\n' | tv-read --live | tv-write > out"
+        gives a,b 1,2 < out
     done
     fails 2 'is not an int' "printf 'n\n1\n1.5\n' | tv-mutate --live 's=str_sub(\"abc\", n)' -o out.csv"
     fails 2 'spelled two ways' "printf 'v\n3.1\n3.10\n' | tv-distinct --live v -o out.csv"
