@@ -79,7 +79,7 @@ static tv_status open_result(const struct tv_write_request *request, struct tv_w
     struct job *job = job_of(request->context);
     struct result_writer *writer = TV_NEW(request->arena, struct result_writer);
     TV_NEED(writer, err);
-    *writer = (struct result_writer){{&class, tv_block_rows(request->schema, TV_ARROW_BLOCK_ROWS)}, job};
+    *writer = (struct result_writer){{&class, tv_flat_blocks(request->schema, TV_ARROW_BLOCK_ROWS)}, job};
     *out = &writer->writer;
     pthread_mutex_lock(&job->lock);
     job->result = tv_result_new(request->schema);

@@ -120,3 +120,14 @@ struct tv_allowance tv_machine_allowance(void)
     tv_machine_apply_cgroups(&allowance, membership, "/sys/fs/cgroup");
     return allowance;
 }
+
+uint64_t tv_machine_resident_bytes(void)
+{
+    enum { ALL, RESIDENT, SHARED, N_COUNTS };
+    char text[160], *rest = text;
+    uint64_t n_pages[N_COUNTS];
+    read_small_file("/proc/self/statm", text, sizeof text);
+    for (size_t i = 0; i < N_COUNTS; i++)
+        n_pages[i] = strtoull(rest, &rest, 10);
+    return (n_pages[RESIDENT] - TV_MIN(n_pages[RESIDENT], n_pages[SHARED])) * (uint64_t)sysconf(_SC_PAGESIZE);
+}

@@ -16,4 +16,7 @@ struct tv_allowance tv_machine_allowance(void);
  * /proc/self/cgroup, and of their ancestors. `root` is where they are mounted. */
 void tv_machine_apply_cgroups(struct tv_allowance *allowance, const char *membership, const char *root);
 
+/* What the process has in RAM now, apart from files; 0 if the system does not say. */
+uint64_t tv_machine_resident_bytes(void);
+
 #endif

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include "base/fault.h"
+#include "base/machine.h"
 #include "base/pages.h"
 
 #include <malloc.h>
@@ -23,6 +24,9 @@
 #define SAMPLE_FROM_BYTES ((size_t)32 << 10)
 #define TRIM_FROM_BYTES ((size_t)24 << 20)
 #define SPARE_SLACK_BYTES ((size_t)12 << 20)
+#define KEPT_TOP_BYTES ((size_t)32 << 20)
+#define LEAST_LIMIT_BYTES ((size_t)16 << 20)
+#define RESIDENT_SLACK_BYTES ((size_t)8 << 20)
 #define SCARCE_ADDRESS_BYTES ((size_t)16 << 30)
 #define CACHE_LINE_BYTES 64
 #define N_TALLIES 16
@@ -42,6 +46,7 @@ static struct tally {
 static atomic_size_t peak_bytes;
 static atomic_size_t mapped_total;
 static bool tuned;
+static atomic_size_t resident_limit = SIZE_MAX;
 
 size_t tv_memory_used(void)
 {
@@ -79,6 +84,22 @@ static size_t trim_heap(size_t used, size_t headroom)
     return too_much ? 0 : n_freed;
 }
 
+/* What one thread has freed cannot serve another, so the count says too little of the resident size. That is
+ * looked at whenever a part of the limit has been allocated. */
+static void watch_resident_size(size_t used, size_t n_grown)
+{
+    static atomic_size_t n_unwatched;
+    static atomic_size_t n_stuck; /* in gaps that the last trim could not give back */
+    const size_t limit = resident_limit;
+    if ((n_unwatched += n_grown) < limit / 8) return;
+    n_unwatched = 0;
+    if (tv_machine_resident_bytes() <= TV_MAX(limit + limit / 4, used + n_stuck) + RESIDENT_SLACK_BYTES)
+        return;
+    malloc_trim(0);
+    tv_pages_limit_spares(0);
+    n_stuck = TV_MAX(tv_machine_resident_bytes(), used) - used;
+}
+
 static void count_change(size_t old_bytes, size_t new_bytes)
 {
     static atomic_size_t n_threads_seen;
@@ -90,12 +111,13 @@ static void count_change(size_t old_bytes, size_t new_bytes)
     const size_t used = tv_memory_used(), headroom = raise_peak(used) - used;
     const size_t n_kept = trim_heap(used, headroom);
     tv_pages_limit_spares(headroom - TV_MIN(headroom, n_kept) + SPARE_SLACK_BYTES);
+    if (new_bytes > old_bytes) watch_resident_size(used, new_bytes - old_bytes);
 }
 
 void tv_memory_tune(void)
 {
     mallopt(M_MMAP_THRESHOLD, 2 * TV_HUGE_PAGE_BYTES);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, KEPT_TOP_BYTES);
     mallopt(M_TOP_PAD, 1 << 20);
     /* Each further arena of malloc's reserves 64 MB of addresses, which a limit on them counts. */
     struct rlimit addresses;
@@ -103,6 +125,14 @@ void tv_memory_tune(void)
         mallopt(M_ARENA_MAX, 1);
     tv_pages_keep_spares();
     tuned = true;
+}
+
+void tv_memory_tune_for(size_t limit_bytes)
+{
+    if (!tuned) return;
+    resident_limit = TV_MAX(limit_bytes, LEAST_LIMIT_BYTES);
+    /* A trim does not reach the top of a further thread's heap. */
+    mallopt(M_TRIM_THRESHOLD, (int)TV_MIN(KEPT_TOP_BYTES, resident_limit / 8));
 }
 
 static struct tv_pages pages_of(struct header *header)

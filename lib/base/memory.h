@@ -26,6 +26,8 @@ size_t tv_memory_peak(void); /* sampled whenever a block of 32 kB or more is tak
 /* For programs, not for the library's callers: keeps freed memory for reuse, which saves page faults.
  * Call it before any thread starts. */
 void tv_memory_tune(void);
+/* After that: freed memory is kept only so far that the resident size stays near this limit. */
+void tv_memory_tune_for(size_t limit_bytes);
 
 /* Frees a local pointer at the end of its scope: TV_AUTO_FREE uint32_t *rows = tv_alloc(...); */
 void tv_free_at(void *pointer_address);

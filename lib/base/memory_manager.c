@@ -2,6 +2,11 @@
 
 #include "base/memory.h"
 
+#define LEAST_BATCH_BYTES ((size_t)512 << 10)
+#define MOST_BATCH_BYTES ((size_t)16 << 20)
+/* With less, a vector would cost more than its values. */
+#define LEAST_COLUMN_BYTES 256
+
 /* In sixteenths of the limit. */
 static const struct policy {
     uint8_t minimum;       /* a holder may have this, whatever the others use */
@@ -47,6 +52,19 @@ size_t tv_memory_grant(const struct tv_context *context, enum tv_memory_use use)
     const uint64_t ceiling = share(context, policy.ceiling), committed = committed_bytes();
     const uint64_t free_bytes = ceiling - TV_MIN(ceiling, committed);
     return TV_MAX(least, TV_MIN(free_bytes, share(context, policy.largest_grant)));
+}
+
+size_t tv_memory_batch_bytes(const struct tv_context *context, size_t n_columns)
+{
+    const size_t of_thread = tv_memory_grant(context, TV_MEMORY_QUEUE) / context->settings.n_threads;
+    return TV_MAX(TV_MIN(of_thread, MOST_BATCH_BYTES),
+                  TV_MAX(LEAST_BATCH_BYTES, n_columns * LEAST_COLUMN_BYTES));
+}
+
+size_t tv_memory_batch_rows(const struct tv_context *context, size_t n_columns, size_t row_bytes)
+{
+    return TV_MIN(context->settings.batch_rows,
+                  tv_memory_batch_bytes(context, n_columns) / TV_MAX(row_bytes, 1) + 1);
 }
 
 bool tv_reservation_resize(struct tv_reservation *reservation, const struct tv_context *context,

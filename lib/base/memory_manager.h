@@ -26,6 +26,10 @@ bool tv_memory_allows(const struct tv_context *context, enum tv_memory_use use, 
 /* The size to choose now for something that is yet to be filled. Threads or partitions divide it. */
 size_t tv_memory_grant(const struct tv_context *context, enum tv_memory_use use);
 
+/* What a batch of so many columns should take at most, and its number of rows if each takes row_bytes. */
+size_t tv_memory_batch_bytes(const struct tv_context *context, size_t n_columns);
+size_t tv_memory_batch_rows(const struct tv_context *context, size_t n_columns, size_t row_bytes);
+
 /* Memory that is promised and not yet allocated. A zeroed one is empty. One thread uses it at a time. */
 struct tv_reservation {
     uint64_t planned_bytes;

@@ -181,5 +181,7 @@ tv_status tv_invocation_settings(const struct tv_invocation *invocation, struct 
 {
     const struct tv_common *const common = &invocation->common;
     if (common->threads) TV_TRY(tv_settings_threads(settings, "--threads", common->threads, err));
-    return common->memory ? tv_settings_memory(settings, "--memory", common->memory, err) : TV_OK;
+    if (common->memory) TV_TRY(tv_settings_memory(settings, "--memory", common->memory, err));
+    tv_memory_tune_for(settings->memory_limit_bytes);
+    return TV_OK;
 }

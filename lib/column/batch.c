@@ -61,8 +61,17 @@ static tv_status conform_vector(const struct tv_batch *batch, struct tv_vector *
 tv_status tv_batch_conform(struct tv_batch *batch, unsigned accepts, struct tv_error *err)
 {
     if (accepts == TV_ACCEPTS_ANY) return TV_OK;
-    for (size_t i = 0; i < batch->n_columns; i++)
-        TV_TRY(conform_vector(batch, &batch->columns[i], accepts, err));
+    TV_AUTO_NULLS struct tv_nulls conformed = {0};
+    for (struct tv_vector **column = batch->columns; column < batch->columns + batch->n_columns; column++) {
+        struct tv_vector **const shared =
+            *column && tv_vector_is_constant_null(*column) ? &conformed.by_storage[(*column)->storage] : NULL;
+        if (shared && *shared) {
+            TV_NEED(tv_vector_replace(column, tv_vector_retain(*shared)), err);
+            continue;
+        }
+        TV_TRY(conform_vector(batch, column, accepts, err));
+        if (shared) *shared = tv_vector_retain(*column);
+    }
     TV_TRY(conform_vector(batch, &batch->origins, accepts, err));
     if (batch->selection && !(accepts & TV_ACCEPTS_SELECTION)) {
         batch->n_rows = batch->n_selected;
@@ -115,11 +124,14 @@ static bool cut(const struct tv_batch *batch, const uint32_t *rows, size_t first
 {
     if (!tv_batch_init(out, batch->n_columns, n_rows)) return false;
     out->position = batch->position + first;
+    TV_AUTO_NULLS struct tv_nulls nulls = {0};
     for (size_t i = 0; i <= batch->n_columns; i++) {
         struct tv_vector *const from = i < batch->n_columns ? batch->columns[i] : batch->origins;
         struct tv_vector **const to = i < batch->n_columns ? &out->columns[i] : &out->origins;
         if (!from) continue;
-        *to = rows ? tv_vector_take(from, rows, n_rows) : tv_vector_slice(from, first, n_rows);
+        *to = tv_vector_is_constant_null(from) ? tv_nulls_get(&nulls, from->storage, n_rows)
+              : rows                           ? tv_vector_take(from, rows, n_rows)
+                                               : tv_vector_slice(from, first, n_rows);
         if (!*to) return false;
     }
     return true;

@@ -43,6 +43,14 @@ struct tv_records tv_records_move(struct tv_records *from)
     return records;
 }
 
+size_t tv_records_row_bytes(const struct tv_records *records)
+{
+    size_t n_bytes = records->n_text_bytes / TV_MAX(records->count, 1);
+    for (size_t i = 0; i < records->n_slots; i++)
+        n_bytes += tv_storage_width(records->slots[i].storage);
+    return n_bytes;
+}
+
 static size_t chunk_rows(size_t stride)
 {
     return TV_MAX(FEWEST_CHUNK_ROWS, CHUNK_BYTES / stride);
@@ -155,7 +163,9 @@ static bool own_text(struct tv_records *records, size_t slot, struct tv_vector *
     }
     for (size_t i = 0; i < n_rows; i++) {
         tv_str *const text = (tv_str *)(rows + i * records->stride + records->slots[slot].offset);
-        if (tv_str_is_long(text) && !tv_str_own(text, &records->text->heap)) return false;
+        if (!tv_str_is_long(text)) continue;
+        records->n_text_bytes += tv_str_size(text);
+        if (!tv_str_own(text, &records->text->heap)) return false;
     }
     return true;
 }

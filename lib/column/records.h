@@ -15,6 +15,7 @@ struct tv_records {
     size_t capacity;
     size_t count;
     bool has_long_text;
+    size_t n_text_bytes;    /* of the long text that was copied */
     struct tv_vector *text; /* its heap holds the long text */
     uint64_t *kept_dictionaries;
     size_t n_moved; /* by widening */
@@ -27,6 +28,9 @@ TV_MUST_CHECK bool tv_records_init_for(struct tv_records *records, const struct 
 void tv_records_release(struct tv_records *records);
 #define TV_AUTO_RECORDS __attribute__((cleanup(tv_records_release)))
 struct tv_records tv_records_move(struct tv_records *from);
+
+/* What a row takes on average when it is flat. */
+size_t tv_records_row_bytes(const struct tv_records *records);
 
 /* In these three, there is an unpacked vector for each slot, or NULL for zeros. */
 

@@ -82,15 +82,21 @@ size_t tv_schema_place(const struct tv_schema *schema, tv_column_id id)
 size_t *tv_schema_places(struct tv_arena *arena, const struct tv_schema *schema,
                          const struct tv_schema *wanted)
 {
-    tv_column_id last = 0;
-    for (size_t i = 0; i < wanted->n_fields; i++)
+    tv_column_id first = wanted->n_fields > 0 ? wanted->fields[0].id : 0, last = first;
+    for (size_t i = 0; i < wanted->n_fields; i++) {
+        first = TV_MIN(first, wanted->fields[i].id);
         last = TV_MAX(last, wanted->fields[i].id);
-    TV_AUTO_FREE size_t *numbers = tv_alloc_zeroed((size_t)last + 1, sizeof *numbers); /* from 1, by id */
+    }
+    TV_AUTO_FREE size_t *numbers =
+        tv_alloc_zeroed((size_t)(last - first) + 1, sizeof *numbers); /* from 1, by id */
     size_t *const places = numbers ? tv_arena_array(arena, wanted->n_fields, sizeof *places) : NULL;
     for (size_t i = schema->n_fields; places && i-- > 0;)
-        if (schema->fields[i].id <= last) numbers[schema->fields[i].id] = i + 1;
-    for (size_t i = 0; places && i < wanted->n_fields; i++)
-        places[i] = numbers[wanted->fields[i].id] > 0 ? numbers[wanted->fields[i].id] - 1 : TV_NO_COLUMN;
+        if (schema->fields[i].id >= first && schema->fields[i].id <= last)
+            numbers[schema->fields[i].id - first] = i + 1;
+    for (size_t i = 0; places && i < wanted->n_fields; i++) {
+        const size_t number = numbers[wanted->fields[i].id - first];
+        places[i] = number > 0 ? number - 1 : TV_NO_COLUMN;
+    }
     return places;
 }
 

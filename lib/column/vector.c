@@ -63,6 +63,19 @@ struct tv_vector *tv_vector_constant(enum tv_storage storage, const union tv_cel
     return vector && tv_vector_set(vector, 0, cell) ? tv_vector_move(&vector) : NULL;
 }
 
+struct tv_vector *tv_nulls_get(struct tv_nulls *nulls, enum tv_storage storage, size_t n_rows)
+{
+    struct tv_vector **const shared = &nulls->by_storage[storage];
+    if (!*shared) *shared = tv_vector_constant(storage, NULL, n_rows);
+    return *shared ? tv_vector_retain(*shared) : NULL;
+}
+
+void tv_nulls_release(struct tv_nulls *nulls)
+{
+    for (size_t i = 0; i < TV_N_STORAGES; i++)
+        tv_vector_release(nulls->by_storage[i]);
+}
+
 struct tv_vector *tv_vector_coded(struct tv_vector *dictionary, size_t n_rows)
 {
     if (dictionary->storage == TV_STORE_NONE) return null_vector();

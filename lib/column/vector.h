@@ -100,6 +100,21 @@ void tv_vector_settle_nulls(struct tv_vector *vector);
 /* The first half of that, for bare values of 1, 4, 8 or 16 bytes. */
 void tv_zero_nulls(void *restrict values, size_t width, const uint8_t *restrict valid, size_t n_rows);
 
+/* Constant null vectors of one length, for the columns of a batch to share: a wide table may have thousands
+ * without a value. A zeroed one is ready. */
+struct tv_nulls {
+    struct tv_vector *by_storage[TV_N_STORAGES];
+};
+
+TV_MUST_CHECK struct tv_vector *tv_nulls_get(struct tv_nulls *nulls, enum tv_storage storage, size_t n_rows);
+void tv_nulls_release(struct tv_nulls *nulls);
+#define TV_AUTO_NULLS __attribute__((cleanup(tv_nulls_release)))
+
+static inline bool tv_vector_is_constant_null(const struct tv_vector *vector)
+{
+    return vector->form == TV_CONSTANT && vector->valid && !vector->valid[0];
+}
+
 /* The functions below take any form but TV_PACKED. */
 
 /* Reads one row, the slow way; false for a null. Long text is borrowed. */

@@ -39,6 +39,11 @@ static void close_inputs(void *argument)
         tv_arena_release(&inputs->worker_arenas[i]);
 }
 
+static bool are_many(const struct inputs *inputs)
+{
+    return inputs->count > 1 || inputs->options.is_one_of_many;
+}
+
 /* Text that will be held anyway is held at once if there are several inputs, so that they unpack side by side
  * and give back their descriptors. A schema spares an input that, unless the levels of a factor must be
  * found. */
@@ -48,7 +53,7 @@ static bool must_hold(const struct inputs *inputs, const struct tv_format *forma
     if (format->typed || inputs->options.infer.given || inputs->options.rows.given) return false;
     for (size_t i = 0; file && i < file->names->n_fields; i++)
         if (file->declarations[i].id == TV_FACTOR) return true;
-    return !file && inputs->count > 1 && !inputs->context->settings.unpacks_late;
+    return !file && are_many(inputs) && !inputs->context->settings.unpacks_late;
 }
 
 static tv_status open_input(void *argument, size_t index, size_t worker, struct tv_error *err)
@@ -78,7 +83,7 @@ static tv_status open_input(void *argument, size_t index, size_t worker, struct 
                                        : &inputs->arenas[index];
     TV_TRY(format->open_reader(inputs->context, arena, opened->input, options, &reader, err));
     opened->reader = reader;
-    if (inputs->count > 1) tv_input_rest(opened->input);
+    if (are_many(inputs)) tv_input_rest(opened->input);
     return TV_OK;
 }
 
@@ -169,7 +174,7 @@ tv_status tv_reader_open(struct tv_context *context, struct tv_arena *arena, con
     TV_TRY(check_options(inputs, err));
 
     *out = inputs->opened[0].reader;
-    const bool is_stack = paths->count > 1 || keys.count > 0 || options->source_column || options->share;
+    const bool is_stack = are_many(inputs) || keys.count > 0 || options->source_column || options->share;
     if (is_stack) TV_TRY(tv_stack_open(context, arena, inputs->opened, *paths, keys, &of_all, out, err));
     (*out)->is_live |= options->live;
     (*out)->n_file_bytes = count_file_bytes(inputs);

@@ -44,6 +44,7 @@ struct tv_read_options tv_read_options_shared(const struct tv_read_options *opti
                                     .infer = options->infer,
                                     .nulls = options->nulls,
                                     .types = options->types,
+                                    .is_one_of_many = options->is_one_of_many,
                                     .types_are_shared = options->types_are_shared};
 }
 

@@ -10,30 +10,6 @@ tv_status tv_consume_unchanged(struct tv_sink *sink, void *local, struct tv_batc
     return TV_OK;
 }
 
-/* From a sample of the rows. */
-static size_t mean_long_text_bytes(const struct tv_vector *vector, size_t n_rows)
-{
-    const size_t n_samples = TV_MIN(n_rows, 16);
-    size_t total = 0;
-    for (size_t i = 0; i < n_samples; i++) {
-        union tv_cell cell;
-        if (tv_vector_get(vector, i * n_rows / n_samples, &cell) && tv_str_is_long(&cell.str))
-            total += tv_str_size(&cell.str);
-    }
-    return n_samples > 0 ? total / n_samples : 0;
-}
-
-size_t tv_batch_flat_bytes(const struct tv_batch *batch)
-{
-    size_t row_bytes = batch->origins ? sizeof(int64_t) : 1;
-    for (size_t i = 0; i < batch->n_columns; i++) {
-        const struct tv_vector *const column = batch->columns[i];
-        row_bytes += tv_storage_width(column->storage);
-        if (column->storage == TV_STORE_STR) row_bytes += mean_long_text_bytes(column, batch->n_rows);
-    }
-    return row_bytes * batch->n_selected;
-}
-
 struct appender {
     struct tv_receiver receiver;
     const struct tv_context *context;
@@ -54,11 +30,11 @@ static bool is_full(struct appender *appender)
                                   work_bytes);
 }
 
-static tv_status append(struct tv_receiver *receiver, struct tv_batch *batch, struct tv_error *err)
+static tv_status append_part(struct appender *appender, const struct tv_batch *batch, size_t n_bytes,
+                             struct tv_error *err)
 {
-    struct appender *const appender = (struct appender *)receiver;
     struct tv_records *const rows = appender->rows;
-    appender->n_bytes += tv_batch_flat_bytes(batch);
+    appender->n_bytes += n_bytes;
     TV_TRY(tv_records_append(rows, batch, err));
     if (!is_full(appender)) return TV_OK;
     tv_reservation_release(&appender->work);
@@ -66,6 +42,23 @@ static tv_status append(struct tv_receiver *receiver, struct tv_batch *batch, st
     TV_TRY(appender->materializer->overflow(appender->materializer, rows, err));
     appender->n_bytes = rows->count * row_bytes;
     TV_NEED(rows->slots || tv_records_init_for(rows, appender->schema), err);
+    return TV_OK;
+}
+
+static tv_status append(struct tv_receiver *receiver, struct tv_batch *batch, struct tv_error *err)
+{
+    struct appender *const appender = (struct appender *)receiver;
+    const size_t most_bytes = tv_memory_batch_bytes(appender->context, batch->n_columns);
+    const struct tv_weights weights = {.row = tv_batch_row_bytes(batch)};
+    for (size_t first = 0; first < batch->n_rows;) {
+        size_t budget = most_bytes;
+        const size_t n_rows = tv_batch_spend(batch, first, weights, &budget);
+        if (budget > 0 && first == 0) return append_part(appender, batch, most_bytes - budget, err);
+        TV_AUTO_BATCH struct tv_batch part = {0};
+        TV_NEED(tv_batch_slice(batch, first, n_rows, &part), err);
+        TV_TRY(append_part(appender, &part, tv_batch_flat_bytes(&part), err));
+        first += n_rows;
+    }
     return TV_OK;
 }
 

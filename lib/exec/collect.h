@@ -3,14 +3,12 @@
 #define TV_EXEC_COLLECT_H
 
 #include "column/records.h"
+#include "column/size.h"
 #include "exec/ops.h"
 
 /* A `consume` that makes the batch the output. */
 tv_status tv_consume_unchanged(struct tv_sink *sink, void *local, struct tv_batch *batch,
                                struct tv_sink_output *output, struct tv_error *err);
-
-/* About what the selected rows of an unpacked batch take when they are flat, long text included. */
-size_t tv_batch_flat_bytes(const struct tv_batch *batch);
 
 /* Copies a flow's rows, in order, into records, and calls `overflow` whenever memory is full. */
 struct tv_materializer {

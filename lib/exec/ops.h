@@ -3,6 +3,7 @@
 #ifndef TV_EXEC_OPS_H
 #define TV_EXEC_OPS_H
 
+#include "column/block.h"
 #include "exec/flow.h"
 #include "expr/aggregate.h"
 #include "format/writer.h"
@@ -29,6 +30,11 @@ TV_MUST_CHECK tv_status tv_flow_extend(const struct tv_exec *exec, struct tv_flo
 TV_MUST_CHECK tv_status tv_flow_pick(const struct tv_exec *exec, struct tv_flow **flow,
                                      struct tv_columns columns, const struct tv_schema *schema,
                                      struct tv_error *err);
+/* The opposite: column i goes to targets[i] of `schema`, unless that is TV_NO_COLUMN, and the rest are null.
+ * The step takes no memory for those. */
+TV_MUST_CHECK tv_status tv_flow_place(const struct tv_exec *exec, struct tv_flow **flow,
+                                      const size_t *targets, const struct tv_schema *schema,
+                                      struct tv_error *err);
 /* Drops the columns after the first n_columns. */
 TV_MUST_CHECK tv_status tv_flow_trim(const struct tv_exec *exec, struct tv_flow **flow, size_t n_columns,
                                      struct tv_error *err);
@@ -38,7 +44,13 @@ TV_MUST_CHECK tv_status tv_flow_slice(const struct tv_exec *exec, struct tv_flow
 /* Adds an int column at the end that numbers the rows from 1. */
 TV_MUST_CHECK tv_status tv_flow_number(const struct tv_exec *exec, struct tv_flow **flow,
                                        struct tv_error *err);
-/* Makes every batch but the last exactly n_rows long, and flat. */
+/* Cuts the batches that take more than memory allows for one. */
+TV_MUST_CHECK tv_status tv_flow_cut_large(const struct tv_exec *exec, struct tv_flow **flow,
+                                          struct tv_error *err);
+/* Makes every batch but the last a full block. */
+TV_MUST_CHECK tv_status tv_flow_blocks(const struct tv_exec *exec, struct tv_flow **flow,
+                                       struct tv_block_limit limit, struct tv_error *err);
+/* Makes every batch but the last flat and n_rows long, or as large as memory allows. */
 TV_MUST_CHECK tv_status tv_flow_rebatch(const struct tv_exec *exec, struct tv_flow **flow, size_t n_rows,
                                         struct tv_error *err);
 

@@ -13,12 +13,12 @@ struct pick {
 };
 
 static tv_status pick_column(const struct pick *pick, size_t i, const struct tv_batch *batch,
-                             struct tv_vector **out, struct tv_error *err)
+                             struct tv_nulls *nulls, struct tv_vector **out, struct tv_error *err)
 {
     const size_t column = pick->columns.at[i];
     const struct tv_type *const type = &pick->output->fields[i].type;
     if (column == TV_NO_COLUMN) {
-        TV_NEED(*out = tv_vector_constant(tv_type_storage(type), NULL, batch->n_rows), err);
+        TV_NEED(*out = tv_nulls_get(nulls, tv_type_storage(type), batch->n_rows), err);
         return TV_OK;
     }
     if (pick->widened && pick->widened[i]) {
@@ -42,9 +42,10 @@ static tv_status pick_columns(struct tv_op *op, void *local, struct tv_batch *ba
     /* A row that is not selected must not overflow. */
     if (pick->widened) TV_TRY(tv_batch_conform(batch, TV_ACCEPTS_ENCODED, err));
     TV_AUTO_BATCH struct tv_batch other = {0};
+    TV_AUTO_NULLS struct tv_nulls nulls = {0};
     TV_NEED(tv_batch_init(&other, pick->columns.count, batch->n_rows), err);
     for (size_t i = 0; i < pick->columns.count; i++)
-        TV_TRY(pick_column(pick, i, batch, &other.columns[i], err));
+        TV_TRY(pick_column(pick, i, batch, &nulls, &other.columns[i], err));
 
     struct tv_vector **const picked = other.columns;
     other.columns = batch->columns;

@@ -1,5 +1,7 @@
 #include "exec/ranges.h"
 
+#include "column/size.h"
+
 struct range_source {
     struct tv_source source;
     struct tv_ranges ranges;
@@ -48,7 +50,9 @@ tv_status tv_flow_from_ranges(const struct tv_exec *exec, const struct tv_ranges
     TV_NEED(source, err);
     source->source.class = &class;
     source->ranges = *ranges;
-    if (ranges->items_per_batch == 0) source->ranges.items_per_batch = exec->context->settings.batch_rows;
+    if (ranges->items_per_batch == 0)
+        source->ranges.items_per_batch =
+            tv_memory_batch_rows(exec->context, schema->n_fields, tv_schema_row_bytes(schema));
     return tv_flow_from_source(exec, &source->source, schema, out, err);
 }
 
@@ -73,6 +77,11 @@ static void release_rows(void *state)
     held->rows = NULL;
 }
 
+size_t tv_records_batch_rows(const struct tv_context *context, const struct tv_records *records)
+{
+    return tv_memory_batch_rows(context, records->n_slots, tv_records_row_bytes(records));
+}
+
 tv_status tv_flow_from_records(const struct tv_exec *exec, struct tv_records *records, uint32_t *rows,
                                size_t n_rows, const struct tv_schema *schema, struct tv_flow **out,
                                struct tv_error *err)
@@ -81,8 +90,9 @@ tv_status tv_flow_from_records(const struct tv_exec *exec, struct tv_records *re
     if (!held) tv_free(rows);
     TV_NEED(held, err);
     *held = (struct held_rows){tv_records_move(records), rows};
-    return tv_flow_from_ranges(exec, &(struct tv_ranges){n_rows, 0, fetch_rows, release_rows, held}, schema,
-                               out, err);
+    const size_t step = tv_records_batch_rows(exec->context, &held->records);
+    return tv_flow_from_ranges(exec, &(struct tv_ranges){n_rows, step, fetch_rows, release_rows, held},
+                               schema, out, err);
 }
 
 static tv_status fetch_slice(void *batch, size_t first, size_t n_rows, struct tv_batch *out,

@@ -3,19 +3,17 @@
 #include "exec/split.h"
 
 #include "base/parallel.h"
-#include "column/table.h"
 #include "exec/collect.h"
 #include "exec/visit.h"
 #include "format/columnar/outgoing.h"
 
 #define MAX_OPEN_PARTS 16
-#define WAVE_CELLS_PER_THREAD ((size_t)1 << 19)
+#define WAVE_BYTES_PER_THREAD ((size_t)6 << 20)
 
 /* What a writer encodes at once. */
 struct block {
     struct part *part;
-    struct tv_bytes slices; /* of struct tv_batch */
-    size_t n_rows;
+    struct tv_batch rows;
     struct tv_bytes encoded;
 };
 
@@ -37,11 +35,11 @@ struct splitter {
     struct part parts[MAX_OPEN_PARTS]; /* a ring, in which the wave has n_parts from first_part on */
     size_t first_part;
     size_t n_parts;
-    struct block filling; /* of the last part */
-    struct block *blocks; /* those that are full, in order */
+    struct tv_block filling; /* of the last part, if its writer has blocks */
+    struct block *blocks;    /* those that are full, in order */
     size_t n_blocks;
     size_t capacity;
-    size_t n_cells;
+    size_t n_bytes;
 };
 
 static struct part *part_at(struct splitter *splitter, size_t index)
@@ -57,35 +55,13 @@ static void release_part(struct part *part)
     *part = (struct part){0};
 }
 
-static void release_slices(struct block *block)
-{
-    for (size_t at = 0; at < block->slices.size; at += sizeof(struct tv_batch))
-        tv_batch_release((struct tv_batch *)(block->slices.data + at));
-    tv_bytes_release(&block->slices);
-    block->slices = (struct tv_bytes){0};
-}
-
 static void release_blocks(struct splitter *splitter)
 {
     for (size_t i = 0; i < splitter->n_blocks; i++) {
-        release_slices(&splitter->blocks[i]);
+        tv_batch_release(&splitter->blocks[i].rows);
         tv_bytes_release(&splitter->blocks[i].encoded);
     }
-    splitter->n_blocks = splitter->n_cells = 0;
-}
-
-static tv_status join_slices(struct block *block, struct tv_batch *out, struct tv_error *err)
-{
-    struct tv_batch *const slices = (struct tv_batch *)block->slices.data;
-    if (block->part->writer->block_rows == 0) {
-        *out = tv_batch_move(slices);
-        return TV_OK;
-    }
-    __attribute__((cleanup(tv_table_release))) struct tv_table table = {0};
-    TV_NEED(tv_table_init(&table, block->part->request.schema), err);
-    for (size_t i = 0; i < block->slices.size / sizeof *slices; i++)
-        TV_TRY(tv_table_append(&table, &slices[i], err));
-    return tv_table_finish(&table, out, err);
+    splitter->n_blocks = splitter->n_bytes = 0;
 }
 
 static tv_status encode_block(void *argument, size_t index, size_t worker, struct tv_error *err)
@@ -93,9 +69,7 @@ static tv_status encode_block(void *argument, size_t index, size_t worker, struc
     (void)worker;
     struct block *const block = &((struct splitter *)argument)->blocks[index];
     struct tv_writer *const writer = block->part->writer;
-    TV_AUTO_BATCH struct tv_batch batch = {0};
-    TV_TRY(join_slices(block, &batch, err));
-    release_slices(block);
+    TV_AUTO_BATCH struct tv_batch batch = tv_batch_move(&block->rows);
     TV_TRY(tv_batch_conform(&batch, writer->class->accepts, err));
     TV_AUTO_FREE void *local = tv_alloc_zeroed(1, writer->class->local_size);
     TV_NEED(local, err);
@@ -129,21 +103,28 @@ static tv_status write_wave(struct splitter *splitter, struct tv_error *err)
     return TV_OK;
 }
 
+/* Takes over rows of the last part. */
+static tv_status add_block(struct splitter *splitter, struct tv_batch *rows, struct tv_error *err)
+{
+    TV_NEED(tv_reserve(&splitter->blocks, &splitter->capacity, splitter->n_blocks + 1, sizeof(struct block)),
+            err);
+    splitter->n_bytes += tv_batch_flat_bytes(rows);
+    splitter->blocks[splitter->n_blocks++] =
+        (struct block){.part = part_at(splitter, splitter->n_parts - 1), .rows = tv_batch_move(rows)};
+    const size_t n_threads = splitter->context->settings.n_threads;
+    const bool is_full =
+        splitter->n_blocks >= n_threads && splitter->n_bytes >= n_threads * WAVE_BYTES_PER_THREAD;
+    return is_full || !tv_memory_allows(splitter->context, TV_MEMORY_QUEUE, splitter->n_bytes, 0)
+               ? write_wave(splitter, err)
+               : TV_OK;
+}
+
 static tv_status end_block(struct splitter *splitter, struct tv_error *err)
 {
     if (splitter->filling.n_rows == 0) return TV_OK;
-    TV_NEED(tv_reserve(&splitter->blocks, &splitter->capacity, splitter->n_blocks + 1, sizeof(struct block)),
-            err);
-    splitter->n_cells += splitter->filling.n_rows * splitter->request->schema->n_fields;
-    splitter->blocks[splitter->n_blocks++] = splitter->filling;
-    splitter->filling = (struct block){0};
-    const size_t n_threads = splitter->context->settings.n_threads;
-    const bool is_full =
-        splitter->n_blocks >= n_threads && splitter->n_cells >= n_threads * WAVE_CELLS_PER_THREAD;
-    return is_full || !tv_memory_allows(splitter->context, TV_MEMORY_QUEUE,
-                                        splitter->n_cells * sizeof(tv_str), 0)
-               ? write_wave(splitter, err)
-               : TV_OK;
+    TV_AUTO_BATCH struct tv_batch rows = {0};
+    TV_TRY(tv_block_finish(&splitter->filling, &rows, err));
+    return add_block(splitter, &rows, err);
 }
 
 static tv_status end_part(struct splitter *splitter, struct tv_error *err)
@@ -169,6 +150,8 @@ static tv_status begin_part(struct splitter *splitter, const struct tv_batch *ba
                                               .stored = true};
     TV_TRY(request->open_output(request->state, batch, row, &part->request.output, err));
     TV_TRY(request->open_writer(&part->request, &part->writer, err));
+    if (part->writer->block.n_rows > 0 && !splitter->filling.schema)
+        TV_NEED(tv_block_init(&splitter->filling, request->schema, part->writer->block), err);
     TV_NEED(tv_batch_slice(batch, row, 1, &part->first_row), err);
     return TV_OK;
 }
@@ -205,18 +188,18 @@ static size_t count_rows_of(const struct part *part, const struct tv_split_reque
 static tv_status add_rows(struct splitter *splitter, struct part *part, const struct tv_batch *batch,
                           size_t first, size_t n_rows, struct tv_error *err)
 {
-    struct block *const block = &splitter->filling;
     struct tv_batch shown = *batch;
     shown.n_columns = splitter->request->schema->n_fields;
     shown.origins = NULL;
-    struct tv_batch *const slice = (struct tv_batch *)tv_bytes_reserve(&block->slices, sizeof *slice);
-    TV_NEED(slice, err);
-    block->slices.size += sizeof *slice;
-    TV_NEED(tv_batch_slice(&shown, first, n_rows, slice), err);
-    block->part = part;
-    block->n_rows += n_rows;
+    TV_AUTO_BATCH struct tv_batch slice = {0};
+    TV_NEED(tv_batch_slice(&shown, first, n_rows, &slice), err);
     part->n_rows += n_rows;
-    return block->n_rows >= part->writer->block_rows ? end_block(splitter, err) : TV_OK;
+    if (part->writer->block.n_rows == 0) return add_block(splitter, &slice, err);
+    for (size_t next = 0; next < n_rows;) {
+        TV_TRY(tv_block_fill(&splitter->filling, &slice, &next, err));
+        if (tv_block_is_full(&splitter->filling)) TV_TRY(end_block(splitter, err));
+    }
+    return TV_OK;
 }
 
 static tv_status deliver(struct tv_sink *sink, struct tv_sink_output *output, struct tv_error *err)
@@ -224,14 +207,12 @@ static tv_status deliver(struct tv_sink *sink, struct tv_sink_output *output, st
     struct splitter *const splitter = (struct splitter *)sink;
     for (size_t first = 0; first < output->batch.n_rows;) {
         struct part *const part = splitter->n_parts > 0 ? part_at(splitter, splitter->n_parts - 1) : NULL;
-        size_t n_rows = part ? count_rows_of(part, splitter->request, &output->batch, first) : 0;
+        const size_t n_rows = part ? count_rows_of(part, splitter->request, &output->batch, first) : 0;
         if (n_rows == 0) {
             TV_TRY(end_part(splitter, err));
             TV_TRY(begin_part(splitter, &output->batch, first, err));
             continue;
         }
-        if (part->writer->block_rows > 0)
-            n_rows = TV_MIN(n_rows, part->writer->block_rows - splitter->filling.n_rows);
         TV_TRY(add_rows(splitter, part, &output->batch, first, n_rows, err));
         first += n_rows;
     }
@@ -297,10 +278,11 @@ tv_status tv_flow_split(const struct tv_exec *exec, struct tv_flow *flow,
         .accepts = TV_ACCEPTS_ENCODED, .consume = tv_consume_unchanged, .deliver = deliver};
     struct splitter splitter = {.sink = {&class}, .context = exec->context, .request = request};
     TV_TRY(arrange(exec, &flow, &splitter, err));
+    TV_TRY(tv_flow_cut_large(exec, &flow, err));
     tv_status status = tv_flow_run(exec, flow, &splitter.sink, err);
     if (status == TV_OK) status = end_part(&splitter, err);
     if (status == TV_OK) status = write_wave(&splitter, err);
-    release_slices(&splitter.filling);
+    tv_block_release(&splitter.filling);
     release_blocks(&splitter);
     tv_free(splitter.blocks);
     for (size_t i = 0; i < MAX_OPEN_PARTS; i++)

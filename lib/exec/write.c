@@ -30,7 +30,8 @@ static tv_status run_writer(const struct tv_exec *exec, struct tv_flow *flow, st
                                         .deliver = emit,
                                         .release_local = writer->class->release_local};
     struct writing writing = {{&class}, writer};
-    if (writer->block_rows > 0) TV_TRY(tv_flow_rebatch(exec, &flow, writer->block_rows, err));
+    TV_TRY(writer->block.n_rows > 0 ? tv_flow_blocks(exec, &flow, writer->block, err)
+                                    : tv_flow_cut_large(exec, &flow, err));
     TV_TRY(tv_flow_run(exec, flow, &writing.sink, err));
     return writer->class->finish(writer, err);
 }

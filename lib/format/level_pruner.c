@@ -3,7 +3,6 @@
 #include "base/memory_manager.h"
 #include "base/parallel.h"
 #include "base/spool.h"
-#include "column/table.h"
 #include "column/used_levels.h"
 #include "format/stream/stream.h"
 
@@ -25,7 +24,7 @@ struct pruner {
 
     struct tv_write_request pruned;
     struct tv_writer *inner;
-    struct tv_table block; /* for a writer with blocks, the rows since the last one */
+    struct tv_block block; /* for a writer with blocks, the rows since the last one */
     struct slot *slots;
     size_t n_slots;
     size_t n_filled;
@@ -70,7 +69,6 @@ static tv_status encode_slot(void *argument, size_t index, size_t worker, struct
     struct slot *const slot = &pruner->slots[index];
     struct tv_writer *const inner = pruner->inner;
     TV_AUTO_BATCH struct tv_batch batch = tv_batch_move(&slot->batch);
-    TV_NEED(tv_used_levels_recode(&pruner->used, &batch), err);
     TV_TRY(tv_batch_conform(&batch, inner->class->accepts, err));
     slot->encoded.size = 0;
     TV_TRY(inner->class->encode(inner, slot->local, &batch, &slot->encoded, err));
@@ -91,27 +89,22 @@ static tv_status queue(struct pruner *pruner, struct tv_batch *batch, struct tv_
 {
     pruner->slots[pruner->n_filled++].batch = tv_batch_move(batch);
     const bool is_full = pruner->n_filled == pruner->n_slots ||
-                         !tv_memory_allows(pruner->request->context, TV_MEMORY_WORK, TV_UNKNOWN_BYTES, 0);
+                         !tv_memory_allows(pruner->request->context, TV_MEMORY_BUFFER, TV_UNKNOWN_BYTES, 0);
     return is_full ? write_slots(pruner, err) : TV_OK;
 }
 
 static tv_status queue_block(struct pruner *pruner, struct tv_error *err)
 {
     TV_AUTO_BATCH struct tv_batch block = {0};
-    TV_TRY(tv_table_finish(&pruner->block, &block, err));
+    TV_TRY(tv_block_finish(&pruner->block, &block, err));
     return queue(pruner, &block, err);
 }
 
 static tv_status add_to_blocks(struct pruner *pruner, const struct tv_batch *batch, struct tv_error *err)
 {
-    const size_t block_rows = pruner->inner->block_rows;
     for (size_t first = 0; first < batch->n_rows;) {
-        const size_t n_rows = TV_MIN(batch->n_rows - first, block_rows - pruner->block.n_rows);
-        TV_AUTO_BATCH struct tv_batch part = {0};
-        TV_NEED(tv_batch_slice(batch, first, n_rows, &part), err);
-        TV_TRY(tv_table_append(&pruner->block, &part, err));
-        if (pruner->block.n_rows == block_rows) TV_TRY(queue_block(pruner, err));
-        first += n_rows;
+        TV_TRY(tv_block_fill(&pruner->block, batch, &first, err));
+        if (tv_block_is_full(&pruner->block)) TV_TRY(queue_block(pruner, err));
     }
     return TV_OK;
 }
@@ -124,7 +117,7 @@ static tv_status open_inner(struct pruner *pruner, struct tv_error *err)
     TV_NEED(request->schema = tv_used_levels_schema(&pruner->used, request->arena), err);
     TV_TRY(pruner->open(request, &pruner->inner, err));
     pruner->slots = tv_arena_array(request->arena, n_threads, sizeof *pruner->slots);
-    TV_NEED(pruner->slots && tv_table_init(&pruner->block, request->schema), err);
+    TV_NEED(pruner->slots && tv_block_init(&pruner->block, request->schema, pruner->inner->block), err);
     for (; pruner->n_slots < n_threads; pruner->n_slots++) {
         struct slot *const slot = &pruner->slots[pruner->n_slots];
         TV_NEED(slot->local = tv_arena_array(request->arena, 1, pruner->inner->class->local_size), err);
@@ -139,8 +132,9 @@ static tv_status finish(struct tv_writer *base, struct tv_error *err)
     for (uint64_t offset = 0; offset < tv_spool_size(pruner->spool);) {
         TV_AUTO_BATCH struct tv_batch batch = {0};
         TV_TRY(read_batch(pruner, &offset, &batch, err));
-        TV_TRY(pruner->inner->block_rows > 0 ? add_to_blocks(pruner, &batch, err)
-                                             : queue(pruner, &batch, err));
+        TV_NEED(tv_used_levels_recode(&pruner->used, &batch), err);
+        TV_TRY(pruner->inner->block.n_rows > 0 ? add_to_blocks(pruner, &batch, err)
+                                               : queue(pruner, &batch, err));
     }
     if (pruner->block.n_rows > 0) TV_TRY(queue_block(pruner, err));
     TV_TRY(write_slots(pruner, err));
@@ -156,7 +150,7 @@ static void release(struct tv_writer *base)
         tv_bytes_release(&slot->encoded);
     }
     if (pruner->inner && pruner->inner->class->release) pruner->inner->class->release(pruner->inner);
-    tv_table_release(&pruner->block);
+    tv_block_release(&pruner->block);
     tv_spool_free(pruner->spool);
 }
 

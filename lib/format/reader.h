@@ -50,6 +50,7 @@ struct tv_read_options {
     const struct tv_share *share; /* or NULL for all the rows */
     /* What the user named, unless that is one file. The paths' folders then give Hive keys. */
     struct tv_strings operands;
+    bool is_one_of_many;   /* datasets in a plan, so it may keep a descriptor only while it is read */
     bool types_are_shared; /* with other inputs, so `types` and the schema may name columns that this lacks */
     const struct tv_schema_file *schema_file; /* what schema_path holds; set by tv_reader_open */
     struct tv_input *input; /* the one path, if the caller has opened it and will close it */

@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/output.h"
-#include "column/batch.h"
+#include "column/block.h"
 #include "format/reader.h"
 
 /* The options of tv-write, as typed. */
@@ -65,9 +65,9 @@ struct tv_writer_class {
 /* The first member of each kind of writer. */
 struct tv_writer {
     const struct tv_writer_class *class;
-    /* If not 0, every batch but the last has exactly this many rows, flat, whatever came in: the way for a
-     * format with blocks to give the same bytes at any batch size. */
-    size_t block_rows;
+    /* If it has rows, every batch but the last is a full block, whatever came in: the way for a format with
+     * blocks to give the same bytes at any batch size. */
+    struct tv_block_limit block;
 };
 
 /* Allocates the writer in the request's arena. */

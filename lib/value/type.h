@@ -26,6 +26,7 @@ enum tv_storage {
     TV_STORE_F64,  /* float */
     TV_STORE_STR,  /* str, bytes */
 };
+#define TV_N_STORAGES (TV_STORE_STR + 1)
 
 #define TV_DEC_MAX_DIGITS 38
 #define TV_TIME_MAX_SCALE 9

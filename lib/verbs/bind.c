@@ -1,5 +1,7 @@
 #include "cli/verb.h"
 
+#define MOST_OPEN_TABLES 16
+
 struct bind_args {
     bool beside;
 };
@@ -27,6 +29,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
         n_from_stdin += strcmp(path, "-") == 0;
         if (n_from_stdin > 1)
             return tv_fail(err, TV_ERR_USAGE, "standard input can be only one of the tables");
+        invocation->common.read.is_one_of_many = n_tables > MOST_OPEN_TABLES && tv_path_bytes(path) > 0;
         TV_TRY(tv_lower_other_file(lowering, path, &tables[i], err));
     }
     const struct tv_node_class *const class = args->beside ? &tv_beside_node : &tv_stack_node;

@@ -19,6 +19,7 @@ struct adapter {
 static tv_status fill_gaps(const struct adapter *adapter, struct tv_batch *batch, struct tv_error *err)
 {
     const struct tv_stack *const stack = adapter->stack;
+    TV_AUTO_NULLS struct tv_nulls nulls = {0};
     for (size_t i = 0; i < batch->n_columns; i++) {
         if (batch->columns[i]) continue;
         const enum tv_storage storage = tv_type_storage(&stack->reader.schema->fields[i].type);
@@ -26,9 +27,8 @@ static tv_status fill_gaps(const struct adapter *adapter, struct tv_batch *batch
         const bool has_value =
             stack->fills[i] &&
             tv_vector_get(stack->fills[i], (size_t)(adapter->member - stack->members), &cell);
-        batch->columns[i] = storage == TV_STORE_NONE
-                                ? tv_vector_new(storage, batch->n_rows)
-                                : tv_vector_constant(storage, has_value ? &cell : NULL, batch->n_rows);
+        batch->columns[i] = has_value ? tv_vector_constant(storage, &cell, batch->n_rows)
+                                      : tv_nulls_get(&nulls, storage, batch->n_rows);
         TV_NEED(batch->columns[i], err);
     }
     return TV_OK;

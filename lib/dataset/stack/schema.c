@@ -70,10 +70,9 @@ static bool have_same_names(const struct tv_schema *a, const struct tv_schema *b
     return a->n_fields == b->n_fields;
 }
 
-/* Makes *names the names so far and the member's new ones. */
+/* Adds the member's new names to the index. */
 static bool add_names(struct tv_arena *arena, struct tv_stack_member *member,
-                      const struct tv_stack_member *previous, struct tv_schema **names,
-                      struct tv_name_index *index)
+                      const struct tv_stack_member *previous, struct tv_name_index *index)
 {
     const struct tv_schema *const own = member->opened.reader->schema;
     member->position = tv_arena_array(arena, own->n_fields, sizeof *member->position);
@@ -83,35 +82,29 @@ static bool add_names(struct tv_arena *arena, struct tv_stack_member *member,
         memcpy(member->position, previous->position, own->n_fields * sizeof *member->position);
         return true;
     }
-    const size_t n_known = (*names)->n_fields;
+    const size_t n_known = index->schema.n_fields;
     size_t n_new = 0;
     if (!tv_name_index_match_all(index, own, member->position)) return false;
     for (size_t i = 0; i < own->n_fields; i++)
         if (member->position[i] == TV_NO_COLUMN) member->position[i] = n_known + n_new++;
-    if (n_new == 0) return true;
-
-    *names = tv_schema_copy(arena, *names, n_new);
-    if (!*names) return false;
     for (size_t i = 0; i < own->n_fields; i++)
-        if (member->position[i] >= n_known)
-            tv_schema_add(*names, &(struct tv_field){.name = own->fields[i].name, .nullable = true});
-    tv_name_index_release(index);
-    return tv_name_index_init(index, *names);
+        if (member->position[i] >= n_known &&
+            !tv_name_index_add(index, &(struct tv_field){.name = own->fields[i].name, .nullable = true}))
+            return false;
+    return true;
 }
 
 tv_status tv_stack_join_names(struct tv_stack *stack, const char *source_column, struct tv_error *err)
 {
-    struct tv_schema *names = tv_schema_new(stack->arena, 1);
     TV_AUTO_NAME_INDEX struct tv_name_index index = {0};
-    TV_NEED(names && tv_name_index_init(&index, names), err);
     for (size_t i = 0; i < stack->n_members; i++)
-        TV_NEED(add_names(stack->arena, &stack->members[i], i > 0 ? &stack->members[i - 1] : NULL, &names,
-                          &index),
+        TV_NEED(add_names(stack->arena, &stack->members[i], i > 0 ? &stack->members[i - 1] : NULL, &index),
                 err);
+    struct tv_schema *const names = tv_schema_copy(stack->arena, &index.schema, stack->keys.count + 1);
+    TV_NEED(names, err);
     stack->n_stored = names->n_fields;
     stack->key_positions = tv_arena_array(stack->arena, stack->keys.count, sizeof *stack->key_positions);
-    TV_NEED(stack->key_positions && (names = tv_schema_copy(stack->arena, names, stack->keys.count + 1)),
-            err);
+    TV_NEED(stack->key_positions, err);
     for (size_t k = 0; k < stack->keys.count; k++) {
         const char *const name = stack->keys.at[k].field.name;
         stack->key_positions[k] = tv_name_index_match(&index, name);

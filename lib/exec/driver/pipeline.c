@@ -1,6 +1,7 @@
 #include "exec/driver/pipeline.h"
 
 #include "base/parallel.h"
+#include "column/size.h"
 #include "exec/driver/schedule.h"
 #include "exec/fault.h"
 
@@ -31,6 +32,7 @@ struct step_buffer {
     struct tv_receiver receiver;
     struct port *next;
     size_t n_batches;
+    size_t n_bytes;
     struct tv_batch batches[MAX_BUFFERED_BATCHES];
 };
 
@@ -89,15 +91,19 @@ static tv_status flush_buffer(struct step_buffer *buffer, struct tv_error *err)
             status = buffer->next->receiver.push(&buffer->next->receiver, &buffer->batches[i], err);
         tv_batch_release(&buffer->batches[i]);
     }
-    buffer->n_batches = 0;
+    buffer->n_batches = buffer->n_bytes = 0;
     return status;
 }
 
 static tv_status add_to_buffer(struct tv_receiver *receiver, struct tv_batch *batch, struct tv_error *err)
 {
     struct step_buffer *const buffer = (struct step_buffer *)receiver;
+    const struct tv_context *const context = buffer->next->link->exec->context;
+    buffer->n_bytes += tv_batch_flat_bytes(batch);
     buffer->batches[buffer->n_batches++] = tv_batch_move(batch);
-    return buffer->n_batches == MAX_BUFFERED_BATCHES ? flush_buffer(buffer, err) : TV_OK;
+    const bool is_full = buffer->n_batches == MAX_BUFFERED_BATCHES ||
+                         !tv_memory_allows(context, TV_MEMORY_QUEUE, buffer->n_bytes, 0);
+    return is_full ? flush_buffer(buffer, err) : TV_OK;
 }
 
 static tv_status enter_step(struct port *port, void *local, struct tv_batch *batch, struct tv_error *err)

@@ -1,5 +1,7 @@
 #include "exec/driver/schedule.h"
 
+#include "column/size.h"
+
 #define DELIVERY SIZE_MAX
 #define MAX_QUEUED_BYTES ((size_t)16 << 20)
 #define MAX_QUEUED_OUTPUTS 1024
@@ -166,7 +168,7 @@ static bool must_wait(const struct tv_schedule *schedule, uint64_t piece)
 bool tv_schedule_post(struct tv_schedule *schedule, size_t worker, struct tv_queued_output *queued)
 {
     const struct tv_batch *const batch = &queued->output.batch;
-    queued->n_bytes = queued->output.bytes.capacity + batch->n_rows * batch->n_columns * sizeof(tv_str);
+    queued->n_bytes = queued->output.bytes.capacity + tv_batch_flat_bytes(batch);
 
     pthread_mutex_lock(&schedule->lock);
     const uint64_t piece = queued->piece = schedule->places[worker].piece;

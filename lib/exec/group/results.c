@@ -22,12 +22,17 @@ void tv_group_results_release(void *state)
 
 size_t tv_group_results_step(const struct tv_group_results *results)
 {
-    const struct tv_settings *const settings = &results->grouping->exec->context->settings;
-    size_t held_bytes = 0;
-    for (size_t p = 0; p < results->n_parts; p++)
+    const struct tv_grouping *const grouping = results->grouping;
+    const size_t count = tv_group_results_count(results);
+    size_t held_bytes = 0, table_bytes = 0;
+    for (size_t p = 0; p < results->n_parts; p++) {
         held_bytes += results->parts[p].held_bytes;
+        table_bytes += results->parts[p].table_bytes;
+    }
+    const size_t n_fitting = tv_memory_batch_rows(grouping->exec->context, grouping->results->n_fields,
+                                                  table_bytes / TV_MAX(count, 1));
     /* Groups that hold their rows are few but costly, and threads should share them. */
-    return TV_MIN(settings->batch_rows, tv_group_results_count(results) / ((held_bytes >> 20) + 1) + 1);
+    return TV_MIN(n_fitting, count / ((held_bytes >> 20) + 1) + 1);
 }
 
 static void name_group(const struct tv_grouping *grouping, const struct tv_batch *keys, struct tv_error *err)

@@ -1,5 +1,6 @@
 #include "base/parallel.h"
 #include "exec/join/spilled.h"
+#include "exec/ranges.h"
 #include "keys/partition.h"
 
 #define MAX_BUFFERED_BYTES ((size_t)16 << 20)
@@ -22,7 +23,7 @@ static tv_status write_partition(void *argument, size_t partition, size_t worker
 {
     (void)worker;
     const struct scatter *const scatter = argument;
-    const size_t step = scatter->partitioner->exec->context->settings.batch_rows;
+    const size_t step = tv_records_batch_rows(scatter->partitioner->exec->context, scatter->records);
     const uint32_t *const rows = tv_partition_rows(scatter->by_hash, partition);
     const size_t end = tv_partition_size(scatter->by_hash, partition);
     for (size_t first = 0; first < end; first += step) {

@@ -1,3 +1,4 @@
+#include "column/size.h"
 #include "exec/join/residual.h"
 #include "exec/ranges.h"
 
@@ -43,6 +44,12 @@ static bool add_right_columns(const struct tv_join_table *table, const uint32_t 
     return true;
 }
 
+size_t tv_join_table_batch_pairs(const struct tv_join_table *table, const struct tv_batch *left)
+{
+    return tv_memory_batch_rows(table->join->exec->context, left->n_columns + table->rows.n_slots,
+                                tv_batch_flat_bytes(left) / TV_MAX(left->n_selected, 1) + table->row_bytes);
+}
+
 tv_status tv_join_table_push_pairs(const struct tv_join_table *table, const struct tv_batch *left,
                                    const uint32_t *left_rows, const uint32_t *right_rows, size_t n_pairs,
                                    struct tv_receiver *next, struct tv_error *err)
@@ -58,8 +65,8 @@ static tv_status push_all_matches(const struct probe *probe, struct tv_batch *le
                                   struct tv_receiver *next, struct tv_error *err)
 {
     const struct tv_join_table *const table = probe->table;
-    const size_t capacity = table->join->exec->context->settings.batch_rows;
     TV_TRY(tv_batch_conform(left, TV_ACCEPTS_ENCODED, err));
+    const size_t capacity = tv_join_table_batch_pairs(table, left);
     TV_AUTO_FREE uint32_t *left_rows = tv_alloc(capacity, 2 * sizeof *left_rows);
     TV_NEED(left_rows, err);
     uint32_t *const right_rows = left_rows + capacity;
@@ -127,10 +134,9 @@ static size_t count_matches(const struct probe *probe, const uint32_t *found, si
     return n_matched;
 }
 
-static tv_status process(struct tv_op *op, void *evaluator, struct tv_batch *batch, struct tv_receiver *next,
-                         struct tv_error *err)
+static tv_status probe_batch(const struct probe *probe, struct tv_evaluator *evaluator,
+                             struct tv_batch *batch, struct tv_receiver *next, struct tv_error *err)
 {
-    const struct probe *const probe = (const struct probe *)op;
     const enum tv_join_kind kind = probe->request.kind;
     TV_AUTO_FREE uint32_t *found = tv_alloc(batch->n_rows, sizeof *found);
     TV_NEED(found, err);
@@ -148,6 +154,25 @@ static tv_status process(struct tv_op *op, void *evaluator, struct tv_batch *bat
         TV_TRY(drop_unmatched(probe, batch, found, err));
     TV_NEED(add_right_columns(probe->table, found, batch), err);
     return next->push(next, batch, err);
+}
+
+/* Narrow left rows that meet large right ones go a few at a time. */
+static tv_status process(struct tv_op *op, void *evaluator, struct tv_batch *batch, struct tv_receiver *next,
+                         struct tv_error *err)
+{
+    const struct probe *const probe = (const struct probe *)op;
+    const struct tv_join_table *const table = probe->table;
+    const size_t step =
+        tv_memory_batch_rows(table->join->exec->context, probe->schema->n_fields, table->row_bytes);
+    if (batch->n_rows <= step || tv_join_only_filters(probe->request.kind))
+        return probe_batch(probe, evaluator, batch, next, err);
+    TV_TRY(tv_batch_conform(batch, TV_ACCEPTS_ENCODED, err));
+    for (size_t first = 0; first < batch->n_rows; first += step) {
+        TV_AUTO_BATCH struct tv_batch part = {0};
+        TV_NEED(tv_batch_slice(batch, first, TV_MIN(step, batch->n_rows - first), &part), err);
+        TV_TRY(probe_batch(probe, evaluator, &part, next, err));
+    }
+    return TV_OK;
 }
 
 /* Counts the right rows that no left row matched, and unless `rows` is NULL, lists them there in order. */

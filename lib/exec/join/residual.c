@@ -301,7 +301,7 @@ tv_status tv_residual_probe(const struct tv_join_table *table, struct tv_probe_r
                             struct tv_evaluator *evaluator, struct tv_batch *left, uint32_t *ids,
                             struct tv_receiver *next, struct tv_error *err)
 {
-    const size_t capacity = table->join->exec->context->settings.batch_rows, n_rows = left->n_rows;
+    const size_t capacity = tv_join_table_batch_pairs(table, left), n_rows = left->n_rows;
     TV_AUTO_FREE uint32_t *pairs = tv_alloc(capacity, 2 * sizeof *pairs);
     TV_AUTO_FREE uint32_t *counts = tv_alloc_zeroed(n_rows, 2 * sizeof *counts);
     TV_NEED(pairs && counts, err);

@@ -3,7 +3,9 @@
 uint64_t tv_spilled_table_bytes(const struct tv_spilled_join *spilled, const struct tv_store *right)
 {
     const uint64_t n_rows = tv_store_rows(right);
-    if (n_rows <= TV_FEWEST_BLOCK_ROWS) return 0;
+    const size_t batch_bytes =
+        tv_memory_batch_bytes(spilled->join.exec->context, spilled->join.right->n_fields);
+    if (n_rows == 1 || (n_rows <= TV_FEWEST_BLOCK_ROWS && tv_store_bytes(right) <= batch_bytes)) return 0;
     return tv_store_bytes(right) + n_rows * tv_join_index_row_bytes(&spilled->join);
 }
 

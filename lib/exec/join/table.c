@@ -72,6 +72,7 @@ tv_status tv_join_table_init(struct tv_join_table *table, const struct tv_join *
     const size_t n_rows = table->rows.count;
     TV_AUTO_FREE uint32_t *ids = tv_alloc(n_rows, sizeof *ids);
     TV_NEED(ids && table->keys, err);
+    table->row_bytes = tv_records_row_bytes(&table->rows);
     TV_TRY(insert_keys(table, ids, err));
     if (n_rows > 0 && n_rows <= MAX_DICTIONARY_ROWS)
         TV_NEED(tv_records_take(&table->rows, join->wanted_right, NULL, n_rows, &table->dictionaries), err);

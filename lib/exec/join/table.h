@@ -33,6 +33,7 @@ struct tv_join {
 struct tv_join_table {
     const struct tv_join *join;
     struct tv_records rows;
+    size_t row_bytes;             /* on average, when flat */
     struct tv_batch dictionaries; /* of a small table: its wanted columns, so that results are mere codes */
     struct tv_batch residual_columns; /* those that the residual reads, flat */
     struct tv_key_table *keys;
@@ -77,6 +78,8 @@ static inline void tv_join_table_mark(const struct tv_join_table *table, uint32_
         atomic_store_explicit(&table->matched[match], 1, memory_order_relaxed);
 }
 
+/* How many pairs with rows of this batch make a batch. */
+size_t tv_join_table_batch_pairs(const struct tv_join_table *table, const struct tv_batch *left);
 /* Pushes these pairs of rows as one batch. `left` is unpacked; a right row may be TV_NULL_ROW. */
 TV_MUST_CHECK tv_status tv_join_table_push_pairs(const struct tv_join_table *table,
                                                  const struct tv_batch *left, const uint32_t *left_rows,

@@ -48,8 +48,9 @@ static tv_status write_run(struct sort *sort, struct tv_records *buffered, struc
     TV_AUTO_FREE uint32_t *order = NULL;
     TV_TRY(tv_records_order(context, &rows, sort->keys, &order, err));
     sort->spilled = true;
-    struct run_writer writer = {sort->runs, tv_runs_start(sort->runs),        &rows,
-                                order,      TV_MIN(rows.count, sort->n_kept), context->settings.batch_rows};
+    struct run_writer writer = {
+        sort->runs, tv_runs_start(sort->runs),        &rows,
+        order,      TV_MIN(rows.count, sort->n_kept), tv_records_batch_rows(context, &rows)};
     return tv_parallel_for(context, (writer.n_rows + writer.step - 1) / writer.step, write_part, &writer,
                            err);
 }

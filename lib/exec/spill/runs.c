@@ -4,7 +4,11 @@
 #include "exec/collect.h"
 #include "exec/spill/merge.h"
 
+/* A block may be small in rows or in bytes, but not in both. */
 #define FEWEST_BLOCK_ROWS 64
+#define LEAST_BLOCK_BYTES ((size_t)32 << 10)
+#define LEAST_COLUMN_BYTES 128
+#define LEAST_PIECE_BYTES ((size_t)2 << 20)
 
 struct tv_runs {
     const struct tv_exec *exec;
@@ -16,6 +20,8 @@ struct tv_runs {
     struct tv_spool *spool;
     pthread_mutex_t lock;
     struct tv_table fences;
+    size_t fence_text_bytes;
+    bool lacks_keys; /* they outgrew memory, so the later fences have nulls */
     struct tv_batch sorted_fences;
 };
 
@@ -65,17 +71,32 @@ static tv_status add_block(struct tv_runs *runs, size_t run, struct tv_batch *bl
     TV_NEED(cells && fence, err);
     struct tv_extent extent;
     TV_TRY(tv_spill_write(runs->exec, runs->spool, runs->schema, block, &extent, err));
-    const uint64_t facts[TV_N_FENCE_FACTS] = {run, position, extent.offset, extent.n_bytes};
-    for (size_t k = 0; k < n_keys; k++)
-        fence[k] = tv_vector_get(block->columns[runs->keys.at[k].column], 0, &cells[k]) ? &cells[k] : NULL;
+    const uint64_t facts[TV_N_FENCE_FACTS] = {run, position, extent.offset, extent.n_bytes,
+                                              tv_batch_flat_bytes(block)};
+    size_t text_bytes = 0;
+    for (size_t k = 0; k < n_keys; k++) {
+        const struct tv_vector *const key = block->columns[runs->keys.at[k].column];
+        fence[k] = tv_vector_get(key, 0, &cells[k]) ? &cells[k] : NULL;
+        if (key->storage == TV_STORE_STR && tv_str_is_long(&cells[k].str))
+            text_bytes += tv_str_size(&cells[k].str);
+    }
     for (size_t i = 0; i < TV_N_FENCE_FACTS; i++) {
         cells[n_keys + i].i64 = (int64_t)facts[i];
         fence[n_keys + i] = &cells[n_keys + i];
     }
     pthread_mutex_lock(&runs->lock);
+    runs->fence_text_bytes += text_bytes;
+    runs->lacks_keys |= runs->fence_text_bytes > tv_memory_grant(runs->exec->context, TV_MEMORY_QUEUE);
+    for (size_t k = 0; runs->lacks_keys && k < n_keys; k++)
+        fence[k] = NULL;
     const tv_status status = tv_table_append_row(&runs->fences, fence, err);
     pthread_mutex_unlock(&runs->lock);
     return status;
+}
+
+static size_t thread_bytes(const struct tv_context *context)
+{
+    return tv_memory_grant(context, TV_MEMORY_WHOLE) / context->settings.n_threads;
 }
 
 tv_status tv_runs_add(struct tv_runs *runs, size_t run, const struct tv_batch *batch, struct tv_error *err)
@@ -83,16 +104,19 @@ tv_status tv_runs_add(struct tv_runs *runs, size_t run, const struct tv_batch *b
     if (batch->n_rows == 0) return TV_OK;
     runs->n_rows += batch->n_rows;
     /* Every thread must have room for a piece of the widest merge, about twice over. */
-    const struct tv_context *const context = runs->exec->context;
-    const size_t block_bytes = tv_memory_grant(context, TV_MEMORY_WHOLE) / context->settings.n_threads /
-                               ((size_t)2 * TV_MAX_MERGED_RUNS * (TV_BLOCKS_PER_PIECE + 1));
-    const size_t n_blocks = TV_MAX(
-        1, TV_MIN(tv_batch_flat_bytes(batch) / (block_bytes + 1) + 1, batch->n_rows / FEWEST_BLOCK_ROWS));
-    for (size_t i = 0; i < n_blocks; i++) {
-        const size_t first = batch->n_rows * i / n_blocks;
+    const size_t wanted_bytes =
+        thread_bytes(runs->exec->context) / ((size_t)2 * TV_MAX_MERGED_RUNS * (TV_BLOCKS_PER_PIECE + 1));
+    const size_t n_bytes = tv_batch_flat_bytes(batch);
+    const size_t least_bytes = TV_MIN(n_bytes / batch->n_rows * FEWEST_BLOCK_ROWS,
+                                      TV_MAX(LEAST_BLOCK_BYTES, batch->n_columns * LEAST_COLUMN_BYTES));
+    const size_t block_bytes = n_bytes / (n_bytes / TV_MAX(wanted_bytes, least_bytes) + 1) + 1;
+    const struct tv_weights weights = {.row = tv_batch_row_bytes(batch)};
+    for (size_t first = 0; first < batch->n_rows;) {
+        const size_t n_rows = tv_batch_spend(batch, first, weights, &(size_t){block_bytes});
         TV_AUTO_BATCH struct tv_batch block = {0};
-        TV_NEED(tv_batch_slice(batch, first, batch->n_rows * (i + 1) / n_blocks - first, &block), err);
+        TV_NEED(tv_batch_slice(batch, first, n_rows, &block), err);
         TV_TRY(add_block(runs, run, &block, batch->position + first, err));
+        first += n_rows;
     }
     return TV_OK;
 }
@@ -127,8 +151,33 @@ static tv_status sort_fences(struct tv_runs *runs, struct tv_error *err)
     TV_AUTO_BATCH struct tv_batch fences = {0};
     TV_AUTO_FREE uint32_t *order = NULL;
     TV_TRY(tv_table_finish(&runs->fences, &fences, err));
-    TV_TRY(tv_batch_order(runs->exec->context, &fences, runs->fence_order, &order, err));
+    const size_t n_skipped = runs->lacks_keys ? runs->keys.count : 0;
+    const struct tv_sort_columns by = {runs->fence_order.count - n_skipped, runs->fence_order.at + n_skipped};
+    TV_TRY(tv_batch_order(runs->exec->context, &fences, by, &order, err));
     TV_NEED(tv_batch_take(&fences, order, fences.n_rows, &runs->sorted_fences), err);
+    return TV_OK;
+}
+
+static tv_status start_merge(const struct tv_runs *runs, const struct tv_merge_request *request,
+                             struct tv_flow **out, struct tv_error *err)
+{
+    return (runs->lacks_keys ? tv_flow_merge_in_turn : tv_flow_merge)(runs->exec, request, out, err);
+}
+
+/* How many runs can be merged at once, if a piece is to hold the largest block of each. */
+static tv_status choose_fan_in(const struct tv_merge_request *request, size_t *out, struct tv_error *err)
+{
+    TV_AUTO_FREE uint64_t *largest = tv_alloc_zeroed(request->n_runs, sizeof *largest);
+    TV_NEED(largest, err);
+    for (size_t fence = 0; fence < request->fences->n_rows; fence++) {
+        uint64_t *const of_run = &largest[tv_fence_fact(request, TV_FENCE_RUN, fence)];
+        *of_run = TV_MAX(*of_run, tv_fence_fact(request, TV_FENCE_FLAT_BYTES, fence));
+    }
+    uint64_t total = 1;
+    for (size_t run = 0; run < request->n_runs; run++)
+        total += largest[run];
+    *out = TV_MIN(TV_MAX(request->piece_bytes / (total / TV_MAX(request->n_runs, 1) + 1), 2),
+                  TV_MAX_MERGED_RUNS);
     return TV_OK;
 }
 
@@ -150,7 +199,7 @@ static tv_status merge_last(struct tv_runs *runs, const struct tv_merge_request 
     const uint64_t n_rows = runs->n_rows;
     runs->n_runs = request->first_run;
     struct tv_flow *merged;
-    TV_TRY(tv_flow_merge(runs->exec, request, &merged, err));
+    TV_TRY(start_merge(runs, request, &merged, err));
     TV_TRY(tv_runs_add_flow(runs, merged, err));
     runs->n_rows = n_rows;
     tv_batch_release(fences);
@@ -167,12 +216,15 @@ tv_status tv_runs_merge(struct tv_runs *runs, struct tv_flow **out, struct tv_er
                                        runs->spool,
                                        &runs->sorted_fences,
                                        {runs->keys.count, runs->fence_order.at},
+                                       TV_MAX(thread_bytes(exec->context) / 3, LEAST_PIECE_BYTES),
                                        0,
                                        runs->n_runs};
-    if (runs->n_runs <= TV_MAX_MERGED_RUNS) return tv_flow_merge(exec, &request, out, err);
+    size_t fan_in = 0;
+    TV_TRY(choose_fan_in(&request, &fan_in, err));
+    if (runs->n_runs <= fan_in) return start_merge(runs, &request, out, err);
     /* A few runs too many need not cost a second pass over all of them. */
-    if (runs->n_runs < (size_t)2 * TV_MAX_MERGED_RUNS) {
-        request.first_run = TV_MAX_MERGED_RUNS - 1;
+    if (runs->n_runs < 2 * fan_in) {
+        request.first_run = fan_in - 1;
         request.n_runs -= request.first_run;
         TV_TRY(merge_last(runs, &request, err));
         return tv_runs_merge(runs, out, err);
@@ -180,10 +232,10 @@ tv_status tv_runs_merge(struct tv_runs *runs, struct tv_flow **out, struct tv_er
 
     struct tv_runs *longer;
     TV_TRY(tv_runs_new(exec, runs->schema, runs->keys, &longer, err));
-    for (; request.first_run < runs->n_runs; request.first_run += TV_MAX_MERGED_RUNS) {
-        request.n_runs = TV_MIN(TV_MAX_MERGED_RUNS, runs->n_runs - request.first_run);
+    for (; request.first_run < runs->n_runs; request.first_run += fan_in) {
+        request.n_runs = TV_MIN(fan_in, runs->n_runs - request.first_run);
         struct tv_flow *merged;
-        TV_TRY(tv_flow_merge(exec, &request, &merged, err));
+        TV_TRY(start_merge(runs, &request, &merged, err));
         TV_TRY(tv_runs_add_flow(longer, merged, err));
     }
     release(runs);

@@ -7,8 +7,9 @@
 #include "format/level_pruner.h"
 #include "format/openers.h"
 
-static const struct tv_compression compressions[] = {
-    {"none", TV_CODEC_NONE, 0}, {"zstd", TV_CODEC_ZSTD, IPC_ZSTD}, {"lz4", TV_CODEC_LZ4_FRAME, IPC_LZ4_FRAME}};
+static const struct tv_compression compressions[] = {{"none", TV_CODEC_NONE, 0},
+                                                     {"zstd", TV_CODEC_ZSTD, IPC_ZSTD},
+                                                     {"lz4", TV_CODEC_LZ4_FRAME, IPC_LZ4_FRAME}};
 
 struct arrow_writer {
     struct tv_writer base;
@@ -134,7 +135,8 @@ static void start_batch(struct message *message, size_t parent, int slot, size_t
 {
     struct tv_bytes *out = message->out;
     const bool is_compressed = compression->codec != TV_CODEC_NONE;
-    const size_t batch = add_member(out, parent, slot, (is_compressed ? IPC_BATCH_COMPRESSION : IPC_BATCH_BUFFERS) + 1);
+    const size_t batch =
+        add_member(out, parent, slot, (is_compressed ? IPC_BATCH_COMPRESSION : IPC_BATCH_BUFFERS) + 1);
     if (is_compressed)
         tv_flat_set(out, add_member(out, batch, IPC_BATCH_COMPRESSION, IPC_COMPRESSION_CODEC + 1),
                     IPC_COMPRESSION_CODEC, (uint64_t)compression->number);
@@ -176,7 +178,8 @@ static tv_status add_levels(struct arrow_writer *writer, size_t column, struct t
     struct message message = start_message(out, IPC_DICTIONARY_BATCH);
     const size_t header = add_member(out, message.root, IPC_MESSAGE_HEADER, IPC_DICTIONARY_DATA + 1);
     tv_flat_set(out, header, IPC_DICTIONARY_ID, column);
-    start_batch(&message, header, IPC_DICTIONARY_DATA, type->n_levels, 1, tv_arrow_n_buffers(TV_STR), compressions);
+    start_batch(&message, header, IPC_DICTIONARY_DATA, type->n_levels, 1, tv_arrow_n_buffers(TV_STR),
+                compressions);
     struct tv_arrow_extents array;
     TV_TRY(tv_arrow_export_levels(type, out, &array, err));
     list_array(&message, &array);
@@ -219,7 +222,8 @@ static bool compress_array(enum tv_codec codec, const struct tv_bytes *plain, st
             tv_bytes_add(out, &n_plain, sizeof n_plain);
             size_t n_bytes = 0;
             char *const space = tv_bytes_reserve(out, tv_codec_bound(codec, n_plain));
-            if (!space || !tv_codec_compress(codec, plain->data + array->offsets[i], n_plain, space, &n_bytes))
+            if (!space ||
+                !tv_codec_compress(codec, plain->data + array->offsets[i], n_plain, space, &n_bytes))
                 return false;
             out->size += n_bytes;
         }
@@ -242,7 +246,8 @@ static tv_status encode(struct tv_writer *base, void *local, struct tv_batch *ba
     for (size_t c = 0; c < schema->n_fields; c++)
         n_buffers += tv_arrow_n_buffers(schema->fields[c].type.id);
     struct message message = start_message(out, IPC_RECORD_BATCH);
-    start_batch(&message, message.root, IPC_MESSAGE_HEADER, batch->n_rows, schema->n_fields, n_buffers, writer->compression);
+    start_batch(&message, message.root, IPC_MESSAGE_HEADER, batch->n_rows, schema->n_fields, n_buffers,
+                writer->compression);
     for (size_t c = 0; c < schema->n_fields; c++) {
         struct tv_arrow_extents array;
         plain.size = 0;
@@ -309,7 +314,8 @@ static bool promise_end_marker(struct tv_arena *arena, struct tv_traits *traits)
     if (!longer) return false;
     for (size_t i = 0; i < traits->count; i++)
         longer[i] = traits->at[i];
-    longer[traits->count] = (struct tv_trait){IPC_ENDS_WITH_MARKER_KEY, strlen(IPC_ENDS_WITH_MARKER_KEY), "", 0};
+    longer[traits->count] =
+        (struct tv_trait){IPC_ENDS_WITH_MARKER_KEY, strlen(IPC_ENDS_WITH_MARKER_KEY), "", 0};
     *traits = (struct tv_traits){traits->count + 1, longer};
     return true;
 }
@@ -319,7 +325,7 @@ static tv_status open_writer(const struct tv_write_request *request, bool is_fil
 {
     struct arrow_writer *writer = TV_NEW(request->arena, struct arrow_writer);
     TV_NEED(writer, err);
-    writer->base = (struct tv_writer){&writer_class, tv_block_rows(request->schema, TV_ARROW_BLOCK_ROWS)};
+    writer->base = (struct tv_writer){&writer_class, tv_flat_blocks(request->schema, TV_ARROW_BLOCK_ROWS)};
     writer->request = *request;
     writer->is_file = is_file;
     TV_TRY(tv_traits_of(request->arena, request->schema, false, &writer->traits, err));

@@ -6,15 +6,27 @@
 
 #include <math.h>
 
-#define BLOCK_CELLS ((size_t)1 << 22)
-#define LEAST_BLOCK_ROWS ((size_t)1024)
+#define BLOCK_CELLS ((size_t)1 << 21)
+#define BLOCK_TEXT_BYTES ((size_t)8 << 20)
+#define LEAST_BLOCK_ROWS ((size_t)16)
+#define MOST_FLAT_COLUMNS 128
 
-size_t tv_block_rows(const struct tv_schema *schema, size_t most)
+struct tv_block_limit tv_flat_blocks(const struct tv_schema *schema, size_t most_rows)
 {
-    size_t n_rows = most;
+    size_t n_rows = most_rows;
     while (n_rows > LEAST_BLOCK_ROWS && n_rows * schema->n_fields > BLOCK_CELLS)
         n_rows /= 2;
-    return n_rows;
+    return (struct tv_block_limit){n_rows, BLOCK_TEXT_BYTES, {0}};
+}
+
+struct tv_block_limit tv_sparse_blocks(const struct tv_schema *schema, size_t most_rows)
+{
+    if (schema->n_fields <= MOST_FLAT_COLUMNS) return tv_flat_blocks(schema, most_rows);
+    const size_t value_bytes = BLOCK_TEXT_BYTES / BLOCK_CELLS;
+    return (struct tv_block_limit){
+        most_rows,
+        TV_MAX(BLOCK_TEXT_BYTES, LEAST_BLOCK_ROWS * schema->n_fields * value_bytes),
+        {.value = value_bytes}};
 }
 
 bool tv_outgoing_is_wide(const struct tv_zone *zone, enum tv_storage storage)

@@ -2,11 +2,13 @@
 #ifndef TV_FORMAT_COLUMNAR_OUTGOING_H
 #define TV_FORMAT_COLUMNAR_OUTGOING_H
 
-#include "column/schema.h"
+#include "column/block.h"
 #include "column/zone.h"
 
-/* The rows in a block: `most`, or fewer for a wide table. It depends on the schema alone. */
-size_t tv_block_rows(const struct tv_schema *schema, size_t most);
+/* Blocks of up to most_rows, and fewer of a wide table or of long text. No setting changes them. */
+struct tv_block_limit tv_flat_blocks(const struct tv_schema *schema, size_t most_rows);
+/* The same for a format in which a null costs next to nothing. The blocks of a wide table are not flat. */
+struct tv_block_limit tv_sparse_blocks(const struct tv_schema *schema, size_t most_rows);
 
 /* Both formats count time in seconds, or their thousandths, millionths or billionths. */
 static inline uint8_t tv_time_unit_scale(uint8_t scale)

@@ -1,12 +1,10 @@
 /* JSON and NDJSON in. A name can first appear in the last record, so opening surveys the whole input. */
 #include "format/json/reader.h"
 
+#include "base/memory_manager.h"
 #include "format/json/survey.h"
 #include "format/openers.h"
 #include "format/text/joint.h"
-
-/* Rare keys make a table that is far larger than its text, so a batch is bounded in cells too. */
-#define MAX_BATCH_CELLS ((size_t)1 << 20)
 
 struct json_reader;
 
@@ -154,6 +152,7 @@ static tv_status fill_columns(const struct json_source *source, const struct jso
         if (convert_values(source, local, key, run, vector, err) != TV_OK)
             return locate_misfit(reader, local, key->column, run, err);
     }
+    TV_AUTO_NULLS struct tv_nulls nulls = {0};
     for (size_t column = 0; column < batch->n_columns; column++) {
         if (batch->columns[column]) continue;
         if (!fields[column].nullable) {
@@ -161,9 +160,7 @@ static tv_status fill_columns(const struct json_source *source, const struct jso
             err->row = 0;
             return locate_misfit(reader, local, column, run, err);
         }
-        const enum tv_storage storage = tv_type_storage(&fields[column].type);
-        batch->columns[column] = storage == TV_STORE_NONE ? tv_vector_new(storage, run.n_rows)
-                                                          : tv_vector_constant(storage, NULL, run.n_rows);
+        batch->columns[column] = tv_nulls_get(&nulls, tv_type_storage(&fields[column].type), run.n_rows);
         TV_NEED(batch->columns[column], err);
     }
     return TV_OK;
@@ -252,8 +249,8 @@ static tv_status json_start(struct tv_reader *base, const struct tv_read_hints *
         typed.origin = field->origin;
         *field = typed;
     }
-    reader->source.batch_rows =
-        TV_MIN(reader->context->settings.batch_rows, MAX_BATCH_CELLS / TV_MAX(n_wanted, 1));
+    /* Rare keys make a table that is far larger than its text. */
+    reader->source.batch_rows = tv_memory_batch_rows(reader->context, n_wanted, n_wanted * sizeof(int64_t));
     tv_meter_strategy(hints->meter, reader->cutter.in_array ? "json array" : "json lines");
     base->schema = schema;
     *out = &reader->source.base;

@@ -42,6 +42,8 @@ static void read_chunk_meta(struct tv_scan *in, struct tv_pq_chunk *chunk)
             chunk->codec = tv_thrift_size(in, &field);
         } else if (field.id == PQ_META_BYTES) {
             chunk->n_bytes = tv_thrift_size(in, &field);
+        } else if (field.id == PQ_META_PLAIN_BYTES) {
+            chunk->n_plain_bytes = tv_thrift_size(in, &field);
         } else if (field.id == PQ_META_DATA_OFFSET || field.id == PQ_META_DICTIONARY_OFFSET) {
             /* The chunk starts at the lower of the two; writers give 0 for a page that they lack. */
             const uint64_t offset = (uint64_t)tv_thrift_int(in, &field);

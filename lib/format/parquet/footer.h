@@ -20,6 +20,7 @@ struct tv_pq_leaf {
 struct tv_pq_chunk {
     uint64_t offset;
     uint64_t n_bytes;
+    uint64_t n_plain_bytes; /* as the file says, unchecked */
     uint64_t codec;
     uint64_t n_nulls; /* this and n_nans may be TV_PQ_UNKNOWN */
     uint64_t n_nans;

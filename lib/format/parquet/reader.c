@@ -1,4 +1,5 @@
 /* The Parquet reader: chooses row groups, and cuts them into pieces for the threads. */
+#include "base/memory_manager.h"
 #include "format/openers.h"
 #include "format/parquet/cursor.h"
 #include "format/parquet/foreign.h"
@@ -22,7 +23,7 @@ struct open_group {
 
 struct parquet_source {
     struct tv_source base;
-    const struct tv_settings *settings;
+    const struct tv_context *context;
     const struct tv_pq_file *file;
     const struct tv_read_hints *hints;
     size_t n_read;
@@ -167,7 +168,8 @@ static tv_status choose_cut(const struct parquet_source *source, uint64_t *out, 
     const uint64_t n_rows = *out = source->file->groups[source->group->index].n_rows;
     uint64_t cut = source->next_row + LEAST_PIECE_ROWS, better = n_rows;
     if (cut + LEAST_PIECE_ROWS / 2 > n_rows || source->hints->only_rows ||
-        (n_rows <= MOST_WHOLE_ROWS && source->end_group - source->next_group >= source->settings->n_threads))
+        (n_rows <= MOST_WHOLE_ROWS &&
+         source->end_group - source->next_group >= source->context->settings.n_threads))
         return TV_OK;
     for (size_t i = 0; source->next_row == 0 && i < source->n_read; i++)
         TV_TRY(list_pages(source, i, err));
@@ -211,7 +213,7 @@ static tv_status attach_cursors(const struct parquet_source *source, struct piec
         for (size_t i = 0; i < piece->n_columns; i++)
             piece->columns[i].cursor = (struct tv_pq_cursor){.file = source->file,
                                                              .column = source->read[i],
-                                                             .simd = source->settings->simd,
+                                                             .simd = source->context->settings.simd,
                                                              .meter = source->hints->meter,
                                                              .scratch = &piece->scratch};
     }
@@ -313,13 +315,29 @@ static bool is_ruled_out(const struct open_group *group, uint64_t row, uint64_t 
     return is_out;
 }
 
+/* A batch keeps the pages that its text lies in. */
+static size_t batch_rows(const struct parquet_source *source, size_t group)
+{
+    const struct tv_pq_file *file = source->file;
+    size_t row_bytes = 0;
+    for (size_t i = 0; i < source->n_read; i++) {
+        const enum tv_storage storage = tv_type_storage(&file->columns[source->read[i]].wire.type);
+        const uint64_t n_plain = tv_pq_chunk(file, group, source->read[i])->n_plain_bytes;
+        row_bytes += tv_storage_width(storage);
+        if (storage == TV_STORE_STR)
+            row_bytes += TV_MIN(n_plain / TV_MAX(file->groups[group].n_rows, 1), TV_STR_MAX_BYTES);
+    }
+    return tv_memory_batch_rows(source->context, source->n_read, row_bytes);
+}
+
 static tv_status decode(struct tv_source *base, void *local, struct tv_receiver *next, struct tv_error *err)
 {
     const struct parquet_source *source = (struct parquet_source *)base;
     struct piece *piece = local;
     TV_TRY(attach_cursors(source, piece, err));
+    const size_t step = batch_rows(source, piece->group->index);
     for (uint64_t row = piece->first_row, end = 0; row < piece->end_row; row = end) {
-        end = TV_MIN(piece->end_row, row + source->settings->batch_rows);
+        end = TV_MIN(piece->end_row, row + step);
         if (piece->group->skips_pages && is_ruled_out(piece->group, row, &end)) {
             tv_meter_add(source->hints->meter, TV_ROWS_SKIPPED, end - row);
             tv_meter_strategy(source->hints->meter, "page indexes");
@@ -404,7 +422,7 @@ tv_status tv_parquet_open_reader(struct tv_context *context, struct tv_arena *ar
         file->columns[c].simd = context->settings.simd;
     reader->arena = arena;
     reader->source = (struct parquet_source){.base.class = &source_class,
-                                             .settings = &context->settings,
+                                             .context = context,
                                              .file = file,
                                              .read = tv_arena_array(arena, file->n_columns, sizeof(size_t))};
     TV_NEED(reader->source.read, err);

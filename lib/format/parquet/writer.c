@@ -55,8 +55,12 @@ static tv_status encode(struct tv_writer *base, void *local, struct tv_batch *ba
     ((struct block *)out->data)->n_rows = batch->n_rows;
     for (size_t c = 0; c < schema->n_fields; c++) {
         struct tv_pq_summary summary;
-        TV_TRY(tv_pq_encode_chunk(&schema->fields[c], writer->compression->codec, &batch->columns[c], batch->n_rows, local, out, &summary,
-                                  err));
+        /* Only one column at a time has room for its nulls. */
+        TV_AUTO_VECTOR struct tv_vector *column = tv_vector_move(&batch->columns[c]);
+        TV_TRY(tv_vector_unpack(&column, err));
+        TV_NEED(tv_vector_replace(&column, tv_vector_flatten(column)), err);
+        TV_TRY(tv_pq_encode_chunk(&schema->fields[c], writer->compression->codec, &column, batch->n_rows,
+                                  local, out, &summary, err));
         ((struct block *)out->data)->chunks[c] = summary;
     }
     return TV_OK;
@@ -117,7 +121,8 @@ static tv_status emit(struct tv_writer *base, struct tv_bytes *encoded, struct t
     struct tv_thrift_out group = {&writer->groups, 0};
     tv_thrift_put_list(&group, PQ_GROUP_CHUNKS, TV_THRIFT_STRUCT, schema->n_fields);
     for (size_t c = 0; c < schema->n_fields; c++) {
-        put_chunk(&writer->groups, &schema->fields[c], &block->chunks[c], writer->compression->number, block->n_rows, offset);
+        put_chunk(&writer->groups, &schema->fields[c], &block->chunks[c], writer->compression->number,
+                  block->n_rows, offset);
         offset += block->chunks[c].n_bytes;
         n_plain_bytes += block->chunks[c].n_plain_bytes;
         writer->has_wide_values[c] |= block->chunks[c].has_wide_values;
@@ -247,7 +252,8 @@ static void release(struct tv_writer *base)
     tv_bytes_release(&((struct parquet_writer *)base)->groups);
 }
 
-static const struct tv_writer_class writer_class = {.local_size = sizeof(struct tv_bytes),
+static const struct tv_writer_class writer_class = {.accepts = TV_ACCEPTS_ENCODED | TV_ACCEPTS_PACKED,
+                                                    .local_size = sizeof(struct tv_bytes),
                                                     .encode = encode,
                                                     .emit = emit,
                                                     .finish = finish,
@@ -259,14 +265,14 @@ static tv_status open_writer(const struct tv_write_request *request, struct tv_w
 {
     struct parquet_writer *writer = TV_NEW(request->arena, struct parquet_writer);
     TV_NEED(writer, err);
-    writer->base = (struct tv_writer){&writer_class, tv_block_rows(request->schema, GROUP_ROWS)};
+    writer->base = (struct tv_writer){&writer_class, tv_sparse_blocks(request->schema, GROUP_ROWS)};
     writer->request = *request;
     writer->has_wide_values = tv_arena_array(request->arena, request->schema->n_fields, sizeof(bool));
     TV_NEED(writer->has_wide_values, err);
     if (request->has_wide_decimals)
         memcpy(writer->has_wide_values, request->has_wide_decimals, request->schema->n_fields * sizeof(bool));
-    TV_TRY(tv_compression_named(request->options->compression, "Parquet", compressions, TV_COUNT(compressions),
-                                &writer->compression, err));
+    TV_TRY(tv_compression_named(request->options->compression, "Parquet", compressions,
+                                TV_COUNT(compressions), &writer->compression, err));
     *out = &writer->base;
     return TV_OK;
 }

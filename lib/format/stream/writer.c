@@ -2,6 +2,7 @@
  * selected rows. A stored stream has them in batches that are worth a read each, and ends with an index. */
 #include "format/stream/writer.h"
 
+#include "base/memory_manager.h"
 #include "column/table.h"
 #include "format/stream/batch_frame.h"
 #include "format/stream/index.h"
@@ -22,6 +23,7 @@ struct stream_writer {
     struct tv_history shown; /* as the schema frame gives it */
     bool only_selected;
     bool merges;
+    size_t merged_rows;
     uint64_t offset; /* 0 until the schema is written */
     size_t n_files_listed;
     struct tv_end_head end;
@@ -134,7 +136,7 @@ static tv_status emit(struct tv_writer *base, struct tv_bytes *encoded, struct t
 
     const struct tv_frame_header *const header = (const struct tv_frame_header *)encoded->data;
     const size_t n_rows = ((const struct tv_batch_head *)(header + 1))->n_rows;
-    const size_t max_rows = TV_MIN(MERGED_ROWS, writer->request->context->settings.batch_rows);
+    const size_t max_rows = writer->merged_rows;
     const bool small = n_rows < max_rows / 2 && header->body_bytes < MERGED_BYTES / 2;
     if (!small || writer->merged.n_rows + n_rows > max_rows ||
         writer->merged_bytes + header->body_bytes > MERGED_BYTES)
@@ -182,6 +184,9 @@ tv_status tv_stream_open_frame_writer(const struct tv_write_request *request, st
                                      .history = request->history ? request->history : &no_history,
                                      .only_selected = merges || !request->trusted,
                                      .merges = merges};
+    writer->merged_rows =
+        TV_MIN(MERGED_ROWS, tv_memory_batch_rows(request->context, request->schema->n_fields,
+                                                 tv_schema_row_bytes(request->schema)));
     writer->shown = *writer->history;
     if (!request->trusted) TV_NEED(tv_history_hide_arguments(request->arena, &writer->shown), err);
     if (request->stored) TV_NEED(tv_index_init(&writer->index, request->arena, request->schema), err);

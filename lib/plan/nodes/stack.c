@@ -11,39 +11,37 @@ struct stack {
         const struct tv_schema *schema;
         size_t *places; /* of its columns among all */
     } * parts;
+    size_t n_columns;
 };
 
 /* New names come last. */
-static tv_status place_columns(struct tv_arena *arena, struct part *part, struct tv_schema *all,
+static tv_status place_columns(struct tv_arena *arena, struct part *part, struct tv_name_index *all,
                                struct tv_error *err)
 {
-    TV_AUTO_NAME_INDEX struct tv_name_index index = {0};
     part->places = tv_arena_array(arena, part->schema->n_fields, sizeof *part->places);
-    TV_NEED(part->places && tv_name_index_init(&index, all) &&
-                tv_name_index_match_all(&index, part->schema, part->places),
-            err);
+    TV_NEED(part->places && tv_name_index_match_all(all, part->schema, part->places), err);
     for (size_t c = 0; c < part->schema->n_fields; c++) {
         if (part->places[c] != TV_NO_COLUMN) continue;
-        part->places[c] = all->n_fields;
-        tv_schema_add(all, &(struct tv_field){part->schema->fields[c].name, .nullable = true});
+        part->places[c] = all->schema.n_fields;
+        TV_NEED(tv_name_index_add(all, &(struct tv_field){part->schema->fields[c].name, .nullable = true}),
+                err);
     }
     return TV_OK;
 }
 
 static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_error *err)
 {
-    size_t capacity = 0;
-    for (size_t i = 0; i < node->n_inputs; i++)
-        capacity += node->inputs[i]->schema->n_fields;
-    struct tv_schema *const all = tv_schema_new(plan->arena, capacity);
-    const struct stack stack = {plan->last_id + 1, node->n_inputs,
-                                tv_arena_array(plan->arena, node->n_inputs, sizeof *stack.parts)};
-    TV_NEED(all && stack.parts && (node->spec = tv_arena_copy(plan->arena, &stack, 1, sizeof stack)), err);
+    TV_AUTO_NAME_INDEX struct tv_name_index all = {0};
+    struct stack stack = {plan->last_id + 1, node->n_inputs,
+                          .parts = tv_arena_array(plan->arena, node->n_inputs, sizeof *stack.parts)};
+    TV_NEED(stack.parts, err);
     for (size_t i = 0; i < node->n_inputs; i++) {
         stack.parts[i].schema = node->inputs[i]->schema;
-        TV_TRY(place_columns(plan->arena, &stack.parts[i], all, err));
+        TV_TRY(place_columns(plan->arena, &stack.parts[i], &all, err));
     }
-    TV_NEED(node->schema = tv_plan_columns(plan, all), err);
+    stack.n_columns = all.schema.n_fields;
+    TV_NEED(node->spec = tv_arena_copy(plan->arena, &stack, 1, sizeof stack), err);
+    TV_NEED(node->schema = tv_plan_columns(plan, &all.schema), err);
     return TV_OK;
 }
 
@@ -72,19 +70,16 @@ static tv_status add_field(struct tv_field *all, const struct tv_field *field, c
     return tv_field_explain_text(tv_field_shown(field).type.id == TV_STR ? field : all, err);
 }
 
-/* For each column of the result, its place in one input's flow, or TV_NO_COLUMN. */
-static tv_status find_sources(struct tv_arena *arena, const struct tv_node *node, size_t input,
-                              const struct tv_schema *flow, size_t **out, struct tv_error *err)
+/* For each column of one input's flow, its place in the result, or TV_NO_COLUMN. `numbers` count from 1. */
+static size_t *find_targets(struct tv_arena *arena, const struct part *part, const struct tv_schema *flow,
+                            const size_t *numbers)
 {
-    const struct stack *const stack = node->spec;
-    const struct part *const part = &stack->parts[input];
-    struct tv_schema *const renamed = tv_schema_copy(arena, flow, 0);
-    const size_t *const places = tv_schema_places(arena, part->schema, flow);
-    TV_NEED(renamed && places, err);
-    for (size_t c = 0; c < flow->n_fields; c++)
-        renamed->fields[c].id = stack->first_id + (tv_column_id)part->places[places[c]];
-    TV_NEED(*out = tv_schema_places(arena, renamed, node->schema), err);
-    return TV_OK;
+    size_t *const targets = tv_schema_places(arena, part->schema, flow);
+    for (size_t c = 0; targets && c < flow->n_fields; c++) {
+        const size_t number = numbers[part->places[targets[c]]];
+        targets[c] = number > 0 ? number - 1 : TV_NO_COLUMN;
+    }
+    return targets;
 }
 
 static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
@@ -92,25 +87,32 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
 {
     const struct tv_exec *const exec = build->exec;
     struct tv_schema *const all = tv_schema_copy(exec->arena, node->schema, 0);
-    size_t **const sources = tv_arena_array(exec->arena, node->n_inputs, sizeof *sources);
-    TV_NEED(all && sources, err);
-    for (size_t c = 0; c < all->n_fields; c++)
+    const struct stack *const stack = node->spec;
+    size_t **const targets = tv_arena_array(exec->arena, node->n_inputs, sizeof *targets);
+    TV_AUTO_FREE size_t *numbers = tv_alloc_zeroed(stack->n_columns, sizeof *numbers);
+    TV_AUTO_FREE size_t *n_having = tv_alloc_zeroed(node->schema->n_fields, sizeof *n_having);
+    TV_NEED(all && targets && numbers && n_having, err);
+    for (size_t c = 0; c < all->n_fields; c++) {
         all->fields[c].nullable = false;
+        numbers[all->fields[c].id - stack->first_id] = c + 1;
+    }
     for (size_t i = 0; i < node->n_inputs; i++) {
         const struct tv_schema *const input = build->inputs[i]->schema;
-        TV_TRY(find_sources(exec->arena, node, i, input, &sources[i], err));
-        for (size_t c = 0; c < all->n_fields; c++) {
+        TV_NEED(targets[i] = find_targets(exec->arena, &stack->parts[i], input, numbers), err);
+        for (size_t own = 0; own < input->n_fields; own++) {
+            const size_t c = targets[i][own];
+            if (c == TV_NO_COLUMN) continue;
             struct tv_field *const field = &all->fields[c];
-            field->nullable |= sources[i][c] == TV_NO_COLUMN;
-            if (sources[i][c] == TV_NO_COLUMN) continue;
-            if (!field->origin) field->origin = input->fields[sources[i][c]].origin;
-            TV_TRY(add_field(field, &input->fields[sources[i][c]], "table", i, err));
+            if (!field->origin) field->origin = input->fields[own].origin;
+            TV_TRY(add_field(field, &input->fields[own], "table", i, err));
             field->id = node->schema->fields[c].id;
+            n_having[c]++;
         }
     }
+    for (size_t c = 0; c < all->n_fields; c++)
+        all->fields[c].nullable |= n_having[c] < node->n_inputs;
     for (size_t i = 0; i < node->n_inputs; i++)
-        TV_TRY(
-            tv_flow_pick(exec, &build->inputs[i], (struct tv_columns){all->n_fields, sources[i]}, all, err));
+        TV_TRY(tv_flow_place(exec, &build->inputs[i], targets[i], all, err));
     return tv_flow_concat(exec, build->inputs, node->n_inputs, all, out, err);
 }
 
