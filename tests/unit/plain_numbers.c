@@ -131,6 +131,59 @@ static size_t check_kernel(tv_plain_kernel *kernel, const struct tv_cells *cells
     return n_read;
 }
 
+/* A number with just these decimals, as a program prints it, or now and then nothing. */
+static size_t make_uniform_cell(char *cell, size_t most_whole, size_t n_decimals, bool has_signs)
+{
+    char *out = cell;
+    if (has_signs && below(2)) *out++ = '-';
+    const size_t n_whole = below(most_whole + 1);
+    *out++ = (char)(n_whole == 0 ? '0' : '1' + below(9));
+    out = add_digits(out, n_whole - (n_whole > 0));
+    if (n_decimals > 0) *out++ = '.';
+    out = add_digits(out, n_decimals);
+    return below(30) ? (size_t)(out - cell) : 0;
+}
+
+static void read_best(const struct tv_cells *cells, const struct tv_plain_request *request,
+                      struct tv_plain_result *out)
+{
+    struct tv_plain_result singly;
+    read_scalar(cells, request, &singly);
+    tv_plain_read(tv_simd_best(), cells, request, out);
+    CHECK(out->mark_is_decimal == singly.mark_is_decimal ||
+          memcmp(&out->left, &singly.left, sizeof singly.left) != 0);
+}
+
+/* Runs that are alike but for at most one byte, which have a kernel of their own. */
+static void check_uniform_runs(char *text)
+{
+    size_t n_read = 0, n_made = 0;
+    for (size_t round = 0; round < (size_t)4 * N_ROUNDS; round++) {
+        const size_t most_whole = 1 + below(below(2) ? 3 : 15), n_decimals = below(3) ? below(9) : 0;
+        const bool has_signs = below(3) == 0;
+        struct tv_cells cells = {.text = text, .count = 8 * (1 + below(below(8) ? 3 : TV_MAX_CELLS / 8))};
+        uint32_t at = 0;
+        for (size_t i = 0; i < cells.count; i++) {
+            cells.spans[i] = (struct tv_span){
+                at, at + (uint32_t)make_uniform_cell(text + at, most_whole, n_decimals, has_signs)};
+            at = cells.spans[i].end;
+            text[at++] = ",.-7"[below(4)];
+        }
+        if (below(2)) text[below(at)] = "-.,e +/:0\x80"[below(10)];
+        n_made += cells.count;
+        n_read +=
+            check_kernel(read_best, &cells, (struct tv_plain_request){.decimal_mark = '.', .type = TV_FLOAT});
+        check_kernel(read_best, &cells,
+                     (struct tv_plain_request){.decimal_mark = '.',
+                                               .type = TV_DEC,
+                                               .scale = (unsigned)(below(2) ? n_decimals : below(19))});
+        check_kernel(read_best, &cells, (struct tv_plain_request){.decimal_mark = '.', .type = TV_INT});
+        check_kernel(read_best, &cells, (struct tv_plain_request){.decimal_mark = '.'});
+        check_kernel(read_best, &cells, (struct tv_plain_request){0});
+    }
+    CHECK(n_read > n_made / 2);
+}
+
 int main(void)
 {
     tv_plain_kernel *kernels[3] = {read_scalar};
@@ -165,5 +218,6 @@ int main(void)
     }
     for (size_t k = 0; k < n_kernels; k++)
         CHECK(n_read[k] > n_made / 2);
+    check_uniform_runs(text);
     return 0;
 }

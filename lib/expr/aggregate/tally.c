@@ -76,6 +76,41 @@ TV_INLINE size_t add_wholes(struct tv_slot_walk walk, const struct tv_vector *in
     return i;
 }
 
+/* The bits of all magnitudes, or nearly: that of a negative number is one less. */
+TV_WIDE_LOOPS static uint64_t magnitude_bits(const int64_t *values, size_t count)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i++)
+        bits |= (uint64_t)values[i] ^ -((uint64_t)values[i] >> 63);
+    return bits;
+}
+
+TV_WIDE_LOOPS static uint16_t highest_count(const int64_t *tallies, size_t n_groups)
+{
+    int32_t highest = 0;
+    for (size_t i = 0; i < n_groups; i++)
+        highest = TV_MAX(highest, (uint16_t)tallies[i]);
+    return (uint16_t)highest;
+}
+
+/* With few groups, it costs less to show beforehand that no row can overflow than to check each. Returns how
+ * many rows it has added. */
+static size_t add_safe_wholes(struct tv_tallies *tallies, const struct tv_aggregate_rows *rows)
+{
+    int64_t *const sums = (int64_t *)tallies->slots.at;
+    const int64_t *const values = rows->inputs[0]->i64;
+    const uint32_t *const groups = rows->groups;
+    const size_t n_groups = tallies->slots.n_groups;
+    if (n_groups > rows->n_rows / 4 || magnitude_bits(sums, n_groups) >> 62 ||
+        magnitude_bits(values, rows->n_rows) >> (62 - 2 * TV_TALLY_COUNT_BITS))
+        return 0;
+    const size_t n_safe = TV_MIN(rows->n_rows, (size_t)(UINT16_MAX - highest_count(sums, n_groups)));
+#pragma GCC unroll 4
+    for (size_t i = 0; i < n_safe; i++)
+        sums[groups[i]] += values[i] * COUNT_UNIT + 1;
+    return n_safe;
+}
+
 size_t tv_tallies_add_rows(struct tv_tallies *tallies, const struct tv_aggregate_rows *rows, size_t first)
 {
     const struct tv_vector *const input = rows->inputs[0];
@@ -83,6 +118,7 @@ size_t tv_tallies_add_rows(struct tv_tallies *tallies, const struct tv_aggregate
     const size_t n_rows = rows->n_rows;
     const struct tv_slot_walk walk = tv_slots_walk(&tallies->slots, rows->groups, n_rows);
     if (input->storage == TV_STORE_U8) return add_wholes(walk, input, TV_STORE_U8, valid, first, n_rows);
+    if (input->storage == TV_STORE_I64 && !valid && first == 0) first = add_safe_wholes(tallies, rows);
     if (input->storage == TV_STORE_I64)
         return valid ? add_wholes(walk, input, TV_STORE_I64, valid, first, n_rows)
                      : add_wholes(walk, input, TV_STORE_I64, NULL, first, n_rows);

@@ -148,7 +148,9 @@ static bool make_vectors(const struct job *job)
         const enum tv_storage storage = tv_type_storage(&source->readings[column].field.type);
         const bool is_coded =
             storage == TV_STORE_STR && source->lexicons && tv_lexicon_pays(&source->lexicons[column]);
-        if (is_coded) job->codings[i].lexicon = &source->lexicons[column];
+        if (is_coded)
+            job->codings[i] = (struct tv_coding){&source->lexicons[column],
+                                                 .simd = source->cursor.file->context->settings.simd};
         batch->columns[column] = is_coded ? tv_vector_coded(source->lexicons[column].entries, batch->n_rows)
                                           : tv_vector_new(storage, batch->n_rows);
         if (!batch->columns[column]) return false;

@@ -4,6 +4,7 @@
 #include "column/print.h"
 #include "column/text_facts.h"
 #include "column/units.h"
+#include "format/rows/avx512.h"
 #include "format/rows/numbers.h"
 #include "value/calendar.h"
 #include "value/digits.h"
@@ -124,7 +125,12 @@ static bool print_texts(const struct printer *printer, const tv_str *values, siz
 {
     const struct screen screen = screen_of(printer->dialect);
     const bool screens = printer->dialect->screens;
-    for (size_t i = 0; i < n_values; i++) {
+    size_t i = 0;
+#if defined(__x86_64__)
+    if (screens && printer->dialect->has_avx512)
+        i = tv_screen_texts_avx512(printer->dialect, values, n_values, cells);
+#endif
+    for (; i < n_values; i++) {
         /* After a sort or a join, long text lies all over memory. */
         if (TV_UNLIKELY(tv_str_is_long(&values[i])) && i + TEXT_PREFETCH_DISTANCE < n_values)
             tv_str_prefetch(&values[i + TEXT_PREFETCH_DISTANCE]);
@@ -204,7 +210,8 @@ TV_INLINE bool print_scaled(const struct printer *printer, const int64_t *values
     size_t i = 0;
 #if defined(__x86_64__)
     if (printer->dialect->simd >= TV_SIMD_AVX2)
-        i = tv_short_numbers_avx2(values, n_values, scale, max_trimmed, cells);
+        i = (printer->dialect->has_avx512 ? tv_short_numbers_avx512 : tv_short_numbers_avx2)(
+            values, n_values, scale, max_trimmed, cells);
 #endif
     for (; i < n_values; i++) {
         const uint64_t units = tv_magnitude(values[i]);
@@ -235,8 +242,8 @@ static bool print_ints(const struct printer *printer, const int64_t *values, siz
 {
     /* The characters, and in the last byte their number. In every lane of a cell, that is a short cell. */
     static const uint32_t small[SMALL_INT_LIMIT] = {SMALL_64(0), SMALL_64(64), SMALL_64(128), SMALL_64(192)};
-    uint64_t bits = 0;
-    for (size_t i = 0; i < n_values; i++)
+    uint64_t bits = printer->dialect->has_avx512 ? SMALL_INT_LIMIT : 0; /* which is faster still */
+    for (size_t i = 0; !printer->dialect->has_avx512 && i < n_values; i++)
         bits |= (uint64_t)values[i];
     if (bits >= SMALL_INT_LIMIT) return print_scaled(printer, values, n_values, 0, 0, cells);
     for (size_t i = 0; i < n_values; i++) {
@@ -265,6 +272,23 @@ static bool as_decimals(const double *values, size_t n_values, unsigned scale, d
     return true;
 }
 
+static bool print_shortest(const struct printer *printer, const double *values, size_t n_values,
+                           tv_str *cells)
+{
+    struct tv_decimal decimals[FLOAT_RUN];
+    tv_floats_shortest(values, n_values, decimals);
+    for (size_t i = 0; i < n_values; i++) {
+        if (TV_LIKELY(isfinite(values[i]))) {
+            if (!pad_reserve(printer->pad, TV_NUMBER_MAX_BYTES)) return false;
+            pad_take(printer->pad,
+                     tv_print_decimal(printer->pad->next, decimals[i], &printer->field->spelling), &cells[i]);
+        } else if (!print_any(printer, &values[i], 1, &cells[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* One way serves a whole run, as a choice for each value would often be mispredicted. */
 static bool print_float_run(const struct printer *printer, const double *values, size_t n_values,
                             tv_str *cells)
@@ -278,17 +302,19 @@ static bool print_float_run(const struct printer *printer, const double *values,
                     spelling->kept && !spelling->has_exponents ? 0 : FLOAT_SMALLEST_PLAIN, units))
         return print_scaled(printer, units, n_values, scale, scale - min_decimals, cells);
 
-    struct tv_decimal decimals[FLOAT_RUN];
-    tv_floats_shortest(values, n_values, decimals);
-    for (size_t i = 0; i < n_values; i++) {
-        if (TV_LIKELY(isfinite(values[i]))) {
-            if (!pad_reserve(printer->pad, TV_NUMBER_MAX_BYTES)) return false;
-            pad_take(printer->pad, tv_print_decimal(printer->pad->next, decimals[i], spelling), &cells[i]);
-        } else if (!print_any(printer, &values[i], 1, &cells[i])) {
-            return false;
-        }
+#if defined(__x86_64__)
+    if (printer->dialect->has_avx512 && min_decimals <= TV_PLAIN_FLOAT_MAX_PADDING) {
+        if (!pad_reserve(printer->pad, n_values * TV_PLAIN_FLOAT_BYTES)) return false;
+        const uint64_t done =
+            tv_plain_floats_avx512(values, n_values, min_decimals, printer->pad->next, cells);
+        printer->pad->next += n_values * TV_PLAIN_FLOAT_BYTES;
+        for (uint64_t left = ~done & UINT64_MAX >> (FLOAT_RUN - n_values); left; left &= left - 1)
+            if (!print_shortest(printer, values + __builtin_ctzll(left), 1, cells + __builtin_ctzll(left)))
+                return false;
+        return true;
     }
-    return true;
+#endif
+    return print_shortest(printer, values, n_values, cells);
 }
 
 static bool print_floats(const struct printer *printer, const double *values, size_t n_values, tv_str *cells)

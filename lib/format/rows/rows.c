@@ -1,5 +1,6 @@
 #include "format/rows/rows.h"
 
+#include "format/rows/avx512.h"
 #include "format/rows/cells.h"
 
 /* A tile's cells take about half of a first-level cache. */
@@ -189,7 +190,14 @@ TV_INLINE bool put_separated_rows(const struct rows_writer *writer, const tv_str
     const size_t stride = writer->tile_rows + 1;
     const size_t n_cells = writer->schema->n_fields * stride;
     const char separator = writer->dialect.separator;
-    for (size_t row = 0; row < n_rows && n_cells > 0; row++) {
+    size_t row = 0;
+#if defined(__x86_64__)
+    char *at = cursor->at;
+    if (writer->dialect.has_avx512 && n_cells > 0)
+        row = tv_join_cells_avx512(cells, stride, writer->schema->n_fields, n_rows, separator, &at);
+    cursor->at = at;
+#endif
+    for (; row < n_rows && n_cells > 0; row++) {
         for (size_t i = row; i < n_cells; i += stride) {
             if (!put_cell(cursor, &cells[i])) return false;
             *cursor->at++ = separator;
@@ -355,6 +363,9 @@ tv_status tv_rows_open_writer(const struct tv_write_request *request, const stru
         .tile_rows = TV_MIN(TV_MAX(tile_rows, TILE_MIN_ROWS), TV_TILE_ROWS),
     };
     writer->dialect.simd = request->context->settings.simd;
+#if defined(__x86_64__)
+    writer->dialect.has_avx512 = writer->dialect.simd == TV_SIMD_AVX2 && tv_simd_has_avx512();
+#endif
     TV_NEED(writer->head && keep_frame(writer, request->arena) &&
                 keep_cell(request->arena, dialect->null_text, &writer->null_cell),
             err);

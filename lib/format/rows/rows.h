@@ -23,7 +23,8 @@ struct tv_dialect {
     bool plain_numbers; /* no finite number needs escaping */
     bool plain_bools;   /* they ignore their spelling */
     const char *null_text;
-    enum tv_simd_level simd; /* set by the writer */
+    enum tv_simd_level simd; /* this and the next are set by the writer */
+    bool has_avx512;
 
     /* A row is its values with a separator between them and a line feed after, unless there are `leads`. */
     char separator;

@@ -2,6 +2,7 @@
 #include "format/text/alike.h"
 #include "format/text/amount.h"
 #include "format/text/reading.h"
+#include "format/text/views_avx512.h"
 #include "value/parse.h"
 
 /* Plain numbers of a wide dec are read at this scale, at which most fit 64 bits, and then shifted. */
@@ -193,12 +194,26 @@ static void read_numbers(const struct conversion *job, enum tv_simd_level simd, 
     *left = plain.left;
 }
 
-static tv_status convert_text(const struct conversion *job, struct tv_error *err)
+static tv_status convert_text(const struct conversion *job, enum tv_simd_level simd, struct tv_error *err)
 {
     const struct tv_cells *const cells = job->cells;
     const char *const text = cells->text;
     const size_t count = cells->count;
     tv_str *const values = job->vector->str + job->first_row;
+#if defined(__x86_64__)
+    if (simd == TV_SIMD_AVX2 && tv_simd_has_avx512()) {
+        struct tv_cell_set left = tv_cell_set_all(count);
+        tv_cells_view_avx512(cells, values, &left);
+        TV_FOR_CELLS(i, &left)
+        {
+            values[i] = tv_str_view_padded(text + cells->spans[i].start, tv_cells_text(cells, i).size);
+            if (tv_cells_is_null(cells, i)) TV_TRY(set_null(job, i, err));
+        }
+        return TV_OK;
+    }
+#else
+    (void)simd;
+#endif
     for (size_t i = 0; i < count; i++) {
         const struct tv_span span = cells->spans[i];
         values[i] = tv_str_view_padded(text + span.start, span.end - span.start);
@@ -292,7 +307,7 @@ tv_status tv_reading_convert(const struct tv_reading *reading, const struct tv_c
     if (type->id == TV_STR) {
         if (profile && !tv_profile_is_done(profile)) tv_profile_add_cells(profile, cells, simd);
         return tv_field_has_values(&reading->field) && !reading->keeps_words ? convert_held(&job, simd, err)
-                                                                             : convert_text(&job, err);
+                                                                             : convert_text(&job, simd, err);
     }
 
     struct tv_cell_set left = tv_cell_set_all(cells->count);

@@ -1,5 +1,6 @@
 #include "format/text/lexicon.h"
 
+#include "format/text/views_avx512.h"
 #include "keys/mix.h"
 
 #define MAX_LEARNT 2048
@@ -145,31 +146,49 @@ TV_INLINE size_t code_known(const struct tv_lexicon *lexicon, const struct tv_ce
     return count;
 }
 
+static const struct tv_lexicon *current(const struct tv_coding *coding)
+{
+    return coding->extended.entries ? &coding->extended : coding->lexicon;
+}
+
+static bool code_cell(struct tv_coding *coding, const struct tv_cells *cells, size_t i,
+                      struct tv_vector *vector, uint32_t *codes, struct tv_cell_set *nulls)
+{
+    if (tv_cells_is_null(cells, i)) {
+        codes[i] = 0;
+        tv_cell_set_add(nulls, i);
+        return true;
+    }
+    const struct tv_text text = tv_cells_text(cells, i);
+    const tv_str view = tv_str_view_padded(text.bytes, text.size);
+    const uint16_t *const slot = find_slot(current(coding), &view);
+    if (slot && *slot) {
+        codes[i] = *slot - 1U;
+        return true;
+    }
+    if (!coding->extended.entries && !extend(coding, vector)) return false;
+    codes[i] = intern(&coding->extended, text);
+    return codes[i] != NO_CODE;
+}
+
 bool tv_coding_add(struct tv_coding *coding, const struct tv_cells *cells, struct tv_vector *vector,
                    size_t first_row, struct tv_cell_set *nulls)
 {
     uint32_t *const codes = vector->codes + first_row;
     *nulls = (struct tv_cell_set){0};
+#if defined(__x86_64__)
+    if (coding->simd == TV_SIMD_AVX2 && tv_simd_has_avx512() && !current(coding)->has_long_text) {
+        struct tv_cell_set left = tv_cell_set_all(cells->count);
+        tv_cells_code_avx512(current(coding), cells, codes, &left);
+        TV_FOR_CELLS(i, &left) if (!code_cell(coding, cells, i, vector, codes, nulls)) return false;
+        return true;
+    }
+#endif
     for (size_t i = 0;; i++) {
-        const struct tv_lexicon *const lexicon =
-            coding->extended.entries ? &coding->extended : coding->lexicon;
+        const struct tv_lexicon *const lexicon = current(coding);
         i = lexicon->has_long_text ? code_known(lexicon, cells, i, codes, true)
                                    : code_known(lexicon, cells, i, codes, false);
         if (i == cells->count) return true;
-        if (tv_cells_is_null(cells, i)) {
-            codes[i] = 0;
-            tv_cell_set_add(nulls, i);
-            continue;
-        }
-        const struct tv_text text = tv_cells_text(cells, i);
-        const tv_str view = tv_str_view_padded(text.bytes, text.size);
-        const uint16_t *const slot = find_slot(lexicon, &view);
-        if (slot && *slot) {
-            codes[i] = *slot - 1U;
-            continue;
-        }
-        if (!coding->extended.entries && !extend(coding, vector)) return false;
-        codes[i] = intern(&coding->extended, text);
-        if (codes[i] == NO_CODE) return false;
+        if (!code_cell(coding, cells, i, vector, codes, nulls)) return false;
     }
 }

@@ -5,6 +5,7 @@
 #ifndef TV_FORMAT_TEXT_LEXICON_H
 #define TV_FORMAT_TEXT_LEXICON_H
 
+#include "base/context.h"
 #include "column/vector.h"
 #include "format/text/cells.h"
 
@@ -27,6 +28,7 @@ void tv_lexicon_release(struct tv_lexicon *lexicon);
 /* One batch's column on its way into codes. */
 struct tv_coding {
     const struct tv_lexicon *lexicon;
+    enum tv_simd_level simd;
     struct tv_lexicon extended; /* from the first value that the lexicon lacks */
 };
 

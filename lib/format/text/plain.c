@@ -137,8 +137,10 @@ void tv_plain_read(enum tv_simd_level simd, const struct tv_cells *cells,
 {
     *out = (struct tv_plain_result){.left = tv_cell_set_all(cells->count)};
 #if defined(__x86_64__)
-    if (simd == TV_SIMD_AVX2)
-        (tv_simd_has_avx512() ? tv_plain_read_avx512 : tv_plain_read_avx2)(cells, request, out);
+    if (simd == TV_SIMD_AVX2 && !tv_simd_has_avx512())
+        tv_plain_read_avx2(cells, request, out);
+    else if (simd == TV_SIMD_AVX2 && !tv_uniform_read_avx512(cells, request, out))
+        tv_plain_read_avx512(cells, request, out);
 #else
     (void)simd;
 #endif

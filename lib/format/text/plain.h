@@ -26,5 +26,8 @@ void tv_plain_read(enum tv_simd_level simd, const struct tv_cells *cells,
 typedef void tv_plain_kernel(const struct tv_cells *cells, const struct tv_plain_request *request,
                              struct tv_plain_result *out);
 tv_plain_kernel tv_plain_read_avx2, tv_plain_read_avx512;
+/* A faster first step, which says false and changes only the values unless the numbers are all alike. */
+bool tv_uniform_read_avx512(const struct tv_cells *cells, const struct tv_plain_request *request,
+                            struct tv_plain_result *out);
 
 #endif
