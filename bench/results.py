@@ -13,7 +13,7 @@ from cases import RACE
 from chart import race_chart
 from measure import Result
 from report import Sheet, condensed_table, folded_table, run_counts, suite_table
-from suites import OPERATORS, all_suites
+from suites import LIVE, OPERATORS, all_suites
 
 FOLDER = Path(__file__).parent
 RESULTS = FOLDER / "results.json"
@@ -56,6 +56,8 @@ def section(sheets: dict[str, Sheet]) -> str:
             parts.append(f"### {suite.title} (`{suite.name}`)\n\n{suite_table(suite, sheet)}")
         elif suite is reruns[0][0]:
             parts.append(f"### The race under other conditions\n\n{RERUNS_LEGEND}\n{condensed_table(reruns)}")
+    if LIVE in sheets:
+        parts.append(f"### Endless input (`{LIVE}`)\n\n{sheets[LIVE].text}\n{sheets[LIVE].setting}\n")
     if OPERATORS in sheets:
         table = folded_table(sheets[OPERATORS].text, 3)
         parts.append(f"### Operators (`{OPERATORS}`)\n\n{table}\n{sheets[OPERATORS].setting}\n")

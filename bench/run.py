@@ -8,6 +8,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import live
 import results
 import tpch_folder
 from cases import Case
@@ -16,7 +17,7 @@ from measure import Effort, Result, measure
 from programs import Failure, Programs, run
 from report import Row, Sheet, setting, suite_table
 from sides import ANSWER, Side, Work
-from suites import OPERATORS, Suite, all_suites, all_tables
+from suites import LIVE, OPERATORS, Suite, all_suites, all_tables
 from tables import Store
 
 FEWEST_ROWS = 10_000
@@ -31,7 +32,7 @@ def name_list(text: str) -> list[str]:
 
 
 def parse_options() -> argparse.Namespace:
-    suite_names = [suite.name for suite in all_suites(FEWEST_ROWS)] + [OPERATORS]
+    suite_names = [suite.name for suite in all_suites(FEWEST_ROWS)] + [LIVE, OPERATORS]
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--suites", type=name_list, default=["race"], help=f"all, or some of: {', '.join(suite_names)}")
@@ -153,6 +154,14 @@ class Bench:
         if cases and self.is_timed:
             print(f"### {suite.title}\n\n{suite_table(suite, sheet)}\n{sheet.setting}\n", flush=True)
 
+    def run_live(self) -> None:
+        table = live.table(self.options.rows, self.is_timed)
+        self.n_passed += 1
+        if self.is_timed:
+            print(table)
+        if self.options.save:
+            results.save(LIVE, Sheet(setting(self.programs, with_peers=False), 0, {}, table))
+
     def run_operators(self) -> None:
         table = run([str(self.options.build / "bench" / OPERATORS), *([] if self.is_timed else ["1"])])
         self.n_passed += 1
@@ -169,6 +178,8 @@ def main() -> int:
     for suite in all_suites(options.rows):
         if suite.name in options.suites:
             bench.run_suite(suite)
+    if LIVE in options.suites and not options.show:
+        bench.run_live()
     if OPERATORS in options.suites and not options.show:
         bench.run_operators()
     if not options.show:

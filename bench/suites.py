@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import cases
+import logs
 import ranges
 import sides
 import tpch
@@ -13,6 +14,7 @@ from sides import PEERS, PIPES, PLANNED, Side
 from tables import VARIANTS, Table, other_tables, race_tables
 
 OPERATORS = "operators"  # a suite that is a program of its own
+LIVE = "live"  # likewise
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def against_peers(*ours: Side) -> list[Ratio]:
 
 def all_tables(n_rows: int) -> dict[str, Table]:
     suites = tpch.tables(n_rows * 6 // 10) | weblog.tables(n_rows // 2) | workbook.tables(n_rows)
-    return race_tables(n_rows) | other_tables(n_rows) | ranges.tables(n_rows) | suites
+    return race_tables(n_rows) | other_tables(n_rows) | ranges.tables(n_rows) | logs.tables(n_rows) | suites
 
 
 def all_suites(n_rows: int) -> list[Suite]:
@@ -105,6 +107,7 @@ def all_suites(n_rows: int) -> list[Suite]:
             workbook.CASES,
             [Ratio("ratio", (workbook.XLSXWRITER,), workbook.WRITE)],
         ),
+        Suite("logs", "An access log", logs.CASES, [Ratio("ratio", logs.PEERS, logs.PATTERNED)]),
         Suite("memory", f"Within {limit}", [*cases.from_race("q10", "j5", "sort"), cases.MEDIAN], limited),
         Suite(
             "skew",

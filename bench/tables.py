@@ -50,6 +50,7 @@ class Table:
     derive: str = ""
     n_row_groups: int = 0
     partition_by: str = ""  # makes the Parquet file a folder of Hive folders
+    line: str = ""  # SQL for a row's line in the table's .log file
 
 
 def uniform(name: str, count: int, first: int = 1) -> Column:
@@ -222,6 +223,9 @@ class Store:
         elif extension == "xlsx":
             code = f"pl.read_csv('{name}.csv', try_parse_dates=True).write_excel('{target}')"
             run([self.programs.excel_python, "-c", f"import polars as pl; {code}"], self.folder)
+        elif extension == "log":
+            lines = f"SELECT {self.tables[name].line} FROM '{name}.csv'"
+            self.programs.query(f"COPY ({lines}) TO '{target}' (HEADER false, QUOTE '')", self.folder)
         elif extension == DATABASE:
             self.programs.query(
                 f"ATTACH '{target}' AS db; CREATE TABLE db.{name} AS FROM '{name}.csv'", self.folder

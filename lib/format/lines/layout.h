@@ -31,6 +31,8 @@ struct tv_line_layout {
     bool keeps_blank_lines;
 };
 
+bool tv_text_is_ascii(struct tv_text text);
+
 static inline bool tv_is_blank(char byte)
 {
     return byte == ' ' || byte == '\t';

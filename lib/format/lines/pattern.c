@@ -1,11 +1,13 @@
 /* --pattern: the named groups of a regular expression. */
 #include "format/lines/layout.h"
 #include "value/regex/regex.h"
+#include "value/regex/straight.h"
 
 struct pattern {
     struct tv_line_layout layout;
     const struct tv_regex *regex;
-    uint32_t *groups; /* for each column */
+    const struct tv_straight_step *steps; /* or NULL */
+    uint32_t *groups;                     /* for each column */
 };
 
 static tv_status fail_line(struct tv_text line, int verdict, struct tv_error *err)
@@ -20,19 +22,30 @@ static tv_status fail_line(struct tv_text line, int verdict, struct tv_error *er
     return tv_hint(err, "--ragged reads such a line as a row of nulls; --skip and --comment pass over lines");
 }
 
+static int match(const struct pattern *pattern, struct tv_matcher *matcher, struct tv_span line,
+                 bool is_ascii)
+{
+    if (pattern->steps && is_ascii) {
+        memset(matcher->offsets, 0, 2 * ((size_t)pattern->regex->n_groups + 1) * sizeof *matcher->offsets);
+        if (tv_straight_match(pattern->steps, line, matcher->offsets)) return 1;
+    }
+    tv_matcher_start(matcher, line);
+    return tv_matcher_find(matcher, 0);
+}
+
 static tv_status cut_line(const struct tv_line_layout *layout, struct tv_text line, struct tv_line_cut *cut,
                           struct tv_error *err)
 {
     const struct pattern *const pattern = (const struct pattern *)layout;
-    if (!cut->is_ascii && tv_utf8_valid_prefix(line.bytes, line.size) < line.size) {
+    const bool is_ascii = cut->is_ascii || tv_text_is_ascii(line);
+    if (!is_ascii && tv_utf8_valid_prefix(line.bytes, line.size) < line.size) {
         tv_fail(err, TV_ERR_BAD_INPUT, "%s is not UTF-8", tv_quote(line.bytes, line.size).text);
         return tv_hint(err, "name the encoding, as in --encoding windows-1252");
     }
     struct tv_matcher *matcher = cut->state;
     if (!matcher) TV_TRY(tv_matcher_new(&cut->arena, pattern->regex, &matcher, err));
     cut->state = matcher;
-    tv_matcher_start(matcher, (struct tv_span){line.bytes, line.size});
-    const int verdict = tv_matcher_find(matcher, 0);
+    const int verdict = match(pattern, matcher, (struct tv_span){line.bytes, line.size}, is_ascii);
     if (verdict < 0 || (verdict == 0 && !layout->is_ragged)) return fail_line(line, verdict, err);
     cut->lost_text |= verdict == 0;
     for (size_t i = 0; i < layout->n_columns; i++) {
@@ -79,7 +92,7 @@ tv_status tv_pattern_layout(struct tv_arena *arena, const char *text, struct tv_
     TV_TRY(tv_regex_compile(arena, (struct tv_span){text, strlen(text)}, TV_ANYWHERE, true, &pattern->regex,
                             err));
     TV_NEED(pattern->regex->n_groups == 0 || list_names(arena, pattern), err);
-    if (pattern->layout.n_columns > 0) return TV_OK;
+    if (pattern->layout.n_columns > 0) return tv_straight_compile(arena, text, &pattern->steps, err);
     tv_fail(err, TV_ERR_USAGE, "--pattern has no named group");
     return tv_hint(err, "each makes a column, as in '^(?<ip>\\S+) (?<status>\\d+)'");
 }

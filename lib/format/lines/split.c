@@ -20,6 +20,11 @@ TV_WIDE_LOOPS static bool is_ascii(const char *bytes, size_t n_bytes)
     return all < 0x80;
 }
 
+bool tv_text_is_ascii(struct tv_text text)
+{
+    return is_ascii(text.bytes, text.size);
+}
+
 static tv_status make_room(struct tv_csv_rows *rows, size_t n_used, size_t n_more, struct tv_error *err)
 {
     if (n_used + n_more > MAX_REBUILT_BYTES)
