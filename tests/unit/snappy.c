@@ -57,13 +57,35 @@ static size_t add_copy(struct tv_bytes *out, size_t n_before, uint64_t *seed)
     return n_bytes;
 }
 
-static void check_random_elements(uint64_t *seed)
+/* Mostly the elements of one 64-bit value, or of a run of it. */
+static size_t add_value(struct tv_bytes *out, size_t n_before, uint64_t *seed)
+{
+    const uint64_t draw = next_random(seed), literal = next_random(seed);
+    const size_t n_literal = draw % 5, n_copied = 8 - n_literal + (draw >> 4 & 31 ? 0 : (draw >> 9) % 40);
+    const size_t reach = TV_MIN(n_before, 2047);
+    const size_t offset = draw >> 16 & 1    ? 8
+                          : draw >> 17 & 31 ? 8 + (draw >> 24) % (reach - 7)
+                                            : 1 + (draw >> 24) % 8;
+    const size_t kind = n_copied > 11 || draw >> 40 & 1 ? 2 : 1;
+    if (n_literal > 0) tv_bytes_add_char(out, (char)((n_literal - 1) << 2));
+    tv_bytes_add(out, &literal, n_literal);
+    tv_bytes_add_char(
+        out, (char)(kind | (kind == 1 ? (n_copied - 4) << 2 | offset >> 8 << 5 : (n_copied - 1) << 2)));
+    tv_bytes_add(out, &offset, kind);
+    const size_t n_repeated = draw >> 44 & 15 ? 0 : 8 * (1 + (draw >> 48) % 8);
+    if (n_repeated > 0) tv_bytes_add(out, (char[]){(char)(2 | (n_repeated - 1) << 2), 8, 0}, 3);
+    return n_literal + n_copied + n_repeated;
+}
+
+static void check_random_elements(bool are_values, uint64_t *seed)
 {
     TV_AUTO_BYTES struct tv_bytes block = {0};
     tv_bytes_add(&block, "..", 2);
     size_t n_plain = add_literal(&block, seed);
     for (size_t n = next_random(seed) % 120; n > 0; n--)
-        n_plain += next_random(seed) % 2 ? add_literal(&block, seed) : add_copy(&block, n_plain, seed);
+        n_plain += are_values && n_plain >= 8 ? add_value(&block, n_plain, seed)
+                   : next_random(seed) % 2    ? add_literal(&block, seed)
+                                              : add_copy(&block, n_plain, seed);
     CHECK(!block.failed);
     block.data[0] = (char)(n_plain | 0x80);
     block.data[1] = (char)(n_plain >> 7);
@@ -90,8 +112,8 @@ int main(void)
 {
     uint64_t seed = 5;
     CHECK(compare("", 1));
-    for (int i = 0; i < 5000; i++)
-        check_random_elements(&seed);
+    for (int i = 0; i < 10000; i++)
+        check_random_elements(i % 2, &seed);
     for (uint64_t range = 1; range != 0; range <<= 7)
         check_numbers(range, &seed);
     return 0;

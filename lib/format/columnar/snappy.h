@@ -32,5 +32,7 @@ TV_MUST_CHECK bool tv_snappy_expand(const char *bytes, size_t n_bytes, char *pla
 
 /* Stops early near the ends, and at an element that is unusual or damaged. */
 void tv_snappy_advance_avx512(struct tv_snappy *snappy, const char *until);
+/* Likewise, and at any element that does not help to make one 64-bit value. */
+void tv_snappy_advance_words_avx512(struct tv_snappy *snappy, const char *until);
 
 #endif
