@@ -138,3 +138,14 @@ make_table() {
     fails 2 'argument 2 of lag must be a constant' "tv-mutate 'y=lag(x, x)' -i t.csv -o out.csv"
     fails 2 '"x" has a value for each row.*length-mismatch' "tv-group 'y=x + n()' -i t.csv -o out.csv"
 }
+
+@test "keys that come in runs are grouped and joined as any others" {
+    awk 'BEGIN { print "k,s"; for (i = 0; i < 30000; i++) for (j = 0; j <= i % 5; j++)
+        printf "%.0f,a key too long to be inline %d\n", i % 20000 * 1000003, i % 9000 }' > runs.csv
+    for by in 1,k 2,s; do
+        awk -F, -v f="${by%,*}" 'NR > 1 { if (!n[$f]++) key[++count] = $f }
+            END { for (i = 1; i <= count; i++) print key[i] "," n[key[i]] }' runs.csv > expected
+        tv-group --by "${by#*,}" -i runs.csv | tv-write --no-header | cmp - expected
+    done
+    tv-join --semi --by k,s <(tv-filter 'k < 10000030000' -i runs.csv) -i runs.csv | tv-group --to csv | gives n 60000
+}

@@ -2,6 +2,8 @@
 #include "keys/table/table.h"
 
 #define MAX_PROBES 48
+#define LEAST_KEYS_FOR_RUNS 4096
+#define RUN_SAMPLE_ROWS 16
 #define CHUNK_ROWS 256
 #define CHUNK_WORDS 4096
 #define FEWEST_BITS 10
@@ -214,6 +216,45 @@ static bool look_up_chunk(const struct tv_key_table *table, struct tv_key_table 
     return look_up(table, growing, chunk, n_words);
 }
 
+/* Rows that are sorted or clustered by their key repeat it at once. Their search would miss the cache side by
+ * side, and for a new key be done twice, so in a large table only the first of a run is looked up. */
+static bool has_runs(const struct tv_key_table *table, const struct chunk *chunk, size_t n_words)
+{
+    if (table->entries.count < LEAST_KEYS_FOR_RUNS || chunk->n_rows <= RUN_SAMPLE_ROWS) return false;
+    size_t n_repeats = 0;
+    for (size_t i = 0; i < RUN_SAMPLE_ROWS; i++)
+        n_repeats += same_words(chunk->rows + i * n_words, chunk->rows + (i + 1) * n_words, n_words);
+    return n_repeats >= RUN_SAMPLE_ROWS / 2;
+}
+
+/* Moves the first row of each run to the front, and gives each row its run. Returns the number of runs. */
+TV_INLINE size_t fold_runs(uint64_t *rows, size_t n_rows, size_t n_words, uint16_t *runs)
+{
+    size_t last = runs[0] = 0;
+    for (size_t i = 1; i < n_rows; i++) {
+        last += !same_words(rows + i * n_words, rows + (i - 1) * n_words, n_words);
+        runs[i] = (uint16_t)last;
+    }
+    for (size_t i = 1; i < n_rows; i++)
+        for (size_t w = 0; w < n_words; w++)
+            rows[runs[i] * n_words + w] = rows[i * n_words + w];
+    return last + 1;
+}
+
+static bool look_up_runs(const struct tv_key_table *table, struct tv_key_table *growing, struct chunk chunk,
+                         uint64_t *rows, size_t n_words)
+{
+    uint16_t runs[CHUNK_ROWS];
+    uint32_t ids_of_runs[CHUNK_ROWS], *const ids = chunk.ids;
+    const size_t n_rows = chunk.n_rows;
+    chunk.ids = ids_of_runs;
+    chunk.n_rows = n_words == 1 ? fold_runs(rows, n_rows, 1, runs) : fold_runs(rows, n_rows, n_words, runs);
+    if (!look_up_chunk(table, growing, &chunk)) return false;
+    for (size_t i = 0; i < n_rows; i++)
+        ids[i] = ids_of_runs[runs[i]];
+    return true;
+}
+
 static tv_status look_up_rows(const struct tv_key_table *table, struct tv_key_table *growing,
                               struct tv_vector *const *keys, size_t n_rows, uint32_t *ids,
                               struct tv_error *err)
@@ -232,7 +273,9 @@ static tv_status look_up_rows(const struct tv_key_table *table, struct tv_key_ta
             TV_TRY(tv_records_reserve(&growing->entries, chunk.n_rows, err));
             TV_NEED(grow_index(growing, table->entries.count + chunk.n_rows, chunk.scratch), err);
         }
-        TV_NEED(look_up_chunk(table, growing, &chunk), err);
+        TV_NEED(has_runs(table, &chunk, n_words) ? look_up_runs(table, growing, chunk, rows, n_words)
+                                                 : look_up_chunk(table, growing, &chunk),
+                err);
     }
     return TV_OK;
 }
