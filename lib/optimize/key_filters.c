@@ -8,6 +8,7 @@
 /* A side is stored to note its keys, which pays only against many more rows. */
 #define LEAST_ROWS 20000
 #define LEAST_ROWS_PER_KEY 3
+#define SHARP_SHARE 0.25
 /* Estimates cost time for each join, so a very long plan is not improved to the end. */
 #define MAX_FILTERS 200
 
@@ -68,7 +69,8 @@ static tv_status place(struct placing *placing, const struct tv_node **node, con
         TV_TRY(tv_node_set_input(optimizer->arena, node, i, input, optimizer->err));
     }
     const struct tv_cardinality rows = tv_node_cardinality(original);
-    if (goes_on || rows.n_rows / rows.share < TV_MAX(LEAST_ROWS, LEAST_ROWS_PER_KEY * placing->n_keys))
+    const double least_per_key = placing->filter->share <= SHARP_SHARE ? 1 : LEAST_ROWS_PER_KEY;
+    if (goes_on || rows.n_rows / rows.share < TV_MAX(LEAST_ROWS, least_per_key * placing->n_keys))
         return TV_OK;
     struct tv_node keep = {&tv_keep_keys_node, placing->filter, placing->stage, 1, .inputs = &original};
     TV_TRY(tv_terms_add_key(optimizer->plan, &keep.keys, column->name,
