@@ -362,6 +362,7 @@ void tv_input_rest(struct tv_input *input)
     input->position -= n_ahead(&input->levels[0]);
     drop_levels(input);
     close_descriptor(input);
+    tv_snapshot_drop_tail(&input->snapshot);
 }
 
 static tv_status attach(struct tv_input *input, const char *encoding, struct tv_error *err)

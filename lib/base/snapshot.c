@@ -1,6 +1,7 @@
 #include "base/snapshot.h"
 
 #include "base/file.h"
+#include "base/memory.h"
 
 #include <poll.h>
 
@@ -50,11 +51,21 @@ tv_status tv_snapshot_init(struct tv_snapshot *snapshot, const char *name, int f
     struct tv_sample *const end = &snapshot->samples[TV_SNAPSHOT_SAMPLES];
     end->n_bytes = TV_MIN(snapshot->size, SAMPLE_BYTES);
     end->offset = snapshot->size - end->n_bytes;
-    return hash_sample(snapshot, fd, end, &end->hash, err);
+    TV_NEED(snapshot->tail = tv_alloc(end->n_bytes, 1), err);
+    TV_TRY(read_exactly(snapshot, fd, end->offset, snapshot->tail, end->n_bytes, err));
+    end->hash = XXH3_64bits(snapshot->tail, end->n_bytes);
+    return TV_OK;
+}
+
+void tv_snapshot_drop_tail(struct tv_snapshot *snapshot)
+{
+    tv_free(snapshot->tail);
+    snapshot->tail = NULL;
 }
 
 void tv_snapshot_release(struct tv_snapshot *snapshot)
 {
+    tv_snapshot_drop_tail(snapshot);
     pthread_mutex_destroy(&snapshot->lock);
 }
 
@@ -119,9 +130,16 @@ static tv_status check_unchanged(struct tv_snapshot *snapshot, int fd, struct tv
 tv_status tv_snapshot_read(struct tv_snapshot *snapshot, int fd, uint64_t offset, void *buffer,
                            size_t n_bytes, struct tv_error *err)
 {
+    /* The tail is of the version that was opened once any later read has passed its check. */
+    const uint64_t tail_offset = snapshot->size - TV_MIN(snapshot->size, SAMPLE_BYTES);
+    if (snapshot->tail && snapshot->is_checked && offset >= tail_offset) {
+        memcpy(buffer, snapshot->tail + (offset - tail_offset), n_bytes);
+        return TV_OK;
+    }
     TV_TRY(read_exactly(snapshot, fd, offset, buffer, n_bytes, err));
     pthread_mutex_lock(&snapshot->lock);
     const tv_status status = check_unchanged(snapshot, fd, err);
+    snapshot->is_checked = status == TV_OK;
     if (status == TV_OK) take_samples(snapshot, offset, buffer, n_bytes);
     pthread_mutex_unlock(&snapshot->lock);
     return status;
