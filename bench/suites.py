@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cases
 import logs
+import nested
 import ranges
 import sides
 import tpch
@@ -48,11 +49,13 @@ def against_peers(*ours: Side) -> list[Ratio]:
 
 def all_tables(n_rows: int) -> dict[str, Table]:
     suites = tpch.tables(n_rows * 6 // 10) | weblog.tables(n_rows // 2) | workbook.tables(n_rows)
+    suites |= nested.tables(n_rows // 5)
     return race_tables(n_rows) | other_tables(n_rows) | ranges.tables(n_rows) | logs.tables(n_rows) | suites
 
 
 def all_suites(n_rows: int) -> list[Suite]:
     planned = against_peers(PLANNED)
+    nested_ratios = against_peers(PLANNED, sides.DIRECT, PIPES, sides.SQL)
     sql_to_duckdb = Ratio("sql ratio", (sides.DUCKDB,), sides.SQL)
     limit = f"{sides.LIMIT_MEGABYTES} MB"
     limited = [
@@ -94,6 +97,17 @@ def all_suites(n_rows: int) -> list[Suite]:
         ),
         Suite("weblog", "Web log", weblog.CASES, against_peers(PLANNED, PIPES, sides.SQL), "parquet"),
         Suite("ranges", "Range and as-of joins", ranges.CASES, against_peers(PLANNED, PIPES, sides.SQL)),
+        *(
+            Suite(f"nested-{extension}", f"Nested {title}", nested.CASES, nested_ratios, extension)
+            for extension, title in [("ndjson", "NDJSON"), ("parquet", "Parquet")]
+        ),
+        Suite(
+            "nested-convert",
+            "Nested NDJSON to Parquet",
+            nested.COPY,
+            [Ratio("ratio", nested.CONVERTING_PEERS, nested.CONVERT)],
+            "ndjson",
+        ),
         Suite("lake", "Lake", cases.LAKE, against_peers(PLANNED, PIPES, sides.SQL), "parquet"),
         Suite(
             "workbook-in",

@@ -49,6 +49,7 @@ class Table:
     columns: list[Column]
     derive: str = ""
     n_row_groups: int = 0
+    is_nested: bool = False  # so its NDJSON cannot come from CSV
     partition_by: str = ""  # makes the Parquet file a folder of Hive folders
     line: str = ""  # SQL for a row's line in the table's .log file
 
@@ -192,7 +193,7 @@ class Store:
         partial.unlink(missing_ok=True)
         if name == "flights":
             self._repeat_flights(partial)
-        elif extension == "csv" or extension == "parquet":
+        elif extension in ("csv", "parquet") or self.tables[name].is_nested:
             self._generate(name, partial)
         else:
             self.need(name, "csv")

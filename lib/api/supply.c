@@ -91,7 +91,7 @@ static tv_status declare_members(struct supply *supply, const struct ArrowSchema
                                                          .marked_uuid = is_marked_uuid(field->metadata)};
         const size_t node = supply->fields.n_nodes;
         TV_TRY(tv_arrow_fields_add(supply->arena, &supply->fields, &declaration, err));
-        if (supply->fields.nodes[node].layout == TV_ARROW_STRUCT)
+        if (tv_arrow_has_children(supply->fields.nodes[node].layout))
             TV_TRY(declare_members(supply, field, node, err));
     }
     return TV_OK;
@@ -106,6 +106,7 @@ static tv_status describe_array(struct tv_arena *arena, const struct ArrowArray 
     for (int64_t i = 0; i < from->n_buffers; i++)
         buffers[i] = (struct tv_arrow_buffer){from->buffers[i], SIZE_MAX};
     *out = (struct tv_arrow_array){.offset = offset + (size_t)from->offset,
+                                   .n_rows = (size_t)from->length,
                                    .has_nulls = from->null_count != 0 && from->buffers[0],
                                    .n_buffers = (size_t)from->n_buffers,
                                    .buffers = buffers};
@@ -149,10 +150,15 @@ static tv_status describe_members(struct supply *supply, const struct ArrowArray
         const size_t index = (*next)++;
         const struct tv_arrow_node *node = &fields->nodes[index];
         struct tv_arrow_array *array = &delivery->arrays[index];
-        if (member->length < around->offset + around->length) return fail_shape(err);
-        if (node->layout != TV_ARROW_STRUCT && !supply->needed[index]) continue;
-        TV_TRY(describe_array(&delivery->arena, member, offset, array, err));
-        if (node->layout == TV_ARROW_STRUCT)
+        const bool is_in_list = parent != TV_ARROW_TOP && tv_arrow_is_list(fields->nodes[parent].layout);
+        if (!is_in_list && member->length < around->offset + around->length) return fail_shape(err);
+        if (node->layout != TV_ARROW_STRUCT && (!supply->needed[index] || node->layout == TV_ARROW_OPAQUE)) {
+            array->n_rows = (size_t)member->length;
+            *next = index + node->shape.n_nodes;
+            continue;
+        }
+        TV_TRY(describe_array(&delivery->arena, member, is_in_list ? 0 : offset, array, err));
+        if (tv_arrow_has_children(node->layout))
             TV_TRY(describe_members(supply, member, array->offset, index, next, err));
         else if (node->coded)
             TV_TRY(tv_in_column(import_dictionary(supply, index, member->dictionary, err), INPUT_NAME,
@@ -286,6 +292,7 @@ tv_status tv_supply_open(const struct tv_context *context, struct tv_arena *aren
                               .arena = arena,
                               .stream = stream};
     TV_TRY(read_schema(supply, err));
+    TV_TRY(tv_in_input(tv_arrow_fields_finish(arena, &supply->fields, err), INPUT_NAME, err));
     TV_NEED(supply->needed = tv_arena_array(arena, supply->fields.n_nodes, sizeof *supply->needed), err);
     *out = &supply->base;
     return tv_stored_reader_init(arena, supply->fields.columns, supply->fields.n_columns, INPUT_NAME, *out,

@@ -56,6 +56,7 @@ static const struct tv_option file_options[] = {
     {0, "encoding", TV_OPT_TEXT, COMMON(read.encoding), "NAME", "convert from this encoding, such as latin1"},
     {0, "ragged", TV_OPT_FLAG, COMMON(read.ragged), NULL, "allow rows of the wrong length"},
     {0, "live", TV_OPT_FLAG, COMMON(read.live), NULL, "send each row on at once; the first gives types"},
+    {0, "records", TV_OPT_TEXT, COMMON(read.records), "PATH", "read the array at PATH in JSON, as data.rows"},
     {0, "sheet", TV_OPT_TEXT, COMMON(read.sheet), "NAME", "read this sheet, by name or number"},
     {0, "range", TV_OPT_TEXT, COMMON(read.range), "CELLS", "read these cells of it, as B3:F20"},
     {0, "source-column", TV_OPT_TEXT, COMMON(read.source_column), "NAME",

@@ -58,6 +58,8 @@ struct tv_text_facts {
      * hint. */
     const char *cause;
     const char *hint;
+    const struct tv_shape *list; /* if each value is the JSON of a list: see column/shape.h */
+    bool is_binary;              /* it stands for bytes: see format/columnar/binary.h */
 };
 
 /* Tells a column from all others of a plan, whatever its name or place. 0 is none. */
@@ -74,6 +76,7 @@ struct tv_field {
     /* In a plan that is bound during the run: the type that users know, which no longer is open. */
     bool has_run_type;
     enum tv_type_id run_type;
+    const char *path; /* of the objects that it came from, or NULL: see column/objects.h */
 };
 
 struct tv_schema {

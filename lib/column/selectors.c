@@ -11,19 +11,21 @@ static tv_status choose_type(const char *name, const struct tv_schema *schema, b
                              struct tv_error *err)
 {
     const bool is_number = strcmp(name, "number") == 0;
+    const bool is_list = strcmp(name, "list") == 0;
     enum tv_type_id id = TV_NULL;
     while (id < TV_BYTES && strcmp(name, tv_type_name(id)) != 0)
         id++;
-    if (id == TV_BYTES && !is_number) {
+    if (id == TV_BYTES && !is_number && !is_list) {
         tv_fail(err, TV_ERR_USAGE, "no type %s", tv_quote_text(name).text);
-        return tv_hint(err, "is() takes number, int, dec, float, bool, str, factor, date, time or null");
+        return tv_hint(err,
+                       "is() takes number, int, dec, float, bool, str, factor, date, time, list or null");
     }
     for (size_t i = 0; i < schema->n_fields; i++) {
         const struct tv_field *const field = &schema->fields[i];
         if (field->type.id == TV_NULL && !field->has_run_type) return tv_signal(err, TV_SCHEMA_UNKNOWN);
         const struct tv_type type = {.id = field->has_run_type ? field->run_type
                                                                : tv_field_shown(field).type.id};
-        chosen[i] = is_number ? tv_type_is_number(&type) : type.id == id;
+        chosen[i] = field->text.list ? is_list : is_number ? tv_type_is_number(&type) : type.id == id;
     }
     return TV_OK;
 }

@@ -1,8 +1,10 @@
 #include "column/text_facts.h"
 
+#include "column/shape.h"
+
 #define N_DATE_ORDERS 3
 
-enum { WIDE = 1, UTC = 2, DECIMAL_COMMA = 4, ORDER_SHIFT = 3 };
+enum { WIDE = 1, UTC = 2, DECIMAL_COMMA = 4, ORDER_SHIFT = 3, BINARY = 32 };
 
 struct tv_field tv_field_of_values(const struct tv_field *field)
 {
@@ -18,6 +20,11 @@ struct tv_field tv_field_of_values(const struct tv_field *field)
 struct tv_field tv_field_shown(const struct tv_field *field)
 {
     return tv_field_is_verbatim(field) ? tv_field_of_values(field) : *field;
+}
+
+const char *tv_field_type_name(const struct tv_field *field)
+{
+    return tv_field_list(field) ? "list" : tv_type_name(tv_field_shown(field).type.id);
 }
 
 void tv_field_hold_as_text(struct tv_field *field, enum tv_text_kind kind)
@@ -84,13 +91,29 @@ static const char *remedy_of(const struct tv_text_facts *text)
 
 tv_status tv_field_explain_text(const struct tv_field *field, struct tv_error *err)
 {
+    if (tv_field_list(field))
+        return tv_hint(err, "tv-unnest gives a row for each item of a list; list_get, list_sum and "
+                            "list_contains look inside one");
     if (tv_field_shown(field).type.id != TV_STR || !cause_of(&field->text)) return err->status;
     return tv_hint(err, "%s is text because %s; %s", tv_quote_text(field->name).text, cause_of(&field->text),
                    remedy_of(&field->text));
 }
 
+static bool holds_numbers(const struct tv_shape *list)
+{
+    for (size_t i = 0; list && i < list->n_nodes; i++)
+        if (tv_type_is_number(&(struct tv_type){.id = tv_field_shown(&list[i].field).type.id})) return true;
+    return false;
+}
+
 tv_status tv_field_check_order(const struct tv_field *field, struct tv_error *err)
 {
+    if (holds_numbers(tv_field_list(field))) {
+        tv_fail(err, TV_ERR_TYPE_MISMATCH, "%s is a list with numbers, which only a sort can put in order",
+                tv_quote_text(field->name ? field->name : "the value").text);
+        return tv_hint(
+            err, "list_min(x), list_max(x) and list_get(x, i) give an item; str(x) orders it by its bytes");
+    }
     const enum tv_text_kind kind = tv_field_text_kind(field);
     if (kind != TV_TEXT_UNORDERED && kind != TV_TEXT_UNSETTLED) return TV_OK;
     const char *const remedy = remedy_of(&field->text);
@@ -106,7 +129,8 @@ tv_status tv_field_check_order(const struct tv_field *field, struct tv_error *er
 uint64_t tv_text_facts_pack(const struct tv_text_facts *facts)
 {
     const uint32_t flags = (facts->wide ? WIDE : 0) | (facts->utc ? UTC : 0) |
-                           (facts->has_decimal_comma ? DECIMAL_COMMA : 0) | facts->date_order << ORDER_SHIFT;
+                           (facts->has_decimal_comma ? DECIMAL_COMMA : 0) | facts->date_order << ORDER_SHIFT |
+                           (facts->is_binary ? BINARY : 0);
     return facts->kind | (uint32_t)facts->id << 8 | (uint32_t)facts->scale << 16 | flags << 24 |
            (uint64_t)facts->unit << 32;
 }
@@ -118,9 +142,10 @@ bool tv_text_facts_unpack(uint64_t word, struct tv_text_facts *facts)
     const unsigned max_scale = id == TV_DEC || kind == TV_TEXT_ALIGNED ? TV_DEC_MAX_DIGITS
                                : id == TV_TIME                         ? TV_TIME_MAX_SCALE
                                                                        : 0;
+    const unsigned order = (flags & ~(unsigned)BINARY) >> ORDER_SHIFT;
     const bool has_type = id != TV_NULL && id != TV_STR && id <= TV_TIME;
     if (kind >= TV_N_TEXT_KINDS || (kind >= TV_TEXT_RANKED ? !has_type : id != TV_NULL) ||
-        scale > max_scale || flags >> ORDER_SHIFT >= N_DATE_ORDERS || word >> 32 > INT32_MAX)
+        scale > max_scale || order >= N_DATE_ORDERS || word >> 32 > INT32_MAX)
         return false;
     facts->kind = kind;
     facts->unit = (int32_t)(word >> 32);
@@ -129,6 +154,7 @@ bool tv_text_facts_unpack(uint64_t word, struct tv_text_facts *facts)
     facts->wide = id == TV_DEC && (flags & WIDE);
     facts->utc = id == TV_TIME && (flags & UTC);
     facts->has_decimal_comma = flags & DECIMAL_COMMA;
-    facts->date_order = (uint8_t)(flags >> ORDER_SHIFT);
+    facts->date_order = (uint8_t)order;
+    facts->is_binary = flags & BINARY;
     return true;
 }

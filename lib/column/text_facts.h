@@ -31,6 +31,8 @@ static inline bool tv_field_is_near_miss(const struct tv_field *field)
 struct tv_field tv_field_of_values(const struct tv_field *field);
 /* The field as users know it. */
 struct tv_field tv_field_shown(const struct tv_field *field);
+/* The name of that type, or "list". */
+const char *tv_field_type_name(const struct tv_field *field);
 /* Makes a field of values one of text that stands for them. */
 void tv_field_hold_as_text(struct tv_field *field, enum tv_text_kind kind);
 

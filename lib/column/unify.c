@@ -1,5 +1,7 @@
 #include "column/unify.h"
 
+#include "column/shape.h"
+
 static bool is_text(const struct tv_field *field)
 {
     return tv_field_shown(field).type.id == TV_STR || field->type.id == TV_FACTOR;
@@ -32,6 +34,13 @@ static bool are_read_alike(const struct tv_text_facts *a, const struct tv_field 
            (!a->unit || !b->unit || a->unit == b->unit);
 }
 
+/* Lists stay such if one's shape covers the other's. */
+static const struct tv_shape *common_list(const struct tv_shape *a, const struct tv_shape *b)
+{
+    if (!a || !b) return NULL;
+    return tv_shape_covers(a, b) ? a : tv_shape_covers(b, a) ? b : NULL;
+}
+
 /* `other` is text, or numbers beside text that may be such. */
 static void unify_texts(struct tv_field *into, const struct tv_field *other)
 {
@@ -50,7 +59,7 @@ static void unify_texts(struct tv_field *into, const struct tv_field *other)
         return;
     } else if (tv_text_facts_pack(&ours) != tv_text_facts_pack(theirs)) {
         const enum tv_text_kind most = TV_MAX(ours.kind, theirs->kind);
-        const bool is_in_order = most == TV_TEXT_ALIGNED && TV_MIN(ours.kind, theirs->kind) == TV_TEXT_PLAIN;
+        const bool is_in_order = most <= TV_TEXT_ALIGNED && TV_MIN(ours.kind, theirs->kind) == TV_TEXT_PLAIN;
         into->text = (struct tv_text_facts){.kind = is_in_order                 ? TV_TEXT_PLAIN
                                                     : most == TV_TEXT_UNSETTLED ? most
                                                                                 : TV_TEXT_UNORDERED};
@@ -59,6 +68,7 @@ static void unify_texts(struct tv_field *into, const struct tv_field *other)
         !ours.cause || (!ours.hint && theirs->hint) ? theirs : &ours;
     into->text.cause = explained->cause;
     into->text.hint = explained->hint;
+    into->text.list = common_list(ours.list, theirs->list);
 }
 
 static void take_nulls(struct tv_field *into, const struct tv_field *other)
@@ -68,6 +78,7 @@ static void take_nulls(struct tv_field *into, const struct tv_field *other)
     into->type = other->type;
     into->spelling = other->spelling;
     into->text = other->text;
+    if (!into->path) into->path = other->path;
 }
 
 static bool is_open_beside_number(const struct tv_field *text, const struct tv_field *number)

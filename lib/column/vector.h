@@ -13,6 +13,8 @@ enum tv_form {
     TV_PACKED,     /* still as on the wire: only `packed` is set */
 };
 
+struct tv_array;
+struct tv_shape;
 struct tv_vector;
 
 /* A column as the stream carried it. It stays with the unpacked vector, so that it can be sent on as it
@@ -28,6 +30,10 @@ struct tv_packed {
      * releases *out in any case. */
     tv_status (*load)(const struct tv_vector *deferred, const uint32_t *rows, size_t n_rows,
                       bool keeps_places, struct tv_vector **out, struct tv_error *err);
+    /* Optional, for a deferred list that is stored apart: lends the arrays of all its rows, as far as `parts`
+     * needs them (column/arrays.h). It gives none if its own shape is another. */
+    tv_status (*lend_arrays)(const struct tv_vector *deferred, const struct tv_shape *shape,
+                             const uint8_t *parts, const struct tv_array **out, struct tv_error *err);
 };
 
 struct tv_vector {

@@ -25,6 +25,7 @@ const char *tv_read_option_unused(const struct tv_read_options *options, unsigne
         {"--encoding", options->encoding, in_lines | TV_JSON_INPUT},
         {"--pattern", options->pattern, TV_LAID_OUT_INPUT},
         {"--widths", options->widths, TV_LAID_OUT_INPUT},
+        {"--records", options->records, TV_JSON_INPUT},
         {"--sheet", options->sheet, TV_SHEET_INPUT},
         {"--range", options->range, TV_SHEET_INPUT},
     };

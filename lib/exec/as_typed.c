@@ -1,5 +1,6 @@
 #include "exec/as_typed.h"
 
+#include "column/shape.h"
 #include "column/text_facts.h"
 #include "exec/calls.h"
 #include "exec/visit.h"
@@ -30,6 +31,21 @@ static tv_status add_values(const struct tv_exec *exec, struct tv_flow **flow, s
                              err);
 }
 
+static tv_status add_list_key(const struct tv_exec *exec, struct tv_flow **flow, size_t column,
+                              struct tv_error *err)
+{
+    struct tv_schema *const schema = tv_schema_copy(exec->arena, (*flow)->schema, 0);
+    const struct tv_bound **const key = TV_NEW(exec->arena, const struct tv_bound *);
+    TV_NEED(schema && key, err);
+    for (size_t i = 0; i < schema->n_fields; i++)
+        schema->fields[i].id = (tv_column_id)i + 1;
+    const struct tv_expr *const list = tv_expr_column(exec->arena, &schema->fields[column]);
+    TV_NEED(list, err);
+    TV_TRY(tv_bind(exec->context, exec->arena, list, schema, key, err));
+    TV_TRY(tv_bound_list_key(exec->arena, key, err));
+    return tv_flow_extend(exec, flow, key, 1, err);
+}
+
 tv_status tv_flow_add_values(const struct tv_exec *exec, struct tv_flow **flow, enum tv_use use,
                              struct tv_columns *columns, struct tv_error *err)
 {
@@ -38,9 +54,10 @@ tv_status tv_flow_add_values(const struct tv_exec *exec, struct tv_flow **flow, 
     for (size_t i = 0; i < columns->count; i++) {
         struct tv_field field = (*flow)->schema->fields[at[i]];
         if (!*field.name) field.name = field.origin;
-        if (use == TV_USE_ORDER) TV_TRY(tv_field_check_order(&field, err));
-        if (!tv_use_reads(use, &field)) continue;
-        TV_TRY(add_values(exec, flow, at[i], err));
+        const bool orders_list = use == TV_USE_ORDER && tv_field_list(&field);
+        if (use == TV_USE_ORDER && !orders_list) TV_TRY(tv_field_check_order(&field, err));
+        if (!tv_use_reads(use, &field) && !orders_list) continue;
+        TV_TRY((orders_list ? add_list_key : add_values)(exec, flow, at[i], err));
         at[i] = (*flow)->schema->n_fields - 1;
     }
     return TV_OK;

@@ -2,6 +2,7 @@
 #include "exec/describe.h"
 
 #include "column/print.h"
+#include "column/shape.h"
 #include "column/table.h"
 #include "column/text_facts.h"
 #include "exec/as_typed.h"
@@ -166,7 +167,7 @@ static tv_status add_aggregates(const struct description *description, const str
                                 size_t column, struct row *row, struct tv_error *err)
 {
     const enum tv_text_kind kind = tv_field_text_kind(row->field);
-    if (kind == TV_TEXT_UNORDERED || kind == TV_TEXT_UNSETTLED) return TV_OK;
+    if (kind == TV_TEXT_UNORDERED || kind == TV_TEXT_UNSETTLED || tv_field_list(row->field)) return TV_OK;
     const bool is_number =
         tv_type_is_number(&row->field->type) || row->field->type.id == TV_BOOL || kind == TV_TEXT_OPEN;
     struct tv_definition wanted[N_FACTS];
@@ -194,7 +195,7 @@ static tv_status describe_column(struct description *description, const struct t
     struct tv_exec exec = *description->exec;
     exec.arena = &arena;
     __attribute__((cleanup(release_row))) struct row row = {.field = field};
-    const char *const type = tv_type_name(field->type.id);
+    const char *const type = tv_field_type_name(field);
     row.cells[COLUMN].str = tv_str_view(field->name, strlen(field->name));
     row.cells[TYPE].str = tv_str_view(type, strlen(type));
     for (enum fact fact = COLUMN; fact <= DISTINCT; fact++)

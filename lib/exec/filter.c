@@ -134,7 +134,7 @@ static tv_status add_filter(const struct tv_exec *exec, struct tv_flow **flow,
     for (size_t i = 0; i < filter->n_terms; i++) {
         bool *const reads = tv_arena_array(exec->arena, (*flow)->schema->n_fields, sizeof *reads);
         TV_NEED(filter->reads[i] = reads, err);
-        tv_bound_mark_columns(filter->terms[i], reads);
+        tv_bound_mark_loads(filter->terms[i], reads);
     }
     return tv_flow_step(exec, flow, &filter->op, (*flow)->schema, err);
 }

@@ -76,7 +76,7 @@ struct tv_aggregate_kind {
     size_t size; /* of the struct that starts with a tv_aggregate */
     /* Checks the arguments, and sets the result's type and whatever is the kind's own. */
     tv_status (*bind)(const struct tv_group_call *call, struct tv_aggregate *aggregate, struct tv_error *err);
-    const struct tv_reducer_class *reducer; /* for a frame */
+    const struct tv_reducer_class *reducer; /* for a frame, or NULL */
     bool counts_distinct;                   /* that is to see each value once */
 };
 

@@ -17,8 +17,10 @@ static tv_status become_constant(struct tv_arena *arena, struct tv_bound *call, 
 {
     struct tv_bound *const constant = tv_bound_new_constant(arena, call->expr, &call->field.type, cell);
     TV_NEED(constant, err);
-    if (cell && call->field.type.id == TV_STR) TV_NEED(tv_str_own(&constant->cell.str, arena), err);
+    if (cell && tv_type_storage(&call->field.type) == TV_STORE_STR)
+        TV_NEED(tv_str_own(&constant->cell.str, arena), err);
     constant->field.spelling = call->field.spelling;
+    constant->field.text.list = call->field.text.list;
     constant->reads_void = call->reads_void;
     *call = *constant;
     return TV_OK;

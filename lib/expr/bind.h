@@ -25,6 +25,8 @@ const struct tv_field *tv_bound_field(const struct tv_bound *bound);
 size_t tv_bound_column(const struct tv_bound *bound);
 /* Sets reads[i] for each column i that it reads. */
 void tv_bound_mark_columns(const struct tv_bound *bound, bool *reads);
+/* The same for those that must be loaded first, if they are deferred. */
+void tv_bound_mark_loads(const struct tv_bound *bound, bool *loads);
 /* Whether the value is the same in every row; if so, *cell is that value, or NULL for a null. */
 bool tv_bound_constant(const struct tv_bound *bound, const union tv_cell **cell);
 /* Whether some value of the types that it is bound to could make it fail. */

@@ -31,7 +31,7 @@ tv_status tv_fail_type(const struct tv_expr *call, const struct tv_bound *arg, c
                        struct tv_error *err)
 {
     return tv_fail(err, TV_ERR_TYPE_MISMATCH, "in %s, %s is %s, but must be %s", tv_expr_brief(call).text,
-                   tv_expr_brief(arg->expr).text, tv_type_name(arg->field.type.id), wanted);
+                   tv_expr_brief(arg->expr).text, tv_field_type_name(&arg->field), wanted);
 }
 
 tv_status tv_fail_constant(const struct tv_bound *call, size_t arg, const char *wanted, struct tv_error *err)

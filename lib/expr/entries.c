@@ -128,6 +128,7 @@ tv_status tv_answers_find(const struct tv_bound *call, const struct tv_scope *sc
 {
     *answers = (struct tv_answers){0};
     if (!scope->evaluator || call->kind != TV_BOUND_CALL || call->column >= TV_MANY_COLUMNS) return TV_OK;
+    if (tv_vector_is_deferred(scope->columns[call->column])) return TV_OK;
     TV_TRY(tv_vector_unpack(&scope->columns[call->column], err));
     struct tv_vector *const column = scope->columns[call->column];
     const bool is_coded = column->form == TV_DICTIONARY;

@@ -226,6 +226,15 @@ void tv_bound_mark_columns(const struct tv_bound *bound, bool *reads)
         tv_bound_mark_columns(bound->args[i], reads);
 }
 
+void tv_bound_mark_loads(const struct tv_bound *bound, bool *loads)
+{
+    if (bound->kind == TV_BOUND_COLUMN || (bound->n_args == 0 && bound->column < TV_MANY_COLUMNS))
+        loads[bound->column] = true;
+    for (size_t i = 0; i < bound->n_args; i++)
+        if (i > 0 || !bound->splits_first || bound->args[0]->kind != TV_BOUND_COLUMN)
+            tv_bound_mark_loads(bound->args[i], loads);
+}
+
 /* Files often declare columns nullable that hold no null. A call with `select` makes no nulls of its own. */
 bool tv_bound_may_be_null(const struct tv_bound *bound, const struct tv_batch *batch)
 {

@@ -105,7 +105,6 @@ static const struct {
     {"str_rank", "natural"},
     {"str_replace_na", "coalesce(x, \"NA\")"},
     {"str_sort", "natural"},
-    {"str_split", "str_split_i"},
     {"str_split_fixed", "str_piece"},
     {"str_subset", "str_detect"},
     {"str_to_snake", "clean_name"},

@@ -63,7 +63,7 @@ struct tv_family {
 extern const struct tv_family tv_arithmetic_family, tv_comparison_family, tv_logic_family, tv_choice_family,
     tv_cast_family, tv_number_family, tv_text_family, tv_word_family, tv_digest_family, tv_row_family,
     tv_calendar_family, tv_pattern_family, tv_date_family, tv_aggregate_family, tv_window_family,
-    tv_frame_family, tv_factor_family, tv_sql_family;
+    tv_frame_family, tv_list_family, tv_factor_family, tv_sql_family;
 extern const struct tv_family *const tv_families[];
 extern const size_t tv_n_families;
 

@@ -59,6 +59,7 @@ struct tv_bound {
     const void *data; /* the function's own, in the arena */
     tv_kernel *kernel;
     tv_evaluation *evaluate;
+    bool splits_first;    /* it can take its first argument from a list that is still deferred */
     tv_selection *select; /* optional: faster than finding the values first */
     size_t n_zone_tests;
     const struct tv_zone_test *zone_tests;

@@ -32,7 +32,7 @@ static tv_status evaluate_values(const struct tv_bound *bound, const struct tv_s
 tv_status tv_bound_use(struct tv_arena *arena, const struct tv_bound **arg, enum tv_use use,
                        struct tv_error *err)
 {
-    if (tv_field_text_kind(&(*arg)->field) == TV_TEXT_PLAIN) return TV_OK;
+    if (tv_field_text_kind(&(*arg)->field) == TV_TEXT_PLAIN && !(*arg)->field.text.list) return TV_OK;
     struct tv_field field = (*arg)->field;
     const struct tv_quoted brief = tv_expr_brief((*arg)->expr);
     if (!field.name) field.name = brief.text;
@@ -144,7 +144,15 @@ struct tv_field tv_bound_common_text(const struct tv_bound *const *args, size_t 
 {
     struct tv_field common = {0};
     for (size_t i = 0; i < n_args; i++)
-        if (args[i]->kind != TV_BOUND_CONSTANT) tv_field_unify(&common, &args[i]->field);
+        if (args[i]->kind != TV_BOUND_CONSTANT || args[i]->field.text.list)
+            tv_field_unify(&common, &args[i]->field);
+    for (size_t i = 0; i < n_args; i++) {
+        const tv_str empty = tv_str_view("[]", 2);
+        const bool is_text =
+            args[i]->kind == TV_BOUND_CONSTANT && !tv_bound_is_null(args[i]) && !args[i]->field.text.list;
+        if (is_text && (args[i]->field.type.id != TV_STR || !tv_str_equal(&args[i]->cell.str, &empty)))
+            common.text.list = NULL;
+    }
     for (size_t i = 0; i < n_args && tv_field_has_values(&common); i++) {
         const bool is_text = args[i]->kind == TV_BOUND_CONSTANT && !tv_bound_is_null(args[i]);
         if (is_text && !tv_text_is_among_values(args[i]->cell.str, &common))

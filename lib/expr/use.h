@@ -15,6 +15,9 @@ TV_MUST_CHECK tv_status tv_bound_use(struct tv_arena *arena, const struct tv_bou
 /* The same for values that are ordered among each other, where plain text is read as the others are. */
 TV_MUST_CHECK tv_status tv_bound_use_in_order(struct tv_arena *arena, const struct tv_bound **args,
                                               size_t n_args, struct tv_error *err);
+/* Replaces a list by bytes that order it item by item. */
+TV_MUST_CHECK tv_status tv_bound_list_key(struct tv_arena *arena, const struct tv_bound **arg,
+                                          struct tv_error *err);
 /* Replaces a 32-bit float by the decimal that it prints as. */
 TV_MUST_CHECK tv_status tv_bound_as_printed(struct tv_arena *arena, const struct tv_bound **arg,
                                             struct tv_error *err);

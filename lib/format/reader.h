@@ -33,6 +33,7 @@ struct tv_read_options {
     const char *widths;
     const char *sheet;
     const char *range;
+    const char *records;
     const char *encoding;
     const char *schema_path;
     const char *source_column;
@@ -110,7 +111,7 @@ struct tv_reader_class {
 /* The first member of each kind of reader. */
 struct tv_reader {
     const struct tv_reader_class *class;
-    const struct tv_schema *schema;     /* after opening, the names; a text format's types are still null */
+    const struct tv_schema *schema;     /* after opening, the names; of text, only lists have types yet */
     struct tv_history history;          /* its inputs, and for the stream the stages so far */
     const struct tv_retyping *retyping; /* left for the plan to do, or NULL */
     struct tv_count n_rows;             /* where it is known without another pass */

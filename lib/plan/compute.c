@@ -13,6 +13,27 @@ static tv_status set_origin(struct tv_arena *arena, struct tv_field *field, cons
     return TV_OK;
 }
 
+struct namesake {
+    const char *name;
+    tv_column_id id;
+};
+
+static void find_namesake(void *state, const struct tv_expr *node)
+{
+    struct namesake *const namesake = state;
+    if (node->column && strcmp(node->column->name, namesake->name) == 0) namesake->id = node->column->id;
+}
+
+/* A column that is computed from its namesake stays in that one's object. */
+static void inherit_path(const struct tv_term *term, const struct tv_schema *schema)
+{
+    struct namesake namesake = {term->column->name, 0};
+    if (strchr(namesake.name, '.')) tv_expr_walk(term->expr, find_namesake, &namesake);
+    const size_t old = namesake.id ? tv_schema_place(schema, namesake.id) : TV_NO_COLUMN;
+    if (old != TV_NO_COLUMN)
+        schema->fields[tv_schema_place(schema, term->column->id)].path = schema->fields[old].path;
+}
+
 tv_status tv_terms_compute(const struct tv_exec *exec, struct tv_flow **flow, struct tv_terms terms,
                            struct tv_columns by, struct tv_columns *out, struct tv_error *err)
 {
@@ -30,6 +51,8 @@ tv_status tv_terms_compute(const struct tv_exec *exec, struct tv_flow **flow, st
     for (size_t i = 0; i < n_computed; i++)
         if (!definitions[i].expr->column)
             TV_TRY(set_origin(exec->arena, &(*flow)->schema->fields[places[i]], definitions[i].expr, err));
+    for (const struct tv_term *term = terms.at; term != TV_END(terms); term++)
+        if (!tv_term_passes(term)) inherit_path(term, (*flow)->schema);
     *out = (struct tv_columns){terms.count, tv_schema_places(exec->arena, (*flow)->schema, columns)};
     TV_NEED(out->at, err);
     return TV_OK;

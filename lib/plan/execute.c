@@ -1,6 +1,7 @@
 #include "plan/execute.h"
 
 #include "base/list.h"
+#include "column/shape.h"
 #include "column/text_facts.h"
 #include "dataset/pipe.h"
 #include "plan/bind.h"
@@ -204,8 +205,11 @@ static tv_status bind_late(struct attempt *attempt, const struct tv_node **node,
         /* Reports keep the node for longer than the flow's names last. */
         for (size_t c = 0; c < inputs[i]->schema->n_fields; c++) {
             const struct tv_field field = {
-                tv_arena_printf(plan->arena, "%s", inputs[i]->schema->fields[c].name), .nullable = true,
-                .id = ++plan->last_id, .has_run_type = true,
+                tv_arena_printf(plan->arena, "%s", inputs[i]->schema->fields[c].name),
+                .nullable = true,
+                .id = ++plan->last_id,
+                .has_run_type = true,
+                .text.list = inputs[i]->schema->fields[c].text.list ? tv_list_of_nulls : NULL,
                 .run_type = tv_field_shown(&inputs[i]->schema->fields[c]).type.id};
             TV_NEED(tv_schema_add(schema, &field)->name, err);
         }

@@ -159,6 +159,16 @@ struct tv_longer_spec {
 };
 extern const struct tv_node_class tv_longer_node;
 
+/* Its one key is the list. Where a verb's list has no type before the run, its columns depend on the rows. */
+struct tv_unnest_spec {
+    const char *column; /* COLS, or NULL if the key is given */
+    const char *name;   /* of the items, which then follow all columns of the input; or NULL */
+    bool keeps_empty;
+    bool keeps_structs;
+    const struct tv_schema *made; /* once bound: the columns of the items */
+};
+extern const struct tv_node_class tv_unnest_node;
+
 /* Every other column is an id, and the ids lead the result. Its columns depend on the rows. */
 struct tv_wider_spec {
     const char *names_from; /* COLS */

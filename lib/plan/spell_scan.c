@@ -22,6 +22,7 @@ static void add_layout_options(struct tv_speller *speller, const struct tv_read_
     tv_shell_option(speller->out, "--quote", options->quote);
     tv_shell_option(speller->out, "--escape", options->escape);
     tv_shell_option(speller->out, "--names", options->names);
+    tv_shell_option(speller->out, "--records", options->records);
     tv_shell_option(speller->out, "--sheet", options->sheet);
     tv_shell_option(speller->out, "--range", options->range);
     tv_shell_option(speller->out, "--decimal", options->decimal_mark);

@@ -84,6 +84,8 @@ struct tv_sql_pending {
     const char *form;                /* or else of a window over a frame, unless it is an aggregate */
     bool orders_itself;              /* it takes the keys of its order, and needs no sort */
     const struct tv_expr *regrouped; /* what stands for it once the rows are groups */
+    const char *items_name;          /* of an unnest that is a whole column of the result, or NULL */
+    size_t item_column;              /* which of its columns */
     bool provided;
 };
 
@@ -112,6 +114,7 @@ struct tv_sql_block {
     const char *bars_aggregates;        /* the place that may hold none, or NULL */
     const char *bars_windows;
     bool has_aggregate;
+    const struct tv_sql_expr *unnest; /* the call in its select list, or NULL */
     struct {
         size_t count;
         struct tv_sql_pending **at;
@@ -277,6 +280,9 @@ TV_MUST_CHECK tv_status tv_sql_check_result(const struct tv_sql_block *block,
 /* Keeps a copy, with a new column that is named after `name`. */
 TV_MUST_CHECK tv_status tv_sql_postpone(struct tv_sql_block *block, struct tv_sql_pending pending,
                                         const char *name, const struct tv_expr **column);
+/* The same for a column whose type is known. */
+TV_MUST_CHECK tv_status tv_sql_postpone_typed(struct tv_sql_block *block, struct tv_sql_pending pending,
+                                              const struct tv_field *field, const struct tv_expr **column);
 /* NULL for any other tree. */
 struct tv_sql_pending *tv_sql_pending_of(const struct tv_sql_block *block, const struct tv_expr *tree);
 /* Adds the pending columns that the tree reads. */
@@ -303,6 +309,18 @@ bool tv_sql_needs_rows(const struct tv_sql_block *block, const struct tv_expr *t
 /* Provides the other subqueries that it reads as tables of one row, for the caller to join. */
 TV_MUST_CHECK tv_status tv_sql_list_scalars(struct tv_sql_block *block, const struct tv_expr *tree,
                                             struct tv_nodes *tables);
+
+/* lists.c */
+
+TV_MUST_CHECK tv_status tv_sql_bind_unnest(struct tv_sql *sql, const struct tv_sql_from *from,
+                                           const struct tv_node **out);
+bool tv_sql_is_unnest(const struct tv_sql_expr *syntax);
+/* Appends a pending column for the items. With a `name`, structs give one for each member. */
+TV_MUST_CHECK tv_status tv_sql_translate_unnest(struct tv_sql_block *block, const struct tv_sql_expr *call,
+                                                const char *name, struct tv_exprs *out);
+/* Needs its input provided. Also provides the other columns of that call. */
+TV_MUST_CHECK tv_status tv_sql_provide_unnest(struct tv_sql_block *block, const struct tv_sql_pending *first,
+                                              const struct tv_node **node);
 
 /* window.c */
 

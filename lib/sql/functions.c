@@ -90,7 +90,19 @@ static const struct meaning scalars[] = {
     {"printf", 2, "format(b, a)"},
     {"regexp_escape", 1, "str_escape(a)"},
 
-    {"length,len,char_length,character_length", 1, "str_length(a)"},
+    {"length,len", 1, "length_sql(a)"},
+    {"char_length,character_length", 1, "str_length(a)"},
+    {"array_length", 1, "list_length(a)"},
+    {"list_extract,list_element,array_extract", 2, "list_get(a, b)"},
+    {"list_has,array_contains,array_has", 2, "list_contains(a, b)"},
+    {"list_indexof,array_position", 2, "list_position(a, b)"},
+    {"list_avg", 1, "list_mean(a)"},
+    {"array_to_string", 2, "list_join(a, b)"},
+    {"array_slice", 3, "list_slice(a, b, c)"},
+    {"list_cat,array_concat,array_cat", 2, "list_concat(a, b)"},
+    {"flatten", 1, "list_flatten(a)"},
+    {"string_split,str_split,string_to_array,split", 2, "str_split(a, " LITERALLY("b") ")"},
+    {"regexp_split_to_array,string_split_regex", 2, "str_split(a, " RE2_B ")"},
     {"upper,ucase", 1, "upper_sql(a)"},
     {"lower,lcase", 1, "lower_sql(a)"},
     {"concat", FOLDS, "str_c(coalesce(str_sql(a), ''), coalesce(str_sql(b), ''))"},
@@ -200,6 +212,7 @@ static const struct meaning aggregates[] = {
     {"any_value", 1, "first(a)"},
     {"first,arbitrary", 1, "if_else(first(is_null(a)), null, first(a))"},
     {"last", 1, "if_else(last(is_null(a)), null, last(a))"},
+    {"list,array_agg", 1, "list_flatten(list(list_of(a)))"}, /* it keeps nulls */
     {"string_agg,group_concat,listagg", 1, "str_flatten(str_sql(a), ',')"},
     {"string_agg,group_concat,listagg", 2, "str_flatten(str_sql(a), b)"},
 };

@@ -68,6 +68,21 @@ static tv_status expand_star(struct listing *list, const struct tv_sql_item *ite
     return tv_sql_point(sql, star->at);
 }
 
+/* Items that are structs give a column for each member. */
+static tv_status expand_unnest(struct listing *list, const struct tv_sql_item *item)
+{
+    struct tv_sql_block *const block = list->block;
+    const char *const name = item->alias ? item->alias : item->text;
+    struct tv_exprs columns = {0};
+    TV_TRY(tv_sql_translate_unnest(block, item->expr, name, &columns));
+    for (size_t i = 0; i < columns.count; i++)
+        TV_TRY(add_output(list, columns.at[i]->text, columns.at[i]));
+    if (item->alias && strcmp(columns.at[0]->text, name) == 0)
+        TV_NEED(TV_PUSH(block->sql->arena, block->aliases, (struct tv_sql_alias){item, columns.at[0], 1}),
+                block->sql->err);
+    return TV_OK;
+}
+
 static tv_status translate_item(struct listing *list, const struct tv_sql_item *item)
 {
     struct tv_sql_block *const block = list->block;
@@ -75,6 +90,7 @@ static tv_status translate_item(struct listing *list, const struct tv_sql_item *
     const size_t n_before = sql->n_translated;
     const struct tv_expr *value = NULL;
     const struct tv_sql_column *column = NULL;
+    if (tv_sql_is_unnest(item->expr)) return expand_unnest(list, item);
     TV_TRY(tv_sql_translate(block, item->expr, &value));
     TV_TRY(tv_sql_check_result(block, item->expr, value));
     if (item->alias) {

@@ -390,6 +390,7 @@ tv_status tv_sql_lift(const struct tv_sql_domain *domain, const struct tv_node *
     case TV_SHAPE_JOIN:
         return lift_join(domain, node, out);
     case TV_SHAPE_PROJECTION:
+    case TV_SHAPE_ITEMS:
     case TV_SHAPE_SORT:
         return lift_step(domain, node, out);
     case TV_SHAPE_WINDOW:

@@ -193,6 +193,24 @@ static tv_status parse_word(struct tv_sql_parser *p, const struct tv_sql_expr **
     return tv_sql_sees_name(p) ? tv_sql_parse_column(p, out) : tv_sql_fail_expected(p, "a value");
 }
 
+static tv_status parse_list(struct tv_sql_parser *p, const struct tv_sql_expr **out)
+{
+    struct tv_sql_expr list = {.kind = TV_SQL_CALL, .at = p->next++->start, .name = "list_of"};
+    if (!tv_sql_sees(p, "]")) TV_TRY(tv_sql_parse_exprs(p, &list.args));
+    TV_TRY(tv_sql_expect(p, "]"));
+    return tv_sql_keep(p, list, out);
+}
+
+/* What follows the bracket in list[i]. */
+static tv_status parse_subscript(struct tv_sql_parser *p, const struct tv_sql_expr **expr)
+{
+    struct tv_sql_expr item;
+    TV_TRY(begin(p, TV_SQL_CALL, "list_get", *expr, &item));
+    TV_TRY(tv_sql_parse_exprs(p, &item.args));
+    TV_TRY(tv_sql_expect(p, "]"));
+    return tv_sql_keep(p, item, expr);
+}
+
 static tv_status parse_atom(struct tv_sql_parser *p, const struct tv_sql_expr **out)
 {
     const struct tv_token *const token = p->next;
@@ -211,6 +229,7 @@ static tv_status parse_atom(struct tv_sql_parser *p, const struct tv_sql_expr **
     default:
         if (tv_sql_takes(p, "*"))
             return tv_sql_keep(p, (struct tv_sql_expr){.kind = TV_SQL_STAR, .at = token->start}, out);
+        if (tv_sql_sees(p, "[")) return parse_list(p, out);
         return tv_sql_sees(p, "(") ? parse_parenthesised(p, out) : tv_sql_fail_expected(p, "a value");
     }
 }
@@ -224,6 +243,8 @@ static tv_status parse_prefixed(struct tv_sql_parser *p, const struct tv_sql_exp
         return wrap(p, TV_SQL_OPERATOR, is_not ? "!" : "neg", out);
     }
     TV_TRY(parse_atom(p, out));
+    while (tv_sql_takes(p, "["))
+        TV_TRY(parse_subscript(p, out));
     while (tv_sql_takes(p, "::"))
         TV_TRY(tv_sql_parse_type(p, false, out));
     return TV_OK;

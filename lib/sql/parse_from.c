@@ -27,6 +27,12 @@ static tv_status parse_table_function(struct tv_sql_parser *p, struct tv_sql_fro
         TV_TRY(tv_sql_parse_exprs(p, &table->bounds));
         return tv_sql_expect(p, ")");
     }
+    if (tv_sql_takes(p, "UNNEST (")) {
+        table->kind = TV_SQL_UNNEST;
+        table->name = "unnest";
+        TV_TRY(tv_sql_parse_exprs(p, &table->bounds));
+        return tv_sql_expect(p, ")");
+    }
     for (size_t i = 0; i < TV_COUNT(readers); i++) {
         if (!tv_sql_takes(p, readers[i])) continue;
         TV_TRY(parse_file(p, table));

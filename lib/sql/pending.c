@@ -4,9 +4,14 @@
 tv_status tv_sql_postpone(struct tv_sql_block *block, struct tv_sql_pending pending, const char *name,
                           const struct tv_expr **column)
 {
+    return tv_sql_postpone_typed(block, pending, &(struct tv_field){name, .nullable = true}, column);
+}
+
+tv_status tv_sql_postpone_typed(struct tv_sql_block *block, struct tv_sql_pending pending,
+                                const struct tv_field *field, const struct tv_expr **column)
+{
     struct tv_arena *const arena = block->sql->arena;
-    *column = pending.column =
-        tv_expr_column(arena, tv_plan_column(block->sql->plan, (struct tv_field){name, .nullable = true}));
+    *column = pending.column = tv_expr_column(arena, tv_plan_column(block->sql->plan, *field));
     struct tv_sql_pending *const copy = tv_arena_copy(arena, &pending, 1, sizeof pending);
     TV_NEED(*column && copy && TV_PUSH(arena, block->pending, copy), block->sql->err);
     return TV_OK;
@@ -34,6 +39,7 @@ tv_status tv_sql_provide(struct tv_sql_block *block, const struct tv_expr *tree,
     if (pending->provided) return TV_OK;
     TV_TRY(provide_each(block, pending->inputs.at, pending->inputs.count, node));
     if (pending->syntax->over) return tv_sql_provide_window(block, pending, node);
+    if (tv_sql_is_unnest(pending->syntax)) return tv_sql_provide_unnest(block, pending, node);
     pending->provided = true;
     return tv_sql_provide_subquery(block->sql, pending, node);
 }

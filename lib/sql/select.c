@@ -268,7 +268,7 @@ static tv_status finish(struct selection *s, struct tv_sql_table *table)
     if (is_sliced(s->query))
         TV_TRY(tv_sql_slice(sql, (struct tv_slice_spec){s->query->offset, s->query->limit},
                             (struct tv_terms){0}, &table->node));
-    table->is_one_row &= !is_sliced(s->query) && !s->qualify;
+    table->is_one_row &= !is_sliced(s->query) && !s->qualify && !s->block.unnest;
     table->at_most_one_row = s->query->limit <= 1;
     struct tv_terms columns = {0};
     for (size_t i = 0; i < s->columns.count; i++)

@@ -8,6 +8,7 @@ enum tv_sql_shape tv_sql_shape_of(const struct tv_node *node)
         [TV_SHAPE_FILTER] = &tv_filter_node,
         [TV_SHAPE_PRODUCT] = &tv_multi_join_node,
         [TV_SHAPE_JOIN] = &tv_join_node,
+        [TV_SHAPE_ITEMS] = &tv_unnest_node,
         [TV_SHAPE_WINDOW] = &tv_window_node,
         [TV_SHAPE_GROUP] = &tv_group_node,
         [TV_SHAPE_LIMIT] = &tv_slice_node,

@@ -83,7 +83,14 @@ struct tv_sql_expr {
     size_t depth;
 };
 
-enum tv_sql_from_kind { TV_SQL_NAMED, TV_SQL_FILE, TV_SQL_DERIVED, TV_SQL_SERIES, TV_SQL_JOINED };
+enum tv_sql_from_kind {
+    TV_SQL_NAMED,
+    TV_SQL_FILE,
+    TV_SQL_DERIVED,
+    TV_SQL_SERIES,
+    TV_SQL_UNNEST,
+    TV_SQL_JOINED
+};
 
 struct tv_sql_from {
     enum tv_sql_from_kind kind;
@@ -95,7 +102,7 @@ struct tv_sql_from {
     const struct tv_sql_from *with; /* the table of a WITH that it names, or NULL */
     size_t input;                   /* otherwise, which input of the query's node it names */
     bool is_recursive;              /* a table of WITH whose query names it */
-    struct tv_sql_exprs bounds;     /* of a series: the arguments of range or generate_series */
+    struct tv_sql_exprs bounds;     /* the arguments of range, generate_series or unnest */
 
     enum tv_join_kind join;
     bool is_natural;

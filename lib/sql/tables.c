@@ -66,6 +66,10 @@ static tv_status use_with(struct tv_sql *sql, const struct tv_sql_from *from, co
 tv_status tv_sql_bind_table(struct tv_sql *sql, const struct tv_sql_from *from, const struct tv_node **out)
 {
     if (from->is_recursive) return tv_sql_bind_recursion(sql, from, out);
+    if (from->kind == TV_SQL_UNNEST) {
+        TV_TRY(tv_sql_check_names(sql, from, 1));
+        return tv_sql_bind_unnest(sql, from, out);
+    }
     if (from->kind == TV_SQL_DERIVED) {
         struct tv_sql_table table;
         TV_TRY(tv_sql_bind_query(sql, from->query, &table));

@@ -58,7 +58,6 @@ static const struct refusal {
     {"WITH CUBE", NULL},
     {"WITH ROLLUP", NULL},
     {"WITH TIES", "write QUALIFY rank() OVER (ORDER BY ...) <= n"},
-    {"[", NULL},
     {"~", USE_REGEXP},
     {"&", NULL},
     {"|", NULL},

@@ -156,6 +156,15 @@ static tv_status translate_call(struct tv_sql_block *block, const struct tv_sql_
     return tv_sql_apply(block->sql, call, args.at, out);
 }
 
+static tv_status translate_unnest(struct tv_sql_block *block, const struct tv_sql_expr *call,
+                                  const struct tv_expr **out)
+{
+    struct tv_exprs columns = {0};
+    TV_TRY(tv_sql_translate_unnest(block, call, NULL, &columns));
+    *out = columns.at[0];
+    return TV_OK;
+}
+
 static tv_status translate(struct tv_sql_block *block, const struct tv_sql_expr *syntax,
                            const struct tv_expr **out)
 {
@@ -169,6 +178,7 @@ static tv_status translate(struct tv_sql_block *block, const struct tv_sql_expr 
         if (syntax->args.at[0]->kind == TV_SQL_ROW) return tv_sql_compare_rows(block, syntax, out);
         return translate_operator(block, syntax, out);
     case TV_SQL_CALL:
+        if (tv_sql_is_unnest(syntax)) return translate_unnest(block, syntax, out);
         if (tv_sql_is_grouping(syntax)) return tv_sql_translate_grouping(block, syntax, out);
         TV_TRY(tv_sql_translate_outer_call(block, syntax, out));
         return *out ? TV_OK : translate_call(block, syntax, out);

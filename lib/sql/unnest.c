@@ -103,7 +103,8 @@ static tv_status join_inner(struct tv_sql *sql, struct tv_terms params, const st
     if (shape == TV_SHAPE_ONE_ROW) return TV_OK;
     const bool depends = tv_sql_plan_depends(right, params);
     /* These steps can as well come after the join, where the parameters are at hand. */
-    if (depends && (shape == TV_SHAPE_PROJECTION || (shape == TV_SHAPE_FILTER && is_single(right)))) {
+    if (depends && (shape == TV_SHAPE_PROJECTION || shape == TV_SHAPE_ITEMS ||
+                    (shape == TV_SHAPE_FILTER && is_single(right)))) {
         const struct tv_schema *const passed = (*left)->schema;
         struct tv_node step = *right;
         TV_TRY(join_inner(sql, params, right->inputs[0], left));

@@ -36,6 +36,7 @@ enum tv_sql_shape {
     TV_SHAPE_PRODUCT,
     TV_SHAPE_JOIN,
     TV_SHAPE_PROJECTION,
+    TV_SHAPE_ITEMS, /* a row for each item of a list */
     TV_SHAPE_SORT,
     TV_SHAPE_WINDOW,
     TV_SHAPE_GROUP,

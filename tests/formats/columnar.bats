@@ -126,8 +126,13 @@ many_rows() {
 @test "a column that cannot be read is an error only if it is needed" {
     for file in "$FILES"/awkward.*; do
         tv-select id,last -i "$file" --to csv | gives id,last 1,y 2,z
-        fails 2 'column "tags" has type list.*\[unsupported\].*--columns' "tv-write -i '$file'"
-        fails 2 'row 2, column "blob": the value is binary' "tv-select blob -i '$file' -o t.csv"
+        tv-select tags,blob -i "$file" --to ndjson | gives '{"tags":["a"],"blob":"ok"}' '{"tags":[],"blob":"\\xFF"}'
+    done
+    for file in "$FILES"/unreadable.*; do
+        tv-select id -i "$file" --to csv | gives id 1 2
+        fails 2 'column "span" has type interval.*\[unsupported\].*--columns' "tv-write -i '$file'"
+        fails 2 'column "spans" has type list of interval' "tv-select spans -i '$file' -o t.csv"
+        fails 2 'row 2, column "days": the value lies outside the years' "tv-select days -i '$file' -o t.csv"
     done
 }
 

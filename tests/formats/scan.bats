@@ -44,8 +44,8 @@ profile() {
 }
 
 @test "a value that does not fit is an error only in a row that is kept" {
-    tv-sql "select blob from '$FILES/awkward.parquet' where last like '%y%' and blob <> ''" --to csv | gives blob ok
-    fails 2 'row 2, column "blob"' "tv-sql \"select blob from '$FILES/awkward.parquet' where id % 2 = 0\" -o out.csv"
+    tv-sql "select day from '$FILES/unreadable.parquet' where last like '%y%' and year(day) > 0" --to csv | gives day 2024-01-31
+    fails 2 'row 2, column "day"' "tv-sql \"select day from '$FILES/unreadable.parquet' where id % 2 = 0\" -o out.csv"
 }
 
 @test "page indexes and Bloom filters rule rows out" {

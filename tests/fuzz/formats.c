@@ -88,7 +88,16 @@ void fuzz_csv(struct tv_arena *arena, char *input, size_t size)
 
 void fuzz_json(struct tv_arena *arena, char *input, size_t size)
 {
-    (void)arena;
+    static const char *const steps[] = {"",
+                                        "--records e",
+                                        "| tv-unnest --keep-empty e",
+                                        "--infer 1 | tv-unnest e",
+                                        "--type e=str | tv-mutate 'e=list_distinct(e)'",
+                                        "| tv-sort e",
+                                        "| tv-mutate 'e=list_concat(list_sort(e), e)'"};
     save_input(input, size);
-    run_both_ways(plan_of_pipeline, "tv-read --from json " INPUT_FILE, false);
+    run_both_ways(
+        plan_of_pipeline,
+        tv_arena_printf(arena, "tv-read --from json " INPUT_FILE " %s", steps[size % TV_COUNT(steps)]),
+        false);
 }

@@ -170,7 +170,8 @@ def check_damage():
         except ValueError:
             assert done.returncode == 2 and re.search(f"line ({row + 1}|{row + 2}):", done.stderr), damaged
         else:
-            same(json.loads(done.stdout), [{"b.c": dict(flatten(record)).get("b.c")} for record in records])
+            given = [dict(flatten(row)).get("b.c") for row in json.loads(done.stdout)]
+            same(given, [dict(flatten(record)).get("b.c") for record in records])
 
 
 if __name__ == "__main__":

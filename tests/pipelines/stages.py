@@ -46,7 +46,7 @@ class Pipeline:
     def column(self, *kinds):
         """A column of one of these kinds, or else a constant."""
         names = [name for name, kind in self.schema.items() if kind in kinds]
-        constants = {"str": "'a'", "date": "date('2024-02-02')", "bool": "true"}
+        constants = {"str": "'a'", "date": "date('2024-02-02')", "bool": "true", "list": "list_of(1, 2)"}
         return quoted(self.rng.choice(names)) if names else constants.get(kinds[0], "3")
 
     def value(self, across_rows):
@@ -66,6 +66,8 @@ class Pipeline:
             (f"coalesce({x}, 0)", "float"), (f"str_to_upper({s})", "str"), (f"month({d})", "int"),
             (f"try_int({s})", "int"), (f"if_else({x} > 1, {s}, 'no')", "str"), (f"{x} < {y}", "bool"),
             (quoted(name), self.schema[name]), ("1", "int"), (f"cut({x}, 0, 2, 5)", "factor"),
+            (f"list_of({x}, {y})", "list"), (f"list_length({self.column('list')})", "int"),
+            (f"list_distinct({self.column('list')})", "list"), (f"list_sum({self.column('list')})", "float"),
             (f"row_mean({x}, {y})", "float"), (f"natural({s})", "str"), (f"recode({s}, 'a', 'z')", "str")])
 
     def condition(self, across_rows, depth=0):
@@ -83,7 +85,8 @@ class Pipeline:
             f"{x} {compare} {self.rng.randint(0, 4)}", f"{x} {compare} {self.column(*NUMBERS)}",
             f"{s} {compare} 'ba'", f"!is_null({name})", f"is_null({name}) || {x} > 0", f"{x} + 1 > 2",
             f"{x} not in (1, 2)", f"{self.column('date')} {compare} '2024-02-02'", self.column("bool"),
-            f"!str_detect({s}, '^a')", f"between({x}, 0, 5)", f"{x} != @limit"])
+            f"!str_detect({s}, '^a')", f"between({x}, 0, 5)", f"{x} != @limit",
+            f"list_contains({self.column('list')}, 2)"])
 
     def aggregate(self):
         x, y, s = self.column(*NUMBERS), self.column(*NUMBERS), self.column("str")
@@ -96,7 +99,7 @@ class Pipeline:
             (f"str_flatten({s}, '/')", "str"), (f"max({x}) - min({y})", "float"), (f"count({s})", "int"),
             (f"any({x} > 2)", "bool"), (f"sum({x} > mean({x}))", "int"), (f"quantile({x}, 0.3)", "float"),
             (f"weighted_mean({x}, {y})", "float"), (f"arg_max({s}, {x})", "str"), (f"mode({x})", "float"),
-            (f"n_distinct({x}, {s})", "int"), (f"last({s}, row_order({x}))", "str")])
+            (f"list({x})", "list"), (f"n_distinct({x}, {s})", "int"), (f"last({s}, row_order({x}))", "str")])
 
     def filter(self):
         if self.chance(0.08):
@@ -247,6 +250,14 @@ class Pipeline:
         numbers = [quoted(name) for name, kind in self.schema.items() if kind in NUMBERS]
         return [self.cols(2)] + [f"--fill={name}=0" for name in numbers[:1]]
 
+    def unnest(self):
+        names = [name for name, kind in self.schema.items() if kind == "list"]
+        if not names:
+            return None
+        self.schema[names[0]] = "float"
+        self.n_rows *= 2
+        return self.rng.choice([[], ["--keep-empty"]]) + [quoted(names[0])]
+
     def separate(self):
         name, pieces = self.some(1)[0], [self.fresh(), self.fresh()]
         del self.schema[name]
@@ -304,6 +315,8 @@ class Pipeline:
             # Rules act on a filter or a head and the step before it, so those pairs are made common.
             follows = verb not in (None, "filter") and self.chance(0.35)
             verb = self.rng.choice(["filter", "filter", "head"] if follows else verbs)
+            if "list" in self.schema.values() and self.chance(0.3):
+                verb = "unnest"
             words = getattr(self, verb)()
             if words is not None:
                 texts = [word if isinstance(word, Side) else shlex.quote(word) for word in words]

@@ -139,7 +139,7 @@ months from day 31|'2024-01-31|from range(date '2024-01-31', date '2025-01-01', 
 ORDER BY or LIMIT|r(n)|with recursive r(n) as (select 1 union select n from r limit 1) from r
 items of a list|any|select 1 = any ([1, 2])
 range|id|select * from t, range(id)
-table function|unnest|select * from unnest([1])
+table function|glob|select * from glob('*')
 option of a reader|, header|select * from read_csv('t.csv', header = true)
 row of several values|(id, age)|select (id, age) from t
 blob|blob|select cast(id as blob) from t

@@ -1,6 +1,7 @@
 /* The reports on a table as a whole: its history, and its schema. */
 #include "audit/report/origins.h"
 #include "audit/report/reports.h"
+#include "column/shape.h"
 #include "column/text_facts.h"
 #include "exec/visit.h"
 #include "render/terminal/grid.h"
@@ -61,6 +62,7 @@ static void spell_detail(struct tv_bytes *text, const struct tv_field *field)
     const struct tv_field shown = tv_field_shown(field);
     const struct tv_type *const type = &shown.type;
     const struct tv_spelling *const spelling = &field->spelling;
+    if (tv_field_list(field)) tv_shape_print(text, tv_field_list(field) + 1);
     if (type->id == TV_STR) return;
     if (type->id == TV_DEC && spelling->kept && spelling->min_decimals < type->scale)
         tv_bytes_printf(text, "%d-%d", spelling->min_decimals, type->scale);
@@ -119,11 +121,10 @@ static tv_status add_column(struct tv_report *report, const struct tv_field *fie
     if (field->origin) tv_bytes_printf(&detail, "from %s", field->origin);
     if (field->nullable) tv_bytes_printf(&detail, "%smay be null", field->origin ? "; " : "");
     TV_NEED(!detail.failed, err);
-    const struct tv_value row[N_SUMMARY_COLUMNS] = {
-        [PART] = tv_value_text("column"),
-        [NAME] = tv_value_text(field->name),
-        [TYPE] = tv_value_text(tv_type_name(tv_field_shown(field).type.id)),
-        [DETAIL] = value_of(&detail)};
+    const struct tv_value row[N_SUMMARY_COLUMNS] = {[PART] = tv_value_text("column"),
+                                                    [NAME] = tv_value_text(field->name),
+                                                    [TYPE] = tv_value_text(tv_field_type_name(field)),
+                                                    [DETAIL] = value_of(&detail)};
     return tv_report_add(report, row, err);
 }
 
@@ -179,9 +180,9 @@ static tv_status build_schema(const struct tv_node *node, const struct tv_build 
         detail.size = 0;
         spell_detail(&detail, field);
         TV_NEED(!detail.failed, err);
-        const struct tv_value row[] = {
-            tv_value_text(field->name), tv_value_text(tv_type_name(tv_field_shown(field).type.id)),
-            tv_value_bool(field->nullable), tv_value_text(field->origin), value_of(&detail)};
+        const struct tv_value row[] = {tv_value_text(field->name), tv_value_text(tv_field_type_name(field)),
+                                       tv_value_bool(field->nullable), tv_value_text(field->origin),
+                                       value_of(&detail)};
         TV_TRY(tv_report_add(&report, row, err));
     }
     return tv_report_flow(&report, build->exec, out, err);

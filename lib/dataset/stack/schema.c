@@ -1,4 +1,5 @@
 /* The names and types in which the members' columns meet. */
+#include "column/shape.h"
 #include "column/unify.h"
 #include "dataset/stack/members.h"
 
@@ -22,6 +23,7 @@ static tv_status add_type(const struct tv_stack *stack, const struct tv_field *o
         field->name = name;
         return TV_OK;
     }
+    TV_NEED(tv_field_cover_list(stack->arena, field, own), err);
     if (tv_field_stack(field, own)) return TV_OK;
     /* As text, the values of all files can then be read as the declared type. */
     if (stack->declarations[position].given) {

@@ -1,3 +1,4 @@
+#include "column/shape.h"
 #include "column/unify.h"
 #include "exec/pivot/pivot.h"
 #include "format/text/values.h"
@@ -90,8 +91,8 @@ static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, 
     return TV_OK;
 }
 
-static tv_status unify(const struct tv_field *fields, struct tv_columns sources, struct tv_field *out,
-                       struct tv_error *err)
+static tv_status unify(struct tv_arena *arena, const struct tv_field *fields, struct tv_columns sources,
+                       struct tv_field *out, struct tv_error *err)
 {
     const struct tv_field *typed = NULL;
     for (size_t i = 0; i < sources.count; i++) {
@@ -100,6 +101,7 @@ static tv_status unify(const struct tv_field *fields, struct tv_columns sources,
         const struct tv_field *const field = &fields[sources.at[i]];
         if (!typed) out->origin = field->origin;
         if (!typed || typed->type.id == TV_NULL) typed = field;
+        TV_NEED(tv_field_cover_list(arena, out, field), err);
         if (tv_field_stack(out, field)) continue;
         tv_fail(err, TV_ERR_TYPE_MISMATCH, "%s is %s and %s is %s, so they cannot share a column",
                 tv_quote_text(typed->name).text, tv_type_name(typed->type.id),
@@ -173,7 +175,7 @@ tv_status tv_flow_longer(const struct tv_exec *exec, struct tv_flow **flow, size
     TV_TRY(add_names(exec, request, &longer->names, schema, err));
     for (const size_t *sources = request->sources; sources < request->sources + n_cells; sources += n_rows) {
         struct tv_field *const value = tv_schema_add(schema, &(struct tv_field){.name = ""});
-        TV_TRY(unify(wide->fields + n_kept, (struct tv_columns){n_rows, sources}, value, err));
+        TV_TRY(unify(exec->arena, wide->fields + n_kept, (struct tv_columns){n_rows, sources}, value, err));
         for (size_t i = 0; i < n_rows; i++) {
             picked[widened->n_fields] = sources[i] == TV_NO_COLUMN ? TV_NO_COLUMN : n_kept + sources[i];
             tv_schema_add(widened, value);

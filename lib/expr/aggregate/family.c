@@ -53,6 +53,8 @@ static const struct tv_function functions[] = {
      &tv_extreme_kind, TV_ALL},
     {"str_flatten", "x, sep, order", "the values as one text, in row order, with sep between them",
      TV_AGGREGATE, 1, 3, TV_CAN_FAIL | TV_TAKES_ORDER, &tv_flatten_kind, 0},
+    {"list", "x, order", "the values as a list, in row order", TV_AGGREGATE, 1, 2,
+     TV_CAN_FAIL | TV_TAKES_ORDER | TV_NO_SHARDS, &tv_list_kind, 0},
 };
 
 const struct tv_family tv_aggregate_family = {"Aggregate", TV_COUNT(functions), functions};

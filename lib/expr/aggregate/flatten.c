@@ -1,7 +1,10 @@
-/* str_flatten. A record is a row's position, highest byte first so that it sorts, and then its text. */
+/* str_flatten and list. A record is a row's position, highest byte first so that it sorts, and then its text.
+ */
 #include "expr/aggregate/flatten.h"
+#include "column/shape.h"
 #include "expr/frame/reducer.h"
 #include "expr/scalar/text.h"
+#include "format/json/writer.h"
 
 tv_status tv_flatten_too_long(const struct tv_flatten *flatten, size_t row, struct tv_error *err)
 {
@@ -16,6 +19,7 @@ static tv_status update(void *state, const struct tv_aggregate_rows *rows, struc
     const struct tv_flatten *const flatten = (const struct tv_flatten *)held->holistic;
     const struct tv_vector *const input = rows->inputs[0];
     if (input->storage == TV_STORE_NONE) return TV_OK;
+    TV_AUTO_BYTES struct tv_bytes scratch = {0};
     for (size_t i = 0; i < rows->n_rows; i++) {
         union tv_cell cell;
         if (!tv_vector_get(input, i, &cell)) continue;
@@ -24,7 +28,10 @@ static tv_status update(void *state, const struct tv_aggregate_rows *rows, struc
         uint32_t n_bytes = 0;
         tv_bytes_add(&held->log, &n_bytes, sizeof n_bytes);
         tv_bytes_add(&held->log, &position, sizeof position);
-        tv_print_within_text(&held->log, &flatten->input, &cell);
+        if (flatten->is_list)
+            tv_json_add_value(&held->log, &flatten->input, &cell, &scratch);
+        else
+            tv_print_within_text(&held->log, &flatten->input, &cell);
         TV_NEED(!held->log.failed, err);
         n_bytes = (uint32_t)(held->log.size - start - sizeof n_bytes);
         memcpy(held->log.data + start, &n_bytes, sizeof n_bytes);
@@ -77,13 +84,18 @@ static tv_status join_group(const struct tv_holistic_state *held, uint32_t group
     uint64_t n_bytes;
     TV_TRY(measure(tv_holistic_open(held, group, &scratch->piece), tv_str_size(&flatten->separator), &n_bytes,
                    err));
+    if (flatten->is_list) n_bytes += strlen("[]");
     if (n_bytes > TV_STR_MAX_BYTES) return tv_flatten_too_long(flatten, row, err);
     char small[sizeof(tv_str)] = {0};
     char *const text = n_bytes <= TV_STR_INLINE_BYTES ? small : tv_arena_bytes(&results->heap, n_bytes);
     TV_NEED(text, err);
-    struct joiner joiner = {.separator = &flatten->separator, .end = text};
+    struct joiner joiner = {.separator = &flatten->separator, .end = text + flatten->is_list};
     const struct tv_holistic_visit visit = {TV_HOLISTIC_BY_WORD, join_records, &joiner, .scratch = scratch};
     TV_TRY(tv_holistic_visit_sorted(held, group, &visit, err));
+    if (flatten->is_list) {
+        *text = '[';
+        *joiner.end = ']';
+    }
     results->str[row] = tv_str_view_padded(text, n_bytes);
     return TV_OK;
 }
@@ -93,9 +105,10 @@ static tv_status final(void *state, const uint32_t *groups, size_t n_groups, str
 {
     const struct tv_holistic_state *const held = state;
     __attribute__((cleanup(tv_holistic_scratch_release))) struct tv_holistic_scratch scratch = {0};
-    TV_AUTO_VECTOR struct tv_vector *results = tv_vector_new(TV_STORE_STR, n_groups);
+    TV_AUTO_VECTOR struct tv_vector *results =
+        tv_vector_new(tv_type_storage(&held->holistic->base.result.type), n_groups);
     TV_NEED(results, err);
-    for (size_t i = 0; i < n_groups; i++) {
+    for (size_t i = 0; results->storage != TV_STORE_NONE && i < n_groups; i++) {
         if (held->groups[groups[i]].n_bytes == 0)
             TV_NEED(tv_vector_set_null(results, i), err);
         else
@@ -115,6 +128,22 @@ static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *agg
     return tv_holistic_init(call, &flatten->holistic, 0, err);
 }
 
+static tv_status bind_list(const struct tv_group_call *call, struct tv_aggregate *aggregate,
+                           struct tv_error *err)
+{
+    struct tv_flatten *const flatten = (struct tv_flatten *)aggregate;
+    const struct tv_field *const input = tv_group_call_field(call, 0);
+    const struct tv_shape value = tv_shape_of_value(input), *const list = tv_field_list(input);
+    struct tv_field lists;
+    TV_TRY(tv_field_list_of(call->arena, list ? list : &value, &lists, err));
+    flatten->input = list || input->type.id == TV_FACTOR ? *input : value.field;
+    flatten->separator = tv_str_view(",", 1);
+    flatten->is_list = aggregate->ordered = true;
+    aggregate->result = tv_group_call_result(call, input->type.id == TV_NULL ? input->type : lists.type);
+    if (input->type.id != TV_NULL) aggregate->result.text = lists.text;
+    return tv_holistic_init(call, &flatten->holistic, 0, err);
+}
+
 static const struct tv_aggregate_class class = {
     .create = tv_holistic_create,
     .destroy = tv_holistic_destroy,
@@ -128,3 +157,4 @@ static const struct tv_aggregate_class class = {
 
 const struct tv_aggregate_kind tv_flatten_kind = {&class, 1, sizeof(struct tv_flatten), bind,
                                                   .reducer = &tv_flatten_reducer};
+const struct tv_aggregate_kind tv_list_kind = {&class, 1, sizeof(struct tv_flatten), .bind = bind_list};

@@ -13,7 +13,7 @@ enum tv_quantile { TV_MEDIAN, TV_QUANTILE, TV_IQR, TV_QUANTILE_CONT, TV_QUANTILE
 
 extern const struct tv_aggregate_kind tv_count_rows_kind, tv_count_values_kind, tv_moments_kind,
     tv_paired_moments_kind, tv_extreme_kind, tv_end_kind, tv_quantile_kind, tv_distinct_kind, tv_flatten_kind,
-    tv_arg_kind, tv_mode_kind, tv_nth_kind;
+    tv_list_kind, tv_arg_kind, tv_mode_kind, tv_nth_kind;
 
 static inline bool tv_extreme_is_greatest(int extreme)
 {

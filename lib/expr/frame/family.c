@@ -169,6 +169,7 @@ static tv_status bind_aggregate(const struct tv_group_call *call, struct tv_fram
     memcpy(framed->inputs, inner.args, framed->n_inputs * sizeof(struct tv_bound *));
     framed->reducer = kind->reducer;
     framed->variant = function->variant;
+    if (!kind->reducer) return fail_in_frame(inner.expr, "of values", err);
     if (kind->reducer->bind) kind->reducer->bind(framed);
     if (framed->distinct && !(framed->reducer->traits & TV_REDUCER_IGNORES_ORDER))
         return fail_in_frame(inner.expr, "of distinct values", err);

@@ -1,10 +1,12 @@
 /* The functions whose second argument is a pattern. */
+#include "column/shape.h"
 #include "column/text_facts.h"
 #include "expr/grammar.h"
 #include "expr/scalar/form.h"
 #include "expr/scalar/piece.h"
 #include "expr/scalar/search.h"
 #include "expr/scalar/text.h"
+#include "format/json/writer.h"
 #include "value/regex/regex.h"
 #include "value/utf8.h"
 
@@ -20,7 +22,8 @@ enum use {
     EXTRACT_ALL,
     REPLACE,
     REPLACE_ALL,
-    SPLIT
+    SPLIT,
+    SPLIT_ALL
 };
 
 /* What binding has made of a constant pattern. */
@@ -177,6 +180,23 @@ static tv_status split(struct search *search, struct tv_error *err)
     return store_part_or_null(search, piece, err);
 }
 
+static tv_status split_all(struct search *search, struct tv_error *err)
+{
+    struct tv_bytes *const list = search->result;
+    size_t start = 0;
+    for (bool found = true; found && list->size <= TV_STR_MAX_BYTES;) {
+        found = search->text.size > 0 && next_match(search);
+        if (search->by_letters && !found) break;
+        const size_t *const match = search->matcher->offsets;
+        const size_t end = !found ? search->text.size : match[search->by_letters];
+        tv_bytes_add_char(list, list->size == 0 ? '[' : ',');
+        tv_json_add_string(list, search->text.data + start, end - start);
+        if (found) start = match[1];
+    }
+    tv_bytes_add_text(list, list->size == 0 ? "[]" : "]");
+    return tv_store_text(search->call, search->row, list, err);
+}
+
 static tv_status search_row(struct search *search, struct tv_error *err)
 {
     struct tv_vector *const out = search->call->out;
@@ -203,6 +223,8 @@ static tv_status search_row(struct search *search, struct tv_error *err)
         return replace(search, err);
     case SPLIT:
         return split(search, err);
+    case SPLIT_ALL:
+        return split_all(search, err);
     default: {
         const int found = tv_matcher_find(search->matcher, 0);
         out->u8[search->row] = found > 0;
@@ -248,7 +270,8 @@ static enum tv_anchors translate_like(struct tv_bytes *out, struct tv_span like,
 /* As in stringr, an empty pattern counts letters or splits into them. */
 static bool means_letters(const struct tv_bound *call, struct tv_span pattern)
 {
-    return pattern.size == 0 && (call->variant == COUNT || call->variant == SPLIT);
+    return pattern.size == 0 &&
+           (call->variant == COUNT || call->variant == SPLIT || call->variant == SPLIT_ALL);
 }
 
 static tv_status compile(struct tv_arena *arena, const struct tv_bound *call, struct tv_span pattern,
@@ -358,6 +381,10 @@ static tv_status bind_pattern(const struct tv_binder *binder, struct tv_bound *c
     if (call->variant == LIKE && call->n_args > 2 && tv_str_size(&call->args[2]->cell.str) > 1)
         return tv_fail_constant(call, 2, "one ASCII character", err);
     if (call->field.type.id == TV_STR) call->field.text = tv_text_facts_after_edit(&call->args[0]->field);
+    if (call->variant == SPLIT_ALL) {
+        const struct tv_shape piece = tv_shape_of_value(&call->field);
+        TV_TRY(tv_field_list_of(binder->arena, &piece, &call->field, err));
+    }
     if (call->args[1]->kind != TV_BOUND_CONSTANT) return TV_OK;
     struct constant_pattern *const constant = TV_NEW(binder->arena, struct constant_pattern);
     TV_NEED(call->data = constant, err);
@@ -411,6 +438,8 @@ static const struct tv_function functions[] = {
      TV_CAN_FAIL, &locate_class, LOCATE},
     {"str_escape", "x", "the pattern that matches x as plain text", TV_SCALAR, 1, 1, TV_CAN_FAIL,
      &escape_class, 0},
+    {"str_split", "x, pattern", "the list of the pieces of x, split at the matches", TV_SCALAR, 2, 2,
+     TV_CAN_FAIL, &rewrite_class, SPLIT_ALL},
     {"str_split_i", "x, pattern, i",
      "piece i of x, split at the matches; -1 is the last; null if there is none", TV_SCALAR, 3, 3,
      TV_CAN_FAIL, &part_class, SPLIT},

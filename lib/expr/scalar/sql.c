@@ -2,6 +2,7 @@
 #include "expr/scalar/sql.h"
 
 #include "column/print.h"
+#include "column/shape.h"
 #include "column/text_facts.h"
 #include "expr/aggregate/kinds.h"
 #include "expr/scalar/cast.h"
@@ -180,6 +181,12 @@ static tv_status bind_digits(const struct tv_binder *binder, struct tv_bound *ca
     return TV_OK;
 }
 
+static tv_status bind_length(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    return tv_bind_as(binder, call, tv_field_list(&call->args[0]->field) ? "list_length" : "str_length",
+                      call->args, 1, err);
+}
+
 static tv_status bind_epoch(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
 {
     const int64_t scale = call->args[1]->cell.i64;
@@ -198,6 +205,7 @@ static const struct tv_scalar_class epoch_class = {"aI", TV_NULL, .bind = bind_e
 static const struct tv_scalar_class quotient_class = {"n", TV_NULL, .bind = bind_quotient};
 static const struct tv_scalar_class round_class = {"nI", TV_FLOAT, .bind = bind_round,
                                                    .kernel = round_in_binary};
+static const struct tv_scalar_class length_class = {"a", TV_INT, .bind = bind_length};
 static const struct tv_scalar_class digits_class = {"a", TV_STR, .bind = bind_digits,
                                                     .kernel = respell_numbers};
 static const struct tv_scalar_class require_class = {"ab", TV_NULL, .bind = bind_require,
@@ -208,6 +216,8 @@ static const struct tv_scalar_class date_class = {"a", TV_DATE, .bind = bind_dat
 static const struct tv_scalar_class pattern_class = {"s", TV_STR, .kernel = translate_patterns};
 
 static const struct tv_function functions[] = {
+    {"length_sql", "x", "the number of items of a list, or of characters of text", TV_SCALAR, 1, 1, 0,
+     &length_class, 0},
     {"require", "x, condition", "x, or an error in a row where the condition is false", TV_SCALAR, 2, 2,
      TV_CAN_FAIL, &require_class, 0},
     {"at_most_one_row", "n, subquery", "true, or where n is over 1, an error that quotes the subquery",

@@ -8,6 +8,13 @@ size_t tv_arrow_n_buffers(enum tv_type_id id)
     return id == TV_NULL ? 0 : id == TV_STR || id == TV_BYTES ? 3 : 2;
 }
 
+size_t tv_arrow_node_buffers(const struct tv_shape *node)
+{
+    return node->kind == TV_SHAPE_VALUE  ? tv_arrow_n_buffers(node->field.type.id)
+           : node->kind == TV_SHAPE_LIST ? 2
+                                         : 1;
+}
+
 /* The room for the next buffer, valid until another is added; NULL without memory. */
 static void *add_buffer(struct tv_bytes *out, struct tv_arrow_extents *extents, size_t n_bytes)
 {
@@ -81,6 +88,22 @@ tv_status tv_arrow_export(const struct tv_field *field, struct tv_vector **vecto
             : values->storage == TV_STORE_STR ? add_texts(out, extents, values->str, n_rows)
                                               : add_numbers(out, extents, &field->type, values, n_rows),
             err);
+    return TV_OK;
+}
+
+tv_status tv_arrow_export_node(const struct tv_shape *node, struct tv_array *array, struct tv_bytes *out,
+                               struct tv_arrow_extents *extents, struct tv_error *err)
+{
+    const size_t n_rows = array->n_rows;
+    if (node->kind == TV_SHAPE_VALUE)
+        return tv_arrow_export(&node->field, &array->values, n_rows, out, extents, err);
+    *extents =
+        (struct tv_arrow_extents){.n_rows = n_rows, .n_nulls = n_rows - tv_count_valid(array->valid, n_rows)};
+    TV_NEED(add_bits(out, extents, array->valid, extents->n_nulls > 0 ? n_rows : 0), err);
+    if (node->kind == TV_SHAPE_STRUCT) return TV_OK;
+    void *const offsets = add_buffer(out, extents, (n_rows + 1) * sizeof *array->offsets);
+    TV_NEED(offsets, err);
+    memcpy(offsets, array->offsets, (n_rows + 1) * sizeof *array->offsets);
     return TV_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "format/arrow/import.h"
 #include "column/bits.h"
+#include "format/json/join.h"
 
 #define VIEW_BYTES 16
 #define VIEW_INLINE_BYTES 12
@@ -184,6 +185,16 @@ static tv_status look_up(struct tv_vector *dictionary, struct tv_vector **vector
     return TV_OK;
 }
 
+static void check_nulls(const struct tv_stored *column, const struct tv_vector *vector,
+                        struct tv_misfit *misfit)
+{
+    const uint8_t *const null =
+        vector->valid && !column->nullable ? memchr(vector->valid, 0, vector->n_rows) : NULL;
+    if (null)
+        tv_misfit_note(misfit, column, (size_t)(null - vector->valid),
+                       "is null, though the schema allows none");
+}
+
 static tv_status import_column(const struct tv_arrow_records *records, size_t index, size_t first,
                                size_t n_rows, struct tv_vector **out, struct tv_misfit *misfit,
                                struct tv_error *err)
@@ -193,17 +204,107 @@ static tv_status import_column(const struct tv_arrow_records *records, size_t in
     const struct tv_wire *wire = node->coded ? &node->indices : &column->wire;
     *out = tv_vector_new(tv_wire_storage(wire), n_rows);
     TV_NEED(*out, err);
-    for (size_t around = node->parent; around != TV_ARROW_TOP; around = nodes[around].parent)
+    for (size_t around = node->parent; around != TV_ARROW_TOP && nodes[around].layout == TV_ARROW_STRUCT;
+         around = nodes[around].parent)
         TV_TRY(add_nulls(&(struct slice){&records->arrays[around], first, n_rows}, *out, err));
     const struct slice slice = {&records->arrays[index], first, n_rows};
     TV_TRY(read_values(&slice, node->coded ? TV_ARROW_FIXED : node->layout, wire, *out, err));
     TV_TRY(node->coded ? look_up(slice.array->dictionary, out, err)
                        : tv_stored_finish(column, out, misfit, err));
+    check_nulls(column, *out, misfit);
+    return TV_OK;
+}
 
-    const uint8_t *valid = (*out)->valid,
-                  *null = valid && !column->nullable ? memchr(valid, 0, n_rows) : NULL;
-    if (null)
-        tv_misfit_note(misfit, column, (size_t)(null - valid), "is null, though the schema allows none");
+/* Sets a list's offsets, from 0, and gives the first of its items. */
+static tv_status read_offsets(const struct slice *slice, const struct tv_arrow_node *node,
+                              struct tv_array *out, size_t *first_item, struct tv_error *err)
+{
+    const size_t n = slice->n_rows,
+                 width = node->layout == TV_ARROW_LIST ? sizeof(uint32_t) : sizeof(uint64_t);
+    const bool is_stored = node->layout != TV_ARROW_FIXED_LIST && n > 0;
+    const char *const offsets = is_stored ? items(slice, width, 1) : NULL;
+    if (is_stored && !offsets) return fail_buffer(err);
+    *first_item = offsets ? offset_at(offsets, width, 0) : (end_row(slice) - n) * node->list_size;
+    TV_NEED(out->offsets = tv_alloc(n + 1, sizeof *out->offsets), err);
+    out->offsets[0] = 0;
+    for (size_t i = 1; i <= n; i++) {
+        const uint64_t end = offsets ? offset_at(offsets, width, i) : *first_item + i * node->list_size;
+        if (end < *first_item || end - *first_item < out->offsets[i - 1])
+            return tv_fail_corrupt(err, "a list ends before it starts");
+        if (end - *first_item > TV_MAX_ITEMS) return tv_fail_items(err);
+        out->offsets[i] = (uint32_t)(end - *first_item);
+    }
+    return TV_OK;
+}
+
+/* A list on its way. */
+struct list_import {
+    const struct tv_arrow_records *records;
+    size_t index; /* of its node */
+    struct tv_arrays arrays;
+    struct tv_misfit *misfit;
+};
+
+static tv_status import_values(const struct list_import *job, size_t index, const struct slice *slice,
+                               struct tv_error *err)
+{
+    const struct tv_arrow_fields *const fields = job->records->fields;
+    struct tv_array *const array = &job->arrays.at[index - job->index];
+    const struct tv_stored *const list = &fields->columns[fields->nodes[job->index].column];
+    const enum tv_storage storage = tv_type_storage(&list->list[index - job->index].field.type);
+    if (slice->n_rows == 0 || storage == TV_STORE_NONE) {
+        TV_NEED(array->values = tv_vector_new(storage, 0), err);
+        return TV_OK;
+    }
+    if (!holds(slice, VALUES, end_row(slice) / 8, 1)) return fail_buffer(err);
+    struct tv_misfit own = {0};
+    TV_TRY(import_column(job->records, index, slice->first, slice->n_rows, &array->values, &own, err));
+    if (own.why)
+        tv_misfit_note(job->misfit, list,
+                       tv_arrays_top_row(list->list, job->arrays.at, index - job->index, own.row), own.why);
+    return TV_OK;
+}
+
+static tv_status import_part(const struct list_import *job, size_t index, size_t first, size_t n_rows,
+                             struct tv_error *err)
+{
+    const struct tv_arrow_node *const nodes = job->records->fields->nodes, *const node = &nodes[index];
+    const struct slice slice = {&job->records->arrays[index], first, n_rows};
+    struct tv_array *const array = &job->arrays.at[index - job->index];
+    if (n_rows > 0 && (first > TV_MAX_STORED_ROWS || first + n_rows > slice.array->n_rows))
+        return tv_fail_corrupt(err, "a list's items lie outside their array");
+    array->n_rows = n_rows;
+    if (node->shape.kind == TV_SHAPE_VALUE) return import_values(job, index, &slice, err);
+
+    TV_AUTO_VECTOR struct tv_vector *nulls = tv_vector_shell(TV_STORE_U8, TV_FLAT, n_rows);
+    TV_NEED(nulls, err);
+    if (n_rows > 0) TV_TRY(add_nulls(&slice, nulls, err));
+    for (size_t around = node->parent; index == job->index && around != TV_ARROW_TOP;
+         around = nodes[around].parent)
+        TV_TRY(add_nulls(&(struct slice){&job->records->arrays[around], first, n_rows}, nulls, err));
+    if (nulls->valid) {
+        TV_NEED(array->valid = tv_alloc(n_rows, 1), err);
+        memcpy(array->valid, nulls->valid, n_rows);
+    }
+    if (node->shape.kind == TV_SHAPE_LIST) {
+        TV_TRY(read_offsets(&slice, node, array, &first, err));
+        n_rows = array->offsets[n_rows];
+    }
+    for (size_t child = index + 1; child < index + node->shape.n_nodes; child += nodes[child].shape.n_nodes)
+        TV_TRY(import_part(job, child, first, n_rows, err));
+    return TV_OK;
+}
+
+static tv_status import_list(const struct tv_arrow_records *records, size_t index, size_t first,
+                             size_t n_rows, struct tv_vector **out, struct tv_misfit *misfit,
+                             struct tv_error *err)
+{
+    const struct tv_stored *const column = &records->fields->columns[records->fields->nodes[index].column];
+    TV_AUTO_ARRAYS struct tv_arrays arrays = {0};
+    TV_NEED(tv_arrays_init(&arrays, column->list->n_nodes), err);
+    TV_TRY(import_part(&(struct list_import){records, index, arrays, misfit}, index, first, n_rows, err));
+    TV_TRY(tv_json_join(column->list, arrays.at, NULL, n_rows, out, err));
+    check_nulls(column, *out, misfit);
     return TV_OK;
 }
 
@@ -218,10 +319,11 @@ tv_status tv_arrow_push(const struct tv_arrow_records *records, size_t batch_row
         struct tv_misfit misfit = {0};
         for (size_t node = 0; node < fields->n_nodes; node++) {
             const size_t c = fields->nodes[node].column;
-            if (c == TV_NO_COLUMN || records->schema->fields[c].type.id == TV_NULL) continue;
-            TV_TRY(tv_in_column(
-                import_column(records, node, first, batch.n_rows, &batch.columns[c], &misfit, err),
-                records->input_name, "record batch", records->index, &fields->columns[c], err));
+            if (c >= fields->n_columns || records->schema->fields[c].type.id == TV_NULL) continue;
+            TV_TRY(tv_in_column((fields->columns[c].list ? import_list : import_column)(
+                                    records, node, first, batch.n_rows, &batch.columns[c], &misfit, err),
+                                records->input_name, "record batch", records->index, &fields->columns[c],
+                                err));
         }
         TV_TRY(tv_stored_push(&batch, records->n_before + first, &misfit, records->input_name, hints, next,
                               err));

@@ -11,6 +11,7 @@ struct tv_arrow_buffer {
 
 struct tv_arrow_array {
     size_t offset; /* of the first row, with those of the structs around it */
+    size_t n_rows;
     bool has_nulls;
     size_t n_buffers;
     const struct tv_arrow_buffer *buffers;

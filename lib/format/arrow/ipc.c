@@ -21,12 +21,13 @@ static tv_status read_columns(struct opening *opening, struct tv_flat *in, size_
     struct tv_arrow_fields *fields = &opening->ipc->fields;
     const int64_t version = tv_flat_int(in, root, IPC_MESSAGE_VERSION, sizeof(int16_t), 0);
     TV_TRY(tv_ipc_read_schema(opening->arena, in, schema, version, opening->ipc, err));
-    for (size_t i = 0; i < TV_MIN(pairs.count, fields->n_columns); i++) {
+    const size_t n_described = fields->n_columns + fields->n_items;
+    for (size_t i = 0; i < TV_MIN(pairs.count, 2 * n_described); i++) {
         const size_t pair = tv_flat_table_at(in, pairs, i);
         const struct tv_flat_list key = tv_flat_list(in, pair, IPC_PAIR_KEY, 1);
         const struct tv_flat_list value = tv_flat_list(in, pair, IPC_PAIR_VALUE, 1);
         const struct tv_trait trait = {in->bytes + key.at, key.count, in->bytes + value.at, value.count};
-        TV_TRY(tv_trait_apply(opening->arena, &trait, fields->columns, fields->n_columns, err));
+        TV_TRY(tv_trait_apply(opening->arena, &trait, fields->columns, n_described, err));
     }
     return in->failed ? tv_fail_corrupt(err, "its metadata cannot be read") : TV_OK;
 }
@@ -60,7 +61,8 @@ static tv_status add_entry(struct opening *opening, uint64_t offset, struct tv_e
 static bool promises_end_marker(struct tv_flat *in, struct tv_flat_list pairs)
 {
     if (pairs.count == 0) return false;
-    const struct tv_flat_list key = tv_flat_list(in, tv_flat_table_at(in, pairs, pairs.count - 1), IPC_PAIR_KEY, 1);
+    const struct tv_flat_list key =
+        tv_flat_list(in, tv_flat_table_at(in, pairs, pairs.count - 1), IPC_PAIR_KEY, 1);
     return key.count == strlen(IPC_ENDS_WITH_MARKER_KEY) &&
            memcmp(in->bytes + key.at, IPC_ENDS_WITH_MARKER_KEY, key.count) == 0;
 }

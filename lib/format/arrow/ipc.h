@@ -72,6 +72,8 @@ struct tv_ipc_body {
 
 struct tv_ipc_body tv_ipc_body_of(struct tv_input *input, struct tv_ipc_message *message,
                                   struct tv_meter *meter);
+/* The length of an array within a list. */
+#define TV_IPC_ANY_ROWS UINT64_MAX
 /* Reads the next array, or skips it if `array` is NULL. The caller releases its owner, even on failure. */
 TV_MUST_CHECK tv_status tv_ipc_next_array(struct tv_ipc_body *body, const struct tv_ipc_span *span,
                                           uint64_t n_rows, struct tv_arrow_array *array,

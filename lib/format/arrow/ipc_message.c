@@ -170,8 +170,10 @@ tv_status tv_ipc_next_array(struct tv_ipc_body *body, const struct tv_ipc_span *
 
     struct ipc_field_node node;
     memcpy(&node, field_nodes, sizeof node);
-    if (node.n_rows != n_rows) return tv_fail_corrupt(err, "an array is not as long as its batch");
+    if (n_rows != TV_IPC_ANY_ROWS && node.n_rows != n_rows)
+        return tv_fail_corrupt(err, "an array is not as long as its batch");
     if (!array) return TV_OK;
+    array->n_rows = node.n_rows;
     array->has_nulls = node.n_nulls != 0;
     array->n_buffers = n_buffers;
     return read_buffers(body, buffers, array, err);

@@ -31,7 +31,7 @@ static const struct {
     [IPC_TIME] = {"tt", 2},         [IPC_TIMESTAMP] = {"ts", 2},
     [IPC_INTERVAL] = {"ti", 2},     [IPC_LIST] = {"+l", 2},
     [IPC_STRUCT] = {"+s", 1},       [IPC_UNION] = {"+u", 1},
-    [IPC_FIXED_BINARY] = {"w:", 2}, [IPC_FIXED_LIST] = {"+w", 1},
+    [IPC_FIXED_BINARY] = {"w:", 2}, [IPC_FIXED_LIST] = {"+w:", 1},
     [IPC_MAP] = {"+m", 2},          [IPC_DURATION] = {"tD", 2},
     [IPC_LARGE_BINARY] = {"Z", 3},  [IPC_LARGE_UTF8] = {"U", 3},
     [IPC_LARGE_LIST] = {"+L", 2},   [IPC_RUN_ENDS] = {"+r", 0},
@@ -72,7 +72,7 @@ static struct format format_of(struct tv_flat *in, int64_t kind, size_t type)
     } else if (kind == IPC_TIMESTAMP) {
         snprintf(rest, n_free, "%c:%s", letter_of_parameter(in, type, "smun", 0),
                  tv_flat_list(in, type, IPC_TIMESTAMP_ZONE, 1).count > 0 ? "UTC" : "");
-    } else if (kind == IPC_FIXED_BINARY) {
+    } else if (kind == IPC_FIXED_BINARY || kind == IPC_FIXED_LIST) {
         snprintf(rest, n_free, "%" PRId64, tv_flat_int(in, type, IPC_TYPE_PARAMETER, sizeof(int32_t), 0));
     } else if (kind == IPC_DECIMAL) {
         snprintf(rest, n_free, "%" PRId64 ",%" PRId64 ",%" PRId64,
@@ -170,9 +170,9 @@ static tv_status add_members(struct walk *walk, struct tv_flat_list members, siz
         const size_t field = tv_flat_table_at(in, members, i), node = ipc->fields.n_nodes;
         TV_TRY(declare(walk, field, parent, err));
         TV_NEED(tv_reserve(&ipc->spans, &ipc->span_capacity, node + 1, sizeof *ipc->spans), err);
-        if (ipc->fields.nodes[node].layout == TV_ARROW_STRUCT) {
-            ipc->spans[node] =
-                (struct tv_ipc_span){.n_field_nodes = 1, .n_buffers = kinds[IPC_STRUCT].n_buffers};
+        if (tv_arrow_has_children(ipc->fields.nodes[node].layout)) {
+            const uint8_t kind = (uint8_t)tv_flat_int(in, field, IPC_FIELD_KIND, 1, 0);
+            ipc->spans[node] = (struct tv_ipc_span){.n_field_nodes = 1, .n_buffers = kinds[kind].n_buffers};
             TV_TRY(add_members(walk, tv_flat_tables(in, field, IPC_FIELD_CHILDREN), node, err));
             continue;
         }
@@ -191,5 +191,6 @@ tv_status tv_ipc_read_schema(struct tv_arena *arena, struct tv_flat *in, size_t 
         return tv_fail(err, TV_ERR_UNSUPPORTED, "big-endian Arrow cannot be read");
     struct walk walk = {arena, in, version, in->size * MOST_BYTES_PER_STORED_BYTE, ipc};
     TV_TRY(add_members(&walk, tv_flat_tables(in, schema, IPC_SCHEMA_FIELDS), TV_ARROW_TOP, err));
-    return in->failed || schema == 0 ? tv_fail_corrupt(err, "its schema cannot be read") : TV_OK;
+    if (in->failed || schema == 0) return tv_fail_corrupt(err, "its schema cannot be read");
+    return tv_arrow_fields_finish(arena, &ipc->fields, err);
 }

@@ -143,8 +143,9 @@ static tv_status decode(struct tv_source *source, void *local, struct tv_receive
     struct tv_ipc_body body = tv_ipc_body_of(ipc->input, &piece->message, reader->hints->meter);
     for (size_t node = 0; node < ipc->fields.n_nodes; node++) {
         struct tv_arrow_array *array = reader->needed[node] ? &piece->arrays[node] : NULL;
-        TV_TRY(in_node(tv_ipc_next_array(&body, &ipc->spans[node], entry->n_rows, array, err), reader,
-                       piece->index, node, err));
+        const uint64_t n_rows = ipc->fields.nodes[node].is_item ? TV_IPC_ANY_ROWS : entry->n_rows;
+        TV_TRY(in_node(tv_ipc_next_array(&body, &ipc->spans[node], n_rows, array, err), reader, piece->index,
+                       node, err));
     }
     if (body.field_nodes.count > 0)
         return tv_in_input(tv_fail_corrupt(err, "a batch has more arrays than the schema"),

@@ -3,6 +3,7 @@
 #include "format/arrow/flat.h"
 #include "format/arrow/spec.h"
 #include "format/columnar/compress.h"
+#include "format/columnar/nested.h"
 #include "format/columnar/traits.h"
 #include "format/level_pruner.h"
 #include "format/openers.h"
@@ -15,6 +16,7 @@ struct arrow_writer {
     struct tv_writer base;
     struct tv_write_request request;
     const struct tv_compression *compression; /* of the record batches */
+    struct tv_nested nested;
     bool is_file;
     bool begun;
     struct tv_traits traits;
@@ -64,24 +66,40 @@ static void add_type(struct tv_bytes *out, size_t field, const struct tv_type *t
     }
 }
 
-/* A factor's dictionary has the number of its column. */
-static void add_schema(struct tv_bytes *out, size_t parent, int slot, const struct tv_schema *schema)
+/* Adds the children of a node to a table. A factor's dictionary has the number of its column. */
+static void add_fields(struct tv_bytes *out, size_t table, int slot, const struct tv_nested *nested,
+                       const struct tv_shape *parent)
 {
-    const size_t table = add_member(out, parent, slot, IPC_SCHEMA_FIELDS + 1);
-    const size_t links = add_tables(out, table, IPC_SCHEMA_FIELDS, schema->n_fields);
-    for (size_t c = 0; c < schema->n_fields; c++) {
-        const struct tv_field *column = &schema->fields[c];
-        const size_t field = tv_flat_add_table(out, links + c * TV_FLAT_LINK_BYTES, IPC_FIELD_CHILDREN + 1);
+    size_t link = add_tables(out, table, slot, tv_shape_count_children(parent));
+    TV_EACH_CHILD (node, parent) {
+        const struct tv_field *column = &node->field;
+        const size_t field = tv_flat_add_table(out, link, IPC_FIELD_CHILDREN + 1);
+        link += TV_FLAT_LINK_BYTES;
         tv_flat_add_string(out, tv_flat_slot(out, field, IPC_FIELD_NAME), column->name, strlen(column->name));
-        tv_flat_set(out, field, IPC_FIELD_NULLABLE, tv_outgoing_nullable(column));
-        add_type(out, field, &column->type);
-        add_tables(out, field, IPC_FIELD_CHILDREN, 0);
+        if (node->kind == TV_SHAPE_VALUE) {
+            tv_flat_set(out, field, IPC_FIELD_NULLABLE, tv_outgoing_nullable(column));
+            add_type(out, field, &column->type);
+        } else {
+            tv_flat_set(out, field, IPC_FIELD_NULLABLE, column->nullable);
+            tv_flat_set(out, field, IPC_FIELD_KIND,
+                        node->kind == TV_SHAPE_STRUCT ? IPC_STRUCT
+                        : node->is_map                ? IPC_MAP
+                                                      : IPC_LIST);
+            add_member(out, field, IPC_FIELD_TYPE, 1);
+        }
+        add_fields(out, field, IPC_FIELD_CHILDREN, nested, node);
         if (column->type.id != TV_FACTOR) continue;
         const size_t coding = add_member(out, field, IPC_FIELD_CODING, IPC_CODING_ORDERED + 1);
-        tv_flat_set(out, coding, IPC_CODING_ID, c);
+        tv_flat_set(out, coding, IPC_CODING_ID, nested->columns[node - nested->shape]);
         tv_flat_set(out, coding, IPC_CODING_ORDERED, true);
         set_integer(out, add_member(out, coding, IPC_CODING_INDEX_TYPE, IPC_INT_SIGNED + 1), 32);
     }
+}
+
+static void add_schema(struct tv_bytes *out, size_t parent, int slot, const struct tv_nested *nested)
+{
+    add_fields(out, add_member(out, parent, slot, IPC_SCHEMA_FIELDS + 1), IPC_SCHEMA_FIELDS, nested,
+               nested->shape);
 }
 
 /* These go beside the schema and not in it, from where programs would carry them over to other values. */
@@ -203,7 +221,7 @@ static tv_status begin(struct arrow_writer *writer, struct tv_error *err)
     TV_AUTO_BYTES struct tv_bytes out = {0};
     if (writer->is_file) tv_bytes_add(&out, IPC_MAGIC "\0", IPC_PADDED_MAGIC_BYTES);
     struct message message = start_message(&out, IPC_SCHEMA);
-    add_schema(&out, message.root, IPC_MESSAGE_HEADER, schema);
+    add_schema(&out, message.root, IPC_MESSAGE_HEADER, &writer->nested);
     add_traits(&out, message.root, IPC_MESSAGE_PAIRS, &writer->traits);
     start_body(&message);
     for (size_t c = 0; c < schema->n_fields; c++)
@@ -239,22 +257,27 @@ static tv_status encode(struct tv_writer *base, void *local, struct tv_batch *ba
 {
     (void)local;
     const struct arrow_writer *writer = (struct arrow_writer *)base;
-    const struct tv_schema *schema = writer->request.schema;
+    const struct tv_shape *const table = writer->nested.shape;
     const enum tv_codec codec = writer->compression->codec;
     TV_AUTO_BYTES struct tv_bytes plain = {0};
     size_t n_buffers = 0;
-    for (size_t c = 0; c < schema->n_fields; c++)
-        n_buffers += tv_arrow_n_buffers(schema->fields[c].type.id);
+    for (size_t node = 1; node < table->n_nodes; node++)
+        n_buffers += tv_arrow_node_buffers(&table[node]);
     struct message message = start_message(out, IPC_RECORD_BATCH);
-    start_batch(&message, message.root, IPC_MESSAGE_HEADER, batch->n_rows, schema->n_fields, n_buffers,
+    start_batch(&message, message.root, IPC_MESSAGE_HEADER, batch->n_rows, table->n_nodes - 1, n_buffers,
                 writer->compression);
-    for (size_t c = 0; c < schema->n_fields; c++) {
-        struct tv_arrow_extents array;
-        plain.size = 0;
-        TV_TRY(tv_arrow_export(&schema->fields[c], &batch->columns[c], batch->n_rows,
-                               codec == TV_CODEC_NONE ? out : &plain, &array, err));
-        TV_NEED(codec == TV_CODEC_NONE || (!plain.failed && compress_array(codec, &plain, &array, out)), err);
-        list_array(&message, &array);
+    TV_EACH_CHILD (member, table) {
+        TV_AUTO_ARRAYS struct tv_arrays arrays = {0};
+        TV_TRY(tv_nested_arrays(&writer->nested, member, batch, &arrays, err));
+        for (size_t node = 0; node < member->n_nodes; node++) {
+            struct tv_arrow_extents array;
+            plain.size = 0;
+            TV_TRY(tv_arrow_export_node(&member[node], &arrays.at[node],
+                                        codec == TV_CODEC_NONE ? out : &plain, &array, err));
+            TV_NEED(codec == TV_CODEC_NONE || (!plain.failed && compress_array(codec, &plain, &array, out)),
+                    err);
+            list_array(&message, &array);
+        }
     }
     TV_NEED(!out->failed, err);
     return TV_OK;
@@ -280,7 +303,7 @@ static void add_footer(struct tv_bytes *out, const struct arrow_writer *writer)
 {
     const size_t start = out->size, footer = tv_flat_add_root(out, IPC_FOOTER_PAIRS + 1);
     tv_flat_set(out, footer, IPC_FOOTER_VERSION, IPC_V5);
-    add_schema(out, footer, IPC_FOOTER_SCHEMA, writer->request.schema);
+    add_schema(out, footer, IPC_FOOTER_SCHEMA, &writer->nested);
     add_traits(out, footer, IPC_FOOTER_PAIRS, &writer->traits);
     add_blocks(out, footer, IPC_FOOTER_DICTIONARIES, &writer->dictionary_blocks);
     add_blocks(out, footer, IPC_FOOTER_BATCHES, &writer->batch_blocks);
@@ -328,7 +351,8 @@ static tv_status open_writer(const struct tv_write_request *request, bool is_fil
     writer->base = (struct tv_writer){&writer_class, tv_flat_blocks(request->schema, TV_ARROW_BLOCK_ROWS)};
     writer->request = *request;
     writer->is_file = is_file;
-    TV_TRY(tv_traits_of(request->arena, request->schema, false, &writer->traits, err));
+    TV_TRY(tv_nested_of(request->arena, request->schema, &writer->nested, err));
+    TV_TRY(tv_traits_of(request->arena, writer->nested.described, false, &writer->traits, err));
     TV_NEED(is_file || promise_end_marker(request->arena, &writer->traits), err);
     TV_TRY(tv_compression_named(request->options->compression, "Arrow", compressions, TV_COUNT(compressions),
                                 &writer->compression, err));

@@ -1,4 +1,5 @@
 /* From decoded values to those of the column's type: the checks, and the conversions that need a vector. */
+#include "format/columnar/binary.h"
 #include "format/columnar/stored.h"
 #include "value/calendar.h"
 #include "value/layout.h"
@@ -179,6 +180,7 @@ tv_status tv_stored_finish(const struct tv_stored *column, struct tv_vector **ve
     case TV_FACTOR:
         return number_levels(&work, vector, err);
     case TV_STR:
+        if (wire->is_binary) return tv_binary_escape(*vector, err);
         check_texts(&work);
         break;
     case TV_DEC:

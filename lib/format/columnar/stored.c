@@ -28,12 +28,6 @@ tv_status tv_in_column(tv_status status, const char *input_name, const char *par
                            tv_quote_text(column->name).text);
 }
 
-tv_status tv_check_nesting(size_t depth, struct tv_error *err)
-{
-    if (depth <= TV_MAX_NESTING) return TV_OK;
-    return tv_fail(err, TV_ERR_CAPACITY, "columns are nested more than %d deep", TV_MAX_NESTING);
-}
-
 tv_status tv_stored_name(struct tv_arena *arena, const char *parent, size_t depth, const char *name,
                          size_t n_bytes, const char **out, struct tv_error *err)
 {
@@ -82,6 +76,33 @@ tv_status tv_stored_set_levels(struct tv_arena *arena, struct tv_stored *column,
 
 static const char *const leave_out_hint = "tv-read --columns reads the other columns without it";
 
+static void set_type(struct tv_field *field, const struct tv_stored *column)
+{
+    field->type = column->wire.type;
+    field->nullable = column->nullable || field->type.id == TV_NULL;
+    field->spelling = column->spelling;
+    field->spelling.is_single |= column->wire.kind == TV_WIRE_FLOAT && column->wire.width == sizeof(float);
+    if (field->type.id != TV_STR) return;
+    field->text = column->text;
+    field->text.list = column->list;
+    field->text.is_binary = column->wire.is_binary;
+}
+
+/* A list is unsupported if any of its values is. */
+static void settle_list(struct tv_stored *column, const struct tv_stored *item)
+{
+    for (struct tv_shape *node = column->list; node < column->list + column->list->n_nodes; node++) {
+        if (node->kind != TV_SHAPE_VALUE) continue;
+        const char *const name = node->field.name;
+        set_type(&node->field, item);
+        *node = tv_shape_of_value(&node->field);
+        node->field.name = name;
+        if (item->wire.kind == TV_WIRE_UNSUPPORTED) column->wire = item->wire;
+        if (item->wire.type.id == TV_FACTOR) column->wire = tv_wire_unsupported("factor");
+        item++;
+    }
+}
+
 tv_status tv_stored_start(struct tv_arena *arena, const struct tv_stored *columns, size_t n_columns,
                           const struct tv_read_hints *hints, struct tv_reader *reader, struct tv_error *err)
 {
@@ -91,30 +112,29 @@ tv_status tv_stored_start(struct tv_arena *arena, const struct tv_stored *column
     for (size_t c = 0; c < n_columns; c++) {
         const struct tv_stored *column = &columns[c];
         struct tv_field *field = tv_schema_add(
-            schema, &(struct tv_field){.name = column->name, .nullable = true, .origin = input_name});
+            schema, &(struct tv_field){
+                        .name = column->name, .nullable = true, .origin = input_name, .path = column->path});
         if (hints && !tv_hints_want(hints, c)) continue;
         if (hints && column->wire.kind == TV_WIRE_UNSUPPORTED) {
-            tv_fail(err, TV_ERR_UNSUPPORTED, "%s: column %s has type %s, which cannot be read", input_name,
-                    tv_quote_text(column->name).text, column->wire.unsupported);
+            tv_fail(err, TV_ERR_UNSUPPORTED, "%s: column %s has type %s%s, which cannot be read", input_name,
+                    tv_quote_text(column->name).text, column->list ? "list of " : "",
+                    column->wire.unsupported);
             return tv_hint(err, "%s", leave_out_hint);
         }
-        field->type = column->wire.type;
-        field->nullable = column->nullable || field->type.id == TV_NULL;
-        field->spelling = column->spelling;
-        field->spelling.is_single |=
-            column->wire.kind == TV_WIRE_FLOAT && column->wire.width == sizeof(float);
-        if (field->type.id == TV_STR) field->text = column->text;
+        set_type(field, column);
     }
     reader->schema = schema;
     return TV_OK;
 }
 
-tv_status tv_stored_reader_init(struct tv_arena *arena, const struct tv_stored *columns, size_t n_columns,
+tv_status tv_stored_reader_init(struct tv_arena *arena, struct tv_stored *columns, size_t n_columns,
                                 const char *input_name, struct tv_reader *reader, struct tv_error *err)
 {
     reader->history.inputs = TV_NEW(arena, const char *);
     TV_NEED(reader->history.inputs, err);
     reader->history.inputs[reader->history.n_inputs++] = input_name;
+    for (size_t c = 0; c < n_columns; c++)
+        if (columns[c].list) settle_list(&columns[c], &columns[n_columns + columns[c].first_item]);
     TV_TRY(tv_stored_start(arena, columns, n_columns, NULL, reader, err));
     return tv_schema_check_names(reader->schema, err);
 }

@@ -2,11 +2,11 @@
 #ifndef TV_FORMAT_COLUMNAR_STORED_H
 #define TV_FORMAT_COLUMNAR_STORED_H
 
+#include "column/objects.h"
 #include "format/columnar/wire.h"
 #include "format/reader.h"
 #include "keys/key_table.h"
 
-#define TV_MAX_NESTING 64
 #define TV_MAX_STRUCT_NAME_BYTES 1024
 #define TV_MAX_STORED_ROWS (((uint64_t)1 << TV_ORIGIN_ROW_BITS) - 1)
 
@@ -26,6 +26,10 @@ struct tv_stored {
     struct tv_spelling spelling;
     struct tv_text_facts text;
     const struct tv_key_table *level_numbers; /* of a factor */
+    const char *path;                         /* as a field's */
+    /* Of a list. Its values are described too: they follow all the columns, from this one among them on. */
+    struct tv_shape *list;
+    size_t first_item;
 };
 
 /* Both name the damage after "the file is corrupt: ". The caller adds the file's name. */
@@ -37,7 +41,6 @@ tv_status tv_in_input(tv_status status, const char *input_name, struct tv_error 
 tv_status tv_in_column(tv_status status, const char *input_name, const char *part_kind, size_t part,
                        const struct tv_stored *column, struct tv_error *err);
 
-TV_MUST_CHECK tv_status tv_check_nesting(size_t depth, struct tv_error *err);
 /* The name of a member `depth` structs down, as `parent.name`. Enforces the limits on nesting. */
 TV_MUST_CHECK tv_status tv_stored_name(struct tv_arena *arena, const char *parent, size_t depth,
                                        const char *name, size_t n_bytes, const char **out,
@@ -51,8 +54,9 @@ static inline bool tv_hints_want(const struct tv_read_hints *hints, size_t colum
     return !hints->wanted || hints->wanted[column];
 }
 
-/* Fills in the part that every reader has. A column of an unsupported type has type null. */
-TV_MUST_CHECK tv_status tv_stored_reader_init(struct tv_arena *arena, const struct tv_stored *columns,
+/* Fills in the part that every reader has, and gives the values of lists their types. A column of an
+ * unsupported type has type null. */
+TV_MUST_CHECK tv_status tv_stored_reader_init(struct tv_arena *arena, struct tv_stored *columns,
                                               size_t n_columns, const char *input_name,
                                               struct tv_reader *reader, struct tv_error *err);
 /* Gives the reader the schema of the wanted columns, and fails if one of those is unsupported.

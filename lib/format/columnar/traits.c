@@ -137,7 +137,7 @@ static struct tv_stored *named_column(const struct tv_trait *trait, const char *
     if (trait->n_key_bytes <= n_prefix || memcmp(trait->key, prefix, n_prefix) != 0 ||
         !tv_parse_int(trait->key + n_prefix, trait->n_key_bytes - n_prefix, &index))
         return NULL;
-    return (uint64_t)index < n_columns ? &columns[index] : NULL;
+    return (uint64_t)index < n_columns && !columns[index].list ? &columns[index] : NULL;
 }
 
 static void apply_reading(struct scanner in, struct tv_stored *column)

@@ -34,6 +34,13 @@ struct tv_wire tv_wire_decimal(enum tv_wire_kind kind, size_t width, int64_t pre
     return wire;
 }
 
+struct tv_wire tv_wire_text(size_t width, bool is_binary)
+{
+    struct tv_wire wire = tv_wire_of(width > 0 ? TV_WIRE_FIXED_TEXT : TV_WIRE_TEXT, width, TV_STR);
+    wire.is_binary = is_binary;
+    return wire;
+}
+
 struct tv_wire tv_wire_time(uint8_t scale, bool utc)
 {
     struct tv_wire wire = tv_wire_of(TV_WIRE_SIGNED, sizeof(int64_t), TV_TIME);

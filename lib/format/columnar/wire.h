@@ -12,6 +12,7 @@ enum tv_wire_kind {
     TV_WIRE_NULL,
     TV_WIRE_BOOL,
     TV_WIRE_TEXT, /* of varying length; each format finds the values itself */
+    TV_WIRE_LIST, /* its values are stored apart */
 
     /* Each of these has a fixed width. */
     TV_WIRE_FIXED_TEXT,
@@ -30,6 +31,7 @@ struct tv_wire {
     size_t width;            /* in bytes; 0 if it varies */
     uint8_t scale;           /* time and clock: the stored unit is 10^-scale seconds */
     const char *unsupported; /* then the type's name */
+    bool is_binary;          /* text that may hold any bytes */
     struct tv_type type;     /* what the values become */
 };
 
@@ -38,6 +40,7 @@ struct tv_wire tv_wire_unsupported(const char *type_name);
 /* A width of 8 without a sign becomes a dec, because an int cannot hold every value. */
 struct tv_wire tv_wire_integer(size_t width, bool is_signed);
 struct tv_wire tv_wire_decimal(enum tv_wire_kind kind, size_t width, int64_t precision, int64_t scale);
+struct tv_wire tv_wire_text(size_t width, bool is_binary);
 struct tv_wire tv_wire_time(uint8_t scale, bool utc);
 struct tv_wire tv_wire_clock(size_t width, uint8_t scale);
 

@@ -59,6 +59,7 @@ void tv_json_keys_release(struct tv_json_keys *keys)
     for (size_t i = 0; i < keys->count; i++)
         tv_free(keys->at[i]->values);
     tv_arena_release(&keys->arena);
+    tv_arena_release(&keys->items.arena);
     *keys = (struct tv_json_keys){0};
 }
 

@@ -3,8 +3,7 @@
 #define TV_FORMAT_JSON_KEYS_H
 
 #include "base/arena.h"
-#include "format/json/token.h"
-#include "format/text/reading.h"
+#include "format/json/items.h"
 
 #define TV_JSON_MAX_KEYS ((size_t)100000)
 #define TV_JSON_MAX_NAME_BYTES ((size_t)1024)
@@ -21,6 +20,9 @@ struct tv_json_facts {
     uint64_t n_values;
     unsigned kinds; /* of enum tv_json_kind */
     bool has_members;
+    bool has_null;
+    const char *path; /* where it was first met, with no object nullable */
+    struct tv_json_tree arrays;
     struct tv_profile profile;
 };
 
@@ -57,6 +59,7 @@ struct tv_json_keys {
     size_t n_slots;
     struct tv_json_key **slots;
     uint64_t seed;
+    struct tv_json_items items;
 };
 
 struct tv_json_key *tv_json_keys_find(const struct tv_json_keys *keys, const char *name, size_t n_bytes);

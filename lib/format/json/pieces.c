@@ -1,6 +1,8 @@
 #include "format/json/pieces.h"
 
-#include "format/json/token.h"
+#include "format/json/records.h"
+
+#include <inttypes.h>
 
 /* A piece and the list of its values fit a second-level cache. */
 #define PIECE_BYTES ((size_t)384 << 10)
@@ -64,6 +66,9 @@ static tv_status read_more(struct tv_json_cutter *cutter, size_t *n_read, struct
         *n_read = TV_MIN(PIECE_BYTES, tv_input_size(cutter->input) - offset);
         TV_TRY(tv_input_read_at(cutter->input, offset, space, *n_read, err));
     }
+    if (cutter->finder && tv_json_find_records(cutter->finder, space, *n_read, err) != TV_OK)
+        return tv_error_prefix(err, "%s, line %" PRIu64 ": ", tv_input_name(cutter->input),
+                               cutter->finder->n_line_feeds + 1);
     cutter->pending.size += *n_read;
     memset(space + *n_read, 0, TV_JSON_END_BYTES);
     return TV_OK;
@@ -148,7 +153,7 @@ static tv_status probe_piece(const struct tv_json_cutter *cutter, struct tv_json
 
 static tv_status list_pieces(struct tv_json_cutter *cutter, uint64_t max_records, struct tv_error *err)
 {
-    const bool takes_all = max_records == UINT64_MAX;
+    const bool takes_all = max_records == UINT64_MAX && !cutter->finder;
     while (!cutter->ended && max_records > 0) {
         struct tv_json_piece piece = {0};
         if (takes_all) TV_TRY(probe_piece(cutter, &piece, err));
@@ -187,11 +192,17 @@ static tv_status read_opening(struct tv_json_cutter *cutter, struct tv_error *er
 }
 
 tv_status tv_json_cutter_open(struct tv_json_cutter *cutter, struct tv_context *context,
-                              struct tv_input *input, uint64_t max_records, struct tv_error *err)
+                              struct tv_input *input, const char *path, uint64_t max_records,
+                              struct tv_error *err)
 {
     *cutter = (struct tv_json_cutter){.input = input};
-    if (max_records == UINT64_MAX) TV_TRY(tv_input_hold(input, err));
-    if (!tv_input_is_seekable(input)) {
+    if (path) {
+        TV_NEED(cutter->finder = tv_alloc_zeroed(1, sizeof *cutter->finder), err);
+        cutter->finder->path = path + (*path == '.'); /* as jq writes it */
+    } else if (max_records == UINT64_MAX) {
+        TV_TRY(tv_input_hold(input, err));
+    }
+    if (path || !tv_input_is_seekable(input)) {
         cutter->spool = tv_spool_new(context, SPOOL_MEMORY_BYTES);
         TV_NEED(cutter->spool, err);
     }
@@ -204,6 +215,7 @@ tv_status tv_json_cutter_open(struct tv_json_cutter *cutter, struct tv_context *
 void tv_json_cutter_release(struct tv_json_cutter *cutter)
 {
     tv_free(cutter->pieces);
+    tv_free(cutter->finder);
     tv_spool_free(cutter->spool);
     tv_bytes_release(&cutter->pending);
 }

@@ -18,6 +18,7 @@ struct tv_json_piece {
     bool is_endless; /* it stops within a record that is over the limit */
     size_t n_rows;   /* in a listed piece, this and what follows are for the survey to set */
     size_t n_line_feeds;
+    bool is_checked;
     bool is_uniform; /* all records but the last follow one pattern */
 };
 
@@ -28,16 +29,18 @@ struct tv_json_cutter {
     struct tv_json_piece *pieces; /* those that can be loaded */
     size_t n_pieces;
 
+    struct tv_json_finder *finder; /* of --records, or NULL */
     size_t capacity;
-    struct tv_spool *spool;  /* their text, if the input cannot be read again */
+    struct tv_spool *spool;  /* their text, if the input cannot give it again */
     uint64_t first_offset;   /* after any byte order mark */
     uint64_t offset;         /* of the next piece */
     struct tv_bytes pending; /* read from there on */
 };
 
-/* Lists the pieces that hold the first max_records, or UINT64_MAX for all. Release the cutter either way. */
+/* Lists the pieces that hold the first max_records, or UINT64_MAX for all. `path` is that of --records, or
+ * NULL. Release the cutter either way. */
 TV_MUST_CHECK tv_status tv_json_cutter_open(struct tv_json_cutter *cutter, struct tv_context *context,
-                                            struct tv_input *input, uint64_t max_records,
+                                            struct tv_input *input, const char *path, uint64_t max_records,
                                             struct tv_error *err);
 void tv_json_cutter_release(struct tv_json_cutter *cutter);
 

@@ -54,6 +54,11 @@ static bool is_wanted(const struct json_source *source, size_t column)
     return !source->hints->wanted || source->hints->wanted[column];
 }
 
+static const struct tv_shape *list_of(const struct tv_json_survey *survey, size_t column)
+{
+    return survey->readings[column].field.text.list ? survey->lists[column] : NULL;
+}
+
 static void admit(const struct tv_json_pass *pass, struct tv_json_key *key)
 {
     const struct json_source *const source = ((const struct decoding_pass *)pass)->source;
@@ -63,9 +68,11 @@ static void admit(const struct tv_json_pass *pass, struct tv_json_key *key)
     /* A value with no column to go to is allowed no kind, and so is an error. */
     key->column = known ? known->column : TV_NO_COLUMN;
     key->wanted = key->column == TV_NO_COLUMN || is_wanted(source, key->column);
-    key->allowed_kinds = key->column == TV_NO_COLUMN
-                             ? 0
-                             : tv_json_allowed_kinds(&source->reader->survey.readings[key->column]);
+    const struct tv_json_survey *const survey = &source->reader->survey;
+    key->allowed_kinds = key->column == TV_NO_COLUMN ? 0
+                         : list_of(survey, key->column)
+                             ? TV_JSON_ARRAY
+                             : tv_json_allowed_kinds(&survey->readings[key->column]);
 }
 
 static void drop_text(struct json_local *local)
@@ -247,6 +254,8 @@ static tv_status json_start(struct tv_reader *base, const struct tv_read_hints *
         }
         typed.name = field->name;
         typed.origin = field->origin;
+        typed.path = field->path;
+        if (typed.text.list) typed.text.list = list_of(&reader->survey, i);
         *field = typed;
     }
     /* Rare keys make a table that is far larger than its text. */
@@ -318,7 +327,7 @@ static tv_status survey_input(struct json_reader *reader, struct tv_input *input
     const uint64_t n_inferred = options->infer.given ? options->infer.value : UINT64_MAX;
     const uint64_t n_taken = options->rows.given ? options->rows.value : UINT64_MAX;
     /* Without a record there would be no names. */
-    TV_TRY(tv_json_cutter_open(&reader->cutter, reader->context, input,
+    TV_TRY(tv_json_cutter_open(&reader->cutter, reader->context, input, options->records,
                                TV_MAX(TV_MIN(n_inferred, n_taken), 1), err));
     reader->is_partial = n_inferred < n_taken && !reader->cutter.ended;
     TV_TRY(tv_json_survey(reader->context, reader->arena, &reader->cutter, options, reader->is_partial,
@@ -327,13 +336,17 @@ static tv_status survey_input(struct json_reader *reader, struct tv_input *input
     struct tv_schema *const names = tv_schema_copy(reader->arena, reader->survey.schema, 0);
     const char **const inputs = TV_NEW(reader->arena, const char *);
     TV_NEED(names && inputs, err);
-    for (size_t i = 0; i < names->n_fields; i++)
-        names->fields[i] = (struct tv_field){.name = names->fields[i].name, .nullable = true};
+    for (size_t i = 0; i < names->n_fields; i++) {
+        const struct tv_shape *const list = list_of(&reader->survey, i);
+        names->fields[i] = (struct tv_field){
+            names->fields[i].name, {.id = list ? TV_STR : TV_NULL}, .nullable = true, .text.list = list};
+    }
     inputs[0] = tv_input_name(input);
     reader->base.schema = names;
     reader->base.history = (struct tv_history){.n_inputs = 1, .inputs = inputs};
     reader->base.rewindable = !reader->is_partial;
-    reader->pass = (struct decoding_pass){{reader->cutter.in_array, options->nulls, admit}, &reader->source};
+    reader->pass =
+        (struct decoding_pass){{reader->cutter.in_array, options->nulls, .admit = admit}, &reader->source};
     return TV_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "format/json/scan.h"
 
+#include "column/objects.h"
 #include "format/json/pattern.h"
 
 #include <inttypes.h>
@@ -55,6 +56,9 @@ static tv_status find_key(struct scan *scan, const struct tv_json_key *parent, s
     *out = tv_json_keys_add(keys, name, n_bytes);
     TV_NEED(*out, scan->err);
     (*out)->facts.first_offset = scan->piece->offset + (uint64_t)(place - scan->text);
+    if (parent->name)
+        TV_NEED((*out)->facts.path = tv_path_below(&keys->arena, parent->name, parent->facts.path, false),
+                scan->err);
     scan->pass->admit(scan->pass, *out);
     return TV_OK;
 }
@@ -157,16 +161,35 @@ TV_INLINE bool list_value(struct scan *scan, struct tv_json_key *key, enum tv_js
 
 static char *take_object(struct scan *scan, char *at, struct tv_json_key *parent, unsigned depth);
 
+static char *survey_array(struct scan *scan, char *at, struct tv_json_key *key, unsigned depth)
+{
+    struct tv_json_items *const items = &scan->scanner->keys.items;
+    char *const end = tv_json_items_add(items, &key->facts.arrays, at, depth);
+    if (items->lacks_memory) return failed(scan, tv_fail_memory(scan->err));
+    return items->n_nodes > TV_JSON_MAX_KEYS ? failed(scan, tv_json_fail_keys(scan->err)) : end;
+}
+
+static char *take_array(struct scan *scan, char *at, struct tv_json_key *key, unsigned depth)
+{
+    const struct tv_json_pass *const pass = scan->pass;
+    scan->lexer->has_space = false;
+    char *const end = pass->surveys_items       ? survey_array(scan, at, key, depth)
+                      : scan->piece->is_checked ? tv_json_skip_checked(scan->lexer, at, depth)
+                                                : tv_json_skip(scan->lexer, at, depth);
+    if (!end || !key->wanted) return end;
+    /* A survey needs the text only to hold it against --null. */
+    const bool compacts = pass->surveys_items ? pass->nulls.count > 0 : scan->lexer->has_space;
+    if (compacts) tv_json_items_flush(&scan->scanner->keys.items);
+    return list_value(scan, key, TV_JSON_ARRAY, at, compacts ? tv_json_compact(at, end) : end) ? end : NULL;
+}
+
 static char *take_other_value(struct scan *scan, char *at, struct tv_json_key *key, unsigned depth)
 {
     if (*at == '{') return take_object(scan, at, key, depth);
+    if (*at == '[') return take_array(scan, at, key, depth);
     char *const end = tv_json_skip(scan->lexer, at, depth);
-    if (!end || !key->wanted || *at == 'n') return end;
-    const bool is_array = *at == '[';
-    return list_value(scan, key, is_array ? TV_JSON_ARRAY : TV_JSON_BOOL, at,
-                      is_array ? tv_json_compact(at, end) : end)
-               ? end
-               : NULL;
+    key->facts.has_null |= *at == 'n';
+    return end && (!key->wanted || *at == 'n' || list_value(scan, key, TV_JSON_BOOL, at, end)) ? end : NULL;
 }
 
 TV_INLINE char *take_value(struct scan *scan, char *at, struct tv_json_key *key, unsigned depth)
@@ -351,8 +374,14 @@ tv_status tv_json_scan(struct tv_json_scanner *scanner, const struct tv_json_pas
                         .pattern = &pattern,
                         .pattern_row = pass->nulls.count > 0 ? SIZE_MAX : 0,
                         .err = err};
+    struct tv_json_items *const items = &scanner->keys.items;
+    items->lexer = scan.lexer;
+    items->text = text;
+    items->offset = piece->offset;
+    items->simd = pass->simd;
     char *const start = tv_json_space(scan.lexer, text);
     const bool is_sound = pass->in_array ? take_arrays(&scan, start) : take_sequence(&scan, start);
+    tv_json_items_flush(items);
     if (scan.status != TV_OK) return scan.status;
     if (n_valid < piece->n_bytes && (is_sound || scan.lexer->fault_at == scan.end)) {
         tv_fail(err, TV_ERR_BAD_INPUT, "the text is not UTF-8");

@@ -12,6 +12,8 @@ struct tv_json_pass {
     struct tv_strings nulls;
     /* Prepares a key that a scanner has not met before. */
     void (*admit)(const struct tv_json_pass *pass, struct tv_json_key *key);
+    bool surveys_items; /* of arrays */
+    enum tv_simd_level simd;
 };
 
 /* One for each thread. A zeroed one is ready. */

@@ -1,6 +1,7 @@
 #include "format/json/survey.h"
 
 #include "base/parallel.h"
+#include "column/objects.h"
 #include "column/text_facts.h"
 
 #include <stdlib.h>
@@ -60,6 +61,7 @@ static tv_status survey_text(const struct pass *pass, size_t index, struct worke
         return err->status;
     }
     piece->n_rows = scanner->n_rows;
+    piece->is_checked = true;
     piece->is_uniform = scanner->n_rows_alike + 1 == scanner->n_rows;
     piece->n_line_feeds = scanner->lexer.line - 1;
     for (struct tv_json_key *key = scanner->filled; key; key = key->next_filled)
@@ -92,13 +94,19 @@ static tv_status locate_failure(const struct pass *pass, struct tv_error *err)
     return tv_json_locate(pass->cutter->input, line, err);
 }
 
-static void merge_facts(struct tv_json_facts *into, const struct tv_json_facts *other)
+static bool merge_facts(struct tv_json_keys *keys, struct tv_json_facts *into,
+                        const struct tv_json_facts *other)
 {
-    into->first_offset = TV_MIN(into->first_offset, other->first_offset);
+    if (other->first_offset < into->first_offset) {
+        into->first_offset = other->first_offset;
+        into->path = other->path ? tv_arena_printf(&keys->arena, "%s", other->path) : NULL;
+        if (other->path && !into->path) return false;
+    }
+    into->has_null |= other->has_null;
     into->n_values += other->n_values;
     into->kinds |= other->kinds;
     into->has_members |= other->has_members;
-    tv_profile_merge(&into->profile, &other->profile);
+    return tv_json_tree_merge(&keys->items, &into->arrays, &other->arrays);
 }
 
 static tv_status merge_keys(struct tv_json_keys *into, const struct tv_json_keys *other, struct tv_error *err)
@@ -107,13 +115,14 @@ static tv_status merge_keys(struct tv_json_keys *into, const struct tv_json_keys
         const struct tv_json_key *const theirs = other->at[i];
         struct tv_json_key *ours = tv_json_keys_find(into, theirs->name, theirs->name_bytes);
         if (ours) {
-            merge_facts(&ours->facts, &theirs->facts);
-            continue;
+            tv_profile_merge(&ours->facts.profile, &theirs->facts.profile);
+        } else {
+            if (into->count == TV_JSON_MAX_KEYS) return tv_json_fail_keys(err);
+            TV_NEED(ours = tv_json_keys_add(into, theirs->name, theirs->name_bytes), err);
+            ours->facts = (struct tv_json_facts){UINT64_MAX, .profile = theirs->facts.profile};
         }
-        if (into->count == TV_JSON_MAX_KEYS) return tv_json_fail_keys(err);
-        ours = tv_json_keys_add(into, theirs->name, theirs->name_bytes);
-        TV_NEED(ours, err);
-        ours->facts = theirs->facts;
+        TV_NEED(merge_facts(into, &ours->facts, &theirs->facts), err);
+        if (into->items.n_nodes > TV_JSON_MAX_KEYS) return tv_json_fail_keys(err);
     }
     return TV_OK;
 }
@@ -149,6 +158,19 @@ static int by_first_offset(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+/* A key's path, in which the objects that were null somewhere are nullable. NULL without memory. */
+static const char *path_of(const struct tv_json_keys *keys, const struct tv_json_key *key,
+                           struct tv_arena *arena)
+{
+    char *const path = tv_arena_printf(arena, "%s", key->facts.path);
+    for (size_t i = 0; path && path[i]; i++) {
+        const struct tv_json_key *const object =
+            path[i] == TV_PATH_OBJECT ? tv_json_keys_find(keys, key->name, i) : NULL;
+        if (object && object->facts.has_null) path[i] = TV_PATH_NULLABLE_OBJECT;
+    }
+    return path;
+}
+
 /* A key that only holds objects, or else null, is no column: its members are. */
 static tv_status name_columns(struct tv_json_survey *survey, struct tv_arena *arena, struct tv_error *err)
 {
@@ -162,7 +184,8 @@ static tv_status name_columns(struct tv_json_survey *survey, struct tv_arena *ar
         const char *const name = tv_arena_text(arena, key->name, key->name_bytes);
         TV_NEED(name, err);
         key->column = survey->schema->n_fields;
-        tv_schema_add(survey->schema, &(struct tv_field){.name = name});
+        struct tv_field *const field = tv_schema_add(survey->schema, &(struct tv_field){.name = name});
+        if (key->facts.path) TV_NEED(field->path = path_of(keys, key, arena), err);
     }
     return TV_OK;
 }
@@ -210,7 +233,7 @@ tv_status tv_json_survey(struct tv_context *context, struct tv_arena *arena, str
                          const struct tv_read_options *options, bool is_partial, struct tv_json_survey *out,
                          struct tv_error *err)
 {
-    struct pass pass = {.base = {cutter->in_array, options->nulls, admit},
+    struct pass pass = {.base = {cutter->in_array, options->nulls, admit, true, context->settings.simd},
                         .context = context,
                         .cutter = cutter,
                         .survey = out};
@@ -225,7 +248,8 @@ tv_status tv_json_survey(struct tv_context *context, struct tv_arena *arena, str
 
     const char *const input_name = tv_arena_printf(arena, "%s", tv_input_name(cutter->input));
     out->readings = tv_arena_array(arena, n_columns, sizeof *out->readings);
-    TV_NEED(input_name && out->readings, err);
+    out->lists = (const struct tv_shape **)tv_arena_array(arena, n_columns, sizeof *out->lists);
+    TV_NEED(input_name && out->readings && out->lists, err);
     for (size_t i = 0; i < out->keys.count; i++) {
         struct tv_json_key *const key = out->keys.at[i];
         if (key->column == TV_NO_COLUMN) continue;
@@ -235,6 +259,10 @@ tv_status tv_json_survey(struct tv_context *context, struct tv_arena *arena, str
                                              .is_partial = is_partial,
                                              .json_kinds = key->facts.kinds};
         TV_NEED(tv_reading_decide(arena, &evidence, &out->readings[key->column]), err);
+        if (out->readings[key->column].field.text.list)
+            TV_NEED(tv_json_tree_shape(arena, &key->facts.arrays, is_partial, &out->lists[key->column]), err);
+        else if (key->facts.kinds == 0)
+            out->lists[key->column] = tv_list_of_nulls; /* beside the lists of other files */
         out->schema->fields[key->column].origin = input_name;
     }
     return TV_OK;

@@ -11,6 +11,7 @@ struct tv_json_survey {
     struct tv_schema *schema;                  /* the names and origins */
     const struct tv_declaration *declarations; /* by column */
     struct tv_reading *readings;               /* likewise */
+    const struct tv_shape **lists;             /* likewise; NULL for one that is no list */
 };
 
 /* Reads the listed pieces and sets their counts; is_partial says that more rows will follow. The caller

@@ -6,6 +6,7 @@
 #define HIGH_SURROGATE 0xd800
 #define LOW_SURROGATE 0xdc00
 #define SURROGATE_BITS 10
+#define BLOCK_BYTES 64
 
 /* The value of an escape such as \u00e9, or -1. */
 static int32_t code_unit(const char *at)
@@ -83,7 +84,7 @@ static char *take_digits(struct tv_json_lexer *lexer, char *at)
     return end > at ? end : tv_json_expected(lexer, at, "a digit");
 }
 
-char *tv_json_any_number(struct tv_json_lexer *lexer, char *at)
+static char *take_number(struct tv_json_lexer *lexer, char *at, bool lowers_exponent)
 {
     char *const first = at + (*at == '-');
     char *end = *first == 'I' ? after_word(first, "Infinity") : after_word(at, "NaN");
@@ -94,8 +95,14 @@ char *tv_json_any_number(struct tv_json_lexer *lexer, char *at)
         return tv_json_expected(lexer, at, "a number without a leading zero");
     if (*end == '.') end = take_digits(lexer, end + 1);
     if (!end || (*end | ' ') != 'e') return end;
-    *end++ = 'e'; /* Types are settled as for any text, where 4E2 would be a label. */
-    return take_digits(lexer, end + (*end == '+' || *end == '-'));
+    if (lowers_exponent) *end = 'e';
+    return take_digits(lexer, end + 1 + (end[1] == '+' || end[1] == '-'));
+}
+
+/* Types are settled as for any text, where 4E2 would be a label. */
+char *tv_json_any_number(struct tv_json_lexer *lexer, char *at)
+{
+    return take_number(lexer, at, true);
 }
 
 /* true, false or null. */
@@ -137,7 +144,48 @@ char *tv_json_skip(struct tv_json_lexer *lexer, char *at, unsigned depth)
 {
     if (*at == '"') return tv_json_string(lexer, at, NULL);
     if (*at == '{' || *at == '[') return skip_container(lexer, at, depth);
-    return *at >= 'a' ? skip_word(lexer, at) : tv_json_number(lexer, at);
+    return *at >= 'a' ? skip_word(lexer, at) : take_number(lexer, at, false);
+}
+
+/* The bytes of a block that matter to the end of an array, a bit for each. */
+struct marks {
+    uint64_t quotes, brackets, spaces, others;
+};
+
+TV_INLINE struct marks find_marks(const char *block)
+{
+    struct marks marks = {0};
+    for (size_t i = 0; i < BLOCK_BYTES; i += sizeof(tv_lanes)) {
+        const tv_lanes bytes = tv_lanes_load(block + i);
+        marks.quotes |= (uint64_t)tv_lanes_bits(bytes == '"') << i;
+        marks.brackets |= (uint64_t)tv_lanes_bits((bytes == '[') | (bytes == ']')) << i;
+        marks.spaces |= (uint64_t)tv_lanes_bits(bytes == ' ') << i;
+        marks.others |= (uint64_t)tv_lanes_bits((bytes < ' ') | (bytes == '\\')) << i;
+    }
+    return marks;
+}
+
+/* Counts the brackets outside strings. An escape, a line feed or the end leaves it to the full check. */
+char *tv_json_skip_checked(struct tv_json_lexer *lexer, char *at, unsigned depth)
+{
+    size_t n_open = 0;
+    uint64_t in_string = 0;
+    for (char *block = at;; block += BLOCK_BYTES) {
+        const struct marks marks = find_marks(block);
+        in_string = marks.quotes ^ in_string >> 63;
+        for (unsigned shift = 1; shift < BLOCK_BYTES; shift *= 2)
+            in_string ^= in_string << shift;
+        const uint64_t plain = ~in_string & (marks.others - 1) & ~marks.others;
+        for (uint64_t bits = marks.brackets & plain; bits; bits &= bits - 1) {
+            char *const bracket = block + __builtin_ctzll(bits);
+            n_open += *bracket == '[' ? 1 : SIZE_MAX;
+            if (n_open > 0) continue;
+            lexer->has_space |= (marks.spaces & plain & (bits ^ (bits - 1))) != 0;
+            return bracket + 1;
+        }
+        if (marks.others) return tv_json_skip(lexer, at, depth);
+        lexer->has_space |= (marks.spaces & plain) != 0;
+    }
 }
 
 char *tv_json_compact(char *start, const char *end)
@@ -145,11 +193,12 @@ char *tv_json_compact(char *start, const char *end)
     char *out = start;
     bool in_string = false;
     for (const char *at = start; at < end; at++) {
-        if (*at == '\\')
+        if (TV_UNLIKELY(*at == '\\'))
             *out++ = *at++;
-        else if (*at == '"')
-            in_string = !in_string;
-        if (in_string || !tv_json_is_space(*at)) *out++ = *at;
+        else
+            in_string ^= *at == '"';
+        const char c = *out = *at;
+        out += in_string | ((uint8_t)c > ' ');
     }
     return out;
 }

@@ -10,7 +10,8 @@
 #define TV_JSON_MAX_DEPTH 128
 
 struct tv_json_lexer {
-    uint32_t line; /* counting the text's first as 1 */
+    uint32_t line;  /* counting the text's first as 1 */
+    bool has_space; /* some has been passed since this was cleared */
     const char *fault_at;
     const char *expected; /* there; NULL if the text nests too deeply */
 };
@@ -29,8 +30,10 @@ static inline bool tv_json_is_space(char c)
 
 TV_INLINE char *tv_json_space(struct tv_json_lexer *lexer, char *at)
 {
-    for (; tv_json_is_space(*at); at++)
+    for (; tv_json_is_space(*at); at++) {
         lexer->line += *at == '\n';
+        lexer->has_space = true;
+    }
     return at;
 }
 
@@ -85,8 +88,10 @@ TV_INLINE char *tv_json_number(struct tv_json_lexer *lexer, char *at)
     return TV_LIKELY(end && (*end | ' ') != 'e') ? end : tv_json_any_number(lexer, at);
 }
 
-/* Checks any value. `depth` counts the arrays and objects around it. */
+/* Checks any value, and leaves it as it is. `depth` counts the arrays and objects around it. */
 char *tv_json_skip(struct tv_json_lexer *lexer, char *at, unsigned depth);
+/* The same for an array that has been checked before. */
+char *tv_json_skip_checked(struct tv_json_lexer *lexer, char *at, unsigned depth);
 /* Removes the white space from a checked value, and returns its new end. */
 char *tv_json_compact(char *start, const char *end);
 

@@ -1,6 +1,10 @@
 /* JSON and NDJSON out: an object for each row, on a line of its own. */
 #include "format/json/writer.h"
 
+#include "column/print.h"
+#include "column/shape.h"
+#include "column/text_facts.h"
+#include "format/json/nest.h"
 #include "format/openers.h"
 #include "format/rows/rows.h"
 
@@ -53,11 +57,28 @@ static void escape(const struct tv_dialect *dialect, struct tv_bytes *out, enum 
         tv_json_add_string(out, text, n_bytes);
 }
 
+void tv_json_add_value(struct tv_bytes *out, const struct tv_field *field, const union tv_cell *cell,
+                       struct tv_bytes *scratch)
+{
+    const enum tv_type_id id = field->type.id;
+    if (id == TV_INT || id == TV_DEC || tv_field_list(field)) {
+        tv_print_cell(out, field, cell);
+    } else if (id == TV_STR) {
+        escape(NULL, out, tv_field_is_verbatim(field) ? field->text.id : id, tv_str_data(&cell->str),
+               tv_str_size(&cell->str));
+    } else {
+        scratch->size = 0;
+        tv_print_cell(scratch, field, cell);
+        out->failed |= scratch->failed;
+        if (!out->failed) escape(NULL, out, id, scratch->size > 0 ? scratch->data : "", scratch->size);
+    }
+}
+
 static tv_status open_writer(const struct tv_write_request *request, struct tv_dialect dialect,
                              const char *opening, struct tv_writer **out, struct tv_error *err)
 {
     dialect.escape = escape;
-    dialect.plain_numbers = dialect.plain_bools = true;
+    dialect.plain_numbers = dialect.plain_bools = dialect.plain_lists = true;
     dialect.null_text = "null";
     dialect.leads = tv_arena_array(request->arena, request->schema->n_fields, sizeof *dialect.leads);
     TV_NEED(dialect.leads, err);
@@ -75,16 +96,28 @@ static tv_status open_writer(const struct tv_write_request *request, struct tv_d
     return tv_rows_open_writer(request, &dialect, &text, out, err);
 }
 
-tv_status tv_json_open_writer(const struct tv_write_request *request, struct tv_writer **out,
-                              struct tv_error *err)
+static tv_status open_array_writer(const struct tv_write_request *request, struct tv_writer **out,
+                                   struct tv_error *err)
 {
     const struct tv_dialect array = {
         .row_start = ",\n{", .n_joint_bytes = 1, .row_end = "}", .tail = "\n]\n"};
     return open_writer(request, array, "[", out, err);
 }
 
+static tv_status open_line_writer(const struct tv_write_request *request, struct tv_writer **out,
+                                  struct tv_error *err)
+{
+    return open_writer(request, (struct tv_dialect){.row_start = "{", .row_end = "}\n"}, "", out, err);
+}
+
+tv_status tv_json_open_writer(const struct tv_write_request *request, struct tv_writer **out,
+                              struct tv_error *err)
+{
+    return tv_open_nesting_objects(open_array_writer, request, out, err);
+}
+
 tv_status tv_ndjson_open_writer(const struct tv_write_request *request, struct tv_writer **out,
                                 struct tv_error *err)
 {
-    return open_writer(request, (struct tv_dialect){.row_start = "{", .row_end = "}\n"}, "", out, err);
+    return tv_open_nesting_objects(open_line_writer, request, out, err);
 }

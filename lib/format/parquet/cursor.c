@@ -169,22 +169,33 @@ static struct tv_hybrid hybrid_of(const struct tv_pq_cursor *cursor, struct tv_s
     return (struct tv_hybrid){.in = in, .width = width, .simd = cursor->simd};
 }
 
+/* In a page of version 1, levels follow their length. */
+static tv_status take_levels(struct tv_pq_cursor *cursor, int64_t encoding, unsigned width,
+                             struct tv_hybrid *out, struct tv_error *err)
+{
+    if (width == 0) return TV_OK;
+    if (encoding != PQ_RLE)
+        return tv_fail(err, TV_ERR_UNSUPPORTED, "nulls in the obsolete bit-packed encoding cannot be read");
+    TV_TRY(reveal(cursor, sizeof(uint32_t), err));
+    TV_TRY(reveal(cursor, sizeof(uint32_t) + tv_load_u32(cursor->plain.at), err));
+    *out = hybrid_of(cursor, take_counted(&cursor->plain), width);
+    return cursor->plain.failed ? fail_values(err) : TV_OK;
+}
+
 static tv_status open_levels(struct tv_pq_cursor *cursor, const struct tv_pq_page *page, struct tv_error *err)
 {
     struct tv_scan *const in = &cursor->plain;
     const unsigned width = tv_bit_width(cursor->file->leaves[cursor->column].max_level);
+    const unsigned repetition_width = tv_bit_width(cursor->file->leaves[cursor->column].max_repetition);
     if (page->type == PQ_DATA_PAGE_V2) {
         const char *levels = in->at + page->n_repetition_bytes;
+        cursor->repetitions = hybrid_of(cursor, (struct tv_scan){in->at, levels, false}, repetition_width);
         in->at = levels + page->n_level_bytes;
         cursor->levels = hybrid_of(cursor, (struct tv_scan){levels, in->at, false}, width);
-    } else if (width > 0) {
-        if (page->level_encoding != PQ_RLE)
-            return tv_fail(err, TV_ERR_UNSUPPORTED,
-                           "nulls in the obsolete bit-packed encoding cannot be read");
-        TV_TRY(reveal(cursor, sizeof(uint32_t) + tv_load_u32(in->at), err));
-        cursor->levels = hybrid_of(cursor, take_counted(in), width);
+        return TV_OK;
     }
-    return in->failed ? fail_values(err) : TV_OK;
+    TV_TRY(take_levels(cursor, page->repetition_encoding, repetition_width, &cursor->repetitions, err));
+    return take_levels(cursor, page->level_encoding, width, &cursor->levels, err);
 }
 
 static tv_status transcode(struct tv_pq_cursor *cursor, const struct tv_pq_page *page, struct tv_error *err)
@@ -276,6 +287,14 @@ static void spread(struct tv_vector *vector, size_t first, size_t n, size_t n_va
         spread_as((char *)(vector->str + first), sizeof *vector->str, valid, n, n_valid);
 }
 
+static tv_status read_values(struct tv_pq_cursor *cursor, struct tv_vector *vector, size_t first, size_t n,
+                             struct tv_error *err)
+{
+    if (vector->form == TV_DICTIONARY) return read_codes(cursor, n, vector->codes + first, err);
+    if (vector->storage != TV_STORE_U8) return decode_plain(cursor, n, vector, first, err);
+    return tv_hybrid_read_flags(&cursor->codes, n, 1, vector->u8 + first) ? TV_OK : fail_values(err);
+}
+
 /* Fills n rows from `first` on, all from the loaded page. */
 static tv_status read_rows(struct tv_pq_cursor *cursor, struct tv_vector *vector, size_t first, size_t n,
                            struct tv_error *err)
@@ -288,12 +307,7 @@ static tv_status read_rows(struct tv_pq_cursor *cursor, struct tv_vector *vector
             return fail_values(err);
         n_valid = tv_count_valid(vector->valid + first, n);
     }
-    if (vector->form == TV_DICTIONARY)
-        TV_TRY(read_codes(cursor, n_valid, vector->codes + first, err));
-    else if (vector->storage != TV_STORE_U8)
-        TV_TRY(decode_plain(cursor, n_valid, vector, first, err));
-    else if (!tv_hybrid_read_flags(&cursor->codes, n_valid, 1, vector->u8 + first))
-        return fail_values(err);
+    TV_TRY(read_values(cursor, vector, first, n_valid, err));
     if (n_valid < n) spread(vector, first, n, n_valid);
     cursor->n_left -= n;
     cursor->row += n;
@@ -385,14 +399,26 @@ static size_t reach(const struct tv_pq_cursor *cursor, size_t n_rows)
     return TV_MIN(n_alike, n_rows);
 }
 
+static struct tv_vector *new_run(const struct tv_pq_cursor *cursor, size_t n_rows)
+{
+    return tv_pq_page_is_coded(current_page(cursor))
+               ? tv_vector_coded(cursor->dictionary, n_rows)
+               : tv_vector_new(tv_wire_storage(&stored_of(cursor)->wire), n_rows);
+}
+
+static tv_status finish_run(const struct tv_pq_cursor *cursor, struct tv_vector **run,
+                            struct tv_misfit *misfit, struct tv_error *err)
+{
+    if ((*run)->form != TV_DICTIONARY) return tv_stored_finish(stored_of(cursor), run, misfit, err);
+    TV_NEED(stays_coded(cursor) || tv_vector_replace(run, tv_vector_flatten(*run)), err);
+    return TV_OK;
+}
+
 /* The next rows, within reach, as codes or as the wire's values. */
 static tv_status read_run(struct tv_pq_cursor *cursor, size_t n_rows, struct tv_vector **out,
                           struct tv_error *err)
 {
-    *out = tv_pq_page_is_coded(current_page(cursor))
-               ? tv_vector_coded(cursor->dictionary, n_rows)
-               : tv_vector_new(tv_wire_storage(&stored_of(cursor)->wire), n_rows);
-    TV_NEED(*out, err);
+    TV_NEED(*out = new_run(cursor, n_rows), err);
     for (size_t done = 0; done < n_rows;) {
         TV_TRY(have_page(cursor, err));
         const size_t count = TV_MIN(n_rows - done, cursor->n_left);
@@ -428,9 +454,7 @@ static tv_status read_some(struct tv_pq_cursor *cursor, struct tv_pq_rows rows, 
     if ((*out)->n_rows > rows.count) TV_NEED(keep_rows(out, rows), err);
     if ((*out)->valid && tv_count_valid((*out)->valid, rows.count) == rows.count)
         tv_vector_settle_nulls(*out);
-    if ((*out)->form != TV_DICTIONARY) return tv_stored_finish(stored_of(cursor), out, misfit, err);
-    TV_NEED(stays_coded(cursor) || tv_vector_replace(out, tv_vector_flatten(*out)), err);
-    return TV_OK;
+    return finish_run(cursor, out, misfit, err);
 }
 
 /* For rows that lie on both sides of the place where a writer gave up its dictionary. */
@@ -473,12 +497,27 @@ tv_status tv_pq_cursor_is_cheap(struct tv_pq_cursor *cursor, uint64_t row, bool 
     return TV_OK;
 }
 
+tv_status tv_pq_cursor_next_page(struct tv_pq_cursor *cursor, bool *found, struct tv_error *err)
+{
+    TV_TRY(have_list(cursor, err));
+    *found = cursor->next_page < cursor->chunk->pages.count;
+    return *found ? have_page(cursor, err) : TV_OK;
+}
+
+tv_status tv_pq_cursor_read_values(struct tv_pq_cursor *cursor, size_t n_values, struct tv_vector **out,
+                                   struct tv_misfit *misfit, struct tv_error *err)
+{
+    TV_NEED(*out = new_run(cursor, n_values), err);
+    TV_TRY(read_values(cursor, *out, 0, n_values, err));
+    return finish_run(cursor, out, misfit, err);
+}
+
 void tv_pq_cursor_attach(struct tv_pq_cursor *cursor, struct tv_pq_open_chunk *chunk)
 {
     cursor->chunk = chunk;
     cursor->is_listed = false;
     cursor->dictionary = NULL;
-    cursor->n_left = 0;
+    cursor->n_left = cursor->next_page = 0;
 }
 
 void tv_pq_cursor_release(struct tv_pq_cursor *cursor)

@@ -36,6 +36,7 @@ struct tv_pq_cursor {
     struct tv_pq_loaded_page page;
     struct tv_recycled_buffer transcoded;
     struct tv_hybrid levels;
+    struct tv_hybrid repetitions;
     struct tv_hybrid codes;  /* also bools */
     struct tv_scan plain;    /* the values, if they are not codes, as far as they are decompressed */
     struct tv_shared *owner; /* of those bytes */
@@ -61,6 +62,16 @@ TV_MUST_CHECK tv_status tv_pq_cursor_read(struct tv_pq_cursor *cursor, struct tv
 /* Whether reading the page of this row is mostly the same work for some of its rows as for all. */
 TV_MUST_CHECK tv_status tv_pq_cursor_is_cheap(struct tv_pq_cursor *cursor, uint64_t row, bool *out,
                                               struct tv_error *err);
+
+/* For a column within a list, whose reader takes the levels itself and counts down n_left. */
+
+TV_MUST_CHECK tv_status tv_pq_cursor_next_page(struct tv_pq_cursor *cursor, bool *found,
+                                               struct tv_error *err);
+/* The next values of the loaded page, which are not null. The caller releases *out, even if this fails. */
+TV_MUST_CHECK tv_status tv_pq_cursor_read_values(struct tv_pq_cursor *cursor, size_t n_values,
+                                                 struct tv_vector **out, struct tv_misfit *misfit,
+                                                 struct tv_error *err);
+
 void tv_pq_cursor_release(struct tv_pq_cursor *cursor);
 
 #endif

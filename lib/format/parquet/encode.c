@@ -16,6 +16,8 @@
 struct chunk {
     const struct tv_field *field;
     enum tv_codec codec;
+    const struct tv_pq_levels *nested; /* or NULL. With these, a row here is one of their entries. */
+    struct tv_pq_depth depth;
     size_t n_rows;
     const uint8_t *valid;      /* NULL if no row is null, or all are */
     struct tv_vector *values;  /* of the rows that are not null; NULL if there are none */
@@ -29,6 +31,7 @@ struct chunk {
 
 static bool is_valid(const struct chunk *chunk, size_t row)
 {
+    if (chunk->nested) return chunk->nested->definitions[row] == chunk->depth.defined && chunk->values;
     return chunk->valid ? chunk->valid[row] : chunk->values != NULL;
 }
 
@@ -251,32 +254,59 @@ static size_t page_rows(const struct chunk *chunk, size_t first_row, size_t firs
     return most;
 }
 
+/* Appends the chunk's `levels` after their size. */
+static void put_levels(const struct chunk *chunk, size_t count, unsigned width)
+{
+    const size_t start = chunk->page->size;
+    uint32_t n_bytes = 0;
+    tv_bytes_add(chunk->page, &n_bytes, sizeof n_bytes);
+    tv_hybrid_write(chunk->page, chunk->levels, count, width);
+    n_bytes = (uint32_t)(chunk->page->size - start - sizeof n_bytes);
+    if (!chunk->page->failed) memcpy(chunk->page->data + start, &n_bytes, sizeof n_bytes);
+}
+
+static void put_nested_levels(const struct chunk *chunk, const uint8_t *levels, size_t count,
+                              uint8_t greatest)
+{
+    if (greatest == 0) return;
+    uint32_t *restrict const wide = chunk->levels;
+    for (size_t i = 0; i < count; i++)
+        wide[i] = levels[i];
+    put_levels(chunk, count, tv_bit_width(greatest));
+}
+
 /* Returns the number of values among the rows. */
 static size_t add_levels(const struct chunk *chunk, size_t first_row, size_t n_rows)
 {
+    const struct tv_pq_levels *const nested = chunk->nested;
+    if (nested) {
+        put_nested_levels(chunk, nested->repetitions + first_row, n_rows, chunk->depth.repetition);
+        put_nested_levels(chunk, nested->definitions + first_row, n_rows, chunk->depth.defined);
+        return tv_pq_count_defined(nested->definitions + first_row, n_rows, chunk->depth.defined);
+    }
     if (!tv_outgoing_nullable(chunk->field)) return n_rows;
     size_t n_values = 0;
     for (size_t i = 0; i < n_rows; i++)
         n_values += chunk->levels[i] = is_valid(chunk, first_row + i);
-    uint32_t n_bytes = 0;
-    tv_bytes_add(chunk->page, &n_bytes, sizeof n_bytes);
-    tv_hybrid_write(chunk->page, chunk->levels, n_rows, 1);
-    n_bytes = (uint32_t)(chunk->page->size - sizeof n_bytes);
-    if (!chunk->page->failed) memcpy(chunk->page->data, &n_bytes, sizeof n_bytes);
+    put_levels(chunk, n_rows, 1);
     return n_values;
 }
 
 static tv_status write_pages(struct chunk *chunk, struct tv_error *err)
 {
-    chunk->levels = tv_alloc(TV_MIN(PAGE_ROWS, chunk->n_rows), sizeof *chunk->levels);
-    TV_NEED(chunk->levels, err);
+    size_t capacity = 0;
     if (chunk->entries) {
         add_plain(chunk, chunk->entries, 0, chunk->entries->n_rows);
         TV_TRY(flush_page(chunk, PQ_DICTIONARY_PAGE, chunk->entries->n_rows, PQ_PLAIN, err));
         chunk->summary->n_dictionary_bytes = chunk->summary->n_bytes;
     }
     for (size_t row = 0, value = 0; row < chunk->n_rows;) {
-        const size_t n_rows = page_rows(chunk, row, value), n_values = add_levels(chunk, row, n_rows);
+        size_t n_rows = page_rows(chunk, row, value);
+        /* A page ends with a row of the table. */
+        while (chunk->nested && row + n_rows < chunk->n_rows && chunk->nested->repetitions[row + n_rows] > 0)
+            n_rows++;
+        TV_NEED(tv_reserve(&chunk->levels, &capacity, n_rows, sizeof *chunk->levels), err);
+        const size_t n_values = add_levels(chunk, row, n_rows);
         if (chunk->entries) {
             const unsigned width = tv_bit_width((uint32_t)(chunk->entries->n_rows - 1) | 1);
             tv_bytes_add_char(chunk->page, (char)width);
@@ -299,15 +329,25 @@ static void release_chunk(struct chunk *chunk)
     tv_free(chunk->levels);
 }
 
-tv_status tv_pq_encode_chunk(const struct tv_field *field, enum tv_codec codec, struct tv_vector **vector, size_t n_rows,
-                             struct tv_bytes *scratch, struct tv_bytes *out, struct tv_pq_summary *summary,
-                             struct tv_error *err)
+tv_status tv_pq_encode_chunk(const struct tv_pq_values *values, enum tv_codec codec, struct tv_bytes *scratch,
+                             struct tv_bytes *out, struct tv_pq_summary *summary, struct tv_error *err)
 {
-    *summary = (struct tv_pq_summary){0};
-    __attribute__((cleanup(release_chunk))) struct chunk chunk = {
-        .field = field, .codec = codec, .n_rows = n_rows, .page = scratch, .out = out, .summary = summary};
+    const struct tv_field *const field = values->field;
+    struct tv_vector **const vector = &values->array->values;
+    const size_t n_rows = values->array->n_rows;
+    *summary = (struct tv_pq_summary){.n_entries = values->levels ? values->levels->count : n_rows};
+    __attribute__((cleanup(release_chunk))) struct chunk chunk = {.field = field,
+                                                                  .codec = codec,
+                                                                  .nested = values->levels,
+                                                                  .depth = values->depth,
+                                                                  .n_rows = n_rows,
+                                                                  .page = scratch,
+                                                                  .out = out,
+                                                                  .summary = summary};
     TV_TRY(tv_outgoing_values(field, tv_pq_time_scale(&field->type), vector, n_rows, err));
     TV_TRY(gather_values(&chunk, *vector, err));
+    summary->n_nulls += summary->n_entries - n_rows;
+    chunk.n_rows = summary->n_entries;
     TV_TRY(try_dictionary(&chunk, err));
     measure(&chunk);
     return write_pages(&chunk, err);

@@ -40,6 +40,8 @@ static void read_chunk_meta(struct tv_scan *in, struct tv_pq_chunk *chunk)
                 chunk->encodings |= (uint32_t)1 << (tv_scan_zigzag(in) & 31);
         } else if (field.id == PQ_META_CODEC) {
             chunk->codec = tv_thrift_size(in, &field);
+        } else if (field.id == PQ_META_VALUES) {
+            chunk->n_values = (uint64_t)tv_thrift_int(in, &field);
         } else if (field.id == PQ_META_BYTES) {
             chunk->n_bytes = tv_thrift_size(in, &field);
         } else if (field.id == PQ_META_PLAIN_BYTES) {
@@ -156,7 +158,7 @@ static tv_status apply_pairs(struct tv_arena *arena, struct tv_scan in, bool our
         }
         tv_pq_foreign_take(&file->foreign, key, value);
         const struct tv_trait trait = {key.at, key.size, value.at, value.size};
-        if (ours) TV_TRY(tv_trait_apply(arena, &trait, file->columns, file->n_columns, err));
+        if (ours) TV_TRY(tv_trait_apply(arena, &trait, file->columns, file->n_columns + file->n_items, err));
     }
     return TV_OK;
 }

@@ -3,6 +3,7 @@
 #define TV_FORMAT_PARQUET_FOOTER_H
 
 #include "format/columnar/stored.h"
+#include "format/parquet/levels.h"
 #include "format/parquet/spec.h"
 #include "format/parquet/thrift.h"
 
@@ -13,7 +14,9 @@ struct tv_pq_leaf {
     size_t index;
     enum pq_type type;
     uint32_t max_level; /* the definition level of a value that is not null */
-    bool ordered;       /* the footer vouches for the order of its statistics */
+    uint32_t max_repetition;
+    const struct tv_pq_depth *depths; /* of a list, by node */
+    bool ordered;                     /* the footer vouches for the order of its statistics */
 };
 
 /* One column of one row group. */
@@ -22,7 +25,8 @@ struct tv_pq_chunk {
     uint64_t n_bytes;
     uint64_t n_plain_bytes; /* as the file says, unchecked */
     uint64_t codec;
-    uint64_t n_nulls; /* this and n_nans may be TV_PQ_UNKNOWN */
+    uint64_t n_values; /* with nulls and empty lists */
+    uint64_t n_nulls;  /* this and n_nans may be TV_PQ_UNKNOWN */
     uint64_t n_nans;
     uint64_t n_distinct;   /* 0 if it is not stated */
     uint64_t bloom_offset; /* this and the next are 0 if there is none */
@@ -55,6 +59,7 @@ struct tv_pq_file {
     struct tv_input *input;
     uint64_t footer_offset;
     size_t n_columns;
+    size_t n_items; /* the values within lists, which follow the columns in both arrays */
     struct tv_stored *columns;
     struct tv_pq_leaf *leaves; /* by column */
     size_t n_leaves;

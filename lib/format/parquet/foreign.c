@@ -125,7 +125,7 @@ static tv_status apply_arrow_schema(struct tv_arena *arena, struct tv_pq_file *f
                !equals((struct tv_binary){in.bytes + name.at, name.count}, file->columns[column].name))
             column++;
         const struct tv_wire *const wire = column < file->n_columns ? &file->columns[column].wire : NULL;
-        if (wire && wire->kind == TV_WIRE_TEXT && wire->type.id == TV_STR)
+        if (wire && wire->kind == TV_WIRE_TEXT && wire->type.id == TV_STR && !wire->is_binary)
             TV_TRY(make_factor(arena, file, column, err));
     }
     return TV_OK;
@@ -134,7 +134,7 @@ static tv_status apply_arrow_schema(struct tv_arena *arena, struct tv_pq_file *f
 tv_status tv_pq_foreign_apply(struct tv_context *context, struct tv_arena *arena, struct tv_pq_file *file,
                               struct tv_error *err)
 {
-    for (size_t c = 0; file->foreign.is_from_spark && c < file->n_columns; c++)
+    for (size_t c = 0; file->foreign.is_from_spark && c < file->n_columns + file->n_items; c++)
         apply_spark(&file->foreign, &file->columns[c]);
     note_range_index(context, file);
     return file->foreign.is_from_arrow && file->foreign.arrow_schema.at ? apply_arrow_schema(arena, file, err)

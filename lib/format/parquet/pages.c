@@ -33,6 +33,8 @@ static void read_page_details(struct tv_scan *in, int kind, struct tv_pq_page *p
             page->encoding = tv_thrift_int(in, &field);
         else if (kind == PQ_PAGE_V1 && field.id == PQ_V1_LEVEL_ENCODING)
             page->level_encoding = tv_thrift_int(in, &field);
+        else if (kind == PQ_PAGE_V1 && field.id == PQ_V1_REPETITION_ENCODING)
+            page->repetition_encoding = tv_thrift_int(in, &field);
         else if (v2 && field.id == PQ_V2_LEVEL_BYTES)
             page->n_level_bytes = (uint32_t)tv_thrift_size(in, &field);
         else if (v2 && field.id == PQ_V2_REPETITION_BYTES)
@@ -108,7 +110,8 @@ tv_status tv_pq_list_pages(const struct tv_pq_file *file, size_t group, size_t c
     enum tv_codec codec;
     TV_TRY(find_codec(chunk->codec, &codec, err));
 
-    const uint64_t n_rows = file->groups[group].n_rows;
+    const uint64_t n_rows =
+        file->leaves[column].max_repetition > 0 ? chunk->n_values : file->groups[group].n_rows;
     const uint64_t end = TV_MIN(chunk->offset + chunk->n_bytes + CHUNK_SLACK_BYTES, file->footer_offset);
     TV_AUTO_BYTES struct tv_bytes scratch = {0};
     size_t capacity = 0;

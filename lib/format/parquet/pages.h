@@ -10,12 +10,13 @@
 struct tv_pq_page {
     int64_t type;
     uint64_t offset;   /* of the bytes after the header */
-    uint64_t n_before; /* rows of the group in earlier pages */
+    uint64_t n_before; /* rows of the group in earlier pages; within a list, entries */
     size_t n_values;
     size_t n_bytes;
     size_t n_plain_bytes;
     int64_t encoding;
     int64_t level_encoding;
+    int64_t repetition_encoding;
     size_t n_repetition_bytes; /* version 2: these and the levels come first, and are never compressed */
     size_t n_level_bytes;
     enum tv_codec codec;

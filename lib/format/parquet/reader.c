@@ -1,8 +1,10 @@
 /* The Parquet reader: chooses row groups, and cuts them into pieces for the threads. */
 #include "base/memory_manager.h"
+#include "format/json/join.h"
 #include "format/openers.h"
 #include "format/parquet/cursor.h"
 #include "format/parquet/foreign.h"
+#include "format/parquet/lists.h"
 #include "format/parquet/skip.h"
 
 #define LEAST_PIECE_ROWS ((uint64_t)1 << 16)
@@ -27,7 +29,8 @@ struct parquet_source {
     const struct tv_pq_file *file;
     const struct tv_read_hints *hints;
     size_t n_read;
-    size_t *read; /* the columns to read */
+    size_t *read;     /* the columns to read */
+    bool reads_lists; /* so that no group can be cut */
     size_t next_group;
     size_t end_group;
     struct open_group *group; /* while it has rows to give */
@@ -44,7 +47,8 @@ struct parquet_reader {
 /* One column of a piece. */
 struct column {
     struct tv_pq_cursor cursor;
-    uint64_t first_row; /* of the batch that is being pushed */
+    struct tv_pq_list *list; /* or NULL; it reads in place of the cursor */
+    uint64_t first_row;      /* of the batch that is being pushed */
 };
 
 struct piece {
@@ -117,7 +121,9 @@ static tv_status rule_out_pages(const struct parquet_source *source, struct tv_e
     struct open_group *group = source->group;
     for (size_t k = 0; k < source->hints->n_tests; k++) {
         const struct tv_zone_test *test = &source->hints->tests[k];
-        if (tv_pq_chunk(source->file, group->index, test->column)->index_offset == 0) continue;
+        if (tv_pq_chunk(source->file, group->index, test->column)->index_offset == 0 ||
+            source->file->columns[test->column].list)
+            continue;
         for (size_t i = 0; i < source->n_read; i++) {
             if (source->read[i] != test->column) continue;
             TV_TRY(list_pages(source, i, err));
@@ -167,7 +173,7 @@ static tv_status choose_cut(const struct parquet_source *source, uint64_t *out, 
 {
     const uint64_t n_rows = *out = source->file->groups[source->group->index].n_rows;
     uint64_t cut = source->next_row + LEAST_PIECE_ROWS, better = n_rows;
-    if (cut + LEAST_PIECE_ROWS / 2 > n_rows || source->hints->only_rows ||
+    if (cut + LEAST_PIECE_ROWS / 2 > n_rows || source->hints->only_rows || source->reads_lists ||
         (n_rows <= MOST_WHOLE_ROWS &&
          source->end_group - source->next_group >= source->context->settings.n_threads))
         return TV_OK;
@@ -217,8 +223,13 @@ static tv_status attach_cursors(const struct parquet_source *source, struct piec
                                                              .meter = source->hints->meter,
                                                              .scratch = &piece->scratch};
     }
-    for (size_t i = 0; i < piece->n_columns; i++)
-        tv_pq_cursor_attach(&piece->columns[i].cursor, &piece->group->chunks[i]);
+    for (size_t i = 0; i < piece->n_columns; i++) {
+        struct column *const column = &piece->columns[i];
+        tv_pq_cursor_attach(&column->cursor, &piece->group->chunks[i]);
+        if (!source->file->columns[source->read[i]].list) continue;
+        TV_NEED(column->list || (column->list = tv_pq_list_new(&column->cursor)), err);
+        tv_pq_list_attach(column->list, piece->group->index);
+    }
     return TV_OK;
 }
 
@@ -226,6 +237,11 @@ static tv_status read_column(struct column *column, const uint32_t *rows, size_t
                              struct tv_vector **out, struct tv_misfit *misfit, struct tv_error *err)
 {
     struct tv_pq_cursor *cursor = &column->cursor;
+    if (column->list) {
+        const struct tv_array *arrays = NULL;
+        TV_TRY(tv_pq_list_read(column->list, NULL, &arrays, err));
+        return tv_json_join(cursor->file->columns[cursor->column].list, arrays, rows, n_rows, out, err);
+    }
     return in_chunk(
         tv_pq_cursor_read(cursor, (struct tv_pq_rows){column->first_row, rows, n_rows}, out, misfit, err),
         cursor->file, cursor->chunk->group, cursor->column, err);
@@ -239,7 +255,7 @@ static tv_status load_deferred(const struct tv_vector *deferred, const uint32_t 
     const size_t group = column->cursor.chunk->group;
     struct tv_misfit misfit = {0};
     bool reads_all = false;
-    if (rows && keeps_places)
+    if (rows && keeps_places && !column->list)
         TV_TRY(in_chunk(tv_pq_cursor_is_cheap(&column->cursor, column->first_row, &reads_all, err), file,
                         group, column->cursor.column, err));
     if (reads_all) {
@@ -260,6 +276,15 @@ static tv_status load_deferred(const struct tv_vector *deferred, const uint32_t 
     if (rows && keeps_places)
         TV_NEED(tv_vector_replace(out, tv_vector_scatter(*out, rows, n_rows, deferred->n_rows)), err);
     return TV_OK;
+}
+
+static tv_status lend_arrays(const struct tv_vector *deferred, const struct tv_shape *shape,
+                             const uint8_t *parts, const struct tv_array **out, struct tv_error *err)
+{
+    const struct column *const column = deferred->packed.detail;
+    if (!column->list || !tv_shape_equal(shape, column->cursor.file->columns[column->cursor.column].list))
+        return TV_OK;
+    return tv_pq_list_read(column->list, parts, out, err);
 }
 
 static bool select_only_rows(const struct tv_read_hints *hints, uint64_t n_before, struct tv_batch *batch)
@@ -287,6 +312,7 @@ static tv_status push_rows(const struct parquet_source *source, struct piece *pi
     for (size_t i = 0; i < piece->n_columns; i++) {
         struct tv_vector **vector = &batch.columns[source->read[i]];
         piece->columns[i].first_row = row;
+        if (piece->columns[i].list) tv_pq_list_move(piece->columns[i].list, row, n_rows);
         if (!source->hints->defers) {
             TV_TRY(read_column(&piece->columns[i], NULL, n_rows, vector, &misfit, err));
             continue;
@@ -294,7 +320,8 @@ static tv_status push_rows(const struct parquet_source *source, struct piece *pi
         *vector =
             tv_vector_shell(tv_type_storage(&file->columns[source->read[i]].wire.type), TV_PACKED, n_rows);
         TV_NEED(*vector, err);
-        (*vector)->packed = (struct tv_packed){.detail = &piece->columns[i], .load = load_deferred};
+        (*vector)->packed = (struct tv_packed){
+            .detail = &piece->columns[i], .load = load_deferred, .lend_arrays = lend_arrays};
     }
     return tv_stored_push(&batch, n_before, &misfit, tv_input_name(file->input), source->hints, next, err);
 }
@@ -351,8 +378,10 @@ static tv_status decode(struct tv_source *base, void *local, struct tv_receiver 
 static void release_piece(void *local)
 {
     struct piece *piece = local;
-    for (size_t i = 0; i < piece->n_columns; i++)
+    for (size_t i = 0; i < piece->n_columns; i++) {
         tv_pq_cursor_release(&piece->columns[i].cursor);
+        tv_pq_list_free(piece->columns[i].list);
+    }
     tv_free(piece->columns);
     tv_bytes_release(&piece->scratch);
     drop_group(&piece->group);
@@ -378,8 +407,11 @@ static tv_status start(struct tv_reader *base, const struct tv_read_hints *hints
         source->next_group = (size_t)((tv_i128)hints->share->from * file->n_groups / *hints->share->sizes);
         source->end_group = (size_t)((tv_i128)hints->share->to * file->n_groups / *hints->share->sizes);
     }
-    for (size_t c = 0; c < file->n_columns; c++)
+    source->reads_lists = false;
+    for (size_t c = 0; c < file->n_columns; c++) {
         if (base->schema->fields[c].type.id != TV_NULL) source->read[source->n_read++] = c;
+        source->reads_lists |= tv_field_list(&base->schema->fields[c]) != NULL;
+    }
     source->base.is_large = file->n_groups > 1 && file->groups[0].n_rows >= LEAST_PIECE_ROWS;
     *out = &source->base;
     return hints->top ? tv_pq_lower_bound(file, hints->top_key, hints->top, err) : TV_OK;
@@ -418,7 +450,7 @@ tv_status tv_parquet_open_reader(struct tv_context *context, struct tv_arena *ar
     reader->base.rewindable = reader->base.has_zones = reader->base.fetches_rows = true;
     reader->base.n_rows = (struct tv_count){true, tv_pq_count_rows(file)};
     reader->base.is_divisible = is_divisible;
-    for (size_t c = 0; c < file->n_columns; c++)
+    for (size_t c = 0; c < file->n_columns + file->n_items; c++)
         file->columns[c].simd = context->settings.simd;
     reader->arena = arena;
     reader->source = (struct parquet_source){.base.class = &source_class,

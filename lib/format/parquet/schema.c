@@ -1,4 +1,5 @@
-/* From Parquet's tree of schema elements to flat columns. */
+/* From Parquet's tree of schema elements to flat columns, and the shapes of lists. */
+#include "base/list.h"
 #include "format/parquet/footer.h"
 
 #define ABSENT (-1)
@@ -133,7 +134,6 @@ static struct tv_wire unsupported(const struct element *element)
                                         [PQ_LOGICAL_GEOGRAPHY] = "geography",
                                         [PQ_LOGICAL_FILE] = "file",
                                         [PQ_LOGICAL_VECTOR] = "vector"};
-    if (element->repetition == PQ_REPEATED) return tv_wire_unsupported("list");
     const char *name = (size_t)element->logical < TV_COUNT(names) ? names[element->logical] : NULL;
     return tv_wire_unsupported(name ? name : "unknown");
 }
@@ -161,7 +161,7 @@ static struct tv_wire wire_of_bytes(const struct element *element, size_t width)
     case PQ_LOGICAL_STRING:
     case PQ_LOGICAL_ENUM:
     case PQ_LOGICAL_JSON:
-        return tv_wire_of(width > 0 ? TV_WIRE_FIXED_TEXT : TV_WIRE_TEXT, width, TV_STR);
+        return tv_wire_text(width, element->logical == PQ_LOGICAL_NONE);
     case PQ_LOGICAL_DECIMAL:
         return tv_wire_decimal(TV_WIRE_BIG_ENDIAN, width, element->precision, element->scale);
     case PQ_LOGICAL_UUID:
@@ -205,6 +205,8 @@ struct walk {
     struct tv_scan *in;
     size_t n_left; /* elements */
     struct tv_pq_file *file;
+    struct tv_stored *items; /* until they can follow the columns */
+    struct tv_pq_leaf *item_leaves;
 };
 
 static struct element next_element(struct walk *walk)
@@ -230,31 +232,136 @@ static void skip_descendants(struct walk *walk, size_t n_pending)
     }
 }
 
-static tv_status add_members(struct walk *walk, size_t n_members, const char *parent, size_t depth,
+/* A list that is being read. */
+struct list {
+    const char *name;
+    struct tv_shape_nodes nodes;
+    struct {
+        size_t count;
+        struct tv_pq_depth *at;
+    } depths;
+};
+
+static struct element peek_element(const struct walk *walk)
+{
+    struct tv_scan ahead = *walk->in;
+    return read_element(&ahead);
+}
+
+static bool is_named(const struct element *element, struct tv_binary start, const char *end)
+{
+    return element->name.size == start.size + strlen(end) &&
+           memcmp(element->name.at, start.at, start.size) == 0 &&
+           memcmp(element->name.at + start.size, end, strlen(end)) == 0;
+}
+
+/* Whether the repeated group of a list only wraps the item. Old writers made it the item itself. */
+static bool wraps_item(const struct walk *walk, const struct element *list, const struct element *repeated)
+{
+    if (repeated->n_children != 1) return false;
+    return list->logical == PQ_LOGICAL_MAP || (peek_element(walk).repetition != PQ_REPEATED &&
+                                               !is_named(repeated, (struct tv_binary){"", 0}, "array") &&
+                                               !is_named(repeated, list->name, "_tuple"));
+}
+
+static void add_item(struct walk *walk, const struct list *list, const struct element *element,
+                     struct tv_pq_depth depth)
+{
+    struct tv_pq_file *const file = walk->file;
+    const bool is_empty = element->n_children == 0 && !is_leaf(element);
+    walk->items[file->n_items] = (struct tv_stored){.name = list->name,
+                                                    .wire = is_leaf(element) ? wire_of_leaf(element)
+                                                            : is_empty ? tv_wire_unsupported("empty struct")
+                                                                       : unsupported(element),
+                                                    .nullable = true};
+    walk->item_leaves[file->n_items++] =
+        (struct tv_pq_leaf){file->n_leaves, (enum pq_type)TV_MAX(element->type, 0), depth.defined,
+                            .max_repetition = depth.repetition};
+    file->n_leaves += is_leaf(element);
+    skip_descendants(walk, element->n_children);
+}
+
+/* Adds the nodes of an element. `depth` is that of the node around it. */
+static tv_status add_nodes(struct walk *walk, struct list *list, struct element element,
+                           struct tv_pq_depth depth, size_t nesting, struct tv_error *err)
+{
+    if (walk->in->failed) return TV_OK;
+    const size_t node = list->nodes.count;
+    const bool is_bare_list = element.repetition == PQ_REPEATED;
+    const bool is_list = (element.logical == PQ_LOGICAL_LIST || element.logical == PQ_LOGICAL_MAP) &&
+                         element.n_children == 1 && peek_element(walk).repetition == PQ_REPEATED;
+    struct tv_shape shape = {is_bare_list || is_list                      ? TV_SHAPE_LIST
+                             : element.n_children > 0 && !element.logical ? TV_SHAPE_STRUCT
+                                                                          : TV_SHAPE_VALUE,
+                             .field.nullable = true};
+    TV_TRY(tv_stored_name(walk->arena, NULL, nesting, element.name.at, element.name.size, &shape.field.name,
+                          err));
+    depth.defined += element.repetition == PQ_OPTIONAL;
+    TV_NEED(TV_PUSH(walk->arena, list->nodes, shape) && TV_PUSH(walk->arena, list->depths, depth), err);
+    if (shape.kind == TV_SHAPE_VALUE) add_item(walk, list, &element, depth);
+    for (size_t i = 0; shape.kind == TV_SHAPE_STRUCT && i < element.n_children && !walk->in->failed; i++)
+        TV_TRY(add_nodes(walk, list, next_element(walk), depth, nesting + 1, err));
+    if (shape.kind == TV_SHAPE_LIST) {
+        struct element item = is_bare_list ? element : next_element(walk);
+        const bool is_map = !is_bare_list && element.logical == PQ_LOGICAL_MAP && item.n_children == 2;
+        if (is_map) item.logical = PQ_LOGICAL_NONE;
+        item.repetition = PQ_REQUIRED;
+        if (!is_bare_list && !walk->in->failed && wraps_item(walk, &element, &item))
+            item = next_element(walk);
+        item.name = (struct tv_binary){"", 0};
+        const struct tv_pq_depth inside = {depth.repetition + 1, depth.defined + 1, depth.defined + 1};
+        TV_TRY(add_nodes(walk, list, item, inside, nesting + 1, err));
+        if (is_map && !walk->in->failed) tv_shape_make_map(&list->nodes.at[node]);
+    }
+    list->nodes.at[node].n_nodes = list->nodes.count - node;
+    return TV_OK;
+}
+
+/* Describes a column that is no struct. */
+static tv_status add_column(struct walk *walk, const struct element *element, struct tv_stored column,
+                            size_t depth, uint32_t parent_level, struct tv_error *err)
+{
+    struct tv_pq_file *const file = walk->file;
+    struct tv_pq_leaf leaf = {.index = file->n_leaves,
+                              .type = (enum pq_type)TV_MAX(element->type, 0),
+                              .max_level = parent_level + (element->repetition == PQ_OPTIONAL)};
+    column.nullable = leaf.max_level > 0;
+    column.first_item = file->n_items;
+    if (is_leaf(element) && element->repetition != PQ_REPEATED) {
+        column.wire = wire_of_leaf(element);
+        file->n_leaves++;
+    } else {
+        struct list list = {.name = column.name};
+        TV_TRY(add_nodes(walk, &list, *element, (struct tv_pq_depth){.defined = (uint8_t)parent_level}, depth,
+                         err));
+        if (list.nodes.at->kind == TV_SHAPE_LIST) column.list = list.nodes.at;
+        column.wire = column.list ? tv_wire_of(TV_WIRE_LIST, 0, TV_STR) : unsupported(element);
+        leaf.depths = list.depths.at;
+    }
+    if (file->n_leaves == leaf.index) tv_scan_fail(walk->in);
+    file->columns[file->n_columns] = column;
+    file->leaves[file->n_columns++] = leaf;
+    return TV_OK;
+}
+
+/* `parent` has the name of the struct, or NULL, and the path of its members. */
+static tv_status add_members(struct walk *walk, size_t n_members, struct tv_stored parent, size_t depth,
                              uint32_t parent_level, struct tv_error *err)
 {
-    struct tv_pq_file *file = walk->file;
     for (size_t i = 0; i < n_members; i++) {
         const struct element element = next_element(walk);
         if (walk->in->failed) break;
-        const char *name = NULL;
-        TV_TRY(tv_stored_name(walk->arena, parent, depth, element.name.at, element.name.size, &name, err));
-        const uint32_t level = parent_level + (element.repetition != PQ_REQUIRED);
-        const bool repeated = element.repetition == PQ_REPEATED;
-        if (!is_leaf(&element) && (element.n_children == 0 || (!repeated && !element.logical))) {
-            TV_TRY(add_members(walk, element.n_children, name, depth + 1, level, err));
+        struct tv_stored member = {.path = parent.path};
+        TV_TRY(tv_stored_name(walk->arena, parent.name, depth, element.name.at, element.name.size,
+                              &member.name, err));
+        if (is_leaf(&element) ||
+            (element.n_children > 0 && (element.repetition == PQ_REPEATED || element.logical))) {
+            TV_TRY(add_column(walk, &element, member, depth, parent_level, err));
             continue;
         }
-        const struct tv_wire wire =
-            is_leaf(&element) && !repeated ? wire_of_leaf(&element) : unsupported(&element);
-        file->columns[file->n_columns] =
-            (struct tv_stored){.name = name, .wire = wire, .nullable = level > 0};
-        file->leaves[file->n_columns++] = (struct tv_pq_leaf){
-            .index = file->n_leaves, .type = (enum pq_type)TV_MAX(element.type, 0), .max_level = level};
-        const size_t first_leaf = file->n_leaves;
-        file->n_leaves += is_leaf(&element);
-        skip_descendants(walk, element.n_children);
-        if (file->n_leaves == first_leaf) tv_scan_fail(walk->in);
+        const bool is_optional = element.repetition != PQ_REQUIRED;
+        TV_NEED(member.path = tv_path_below(walk->arena, member.name, parent.path, is_optional), err);
+        TV_TRY(add_members(walk, element.n_children, member, depth + 1, parent_level + is_optional, err));
     }
     return TV_OK;
 }
@@ -264,16 +371,24 @@ tv_status tv_pq_read_schema(struct tv_arena *arena, struct tv_scan *in, size_t n
 {
     /* A dry run first, so that a count which the bytes do not bear out allocates nothing. */
     struct tv_scan ahead = *in;
-    for (size_t i = 0; i < n_elements && !ahead.failed; i++)
-        read_element(&ahead);
+    size_t n_nested = 0; /* the elements that may give both a column and an item */
+    for (size_t i = 0; i < n_elements && !ahead.failed; i++) {
+        const struct element element = read_element(&ahead);
+        n_nested += i > 0 && (element.repetition == PQ_REPEATED || !is_leaf(&element));
+    }
     if (ahead.failed || file->columns) return tv_fail_corrupt(err, "its schema cannot be read");
     if (n_elements > TV_MAX_COLUMNS + 1)
         return tv_fail(err, TV_ERR_CAPACITY, "there are more than %zu columns", TV_MAX_COLUMNS);
 
-    file->columns = tv_arena_array(arena, n_elements, sizeof *file->columns);
-    file->leaves = tv_arena_array(arena, n_elements, sizeof *file->leaves);
-    TV_NEED(file->columns && file->leaves, err);
-    struct walk walk = {arena, in, n_elements, file};
-    TV_TRY(add_members(&walk, next_element(&walk).n_children, NULL, 0, 0, err));
+    file->columns = tv_arena_array(arena, n_elements + n_nested, sizeof *file->columns);
+    file->leaves = tv_arena_array(arena, n_elements + n_nested, sizeof *file->leaves);
+    TV_AUTO_FREE struct tv_stored *items = tv_alloc(n_nested > 0 ? n_elements : 0, sizeof *items);
+    TV_AUTO_FREE struct tv_pq_leaf *item_leaves =
+        tv_alloc(n_nested > 0 ? n_elements : 0, sizeof *item_leaves);
+    TV_NEED(file->columns && file->leaves && items && item_leaves, err);
+    struct walk walk = {arena, in, n_elements, file, items, item_leaves};
+    TV_TRY(add_members(&walk, next_element(&walk).n_children, (struct tv_stored){0}, 0, 0, err));
+    memcpy(file->columns + file->n_columns, items, file->n_items * sizeof *items);
+    memcpy(file->leaves + file->n_columns, item_leaves, file->n_items * sizeof *item_leaves);
     return in->failed || walk.n_left > 0 ? tv_fail_corrupt(err, "its schema is not a tree") : TV_OK;
 }

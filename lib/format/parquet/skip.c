@@ -18,7 +18,7 @@ static bool lies_before_footer(const struct tv_pq_file *file, uint64_t offset, u
 static bool hash_constant(const struct tv_pq_file *file, const struct tv_zone_test *test, uint64_t *hash)
 {
     const struct tv_wire *const wire = &file->columns[test->column].wire;
-    if (file->columns[test->column].calendar != TV_GREGORIAN) return false;
+    if (file->columns[test->column].calendar != TV_GREGORIAN || wire->is_binary) return false;
     if (wire->kind == TV_WIRE_TEXT && wire->type.id == TV_STR) {
         *hash = XXH64(tv_str_data(&test->constant.str), tv_str_size(&test->constant.str), 0);
         return true;

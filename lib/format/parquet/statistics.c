@@ -39,13 +39,16 @@ tv_status tv_pq_zone_of(const struct tv_pq_file *file, size_t column, const stru
 {
     const struct tv_pq_leaf *leaf = &file->leaves[column];
     const struct tv_wire *wire = &file->columns[column].wire;
-    const bool counts_rows = wire->kind != TV_WIRE_UNSUPPORTED && chunk->n_nulls <= n_rows;
+    const bool counts_rows =
+        wire->kind != TV_WIRE_UNSUPPORTED && wire->kind != TV_WIRE_LIST && chunk->n_nulls <= n_rows;
     *zone = (struct tv_zone){.n_rows = n_rows,
                              .n_nulls = counts_rows ? chunk->n_nulls : SIZE_MAX,
                              .n_distinct = chunk->n_distinct <= n_rows ? chunk->n_distinct : 0,
                              .may_hold_nan = wire->type.id == TV_FLOAT && chunk->n_nans != 0};
     /* A factor's bounds are those of its text, and old timestamps have no agreed order. */
     if (wire->type.id == TV_NULL || wire->type.id == TV_FACTOR || wire->kind == TV_WIRE_JULIAN) return TV_OK;
+    /* Neither has the order of its text. */
+    if (wire->kind == TV_WIRE_LIST || wire->is_binary) return TV_OK;
     const bool use_new = leaf->ordered && chunk->min.at && chunk->max.at;
     if (!use_new && !old_bounds_hold(leaf, wire)) return TV_OK;
 

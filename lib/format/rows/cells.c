@@ -439,6 +439,10 @@ bool tv_cells_print(const struct tv_dialect *dialect, const struct tv_field *fie
 {
     const struct printer printer = {dialect, field, pad};
     const enum tv_type_id type = field->type.id;
+    if (type == TV_STR && field->text.list && dialect->plain_lists) {
+        memmove(cells, values, n_values * sizeof *cells);
+        return true;
+    }
     if (type == TV_STR) return print_texts(&printer, values, n_values, cells);
     if (type == TV_BOOL) return print_bools(&printer, values, n_values, cells);
     if (type == TV_FACTOR) return print_levels(&printer, values, n_values, cells);

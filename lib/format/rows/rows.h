@@ -22,6 +22,7 @@ struct tv_dialect {
     bool edge[256];
     bool plain_numbers; /* no finite number needs escaping */
     bool plain_bools;   /* they ignore their spelling */
+    bool plain_lists;   /* their JSON is written as it is */
     const char *null_text;
     enum tv_simd_level simd; /* this and the next are set by the writer */
     bool has_avx512;

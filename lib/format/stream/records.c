@@ -1,11 +1,14 @@
 #include "format/stream/records.h"
 
+#include "base/list.h"
+#include "column/shape.h"
 #include "column/text_facts.h"
 #include "value/layout.h"
 
 #include <stdlib.h>
 
 #define ABSENT UINT32_MAX
+#define MAP 0x100 /* beside the kind of a list */
 
 enum field_flags {
     NULLABLE = 1,
@@ -75,6 +78,39 @@ static void put_field(struct tv_bytes *head, const struct tv_field *field, bool 
     }
 }
 
+static void put_facts(struct tv_bytes *head, const struct tv_field *field)
+{
+    const uint64_t facts = tv_text_facts_pack(&field->text);
+    tv_bytes_add(head, &facts, sizeof facts);
+}
+
+static void put_shape(struct tv_bytes *head, const struct tv_shape *shape)
+{
+    put_u32(head, shape->kind | (shape->is_map ? MAP : 0));
+    put_field(head, &shape->field, false);
+    if (shape->kind == TV_SHAPE_VALUE) put_facts(head, &shape->field);
+    if (shape->kind == TV_SHAPE_STRUCT) put_u32(head, tv_shape_count_children(shape));
+    TV_EACH_CHILD (child, shape)
+        put_shape(head, child);
+}
+
+/* They follow a record of facts that is all zeros, where a reader that does not know them stops. */
+static void put_nesting(struct tv_bytes *head, const struct tv_schema *schema)
+{
+    bool has_begun = false;
+    for (size_t i = 0; i < schema->n_fields; i++) {
+        const struct tv_field *const field = &schema->fields[i];
+        const struct tv_shape *const list = tv_field_list(field);
+        if (!list && !field->path) continue;
+        if (!has_begun) tv_bytes_add(head, (uint32_t[3]){0}, 3 * sizeof(uint32_t));
+        has_begun = true;
+        put_u32(head, i + 1);
+        put_text(head, field->path);
+        put_u32(head, list != NULL);
+        if (list) put_shape(head, list);
+    }
+}
+
 void tv_schema_frame_add(struct tv_bytes *out, const struct tv_schema *schema, bool may_quote,
                          const struct tv_history *history)
 {
@@ -89,11 +125,13 @@ void tv_schema_frame_add(struct tv_bytes *out, const struct tv_schema *schema, b
     for (size_t i = 0; i < history->n_stages; i++)
         put_text(&head, history->stages[i].command);
     for (size_t i = 0; i < schema->n_fields; i++) {
-        if (tv_field_text_kind(&schema->fields[i]) == TV_TEXT_PLAIN) continue;
+        const struct tv_field *const field = &schema->fields[i];
+        if (field->type.id != TV_STR || (field->text.kind == TV_TEXT_PLAIN && !field->text.is_binary))
+            continue;
         put_u32(&head, i + 1);
-        const uint64_t facts = tv_text_facts_pack(&schema->fields[i].text);
-        tv_bytes_add(&head, &facts, sizeof facts);
+        put_facts(&head, field);
     }
+    put_nesting(&head, schema);
     add_frame(out, TV_FRAME_SCHEMA, &head);
 }
 
@@ -250,19 +288,70 @@ static void get_field(struct cursor *cursor, struct tv_field *field)
     if (record.type == TV_FACTOR) field->type.levels = get_levels(cursor, record.n_levels);
 }
 
-/* They end with the head, or where its padding starts. */
+static uint64_t get_u64(struct cursor *cursor)
+{
+    const uint32_t low = get_u32(cursor);
+    return low | (uint64_t)get_u32(cursor) << 32;
+}
+
+static void set_facts(struct cursor *cursor, uint64_t facts, struct tv_field *field)
+{
+    cursor->damaged |= !tv_text_facts_unpack(facts, &field->text);
+    if (cursor->damaged || !tv_field_has_values(field)) return;
+    const struct field_record values = {field->text.id, field->text.scale,
+                                        .min_decimals = field->spelling.min_decimals};
+    cursor->damaged |= !is_possible(&values, field->spelling.layout);
+}
+
+/* They end with the head, or with a record of zeros. */
 static void get_text_facts(struct cursor *cursor, const struct tv_schema *schema)
 {
     while (is_good(cursor) && cursor->n_left >= 3 * sizeof(uint32_t)) {
-        const uint32_t number = get_u32(cursor), low = get_u32(cursor);
-        const uint64_t facts = low | (uint64_t)get_u32(cursor) << 32;
+        const uint32_t number = get_u32(cursor);
+        const uint64_t facts = get_u64(cursor);
         if (number == 0) return;
         struct tv_field *const field = number <= schema->n_fields ? &schema->fields[number - 1] : NULL;
-        cursor->damaged |= !field || field->type.id != TV_STR || !tv_text_facts_unpack(facts, &field->text);
-        if (cursor->damaged || !tv_field_has_values(field)) continue;
-        const struct field_record values = {field->text.id, field->text.scale,
-                                            .min_decimals = field->spelling.min_decimals};
-        cursor->damaged |= !is_possible(&values, field->spelling.layout);
+        cursor->damaged |= !field || field->type.id != TV_STR;
+        if (!cursor->damaged) set_facts(cursor, facts, field);
+    }
+}
+
+static void get_shape(struct cursor *cursor, struct tv_shape_nodes *nodes, size_t depth)
+{
+    const size_t first = nodes->count;
+    const uint32_t kind = get_u32(cursor);
+    struct tv_shape shape = {.kind = kind & ~(uint32_t)MAP, .is_map = kind & MAP};
+    get_field(cursor, &shape.field);
+    const enum tv_type_id id = shape.field.type.id;
+    cursor->damaged |= depth > TV_MAX_NESTING || (kind > TV_SHAPE_STRUCT && kind != (TV_SHAPE_LIST | MAP)) ||
+                       (kind == TV_SHAPE_VALUE ? id > TV_TIME : id != TV_NULL);
+    if (kind == TV_SHAPE_VALUE) set_facts(cursor, get_u64(cursor), &shape.field);
+    cursor->out_of_memory |= !TV_PUSH(cursor->arena, *nodes, shape);
+    const size_t n_children = kind == TV_SHAPE_STRUCT ? get_u32(cursor) : kind != TV_SHAPE_VALUE;
+    for (size_t i = 0; i < n_children && is_good(cursor); i++)
+        get_shape(cursor, nodes, depth + 1);
+    if (!is_good(cursor)) return;
+    nodes->at[first].n_nodes = nodes->count - first;
+    cursor->damaged |= shape.is_map && (nodes->at[first + 1].kind != TV_SHAPE_STRUCT ||
+                                        tv_shape_count_children(&nodes->at[first + 1]) != 2);
+}
+
+/* They end with the head, or where its padding starts. */
+static void get_nesting(struct cursor *cursor, const struct tv_schema *schema)
+{
+    while (is_good(cursor) && cursor->n_left >= sizeof(uint32_t)) {
+        const uint32_t number = get_u32(cursor);
+        cursor->damaged |= number > schema->n_fields;
+        if (number == 0 || cursor->damaged) return;
+        struct tv_field *const field = &schema->fields[number - 1];
+        field->path = get_optional_text(cursor);
+        if (get_u32(cursor) == 0) continue;
+        struct tv_shape_nodes nodes = {0};
+        get_shape(cursor, &nodes, 0);
+        if (!is_good(cursor)) return;
+        cursor->damaged |=
+            field->type.id != TV_STR || field->text.kind != TV_TEXT_PLAIN || nodes.at->kind != TV_SHAPE_LIST;
+        field->text.list = nodes.at;
     }
 }
 
@@ -286,6 +375,7 @@ tv_status tv_schema_frame_read(struct tv_arena *arena, const struct tv_bytes *he
     for (size_t i = 0; is_good(&cursor) && i < history->n_stages; i++)
         history->stages[i].command = get_text(&cursor);
     get_text_facts(&cursor, &read);
+    get_nesting(&cursor, &read);
 
     if (cursor.damaged) return tv_fail_damaged(name, "its schema", err);
     *schema = tv_arena_copy(arena, &read, 1, sizeof read);

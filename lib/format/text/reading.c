@@ -1,5 +1,6 @@
 #include "format/text/reading.h"
 
+#include "column/shape.h"
 #include "column/text_facts.h"
 #include "format/text/amount.h"
 #include "format/text/cause.h"
@@ -243,6 +244,10 @@ static void read_as_text(const struct tv_evidence *evidence, struct tv_reading *
     out->field.type.id = TV_STR;
     out->nulls_na = profile->na_is_null;
     out->field.nullable |= profile->na_is_null && !evidence->declaration->never_null;
+    if (!out->is_declared && evidence->json_kinds == TV_JSON_ARRAY) {
+        out->field.text.list = tv_list_of_nulls; /* until the reader puts in the shape that it has found */
+        return;
+    }
     if (out->is_declared || profile->is_prose || !profile->witnesses[TV_FIRST_VALUE].place) return;
     out->is_close = tv_text_stats_is_close(&profile->stats);
     if (tv_profile_count_orders(profile) > 1 || tv_evidence_has_two_marks(evidence))
@@ -279,8 +284,9 @@ bool tv_reading_decide(struct tv_arena *arena, const struct tv_evidence *evidenc
         out->field.spelling = declared->spelling;
     if (declared->is_live) tv_reading_widen(evidence, out);
 
-    const bool needs_cause = out->field.type.id == TV_STR && !tv_field_is_verbatim(&out->field) &&
-                             !declared->given && evidence->inputs && profile->witnesses[TV_FIRST_VALUE].place;
+    const bool needs_cause = out->field.type.id == TV_STR && !out->field.text.list &&
+                             !tv_field_is_verbatim(&out->field) && !declared->given && evidence->inputs &&
+                             profile->witnesses[TV_FIRST_VALUE].place;
     return ok && (!needs_cause || tv_text_find_cause(arena, evidence, &out->field.text));
 }
 

@@ -1,3 +1,4 @@
+#include "column/shape.h"
 #include "column/unify.h"
 #include "plan/bind.h"
 #include "plan/nodes.h"
@@ -60,9 +61,10 @@ static void mark_uses(const struct tv_node *node, bool *used)
             used[part->schema->fields[c].id] |= used[stack->first_id + part->places[c]];
 }
 
-static tv_status add_field(struct tv_field *all, const struct tv_field *field, const char *noun, size_t input,
-                           struct tv_error *err)
+static tv_status add_field(struct tv_arena *arena, struct tv_field *all, const struct tv_field *field,
+                           const char *noun, size_t input, struct tv_error *err)
 {
+    TV_NEED(tv_field_cover_list(arena, all, field), err);
     if (tv_field_stack(all, field)) return TV_OK;
     tv_fail(err, TV_ERR_TYPE_MISMATCH, "column \"%s\" is %s in %s %zu and %s before it", all->name,
             tv_type_name(tv_field_shown(field).type.id), noun, input + 1,
@@ -104,7 +106,7 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
             if (c == TV_NO_COLUMN) continue;
             struct tv_field *const field = &all->fields[c];
             if (!field->origin) field->origin = input->fields[own].origin;
-            TV_TRY(add_field(field, &input->fields[own], "table", i, err));
+            TV_TRY(add_field(exec->arena, field, &input->fields[own], "table", i, err));
             field->id = node->schema->fields[c].id;
             n_having[c]++;
         }
@@ -126,7 +128,7 @@ tv_status tv_flows_stack(const struct tv_exec *exec, struct tv_flow **flows, siz
     for (size_t c = 0; c < all->n_fields; c++) {
         for (size_t i = 1; i < n_flows; i++) {
             all->fields[c].name = labels->fields[c].name;
-            TV_TRY(add_field(&all->fields[c], &flows[i]->schema->fields[c], noun, i, err));
+            TV_TRY(add_field(exec->arena, &all->fields[c], &flows[i]->schema->fields[c], noun, i, err));
         }
         all->fields[c].name = labels->fields[c].name;
         all->fields[c].id = labels->fields[c].id;

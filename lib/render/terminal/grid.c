@@ -44,7 +44,7 @@ bool tv_grid_init(struct tv_grid *grid, struct tv_arena *arena)
         grid->columns[i].is_number = tv_type_is_number(&type);
         grid->columns[i].is_text = type.id == TV_STR || type.id == TV_FACTOR;
         if (grid->has_header)
-            grid->columns[i].label_width = TV_MAX(name_width, strlen(tv_type_name(type.id)));
+            grid->columns[i].label_width = TV_MAX(name_width, strlen(tv_field_type_name(field)));
     }
     return grid->columns != NULL;
 }
@@ -202,7 +202,7 @@ void tv_grid_draw_header(const struct tv_grid *grid, struct tv_bytes *out)
         draw_text(grid, i, fields[i].name, strlen(fields[i].name), TV_BOLD, out);
     tv_display_end_line(out);
     for (size_t i = 0; i < grid->n_shown; i++) {
-        const char *const type = tv_type_name(tv_field_shown(&fields[i]).type.id);
+        const char *const type = tv_field_type_name(&fields[i]);
         draw_text(grid, i, type, strlen(type), TV_FAINT, out);
     }
     tv_display_end_line(out);

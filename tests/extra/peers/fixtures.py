@@ -80,10 +80,33 @@ def write_special_cases():
     pq.write_table(awkward.select(["id"]), "brotli.parquet", compression="brotli", store_schema=False)
     with pa.ipc.new_file("awkward.arrow", awkward.schema) as out:
         out.write_table(awkward)
+    far = "DATE '10000-01-01'"
+    query = f"""SELECT id, INTERVAL 1 DAY AS span, [span] AS spans,
+        if(id = 2, {far}, DATE '2024-01-31') AS day, [day] AS days, chr(120 + id::INT) AS last
+        FROM range(1, 3) AS t(id)"""
+    duckdb.sql(f"COPY ({query}) TO 'unreadable.parquet'")
+    unreadable = duckdb.sql(query).to_arrow_table()
+    with pa.ipc.new_file("unreadable.arrow", unreadable.schema) as out:
+        out.write_table(unreadable)
+    write_nested()
     deep = pa.array([1])
     for _ in range(66):
         deep = pa.StructArray.from_arrays([deep], ["a"])
     pq.write_table(pa.table({"a": deep}), "deep.parquet", store_schema=False)
+
+
+def write_nested():
+    """A map, a fixed list and structs in a list, with rows that span pages."""
+    rows = range(40)
+    pairs = [None if i % 7 == 3 else [(f"k{j}", j or None) for j in range(i % 3)] for i in rows]
+    items = [[None if j == 2 else {"n": i * j, "b": bytes([i + 100, 200])} for j in range(i % 5)]
+             for i in rows]
+    nested = pa.table({"id": rows, "pairs": pa.array(pairs, pa.map_(pa.string(), pa.int8())), "items": items,
+                       "point": pa.array([[i, 0.1] for i in rows], pa.list_(pa.float32(), 2))})
+    pq.write_table(nested, "nested.parquet", store_schema=False, data_page_size=1, write_batch_size=25,
+                   data_page_version="2.0", write_statistics=False)
+    with pa.ipc.new_file("nested.arrow", nested.schema) as out:
+        out.write_table(nested, max_chunksize=30)
 
 
 def write_indexes():

@@ -3,6 +3,7 @@
 import datetime
 import math
 import random
+import re
 import uuid
 from decimal import Decimal
 
@@ -79,12 +80,23 @@ def clock(value, digits):
     return f"{text}.{fraction:0{digits}}".rstrip("0") if fraction else text
 
 
+def escaped(value):
+    """Bytes as tv-formats(7) spells them."""
+    text = re.sub(r"\\(?=x[0-9A-F]{2})", r"\\x5C", value.decode(errors="surrogateescape"))
+    return re.sub("[\udc80-\udcff]", lambda match: f"\\x{ord(match[0]) - 0xDC00:X}", text)
+
+
 def column_values(array):
     """Plain Python values that are equal exactly if the columns mean the same."""
     if pa.types.is_dictionary(array.type):
         entries = column_values(array.dictionary)
         return [None if code is None else entries[code] for code in array.indices.to_pylist()]
     kind = array.type
+    if pa.types.is_struct(kind):
+        rows = zip(array.is_valid().to_pylist(), *map(column_values, array.flatten()))
+        return [members if is_valid else None for is_valid, *members in rows]
+    if pa.types.is_nested(kind):
+        return [None if row.values is None else column_values(row.values) for row in array]
     if pa.types.is_temporal(kind):
         array = array.view(pa.int32() if kind.bit_width == 32 else pa.int64())
 
@@ -101,7 +113,7 @@ def column_values(array):
             return repr(float(value))
         if isinstance(value, uuid.UUID):
             return str(value)
-        return value.decode() if isinstance(value, bytes) else value
+        return escaped(value) if isinstance(value, bytes) else value
 
     return [None if value is None else meaning(value) for value in array.to_pylist()]
 

@@ -213,7 +213,7 @@ CORPUS_READERS = {".parquet": read_parquet, ".arrow_file": read_ipc, ".stream": 
 
 
 def is_readable(column):
-    if pa.types.is_nested(column.type):
+    if any(name in str(column.type) for name in ("union", "interval", "run_end", "list_view")):
         return False
     try:
         values = [value for value in samples.values(pa.table({"x": column}))["x"] if value is not None]

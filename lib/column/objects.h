@@ -1,0 +1,30 @@
+/* Columns that came from nested objects. A member of an object is a column with a dotted name, and its
+ * field's `path` says which of the dots are nesting, so that a writer can put the objects together again. */
+#ifndef TV_COLUMN_OBJECTS_H
+#define TV_COLUMN_OBJECTS_H
+
+#include "column/arrays.h"
+
+/* A path is the start of a name, with one of these in place of the dot after each object. UTF-8 has neither.
+ * Members do not show whether their object was null, so one that may be is taken to be if they all are. */
+#define TV_PATH_OBJECT '\xff'
+#define TV_PATH_NULLABLE_OBJECT '\xfe'
+
+/* The path of the members of an object, given its own name and path. NULL without memory. */
+TV_MUST_CHECK const char *tv_path_below(struct tv_arena *arena, const char *name, const char *path,
+                                        bool is_nullable);
+
+/* A table as one struct. */
+struct tv_nesting {
+    const struct tv_shape *shape; /* each column is a value, with its field under its name as a member */
+    const size_t *columns;        /* by node; TV_NO_COLUMN for an object */
+};
+
+/* An object takes the place of its first member. One that has the name of a column stays flat. */
+TV_MUST_CHECK tv_status tv_nesting_of(struct tv_arena *arena, const struct tv_schema *schema,
+                                      struct tv_nesting *out, struct tv_error *err);
+
+/* Sets `valid` for an object whose members have their arrays. False without memory. */
+TV_MUST_CHECK bool tv_object_find_nulls(const struct tv_shape *object, struct tv_array *arrays);
+
+#endif

@@ -1,0 +1,100 @@
+/* The order of lists, as bytes that sort so. */
+#include "expr/list/operand.h"
+#include "format/json/join.h"
+
+/* What comes first in each key. A list that ends comes before any that goes on. */
+enum { END, VALUE, NULL_VALUE };
+
+#define SIGN_BIT (UINT64_C(1) << 63)
+
+static void add_word(struct tv_bytes *out, uint64_t word)
+{
+    tv_bytes_add(out, &(uint64_t){__builtin_bswap64(word)}, sizeof word);
+}
+
+static void add_value(struct tv_bytes *out, enum tv_storage storage, const union tv_cell *cell)
+{
+    if (storage == TV_STORE_U8) {
+        tv_bytes_add_char(out, (char)cell->u8);
+    } else if (storage == TV_STORE_I64) {
+        add_word(out, (uint64_t)cell->i64 ^ SIGN_BIT);
+    } else if (storage == TV_STORE_I128) {
+        add_word(out, (uint64_t)((tv_u128)cell->i128 >> 64) ^ SIGN_BIT);
+        add_word(out, (uint64_t)cell->i128);
+    } else if (storage == TV_STORE_F64) {
+        const uint64_t bits = tv_load_u64(&(double){cell->f64 == 0 ? 0 : tv_canonical(cell->f64)});
+        add_word(out, bits & SIGN_BIT ? ~bits : bits | SIGN_BIT);
+    } else { /* UTF-8 has no byte 255, so each can move up and leave 0 for the end. */
+        for (size_t i = 0; i < tv_str_size(&cell->str); i++)
+            tv_bytes_add_char(out, (char)(tv_str_data(&cell->str)[i] + 1));
+        tv_bytes_add_char(out, END);
+    }
+}
+
+static void add_key(struct tv_bytes *out, const struct tv_shape *shape, const struct tv_array *array,
+                    size_t row)
+{
+    union tv_cell cell;
+    const bool has_value =
+        array->values ? tv_vector_get(array->values, row, &cell) : !tv_list_is_null(array, row);
+    tv_bytes_add_char(out, has_value ? VALUE : NULL_VALUE);
+    if (!has_value) return;
+    if (array->values) {
+        add_value(out, array->values->storage, &cell);
+    } else if (shape->kind == TV_SHAPE_LIST) {
+        for (size_t item = array->offsets[row]; item < array->offsets[row + 1]; item++)
+            add_key(out, shape + 1, array + 1, item);
+        tv_bytes_add_char(out, END);
+    } else {
+        TV_EACH_CHILD (member, shape)
+            add_key(out, member, array + (member - shape), row);
+    }
+}
+
+tv_status tv_list_order_keys(const struct tv_shape *shape, const struct tv_array *arrays,
+                             struct tv_vector **out, struct tv_error *err)
+{
+    TV_AUTO_BYTES struct tv_bytes key = {0};
+    TV_AUTO_VECTOR struct tv_vector *keys = tv_vector_new(TV_STORE_STR, arrays->n_rows);
+    TV_NEED(keys, err);
+    for (size_t row = 0; row < arrays->n_rows; row++) {
+        add_key(&key, shape, arrays, row);
+        TV_TRY(tv_json_store(&key, keys, row, err));
+    }
+    *out = tv_vector_move(&keys);
+    return TV_OK;
+}
+
+static tv_status bind_key(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    struct tv_list_operand *const list = TV_NEW(binder->arena, struct tv_list_operand);
+    TV_NEED(call->data = list, err);
+    TV_TRY(tv_list_operand_bind(binder, call, 0, list, err));
+    list->parts = NULL;
+    TV_NEED(list->shape = tv_shape_shown(binder->arena, list->shape), err);
+    return TV_OK;
+}
+
+static tv_status make_keys(const struct tv_bound *call, const struct tv_scope *scope, struct tv_vector **out,
+                           struct tv_error *err)
+{
+    const struct tv_list_operand *const list = call->data;
+    TV_AUTO_ARRAYS struct tv_arrays arrays = {0};
+    TV_TRY(tv_list_operand_split(call, 0, list, scope, &arrays, err));
+    TV_TRY(tv_list_order_keys(list->shape, arrays.at, out, err));
+    for (size_t row = 0; row < scope->n_rows; row++)
+        TV_NEED(!tv_list_is_null(arrays.at, row) || tv_vector_set_null(*out, row), err);
+    return TV_OK;
+}
+
+tv_status tv_bound_list_key(struct tv_arena *arena, const struct tv_bound **arg, struct tv_error *err)
+{
+    struct tv_bound *const call = tv_bound_new_call(arena, (*arg)->expr, arg, 1);
+    TV_NEED(call, err);
+    call->field = (struct tv_field){"", {.id = TV_BYTES}, .nullable = true};
+    call->evaluate = make_keys;
+    call->can_fail = true;
+    TV_TRY(bind_key(&(struct tv_binder){.arena = arena}, call, err));
+    *arg = call;
+    return tv_bound_finish(arena, call, err);
+}
