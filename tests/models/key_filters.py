@@ -1,4 +1,6 @@
-"""Joins in which one side's keys filter the other, against plain loops. Usage: key_filters.py FIRST_SEED COUNT"""
+"""Joins in which one side's keys filter the other, against plain loops.
+
+Usage: key_filters.py FIRST_SEED COUNT"""
 import collections
 import random
 import subprocess
@@ -9,7 +11,8 @@ N_FACTS = 24000
 
 def write(name, header, rows):
     with open(name, "w") as file:
-        print(header, *(",".join("" if v is None else str(v) for v in row) for row in rows), sep="\n", file=file)
+        lines = [",".join("" if v is None else str(v) for v in row) for row in rows]
+        print(header, *lines, sep="\n", file=file)
 
 
 def join(kind, left, right, match_nulls):
@@ -45,7 +48,8 @@ def check(seed):
     sides = [(big, facts), (small, few)][::rng.choice([1, -1])]
     pipeline = (f"{sides[0][0]} | tv-join --{kind} --by k {'--match-nulls' * match_nulls} <({sides[1][0]})"
                 " | tv-write --no-header")
-    done = subprocess.run(["tv-plan", "--run", "--profile", pipeline], capture_output=True, text=True, check=True)
+    command = ["tv-plan", "--run", "--profile", pipeline]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
     rows = [tuple(int(v) if v else None for v in line.split(",")) for line in done.stdout.splitlines()]
     assert rows == join(kind, sides[0][1], sides[1][1], match_nulls), (seed, pipeline)
     return [kind for kind in ("hashed keys", "bitmap of keys") if kind in done.stderr]

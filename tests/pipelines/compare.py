@@ -115,7 +115,8 @@ def main():
           f"{total['printed']} printed, {total['fused']} fused and {total['sharded']} sharded; "
           f"{n_faults} faults")
     # Pipelines that mostly fail would compare nothing.
-    return n_faults > 0 or min(total[way] for way in ("fused", "undemanding", "interrupted")) < options.count // 2
+    n_fewest = min(total[way] for way in ("fused", "undemanding", "interrupted"))
+    return n_faults > 0 or n_fewest < options.count // 2
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Runs pipelines whose stages start late or are killed, several at once. Each must give the right table or fail,
-and none may hang."""
+"""Runs pipelines whose stages start late or are killed, several at once. Each must give the right table or
+fail, and none may hang."""
 import argparse
 import collections
 import concurrent.futures
@@ -19,7 +19,8 @@ PIPELINES = [
     (["tv-read t.csv", "tv-filter v>0.2", "tv-select k", "tv-group --by k", "tv-sort k --to csv"],
      "k,n\n" + "".join(f"{k},{n}\n" for k, n in sorted(COUNTS.items()))),
     (["tv-read t.csv", "tv-sort v id:desc", "tv-select id", "tv-head -n 2 --to csv"], "id\n59990\n59980\n"),
-    (["tv-read t.csv", "tv-select id --to csv", "tv-filter id>=100", "tv-group --to csv"], f"n\n{N_ROWS - 100}\n"),
+    (["tv-read t.csv", "tv-select id --to csv", "tv-filter id>=100", "tv-group --to csv"],
+     f"n\n{N_ROWS - 100}\n"),
     (["tv-read t.csv", "cat", "tv-filter id<50000", "tv-group m=max(id) --to csv"], "m\n49999\n"),
 ]
 
