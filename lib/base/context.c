@@ -134,6 +134,7 @@ tv_status tv_context_init(struct tv_context *context, struct tv_error *err)
                      .temp_dir = "/tmp"},
         .inputs.lock = PTHREAD_MUTEX_INITIALIZER,
         .clock_seconds = read_clock(),
+        .is_clock_given = variable("SOURCE_DATE_EPOCH") != NULL,
         .notes_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     return read_environment(&context->settings, err);

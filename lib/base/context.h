@@ -52,7 +52,8 @@ struct tv_context {
     atomic_bool abandoned;     /* no one wants the result any more, so no further piece is started */
     struct tv_file_ids inputs; /* the files that this run has opened, and the tools before it in a pipe */
     int64_t
-        clock_seconds; /* since 1970, for the whole run; negative if SOURCE_DATE_EPOCH is no such number */
+        clock_seconds;   /* since 1970, for the whole run; negative if SOURCE_DATE_EPOCH is no such number */
+    bool is_clock_given; /* by SOURCE_DATE_EPOCH or the tool before this one */
     atomic_bool has_read_clock;
     struct tv_output_log *output_log; /* or NULL */
     const struct tv_note *notes;

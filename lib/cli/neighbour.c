@@ -18,7 +18,7 @@ tv_status tv_hear_demand(struct tv_plan *plan, struct tv_output *output, const s
     *out = (struct tv_demand){0};
     TV_AUTO_BYTES struct tv_bytes names = {0};
     TV_AUTO_BYTES struct tv_bytes answer = {0};
-    tv_names_message(&names, table);
+    tv_names_message(&names, plan->context, table);
     TV_NEED(!names.failed, err);
     int backchannel = -1;
     TV_TRY(tv_stream_greet(output, &backchannel, err));

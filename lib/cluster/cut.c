@@ -399,8 +399,6 @@ tv_status tv_rounds_cut(struct tv_rounds *rounds, struct tv_error *err)
     rounds->root = cluster->root;
     const struct task whole = {.cutter = &cutter};
     if (!tv_node_reads_files(cluster->root)) return note_obstacle(&whole, "jobs can read only regular files");
-    if (cluster->plan->context->has_read_clock)
-        return note_obstacle(&whole, "each job would read its own clock");
     if (options->keep_hidden) return note_obstacle(&whole, "jobs keep no hidden rows");
     const struct tv_node *tree = NULL;
     TV_TRY(tv_plan_unshare(cluster->plan, cluster->root, &tree, err));

@@ -96,9 +96,18 @@ tv_status tv_rounds_init(const struct tv_cluster *cluster, enum tv_caution cauti
     return find_limits(out, err);
 }
 
+/* All jobs get the run's clock, and work that was done by another clock is not used. */
+static void add_clock(struct tv_bytes *out, const struct tv_cluster *cluster)
+{
+    const struct tv_context *const context = cluster->plan->context;
+    if (context->has_read_clock)
+        tv_bytes_printf(out, "env SOURCE_DATE_EPOCH=%" PRId64 " ", context->clock_seconds);
+}
+
 void tv_rounds_command(struct tv_bytes *out, const struct tv_rounds *rounds)
 {
     const struct tv_cluster *const cluster = rounds->cluster;
+    add_clock(out, cluster);
     tv_shell_quote(out, cluster->program);
     tv_bytes_add_char(out, ' ');
     tv_shell_quote(out, rounds->text);
@@ -150,6 +159,7 @@ static tv_status add_round(const struct tv_cutter *cutter, const struct tv_sprea
     TV_AUTO_BYTES struct tv_bytes facts = {0};
     tv_bytes_printf(&facts, "%s\n%s\n%s\n%zu %" PRIu64 " %d %d\n", TV_VERSION, rounds->folder, rounds->text,
                     rounds->n_shards, rounds->small_bytes, (int)rounds->caution, (int)round.yield);
+    add_clock(&facts, rounds->cluster);
     add_node_facts(&facts, table->original);
     for (size_t i = 0; round.root->schema && i < round.root->schema->n_fields; i++)
         tv_bytes_printf(&facts, "%s\n", round.root->schema->fields[i].name);

@@ -1,5 +1,5 @@
-/* A pipe whose writer is one of our tools. That sends the names of its columns first, and then waits to hear
- * what is needed of them. See tv-stream(5). */
+/* A pipe whose writer is one of our tools. That sends its clock and the names of its columns first, and then
+ * waits to hear what is needed of them. See tv-stream(5). */
 #ifndef TV_DATASET_PIPE_H
 #define TV_DATASET_PIPE_H
 
@@ -13,6 +13,6 @@ TV_MUST_CHECK tv_status tv_dataset_hear_names(struct tv_context *context, struct
 void tv_dataset_send_demand(struct tv_dataset *dataset, const struct tv_bytes *demand);
 
 /* The writer's side. A lack of memory sets out->failed. */
-void tv_names_message(struct tv_bytes *out, const struct tv_schema *schema);
+void tv_names_message(struct tv_bytes *out, const struct tv_context *context, const struct tv_schema *schema);
 
 #endif

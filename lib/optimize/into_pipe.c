@@ -80,7 +80,7 @@ tv_status tv_demand_into_pipe(struct tv_optimizer *optimizer, const struct tv_no
     if (!optimizer->plan->takes_demand || !optimizer->plan->optimizing.ignores_history ||
         !(*node)->is_bound || !(tv_plain_condition(*node) || tv_node_traits(*node).top.given))
         return TV_OK;
-    /* The writer has a clock of its own. */
+    /* The writer may have another clock, as under a SOURCE_DATE_EPOCH for one tool. */
     if (optimizer->plan->context->has_read_clock) return TV_OK;
     const struct path path = find_path(*node);
     const struct tv_dataset *const dataset = tv_node_dataset(path.scan);

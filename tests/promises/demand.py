@@ -1,7 +1,7 @@
 """A reader that speaks for itself on the back channel, as tv-stream(5) describes it.
 
-demand.py HOW WORD... copies standard input to standard output, and prints the names that it heard. It sends the
-words itself, from a child that does not hold the lock (HOW is "stranger"), or not at all ("silent")."""
+demand.py HOW WORD... copies standard input to standard output, and prints the names that it heard. It
+sends the words itself, from a child that does not hold the lock (HOW is "stranger"), or not at all ("silent")."""
 import fcntl
 import os
 import select
@@ -38,5 +38,5 @@ try:
     names = channel.recv(struct.unpack("<I", heard)[0], socket.MSG_WAITALL) if heard else b""
 except ConnectionResetError:
     names = b""
-print(*names.decode().split("\0")[:-1], file=sys.stderr)
+print(*names.decode().split("\0")[1:-1], file=sys.stderr)
 sys.stdout.buffer.write(opening + sys.stdin.buffer.read())
