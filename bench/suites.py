@@ -7,6 +7,7 @@ import logs
 import nested
 import ranges
 import sides
+import tidy
 import tpch
 import weblog
 import workbook
@@ -50,6 +51,7 @@ def against_peers(*ours: Side) -> list[Ratio]:
 def all_tables(n_rows: int) -> dict[str, Table]:
     suites = tpch.tables(n_rows * 6 // 10) | weblog.tables(n_rows // 2) | workbook.tables(n_rows)
     suites |= nested.tables(n_rows // 5)
+    suites |= tidy.tables(n_rows)
     return race_tables(n_rows) | other_tables(n_rows) | ranges.tables(n_rows) | logs.tables(n_rows) | suites
 
 
@@ -81,6 +83,7 @@ def all_suites(n_rows: int) -> list[Suite]:
             [Ratio("speed-up", (sides.ONE_THREAD,), PLANNED)],
         ),
         Suite("verbs", "More verbs", cases.VERBS, against_peers(PLANNED)),
+        Suite("tidy", "Completing, separating and totalling", tidy.CASES, planned, "parquet"),
         Suite(
             "parquet",
             "Parquet",

@@ -95,6 +95,7 @@ struct tv_sort_request {
     uint64_t top;               /* keep only the first so many rows, or TV_ALL_ROWS */
     struct tv_columns by;       /* count `top` in each group; the rows still come in the order of the keys */
     struct tv_top_bound *bound; /* or NULL: lowered as the top rows are found */
+    bool keeps_ties;            /* for tv_flow_top_filter: all rows that tie with the last one are wanted */
 };
 
 TV_MUST_CHECK tv_status tv_flow_sort(const struct tv_exec *exec, struct tv_flow **flow,

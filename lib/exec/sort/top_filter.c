@@ -205,7 +205,7 @@ tv_status tv_flow_top_filter(const struct tv_exec *exec, struct tv_flow **flow,
                                   sifts_ties ? &request->keys[1] : NULL,
                                   reads,
                                   request->bound,
-                                  request->n_keys == 1 && is_exact};
+                                  request->n_keys == 1 && is_exact && !request->keeps_ties};
     tv_meter_strategy(exec->meter, "top-k heaps");
     return tv_flow_step(exec, flow, &filter->op, schema, err);
 }

@@ -1,4 +1,5 @@
 /* The top rows are found as a sort finds them, and then all rows that have the keys of one. */
+#include "exec/sort/order.h"
 #include "plan/compute.h"
 #include "plan/nodes.h"
 #include "plan/spell.h"
@@ -26,6 +27,9 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     *out = build->inputs[0];
     TV_TRY(tv_terms_compute_order(exec, out, node->order, &top, err));
     TV_TRY(tv_terms_compute_keys(exec, out, node->keys, &top.by, err));
+    struct tv_sort_request sifting = top;
+    sifting.keeps_ties = true;
+    TV_TRY(tv_flow_top_filter(exec, out, &sifting, err));
     const struct tv_sort_request all = {top.n_keys, top.keys, .top = TV_ALL_ROWS};
     const size_t count = top.n_keys + top.by.count;
     size_t *const columns = tv_arena_array(exec->arena, count, sizeof *columns);

@@ -1,4 +1,5 @@
-/* The rows are grouped once for each level: by all keys, by all but the last, and so on down to none. */
+/* The rows are grouped once for each level: by all keys, by all but the last, and so on down to none. Where
+ * the exact states of the finest groups can stand for the rows, only those are held. */
 #include "base/list.h"
 #include "column/unify.h"
 #include "exec/calls.h"
@@ -50,12 +51,42 @@ static tv_status drop_keys(void *state, const struct tv_expr *node, const struct
     return TV_OK;
 }
 
-/* Gives the first n_keys keys, the results, and then that number. The rows have all keys computed. */
+struct survey {
+    const struct tv_schema *input;
+    bool merges;
+};
+
+static void survey_call(void *state, const struct tv_expr *node)
+{
+    struct survey *const survey = state;
+    if (!node->function || node->function->kind != TV_AGGREGATE) return;
+    survey->merges &= !(node->function->traits & TV_NO_SHARDS) && tv_expr_reads_only(node, survey->input);
+    for (size_t i = 0; i < node->n_args; i++)
+        survey->merges &= tv_expr_is_row_local(node->args[i]);
+}
+
+/* The groups of a subtotal do not come in the order of its rows. States are found by the names of their
+ * calls, which no key may have. */
+static bool merges_states(const struct tv_node *node)
+{
+    struct survey survey = {node->inputs[0]->schema, true};
+    for (size_t i = 0; i < node->results.count; i++) {
+        survey.merges &= tv_expr_ignores_order(node->results.at[i].expr);
+        tv_expr_walk(node->results.at[i].expr, survey_call, &survey);
+    }
+    for (size_t k = 0; k < node->keys.count; k++)
+        survey.merges &= !strchr(node->keys.at[k].name, '(');
+    return survey.merges;
+}
+
+/* Gives the first n_keys keys, the results, and then that number. The rows have all keys computed, or are
+ * states. */
 static tv_status group_level(const struct tv_node *node, struct tv_build build, struct tv_store *rows,
                              size_t n_keys, struct tv_flow **out, struct tv_error *err)
 {
     struct tv_arena *const arena = build.exec->arena;
     struct tv_node group = *node;
+    group.spec = &(struct tv_group_spec){.phase = merges_states(node) ? TV_GROUP_MERGE : TV_GROUP_WHOLE};
     struct level level = {arena, {node->keys.count - n_keys, node->keys.at + n_keys}};
     group.keys =
         (struct tv_terms){n_keys, tv_arena_copy(arena, node->keys.at, n_keys, sizeof(struct tv_term))};
@@ -199,7 +230,10 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     struct tv_columns keys;
     struct tv_store *rows;
     *out = build->inputs[0];
-    TV_TRY(tv_terms_compute(exec, out, node->keys, (struct tv_columns){0}, &keys, err));
+    struct tv_node partial = *node;
+    partial.spec = &(struct tv_group_spec){.phase = TV_GROUP_PARTIAL};
+    TV_TRY(merges_states(node) ? tv_group_node.build(&partial, build, out, err)
+                               : tv_terms_compute(exec, out, node->keys, (struct tv_columns){0}, &keys, err));
     TV_TRY(tv_flow_store(exec, *out, &rows, err));
     TV_TRY(stack_levels(node, build, rows, out, err));
     if (node->keys.count > 1) TV_TRY(nest(build, node->keys.count, out, err));
