@@ -52,6 +52,7 @@ tv_status tv_expr_call(struct tv_arena *arena, const char *name, const struct tv
 {
     const struct tv_function *function = NULL;
     TV_TRY(tv_function_find(name, n_args, &function, err));
+    if (function->traits & TV_IS_FORM) return tv_expr_fill(arena, function->implementation, args, out, err);
     const struct tv_expr *const *const copy =
         n_args ? (const struct tv_expr *const *)tv_arena_copy(arena, (const void *)args, n_args, sizeof *args)
                : NULL;

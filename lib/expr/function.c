@@ -5,10 +5,11 @@
 #include "expr/grammar.h"
 
 const struct tv_family *const tv_families[] = {
-    &tv_arithmetic_family, &tv_comparison_family, &tv_logic_family,  &tv_choice_family,  &tv_cast_family,
-    &tv_number_family,     &tv_text_family,       &tv_word_family,   &tv_pattern_family, &tv_digest_family,
-    &tv_date_family,       &tv_calendar_family,   &tv_list_family,   &tv_row_family,     &tv_aggregate_family,
-    &tv_window_family,     &tv_frame_family,      &tv_factor_family, &tv_sql_family,
+    &tv_arithmetic_family, &tv_comparison_family, &tv_logic_family,     &tv_choice_family,
+    &tv_cast_family,       &tv_number_family,     &tv_text_family,      &tv_word_family,
+    &tv_pattern_family,    &tv_digest_family,     &tv_date_family,      &tv_calendar_family,
+    &tv_list_family,       &tv_row_family,        &tv_aggregate_family, &tv_window_family,
+    &tv_frame_family,      &tv_derived_family,    &tv_factor_family,    &tv_sql_family,
 };
 const size_t tv_n_families = TV_COUNT(tv_families);
 
@@ -70,7 +71,7 @@ tv_status tv_function_find(const char *name, size_t n_args, const struct tv_func
     if (is_p_number || strncmp(name, "percentile", strlen("percentile")) == 0)
         return tv_hint(err, "the 95th percentile is quantile(x, 0.95)");
     const char *const foreign = tv_foreign_spelling(name);
-    if (foreign && strpbrk(foreign, " (")) return tv_hint(err, "write %s", foreign);
+    if (foreign && strpbrk(foreign, " (-")) return tv_hint(err, "write %s", foreign);
     const char *const nearest = foreign ? foreign : nearest_name(name);
     if (nearest) return tv_hint(err, "did you mean \"%s\"?", nearest);
     return tv_hint(err, "`man 7 tv-expr` lists the functions");

@@ -37,6 +37,7 @@ enum tv_function_trait {
     TV_NO_SHARDS = 1 << 18,       /* an aggregate whose states cannot go to another process */
     TV_LISTS_COLUMNS = 1 << 19,   /* it stands for the columns that its argument names */
 
+    TV_IS_FORM = 1 << 22,       /* its implementation is a form, which takes the place of a call */
     TV_TESTS_PATTERN = 1 << 23, /* it cannot fail where its second argument is plain text */
     TV_COUNTS = 1 << 24,        /* an aggregate that gives 0 for no rows, where any other gives null */
 };
@@ -63,7 +64,7 @@ struct tv_family {
 extern const struct tv_family tv_arithmetic_family, tv_comparison_family, tv_logic_family, tv_choice_family,
     tv_cast_family, tv_number_family, tv_text_family, tv_word_family, tv_digest_family, tv_row_family,
     tv_calendar_family, tv_pattern_family, tv_date_family, tv_aggregate_family, tv_window_family,
-    tv_frame_family, tv_list_family, tv_factor_family, tv_sql_family;
+    tv_frame_family, tv_derived_family, tv_list_family, tv_factor_family, tv_sql_family;
 extern const struct tv_family *const tv_families[];
 extern const size_t tv_n_families;
 

@@ -152,6 +152,7 @@ struct tv_longer_spec {
     const char *names_to;
     const char *values_to;
     const char *separator;     /* if not NULL, splits the one column, and the two names are NULL */
+    bool uncounts;             /* likewise, but the one column says how often to repeat its row */
     struct tv_splitting names; /* if set, `names_to` is a list, with a name for each piece of a name */
     /* Once bound. */
     const struct tv_schema *made; /* the columns of names and values, or that of parts */
@@ -209,6 +210,7 @@ struct tv_join_spec {
     bool match_nulls;
     bool unique_left;
     bool unique_right;
+    bool patches; /* for tv_upsert_node: only nulls are replaced */
     const char *suffixes[2];
     const char *side_name;       /* or NULL */
     const struct tv_field *side; /* that column, once bound */
@@ -246,6 +248,8 @@ extern const struct tv_node_class tv_multi_join_node;
 
 /* Any number of inputs: one after another with columns matched by name, or of one length and side by side. */
 extern const struct tv_node_class tv_stack_node, tv_beside_node;
+/* A stack in which values beside text become text, as in UNION. */
+extern const struct tv_node_class tv_text_stack_node;
 /* For a `build`: stacks flows by the places of their columns, which get the ids and names of `labels`. An
  * error calls each flow a `noun`. */
 TV_MUST_CHECK tv_status tv_flows_stack(const struct tv_exec *exec, struct tv_flow **flows, size_t n_flows,

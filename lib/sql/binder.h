@@ -264,6 +264,19 @@ TV_MUST_CHECK tv_status tv_sql_apply_aggregate(const struct tv_sql *sql, const s
 TV_MUST_CHECK tv_status tv_sql_apply_layout(const struct tv_sql *sql, const struct tv_sql_expr *call,
                                             const struct tv_expr *const *args, const struct tv_expr **out);
 
+/* literals.c */
+
+/* Where the function compares a column with numbers in quotes, lets those take the column's type. */
+TV_MUST_CHECK tv_status tv_sql_type_literals(const struct tv_sql *sql, const char *function,
+                                             struct tv_exprs args);
+
+/* printf.c */
+
+/* Whether it is a printf or format whose layout has to be cut into pieces. */
+bool tv_sql_prints_several(const struct tv_sql_expr *call, const struct tv_expr *const *args);
+TV_MUST_CHECK tv_status tv_sql_print_several(const struct tv_sql *sql, const struct tv_sql_expr *call,
+                                             const struct tv_expr *const *args, const struct tv_expr **out);
+
 /* translate.c */
 
 TV_MUST_CHECK tv_status tv_sql_translate(struct tv_sql_block *block, const struct tv_sql_expr *syntax,

@@ -431,6 +431,7 @@ tv_status tv_sql_apply(const struct tv_sql *sql, const struct tv_sql_expr *call,
         return use_unit(sql, args[0]->kind == TV_EXPR_TEXT || args[0]->value ? unit : "",
                         unit_functions[i].use, call->args.at[0]->at, args, out);
     }
+    if (tv_sql_prints_several(call, args)) return tv_sql_print_several(sql, call, args, out);
     if (strcmp(call->name, "concat_ws") == 0) return concat_with_separator(sql, call, args, out);
     const struct meaning *meaning = find_meaning(scalars, TV_COUNT(scalars), call->name, n_args);
     if (!meaning) meaning = find_meaning(aggregates, TV_COUNT(aggregates), call->name, n_args);

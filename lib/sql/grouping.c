@@ -2,10 +2,32 @@
 #include "expr/function.h"
 #include "sql/binder.h"
 
-static const struct tv_term *find_term(struct tv_terms terms, const struct tv_expr *tree)
+/* As tv_expr_equal, but a subquery that is written out twice is the same. */
+static bool is_same(const struct tv_sql_block *block, const struct tv_expr *a, const struct tv_expr *b)
+{
+    if (a == b || a->kind != b->kind) return a == b;
+    if (a->kind == TV_EXPR_CALL) {
+        bool agrees = a->function == b->function && a->n_args == b->n_args;
+        for (size_t i = 0; agrees && i < a->n_args; i++)
+            agrees = is_same(block, a->args[i], b->args[i]);
+        return agrees;
+    }
+    if (tv_expr_equal(a, b)) return true;
+    const struct tv_sql_pending *const x = tv_sql_pending_of(block, a);
+    const struct tv_sql_pending *const y = x && x->syntax->query ? tv_sql_pending_of(block, b) : NULL;
+    bool agrees = y && y->syntax->kind == x->syntax->kind && x->inputs.count == y->inputs.count &&
+                  (x->syntax->kind != TV_SQL_ANY || strcmp(x->syntax->name, y->syntax->name) == 0) &&
+                  tv_sql_same_words(x->syntax->query, y->syntax->query);
+    for (size_t i = 0; agrees && i < x->inputs.count; i++)
+        agrees = is_same(block, x->inputs.at[i], y->inputs.at[i]);
+    return agrees;
+}
+
+static const struct tv_term *find_term(const struct tv_sql_grouping *grouping, struct tv_terms terms,
+                                       const struct tv_expr *tree)
 {
     for (size_t i = 0; i < terms.count; i++)
-        if (tv_expr_equal(terms.at[i].expr, tree)) return &terms.at[i];
+        if (is_same(grouping->block, terms.at[i].expr, tree)) return &terms.at[i];
     return NULL;
 }
 
@@ -21,7 +43,7 @@ static tv_status add_named(struct tv_sql_block *block, struct tv_terms *terms, c
 tv_status tv_sql_add_group_key(struct tv_sql_grouping *grouping, const struct tv_expr *key, const char *name)
 {
     const struct tv_sql *const sql = grouping->block->sql;
-    const struct tv_term *const known = find_term(grouping->keys, key);
+    const struct tv_term *const known = find_term(grouping, grouping->keys, key);
     const size_t place = known ? (size_t)(known - grouping->keys.at) : grouping->keys.count;
     if (grouping->sets.count > 0)
         TV_NEED(TV_PUSH(sql->arena, grouping->sets.at[grouping->sets.count - 1], place), sql->err);
@@ -51,7 +73,7 @@ static tv_status add_level(struct tv_sql_grouping *grouping, struct tv_sql_pendi
     struct tv_sql_level level = {
         .column = tv_expr_column(sql->arena, tv_plan_column(sql->plan, *call->column->column))};
     for (size_t i = 0; i < call->inputs.count; i++) {
-        const struct tv_term *const key = find_term(grouping->keys, call->inputs.at[i]);
+        const struct tv_term *const key = find_term(grouping, grouping->keys, call->inputs.at[i]);
         if (!key) {
             tv_fail(sql->err, TV_ERR_SYNTAX, "an argument of %s is not a key of GROUP BY",
                     call->syntax->name);
@@ -91,12 +113,12 @@ static tv_status replace(void *state, const struct tv_expr *node, const struct t
     struct tv_sql_grouping *const grouping = regrouping->grouping;
     /* A literal stays one, as a function may ask for a constant. */
     if (node->kind != TV_EXPR_COLUMN && node->kind != TV_EXPR_CALL) return TV_OK;
-    const struct tv_term *term = find_term(grouping->keys, node);
+    const struct tv_term *term = find_term(grouping, grouping->keys, node);
     if (node->kind == TV_EXPR_CALL && node->function->kind == TV_AGGREGATE) {
-        if (!find_term(grouping->results, node))
+        if (!find_term(grouping, grouping->results, node))
             TV_TRY(add_named(grouping->block, &grouping->results, node,
                              node == regrouping->root ? regrouping->root_name : NULL));
-        term = find_term(grouping->results, node);
+        term = find_term(grouping, grouping->results, node);
     }
     if (term) {
         TV_NEED(*replacement = tv_expr_column(grouping->block->sql->arena, term->column), err);

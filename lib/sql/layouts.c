@@ -81,6 +81,9 @@ static tv_status parse_by(const struct tv_sql *sql, const struct tv_expr *value,
 tv_status tv_sql_apply_layout(const struct tv_sql *sql, const struct tv_sql_expr *call,
                               const struct tv_expr *const *args, const struct tv_expr **out)
 {
+    /* strftime takes its arguments in either order. */
+    if (strcmp(call->name, "strftime") == 0 && args[0]->kind == TV_EXPR_TEXT && !tv_expr_is_literal(args[1]))
+        return print_by(sql, args[1], args[0]->text, out);
     const char *const text = args[1]->kind == TV_EXPR_TEXT ? args[1]->text : args[1]->value;
     if (args[1]->kind == TV_EXPR_NULL) {
         *out = args[1];

@@ -12,6 +12,18 @@ static const struct {
     {"INT", "int"},
     {"SMALLINT", "int"},
     {"TINYINT", "int"},
+    {"HUGEINT", "int"},
+    {"UBIGINT", "int"},
+    {"UINTEGER", "int"},
+    {"USMALLINT", "int"},
+    {"UTINYINT", "int"},
+    {"INT8", "int"},
+    {"INT4", "int"},
+    {"INT2", "int"},
+    {"INT64", "int"},
+    {"INT32", "int"},
+    {"FLOAT8", "float"},
+    {"FLOAT4", "float"},
     {"DOUBLE PRECISION", "float"},
     {"DOUBLE", "float"},
     {"FLOAT", "float"},
@@ -28,6 +40,7 @@ static const struct {
     {"BOOLEAN", "bool"},
     {"BOOL", "bool"},
     {"DATE", "date"},
+    {"TIMESTAMP WITHOUT TIME ZONE", "time"},
     {"TIMESTAMP", "time"},
     {"DATETIME", "time"},
 };
@@ -114,7 +127,10 @@ static tv_status parse_args(struct tv_sql_parser *p, struct tv_sql_expr *call)
     if (strcmp(call->name, "extract") == 0) {
         const char *field = NULL;
         call->name = "date_part";
-        TV_TRY(tv_sql_take_name(p, &field));
+        if (p->next->kind == TV_TOKEN_TEXT)
+            field = tv_token_content(p->arena, p->next++);
+        else
+            TV_TRY(tv_sql_take_name(p, &field));
         TV_TRY(push_literal(p, call, TV_EXPR_TEXT, field));
         TV_TRY(tv_sql_expect(p, "FROM"));
         return parse_arg(p, call);
@@ -168,22 +184,6 @@ static tv_status parse_clauses(struct tv_sql_parser *p, struct tv_sql_expr *call
     return tv_sql_takes(p, "OVER") ? tv_sql_parse_over(p, &call->over) : TV_OK;
 }
 
-/* These functions take an INTERVAL, which is no value. */
-static tv_status use_interval(struct tv_sql_parser *p, struct tv_sql_expr *call)
-{
-    const struct tv_sql_expr **const args = call->args.at;
-    if (strcmp(call->name, "date_add") == 0 && call->args.count == 2 && !call->over && !call->filter) {
-        call->kind = TV_SQL_OPERATOR;
-        call->name = "+";
-    }
-    if (strcmp(call->name, "time_bucket") != 0 || call->args.count == 0 || args[0]->kind != TV_SQL_INTERVAL)
-        return TV_OK;
-    struct tv_sql_expr period = {.kind = TV_SQL_OPERATOR, .at = args[0]->at, .name = "str_c"};
-    TV_TRY(push_arg(p, &period, args[0]->args.at[0]));
-    TV_TRY(push_literal(p, &period, TV_EXPR_TEXT, tv_arena_printf(p->arena, " %s", args[0]->name)));
-    return tv_sql_keep(p, period, &args[0]);
-}
-
 static tv_status parse_cast(struct tv_sql_parser *p, bool tries, const struct tv_sql_expr **out)
 {
     TV_TRY(tv_sql_parse_expr(p, out));
@@ -209,7 +209,7 @@ tv_status tv_sql_parse_call(struct tv_sql_parser *p, const struct tv_sql_expr **
     parse_null_treatment(p, &call);
     TV_TRY(tv_sql_expect(p, ")"));
     TV_TRY(parse_clauses(p, &call));
-    TV_TRY(use_interval(p, &call));
+    TV_TRY(tv_sql_fold_interval_call(p, &call));
     TV_TRY(tv_sql_keep(p, call, out));
     p->deepest = TV_MAX(p->deepest, deepest_outside);
     return TV_OK;

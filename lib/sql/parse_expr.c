@@ -26,6 +26,7 @@ static const struct infix {
     {"//", "quotient_sql", PRODUCT},
     {"%", "remainder", PRODUCT},
     {"^", "^", POWER},
+    {"**", "^", POWER},
 };
 
 static tv_status parse_level(struct tv_sql_parser *p, enum level level, const struct tv_sql_expr **out);
@@ -253,7 +254,7 @@ static tv_status parse_prefixed(struct tv_sql_parser *p, const struct tv_sql_exp
 static tv_status parse_is(struct tv_sql_parser *p, const struct tv_sql_expr **expr)
 {
     bool negated = tv_sql_takes(p, "NOT");
-    if (tv_sql_takes(p, "NULL")) {
+    if (tv_sql_takes(p, "NULL") || tv_sql_takes(p, "UNKNOWN")) {
         TV_TRY(wrap(p, TV_SQL_OPERATOR, "is_null", expr));
     } else {
         if (tv_sql_takes(p, "DISTINCT FROM"))
@@ -271,7 +272,8 @@ static tv_status parse_is(struct tv_sql_parser *p, const struct tv_sql_expr **ex
 static bool sees_membership(const struct tv_sql_parser *p)
 {
     return tv_sql_sees(p, "NOT") || tv_sql_sees(p, "IN") || tv_sql_sees(p, "BETWEEN") ||
-           tv_sql_sees(p, "LIKE") || tv_sql_sees(p, "ILIKE");
+           tv_sql_sees(p, "LIKE") || tv_sql_sees(p, "ILIKE") || tv_sql_sees(p, "SIMILAR TO") ||
+           tv_sql_sees(p, "~") || tv_sql_sees(p, "! ~");
 }
 
 /* A comparison with ANY row of the query that comes next. */
@@ -284,7 +286,7 @@ static tv_status parse_any(struct tv_sql_parser *p, const char *comparison, cons
     return parse_nested(p, node, expr);
 }
 
-/* IN, BETWEEN, LIKE or ILIKE, after any NOT. */
+/* IN, BETWEEN or a test of a pattern, after any NOT. */
 static tv_status parse_membership(struct tv_sql_parser *p, const struct tv_sql_expr **expr)
 {
     struct tv_sql_expr node;
@@ -299,6 +301,10 @@ static tv_status parse_membership(struct tv_sql_parser *p, const struct tv_sql_e
         node.name = "between";
         TV_TRY(add_arg(p, CONCATENATE, &node.args));
         TV_TRY(tv_sql_expect(p, "AND"));
+        TV_TRY(add_arg(p, CONCATENATE, &node.args));
+    } else if (tv_sql_takes(p, "SIMILAR TO") || tv_sql_takes(p, "~")) {
+        node.kind = TV_SQL_CALL;
+        node.name = "regexp_full_match";
         TV_TRY(add_arg(p, CONCATENATE, &node.args));
     } else {
         node.kind = TV_SQL_CALL;
@@ -353,6 +359,7 @@ static tv_status parse_infix(struct tv_sql_parser *p, const struct infix *infix,
                                            "write x IN (a, b), or a subquery");
         TV_TRY(add_arg(p, infix->level + 1, &node.args));
     } while ((infix->level <= AND || infix->level == CONCATENATE) && infix_seen(p) == infix);
+    TV_TRY(tv_sql_fold_interval(p, &node));
     return tv_sql_keep(p, node, expr);
 }
 
@@ -372,7 +379,7 @@ static tv_status parse_level(struct tv_sql_parser *p, enum level level, const st
             TV_TRY(wrap(p, TV_SQL_OPERATOR, "is_null", out));
             TV_TRY(wrap(p, TV_SQL_OPERATOR, "!", out));
         } else if (level <= MEMBER && sees_membership(p)) {
-            const bool negated = tv_sql_takes(p, "NOT");
+            const bool negated = tv_sql_takes(p, "NOT") || tv_sql_takes(p, "!");
             TV_TRY(parse_membership(p, out));
             if (negated) TV_TRY(wrap(p, TV_SQL_OPERATOR, "!", out));
         } else {

@@ -36,8 +36,7 @@ static tv_status parse_table_function(struct tv_sql_parser *p, struct tv_sql_fro
     for (size_t i = 0; i < TV_COUNT(readers); i++) {
         if (!tv_sql_takes(p, readers[i])) continue;
         TV_TRY(parse_file(p, table));
-        if (!tv_sql_sees(p, ",")) return tv_sql_expect(p, ")");
-        return tv_sql_fail_unsupported(p, "an option of a reader", "give it to tv-sql: see tv-sql --help");
+        return tv_sql_parse_read_options(p, &table->options);
     }
     return tv_sql_fail_unsupported(p, "this table function", QUOTE_THE_FILE);
 }

@@ -94,12 +94,22 @@ static tv_status multiply(struct tv_sql_parser *p, struct tv_sql_lists *sets, st
     return TV_OK;
 }
 
+/* The list may end with a comma. */
+static bool sees_end_of_keys(const struct tv_sql_parser *p)
+{
+    static const char *const sequels[] = {")",     ";",     "HAVING", "ORDER",
+                                          "LIMIT", "UNION", "EXCEPT", "INTERSECT"};
+    for (size_t i = 0; i < TV_COUNT(sequels); i++)
+        if (tv_sql_sees(p, sequels[i])) return true;
+    return p->next->kind == TV_TOKEN_END;
+}
+
 tv_status tv_sql_parse_group_by(struct tv_sql_parser *p, struct tv_sql_select *select)
 {
     select->group_all = tv_sql_takes(p, "ALL");
     if (select->group_all) return TV_OK;
     TV_TRY(parse_entry(p, &select->group));
-    while (tv_sql_takes(p, ",")) {
+    while (tv_sql_takes(p, ",") && !sees_end_of_keys(p)) {
         struct tv_sql_lists sets = {0};
         TV_TRY(parse_entry(p, &sets));
         TV_TRY(multiply(p, &select->group, sets));

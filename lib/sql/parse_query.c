@@ -6,7 +6,11 @@ static tv_status parse_query(struct tv_sql_parser *p, const struct tv_sql_query 
 tv_status tv_sql_parse_subquery(struct tv_sql_parser *p, const struct tv_sql_query **out)
 {
     TV_TRY(tv_sql_expect(p, "("));
+    const struct tv_token *const first = p->next;
     TV_TRY(parse_query(p, out));
+    struct tv_sql_query *const query = (struct tv_sql_query *)*out; /* no one else has seen it yet */
+    query->tokens = first;
+    query->n_tokens = (size_t)(p->next - first);
     return tv_sql_expect(p, ")");
 }
 

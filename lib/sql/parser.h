@@ -93,6 +93,12 @@ TV_MUST_CHECK tv_status tv_sql_resolve_windows(struct tv_sql_parser *p);
 /* Reads a type, and replaces *value by its cast to that. */
 TV_MUST_CHECK tv_status tv_sql_parse_type(struct tv_sql_parser *p, bool tries,
                                           const struct tv_sql_expr **value);
+/* These rewrite an operator of two arguments, and a call, that make or use an INTERVAL. */
+TV_MUST_CHECK tv_status tv_sql_fold_interval(struct tv_sql_parser *p, struct tv_sql_expr *node);
+TV_MUST_CHECK tv_status tv_sql_fold_interval_call(struct tv_sql_parser *p, struct tv_sql_expr *call);
+/* What follows the file's name in read_csv and its kin. */
+TV_MUST_CHECK tv_status tv_sql_parse_read_options(struct tv_sql_parser *p,
+                                                  const struct tv_read_options **out);
 /* An expression without comparisons or logic. */
 TV_MUST_CHECK tv_status tv_sql_parse_operand(struct tv_sql_parser *p, const struct tv_sql_expr **out);
 TV_MUST_CHECK tv_status tv_sql_literal(struct tv_sql_parser *p, enum tv_expr_kind kind, const char *text,

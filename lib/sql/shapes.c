@@ -12,7 +12,7 @@ enum tv_sql_shape tv_sql_shape_of(const struct tv_node *node)
         [TV_SHAPE_WINDOW] = &tv_window_node,
         [TV_SHAPE_GROUP] = &tv_group_node,
         [TV_SHAPE_LIMIT] = &tv_slice_node,
-        [TV_SHAPE_STACK] = &tv_stack_node,
+        [TV_SHAPE_STACK] = &tv_text_stack_node,
         [TV_SHAPE_DEPENDENT] = &tv_sql_dependent_node,
         [TV_SHAPE_CORRELATED] = &tv_sql_correlated_node,
         [TV_SHAPE_RECURSION] = &tv_sql_recursion_node,

@@ -10,8 +10,10 @@ struct tv_sql_request {
     const char *text;
     const struct tv_arguments *arguments; /* may be NULL */
     /* Gives the node for a table's name or, if `is_file`, a file's. It is the same node each time for the
-     * same input. An unknown name is TV_ERR_USAGE with a hint of one line. */
-    tv_status (*find_table)(void *state, const char *name, bool is_file, const struct tv_node **out,
+     * same input, unless the file has `options` of its own. An unknown name is TV_ERR_USAGE with a hint of
+     * one line. */
+    tv_status (*find_table)(void *state, const char *name, bool is_file,
+                            const struct tv_read_options *options, const struct tv_node **out,
                             struct tv_error *err);
     void *state;
 };

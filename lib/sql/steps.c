@@ -161,8 +161,8 @@ tv_status tv_sql_stack(struct tv_sql *sql, struct tv_nodes tables, const struct 
 {
     *out = tables.at[0];
     if (tables.count == 1) return TV_OK;
-    return tv_sql_node(sql, (struct tv_node){&tv_stack_node, .n_inputs = tables.count, .inputs = tables.at},
-                       0, out);
+    return tv_sql_node(
+        sql, (struct tv_node){&tv_text_stack_node, .n_inputs = tables.count, .inputs = tables.at}, 0, out);
 }
 
 tv_status tv_sql_number_rows_by(struct tv_sql *sql, struct tv_terms by, const struct tv_node **node,

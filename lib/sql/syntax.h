@@ -3,6 +3,7 @@
 #define TV_SQL_SYNTAX_H
 
 #include "expr/frame.h"
+#include "expr/token.h"
 #include "plan/nodes.h"
 
 #define TV_SQL_MAX_DEPTH 200
@@ -97,6 +98,7 @@ struct tv_sql_from {
     const char *at;
     const char *name;
     const struct tv_sql_query *query;
+    const struct tv_read_options *options; /* of a file, or NULL */
     const char *alias;
     struct tv_sql_names columns;    /* new names for the first columns */
     const struct tv_sql_from *with; /* the table of a WITH that it names, or NULL */
@@ -172,7 +174,9 @@ struct tv_sql_query {
         size_t count;
         struct tv_sql_part *at;
     } parts;
-    struct tv_sql_keys order; /* ALL is a star */
+    struct tv_sql_keys order;      /* ALL is a star */
+    const struct tv_token *tokens; /* of one in parentheses */
+    size_t n_tokens;
     uint64_t offset;
     uint64_t limit; /* or TV_ALL_ROWS */
     bool is_set;    /* the order of its result cannot show, as after IN; the binder sets this in a copy */
@@ -186,6 +190,9 @@ struct tv_sql_statement {
         struct tv_sql_from **at;
     } mentions; /* of tables and files that are not of a WITH; their `input` is left to the caller */
 };
+
+/* Whether two queries in parentheses differ only in spaces, comments and the letter case of keywords. */
+bool tv_sql_same_words(const struct tv_sql_query *a, const struct tv_sql_query *b);
 
 /* The tree points into the text. `arguments` may be NULL. */
 TV_MUST_CHECK tv_status tv_sql_parse(struct tv_arena *arena, const char *text,

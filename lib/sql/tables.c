@@ -123,8 +123,8 @@ tv_status tv_sql_lower(const struct tv_sql_request *request, const struct tv_nod
     for (size_t i = 0; i < statement.mentions.count; i++) {
         struct tv_sql_from *const from = statement.mentions.at[i];
         const struct tv_node *table = NULL;
-        const tv_status status =
-            request->find_table(request->state, from->name, from->kind == TV_SQL_FILE, &table, err);
+        const tv_status status = request->find_table(request->state, from->name, from->kind == TV_SQL_FILE,
+                                                     from->options, &table, err);
         if (status == TV_ERR_USAGE)
             return tv_hint_point(err, request->text, (size_t)(from->at - request->text));
         TV_TRY(status);

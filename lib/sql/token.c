@@ -50,7 +50,7 @@ static const struct refusal {
     {"POSITIONAL", "use tv-bind --beside"},
     {"REGEXP", USE_REGEXP},
     {"SEMI", "write SEMI JOIN, without LEFT or RIGHT"},
-    {"SIMILAR TO", USE_REGEXP},
+    {"SUMMARIZE", "use tv-describe"},
     {"TABLESAMPLE", "use tv-sample"},
     {"UNPIVOT", "use tv-longer"},
     {"UPDATE", ONLY_SELECT},
@@ -101,7 +101,8 @@ static size_t word_span(const char *text)
 
 static tv_status read_token(const struct tv_sql_parser *p, const char *at, struct tv_token *token)
 {
-    static const char *const pairs[] = {"<=", ">=", "<>", "!=", "==", "||", "::", "//", "<<", ">>", "->"};
+    static const char *const pairs[] = {"<=", ">=", "<>", "!=", "==", "||",
+                                        "::", "//", "<<", ">>", "->", "**"};
     *token = (struct tv_token){TV_TOKEN_END, at, 0};
     if (!*at) return TV_OK;
     if (strchr("'\"`", *at)) {
@@ -182,6 +183,18 @@ static bool sees_reserved(const struct tv_sql_parser *p)
     for (size_t i = 0; i < TV_COUNT(reserved); i++)
         if (tv_sql_sees(p, reserved[i])) return true;
     return false;
+}
+
+bool tv_sql_same_words(const struct tv_sql_query *a, const struct tv_sql_query *b)
+{
+    bool is_same = a->n_tokens == b->n_tokens;
+    for (size_t i = 0; is_same && i < a->n_tokens; i++) {
+        const struct tv_token *const x = &a->tokens[i], *const y = &b->tokens[i];
+        const bool ignores_case = sees_reserved(&(struct tv_sql_parser){.next = x});
+        is_same = x->n_bytes == y->n_bytes &&
+                  (ignores_case ? strncasecmp : strncmp)(x->start, y->start, x->n_bytes) == 0;
+    }
+    return is_same;
 }
 
 static const struct refusal *refusal_seen(const struct tv_sql_parser *p)

@@ -92,6 +92,7 @@ static tv_status translate_operator(struct tv_sql_block *block, const struct tv_
     struct tv_exprs args = {0};
     TV_TRY(tv_sql_translate_each(block, syntax->args, &args));
     TV_TRY(check_args(block, syntax, args.at));
+    TV_TRY(tv_sql_type_literals(sql, syntax->name, args));
     if (strcmp(syntax->name, "&&") == 0 || strcmp(syntax->name, "||") == 0)
         return tv_expr_chain(sql->arena, syntax->name, args.at, args.count, out, sql->err);
     /* Unlike str_c, SQL's || prints a whole float as 2.0. */

@@ -4,11 +4,14 @@
 
 struct bind_args {
     bool beside;
+    bool as_text;
 };
 
 static const struct tv_option options[] = {
     {0, "beside", TV_OPT_FLAG, offsetof(struct bind_args, beside), NULL,
      "add the files' columns, and not their rows"},
+    {0, "as-text", TV_OPT_FLAG, offsetof(struct bind_args, as_text), NULL,
+     "where a column is text in one table, make it text in all"},
     {0},
 };
 
@@ -17,6 +20,8 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     struct tv_invocation *const invocation = lowering->invocation;
     const struct bind_args *const args = invocation->args;
     TV_TRY(tv_lower_operands(lowering, 1, SIZE_MAX, "a file to add", err));
+    if (args->beside && args->as_text)
+        return tv_fail(err, TV_ERR_USAGE, "give --beside or --as-text, not both");
     const size_t n_tables = 1 + invocation->operands.count;
     const struct tv_node **const tables = tv_arena_array(lowering->arena, n_tables, sizeof(struct tv_node *));
     TV_NEED(tables, err);
@@ -32,7 +37,9 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
         invocation->common.read.is_one_of_many = n_tables > MOST_OPEN_TABLES && tv_path_bytes(path) > 0;
         TV_TRY(tv_lower_other_file(lowering, path, &tables[i], err));
     }
-    const struct tv_node_class *const class = args->beside ? &tv_beside_node : &tv_stack_node;
+    const struct tv_node_class *const class = args->beside    ? &tv_beside_node
+                                              : args->as_text ? &tv_text_stack_node
+                                                              : &tv_stack_node;
     return tv_node_new(lowering->arena,
                        (struct tv_node){class, NULL, lowering->stage, n_tables, .inputs = tables}, 0, out,
                        err);
@@ -41,7 +48,7 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
 const struct tv_verb tv_verb_bind = {
     .command = {.name = "tv-bind",
                 .summary = "add the rows or the columns of files to the input",
-                .usage = "[--beside] FILE...",
+                .usage = "[--beside | --as-text] FILE...",
                 .example = "tv-bind prices.csv -i sales.csv",
                 .options = options,
                 .args_size = sizeof(struct bind_args),

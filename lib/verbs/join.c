@@ -29,6 +29,7 @@ static const struct tv_option options[] = {
     {0, "anti", TV_OPT_FLAG, JOIN(kinds[TV_JOIN_ANTI]), NULL, "keep input rows that have none"},
     {0, "cross", TV_OPT_FLAG, JOIN(cross), NULL, "pair every row with every row"},
     {0, "upsert", TV_OPT_FLAG, JOIN(upsert), NULL, "update matching rows from FILE, and add its others"},
+    {0, "patch", TV_OPT_FLAG, JOIN(spec.patches), NULL, "fill only the nulls of matching rows from FILE"},
     {0, "asof", TV_OPT_COLUMNS, JOIN(asof), "KEY", "match the last row of FILE at or before KEY"},
     {0, "direction", TV_OPT_TEXT, JOIN(direction), "WAY", "for --asof: backward, forward or nearest"},
     {0, "within", TV_OPT_TEXT, JOIN(spec.asof.within), "DISTANCE", "for --asof: match no row farther away"},
@@ -101,15 +102,17 @@ static tv_status parse_details(struct tv_arena *arena, struct join_args *args, s
 
 static tv_status check_upsert(struct join_args *args, struct tv_error *err)
 {
-    if (!args->by) return tv_fail(err, TV_ERR_USAGE, "--upsert needs --by");
+    const char *const option = args->upsert ? "--upsert" : "--patch";
+    if (!args->by) return tv_fail(err, TV_ERR_USAGE, "%s needs --by", option);
     if ((args->spec.kind != TV_JOIN_LEFT &&
          (args->spec.kind != TV_JOIN_INNER || args->kinds[TV_JOIN_INNER])) ||
         args->where || args->suffix || args->spec.side_name)
         return tv_fail(err, TV_ERR_USAGE,
-                       "--upsert takes no --where, --suffix or --side-column, and of the kinds only --left");
+                       "%s takes no --where, --suffix or --side-column, and of the kinds only --left",
+                       option);
     if (args->expect && !args->spec.unique_right)
-        return tv_fail(err, TV_ERR_USAGE, "with --upsert, a key may not repeat on the right");
-    if (args->spec.kind == TV_JOIN_INNER) args->spec.kind = TV_JOIN_FULL;
+        return tv_fail(err, TV_ERR_USAGE, "with %s, a key may not repeat on the right", option);
+    if (args->spec.kind == TV_JOIN_INNER) args->spec.kind = args->upsert ? TV_JOIN_FULL : TV_JOIN_LEFT;
     args->spec.unique_right = true;
     return TV_OK;
 }
@@ -158,7 +161,9 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     TV_TRY(parse_details(lowering->arena, args, err));
     const struct tv_node *sides[2];
     struct tv_node join = {&tv_join_node, &args->spec, lowering->stage, TV_COUNT(sides), .inputs = sides};
-    if (args->upsert) {
+    if (args->upsert && args->spec.patches)
+        return tv_fail(err, TV_ERR_USAGE, "give --upsert or --patch, not both");
+    if (args->upsert || args->spec.patches) {
         TV_TRY(check_upsert(args, err));
         join.class = &tv_upsert_node;
     }

@@ -11,6 +11,8 @@ static const struct tv_option options[] = {
      "the column for the values (default: value)"},
     {0, "split", TV_OPT_TEXT, offsetof(struct tv_longer_spec, separator), "SEP",
      "give a row for each part of one column's text"},
+    {0, "uncount", TV_OPT_FLAG, offsetof(struct tv_longer_spec, uncounts), NULL,
+     "give as many rows as one column says, numbered there"},
     {0},
 };
 
@@ -31,13 +33,15 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     if (splits_names)
         TV_TRY(tv_lower_check_text(spec.names.pattern ? "--names-pattern" : "--names-sep",
                                    spec.names.pattern ? spec.names.pattern : spec.names.separator, err));
-    if (spec.separator) {
-        TV_TRY(tv_lower_check_text("--split", spec.separator, err));
+    if (spec.separator && spec.uncounts)
+        return tv_fail(err, TV_ERR_USAGE, "give --split or --uncount, not both");
+    if (spec.separator) TV_TRY(tv_lower_check_text("--split", spec.separator, err));
+    if (spec.separator || spec.uncounts) {
         if (spec.names_to || spec.values_to)
-            return tv_fail(err, TV_ERR_USAGE, "--split makes no column for --names-to or --values-to");
+            return tv_fail(err, TV_ERR_USAGE, "%s makes no column for --names-to or --values-to",
+                           spec.uncounts ? "--uncount" : "--split");
     } else {
         if (!spec.names_to) spec.names_to = "name";
-
         TV_TRY(tv_lower_check_text("--names-to", spec.names_to, err));
         if (spec.values_to) TV_TRY(tv_lower_check_text("--values-to", spec.values_to, err));
     }
@@ -49,7 +53,7 @@ const struct tv_verb tv_verb_longer = {
     .command = {.name = "tv-longer",
                 .summary = "turn columns, or the parts of a text, into rows",
                 .usage = "[--names-to NAME] [--values-to NAME] COLS...\n--names-to NAMES --names-sep SEP "
-                         "COLS...\nCOL --split SEP",
+                         "COLS...\nCOL --split SEP\nCOL --uncount",
                 .example = "tv-longer product,region --names-to kind -i sales.csv",
                 .options = options,
                 .args_size = sizeof(struct tv_longer_spec),

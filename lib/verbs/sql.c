@@ -53,10 +53,38 @@ static tv_status find_path(struct catalogue *catalogue, const char *path, const 
     return TV_OK;
 }
 
-static tv_status find_table(void *state, const char *name, bool is_file, const struct tv_node **out,
-                            struct tv_error *err)
+/* The query's options for a file take the place of the tool's. */
+static tv_status open_with(const struct tv_lowering *lowering, const char *path,
+                           const struct tv_read_options *own, const struct tv_node **out,
+                           struct tv_error *err)
+{
+    struct tv_invocation invocation = *lowering->invocation;
+    struct tv_lowering changed = *lowering;
+    struct tv_read_options *const read = &invocation.common.read;
+    changed.invocation = &invocation;
+    if (own->separator) read->separator = own->separator;
+    if (own->decimal_mark) read->decimal_mark = own->decimal_mark;
+    if (own->quote) read->quote = own->quote;
+    if (own->escape) read->escape = own->escape;
+    if (own->comment) read->comment = own->comment;
+    if (own->skip.given) read->skip = own->skip;
+    if (own->nulls.count > 0) read->nulls = own->nulls;
+    if (own->types.count > 0) {
+        read->types = own->types;
+        read->types_are_shared = false;
+    }
+    if (own->header || own->no_header) {
+        read->header = own->header;
+        read->no_header = own->no_header;
+    }
+    return tv_lower_file(&changed, path, out, err);
+}
+
+static tv_status find_table(void *state, const char *name, bool is_file, const struct tv_read_options *own,
+                            const struct tv_node **out, struct tv_error *err)
 {
     struct catalogue *const catalogue = state;
+    if (own) return open_with(catalogue->lowering, name, own, out, err);
     const struct tv_invocation *const invocation = catalogue->lowering->invocation;
     const struct tv_strings tables = ((const struct sql_args *)invocation->args)->tables;
     struct tv_suggestion suggestion = {.typed = name};

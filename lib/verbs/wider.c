@@ -29,7 +29,8 @@ static const struct tv_option options[] = {
 static tv_status find_aggregate(const char *name, const struct tv_function **out, struct tv_error *err)
 {
     *out = tv_function_named(name, 1);
-    if (*out && (*out)->kind == TV_AGGREGATE && (*out)->min_args <= 1) return TV_OK;
+    if (*out && (*out)->kind == TV_AGGREGATE && (*out)->min_args <= 1 && !((*out)->traits & TV_IS_FORM))
+        return TV_OK;
     tv_fail(err, TV_ERR_USAGE, "--agg %s is not an aggregate of one column", tv_quote_text(name).text);
     return tv_hint(err,
                    "give a name alone, such as sum, mean, max, first or n; for more, first run tv-group");

@@ -88,10 +88,11 @@ void fuzz_shell(struct tv_arena *arena, char *input, size_t size)
 }
 
 /* Every name and every path stands for the one table. */
-static tv_status find_table(void *table, const char *name, bool is_file, const struct tv_node **out,
+static tv_status find_table(void *table, const char *name, bool is_file,
+                            const struct tv_read_options *options, const struct tv_node **out,
                             struct tv_error *err)
 {
-    (void)name, (void)is_file, (void)err;
+    (void)name, (void)is_file, (void)options, (void)err;
     *out = table;
     return TV_OK;
 }

@@ -11,7 +11,7 @@ SOURCES = ["t.csv"] * 6 + [
 OUTPUTS = ["tv-write"] * 4 + ["tv-write --to ndjson", "tv-write --to parquet", "tv-read --to arrow",
                               "tv-write --max-rows 4", "cat | tv-write"]
 
-TOOLS = {"check": "assert", "upsert": "join"}
+TOOLS = {"check": "assert", "upsert": "join", "uncount": "longer"}
 
 
 class Side(str):
@@ -59,7 +59,8 @@ class Pipeline:
                 (f"lag({s})", "str"), (f"min_rank(desc({x}))", "int"), ("n()", "int"),
                 (f"roll_mean({x}, 3)", "float"), (f"fill_down({d})", "date"), (f"factor({s})", "factor"),
                 (f"fct_infreq({s})", "factor"), (f"over_range(sum({x}), -2, 1, {d})", "float"),
-                (f"over_rows(max({s}), -1, 1, desc({y}))", "str"), (f"unique({i})", "int")])
+                (f"over_rows(max({s}), -1, 1, desc({y}))", "str"), (f"unique({i})", "int"),
+                (f"cume_dist({x})", "float"), (f"consecutive_id({s})", "int"), (f"cumall({x} > 0)", "bool")])
         name = self.rng.choice(list(self.schema))
         return self.rng.choice([
             (f"{x} + {y}", "float"), (f"{x} / {y}", "float"), (f"{i} % 3", "int"), (f"-{x}", "float"),
@@ -99,7 +100,8 @@ class Pipeline:
             (f"str_flatten({s}, '/')", "str"), (f"max({x}) - min({y})", "float"), (f"count({s})", "int"),
             (f"any({x} > 2)", "bool"), (f"sum({x} > mean({x}))", "int"), (f"quantile({x}, 0.3)", "float"),
             (f"weighted_mean({x}, {y})", "float"), (f"arg_max({s}, {x})", "str"), (f"mode({x})", "float"),
-            (f"list({x})", "list"), (f"n_distinct({x}, {s})", "int"), (f"last({s}, row_order({x}))", "str")])
+            (f"list({x})", "list"), (f"n_distinct({x}, {s})", "int"), (f"last({s}, row_order({x}))", "str"),
+            (f"skewness({x})", "float")])
 
     def filter(self):
         if self.chance(0.08):
@@ -238,7 +240,8 @@ class Pipeline:
         if not all(LEFT.get(name) == self.schema[name] for name in self.schema):
             return None
         side = f"<(tv-read t.csv | tv-tail -n 5 | tv-select {shlex.quote(names)} | tv-distinct 'at(1)')"
-        return ["--upsert", "--by", quoted(key), *["--left"] * self.chance(0.3), Side(side)]
+        kind = self.rng.choice([["--upsert"], ["--upsert", "--left"], ["--patch"]])
+        return [*kind, "--by", quoted(key), Side(side)]
 
     def complete(self):
         if self.n_rows > 500:
@@ -277,7 +280,7 @@ class Pipeline:
     def bind(self):
         file, other = self.other_table()
         self.schema = {**self.schema, **other, **self.schema}
-        return [file]
+        return ["--as-text"] * self.chance(0.2) + [file]
 
     def longer(self):
         names = [name for name, kind in self.schema.items() if kind in NUMBERS][:3]
@@ -288,6 +291,12 @@ class Pipeline:
         self.schema.update({name: "str", value: "float"})
         self.n_rows *= 3
         return [",".join(map(quoted, names)), "--names-to", name, "--values-to", value]
+
+    def uncount(self):
+        if self.schema.get("k") != "int" or self.n_rows > 200:
+            return None
+        self.n_rows *= 20
+        return ["k", "--uncount"]
 
     def wider(self):
         if len(self.schema) < 3 or self.n_rows > 2000:
@@ -325,7 +334,7 @@ class Pipeline:
 
 
 VERBS = (["filter", "sort"] * 8 + ["mutate", "join", "select"] * 6 + ["group", "head"] * 4 +
-         ["rename", "distinct"] * 2 +
+         ["rename", "distinct"] * 2 + ["uncount"] +
          "relocate tail slice sample bind longer wider describe check write upsert complete separate".split())
 
 

@@ -140,7 +140,8 @@ ORDER BY or LIMIT|r(n)|with recursive r(n) as (select 1 union select n from r li
 items of a list|any|select 1 = any ([1, 2])
 range|id|select * from t, range(id)
 table function|glob|select * from glob('*')
-option of a reader|, header|select * from read_csv('t.csv', header = true)
+option of a reader|union_by|select * from read_csv('t.csv', union_by_name = false)
+INTERVAL|1 month|select born - born > interval 1 month from t
 row of several values|(id, age)|select (id, age) from t
 blob|blob|select cast(id as blob) from t
 second statement|select 2|select 1; select 2

@@ -76,6 +76,17 @@ rows() {
     fails 2 '"shop" has the value "Ulm"' 'tv-group --by shop --totals --totals-label Ulm -i s.csv -o o.csv'
 }
 
+@test "totals from the groups' states are those from the rows" {
+    awk 'BEGIN { print "a,b,x,f,s"; for (i = 1; i <= 600; i++)
+        print i % 7 "," (i % 11 ? "k" i % 5 : "") "," (i % 9 ? i * 37 % 101 / 4 : "") "," i "e" i % 20 ",w" i * i % 13 }' > t.csv
+    set -- --by 'b,k=a % 3,a' --totals 'n=n()' 'p=sum(f) / count(x)' 'q=sd(x) + k' 'r=median(x * a)' 't=n_distinct(s)' \
+        'u=max(s)' 'v=cor(x, f)' 'w=n + 1'
+    for n_rows in 0 600; do
+        tv-head -n $n_rows -i t.csv | TV_DEMAND=off tv-group "$@" 'z=first(x)' | tv-select '!z' --to csv > expected
+        tv-head -n $n_rows -i t.csv | TV_BATCH_ROWS=7 TV_MEMORY=1K tv-group "$@" --to csv | cmp - expected
+    done
+}
+
 @test "an update keeps each value as it was typed, and adds no column" {
     printf '%s\n' k,v,d a,3.9,03/25/2024 b,3.10,03/26/2024 > t.csv
     printf '%s\n' K,V b,7 c,0.125 > u.csv
@@ -117,6 +128,29 @@ rows() {
     lacks clock r.json
 }
 
+@test "a pipe and all the jobs of a cluster have the clock of the first tool" {
+    shops
+    SOURCE_DATE_EPOCH=86400 tv-read s.csv | tv-mutate 'a=now()' | tv-filter 'a == now()' | tv-group 'n=n()' 'd=today()' |
+        rows | gives 4,1970-01-02
+    SOURCE_DATE_EPOCH=86400 tv-read s.csv | SOURCE_DATE_EPOCH=0 tv-filter 'day(today()) == 1' | tv-group | rows | gives 4
+    for day in 1 2; do
+        SOURCE_DATE_EPOCH=$((day * 86400)) tv-plan --on parallel --shards 2 --work-dir work \
+            "tv-mutate 'd=today()' -i s.csv | tv-group --by d --to csv" > jobs.sh
+        grep -q 'round 1' jobs.sh
+        sh jobs.sh | gives d,n "1970-01-0$((day + 1)),4"
+    done
+}
+
+@test "a count is an int of at least 0, and text beside numbers is asked for" {
+    shops
+    fails 2 'null or negative count' "tv-mutate 'units=units - 2' -i s.csv | tv-longer units --uncount -o o.csv"
+    fails 2 'needs ints' 'tv-longer q --uncount -i s.csv'
+    printf 'k,n\na,9000000000000\n' | tv-longer n --uncount | tv-head -n 2 | rows | gives 'a,1 a,2'
+    printf 'units\nmany\n' > u.csv
+    fails 2 'type-mismatch' 'tv-bind u.csv -i s.csv'
+    tv-bind --as-text u.csv -i s.csv | tv-select units | rows | gives '2 5 5 1 many'
+}
+
 @test "natural order, hashes, and dates in any spelling" {
     printf '%s\n' s x10 X9 x1000000000 x999999999 x009y Øl ok éb Ea | tv-sort 'natural(s)' | rows |
         gives 'Ea éb ok Øl X9 x009y x10 x999999999 x1000000000'
@@ -130,5 +164,5 @@ rows() {
         gives '"slope(y, x)",aggregate'
     shops
     fails 2 'did you mean "row_sum"' "tv-mutate 'a=rowSums(units)' -i s.csv"
-    fails 2 'write over_range' "tv-mutate 'a=cume_dist(units)' -i s.csv"
+    fails 2 'write tv-longer COL --uncount' "tv-mutate 'a=uncount(units)' -i s.csv"
 }

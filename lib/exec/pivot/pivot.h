@@ -23,6 +23,9 @@ TV_MUST_CHECK tv_status tv_flow_longer(const struct tv_exec *exec, struct tv_flo
 /* Gives a row for each part of a column's printed text. The separator is not empty. A null stays one row. */
 TV_MUST_CHECK tv_status tv_flow_parts(const struct tv_exec *exec, struct tv_flow **flow, size_t column,
                                       const char *separator, struct tv_error *err);
+/* Repeats each row as often as the column says, which then numbers the copies from 1. */
+TV_MUST_CHECK tv_status tv_flow_repeat(const struct tv_exec *exec, struct tv_flow **flow, size_t column,
+                                       struct tv_error *err);
 
 /* The input has the ids, then the columns whose values make the new names, and last n_values columns of
  * values. */

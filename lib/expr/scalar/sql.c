@@ -136,6 +136,15 @@ static tv_status bind_round(const struct tv_binder *binder, struct tv_bound *cal
     return tv_bind_as(binder, call, "round", call->args, 2, err);
 }
 
+static tv_status bind_literal(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    const struct tv_bound *literal = call->args[0];
+    const struct tv_field other = tv_field_shown(&call->args[1]->field);
+    if (tv_type_is_number(&other.type)) return tv_bind_as(binder, call, "parse_number", &literal, 1, err);
+    *call = *literal;
+    return TV_OK;
+}
+
 /* Rewrites 0x1F or 0b101 in decimal, if it fits an int. */
 static void convert_base(struct tv_bytes *text)
 {
@@ -172,8 +181,9 @@ static tv_status respell_numbers(const struct tv_call *call, struct tv_error *er
 /* Other values, and text that its reader has found to be numbers, pass as they are. */
 static tv_status bind_digits(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
 {
-    (void)binder, (void)err;
     const struct tv_bound *const arg = call->args[0];
+    if (call->variant == TV_INT && arg->field.type.id == TV_FLOAT)
+        return tv_bind_as_form(binder, call, "if_else(a - floor(a) == 0.5, 2 * round(a / 2), a)", err);
     if (arg->field.type.id == TV_STR && !tv_field_has_values(&arg->field))
         call->field.text = arg->field.text;
     else
@@ -212,6 +222,7 @@ static const struct tv_scalar_class require_class = {"ab", TV_NULL, .bind = bind
                                                      .kernel = check_conditions};
 static const struct tv_scalar_class row_count_class = {"is", TV_BOOL, .kernel = check_row_counts};
 static const struct tv_scalar_class str_class = {"a", TV_STR, .bind = bind_str, .kernel = print_as_sql};
+static const struct tv_scalar_class literal_class = {"Sa", TV_NULL, .bind = bind_literal};
 static const struct tv_scalar_class date_class = {"a", TV_DATE, .bind = bind_date};
 static const struct tv_scalar_class pattern_class = {"s", TV_STR, .kernel = translate_patterns};
 
@@ -252,8 +263,10 @@ static const struct tv_function functions[] = {
      TV_CAN_FAIL, &round_class, 0},
     {"digits_sql", "x", "text without the underscores between its digits; any other value as it is",
      TV_SCALAR, 1, 1, 0, &digits_class, 0},
-    {"int_digits_sql", "x", "the same, with 0x1F and 0b101 in decimal", TV_SCALAR, 1, 1, 0, &digits_class,
-     TV_INT},
+    {"int_digits_sql", "x",
+     "the same, with 0x1F and 0b101 in decimal, and a float halfway between two ints as the even one",
+     TV_SCALAR, 1, 1, 0, &digits_class, TV_INT},
+    {"literal_sql", "text, x", "the text, as a number if x is one", TV_SCALAR, 2, 2, 0, &literal_class, 0},
     {"upper_sql", "x", "x with one capital for each small letter", TV_SCALAR, 1, 1, TV_CAN_FAIL,
      &tv_case_class, TV_SIMPLE_UPPER},
     {"lower_sql", "x", "x with one small letter for each capital", TV_SCALAR, 1, 1, TV_CAN_FAIL,

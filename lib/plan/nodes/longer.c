@@ -23,22 +23,24 @@ static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_erro
     TV_NEED(node->spec = spec, err);
     node->keys = (struct tv_terms){1, &(struct tv_term){TV_TERM_COLS, .text = spec->columns}};
     TV_TRY(tv_bind_keys(plan, &node->keys, input, err));
-    if (spec->separator && node->keys.count != 1)
-        return tv_fail(err, TV_ERR_USAGE, "--split takes one column, and %s names %zu",
-                       tv_quote_text(spec->columns).text, node->keys.count);
+    const bool is_in_place = spec->separator || spec->uncounts;
+    if (is_in_place && node->keys.count != 1)
+        return tv_fail(err, TV_ERR_USAGE, "%s takes one column, and %s names %zu",
+                       spec->uncounts ? "--uncount" : "--split", tv_quote_text(spec->columns).text,
+                       node->keys.count);
 
     const struct tv_schema *made =
         &(struct tv_schema){1, &(struct tv_field){node->keys.at[0].name, .nullable = true}, 1};
-    if (!spec->separator) TV_TRY(tv_longer_lay_out(plan, node->keys, spec, &made, err));
+    if (!is_in_place) TV_TRY(tv_longer_lay_out(plan, node->keys, spec, &made, err));
     struct tv_schema *const schema = tv_schema_new(plan->arena, input->n_fields + made->n_fields);
     TV_NEED((node->schema = schema) && (spec->made = tv_plan_columns(plan, made)), err);
     TV_AUTO_FREE bool *is_listed = tv_plan_id_flags(plan);
     TV_NEED(is_listed, err);
     tv_node_mark_reads(node, is_listed);
     for (const struct tv_field *field = input->fields; field < input->fields + input->n_fields; field++)
-        if (!is_listed[field->id] || spec->separator)
+        if (!is_listed[field->id] || is_in_place)
             tv_schema_add(schema, is_listed[field->id] ? spec->made->fields : field);
-    if (spec->separator) return TV_OK;
+    if (is_in_place) return TV_OK;
     for (size_t i = 0; i < spec->made->n_fields; i++)
         tv_schema_add(schema, &spec->made->fields[i]);
     return check_names(schema, spec->made, err);
@@ -69,15 +71,20 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
         tv_schema_add(wide, node->keys.at[k].column);
     *out = build->inputs[0];
     TV_TRY(tv_flow_select(exec, out, wide, err));
-    TV_TRY(spec->separator ? tv_flow_parts(exec, out, n_kept, spec->separator, err)
-                           : tv_flow_longer(exec, out, n_kept, &spec->request, err));
+    TV_TRY(spec->uncounts    ? tv_flow_repeat(exec, out, n_kept, err)
+           : spec->separator ? tv_flow_parts(exec, out, n_kept, spec->separator, err)
+                             : tv_flow_longer(exec, out, n_kept, &spec->request, err));
     return tv_flow_label(exec, out, n_kept, spec->made, err);
 }
 
 static void describe(struct tv_bytes *out, const struct tv_node *node)
 {
     const struct tv_longer_spec *const spec = node->spec;
-    tv_bytes_printf(out, " %s%s", spec->separator ? "parts of " : "", spec->columns);
+    tv_bytes_printf(out, " %s%s",
+                    spec->uncounts    ? "counts in "
+                    : spec->separator ? "parts of "
+                                      : "",
+                    spec->columns);
 }
 
 static void spell(struct tv_speller *speller, const struct tv_node *node)
@@ -90,6 +97,7 @@ static void spell(struct tv_speller *speller, const struct tv_node *node)
     tv_shell_option(speller->out, "--names-pattern", spec->names.pattern);
     tv_shell_option(speller->out, "--values-to", spec->values_to);
     tv_shell_option(speller->out, "--split", spec->separator);
+    tv_spell_flag(speller, "--uncount", spec->uncounts);
 }
 
 const struct tv_node_class tv_longer_node = {

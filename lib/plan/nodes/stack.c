@@ -1,5 +1,6 @@
 #include "column/shape.h"
 #include "column/unify.h"
+#include "exec/lift.h"
 #include "plan/bind.h"
 #include "plan/nodes.h"
 #include "plan/spell.h"
@@ -84,6 +85,54 @@ static size_t *find_targets(struct tv_arena *arena, const struct part *part, con
     return targets;
 }
 
+/* What the inputs have in one column. */
+struct mixture {
+    struct tv_field common;
+    bool has_misfit;
+    bool has_text;
+};
+
+static tv_status print_mixed(const struct tv_exec *exec, struct tv_flow **flow, const size_t *targets,
+                             const struct mixture *mixtures, struct tv_error *err)
+{
+    const size_t n_columns = (*flow)->schema->n_fields;
+    size_t *const picked = tv_first_columns(exec->arena, n_columns, 0);
+    TV_NEED(picked, err);
+    for (size_t c = 0; c < n_columns; c++) {
+        if (targets[c] == TV_NO_COLUMN || !mixtures[targets[c]].has_misfit || !mixtures[targets[c]].has_text)
+            continue;
+        const struct tv_expr *const leaf = tv_expr_column(exec->arena, &(*flow)->schema->fields[c]);
+        struct tv_definition text = {0};
+        const size_t *place = NULL;
+        TV_TRY(tv_expr_fill(exec->arena, "str_sql(a)", &leaf, &text.expr, err));
+        TV_TRY(tv_flow_define(exec, flow, (struct tv_columns){0}, &text, 1, &place, err));
+        picked[c] = *place;
+    }
+    if ((*flow)->schema->n_fields == n_columns) return TV_OK;
+    return tv_flow_pick(exec, flow, (struct tv_columns){n_columns, picked}, NULL, err);
+}
+
+/* A column that has text and values that do not stack with it becomes text in every input. */
+static tv_status settle_as_text(const struct tv_node *node, const struct tv_build *build,
+                                size_t *const *targets, struct tv_error *err)
+{
+    TV_AUTO_FREE struct mixture *mixtures = tv_alloc_zeroed(node->schema->n_fields, sizeof *mixtures);
+    TV_NEED(mixtures, err);
+    for (size_t i = 0; i < node->n_inputs; i++) {
+        const struct tv_schema *const input = build->inputs[i]->schema;
+        for (size_t c = 0; c < input->n_fields; c++) {
+            if (targets[i][c] == TV_NO_COLUMN) continue;
+            struct mixture *const mixture = &mixtures[targets[i][c]];
+            const enum tv_type_id type = tv_field_shown(&input->fields[c]).type.id;
+            mixture->has_misfit |= !tv_field_stack(&mixture->common, &input->fields[c]);
+            mixture->has_text |= type == TV_STR || type == TV_FACTOR;
+        }
+    }
+    for (size_t i = 0; i < node->n_inputs; i++)
+        TV_TRY(print_mixed(build->exec, &build->inputs[i], targets[i], mixtures, err));
+    return TV_OK;
+}
+
 static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                        struct tv_error *err)
 {
@@ -98,9 +147,12 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
         all->fields[c].nullable = false;
         numbers[all->fields[c].id - stack->first_id] = c + 1;
     }
+    for (size_t i = 0; i < node->n_inputs; i++)
+        TV_NEED(targets[i] = find_targets(exec->arena, &stack->parts[i], build->inputs[i]->schema, numbers),
+                err);
+    if (node->class == &tv_text_stack_node) TV_TRY(settle_as_text(node, build, targets, err));
     for (size_t i = 0; i < node->n_inputs; i++) {
         const struct tv_schema *const input = build->inputs[i]->schema;
-        TV_NEED(targets[i] = find_targets(exec->arena, &stack->parts[i], input, numbers), err);
         for (size_t own = 0; own < input->n_fields; own++) {
             const size_t c = targets[i][own];
             if (c == TV_NO_COLUMN) continue;
@@ -143,7 +195,10 @@ static void spell(struct tv_speller *speller, const struct tv_node *node)
     tv_spell_command(speller, node, "tv-bind", TV_BY_PIPE);
     for (size_t i = 1; i < node->n_inputs; i++)
         tv_spell_side(speller, node, i);
+    tv_spell_flag(speller, "--as-text", node->class == &tv_text_stack_node);
 }
 
 const struct tv_node_class tv_stack_node = {
+    .name = "stack", .bind = bind, .traits = traits, .mark_uses = mark_uses, .build = build, .spell = spell};
+const struct tv_node_class tv_text_stack_node = {
     .name = "stack", .bind = bind, .traits = traits, .mark_uses = mark_uses, .build = build, .spell = spell};

@@ -37,7 +37,7 @@ static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_erro
             err);
     for (size_t k = 0; k < node->keys.count; k++)
         if (!node->keys.at[k].expr->column || !node->right_keys.at[k].expr->column)
-            return tv_fail(err, TV_ERR_USAGE, "--upsert takes columns as keys, not %s",
+            return tv_fail(err, TV_ERR_USAGE, "an update takes columns as keys, not %s",
                            tv_quote_text(node->keys.at[k].name).text);
     schema->n_fields = left->n_fields;
     for (size_t i = 0; i < left->n_fields; i++)
@@ -46,7 +46,7 @@ static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_erro
         size_t place = tv_name_index_match(&names, right->fields[sources[i]].name);
         if (place == TV_NO_COLUMN &&
             tv_schema_find(left, right->fields[sources[i]].name, &place, err) != TV_OK)
-            return tv_error_prefix(err, "--upsert adds no columns, and the input has ");
+            return tv_error_prefix(err, "an update adds no columns, and the input has ");
         if (updates[place] != TV_NO_COLUMN)
             return tv_fail(err, TV_ERR_DUPLICATE_COLUMN, "two columns would replace %s",
                            tv_quote_text(left->fields[place].name).text);
@@ -66,30 +66,58 @@ static struct tv_traits traits(const struct tv_node *node)
                               .why_dropped = {NULL, "no left row matches it"}};
 }
 
+/* A batch's rows, by the side that gives their values. */
+struct sides {
+    uint32_t *rows[2];
+    size_t counts[2];
+};
+
+static bool merge(struct tv_vector **column, struct tv_vector *updates, const struct sides *sides)
+{
+    if (sides->counts[TV_RIGHT] == 0) return true;
+    TV_AUTO_VECTOR struct tv_vector *merged =
+        tv_vector_new((*column)->storage, sides->counts[TV_LEFT] + sides->counts[TV_RIGHT]);
+    if (!merged) return false;
+    for (size_t side = TV_LEFT; side <= TV_RIGHT; side++) {
+        TV_AUTO_VECTOR struct tv_vector *values =
+            tv_vector_take(side == TV_LEFT ? *column : updates, sides->rows[side], sides->counts[side]);
+        if (!values || !tv_vector_place(merged, values, sides->rows[side], sides->counts[side])) return false;
+    }
+    return tv_vector_replace(column, tv_vector_move(&merged));
+}
+
+/* Replaces the nulls of a flat column. */
+static bool patch(struct tv_vector **column, struct tv_vector *updates, size_t n_rows)
+{
+    const uint8_t *const valid = (*column)->valid;
+    if (!valid) return true;
+    TV_AUTO_FREE uint32_t *rows = tv_alloc(n_rows, 2 * sizeof *rows);
+    if (!rows) return false;
+    struct sides sides = {{rows, rows + n_rows}, {0, 0}};
+    for (uint32_t row = 0; row < n_rows; row++)
+        sides.rows[!valid[row]][sides.counts[!valid[row]]++] = row;
+    return merge(column, updates, &sides);
+}
+
 /* The two columns of each pair have one type. */
 static tv_status update(void *state, struct tv_batch *batch, struct tv_error *err)
 {
     const struct upsert *const upsert = state;
-    const tv_str *const sides = batch->columns[upsert->joined->n_fields - 1]->str,
+    const tv_str *const labels = batch->columns[upsert->joined->n_fields - 1]->str,
                         unmatched = tv_str_view("left", strlen("left"));
     TV_AUTO_FREE uint32_t *rows = tv_alloc(batch->n_rows, 2 * sizeof *rows);
     TV_NEED(rows, err);
-    uint32_t *const lists[] = {rows, rows + batch->n_rows};
-    size_t counts[2] = {0, 0};
+    struct sides sides = {{rows, rows + batch->n_rows}, {0, 0}};
     for (uint32_t row = 0; row < batch->n_rows; row++) {
-        const bool side = !tv_str_equal(&sides[row], &unmatched);
-        lists[side][counts[side]++] = row;
+        const bool side = !tv_str_equal(&labels[row], &unmatched);
+        sides.rows[side][sides.counts[side]++] = row;
     }
-    for (size_t i = 0; counts[TV_RIGHT] > 0 && i < upsert->n_left; i++) {
+    for (size_t i = 0; i < upsert->n_left; i++) {
         if (upsert->updates[i] == TV_NO_COLUMN || batch->columns[i]->storage == TV_STORE_NONE) continue;
-        TV_AUTO_VECTOR struct tv_vector *merged = tv_vector_new(batch->columns[i]->storage, batch->n_rows);
-        TV_NEED(merged, err);
-        for (size_t side = TV_LEFT; side <= TV_RIGHT; side++) {
-            TV_AUTO_VECTOR struct tv_vector *values = tv_vector_take(
-                batch->columns[side == TV_LEFT ? i : upsert->updates[i]], lists[side], counts[side]);
-            TV_NEED(values && tv_vector_place(merged, values, lists[side], counts[side]), err);
-        }
-        TV_NEED(tv_vector_replace(&batch->columns[i], tv_vector_move(&merged)), err);
+        struct tv_vector *const updates = batch->columns[upsert->updates[i]];
+        TV_NEED(upsert->join.patches ? patch(&batch->columns[i], updates, batch->n_rows)
+                                     : merge(&batch->columns[i], updates, &sides),
+                err);
     }
     return TV_OK;
 }
@@ -145,8 +173,8 @@ static void spell(struct tv_speller *speller, const struct tv_node *node)
     tv_spell_command(speller, node, "tv-join", TV_BY_PIPE);
     const struct tv_schema *const sides[] = {speller->stream, tv_spell_side(speller, node, TV_RIGHT)};
     if (speller->problem || speller->out->failed) return;
-    tv_spell_flag(speller, "--upsert", true);
-    tv_spell_flag(speller, "--left", spec->kind == TV_JOIN_LEFT);
+    tv_spell_flag(speller, spec->patches ? "--patch" : "--upsert", true);
+    tv_spell_flag(speller, "--left", spec->kind == TV_JOIN_LEFT && !spec->patches);
     tv_spell_flag(speller, "--match-nulls", spec->match_nulls);
     if (spec->unique_left) tv_shell_option(speller->out, "--expect", "1:1");
     for (size_t i = 0; i < 2 * node->keys.count; i++) {

@@ -197,3 +197,16 @@ select p.id, t.n from people p, lateral (with recursive r(n) as (select 1 union 
 select p.id, p.name from people p union all select o.id as number, 'x' from orders o order by number desc, p.name
 select * from generate_series(date '2024-01-28', date '2024-05-28', interval 2 month), range(timestamp '2024-01-01 10:30:00', timestamp '2024-01-01 13:30:00', interval '1 hour')
 select * from generate_series(date '2024-03-02', date '2024-02-10', interval '-1 week') a, range(date '2024-01-15', date '2024-03-14', interval 1 month) b
+select id from people union select name from people union all select placed from orders union all select x from edges
+select (select count(*) from orders o where o.person = p.id) + 1, count(*) from people p group by (SELECT count(*) FROM orders o WHERE o.person = p.id) having (select count(*) from orders o where o.person = p.id) < 9
+select city in (select city from cities where country = 'Italy'), sum(age) from people group by city in (select city from cities where country = 'Italy')
+select id, age = '30', '41' <= age, score between '3' and '7.5', name < '5' from people where id in ('1', '2', '3', '-4')
+select (id / 2)::int, (-id / 2)::hugeint, try_cast(id * 0.5e0 as ubigint), (id * 0.5)::int8, id::float8 ** 2 from people
+select name ~ 'A.a', name !~ '.le', name similar to '[AB].*', city not similar to 'O', member is not unknown from people
+select city, count(*), from people group by city,
+select id, placed + id * interval 2 day, placed - interval 1 hour * amount::int, placed + to_months(id::int), extract('year' from placed), strftime('%d/%m', placed) from orders
+select a.id, b.id, interval 30 day >= b.placed - a.placed from orders a, orders b where b.placed - a.placed > interval 36 hour
+select printf('%s is %03d%% %.1f', name, age, score::double), format('{{{}}} {:.2f} {:03d} {}', name, score::double, id, born) from people
+select member, round(skewness(age), 9), round(kurtosis(id), 9), round(skewness(distinct id) filter (where id > 1), 9) from people group by rollup (member)
+select count(*), max(id) from read_csv('people.csv', header = true, delim = ',', all_varchar = true, auto_detect = true) where id like '_'
+select city from read_csv('cities.csv', nullstr = 'Oslo', sample_size = -1) where country = 'Norway'

@@ -58,6 +58,13 @@ case("tv-rename --with 'str_c(name, \"_1\")' --across 'x:w' id=i | tv-select '!s
      \(t) select(rename(rename_with(t, \(n) str_c(n, "_1"), x:w), id = i), !s), "i == 1")
 answer("tv-rename --clean -i names.csv", janitor::clean_names(read("names.csv", "iiiiiiiiiii")))
 
+# Windows and aggregates that are made of others.
+compute("tv-select", "cume_dist(x)" = cume_dist(x), "cume_dist(desc(g))" = cume_dist(desc(g)),
+        "consecutive_id(x > 2)" = consecutive_id(x > 2), "consecutive_id(h)" = consecutive_id(h),
+        "cumall(x > 2)" = cumall(x > 2), "cumany(x > 4)" = cumany(x > 4), "cumany(x > 99)" = cumany(x > 99))
+case("tv-filter --complete x | tv-select i,x | tv-mutate 'x=abs(x) % 3' | tv-longer x --uncount",
+     \(t) uncount(mutate(select(drop_na(t, x), i, x), x = abs(x) %% 3L), x, .id = "x"))
+
 # Ties.
 for (n in c(0, 1, 4, 7)) {
   case(sprintf("tv-sort x:desc --top %d --ties | tv-select i", n), \(t) select(slice_max(t, x, n = n), i), "true")
@@ -119,6 +126,8 @@ case("tv-select i,g,x,s | tv-filter 'i != 1' | tv-join --upsert --by i new.csv",
      \(t) rows_upsert(filter(select(t, i, g, x, s), i != 1), new, by = "i"))
 case("tv-select i,g,x,s | tv-filter 'i != 1' | tv-join --upsert --left --by i new.csv",
      \(t) rows_update(filter(select(t, i, g, x, s), i != 1), new, by = "i", unmatched = "ignore"))
+case("tv-select 'i=i + 1' x 's=str_squish(s)' | tv-join --patch --by i new.csv",
+     \(t) rows_patch(transmute(t, i = i + 1L, x, s = str_squish(s)), new, by = "i", unmatched = "ignore"))
 
 # Aggregates skip nulls.
 both <- function(a, b) !is.na(a) & !is.na(b)
