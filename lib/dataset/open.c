@@ -11,6 +11,9 @@
 #include "format/csv/sheet.h"
 #include "format/json/reader.h"
 
+/* Else the memory of each later stage would follow the largest burst so far. */
+#define LIVE_BATCH_ROWS ((size_t)1024)
+
 struct inputs {
     struct tv_context *context;
     const struct tv_strings *paths; /* only while opening */
@@ -164,6 +167,7 @@ tv_status tv_reader_open(struct tv_context *context, struct tv_arena *arena, con
     if (options->schema_path)
         TV_TRY(tv_schema_file_read(context, arena, options->schema_path, &inputs->options.schema_file, err));
     TV_TRY(tv_read_options_settle_nulls(arena, &inputs->options.nulls, err));
+    if (options->live) context->settings.batch_rows = TV_MIN(context->settings.batch_rows, LIVE_BATCH_ROWS);
     if (options->live && !options->infer.given) inputs->options.infer = (struct tv_count){true, 1};
     const struct tv_read_options of_all = inputs->options;
     struct tv_hive_keys keys = {0};

@@ -273,7 +273,8 @@ tv_status tv_pipeline_run(const struct tv_flow *source, struct tv_link *chain, u
     const struct tv_link *last = chain;
     for (; last->next; last = last->next)
         pipeline.n_links++;
-    if (tv_schedule_init(&pipeline.schedule, source->exec->context, last->sink)) work(&pipeline, 0);
+    if (tv_schedule_init(&pipeline.schedule, source->exec->context, last->sink, source->source->is_live))
+        work(&pipeline, 0);
     tv_crew_join(&pipeline.workers);
     *n_pieces = pipeline.next_piece;
     const tv_status status = outcome(&pipeline, err);

@@ -4,16 +4,20 @@
 
 #define DELIVERY SIZE_MAX
 #define MAX_QUEUED_BYTES ((size_t)16 << 20)
+/* A live run sooner or later meets the worst case, and keeps that memory. */
+#define MAX_LIVE_QUEUED_BYTES ((size_t)256 << 10)
 #define MAX_QUEUED_OUTPUTS 1024
 
-bool tv_schedule_init(struct tv_schedule *schedule, struct tv_context *context, struct tv_sink *sink)
+bool tv_schedule_init(struct tv_schedule *schedule, struct tv_context *context, struct tv_sink *sink,
+                      bool is_live)
 {
     *schedule = (struct tv_schedule){.context = context,
                                      .sink = sink,
                                      .lock = PTHREAD_MUTEX_INITIALIZER,
                                      .changed = PTHREAD_COND_INITIALIZER,
                                      .failed_piece = TV_NO_PIECE};
-    schedule->max_queued_bytes = TV_MIN(MAX_QUEUED_BYTES, tv_memory_grant(context, TV_MEMORY_QUEUE));
+    schedule->max_queued_bytes =
+        TV_MIN(is_live ? MAX_LIVE_QUEUED_BYTES : MAX_QUEUED_BYTES, tv_memory_grant(context, TV_MEMORY_QUEUE));
     schedule->places = tv_alloc(context->settings.n_threads, sizeof *schedule->places);
     if (!schedule->places) return false;
     for (size_t i = 0; i < context->settings.n_threads; i++)

@@ -41,7 +41,7 @@ struct tv_schedule {
 
 /* Release the schedule even if this fails. */
 TV_MUST_CHECK bool tv_schedule_init(struct tv_schedule *schedule, struct tv_context *context,
-                                    struct tv_sink *sink);
+                                    struct tv_sink *sink, bool is_live);
 void tv_schedule_release(struct tv_schedule *schedule);
 
 /* Pieces must begin in order. */
