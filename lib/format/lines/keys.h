@@ -20,7 +20,7 @@ struct tv_logfmt_keys {
     struct tv_arena names;
 };
 
-void tv_logfmt_keys_release(void *keys);
+void tv_logfmt_keys_release(void *object); /* fit for tv_arena_defer */
 size_t tv_logfmt_keys_search(const struct tv_logfmt_keys *keys, struct tv_text name);
 
 /* Lines mostly repeat their keys in order, so the one at `expected` is tried first. */
