@@ -289,7 +289,8 @@ static bool left_rows_unread(const struct tv_plan *plan)
 static bool may_be_misled(const struct attempt *attempt, tv_status status)
 {
     return (!attempt->draining || attempt->drain->restart) && status != TV_OUTPUT_CLOSED &&
-           status != TV_UPSTREAM_FAILED && status != TV_ERR_IO && status != TV_ENOUGH;
+           status != TV_UPSTREAM_FAILED && status != TV_ERR_IO && status != TV_ERR_MEMORY &&
+           status != TV_ENOUGH;
 }
 
 /* Whether to try again without guessing. */
