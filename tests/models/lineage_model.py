@@ -181,7 +181,8 @@ def receipts(rng):
     for receipt in ("first.json", "second.json"):
         run(rng, "tv-plan", "--run", "--receipt", receipt, written + " -o out.csv")
     assert Path("first.json").read_bytes() == Path("second.json").read_bytes(), written
-    assert run(rng, "tv-audit", "verify", "first.json", "--to", "csv")[-1][:3] == ["output", "out.csv", "true"]
+    checks = run(rng, "tv-audit", "verify", "first.json", "--to", "csv")
+    assert checks[-1][:3] == ["output", "out.csv", "true"]
     path, rows = rng.choice(list(files.items()))
     changed = rng.randrange(len(rows))
     rows[changed] = (rows[changed][0], 9)

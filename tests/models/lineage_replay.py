@@ -118,7 +118,8 @@ def check(rng, pipeline, can_replay):
         reached = [["reached", str(n)] for n, rows in enumerate(behind, 1) if (path, row) in rows]
         assert [line[:2] for line in found] == (reached or [["dropped", ""]] * max(len(found), 1)), found
     for place in rng.sample(range(len(result)), min(3, len(result)) if can_replay else 0):
-        save({p: [row for i, row in enumerate(rows, 1) if (p, i) in behind[place]] for p, rows in tables.items()})
+        save({p: [row for i, row in enumerate(rows, 1) if (p, i) in behind[place]]
+              for p, rows in tables.items()})
         assert result[place] in run("bash", "-c", pipeline + " --to csv"), (result[place], behind[place])
 
 

@@ -1,7 +1,8 @@
 """A reader that speaks for itself on the back channel, as tv-stream(5) describes it.
 
 demand.py HOW WORD... copies standard input to standard output, and prints the names that it heard. It
-sends the words itself, from a child that does not hold the lock (HOW is "stranger"), or not at all ("silent")."""
+sends the words itself, from a child that does not hold the lock (HOW is "stranger"), or not at
+all ("silent")."""
 import fcntl
 import os
 import select

@@ -227,7 +227,8 @@ def main():
         digest, usage = run(command, {"TV_MEMORY": f"{args.memory}M", "TV_THREADS": "2"})
         peak = usage.ru_maxrss * 1024 // 10**6
         problem = "fails" if not digest else "takes too much" if 0 < args.peak < peak else ""
-        if not problem and not args.report and run(command, {"TV_MEMORY": "2G", "TV_THREADS": "1"})[0] != digest:
+        roomy = {"TV_MEMORY": "2G", "TV_THREADS": "1"}
+        if not problem and not args.report and run(command, roomy)[0] != digest:
             problem = "gives other bytes"
         if problem or args.report:
             print(f"{name:16} {peak:5} MB {usage.ru_utime:6.2f} s {problem}", flush=True)
