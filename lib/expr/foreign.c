@@ -58,6 +58,7 @@ static const struct {
     {"fct_inseq", "fct_sort"},
     {"fct_lump_min", "if_else(over_range(count(f), 0, 0, f) < least && !is_null(f), \"Other\", f)"},
     {"fct_lump_n", "fct_lump"},
+    {"fct_lump_prop", "if_else(over_range(n(), 0, 0, f) <= share * n() && !is_null(f), \"Other\", f)"},
     {"fct_match", "f in (\"a\", \"b\")"},
     {"fct_na_level_to_value", "null_if(f, \"none\")"},
     {"fct_na_value_to_level", "factor(coalesce(f, \"none\"))"},

@@ -130,7 +130,8 @@ separate: tv-separate t --into a,b --delim - -i a.csv -o out.csv
 longer: tv-longer k,g -i a.csv -o out.csv
 wider: tv-select id,g,t -i a.csv | tv-wider --names-from g --values-from t -o out.csv
 union: tv-sql 'select t from "a.csv" union select t from "b.csv"' -o out.csv
-workbook: tv-mutate 't=str_sub(t, 1, 30000)' -i a.csv | tv-head -n 1000000 -o x.xlsx && tv-read x.xlsx -o out.csv
+workbook: tv-mutate 't=str_sub(t, 1, 30000)' -i a.csv | tv-head -n 1000000 -o x.xlsx && \
+    tv-read x.xlsx -o out.csv
 """
 
 WIDE = """
