@@ -222,7 +222,7 @@ static const struct meaning aggregates[] = {
 enum unit_use { PART, TRUNCATE, DIFFERENCE, ADD, WHOLE_UNITS, N_UNIT_USES };
 
 #define WHOLE(seconds) ("quotient(int(time(c) - time(b)), " seconds ")")
-#define MONDAY(x) "add_days(floor_date(add_days(" x ", -1), 'week'), 1)"
+#define MONDAY(x) ("add_days(floor_date(add_days(" x ", -1), 'week'), 1)")
 #define CLOCK_UNIT(name, part, count, seconds)                                                            \
     {                                                                                                     \
         name,                                                                                             \
