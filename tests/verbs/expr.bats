@@ -243,3 +243,18 @@ END
     printf '%s\n' x 1 1 1 1 1 > t.csv
     tv-group --by 'e=exp(x),one=log(exp(x))' -i t.csv --to csv | gives e,one,n 2.718281828459045,1.0,5
 }
+
+@test "whole division by a constant agrees with Python up to and past 32 bits" {
+    for most in 2147483647 2147483649; do
+        for by in 1 7 2147483647; do
+            python3 -c "
+import random
+random.seed($by)
+print('x,q,r')
+for x in [0, $most, -$most - 1, $by, -$by, $by - 1] + [random.randint(-$most, $most) for _ in range(99)]:
+    print(x, x // $by, x % $by, sep=',')" > t.csv
+            tv-mutate "q=x // $by" "r=x % $by" -i t.csv --to csv | cmp - t.csv
+            tv-sql "select x from 't.csv' where x % $by <> r - case when x < 0 and r > 0 then $by else 0 end" --to csv | gives x
+        done
+    done
+}

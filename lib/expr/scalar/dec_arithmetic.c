@@ -172,12 +172,32 @@ tv_status tv_divide_decs(const struct tv_call *call, struct tv_error *err)
     return TV_OK;
 }
 
+/* Floats divide several at a time, and their quotient of two 32-bit integers has the right whole part. */
+TV_WIDE_LOOPS static void divide_ints_by(const struct tv_call *call, int32_t divisor, bool rounds_down,
+                                         bool keeps_remainder)
+{
+    const int64_t *const xs = call->args[0]->i64;
+    int64_t *restrict const out = call->out->i64;
+    const int32_t lowers = -(int32_t)rounds_down, keeps = -(int32_t)keeps_remainder;
+    for (size_t i = 0, n_rows = call->n_rows; i < n_rows; i++) {
+        const int32_t x = (int32_t)xs[i], cut = (int32_t)(x / (double)divisor), rest = x - cut * divisor;
+        const int32_t borrow = -(rest < 0) & lowers;
+        out[i] = ((rest + (borrow & divisor)) & keeps) | ((cut + borrow) & ~keeps);
+    }
+}
+
 tv_status tv_divide_decs_wholly(const struct tv_call *call, struct tv_error *err)
 {
     const struct operand x = operand_of(call, 0, call->args[0]), y = operand_of(call, 1, call->args[1]);
     const tv_i128 one = tv_power_of_ten(call->bound->field.type.scale);
     const bool rounds_down = tv_operation_floors(call->bound->variant),
                keeps_remainder = tv_operation_gives_remainder(call->bound->variant);
+    if (call->bound->field.type.id == TV_INT && is_narrow(&x) && is_narrow(&y) && x.step && !y.step &&
+        y.vector->i64[0] > 0 && y.vector->i64[0] <= INT32_MAX &&
+        tv_units_bound(x.vector->i64, call->n_rows) <= INT32_MAX) {
+        divide_ints_by(call, (int32_t)y.vector->i64[0], rounds_down, keeps_remainder);
+        return TV_OK;
+    }
     TV_EACH_ROW (call, row) {
         if (units_at(&y, row) == 0) {
             TV_NEED(tv_vector_set_null(call->out, row), err);
