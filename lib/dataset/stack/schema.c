@@ -1,5 +1,6 @@
 /* The names and types in which the members' columns meet. */
 #include "column/shape.h"
+#include "column/text_facts.h"
 #include "column/unify.h"
 #include "dataset/stack/members.h"
 
@@ -35,6 +36,17 @@ static tv_status add_type(const struct tv_stack *stack, const struct tv_field *o
     return tv_field_explain_text(field->text.cause ? field : own, err);
 }
 
+/* Whether the member before has this column in the same place, and just so. */
+static bool repeats_column(const struct tv_stack_member *member, size_t column)
+{
+    const struct tv_schema *const before = member[-1].opened.reader->schema;
+    if (column >= before->n_fields || member[-1].position[column] != member->position[column]) return false;
+    const struct tv_field *const a = &before->fields[column], *const b = &member->opened.reader->schema
+                                                                              ->fields[column];
+    return !tv_field_is_near_miss(a) && !tv_field_is_near_miss(b) && a->nullable == b->nullable &&
+           tv_type_equal(&a->type, &b->type) && tv_spelling_equal(&a->spelling, &b->spelling);
+}
+
 tv_status tv_stack_join_types(const struct tv_stack *stack, const bool *wanted, const struct tv_schema **out,
                               struct tv_error *err)
 {
@@ -44,10 +56,17 @@ tv_status tv_stack_join_types(const struct tv_stack *stack, const bool *wanted, 
     for (const struct tv_stack_member *member = stack->members; member < stack->members + stack->n_members;
          member++) {
         const struct tv_schema *const own = member->opened.reader->schema;
-        for (size_t i = 0; i < own->n_fields; i++)
-            if (!wanted || wanted[member->position[i]])
-                TV_TRY(add_type(stack, &own->fields[i], tv_input_name(member->opened.input),
-                                member->position[i], joint, n_having, err));
+        for (size_t i = 0; i < own->n_fields; i++) {
+            const size_t position = member->position[i];
+            if (wanted && !wanted[position]) continue;
+            /* The thousands of files of a folder are mostly alike. Once two have met, a repeat changes
+             * nothing. */
+            if (n_having[position] > 1 && !member->opened.reader->is_text && repeats_column(member, i))
+                n_having[position]++;
+            else
+                TV_TRY(add_type(stack, &own->fields[i], tv_input_name(member->opened.input), position, joint,
+                                n_having, err));
+        }
     }
     for (size_t k = 0; k < stack->keys.count; k++) {
         const struct tv_field *const key = &stack->keys.at[k].field;
