@@ -45,6 +45,16 @@ static char *take_from_new_block(struct tv_arena *arena, size_t n_bytes)
     return block->bytes;
 }
 
+bool tv_arena_expect(struct tv_arena *arena, size_t n_bytes)
+{
+    if (arena->blocks) return true;
+    char *const bytes = take_from_new_block(arena, n_bytes);
+    if (!bytes) return false;
+    arena->next = bytes;
+    arena->n_free = arena->blocks->n_bytes;
+    return true;
+}
+
 static inline char *take(struct tv_arena *arena, size_t n_bytes, size_t alignment)
 {
     const size_t gap = -(uintptr_t)arena->next & (alignment - 1);

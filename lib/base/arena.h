@@ -11,6 +11,9 @@ struct tv_arena {
     struct tv_arena_cleanup *cleanups;
 };
 
+/* Gives an arena that is still empty one block of this size, where it would grow to it by small ones. */
+TV_MUST_CHECK bool tv_arena_expect(struct tv_arena *arena, size_t n_bytes);
+
 /* All return NULL without memory. */
 TV_MUST_CHECK void *tv_arena_array(struct tv_arena *arena, size_t count, size_t size); /* zeroed, aligned */
 TV_MUST_CHECK char *tv_arena_bytes(struct tv_arena *arena, size_t n_bytes);            /* neither */

@@ -59,7 +59,8 @@ struct tv_input {
     uint64_t first_byte; /* standard input may start in the middle of a file */
     uint64_t size;
     uint64_t position;
-    struct tv_error hold_error; /* a failed hold has lost bytes, so a second try must fail too */
+    bool has_failed_hold;        /* which has lost bytes, so a second try must fail too */
+    struct tv_error *hold_error; /* NULL if there was no memory to keep it */
 
     bool sniffed;
     struct tv_decoder *recoder;
@@ -335,14 +336,16 @@ static tv_status drain(struct tv_input *input, struct tv_spool *spool, struct tv
 tv_status tv_input_hold(struct tv_input *input, struct tv_error *err)
 {
     if (tv_input_is_seekable(input)) return TV_OK;
-    if (input->hold_error.status != TV_OK) return (*err = input->hold_error).status;
+    TV_NEED(!input->has_failed_hold || input->hold_error, err);
+    if (input->has_failed_hold) return (*err = *input->hold_error).status;
     /* As a cache, so that many held files together stay within the limit. */
     const size_t granted = tv_memory_grant(input->context, TV_MEMORY_CACHE);
     struct tv_spool *spool = tv_spool_new(input->context, TV_MIN(granted, HELD_IN_MEMORY_BYTES));
     const tv_status status = drain(input, spool, err);
     if (status != TV_OK) {
         tv_spool_free(spool);
-        input->hold_error = *err;
+        input->has_failed_hold = true;
+        input->hold_error = tv_arena_copy(&input->arena, err, 1, sizeof *err);
         return status;
     }
     drop_levels(input);

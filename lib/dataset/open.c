@@ -1,4 +1,5 @@
 /* Opens each input in its format, and puts on top what the options ask for. */
+#include "base/pages.h"
 #include "base/parallel.h"
 #include "dataset/archive.h"
 #include "dataset/detect.h"
@@ -13,6 +14,7 @@
 
 /* Else the memory of each later stage would follow the largest burst so far. */
 #define LIVE_BATCH_ROWS ((size_t)1024)
+#define FILES_PER_HUGE_PAGE 400
 
 struct inputs {
     struct tv_context *context;
@@ -84,6 +86,10 @@ static tv_status open_input(void *argument, size_t index, size_t worker, struct 
     struct tv_arena *const arena = format->open_reader == tv_parquet_open_reader
                                        ? &inputs->worker_arenas[worker]
                                        : &inputs->arenas[index];
+    /* Huge pages spare a large folder most of its page faults. */
+    if (arena != &inputs->arenas[index] &&
+        inputs->count / inputs->context->settings.n_threads >= FILES_PER_HUGE_PAGE)
+        TV_NEED(tv_arena_expect(arena, TV_HUGE_PAGE_BYTES * 3 / 2), err);
     TV_TRY(format->open_reader(inputs->context, arena, opened->input, options, &reader, err));
     opened->reader = reader;
     if (are_many(inputs)) tv_input_rest(opened->input);

@@ -43,8 +43,9 @@ static bool repeats_column(const struct tv_stack_member *member, size_t column)
     if (column >= before->n_fields || member[-1].position[column] != member->position[column]) return false;
     const struct tv_field *const a = &before->fields[column], *const b = &member->opened.reader->schema
                                                                               ->fields[column];
-    return !tv_field_is_near_miss(a) && !tv_field_is_near_miss(b) && a->nullable == b->nullable &&
-           tv_type_equal(&a->type, &b->type) && tv_spelling_equal(&a->spelling, &b->spelling);
+    return !tv_field_list(a) && !tv_field_list(b) && !tv_field_is_near_miss(a) && !tv_field_is_near_miss(b) &&
+           a->nullable == b->nullable && tv_type_equal(&a->type, &b->type) &&
+           tv_spelling_equal(&a->spelling, &b->spelling);
 }
 
 tv_status tv_stack_join_types(const struct tv_stack *stack, const bool *wanted, const struct tv_schema **out,
