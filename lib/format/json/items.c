@@ -67,13 +67,19 @@ static struct tv_json_item *member_named(struct tv_json_items *items, struct tv_
     return *link;
 }
 
+/* No later item can change that, so none needs a look. */
+static bool is_plain_text(const struct tv_json_item *node)
+{
+    return (node->kinds & TV_JSON_STRING) && tv_profile_is_text(&node->profile);
+}
+
 /* A value's place is its offset in the input. */
 static void profile_spans(const struct tv_json_items *items, struct tv_json_item *node)
 {
     uint32_t starts[TV_MAX_CELLS];
     struct tv_cells cells;
     cells.text = items->text;
-    cells.count = node->n_spans;
+    cells.count = is_plain_text(node) ? 0 : node->n_spans;
     cells.first_place = items->offset + 1;
     cells.lines = starts;
     for (size_t i = 0; i < cells.count; i++) {
@@ -298,7 +304,7 @@ static bool add_value_shape(struct tv_arena *arena, const struct tv_json_item *n
                             struct tv_shape_nodes *nodes)
 {
     struct tv_shape value = tv_list_of_text[1];
-    if (!(node->kinds & (TV_JSON_ARRAY | OBJECT))) {
+    if (!(node->kinds & (TV_JSON_ARRAY | OBJECT)) && !is_plain_text(node)) {
         const struct tv_evidence evidence = {&node->profile, &(struct tv_declaration){0},
                                              .is_partial = is_partial, .json_kinds = kinds_of(node)};
         struct tv_reading reading;

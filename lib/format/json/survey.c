@@ -41,6 +41,12 @@ static void profile_values(struct tv_json_key *key, const uint32_t *row_lines, c
     cells.first_place = (uint64_t)piece << TV_PLACE_LINE_BITS;
     cells.lines = lines;
     facts->n_values += key->n_values;
+    /* More arrays would tell it nothing but their number. */
+    if (facts->kinds == TV_JSON_ARRAY && tv_profile_is_text(&facts->profile) &&
+        tv_text_stats_is_varied_text(&facts->profile.stats)) {
+        facts->profile.stats.n_values += key->n_values;
+        return;
+    }
     for (size_t first = 0; first < key->n_values; first += TV_MAX_CELLS) {
         cells.count = TV_MIN(TV_MAX_CELLS, key->n_values - first);
         for (size_t i = 0; i < cells.count; i++) {
