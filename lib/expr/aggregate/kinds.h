@@ -61,7 +61,7 @@ struct tv_slot_walk {
     size_t n_prefetching; /* so many leading rows fetch a later row's slot */
 };
 
-#define TV_SLOTS_AHEAD 24
+#define TV_SLOTS_AHEAD 64
 #define TV_SLOTS_CACHED_BYTES ((size_t)256 << 10)
 
 static inline struct tv_slot_walk tv_slots_walk(const struct tv_slots *slots, const uint32_t *groups,

@@ -299,8 +299,11 @@ static tv_status merge(void *state, const uint32_t *groups, const struct tv_vect
     struct tv_slots *const slots = state;
     const size_t n_sums = shape_of(slots)->n_sums;
     size_t i = 0;
-    while (i < n_rows && ((struct state *)state)->can_tally && tally_saved(state, groups[i], &saved->str[i]))
-        i++;
+    const struct tv_slot_walk tallies = tv_slots_walk(&((struct state *)state)->tallies.slots, groups, n_rows);
+    for (; i < n_rows && ((struct state *)state)->can_tally; i++) {
+        (void)tv_slot(&tallies, i); /* fetches ahead */
+        if (!tally_saved(state, groups[i], &saved->str[i])) break;
+    }
     TV_NEED(i == n_rows || stop_tallying(state), err);
     const struct tv_slot_walk walk = tv_slots_walk(slots, groups, n_rows);
     for (; i < n_rows; i++) {

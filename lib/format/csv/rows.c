@@ -3,7 +3,7 @@
 #include "format/lines/split.h"
 
 /* The list of ends grows by stretches, so that one huge field needs no huge list. */
-#define STRETCH_BYTES ((size_t)32 << 10)
+#define STRETCH_BYTES ((size_t)16 << 10)
 
 void tv_csv_rows_release(struct tv_csv_rows *rows)
 {
@@ -45,6 +45,21 @@ bool tv_csv_swallows_rows(const struct tv_csv_dialect *dialect, const char *row,
     return n_lines > 1 && dialect->n_columns > 1;
 }
 
+/* Whether a line feed ends each of the rows from `first` on, at the right width. */
+static bool ends_rows(const struct tv_csv_text *text, const struct tv_csv_scan *scan, const uint32_t *ends,
+                      size_t first)
+{
+    const size_t n_columns = text->dialect->n_columns, n_rows = scan->n_rows;
+    const char *const bytes = text->bytes;
+    if (scan->n_ends < n_rows * n_columns) return false;
+    unsigned wrong = 0;
+#pragma GCC unroll 4
+    for (size_t row = first + 1; row <= n_rows; row++)
+        wrong |= (uint8_t)(bytes[ends[row * n_columns]] ^ '\n');
+    return !wrong;
+}
+
+/* Each stretch is checked while it is in the nearest cache. Rows of another width make the text irregular. */
 static bool scan_text(const struct tv_csv_text *text, const struct tv_csv_scanner *scanner,
                       struct tv_csv_scan *scan, struct tv_csv_rows *rows)
 {
@@ -54,28 +69,22 @@ static bool scan_text(const struct tv_csv_text *text, const struct tv_csv_scanne
         if (!tv_reserve(&rows->ends, &rows->ends_capacity, 1 + scan->n_ends + n_bytes + TV_CSV_BLOCK_BYTES,
                         sizeof *rows->ends))
             return false;
+        const size_t n_checked = scan->n_rows;
         scanner->scan(scan, text->bytes, at, at + n_bytes, rows->ends + 1);
+        scan->is_irregular = scan->is_irregular || !ends_rows(text, scan, rows->ends, n_checked);
         at += n_bytes;
     } while (at < text->size && !scan->is_irregular && scan->n_rows < text->max_rows);
     rows->ends[0] = UINT32_MAX;
     return true;
 }
 
-/* Whether the scanned lines are all rows of the right width. A line feed ends each, and there is no other. */
-static bool has_even_rows(const struct tv_csv_text *text, const struct tv_csv_scan *scan,
-                          const uint32_t *ends)
+static bool may_have_comments(const struct tv_csv_text *text, const struct tv_csv_scan *scan,
+                              const uint32_t *ends)
 {
-    const size_t n_columns = text->dialect->n_columns;
-    if (scan->n_ends / n_columns < scan->n_rows) return false;
-    unsigned wrong = 0;
-    for (size_t row = 1; row <= scan->n_rows; row++)
-        wrong |= (uint8_t)(text->bytes[ends[row * n_columns]] ^ '\n');
-    if (wrong) return false;
-
     const char *const comment = text->dialect->comment;
     for (size_t row = 0; comment && row < scan->n_rows; row++)
-        if (text->bytes[(uint32_t)(ends[row * n_columns] + 1)] == comment[0]) return false;
-    return true;
+        if (text->bytes[(uint32_t)(ends[row * text->dialect->n_columns] + 1)] == comment[0]) return true;
+    return false;
 }
 
 static bool number_lines(struct tv_csv_rows *rows)
@@ -117,7 +126,7 @@ tv_status tv_csv_split(const struct tv_csv_text *text, const struct tv_csv_scann
         dialect->quote != '"' && (scan.has_quotes || memchr(text->bytes, dialect->quote, text->size));
     const bool has_escapes = dialect->escape && memchr(text->bytes, dialect->escape, text->size);
     if (scan.is_irregular || seems_open || has_other_quotes || has_escapes ||
-        !has_even_rows(text, &scan, rows->ends))
+        may_have_comments(text, &scan, rows->ends))
         return tv_csv_split_irregular(text, rows, err);
 
     rows->n_rows = rows->n_lines = TV_MIN(scan.n_rows, text->max_rows);

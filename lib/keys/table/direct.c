@@ -94,16 +94,36 @@ TV_INLINE void insert_chunk(struct tv_key_table *table, const int64_t *values, c
     }
 }
 
+/* Says false if some key is new. */
+static bool find_all(const struct tv_direct_index *index, const int64_t *values, size_t n_rows, uint32_t *ids)
+{
+    const uint32_t *const known = index->ids;
+    const uint64_t base = (uint64_t)index->base;
+    uint32_t all = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < n_rows; i++) {
+        uint32_t id = known[(uint64_t)values[i] - base] - 1;
+        __asm__("" : "+r"(id)); /* plain stores are faster than the vector that a compiler would build */
+        all |= ids[i] = id;
+    }
+    return all >> 31 == 0;
+}
+
 tv_status tv_direct_insert(struct tv_key_table *table, const struct tv_vector *key, size_t n_rows,
                            uint32_t *ids, struct tv_error *err)
 {
     for (size_t first = 0; first < n_rows; first += CHUNK_ROWS) {
         const size_t n = TV_MIN(CHUNK_ROWS, n_rows - first);
+        if (!key->valid && table->direct.span <= CACHED_SPAN && table->direct.had_no_news &&
+            find_all(&table->direct, key->i64 + first, n, ids + first))
+            continue;
+        const size_t n_known = table->entries.count;
         TV_TRY(tv_records_reserve(&table->entries, n, err));
         if (key->valid)
             insert_chunk(table, key->i64 + first, key->valid + first, n, ids + first);
         else
             insert_chunk(table, key->i64 + first, NULL, n, ids + first);
+        table->direct.had_no_news = table->entries.count == n_known;
     }
     return TV_OK;
 }

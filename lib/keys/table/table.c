@@ -114,17 +114,25 @@ TV_WIDE_LOOPS static void combine_codes(struct tv_vector *const *keys, size_t n_
     }
 }
 
+TV_WIDE_LOOPS static bool are_all_seen(const uint32_t *ids, size_t n_ids)
+{
+    uint32_t greatest = 0;
+    for (size_t i = 0; i < n_ids; i++)
+        greatest = TV_MAX(greatest, ids[i]);
+    return greatest != UNSEEN;
+}
+
 /* Says whether every code had an id. */
 static bool look_codes_up(const uint32_t *restrict known, const uint32_t *restrict codes, size_t n_rows,
                           uint32_t *restrict ids)
 {
-    uint32_t greatest = 0;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t i = 0; i < n_rows; i++) {
-        ids[i] = known[codes[i]];
-        greatest = TV_MAX(greatest, ids[i]);
+        uint32_t id = known[codes[i]];
+        __asm__("" : "+r"(id)); /* plain stores are faster than the vector that a compiler would build */
+        ids[i] = id;
     }
-    return greatest != UNSEEN;
+    return are_all_seen(ids, n_rows);
 }
 
 /* Inserts the first row with each code that has no id yet. */

@@ -34,6 +34,7 @@ struct tv_direct_index {
     uint32_t null_id; /* plus 1 */
     int64_t least;    /* of all keys so far */
     int64_t greatest;
+    bool had_no_news;   /* in the last rows, so the next are first tried without adding any */
     size_t given_up_at; /* the number of entries then */
 };
 
