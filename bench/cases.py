@@ -14,6 +14,7 @@ class Case:
     polars: str
     ordered_by: tuple[int, ...] = ()  # the result's columns, from 0, whose order is part of the answer
     duckdb: str = ""  # where DuckDB has a faster spelling than `sql`
+    clickhouse: str = ""  # likewise
     named: tuple[str, ...] = ()  # the tables, where `sql` has their bare names
 
     @property
@@ -51,6 +52,8 @@ def joined(name: str, left: str, right: str, key: str, kind: str = "inner") -> C
         f"tv-join --{kind} --by {key} {{{right}}}",
         f"SELECT * FROM {{{left}}} {kind.upper()} JOIN {{{right}}} USING ({key})",
         f"{left}.join({right}, on='{key}', how='{kind}')",
+        clickhouse=f"""SELECT {left}.*, {right}.* EXCEPT ({key})
+            FROM {{{left}}} {kind.upper()} JOIN {{{right}}} ON {left}.{key} = {right}.{key}""",
     )
 
 
@@ -87,6 +90,7 @@ RACE = [
            FROM {g}) AS ranked WHERE place <= 2""",
         "g.group_by('id6').agg(c.v3.top_k(2)).explode('v3')",
         duckdb="SELECT id6, unnest(max(v3, 2)) AS v3 FROM {g} GROUP BY id6",
+        clickhouse="SELECT id6, -arrayJoin(groupArraySorted(2)(-v3)) AS best FROM {g} GROUP BY id6",
     ),
     grouped("q9", "id2,id4", [("cor(v1, v2)^2", "pow(corr(v1, v2), 2)", "pl.corr('v1', 'v2') ** 2")]),
     grouped("q10", "id1,id2,id3,id4,id5,id6", [total("v3"), COUNT]),

@@ -3,12 +3,13 @@
 from html import escape
 
 from report import Row, least_seconds
-from sides import DUCKDB, PEERS, PLANNED
+from sides import CLICKHOUSE, DUCKDB, PEERS, PLANNED
 
 SERIES = [
     ("TidyView", "#0072b2", (PLANNED,)),
     ("DuckDB", "#e69f00", (DUCKDB,)),
     ("Polars", "#999999", PEERS[1:]),
+    ("ClickHouse", "#009e73", (CLICKHOUSE,)),
 ]
 WIDTH, HEIGHT = 900, 340
 LEFT, TOP, BOTTOM = 40, 56, 300

@@ -46,6 +46,14 @@ class Programs:
         return self._find(self.peers, "python", "fastexcel", "polars", "xlsxwriter")
 
     @property
+    def chdb(self) -> str:
+        """The Node module of ClickHouse's own embedded build of clickhouse-local."""
+        home = (self.peers or self.build / "peers") / "chdb"
+        if not (home / "node_modules" / "chdb").exists():
+            run(["npm", "install", "--ignore-scripts", "--prefix", str(home), "chdb"])
+        return str(home / "node_modules" / "chdb")
+
+    @property
     def rscript(self) -> str:
         return self._find(self.r_home, "Rscript", "r-nycflights13")
 

@@ -120,6 +120,18 @@ def polars(work: Work, streaming: bool) -> list[str]:
     return [shlex.join([work.programs.python, "-c", "\n".join(lines)])]
 
 
+def clickhouse(work: Work) -> list[str]:
+    """Its own median is an estimate, and its outer joins give zeros for nulls unless they are told."""
+    query = work.over_files(work.case.clickhouse or work.case.sql)
+    query = query.replace("median(", "quantileExactInclusive(0.5)(").replace("stddev(", "stddevSamp(")
+    settings = "engine_file_truncate_on_insert = 1, format_csv_null_representation = ''"
+    if "LEFT JOIN" in query:
+        settings += ", join_use_nulls = 1"
+    script = f"INSERT INTO FUNCTION file('{ANSWER}', CSVWithNames) {query} SETTINGS {settings}"
+    program = "require(process.argv[1]).query(process.argv[2])"
+    return [shlex.join(["node", "-e", program, work.programs.chdb, script])]
+
+
 PLANNED = Side("planned", planned, same_bytes=True)
 PIPES = Side("pipes", pipes, same_bytes=True)
 DIRECT = Side("direct", direct, same_bytes=True)
@@ -143,6 +155,7 @@ DUCKDB_LIMITED = Side(
     "duckdb-limited", partial(duckdb, setup=f"SET memory_limit = '{LIMIT_MEGABYTES}MiB'; "), True
 )
 DUCKDB_STORED = Side("duckdb-file", duckdb, is_peer=True, extension=DATABASE)
+CLICKHOUSE = Side("clickhouse", clickhouse, is_peer=True)
 PEERS = (
     DUCKDB,
     Side("polars", partial(polars, streaming=True), is_peer=True),

@@ -44,8 +44,8 @@ class Suite:
         return sorted(named, key=lambda side: side.is_peer)
 
 
-def against_peers(*ours: Side) -> list[Ratio]:
-    return [Ratio(f"{side.name} ratio", PEERS, side) for side in ours]
+def against_peers(*ours: Side, peers: tuple[Side, ...] = PEERS) -> list[Ratio]:
+    return [Ratio(f"{side.name} ratio", peers, side) for side in ours]
 
 
 def all_tables(n_rows: int) -> dict[str, Table]:
@@ -69,7 +69,12 @@ def all_suites(n_rows: int) -> list[Suite]:
         Ratio("growth to tenfold", (sides.TENFOLD,), PLANNED),
     ]
     return [
-        Suite("race", "The race", cases.RACE, against_peers(PLANNED, PIPES, sides.DIRECT, sides.SQL)),
+        Suite(
+            "race",
+            "The race",
+            cases.RACE,
+            against_peers(PLANNED, PIPES, sides.DIRECT, sides.SQL, peers=(*PEERS, sides.CLICKHOUSE)),
+        ),
         Suite(
             "stored",
             "The race from each engine's own file",
