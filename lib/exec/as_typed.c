@@ -91,7 +91,8 @@ static tv_status add_first_spellings(const struct tv_exec *exec, struct tv_flow 
     struct tv_lifted first = {.column = key};
     TV_TRY(tv_expr_call(exec->arena, "first", &key, 1, &first.call, err));
     struct tv_group_call call;
-    TV_TRY(tv_lifted_bind(exec, first, NULL, &(struct tv_schema){1, &typed, 1}, &call, err));
+    TV_TRY(tv_lifted_bind(exec, first, NULL, &(struct tv_lookup){.schema = &(struct tv_schema){1, &typed, 1}},
+                          &call, err));
 
     struct tv_group_request *const request = TV_NEW(exec->arena, struct tv_group_request);
     struct tv_group_aggregate *const aggregate = TV_NEW(exec->arena, struct tv_group_aggregate);

@@ -7,6 +7,7 @@
 void tv_calls_release(struct tv_calls *calls)
 {
     tv_name_index_release(&calls->names);
+    tv_lookup_release(&calls->beside);
     tv_free(calls->at);
 }
 
@@ -30,7 +31,7 @@ tv_status tv_calls_add(struct tv_calls *calls, const struct tv_expr *call, const
     for (;; tv_bytes_add_char(&text, '\'')) {
         TV_NEED(name = tv_bytes_keep(&text, calls->exec->arena), err);
         const size_t known = tv_name_index_exact(&calls->names, name);
-        if (known == TV_NO_COLUMN && tv_schema_index(calls->beside, name) == TV_NO_COLUMN) break;
+        if (known == TV_NO_COLUMN && tv_lookup_name(&calls->beside, name) == TV_NO_COLUMN) break;
         if (known == TV_NO_COLUMN || !tv_expr_equal(calls->at[known].call, call)) continue;
         *column = calls->at[known].column;
         return TV_OK;
@@ -61,7 +62,7 @@ tv_status tv_call_operands(struct tv_arena *arena, const struct tv_expr *call, s
 }
 
 tv_status tv_lifted_bind(const struct tv_exec *exec, struct tv_lifted lifted,
-                         const struct tv_expr *const *args, const struct tv_schema *schema,
+                         const struct tv_expr *const *args, const struct tv_lookup *columns,
                          struct tv_group_call *out, struct tv_error *err)
 {
     const struct tv_expr *const call = lifted.call;
@@ -79,7 +80,8 @@ tv_status tv_lifted_bind(const struct tv_exec *exec, struct tv_lifted lifted,
     for (size_t i = 0; i < call->n_args; i++)
         out->descending |= bare_arg(call, i) != call->args[i];
     for (size_t i = 0; i < operands.count; i++)
-        TV_TRY(tv_bind(exec->context, exec->arena, args ? args[i] : operands.at[i], schema, &bounds[i], err));
+        TV_TRY(tv_bind_in(exec->context, exec->arena, args ? args[i] : operands.at[i], columns, &bounds[i],
+                          err));
     return TV_OK;
 }
 
@@ -101,28 +103,43 @@ static tv_status drop_unselected(const struct tv_exec *exec, struct tv_flow **fl
     return tv_flow_step(exec, flow, op, (*flow)->schema, err);
 }
 
-tv_status tv_flow_provide(const struct tv_exec *exec, struct tv_flow **flow,
-                          const struct tv_bound *const *bounds, size_t n_bounds, const size_t **columns,
-                          struct tv_error *err)
+tv_status tv_provider_add(struct tv_provider *provider, const struct tv_bound *const *bounds, size_t n_bounds,
+                          const size_t **columns, struct tv_error *err)
 {
-    size_t *const found = tv_arena_array(exec->arena, n_bounds, sizeof *found);
-    const struct tv_bound **const computed = tv_arena_array(exec->arena, n_bounds, sizeof(struct tv_bound *));
-    TV_NEED(found && computed, err);
-    size_t n_computed = 0;
+    struct tv_arena *const arena = provider->exec->arena;
+    size_t *const found = tv_arena_array(arena, n_bounds, sizeof *found);
+    TV_NEED(*columns = found, err);
     for (size_t i = 0; i < n_bounds; i++) {
         found[i] = tv_bound_column(bounds[i]);
         if (found[i] != TV_NO_COLUMN) continue;
-        found[i] = (*flow)->schema->n_fields + n_computed;
-        computed[n_computed++] = bounds[i];
+        found[i] = (*provider->flow)->schema->n_fields + provider->computed.count;
+        TV_NEED(TV_PUSH(arena, provider->computed, bounds[i]), err);
     }
-    *columns = found;
+    return TV_OK;
+}
+
+tv_status tv_provider_finish(struct tv_provider *provider, struct tv_error *err)
+{
+    const struct tv_exec *const exec = provider->exec;
+    struct tv_flow **const flow = provider->flow;
+    const size_t n_computed = provider->computed.count;
     if (n_computed > 0 && !exec->keep_hidden) TV_TRY(drop_unselected(exec, flow, err));
-    TV_TRY(tv_flow_extend(exec, flow, computed, n_computed, err));
+    TV_TRY(tv_flow_extend(exec, flow, provider->computed.at, n_computed, err));
     /* No later expression may mean one of these by its name. */
     const struct tv_schema *const schema = (*flow)->schema;
     for (size_t i = schema->n_fields - n_computed; i < schema->n_fields; i++)
         schema->fields[i].name = "";
+    *provider = (struct tv_provider){.exec = exec, .flow = flow};
     return TV_OK;
+}
+
+tv_status tv_flow_provide(const struct tv_exec *exec, struct tv_flow **flow,
+                          const struct tv_bound *const *bounds, size_t n_bounds, const size_t **columns,
+                          struct tv_error *err)
+{
+    struct tv_provider provider = {.exec = exec, .flow = flow};
+    TV_TRY(tv_provider_add(&provider, bounds, n_bounds, columns, err));
+    return tv_provider_finish(&provider, err);
 }
 
 tv_status tv_flow_keep_then(const struct tv_exec *exec, struct tv_flow **flow, size_t n_kept,

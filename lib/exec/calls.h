@@ -6,7 +6,7 @@
 
 struct tv_calls {
     const struct tv_exec *exec;
-    const struct tv_schema *beside; /* columns whose names the calls avoid */
+    struct tv_lookup beside; /* columns whose names the calls avoid */
     struct tv_name_index names;
     size_t count;
     size_t capacity;
@@ -30,10 +30,25 @@ TV_MUST_CHECK tv_status tv_call_operands(struct tv_arena *arena, const struct tv
 
 /* Binds a call whose operands are row-local, or else are replaced by `args`. */
 TV_MUST_CHECK tv_status tv_lifted_bind(const struct tv_exec *exec, struct tv_lifted lifted,
-                                       const struct tv_expr *const *args, const struct tv_schema *schema,
+                                       const struct tv_expr *const *args, const struct tv_lookup *columns,
                                        struct tv_group_call *out, struct tv_error *err);
 
+/* Collects the expressions that many calls need, so that one step computes them all. */
+struct tv_provider {
+    const struct tv_exec *exec;
+    struct tv_flow **flow; /* which must stay as it is until the provider is finished */
+    struct {
+        const struct tv_bound **at;
+        size_t count;
+    } computed;
+};
+
 /* Finds a column for each expression, at the end of the flow unless it merely names one. */
+TV_MUST_CHECK tv_status tv_provider_add(struct tv_provider *provider, const struct tv_bound *const *bounds,
+                                        size_t n_bounds, const size_t **columns, struct tv_error *err);
+/* Adds the step. The provider can then be used again. */
+TV_MUST_CHECK tv_status tv_provider_finish(struct tv_provider *provider, struct tv_error *err);
+/* Both at once. */
 TV_MUST_CHECK tv_status tv_flow_provide(const struct tv_exec *exec, struct tv_flow **flow,
                                         const struct tv_bound *const *bounds, size_t n_bounds,
                                         const size_t **columns, struct tv_error *err);

@@ -10,8 +10,9 @@
 #include "exec/lift.h"
 #include "exec/store.h"
 
-/* A spilled store is read whole for each of its columns, and takes a file. */
+/* A store is read whole for each of its columns, so one with more than a few is dealt out again. */
 #define MAX_STORES ((size_t)32)
+#define MAX_SPAN ((size_t)4)
 
 enum fact { COLUMN, TYPE, NULLS, DISTINCT, MIN, Q1, MEDIAN, Q3, MAX, MEAN, SD, COMMONEST, N_FACTS };
 
@@ -41,16 +42,14 @@ struct description {
     size_t span;
     struct tv_schema schemas[MAX_STORES];
     struct tv_store *stores[MAX_STORES];
-    const struct tv_expr *aggregates[N_FACTS];
-    struct tv_table rows;
+    const struct tv_expr *const *aggregates; /* by fact */
+    struct tv_table *rows;
 };
 
-static void release_description(void *opaque)
+static void release_description(struct description *description)
 {
-    struct description *const description = opaque;
     for (size_t i = 0; i < MAX_STORES; i++)
         tv_store_free(description->stores[i]);
-    tv_table_release(&description->rows);
 }
 
 static tv_status deal(struct tv_sink *sink, void *local, struct tv_batch *batch,
@@ -205,7 +204,30 @@ static tv_status describe_column(struct description *description, const struct t
     tv_status status = add_counts(description, &exec, column, &row, err);
     if (status == TV_OK) status = add_aggregates(description, &exec, column, &row, err);
     tv_arena_release(&arena);
-    return status == TV_OK ? tv_table_append_row(&description->rows, row.known, err) : status;
+    return status == TV_OK ? tv_table_append_row(description->rows, row.known, err) : status;
+}
+
+static tv_status describe_columns(const struct description *outer, struct tv_flow *flow, struct tv_error *err)
+{
+    TV_AUTO_ARENA struct tv_arena arena = {0};
+    struct tv_exec exec = *outer->exec;
+    exec.arena = &arena;
+    __attribute__((cleanup(release_description))) struct description description = {
+        .exec = &exec, .aggregates = outer->aggregates, .rows = outer->rows};
+    TV_TRY(store_columns(&description, flow, err));
+    for (size_t i = 0; i < MAX_STORES && description.stores[i]; i++) {
+        const struct tv_schema *const schema = &description.schemas[i];
+        if (schema->n_fields > MAX_SPAN) {
+            TV_TRY(tv_store_replay(&exec, description.stores[i], true, &flow, err));
+            TV_TRY(tv_flow_rebatch(&exec, &flow, exec.context->settings.batch_rows, err));
+            TV_TRY(describe_columns(&description, flow, err));
+        }
+        for (size_t c = 0; schema->n_fields <= MAX_SPAN && c < schema->n_fields; c++)
+            TV_TRY(describe_column(&description, &schema->fields[c], i * description.span + c, err));
+        tv_store_free(description.stores[i]);
+        description.stores[i] = NULL;
+    }
+    return TV_OK;
 }
 
 struct tv_schema *tv_description_schema(struct tv_arena *arena)
@@ -221,24 +243,16 @@ struct tv_schema *tv_description_schema(struct tv_arena *arena)
 tv_status tv_flow_describe(const struct tv_exec *exec, struct tv_flow **flow, struct tv_error *err)
 {
     TV_TRY(tv_flow_read_values(exec, flow, TV_USE_VALUE, err));
-    const struct tv_schema *const input = (*flow)->schema;
-    struct description *const description = TV_NEW(exec->arena, struct description);
     const struct tv_schema *const schema = tv_description_schema(exec->arena);
-    TV_NEED(description && schema && tv_arena_defer(exec->arena, release_description, description), err);
+    __attribute__((cleanup(tv_table_release))) struct tv_table table = {0};
+    TV_NEED(schema && tv_table_init(&table, schema), err);
+    const struct tv_expr *aggregates[N_FACTS] = {0};
     for (enum fact fact = COLUMN; fact < N_FACTS; fact++)
         if (facts[fact].aggregate)
-            TV_TRY(
-                tv_expr_parse(exec->arena, facts[fact].aggregate, NULL, &description->aggregates[fact], err));
-    description->exec = exec;
-    TV_NEED(tv_table_init(&description->rows, schema), err);
-    TV_TRY(store_columns(description, *flow, err));
-    for (size_t c = 0; c < input->n_fields; c++) {
-        TV_TRY(describe_column(description, &input->fields[c], c, err));
-        if ((c + 1) % description->span != 0) continue;
-        tv_store_free(description->stores[c / description->span]);
-        description->stores[c / description->span] = NULL;
-    }
+            TV_TRY(tv_expr_parse(exec->arena, facts[fact].aggregate, NULL, &aggregates[fact], err));
+    TV_TRY(describe_columns(&(struct description){.exec = exec, .aggregates = aggregates, .rows = &table},
+                            *flow, err));
     TV_AUTO_BATCH struct tv_batch rows = {0};
-    TV_TRY(tv_table_finish(&description->rows, &rows, err));
+    TV_TRY(tv_table_finish(&table, &rows, err));
     return tv_flow_from_batch(exec, &rows, schema, flow, err);
 }

@@ -24,14 +24,18 @@ static tv_status take_innermost(void *calls, const struct tv_expr *node, const s
     return tv_framed_with_operands(arena, node, operands.at, replacement, err);
 }
 
-static tv_status add_nulls(const struct tv_exec *exec, struct tv_flow **flow, const struct tv_field *field,
+static tv_status add_nulls(const struct tv_exec *exec, struct tv_flow **flow, const struct tv_schema *nulls,
                            struct tv_error *err)
 {
-    static const size_t none = TV_NO_COLUMN;
-    struct tv_field nullable = *field;
-    nullable.nullable = true;
-    return tv_flow_keep_then(exec, flow, (*flow)->schema->n_fields, (struct tv_columns){1, &none}, &nullable,
-                             err);
+    if (nulls->n_fields == 0) return TV_OK;
+    TV_AUTO_FREE size_t *none = tv_alloc(nulls->n_fields, sizeof *none);
+    TV_NEED(none, err);
+    for (size_t i = 0; i < nulls->n_fields; i++) {
+        none[i] = TV_NO_COLUMN;
+        nulls->fields[i].nullable = true;
+    }
+    return tv_flow_keep_then(exec, flow, (*flow)->schema->n_fields,
+                             (struct tv_columns){nulls->n_fields, none}, nulls->fields, err);
 }
 
 static tv_status take_census(const struct tv_exec *exec, struct tv_flow **flow,
@@ -54,7 +58,8 @@ static tv_status add_factor(const struct tv_exec *exec, struct tv_flow **flow,
                             const struct tv_group_call *call, struct tv_error *err)
 {
     struct tv_field field = tv_group_call_result(call, (struct tv_type){.id = TV_NULL});
-    if (tv_group_call_field(call, 0)->type.id == TV_NULL) return add_nulls(exec, flow, &field, err);
+    if (tv_group_call_field(call, 0)->type.id == TV_NULL)
+        return add_nulls(exec, flow, &(struct tv_schema){1, &field, 1}, err);
     const struct tv_expr *scoring;
     TV_TRY(tv_levels_scoring(call, &scoring, err));
     TV_AUTO_BATCH struct tv_batch found = {0};
@@ -75,6 +80,8 @@ static tv_status add_factor(const struct tv_exec *exec, struct tv_flow **flow,
 
 /* The aggregates of a round share one pass, and so do its windows. */
 struct round {
+    struct tv_provider provider;
+    struct tv_schema nulls; /* the results of windows over columns without a type */
     struct tv_group_aggregate *aggregates;
     size_t n_aggregates;
     struct tv_placed_window *windows;
@@ -82,6 +89,11 @@ struct round {
     struct tv_placed_frame *frames;
     size_t n_frames;
 };
+
+static void release_round(struct round *round)
+{
+    tv_free(round->nulls.fields);
+}
 
 static bool have_same_keys(const struct tv_framed *a, const struct tv_framed *b)
 {
@@ -92,41 +104,51 @@ static bool have_same_keys(const struct tv_framed *a, const struct tv_framed *b)
     return same;
 }
 
-static tv_status plan_framed(const struct tv_exec *exec, struct tv_flow **flow,
-                             const struct tv_group_call *call, struct round *round, struct tv_error *err)
+static tv_status plan_framed(const struct tv_group_call *call, struct round *round, struct tv_error *err)
 {
     struct tv_placed_frame *const placed = &round->frames[round->n_frames++];
     TV_TRY(tv_framed_bind(call, &placed->framed, err));
     const struct tv_framed *const framed = placed->framed;
-    for (const struct tv_placed_frame *other = round->frames; other < placed; other++)
+    for (const struct tv_placed_frame *other = round->frames; other < placed && !placed->keys; other++)
         if (have_same_keys(other->framed, framed)) placed->keys = other->keys;
-    if (!placed->keys) TV_TRY(tv_flow_provide(exec, flow, framed->keys, framed->n_keys, &placed->keys, err));
-    return tv_flow_provide(exec, flow, framed->inputs, framed->n_inputs, &placed->inputs, err);
+    if (!placed->keys)
+        TV_TRY(tv_provider_add(&round->provider, framed->keys, framed->n_keys, &placed->keys, err));
+    return tv_provider_add(&round->provider, framed->inputs, framed->n_inputs, &placed->inputs, err);
 }
 
 static tv_status plan_call(const struct tv_exec *exec, struct tv_flow **flow,
                            const struct tv_group_call *call, struct round *round, struct tv_error *err)
 {
-    if (tv_function_finds_levels(call->expr->function)) return add_factor(exec, flow, call, err);
-    if (tv_function_is_framed(call->expr->function)) return plan_framed(exec, flow, call, round, err);
+    if (tv_function_finds_levels(call->expr->function)) {
+        TV_TRY(tv_provider_finish(&round->provider, err));
+        return add_factor(exec, flow, call, err);
+    }
+    if (tv_function_is_framed(call->expr->function)) return plan_framed(call, round, err);
     if (call->expr->function->kind == TV_AGGREGATE) {
         struct tv_group_aggregate *const placed = &round->aggregates[round->n_aggregates++];
         TV_TRY(tv_aggregate_bind(call, &placed->aggregate, err));
-        return tv_flow_provide(exec, flow, call->args, placed->aggregate->n_inputs, &placed->inputs, err);
+        return tv_provider_add(&round->provider, call->args, placed->aggregate->n_inputs, &placed->inputs,
+                               err);
     }
     const struct tv_window *window;
     TV_TRY(tv_window_bind(call, &window, err));
-    if (window->n_inputs > 0 && tv_bound_field(window->inputs[0])->type.id == TV_NULL)
-        return add_nulls(exec, flow, &window->result, err);
+    if (window->n_inputs > 0 && tv_bound_field(window->inputs[0])->type.id == TV_NULL) {
+        TV_NEED(tv_reserve(&round->nulls.fields, &round->nulls.capacity, round->nulls.n_fields + 1,
+                           sizeof window->result),
+                err);
+        tv_schema_add(&round->nulls, &window->result);
+        return TV_OK;
+    }
     struct tv_placed_window *const placed = &round->windows[round->n_windows++];
     placed->window = window;
-    return tv_flow_provide(exec, flow, window->inputs, window->n_inputs, &placed->inputs, err);
+    return tv_provider_add(&round->provider, window->inputs, window->n_inputs, &placed->inputs, err);
 }
 
 static tv_status compute(const struct tv_exec *exec, struct tv_flow **flow, struct tv_columns by,
                          const struct tv_calls *calls, struct tv_error *err)
 {
-    struct round round = {
+    __attribute__((cleanup(release_round))) struct round round = {
+        .provider = {.exec = exec, .flow = flow},
         .aggregates = tv_arena_array(exec->arena, calls->count, sizeof *round.aggregates),
         .windows = tv_arena_array(exec->arena, calls->count, sizeof *round.windows),
         .frames = tv_arena_array(exec->arena, calls->count, sizeof *round.frames),
@@ -135,9 +157,11 @@ static tv_status compute(const struct tv_exec *exec, struct tv_flow **flow, stru
     TV_NEED(round.aggregates && round.windows && round.frames && request, err);
     for (size_t i = 0; i < calls->count; i++) {
         struct tv_group_call call;
-        TV_TRY(tv_lifted_bind(exec, calls->at[i], NULL, calls->beside, &call, err));
+        TV_TRY(tv_lifted_bind(exec, calls->at[i], NULL, &calls->beside, &call, err));
         TV_TRY(plan_call(exec, flow, &call, &round, err));
     }
+    TV_TRY(tv_provider_finish(&round.provider, err));
+    TV_TRY(add_nulls(exec, flow, &round.nulls, err));
     *request = (struct tv_group_request){
         .keys = by, .n_aggregates = round.n_aggregates, .aggregates = round.aggregates};
     if (round.n_aggregates > 0) TV_TRY(tv_flow_spread(exec, flow, request, err));
@@ -149,7 +173,11 @@ tv_status tv_flow_lift(const struct tv_exec *exec, struct tv_flow **flow, struct
                        const struct tv_expr **exprs, size_t n_exprs, struct tv_error *err)
 {
     for (;;) {
-        TV_AUTO_CALLS struct tv_calls calls = {.exec = exec, .beside = (*flow)->schema};
+        TV_AUTO_CALLS struct tv_calls calls = {.exec = exec};
+        size_t n_lifting = 0;
+        for (size_t i = 0; i < n_exprs; i++)
+            n_lifting += !tv_expr_is_row_local(exprs[i]);
+        TV_NEED(tv_lookup_init(&calls.beside, (*flow)->schema, n_lifting), err);
         for (size_t i = 0; i < n_exprs; i++)
             TV_TRY(tv_expr_rewrite(exec->arena, exprs[i], take_innermost, &calls, &exprs[i], err));
         if (calls.count == 0) return TV_OK;
@@ -189,9 +217,10 @@ static tv_status define_together(const struct tv_exec *exec, struct tv_flow **fl
         exprs[i] = definitions[i].expr;
     TV_TRY(tv_flow_lift(exec, flow, by, exprs, count, err));
     struct tv_schema *const schema = tv_schema_copy(exec->arena, (*flow)->schema, count);
-    TV_NEED(schema, err);
+    TV_AUTO_LOOKUP struct tv_lookup lookup = {0};
+    TV_NEED(schema && tv_lookup_init(&lookup, schema, count), err);
     for (size_t i = 0; i < count; i++) {
-        TV_TRY(tv_bind(exec->context, exec->arena, exprs[i], schema, &bounds[i], err));
+        TV_TRY(tv_bind_in(exec->context, exec->arena, exprs[i], &lookup, &bounds[i], err));
         columns[i] = schema->n_fields;
         struct tv_field *const field = tv_schema_add(schema, tv_bound_field(bounds[i]));
         field->name = ""; /* so that no lifted call means it by accident */

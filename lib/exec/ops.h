@@ -64,6 +64,10 @@ TV_MUST_CHECK tv_status tv_flow_from_batch(const struct tv_exec *exec, struct tv
                                            const struct tv_schema *schema, struct tv_flow **out,
                                            struct tv_error *err);
 
+/* The columns of one or more tables that have as many rows, with the origins of the first. */
+TV_MUST_CHECK tv_status tv_flows_beside(const struct tv_exec *exec, struct tv_flow *const *flows,
+                                        size_t n_flows, struct tv_flow **out, struct tv_error *err);
+
 /* A materialized table, in memory up to the limit and beyond it on disk. It goes with the arena. */
 struct tv_store;
 

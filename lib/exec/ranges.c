@@ -46,6 +46,7 @@ tv_status tv_flow_from_ranges(const struct tv_exec *exec, const struct tv_ranges
     static const struct tv_source_class class = {
         .local_size = sizeof(struct range), .next_piece = next_range, .decode = fetch_range};
     if (ranges->release) TV_NEED(tv_arena_defer(exec->arena, ranges->release, ranges->state), err);
+    if (ranges->release && ranges->n_items == 0) ranges->release(ranges->state);
     struct range_source *const source = TV_NEW(exec->arena, struct range_source);
     TV_NEED(source, err);
     source->source.class = &class;

@@ -6,7 +6,7 @@
 
 struct summary {
     struct tv_calls calls; /* the outermost aggregates; `beside` has the keys */
-    const struct tv_schema *input;
+    struct tv_lookup input;
     enum tv_group_phase phase;
     struct tv_group_aggregate *aggregates;
     struct tv_schema *carriers;
@@ -15,6 +15,7 @@ struct summary {
 static void release_summary(struct summary *summary)
 {
     tv_calls_release(&summary->calls);
+    tv_lookup_release(&summary->input);
 }
 
 static tv_status take_outermost(void *opaque, const struct tv_expr *node, const struct tv_expr **replacement,
@@ -45,16 +46,15 @@ static const char *carrier_name(struct tv_arena *arena, struct tv_lifted lifted,
     return tv_arena_printf(arena, "type %zu of %s", input + 1, lifted.column->text);
 }
 
-static tv_status bind_for_rows(struct summary *summary, struct tv_flow **flow, size_t index,
-                               const struct tv_expr *const *args, const struct tv_schema *schema,
-                               struct tv_error *err)
+static tv_status bind_for_rows(struct summary *summary, struct tv_provider *provider, size_t index,
+                               const struct tv_expr *const *args, struct tv_error *err)
 {
     const struct tv_exec *const exec = summary->calls.exec;
     const struct tv_lifted lifted = summary->calls.at[index];
     struct tv_group_aggregate *const placed = &summary->aggregates[index];
     const bool gives_states = summary->phase == TV_GROUP_PARTIAL && kind_of(lifted)->class->publish;
     struct tv_group_call call;
-    TV_TRY(tv_lifted_bind(exec, lifted, args, schema, &call, err));
+    TV_TRY(tv_lifted_bind(exec, lifted, args, &summary->input, &call, err));
     TV_TRY((gives_states ? tv_aggregate_bind_partial : tv_aggregate_bind)(&call, &placed->aggregate, err));
     for (size_t i = 0; gives_states && i < kind_of(lifted)->n_inputs; i++) {
         struct tv_field carrier = tv_group_call_result(&call, tv_group_call_field(&call, i)->type);
@@ -62,7 +62,7 @@ static tv_status bind_for_rows(struct summary *summary, struct tv_flow **flow, s
         TV_NEED(carrier.name = carrier_name(exec->arena, lifted, i), err);
         tv_schema_add(summary->carriers, &carrier);
     }
-    return tv_flow_provide(exec, flow, call.args, placed->aggregate->n_inputs, &placed->inputs, err);
+    return tv_provider_add(provider, call.args, placed->aggregate->n_inputs, &placed->inputs, err);
 }
 
 static tv_status bind_all_for_rows(struct summary *summary, struct tv_flow **flow, struct tv_columns keys,
@@ -75,17 +75,19 @@ static tv_status bind_all_for_rows(struct summary *summary, struct tv_flow **flo
     TV_NEED(tv_bytes_reserve(&list, 1), err);
     const struct tv_expr **args = (const struct tv_expr **)list.data;
     TV_TRY(tv_flow_lift(calls->exec, flow, keys, args, list.size / sizeof(struct tv_expr *), err));
-    const struct tv_schema *const schema = (*flow)->schema;
+    struct tv_provider provider = {.exec = calls->exec, .flow = flow};
+    TV_NEED(tv_lookup_init(&summary->input, (*flow)->schema, calls->count), err);
     for (size_t i = 0; i < calls->count; args += calls->at[i++].call->n_args)
-        TV_TRY(bind_for_rows(summary, flow, i, args, schema, err));
-    return TV_OK;
+        TV_TRY(bind_for_rows(summary, &provider, i, args, err));
+    return tv_provider_finish(&provider, err);
 }
 
 static tv_status find_partial_column(const struct summary *summary, const char *name, size_t *column,
                                      struct tv_error *err)
 {
     TV_NEED(name, err);
-    *column = tv_schema_match(summary->input, name);
+    *column = tv_lookup_name(&summary->input, name);
+    if (*column == TV_NO_COLUMN) *column = tv_schema_match(summary->input.schema, name);
     if (*column != TV_NO_COLUMN) return TV_OK;
     tv_fail(err, TV_ERR_COLUMN_NOT_FOUND, "no column %s to merge", tv_quote_text(name).text);
     return tv_hint(err, "--merge reads what --partial wrote for the same expressions");
@@ -103,7 +105,7 @@ static tv_status bind_for_states(struct summary *summary, size_t index, struct t
     TV_NEED(column && args, err);
     TV_TRY(find_partial_column(summary, lifted.column->text, column, err));
     placed->inputs = column;
-    const enum tv_type_id type = summary->input->fields[*column].type.id;
+    const enum tv_type_id type = summary->input.schema->fields[*column].type.id;
     if (takes_states && type != TV_BYTES && type != TV_NULL) {
         tv_fail(err, TV_ERR_TYPE_MISMATCH, "%s is %s, and not a saved state", lifted.column->text,
                 tv_type_name(type));
@@ -116,7 +118,7 @@ static tv_status bind_for_states(struct summary *summary, size_t index, struct t
         TV_NEED(args[i] = tv_expr_leaf(exec->arena, TV_EXPR_COLUMN, name), err);
     }
     struct tv_group_call call;
-    TV_TRY(tv_lifted_bind(exec, lifted, args, summary->input, &call, err));
+    TV_TRY(tv_lifted_bind(exec, lifted, args, &summary->input, &call, err));
     return (takes_states ? tv_aggregate_bind_merge : tv_aggregate_bind)(&call, &placed->aggregate, err);
 }
 
@@ -153,9 +155,9 @@ static tv_status summarise(const struct tv_exec *exec, struct tv_flow **flow, st
     for (size_t i = 0; i < keys.count; i++)
         tv_schema_add(key_schema, &(*flow)->schema->fields[keys.at[i]]);
     __attribute__((cleanup(release_summary))) struct summary summary = {
-        .calls = {.exec = exec, .beside = key_schema}, .input = (*flow)->schema, .phase = phase};
+        .calls = {.exec = exec, .beside.schema = key_schema}, .phase = phase};
     if (phase == TV_GROUP_WHOLE)
-        TV_TRY(tv_share_shifted_sums(exec->arena, summary.input, outer, n_results, err));
+        TV_TRY(tv_share_shifted_sums(exec->arena, (*flow)->schema, outer, n_results, err));
     for (size_t i = 0; i < n_results; i++)
         TV_TRY(tv_expr_rewrite(exec->arena, outer[i].expr, take_outermost, &summary, &outer[i].expr, err));
 
@@ -165,6 +167,8 @@ static tv_status summarise(const struct tv_exec *exec, struct tv_flow **flow, st
     TV_NEED(summary.aggregates && summary.carriers, err);
     if (phase != TV_GROUP_MERGE)
         TV_TRY(bind_all_for_rows(&summary, flow, sorted_by ? *sorted_by : keys, err));
+    else
+        TV_NEED(tv_lookup_init(&summary.input, (*flow)->schema, n_calls), err);
     for (size_t i = 0; phase == TV_GROUP_MERGE && i < n_calls; i++)
         TV_TRY(bind_for_states(&summary, i, err));
     *request =

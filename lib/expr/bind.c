@@ -134,13 +134,16 @@ static tv_status defer_mismatch(struct tv_arena *arena, const struct tv_expr *ex
 }
 
 static tv_status bind_column(struct tv_arena *arena, const struct tv_expr *expr,
-                             const struct tv_schema *schema, const struct tv_bound **out,
+                             const struct tv_lookup *columns, const struct tv_bound **out,
                              struct tv_error *err)
 {
+    const struct tv_schema *const schema = columns->schema;
     struct tv_bound column = {.kind = TV_BOUND_COLUMN, .expr = expr, .n_nodes = 1};
-    if (!expr->column)
+    column.column =
+        expr->column ? tv_lookup_place(columns, expr->column->id) : tv_lookup_name(columns, expr->text);
+    if (column.column == TV_NO_COLUMN && !expr->column)
         TV_TRY(tv_schema_find(schema, expr->text, &column.column, err));
-    else if ((column.column = tv_schema_place(schema, expr->column->id)) == TV_NO_COLUMN)
+    if (column.column == TV_NO_COLUMN)
         return tv_fail(err, TV_ERR_COLUMN_NOT_FOUND, "no column %s", tv_quote_text(expr->text).text);
     column.field = schema->fields[column.column];
     column.field.id = 0; /* what is computed from it is another column */
@@ -159,9 +162,9 @@ static tv_status fail_not_scalar(const struct tv_expr *expr, struct tv_error *er
 }
 
 static tv_status bind_tree(const struct tv_binder *binder, const struct tv_expr *expr,
-                           const struct tv_schema *schema, const struct tv_bound **out, struct tv_error *err)
+                           const struct tv_lookup *columns, const struct tv_bound **out, struct tv_error *err)
 {
-    if (expr->kind == TV_EXPR_COLUMN) return bind_column(binder->arena, expr, schema, out, err);
+    if (expr->kind == TV_EXPR_COLUMN) return bind_column(binder->arena, expr, columns, out, err);
     if (expr->kind != TV_EXPR_CALL || (tv_expr_is_call(expr, "neg") && expr->args[0]->kind == TV_EXPR_NUMBER))
         return tv_bind_literal(binder->arena, expr, out, err);
     if (expr->function->kind != TV_SCALAR) return fail_not_scalar(expr, err);
@@ -171,7 +174,7 @@ static tv_status bind_tree(const struct tv_binder *binder, const struct tv_expr 
     TV_NEED(args, err);
     const struct tv_bound *deferred = NULL;
     for (size_t i = 0; i < expr->n_args; i++) {
-        TV_TRY(bind_tree(binder, expr->args[i], schema, &args[i], err));
+        TV_TRY(bind_tree(binder, expr->args[i], columns, &args[i], err));
         if (!deferred && args[i]->evaluate == raise_mismatch) deferred = args[i];
     }
     if (deferred) {
@@ -186,8 +189,14 @@ static tv_status bind_tree(const struct tv_binder *binder, const struct tv_expr 
 tv_status tv_bind(struct tv_context *context, struct tv_arena *arena, const struct tv_expr *expr,
                   const struct tv_schema *schema, const struct tv_bound **out, struct tv_error *err)
 {
+    return tv_bind_in(context, arena, expr, &(struct tv_lookup){.schema = schema}, out, err);
+}
+
+tv_status tv_bind_in(struct tv_context *context, struct tv_arena *arena, const struct tv_expr *expr,
+                     const struct tv_lookup *columns, const struct tv_bound **out, struct tv_error *err)
+{
     const struct tv_binder binder = {context, arena};
-    TV_TRY(bind_tree(&binder, expr, schema, out, err));
+    TV_TRY(bind_tree(&binder, expr, columns, out, err));
     if (expr->kind == TV_EXPR_COLUMN) return TV_OK;
 
     TV_AUTO_BYTES struct tv_bytes text = {0};

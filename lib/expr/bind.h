@@ -4,6 +4,7 @@
 
 #include "base/context.h"
 #include "column/batch.h"
+#include "column/lookup.h"
 #include "column/zone.h"
 #include "expr/ast.h"
 
@@ -14,6 +15,9 @@ struct tv_bound;
 TV_MUST_CHECK tv_status tv_bind(struct tv_context *context, struct tv_arena *arena,
                                 const struct tv_expr *expr, const struct tv_schema *schema,
                                 const struct tv_bound **out, struct tv_error *err);
+TV_MUST_CHECK tv_status tv_bind_in(struct tv_context *context, struct tv_arena *arena,
+                                   const struct tv_expr *expr, const struct tv_lookup *columns,
+                                   const struct tv_bound **out, struct tv_error *err);
 /* Also fails with predicate-not-bool. */
 TV_MUST_CHECK tv_status tv_bind_predicate(struct tv_context *context, struct tv_arena *arena,
                                           const struct tv_expr *expr, const struct tv_schema *schema,

@@ -51,8 +51,8 @@ static tv_status type_call(struct typing *typing, const struct tv_expr *expr, st
     struct tv_group_call call;
     const struct tv_aggregate *aggregate = NULL;
     const struct tv_window *window = NULL;
-    TV_TRY(
-        tv_lifted_bind(&typing->exec, (struct tv_lifted){expr, expr}, args.at, &typing->leaves, &call, err));
+    TV_TRY(tv_lifted_bind(&typing->exec, (struct tv_lifted){expr, expr}, args.at,
+                          &(struct tv_lookup){.schema = &typing->leaves}, &call, err));
     if (tv_function_is_framed(expr->function)) {
         const struct tv_framed *framed = NULL;
         TV_TRY(tv_framed_bind(&call, &framed, err));

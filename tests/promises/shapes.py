@@ -138,7 +138,9 @@ WIDE = """
 across: tv-mutate --across 'c*' '{col}={col} + 1' -i a.csv -o out.csv
 across window: tv-mutate --by g --across 'c*' '{col}={col} - mean({col})' -i a.csv -o out.csv
 across lag: tv-mutate --across 'c*' '{col}=lag({col})' -i a.csv -o out.csv
-across group: tv-group --by g --across 'c*' '{col}=sum({col})' -i a.csv -o out.csv
+across rank: tv-mutate --across 'c*' '{col}=min_rank({col})' -i a.csv -o out.csv
+across moving: tv-mutate --across 'c*' '{col}=roll_mean({col}, 3)' -i a.csv -o out.csv
+across group: tv-group --by g --across 'c*' '{col}=sum({col} * 2)' -i a.csv -o out.csv
 across median: tv-group --by g --across 'c*' '{col}=median({col})' -i a.csv -o out.csv
 select: tv-select 'c*,id' -i a.csv | tv-relocate id -o out.csv
 longer: tv-longer 'c*' -i a.csv -o out.csv

@@ -96,8 +96,12 @@ static bool is_wanted(const struct tv_schedule *schedule, uint64_t piece)
 }
 
 /* The bytes keep their room, which saves the page faults of fresh memory. */
-static void empty_output(struct tv_queued_output *queued)
+static void empty_output(const struct tv_schedule *schedule, struct tv_queued_output *queued)
 {
+    if (!tv_memory_allows(schedule->context, TV_MEMORY_BUFFER, queued->output.bytes.capacity, 0)) {
+        tv_bytes_release(&queued->output.bytes);
+        queued->output.bytes = (struct tv_bytes){0};
+    }
     tv_batch_release(&queued->output.batch);
     queued->output.batch = (struct tv_batch){0};
     queued->output.bytes.size = 0;
@@ -124,7 +128,7 @@ static void deliver_ready(struct tv_schedule *schedule)
 
         struct tv_error err;
         const tv_status status = schedule->sink->class->deliver(schedule->sink, &queued->output, &err);
-        empty_output(queued);
+        empty_output(schedule, queued);
 
         pthread_mutex_lock(&schedule->lock);
         if (status != TV_OK) record_failure(schedule, (struct tv_place){queued->piece, DELIVERY}, &err);
@@ -153,7 +157,7 @@ struct tv_queued_output *tv_schedule_new_output(struct tv_schedule *schedule)
 
 void tv_schedule_discard(struct tv_schedule *schedule, struct tv_queued_output *queued)
 {
-    empty_output(queued);
+    empty_output(schedule, queued);
     pthread_mutex_lock(&schedule->lock);
     keep_spare(schedule, queued);
     pthread_mutex_unlock(&schedule->lock);

@@ -49,7 +49,7 @@ static bool fits(const struct tv_frame_job *job, const struct tv_store *store, c
     }
     const uint64_t n_rows = tv_store_rows(store);
     return n_rows == 0 || (n_rows <= TV_TABLE_MAX_ROWS &&
-                           tv_memory_allows(job->exec->context, TV_MEMORY_WORK, TV_UNKNOWN_BYTES,
+                           tv_memory_allows(job->exec->context, TV_MEMORY_WORK, 0,
                                             n_rows * row_bytes + n_texts * tv_store_bytes(store)));
 }
 

@@ -16,6 +16,16 @@ static void release(struct tv_op *op)
     tv_window_state_release(&live->state);
 }
 
+static tv_status fail_at_row(const struct tv_exec *exec, struct tv_batch *batch, struct tv_vector *results,
+                             struct tv_receiver *next, struct tv_error *err)
+{
+    if (err->row == TV_NO_ROW) return err->status;
+    const size_t width = tv_storage_width(results->storage);
+    memset(results->u8 + err->row * width, 0, (batch->n_rows - err->row) * width);
+    TV_NEED(tv_batch_add_column(batch, tv_vector_retain(results)), err);
+    return tv_fail_after_good_rows(exec, batch, next, err);
+}
+
 static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, struct tv_receiver *next,
                          struct tv_error *err)
 {
@@ -32,7 +42,7 @@ static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, 
     for (size_t i = 0; i < window->n_inputs; i++)
         rows.inputs[i] = batch->columns[live->placed.inputs[i]];
     if (window->run(&live->state, &rows, err) != TV_OK)
-        return tv_window_fail_at_row(live->keys.exec, batch, results, next, err);
+        return fail_at_row(live->keys.exec, batch, results, next, err);
     TV_NEED(tv_batch_add_column(batch, tv_vector_move(&results)), err);
     return next->push(next, batch, err);
 }

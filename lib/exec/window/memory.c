@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "column/table.h"
 #include "exec/collect.h"
+#include "exec/window/halves.h"
 #include "exec/window/window.h"
 #include "keys/key_table.h"
 #include "keys/sort.h"
@@ -24,6 +25,7 @@ struct window_input {
     const struct tv_context *context;
     size_t n_inputs;
     size_t n_rows;
+    size_t n_bytes;
     struct tv_key_table *keys;
     uint32_t *groups;
     struct tv_table table;
@@ -39,15 +41,16 @@ static void release_input(struct window_input *input)
     tv_batch_release(&input->inputs);
 }
 
-static bool fits(const struct tv_context *context, uint64_t planned_bytes)
+static bool fits(const struct window_input *input, uint64_t planned_bytes)
 {
-    return tv_memory_allows(context, TV_MEMORY_WORK, TV_UNKNOWN_BYTES, planned_bytes);
+    return tv_memory_allows(input->context, TV_MEMORY_WORK, 2 * input->n_bytes, planned_bytes);
 }
 
 static tv_status deliver(struct tv_sink *sink, struct tv_sink_output *output, struct tv_error *err)
 {
     struct window_input *const input = (struct window_input *)sink;
-    if (!fits(input->context, 0)) return tv_signal(err, TV_ENOUGH);
+    input->n_bytes += tv_batch_flat_bytes(&output->batch);
+    if (!fits(input, 0)) return tv_signal(err, TV_ENOUGH);
     struct tv_batch inputs = output->batch;
     TV_TRY(tv_key_table_insert(input->keys, inputs.columns + input->n_inputs, inputs.n_rows,
                                input->groups + input->n_rows, err));
@@ -59,22 +62,14 @@ static tv_status deliver(struct tv_sink *sink, struct tv_sink_output *output, st
 
 /* Lists the distinct input columns and then the keys, and gives each window's inputs as places in the
  * list. */
-static size_t list_columns(const struct tv_window_job *job, size_t *columns, size_t *places)
+static size_t list_columns(const struct tv_window_job *job, struct tv_narrowing *read, size_t *places)
 {
-    size_t n_inputs = 0;
-    for (size_t w = 0; w < job->n_windows; w++) {
-        for (size_t i = 0; i < job->windows[w].window->n_inputs; i++) {
-            size_t place = 0;
-            columns[n_inputs] = job->windows[w].inputs[i];
-            while (columns[place] != columns[n_inputs])
-                place++;
-            n_inputs += place == n_inputs;
-            places[TV_WINDOW_MAX_INPUTS * w + i] = place;
-        }
-    }
+    for (size_t w = 0; w < job->n_windows; w++)
+        for (size_t i = 0; i < job->windows[w].window->n_inputs; i++)
+            places[TV_WINDOW_MAX_INPUTS * w + i] = tv_narrowing_place(read, job->windows[w].inputs[i]);
     for (size_t i = 0; i < job->by.count; i++)
-        columns[n_inputs + i] = job->by.at[i];
-    return n_inputs;
+        read->columns[read->count + i] = job->by.at[i];
+    return read->count;
 }
 
 static size_t column_bytes(const struct tv_field *field)
@@ -95,7 +90,7 @@ static tv_status materialize(const struct tv_window_job *job, struct tv_flow *fl
         row_bytes += column_bytes(&inputs.fields[i]);
     for (size_t i = 0; i < job->n_windows; i++)
         row_bytes += column_bytes(&job->windows[i].window->result);
-    if (n_rows > TV_TABLE_MAX_ROWS || (n_rows > 0 && !fits(input->context, n_rows * row_bytes))) return TV_OK;
+    if (n_rows > TV_TABLE_MAX_ROWS || (n_rows > 0 && !fits(input, n_rows * row_bytes))) return TV_OK;
 
     TV_AUTO_FREE enum tv_storage *storages = tv_alloc(job->by.count, sizeof *storages);
     TV_NEED(storages, err);
@@ -256,7 +251,7 @@ static tv_status compute(const struct tv_window_job *job, const struct window_in
     const size_t n_busy_groups = (input->n_groups >> pass.part_bits) * n_threads;
     const uint64_t working_bytes = TV_MIN(n_rows, n_busy_rows) * WORKING_BYTES_PER_ROW +
                                    TV_MIN(input->n_groups, n_busy_groups) * WORKING_BYTES_PER_GROUP;
-    if (n_rows > 0 && !fits(pass.context, working_bytes)) return TV_OK;
+    if (n_rows > 0 && !fits(input, working_bytes)) return TV_OK;
 
     tv_meter_strategy(job->exec->meter, "windows in memory");
     TV_NEED(tv_batch_init(out, job->n_windows, n_rows), err);
@@ -275,15 +270,15 @@ tv_status tv_windows_in_memory(const struct tv_window_job *job, struct tv_store 
 {
     const struct tv_exec *const exec = job->exec;
     const size_t n_places = TV_WINDOW_MAX_INPUTS * job->n_windows;
-    size_t *const columns = tv_arena_array(exec->arena, n_places + job->by.count, sizeof *columns);
-    size_t *const places = tv_arena_array(exec->arena, n_places, sizeof *places);
-    TV_NEED(columns && places, err);
-    __attribute__((cleanup(release_input))) struct window_input input = {
-        .context = exec->context, .n_inputs = list_columns(job, columns, places)};
     struct tv_flow *flow;
     TV_TRY(tv_store_replay(exec, store, false, &flow, err));
-    TV_TRY(
-        tv_flow_pick(exec, &flow, (struct tv_columns){input.n_inputs + job->by.count, columns}, NULL, err));
+    struct tv_narrowing read;
+    size_t *const places = tv_arena_array(exec->arena, n_places, sizeof *places);
+    TV_NEED(places && tv_narrowing_init(&read, exec->arena, flow->schema->n_fields + job->by.count), err);
+    __attribute__((cleanup(release_input))) struct window_input input = {
+        .context = exec->context, .n_inputs = list_columns(job, &read, places)};
+    TV_TRY(tv_flow_pick(exec, &flow, (struct tv_columns){input.n_inputs + job->by.count, read.columns}, NULL,
+                        err));
     TV_TRY(materialize(job, flow, tv_store_rows(store), &input, err));
     return input.n_rows == tv_store_rows(store) ? compute(job, &input, places, out, err) : TV_OK;
 }

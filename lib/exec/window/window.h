@@ -56,19 +56,16 @@ struct tv_window_job {
     size_t n_windows;
 };
 
-/* Adds a window's column to a flow that has each group's rows together, in the window's order.
- * `lookahead_counts` is the column with the counts that the window needs ahead, and `number` that with the
- * rows' numbers in the table. Either may be TV_NO_COLUMN, and without numbers a bad row fails at once. */
+/* Adds the column of each of the job's windows to a flow that has each group's rows together, in the windows'
+ * order. `lookahead_counts` is the column with the counts that a lone window needs ahead, and `number` that
+ * with the rows' numbers in the table. Either may be TV_NO_COLUMN, and without numbers a bad row fails at
+ * once. */
 TV_MUST_CHECK tv_status tv_flow_scan(const struct tv_window_job *job, struct tv_flow **flow,
-                                     struct tv_placed_window placed, size_t lookahead_counts, size_t number,
-                                     struct tv_error *err);
+                                     size_t lookahead_counts, size_t number, struct tv_error *err);
 
-/* The same for a live flow in table order, whose groups are interleaved. */
+/* The same for one window and a live flow in table order, whose groups are interleaved. */
 TV_MUST_CHECK tv_status tv_flow_scan_live(const struct tv_window_job *job, struct tv_flow **flow,
                                           struct tv_placed_window placed, struct tv_error *err);
-/* For both, after a `run` has failed: passes on the good rows with their results. */
-tv_status tv_window_fail_at_row(const struct tv_exec *exec, struct tv_batch *batch, struct tv_vector *results,
-                                struct tv_receiver *next, struct tv_error *err);
 
 /* Passes on the rows before err->row, and then fails with that row's origin. */
 tv_status tv_fail_after_good_rows(const struct tv_exec *exec, struct tv_batch *batch,

@@ -13,8 +13,9 @@
 
 struct tv_block_limit tv_flat_blocks(const struct tv_schema *schema, size_t most_rows)
 {
+    const size_t most_cells = schema->n_fields <= MOST_FLAT_COLUMNS ? BLOCK_CELLS : BLOCK_CELLS / 2;
     size_t n_rows = most_rows;
-    while (n_rows > LEAST_BLOCK_ROWS && n_rows * schema->n_fields > BLOCK_CELLS)
+    while (n_rows > LEAST_BLOCK_ROWS && n_rows * schema->n_fields > most_cells)
         n_rows /= 2;
     return (struct tv_block_limit){n_rows, BLOCK_TEXT_BYTES, {0}};
 }

@@ -1,27 +1,7 @@
-/* Tables side by side: a join on the rows' numbers, so that it spills as a join does. */
 #include "plan/nodes.h"
 #include "plan/spell.h"
 
 #include <inttypes.h>
-
-static tv_status set_beside(const struct tv_exec *exec, struct tv_flow **left, struct tv_flow *right,
-                            struct tv_error *err)
-{
-    const size_t n_left = (*left)->schema->n_fields;
-    const size_t n_right = right->schema->n_fields;
-    const size_t *const keys = tv_arena_copy(exec->arena, (size_t[]){n_left, n_right}, 2, sizeof *keys);
-    size_t *const kept = tv_first_columns(exec->arena, n_left, n_right);
-    struct tv_join_request *const request = TV_NEW(exec->arena, struct tv_join_request);
-    TV_NEED(keys && kept && request, err);
-    for (size_t i = 0; i < n_right; i++)
-        kept[n_left + i] = n_left + 1 + i;
-    *request =
-        (struct tv_join_request){.kind = TV_JOIN_INNER, .left_keys = {1, keys}, .right_keys = {1, keys + 1}};
-    TV_TRY(tv_flow_number(exec, left, err));
-    TV_TRY(tv_flow_number(exec, &right, err));
-    TV_TRY(tv_flow_join(exec, left, right, request, err));
-    return tv_flow_pick(exec, left, (struct tv_columns){n_left + n_right, kept}, NULL, err);
-}
 
 /* The rows are counted first, so that tables of unequal lengths give no row at all. */
 static tv_status count_rows(const struct tv_exec *exec, struct tv_flow **flow, uint64_t *n_rows,
@@ -37,8 +17,7 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
                        struct tv_error *err)
 {
     uint64_t n_wanted;
-    *out = build->inputs[0];
-    TV_TRY(count_rows(build->exec, out, &n_wanted, err));
+    TV_TRY(count_rows(build->exec, &build->inputs[0], &n_wanted, err));
     for (size_t i = 1; i < node->n_inputs; i++) {
         uint64_t n_rows;
         TV_TRY(count_rows(build->exec, &build->inputs[i], &n_rows, err));
@@ -47,9 +26,8 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
                     n_wanted, n_wanted == 1 ? "" : "s", i, n_rows);
             return tv_hint(err, "tv-join matches rows by a key, and with --cross repeats a single row");
         }
-        TV_TRY(set_beside(build->exec, out, build->inputs[i], err));
     }
-    return TV_OK;
+    return tv_flows_beside(build->exec, build->inputs, node->n_inputs, out, err);
 }
 
 static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_error *err)
