@@ -2,6 +2,10 @@
 
 #include "column/table.h"
 
+/* A wide table that spills a few rows at a time spends more on its vectors than it frees. */
+#define WIDE_COLUMNS 1024
+#define LEAST_COLUMN_BYTES 768
+
 tv_status tv_consume_unchanged(struct tv_sink *sink, void *local, struct tv_batch *batch,
                                struct tv_sink_output *output, struct tv_error *err)
 {
@@ -26,6 +30,9 @@ static bool is_full(struct appender *appender)
     const size_t work_bytes = appender->rows->count * materializer->work_row_bytes;
     if (materializer->max_bytes > 0 && appender->n_bytes > materializer->max_bytes) return true;
     if (appender->rows->count > TV_TABLE_MAX_ROWS / 2) return true;
+    if (appender->rows->n_slots > WIDE_COLUMNS &&
+        appender->n_bytes < appender->rows->n_slots * LEAST_COLUMN_BYTES)
+        return false;
     return !tv_reservation_resize(&appender->work, appender->context, TV_MEMORY_WORK, appender->n_bytes,
                                   work_bytes);
 }

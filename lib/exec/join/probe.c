@@ -248,7 +248,8 @@ tv_status tv_flow_probe(struct tv_join_table *table, struct tv_flow **left, stru
     if (request.counts & TV_COUNT_RIGHT || tv_join_keeps_right(request.kind))
         TV_NEED(table->matched = tv_alloc_zeroed(n_marks, sizeof *table->matched), err);
     struct probe *const probe = TV_NEW(join->exec->arena, struct probe);
-    const struct tv_schema *const schema = tv_join_schema(join, request.kind);
+    const struct tv_schema *const schema =
+        request.schema ? request.schema : tv_join_schema(join, request.kind);
     TV_NEED(probe && schema, err);
     *probe = (struct probe){{&class}, table, request, schema, !table->by_key.starts};
     return tv_flow_step(join->exec, left, &probe->op, schema, err);

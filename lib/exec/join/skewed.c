@@ -37,7 +37,10 @@ tv_status tv_spilled_write_run(const struct tv_spilled_join *spilled, struct tv_
 {
     struct tv_flow *flow;
     TV_TRY(tv_store_replay(spilled->join.exec, left, false, &flow, err));
-    TV_TRY(tv_flow_probe(table, &flow, (struct tv_probe_request){kind, .counts = TV_COUNT_RIGHT}, err));
+    TV_TRY(tv_flow_probe(table, &flow,
+                         (struct tv_probe_request){kind, .counts = TV_COUNT_RIGHT,
+                                                   .schema = kind == spilled->kind ? spilled->joined : NULL},
+                         err));
     return tv_runs_add_flow(spilled->runs, flow, err);
 }
 

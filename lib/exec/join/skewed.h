@@ -10,6 +10,7 @@
 struct tv_spilled_join {
     struct tv_join join; /* of the sides with their rows' numbers, which are their last columns */
     enum tv_join_kind kind;
+    const struct tv_schema *joined;
     struct tv_runs *runs;
     size_t budget_bytes;
 };

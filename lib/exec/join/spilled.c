@@ -145,7 +145,7 @@ tv_status tv_join_spilled(const struct tv_join *join, enum tv_join_kind kind, st
     struct tv_payload *payload;
     TV_TRY(tv_flow_detach_payload(join, left, &payload, err));
     TV_NEED(spilled.join.left = tv_schema_numbered(exec->arena, (*left)->schema), err);
-    const struct tv_schema *const joined = tv_join_schema(&spilled.join, kind);
+    const struct tv_schema *const joined = spilled.joined = tv_join_schema(&spilled.join, kind);
     TV_NEED(whole && joined && tv_residual_defer_errors(&spilled.join), err);
     numbers[0].column = join->left->n_fields;
     numbers[1].column = joined->n_fields - 1;

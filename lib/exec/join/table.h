@@ -96,6 +96,7 @@ struct tv_probe_request {
     /* For a semi or anti join with clauses, when other tables may yet match a row: this is set in place of
      * an error. */
     atomic_bool *has_failed;
+    const struct tv_schema *schema; /* of the result, if the caller has it */
 };
 
 TV_MUST_CHECK tv_status tv_flow_probe(struct tv_join_table *table, struct tv_flow **left,

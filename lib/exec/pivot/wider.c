@@ -34,9 +34,11 @@ static void release_wider(void *opaque)
     tv_batch_release(&wider->repeated);
 }
 
-static size_t rows_per_batch(const struct tv_exec *exec, size_t n_columns)
+static size_t rows_per_batch(const struct tv_grid *grid, const struct tv_exec *exec, size_t n_columns)
 {
-    return TV_MIN(exec->context->settings.batch_rows, CELLS_PER_BATCH / (n_columns + 1));
+    const size_t row_bytes = (grid->key_bytes + grid->text_bytes) / TV_MAX(grid->n_rows, 1);
+    return TV_MIN(tv_memory_batch_rows(exec->context, n_columns, row_bytes),
+                  CELLS_PER_BATCH / (n_columns + 1));
 }
 
 static bool flatten_from(struct tv_batch *batch, size_t first)
@@ -57,7 +59,7 @@ static tv_status spill_grid(struct wider *wider, struct tv_error *err)
 {
     const struct tv_grid *const grid = &wider->grid;
     TV_NEED(wider->overflow = tv_store_new(wider->exec, wider->shape.cells, TV_IN_MEMORY_FIRST), err);
-    const size_t step = TV_MAX(1, wider->exec->context->settings.batch_rows / grid->n_columns);
+    const size_t step = TV_MAX(1, rows_per_batch(grid, wider->exec, grid->n_columns));
     for (size_t first = 0; first < grid->n_rows; first += step) {
         TV_AUTO_BATCH struct tv_batch cells = {0};
         TV_TRY(tv_grid_cells(grid, first, TV_MIN(step, grid->n_rows - first), &cells, err));
@@ -152,7 +154,7 @@ static tv_status assemble(struct tv_op *op, void *local, struct tv_batch *batch,
     (void)local;
     struct assembly *const assembly = (struct assembly *)op;
     struct tv_grid *const grid = &assembly->wider->grid;
-    const size_t max_rows = rows_per_batch(assembly->wider->exec, grid->shape->n_columns);
+    const size_t max_rows = rows_per_batch(grid, assembly->wider->exec, grid->shape->n_columns);
     const int64_t *const rows = batch->columns[batch->n_columns - 1]->i64;
     size_t first = 0;
     for (size_t i = 0; i < batch->n_rows; i++) {
@@ -173,7 +175,8 @@ static tv_status assemble(struct tv_op *op, void *local, struct tv_batch *batch,
 static tv_status flow_of_grid(struct wider *wider, const struct tv_schema *schema, struct tv_flow **out,
                               struct tv_error *err)
 {
-    const struct tv_ranges ranges = {wider->grid.n_rows, rows_per_batch(wider->exec, wider->shape.n_columns),
+    const struct tv_ranges ranges = {wider->grid.n_rows,
+                                     rows_per_batch(&wider->grid, wider->exec, wider->shape.n_columns),
                                      tv_grid_fetch, tv_grid_release, &wider->grid};
     return tv_flow_from_ranges(wider->exec, &ranges, schema, out, err);
 }

@@ -211,14 +211,16 @@ tv_status tv_runs_merge(struct tv_runs *runs, struct tv_flow **out, struct tv_er
     const struct tv_exec *const exec = runs->exec;
     tv_meter_strategy(exec->meter, "merge of spilled runs");
     TV_TRY(sort_fences(runs, err));
-    struct tv_merge_request request = {runs->schema,
-                                       runs->keys,
-                                       runs->spool,
-                                       &runs->sorted_fences,
-                                       {runs->keys.count, runs->fence_order.at},
-                                       TV_MAX(thread_bytes(exec->context) / 3, LEAST_PIECE_BYTES),
-                                       0,
-                                       runs->n_runs};
+    struct tv_merge_request request = {
+        runs->schema,
+        runs->keys,
+        runs->spool,
+        &runs->sorted_fences,
+        {runs->keys.count, runs->fence_order.at},
+        TV_MAX(thread_bytes(exec->context) / 3,
+               TV_MAX(LEAST_PIECE_BYTES, runs->schema->n_fields * 5 * LEAST_COLUMN_BYTES)),
+        0,
+        runs->n_runs};
     size_t fan_in = 0;
     TV_TRY(choose_fan_in(&request, &fan_in, err));
     if (runs->n_runs <= fan_in) return start_merge(runs, &request, out, err);

@@ -1,4 +1,5 @@
 /* n_distinct. A key table drops most repeats as rows arrive, and a look at each group finds the rest. */
+#include "column/size.h"
 #include "column/text_facts.h"
 #include "expr/aggregate/holistic.h"
 #include "expr/frame/reducer.h"
@@ -6,7 +7,7 @@
 #include "format/text/values.h"
 #include "keys/key_table.h"
 
-enum { MAX_REMEMBERED = 1 << 18, MIN_REMEMBERED = 1 << 12 };
+enum { MAX_REMEMBERED = 1 << 18, MIN_REMEMBERED = 1 << 12, MIN_REMEMBERED_BYTES = 256 << 10 };
 
 struct distinct {
     struct tv_holistic holistic;
@@ -18,6 +19,7 @@ struct state {
     struct tv_holistic_state held;
     struct tv_key_table *recent; /* pairs of group and value */
     size_t n_filtered;           /* rows that it has seen */
+    size_t n_bytes;              /* of its values */
     size_t n_to_pass;            /* rows to hold unfiltered, since it found few repeats */
 };
 
@@ -46,7 +48,8 @@ static tv_status drop_repeats(struct state *state, const struct tv_aggregate_row
     TV_NEED(state->recent && groups && ids, err);
     for (size_t i = 0; i < rows->n_rows; i++)
         groups->i64[i] = rows->groups[i];
-    size_t n_known = tv_key_table_size(state->recent);
+    const size_t n_old = tv_key_table_size(state->recent);
+    size_t n_known = n_old;
     TV_TRY(tv_key_table_insert(state->recent, (struct tv_vector *[]){rows->inputs[0], groups}, rows->n_rows,
                                ids, err));
     for (size_t i = 0; i < rows->n_rows; i++) {
@@ -54,9 +57,14 @@ static tv_status drop_repeats(struct state *state, const struct tv_aggregate_row
         n_known += ids[i] == n_known;
     }
     state->n_filtered += rows->n_rows;
-    if (n_known > (tv_holistic_should_spill(state->held.holistic) ? MIN_REMEMBERED : MAX_REMEMBERED)) {
+    if (n_known > n_old)
+        state->n_bytes += tv_batch_flat_bytes(&(struct tv_batch){
+            rows->n_rows, 1, &(struct tv_vector *){rows->inputs[0]}, .n_selected = n_known - n_old});
+    const bool is_short = tv_holistic_should_spill(state->held.holistic);
+    if (n_known > (is_short ? MIN_REMEMBERED : MAX_REMEMBERED) ||
+        (is_short && state->n_bytes > MIN_REMEMBERED_BYTES)) {
         state->n_to_pass = state->n_filtered < 2 * n_known ? 16 * state->n_filtered : 0;
-        state->n_filtered = 0;
+        state->n_filtered = state->n_bytes = 0;
         tv_key_table_free(state->recent);
         state->recent = NULL;
     }

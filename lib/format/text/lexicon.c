@@ -4,6 +4,7 @@
 #include "keys/mix.h"
 
 #define MAX_LEARNT 2048
+#define MAX_LEARNT_BYTES ((size_t)256 << 10)
 #define MIN_REPEATS 4
 #define FEWEST_SLOT_BITS 8
 #define MOST_SLOT_BITS 16
@@ -66,6 +67,7 @@ static uint32_t intern(struct tv_lexicon *lexicon, struct tv_text text)
 
     const size_t code = lexicon->entries->n_rows++;
     lexicon->has_long_text |= tv_str_is_long(&view);
+    lexicon->n_text_bytes += text.size;
     if (!tv_vector_set_text(lexicon->entries, code, text.bytes, text.size)) return NO_CODE;
     if (slot && code < UINT16_MAX) *slot = (uint16_t)(code + 1);
     const bool is_crowded =
@@ -82,12 +84,12 @@ bool tv_lexicon_learn(struct tv_lexicon *lexicon, const struct tv_cells *cells)
         lexicon->entries->n_rows = 0;
         if (!index_entries(lexicon, FEWEST_SLOT_BITS)) return false;
     }
-    for (size_t i = 0; i < cells->count; i++) {
+    for (size_t i = 0; i < cells->count && lexicon->n_text_bytes <= MAX_LEARNT_BYTES; i++) {
         if (tv_cells_is_null(cells, i)) continue;
         if (intern(lexicon, tv_cells_text(cells, i)) == NO_CODE) return false;
         lexicon->n_seen++;
     }
-    if (lexicon->entries->n_rows <= MAX_LEARNT) return true;
+    if (lexicon->entries->n_rows <= MAX_LEARNT && lexicon->n_text_bytes <= MAX_LEARNT_BYTES) return true;
     tv_lexicon_release(lexicon);
     lexicon->is_given_up = true;
     return true;

@@ -15,6 +15,7 @@ struct tv_lexicon {
     uint16_t *slots; /* a code plus 1, or 0 */
     unsigned slot_bits;
     size_t n_seen;
+    size_t n_text_bytes;
     bool has_long_text;
     bool is_given_up; /* there were too many distinct values */
 };
