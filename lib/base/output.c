@@ -5,13 +5,13 @@
 #include "base/draft.h"
 #include "base/file.h"
 #include "base/kin.h"
+#include "base/list.h"
 #include "base/loan.h"
 #include "base/member.h"
 #include "base/memory.h"
 #include "base/output_log.h"
 #include "base/progress.h"
 #include "base/receipt_place.h"
-#include "base/list.h"
 #include "base/relay.h"
 #include "base/sync.h"
 #include "base/target.h"
@@ -53,6 +53,7 @@ struct tv_output {
     struct tv_writeback *writeback;
 
     bool is_dry;
+    bool stands_for_draft;     /* a dry one, whose path is no device or descriptor */
     struct tv_output_log *log; /* NULL unless it is to be listed there */
     struct sha256_ctx hash;
     bool varies;
@@ -140,13 +141,16 @@ static tv_status open_path(struct tv_output *output, struct tv_error *err)
 static tv_status attach(struct tv_output *output, const char *path, struct tv_error *err)
 {
     if (path && strcmp(path, "-") != 0) TV_NEED(take_path(output, path), err);
+    struct stat info;
     if (output->is_dry) {
+        TV_NEED(!output->path || tv_target_find(&output->arena, output->path, &output->target), err);
+        output->stands_for_draft = output->path && !output->target.is_descriptor &&
+                                   (stat(output->path, &info) != 0 || S_ISREG(info.st_mode));
         output->is_file = output->starts_file = true;
         output->fd = tv_file_open("/dev/null", O_WRONLY, 0);
         return output->fd < 0 ? fail(output, err) : TV_OK;
     }
     TV_TRY(output->path ? open_path(output, err) : copy_descriptor(output, STDOUT_FILENO, err));
-    struct stat info;
     if (fstat(output->fd, &info)) return fail(output, err);
     output->is_file = S_ISREG(info.st_mode);
     output->starts_file = output->is_file && info.st_size == 0;
@@ -386,13 +390,14 @@ uint64_t tv_output_size(const struct tv_output *output)
 
 bool tv_output_is_private(const struct tv_output *output)
 {
-    return output->draft || (output->is_dry && output->path);
+    return output->draft || output->stands_for_draft;
 }
 
 tv_status tv_output_restart(struct tv_output *output, struct tv_error *err)
 {
     if (output->size == 0) return TV_OK;
-    if (!tv_output_is_private(output)) return tv_fail(err, TV_ERR_IO, "cannot take back what was already written");
+    if (!tv_output_is_private(output))
+        return tv_fail(err, TV_ERR_IO, "cannot take back what was already written");
     tv_compressor_reset(&output->compressor);
     tv_writeback_stop(&output->writeback);
     output->size = output->n_stored = 0;

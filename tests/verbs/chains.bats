@@ -236,3 +236,10 @@ print(*sorted(text.text for text in tree.parse('chain.svg').iter() if text.text 
     fails 1 'has lost its receipt' 'tv-audit why report.csv:1'
     holds receipts/report.csv.json
 }
+
+@test "a run into a device or a descriptor verifies" {
+    project
+    tv-plan --run --receipt null.json 'tv-sort x -i in/jan.csv -o /dev/null'
+    tv-plan -c 'tv-sort x -i in/jan.csv --to csv -o /dev/stdout > out.csv'
+    holds null.json out.csv
+}
