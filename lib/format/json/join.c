@@ -1,10 +1,20 @@
 #include "format/json/join.h"
 
 #include "format/json/writer.h"
+#include "format/rows/cells.h"
+
+#define BLOCK_BYTES sizeof(tv_str)
 
 /* A member's key, with the brace or comma before it and the colon. */
 struct lead {
     size_t start, size;
+};
+
+/* Some printed values of a node. */
+struct tile {
+    size_t first, count;
+    struct tv_pad pad;
+    tv_str cells[TV_TILE_ROWS + 1];
 };
 
 struct joiner {
@@ -12,10 +22,18 @@ struct joiner {
     const struct tv_array *arrays;
     struct lead *leads; /* by node */
     struct tv_bytes lead_text, text, scratch;
+    struct tile **tiles; /* by node; NULL if only some rows are joined, whose values lie apart */
+    struct tv_dialect dialect;
+    union tv_cell values[TV_TILE_ROWS + 1];
 };
 
 static void release_joiner(struct joiner *joiner)
 {
+    for (size_t node = 0; joiner->tiles && node < joiner->shape->n_nodes; node++) {
+        if (joiner->tiles[node]) tv_pad_release(&joiner->tiles[node]->pad);
+        tv_free(joiner->tiles[node]);
+    }
+    tv_free((void *)joiner->tiles);
     tv_free(joiner->leads);
     tv_bytes_release(&joiner->lead_text);
     tv_bytes_release(&joiner->text);
@@ -37,44 +55,114 @@ static bool make_leads(struct joiner *joiner)
             joiner->leads[member - shape] = (struct lead){start, text->size - start};
         }
     }
-    return !text->failed;
+    return tv_bytes_reserve(text, BLOCK_BYTES) != NULL;
 }
+
+/* Up to BLOCK_BYTES must be readable. */
+TV_INLINE void add_padded(struct tv_bytes *text, const char *bytes, size_t n_bytes)
+{
+    if (TV_UNLIKELY(n_bytes > BLOCK_BYTES || text->size + BLOCK_BYTES > text->capacity)) {
+        tv_bytes_add(text, bytes, n_bytes);
+        return;
+    }
+    memcpy(text->data + text->size, bytes, BLOCK_BYTES);
+    text->size += n_bytes;
+}
+
+TV_INLINE void add_mark(struct tv_bytes *text, char mark)
+{
+    if (TV_LIKELY(text->size < text->capacity))
+        text->data[text->size++] = mark;
+    else
+        tv_bytes_add_char(text, mark);
+}
+
+TV_INLINE void gather(void *out, const struct tv_vector *vector, size_t first, size_t count, size_t width)
+{
+    const bool has_codes = vector->form == TV_DICTIONARY;
+    const char *const values = has_codes ? vector->dictionary->values : vector->values;
+    for (size_t i = 0, row = first; i < count; i++, row++) {
+        if (vector->valid && !vector->valid[row])
+            memset((char *)out + i * width, 0, width);
+        else
+            memcpy((char *)out + i * width, values + (has_codes ? vector->codes[row] : row) * width, width);
+    }
+}
+
+/* Prints the values from this row on. */
+static bool print_tile(struct joiner *joiner, size_t node, size_t row)
+{
+    struct tile **const tile = &joiner->tiles[node];
+    if (!*tile && !(*tile = tv_alloc_zeroed(1, sizeof **tile))) return false;
+    const struct tv_array *const array = &joiner->arrays[node];
+    const size_t count = TV_MIN(TV_TILE_ROWS, array->n_rows - row);
+    const size_t width = tv_storage_width(array->values->storage);
+    if (width == sizeof(uint64_t))
+        gather(joiner->values, array->values, row, count, sizeof(uint64_t));
+    else if (width == sizeof(tv_str))
+        gather(joiner->values, array->values, row, count, sizeof(tv_str));
+    else
+        gather(joiner->values, array->values, row, count, width);
+    tv_pad_reset(&(*tile)->pad);
+    const bool is_printed = tv_cells_print(&joiner->dialect, &joiner->shape[node].field, joiner->values,
+                                           count, &(*tile)->pad, (*tile)->cells);
+    (*tile)->first = row;
+    (*tile)->count = is_printed ? count : 0;
+    return is_printed;
+}
+
+TV_INLINE bool add_value(struct joiner *joiner, size_t node, size_t row)
+{
+    const struct tv_vector *const values = joiner->arrays[node].values;
+    if (!joiner->tiles || values->form == TV_CONSTANT || values->storage == TV_STORE_NONE) {
+        union tv_cell cell;
+        if (!tv_vector_get(values, row, &cell)) return false;
+        tv_json_add_value(&joiner->text, &joiner->shape[node].field, &cell, &joiner->scratch);
+        return true;
+    }
+    if (values->valid && !values->valid[row]) return false;
+    const struct tile *tile = joiner->tiles[node];
+    if (TV_UNLIKELY(!tile || row - tile->first >= tile->count)) {
+        joiner->text.failed |= !print_tile(joiner, node, row);
+        if (joiner->text.failed) return true;
+        tile = joiner->tiles[node];
+    }
+    const tv_str *const cell = &tile->cells[row - tile->first];
+    add_padded(&joiner->text, tv_str_data(cell), tv_str_size(cell));
+    return true;
+}
+
+static bool add_container(struct joiner *joiner, size_t node, size_t row);
 
 /* Says false, and adds nothing, for a null. */
-static bool add_node(struct joiner *joiner, size_t node, size_t row);
-
-static void add_node_or_null(struct joiner *joiner, size_t node, size_t row)
+TV_INLINE bool add_node(struct joiner *joiner, size_t node, size_t row)
 {
-    if (!add_node(joiner, node, row)) tv_bytes_add_text(&joiner->text, "null");
+    return joiner->shape[node].kind == TV_SHAPE_VALUE ? add_value(joiner, node, row)
+                                                      : add_container(joiner, node, row);
 }
 
-static bool add_node(struct joiner *joiner, size_t node, size_t row)
+static bool add_container(struct joiner *joiner, size_t node, size_t row)
 {
     const struct tv_shape *const shape = &joiner->shape[node];
     const struct tv_array *const array = &joiner->arrays[node];
     struct tv_bytes *const text = &joiner->text;
-    if (shape->kind == TV_SHAPE_VALUE) {
-        union tv_cell cell;
-        if (!tv_vector_get(array->values, row, &cell)) return false;
-        tv_json_add_value(text, &shape->field, &cell, &joiner->scratch);
-        return true;
-    }
     if (array->valid && !array->valid[row]) return false;
     if (shape->kind == TV_SHAPE_LIST) {
-        tv_bytes_add_char(text, '[');
+        add_mark(text, '[');
         for (size_t item = array->offsets[row]; item < array->offsets[row + 1]; item++) {
-            if (item > array->offsets[row]) tv_bytes_add_char(text, ',');
-            add_node_or_null(joiner, node + 1, item);
+            if (item > array->offsets[row]) add_mark(text, ',');
+            if (!add_node(joiner, node + 1, item)) tv_bytes_add_text(text, "null");
         }
-        tv_bytes_add_char(text, ']');
+        add_mark(text, ']');
         return true;
     }
+    if (shape->n_nodes == 1) add_mark(text, '{');
     TV_EACH_CHILD (member, shape) {
-        const struct lead lead = joiner->leads[member - joiner->shape];
-        tv_bytes_add(text, joiner->lead_text.data + lead.start, lead.size);
-        add_node_or_null(joiner, (size_t)(member - joiner->shape), row);
+        const size_t at = (size_t)(member - joiner->shape);
+        add_padded(text, joiner->lead_text.data + joiner->leads[at].start, joiner->leads[at].size);
+        if (!add_node(joiner, at, row)) tv_bytes_add_text(text, "null");
     }
-    tv_bytes_add_text(text, shape->n_nodes > 1 ? "}" : "{}");
+    add_mark(text, '}');
     return true;
 }
 
@@ -93,6 +181,9 @@ tv_status tv_json_join(const struct tv_shape *shape, const struct tv_array *arra
     __attribute__((cleanup(release_joiner))) struct joiner joiner = {.shape = shape, .arrays = arrays};
     TV_AUTO_VECTOR struct tv_vector *texts = tv_vector_new(TV_STORE_STR, n_rows);
     TV_NEED(texts && make_leads(&joiner), err);
+    TV_NEED(rows || (joiner.tiles = (struct tile **)tv_alloc_zeroed(shape->n_nodes, sizeof *joiner.tiles)),
+            err);
+    tv_json_spell_values(&joiner.dialect);
     for (size_t i = 0; i < n_rows; i++) {
         if (add_node(&joiner, 0, rows ? rows[i] : i))
             TV_TRY(tv_json_store(&joiner.text, texts, i, err));

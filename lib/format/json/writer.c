@@ -74,12 +74,17 @@ void tv_json_add_value(struct tv_bytes *out, const struct tv_field *field, const
     }
 }
 
+void tv_json_spell_values(struct tv_dialect *dialect)
+{
+    dialect->escape = escape;
+    dialect->plain_numbers = dialect->plain_bools = dialect->plain_lists = true;
+    dialect->null_text = "null";
+}
+
 static tv_status open_writer(const struct tv_write_request *request, struct tv_dialect dialect,
                              const char *opening, struct tv_writer **out, struct tv_error *err)
 {
-    dialect.escape = escape;
-    dialect.plain_numbers = dialect.plain_bools = dialect.plain_lists = true;
-    dialect.null_text = "null";
+    tv_json_spell_values(&dialect);
     dialect.leads = tv_arena_array(request->arena, request->schema->n_fields, sizeof *dialect.leads);
     TV_NEED(dialect.leads, err);
 
