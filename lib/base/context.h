@@ -9,7 +9,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#define TV_VERSION "0.2.0-dev"
+#define TV_VERSION "0.2.0"
 #define TV_MAX_THREADS 256
 #define TV_MAX_BATCH_ROWS ((size_t)1 << 20)
 

@@ -7,6 +7,7 @@
 
 #define MAX_TOP ((size_t)1 << 20)
 #define MAX_TOP_IN_GROUPS 32
+#define FETCH_AHEAD 48
 
 struct top_filter {
     struct tv_op op;
@@ -73,7 +74,9 @@ static size_t pass_rows(const struct top_filter *filter, uint64_t *heaps, const 
                         size_t n_rows, const uint32_t *ids, uint32_t *rows)
 {
     size_t n_passed = 0;
+    const size_t n_fetching = filter->by.count > 0 && n_rows > FETCH_AHEAD ? n_rows - FETCH_AHEAD : 0;
     for (size_t i = 0; i < n_rows; i++) {
+        if (i < n_fetching) __builtin_prefetch(heaps + ids[i + FETCH_AHEAD] * filter->top);
         uint64_t *const heap = heaps + ids[i] * filter->top;
         if (TV_LIKELY(prefixes[i] > heap[0])) continue;
         if (prefixes[i] < heap[0])

@@ -21,6 +21,22 @@ static tv_status NAMED(next)(const struct NAMED(candidates) * among, struct tv_h
     return TV_OK;
 }
 
+/* Copies a piece in which every word is a candidate, as at first they all are. */
+TV_WIDE_LOOPS static void NAMED(keep_all)(const char *piece, size_t n_words, WORD *keep, WORD *least,
+                                          WORD *greatest)
+{
+    WORD low = *least, high = *greatest;
+    for (size_t i = 0; i < n_words; i++) {
+        WORD word;
+        memcpy(&word, piece + i * sizeof word, sizeof word);
+        keep[i] = word;
+        low = TV_MIN(low, word);
+        high = TV_MAX(high, word);
+    }
+    *least = low;
+    *greatest = high;
+}
+
 /* Shrinks the range to the least and greatest candidate, and copies the candidates to `keep` if given. */
 static tv_status NAMED(tighten)(const struct search *search, struct NAMED(candidates) * among, WORD *keep,
                                 struct tv_error *err)
@@ -33,6 +49,11 @@ static tv_status NAMED(tighten)(const struct search *search, struct NAMED(candid
     struct tv_holistic_cursor cursor = search->start;
     do {
         TV_TRY(NAMED(next)(among, &cursor, err));
+        if (keep && span == ~(WORD)0) {
+            NAMED(keep_all)(cursor.piece, cursor.n_bytes / sizeof(WORD), keep + n_kept, &least, &greatest);
+            n_kept += cursor.n_bytes / sizeof(WORD);
+            continue;
+        }
         for (const char *at = cursor.piece, *end = at + cursor.n_bytes; at < end; at += sizeof(WORD)) {
             WORD word;
             memcpy(&word, at, sizeof word);
