@@ -91,7 +91,7 @@ static void watch_resident_size(size_t used, size_t n_grown)
     static atomic_size_t n_unwatched;
     static atomic_size_t n_stuck; /* in gaps that the last trim could not give back */
     const size_t limit = resident_limit;
-    if ((n_unwatched += n_grown) < limit / 8) return;
+    if (atomic_fetch_add(&n_unwatched, n_grown) + n_grown < limit / 8) return;
     n_unwatched = 0;
     if (tv_machine_resident_bytes() <= TV_MAX(limit + limit / 4, used + n_stuck) + RESIDENT_SLACK_BYTES)
         return;
