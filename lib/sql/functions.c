@@ -38,6 +38,11 @@ struct meaning {
 
 static const struct meaning scalars[] = {
     {"is same", 2, "coalesce(" SAME ", is_null(a) && is_null(b))"},
+    {"is in list", 2, "list_contains(b, a)"},
+    /* Unlike IN, it is null where a null item leaves the answer open. */
+    {"is any item", 2,
+     "coalesce(list_length(b), 0) > 0 && "
+     "(list_contains(b, a) || case_when(!is_null(list_get(list_sort(b), -1)), false))"},
     {"is like", 2, "str_like(a, b, '')"},
     {"is like", 3, "str_like(a, b, c)"},
     {"is ilike", 2, "str_like(lower_sql(a), lower_sql(b), '')"},
@@ -93,6 +98,7 @@ static const struct meaning scalars[] = {
     {"length,len", 1, "length_sql(a)"},
     {"char_length,character_length", 1, "str_length(a)"},
     {"array_length", 1, "list_length(a)"},
+    {"array_length", 2, "require(list_length(a), b == 1)"},
     {"list_extract,list_element,array_extract", 2, "list_get(a, b)"},
     {"list_has,array_contains,array_has", 2, "list_contains(a, b)"},
     {"list_indexof,array_position", 2, "list_position(a, b)"},

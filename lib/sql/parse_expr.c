@@ -129,6 +129,19 @@ static tv_status parse_argument(struct tv_sql_parser *p, const struct tv_sql_exp
     return tv_sql_keep(p, node, out);
 }
 
+/* The members of objects are columns with names such as user.address.city. */
+static tv_status take_dotted_name(struct tv_sql_parser *p, const char **out)
+{
+    TV_AUTO_BYTES struct tv_bytes name = {0};
+    for (bool has_more = true; has_more;) {
+        TV_TRY(tv_sql_take_name(p, out));
+        has_more = tv_sql_takes(p, ".");
+        tv_bytes_printf(&name, "%s%s", *out, has_more ? "." : "");
+    }
+    TV_NEED(*out = tv_bytes_keep(&name, p->arena), p->err);
+    return TV_OK;
+}
+
 tv_status tv_sql_parse_column(struct tv_sql_parser *p, const struct tv_sql_expr **out)
 {
     struct tv_sql_expr node = {.kind = TV_SQL_COLUMN, .at = p->next->start};
@@ -142,7 +155,7 @@ tv_status tv_sql_parse_column(struct tv_sql_parser *p, const struct tv_sql_expr 
         if (tv_sql_takes(p, "*"))
             node.kind = TV_SQL_STAR;
         else
-            TV_TRY(tv_sql_take_name(p, &node.name));
+            TV_TRY(take_dotted_name(p, &node.name));
     }
     return tv_sql_keep(p, node, out);
 }
@@ -202,12 +215,27 @@ static tv_status parse_list(struct tv_sql_parser *p, const struct tv_sql_expr **
     return tv_sql_keep(p, list, out);
 }
 
-/* What follows the bracket in list[i]. */
+/* An index, or `absent` if the mark `end` comes first. */
+static tv_status add_index(struct tv_sql_parser *p, const char *end, const char *absent,
+                           struct tv_sql_exprs *args)
+{
+    if (!tv_sql_sees(p, end)) return add_arg(p, OR, args);
+    const struct tv_sql_expr *index = NULL;
+    TV_TRY(tv_sql_literal(p, TV_EXPR_NUMBER, absent, &index));
+    TV_NEED(TV_PUSH(p->arena, *args, index), p->err);
+    return TV_OK;
+}
+
+/* What follows the bracket in list[i] or list[from:to]. */
 static tv_status parse_subscript(struct tv_sql_parser *p, const struct tv_sql_expr **expr)
 {
     struct tv_sql_expr item;
     TV_TRY(begin(p, TV_SQL_CALL, "list_get", *expr, &item));
-    TV_TRY(tv_sql_parse_exprs(p, &item.args));
+    TV_TRY(add_index(p, ":", "1", &item.args));
+    if (tv_sql_takes(p, ":")) {
+        item.name = "list_slice";
+        TV_TRY(add_index(p, "]", "-1", &item.args));
+    }
     TV_TRY(tv_sql_expect(p, "]"));
     return tv_sql_keep(p, item, expr);
 }
@@ -286,6 +314,16 @@ static tv_status parse_any(struct tv_sql_parser *p, const char *comparison, cons
     return parse_nested(p, node, expr);
 }
 
+/* A test against the list that comes next. */
+static tv_status parse_list_test(struct tv_sql_parser *p, const char *test, const struct tv_sql_expr **expr)
+{
+    if (!tv_sql_sees(p, "(") && !tv_sql_sees(p, "[") && !tv_sql_sees_name(p)) return tv_sql_expect(p, "(");
+    struct tv_sql_expr node;
+    TV_TRY(begin(p, TV_SQL_CALL, test, *expr, &node));
+    TV_TRY(add_arg(p, CONCATENATE, &node.args));
+    return tv_sql_keep(p, node, expr);
+}
+
 /* IN, BETWEEN or a test of a pattern, after any NOT. */
 static tv_status parse_membership(struct tv_sql_parser *p, const struct tv_sql_expr **expr)
 {
@@ -293,7 +331,7 @@ static tv_status parse_membership(struct tv_sql_parser *p, const struct tv_sql_e
     TV_TRY(begin(p, TV_SQL_OPERATOR, "in", *expr, &node));
     if (tv_sql_takes(p, "IN")) {
         if (tv_sql_sees_query(p)) return parse_any(p, "==", expr);
-        TV_TRY(tv_sql_expect(p, "("));
+        if (!tv_sql_takes(p, "(")) return parse_list_test(p, "is in list", expr);
         TV_TRY(tv_sql_parse_exprs(p, &node.args));
         TV_TRY(tv_sql_expect(p, ")"));
     } else if (tv_sql_takes(p, "BETWEEN")) {
@@ -342,6 +380,18 @@ static tv_status parse_all(struct tv_sql_parser *p, const char *comparison, cons
     return wrap(p, TV_SQL_OPERATOR, "!", expr);
 }
 
+static tv_status parse_quantified_list(struct tv_sql_parser *p, const char *comparison,
+                                       const struct tv_sql_expr **expr)
+{
+    const bool is_all = tv_sql_sees(p, "ALL");
+    if (strcmp(comparison, is_all ? "!=" : "==") != 0)
+        return tv_sql_fail_unsupported(p, "this comparison with the items of a list",
+                                       "write = ANY or <> ALL, or compare with list_min or list_max");
+    p->next++;
+    TV_TRY(parse_list_test(p, "is any item", expr));
+    return is_all ? wrap(p, TV_SQL_OPERATOR, "!", expr) : TV_OK;
+}
+
 /* A run of AND, OR or || is one node, so it may have any length. */
 static tv_status parse_infix(struct tv_sql_parser *p, const struct infix *infix,
                              const struct tv_sql_expr **expr)
@@ -355,8 +405,7 @@ static tv_status parse_infix(struct tv_sql_parser *p, const struct infix *infix,
         if (infix->level == COMPARE && takes_quantifier(p, "ALL")) return parse_all(p, infix->function, expr);
         if (infix->level == COMPARE &&
             (tv_sql_sees(p, "ANY (") || tv_sql_sees(p, "SOME (") || tv_sql_sees(p, "ALL (")))
-            return tv_sql_fail_unsupported(p, "a comparison with the items of a list",
-                                           "write x IN (a, b), or a subquery");
+            return parse_quantified_list(p, infix->function, expr);
         TV_TRY(add_arg(p, infix->level + 1, &node.args));
     } while ((infix->level <= AND || infix->level == CONCATENATE) && infix_seen(p) == infix);
     TV_TRY(tv_sql_fold_interval(p, &node));

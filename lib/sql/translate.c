@@ -1,4 +1,5 @@
 /* From an expression as written to a tree over bound columns. */
+#include "column/shape.h"
 #include "expr/function.h"
 #include "expr/slips.h"
 #include "sql/binder.h"
@@ -78,6 +79,29 @@ static tv_status translate_shift(struct tv_sql_block *block, const struct tv_sql
     return tv_sql_shift(block->sql, interval, args, out);
 }
 
+static tv_status are_lists(const struct tv_sql *sql, struct tv_exprs args, bool *out)
+{
+    *out = true;
+    for (size_t i = 0; i < args.count; i++)
+        *out &= args.at[i]->kind != TV_EXPR_TEXT;
+    for (size_t i = 0; *out && i < args.count; i++) {
+        struct tv_field field;
+        TV_TRY(tv_plan_type(sql->plan, args.at[i], &field, sql->err));
+        *out = tv_field_list(&field) != NULL;
+    }
+    return TV_OK;
+}
+
+/* Unlike list_concat, || is null if either list is. */
+static tv_status concatenate_lists(const struct tv_sql *sql, struct tv_exprs lists,
+                                   const struct tv_expr **out)
+{
+    const struct tv_expr *both[2] = {NULL, NULL};
+    TV_TRY(tv_expr_call(sql->arena, "list_concat", lists.at, lists.count, &both[0], sql->err));
+    TV_TRY(tv_expr_call(sql->arena, "str_c", lists.at, lists.count, &both[1], sql->err));
+    return tv_sql_fill(sql, "case_when(!is_null(b), a)", both, out);
+}
+
 static tv_status translate_operator(struct tv_sql_block *block, const struct tv_sql_expr *syntax,
                                     const struct tv_expr **out)
 {
@@ -95,6 +119,9 @@ static tv_status translate_operator(struct tv_sql_block *block, const struct tv_
     TV_TRY(tv_sql_type_literals(sql, syntax->name, args));
     if (strcmp(syntax->name, "&&") == 0 || strcmp(syntax->name, "||") == 0)
         return tv_expr_chain(sql->arena, syntax->name, args.at, args.count, out, sql->err);
+    bool joins_lists = false;
+    if (strcmp(syntax->name, "str_c") == 0) TV_TRY(are_lists(sql, args, &joins_lists));
+    if (joins_lists) return concatenate_lists(sql, args, out);
     /* Unlike str_c, SQL's || prints a whole float as 2.0. */
     for (size_t i = 0; strcmp(syntax->name, "str_c") == 0 && i < args.count; i++)
         if (args.at[i]->kind != TV_EXPR_TEXT)

@@ -137,7 +137,7 @@ BY NAME|by|select 1 except by name select 1
 its own rounds||select (with recursive r(n) as (select t.id union select 1 where exists (from r)) select 1 from r) from t
 months from day 31|'2024-01-31|from range(date '2024-01-31', date '2025-01-01', interval 1 month)
 ORDER BY or LIMIT|r(n)|with recursive r(n) as (select 1 union select n from r limit 1) from r
-items of a list|any|select 1 = any ([1, 2])
+items of a list|any|select 1 < any ([1, 2])
 range|id|select * from t, range(id)
 table function|glob|select * from glob('*')
 option of a reader|union_by|select * from read_csv('t.csv', union_by_name = false)
