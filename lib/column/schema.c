@@ -165,6 +165,10 @@ tv_status tv_schema_find(const struct tv_schema *schema, const char *name, size_
         if (strncmp(whole, name, length) == 0 && whole[length] && strchr("-/%", whole[length]))
             return tv_hint(err, "did you mean %s? In an expression, such a name goes in backticks",
                            tv_quote_text(whole).text);
+        if (strncmp(whole, name, length) == 0 && whole[length] == '.')
+            return tv_hint(
+                err, "did you mean %s? In a list of columns, a glob that ends in .* chooses all members",
+                tv_quote_text(whole).text);
     }
     if (suggestion.best) return tv_hint(err, "did you mean %s?", tv_quote_text(suggestion.best).text);
     if (access(name, F_OK) == 0)

@@ -5,6 +5,8 @@
 const char *tv_read_option_unused(const struct tv_read_options *options, unsigned kinds)
 {
     const unsigned in_lines = TV_DELIMITED_INPUT | TV_LAID_OUT_INPUT, with_header = in_lines | TV_SHEET_INPUT;
+    /* Only JSON that is not surveyed whole can have keys beyond its columns. */
+    const unsigned with_late_keys = options->live || options->infer.given ? TV_JSON_INPUT : 0;
     const struct {
         const char *name;
         bool is_given;
@@ -17,8 +19,8 @@ const char *tv_read_option_unused(const struct tv_read_options *options, unsigne
         {"--comment", options->comment, in_lines},
         {"--header", options->header, with_header},
         {"--no-header", options->no_header, with_header},
-        {"--names", options->names, with_header},
-        {"--ragged", options->ragged, in_lines},
+        {"--names", options->names, with_header | with_late_keys},
+        {"--ragged", options->ragged, in_lines | with_late_keys},
         {"--skip", options->skip.given, with_header},
         {"--skip-after-header", options->skip_after_header.given, with_header},
         {"--skip-footer", options->skip_footer.given, with_header},

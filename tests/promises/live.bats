@@ -46,6 +46,26 @@ live() {
     fails 2 'no value in the row that decides' "printf 'a,b\n,1\n10,2\n9,3\n' | tv-sort --live a"
 }
 
+@test "the items of lists are as wide as columns" {
+    live '{"a":[1]}' '{"a":[2.50,3]}' | tv-mutate 's=list_sum(a)' | tv-unnest a --to csv | gives a,s 1,1 2.50,5.5 3,5.5
+    live '{"a":[{"n":1}]}' '{"a":[{"n":0.5}]}' | tv-write --to parquet | tv-unnest a --to csv | gives a.n 1 0.5
+    live '{"a":["2024-01-01T00:00:00Z"]}' '{"a":["2024-01-01T00:00:00.5Z"]}' | tv-unnest a |
+        tv-filter 'a > time("2024-01-01T00:00:00Z")' --to lines | gives 2024-01-01T00:00:00.5Z
+    fails 2 '1e-30' "echo '{\"a\":[1]} {\"a\":[1e-30]}' | tv-read --live | tv-mutate 's=list_sum(a)' -o out.csv"
+}
+
+@test "--names and --ragged say what becomes of JSON's later keys" {
+    printf '%s\n' '{"a":1,"o":{"b":2}}' '{"a":2,"e":{"code":7},"l":[1]}' > t.ndjson
+    fails 2 'line 2: the key "e.code" .*not one of the columns' 'tv-read --live t.ndjson -o out.csv'
+    tv-read --live --ragged t.ndjson --to csv 2> err | gives a,o.b 1,2 2,
+    grep -q 'ragged drops them' err
+    tv-read --live --ragged -q --names e.code,a --type e.code=int t.ndjson | tv-mutate 'n=a + e.code' --to csv |
+        gives e.code,a,n ,1, 7,2,9
+    tv-read --infer 1 --names a,o.b,e.code,l t.ndjson --to csv | gives a,o.b,e.code,l 1,2,, '2,,7,[1]'
+    fails 2 'line 1: the key "o.b"' 'tv-read --live --names a t.ndjson -o out.csv'
+    fails 2 'does not apply' 'tv-read --ragged t.ndjson -o out.csv'
+}
+
 @test "windows in live groups give what they give in a file" {
     { echo g,x; seq 3000 | awk '{ print $1 * $1 % 37 "," $1 % 11 }'; } > t.csv
     local windows=('c=cumsum(x)' 'l=lag(x, 2)' 'r=row_number()' 'm=roll_mean(x, 3)' 'n=lead(x)')

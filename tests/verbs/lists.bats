@@ -59,6 +59,7 @@ type_of() {
     tv-read o.ndjson --to parquet | tv-read --to arrow | tv-read | tv-write --to ndjson | cmp - o.ndjson
     tv-mutate 'user.name=str_to_upper(user.name)' 'a.b=id' -i o.ndjson | tv-select a.b,user.name | tv-head -n 1 --to parquet |
         tv-read --to ndjson | gives '{"a.b":1,"user":{"name":"ANN"}}'
+    fails 2 'no column "user".*chooses all members' 'tv-select user -i o.ndjson'
     tv-select who=user.name -i o.ndjson | tv-head -n 1 --to ndjson | gives '{"who":"ann"}'
     echo '{"a":{"b.c":null},"z":1} {"a":{"d":2}}' | tv-read --to ndjson |
         gives '{"a":{"b.c":null,"d":null},"z":1}' '{"a":{"b.c":null,"d":2},"z":null}'
@@ -122,6 +123,19 @@ type_of() {
     fails 2 'unnest is not supported in WHERE' "tv-sql \"SELECT id FROM 'o.ndjson' WHERE unnest(tags) = 'a'\""
 }
 
+@test "SQL slices, joins and searches lists as DuckDB does" {
+    answer() { tv-sql "SELECT $1" --to tsv | tail -n +2 | tr '\t' ' '; }
+    answer '[1,2,3][2:], [1,2,3][:2], [1,2,3][-2:-1], [1,2,3][3:2], [1] || [2] || [3], array_length([4], 1)' |
+        gives '[2,3] [1,2] [2,3] [] [1,2,3] 1'
+    answer '1 IN [1,null], 2 IN [1,null], 2 NOT IN [1,null], (2 = ANY ([1,null])) IS NULL, 2 <> ALL ([1])' |
+        gives 'true false true true true'
+    orders
+    answer "'a' = ANY (tags), coalesce(length(tags || ['z']), -1), tags || '' IS NULL FROM 'o.ndjson'" |
+        gives 'true 3 false' 'false 1 false' 'false -1 true'
+    echo '{"a":{"b":{"c":1}},"l":[{"o":{"n":2}}]}' > t.ndjson
+    answer "a.b.c + t.a.b.c + i.o.n + u.i.o.n FROM 't.ndjson' t, unnest(t.l) u(i)" | gives 6
+}
+
 @test "tv-audit sees through lists" {
     orders
     tv-audit why 3 'tv-read o.ndjson | tv-unnest items' --to csv | gives source,row o.ndjson,2
@@ -134,6 +148,7 @@ type_of() {
     printf '%s\n' '{"note":"\"rows\":[{","data":{"n":[1],"rows":[{"a":1},' '{"a":2}]},"rows":[{"a":0}]}' \
         '{"data":{"rows":null}} {"data.rows":[{"a":3}]} {"d\u0061ta":[{"rows":[{"a":4}]}]}' > t.json
     tv-read --records data.rows t.json --to csv | gives a 1 2 3 4
+    tv-read --records '.data[].rows[]' t.json --to csv | gives a 1 2 4
     tv-plan --run 'tv-read --records .rows t.json | tv-select a --to csv' | gives a 0
     fails 2 'line 1: "note" is not an array' 'tv-read --records note t.json -o t.csv'
     fails 2 'without a key "data.row"' 'tv-read --records data.row t.json -o t.csv'

@@ -300,28 +300,30 @@ static int by_first_offset(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-static bool add_value_shape(struct tv_arena *arena, const struct tv_json_item *node, bool is_partial,
-                            struct tv_shape_nodes *nodes)
+static bool add_value_shape(struct tv_arena *arena, const struct tv_json_item *node,
+                            const struct tv_evidence *column, struct tv_shape_nodes *nodes)
 {
     struct tv_shape value = tv_list_of_text[1];
     if (!(node->kinds & (TV_JSON_ARRAY | OBJECT)) && !is_plain_text(node)) {
-        const struct tv_evidence evidence = {&node->profile, &(struct tv_declaration){0},
-                                             .is_partial = is_partial, .json_kinds = kinds_of(node)};
+        const struct tv_declaration undeclared = {.is_live = column->declaration->is_live};
+        const struct tv_evidence evidence = {&node->profile, &undeclared, .is_partial = column->is_partial,
+                                             .json_kinds = kinds_of(node)};
         struct tv_reading reading;
         if (!tv_reading_decide(arena, &evidence, &reading)) return false;
         value.field = reading.field;
         value.field.nullable = true;
+        value.field.text.cause = value.field.text.hint = NULL;
         value.field.text.date_order = (uint8_t)reading.order;
     }
     return TV_PUSH(arena, *nodes, value);
 }
 
-static bool add_shape(struct tv_arena *arena, const struct tv_json_item *node, bool is_partial,
-                      struct tv_shape_nodes *nodes)
+static bool add_shape(struct tv_arena *arena, const struct tv_json_item *node,
+                      const struct tv_evidence *column, struct tv_shape_nodes *nodes)
 {
     const size_t first = nodes->count;
     if (is_list(node)) {
-        if (!TV_PUSH(arena, *nodes, tv_list_of_nulls[0]) || !add_shape(arena, node->item, is_partial, nodes))
+        if (!TV_PUSH(arena, *nodes, tv_list_of_nulls[0]) || !add_shape(arena, node->item, column, nodes))
             return false;
     } else if (node->kinds == OBJECT && node->members) {
         size_t count = 0;
@@ -333,8 +335,8 @@ static bool add_shape(struct tv_arena *arena, const struct tv_json_item *node, b
             members[count++] = member;
         qsort((void *)members, count, sizeof *members, by_first_offset);
         for (size_t i = 0; i < count; i++)
-            if (!add_shape(arena, members[i], is_partial, nodes)) return false;
-    } else if (!add_value_shape(arena, node, is_partial, nodes)) {
+            if (!add_shape(arena, members[i], column, nodes)) return false;
+    } else if (!add_value_shape(arena, node, column, nodes)) {
         return false;
     }
     nodes->at[first].n_nodes = nodes->count - first;
@@ -342,12 +344,11 @@ static bool add_shape(struct tv_arena *arena, const struct tv_json_item *node, b
     return nodes->at[first].field.name != NULL;
 }
 
-bool tv_json_tree_shape(struct tv_arena *arena, const struct tv_json_tree *tree, bool is_partial,
-                        const struct tv_shape **out)
+bool tv_json_tree_shape(struct tv_arena *arena, const struct tv_json_tree *tree,
+                        const struct tv_evidence *column, const struct tv_shape **out)
 {
     struct tv_shape_nodes nodes = {0};
-    if (tree->root && !tree->is_text && is_list(tree->root) &&
-        !add_shape(arena, tree->root, is_partial, &nodes))
+    if (tree->root && !tree->is_text && is_list(tree->root) && !add_shape(arena, tree->root, column, &nodes))
         return false;
     *out = nodes.at;
     return true;

@@ -41,6 +41,6 @@ TV_MUST_CHECK bool tv_json_tree_merge(struct tv_json_items *items, struct tv_jso
                                       const struct tv_json_tree *other);
 /* Gives NULL for arrays that stay text, as those of mixed items do. False without memory. */
 TV_MUST_CHECK bool tv_json_tree_shape(struct tv_arena *arena, const struct tv_json_tree *tree,
-                                      bool is_partial, const struct tv_shape **out);
+                                      const struct tv_evidence *column, const struct tv_shape **out);
 
 #endif

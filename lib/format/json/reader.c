@@ -31,6 +31,7 @@ struct json_reader {
     struct tv_json_cutter cutter;
     struct tv_json_survey survey;
     bool is_partial; /* rows follow those that were surveyed */
+    bool is_ragged;  /* keys without a column are dropped */
     struct decoding_pass pass;
     struct json_source source;
 };
@@ -67,7 +68,10 @@ static void admit(const struct tv_json_pass *pass, struct tv_json_key *key)
 
     /* A value with no column to go to is allowed no kind, and so is an error. */
     key->column = known ? known->column : TV_NO_COLUMN;
-    key->wanted = key->column == TV_NO_COLUMN || is_wanted(source, key->column);
+    key->wanted = key->column == TV_NO_COLUMN ? !source->reader->is_ragged : is_wanted(source, key->column);
+    if (key->column == TV_NO_COLUMN && !key->wanted && !(known && known->facts.has_members))
+        tv_note(source->reader->context, "%s has keys that are no columns, and --ragged drops them",
+                tv_input_name(source->reader->cutter.input));
     const struct tv_json_survey *const survey = &source->reader->survey;
     key->allowed_kinds = key->column == TV_NO_COLUMN ? 0
                          : list_of(survey, key->column)
@@ -330,6 +334,7 @@ static tv_status survey_input(struct json_reader *reader, struct tv_input *input
     TV_TRY(tv_json_cutter_open(&reader->cutter, reader->context, input, options->records,
                                TV_MAX(TV_MIN(n_inferred, n_taken), 1), err));
     reader->is_partial = n_inferred < n_taken && !reader->cutter.ended;
+    reader->is_ragged = options->ragged && options->infer.given;
     TV_TRY(tv_json_survey(reader->context, reader->arena, &reader->cutter, options, reader->is_partial,
                           &reader->survey, err));
 

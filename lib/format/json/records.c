@@ -9,7 +9,10 @@ static const char *follow_key(struct tv_json_finder *finder, const char *rest)
     if (!tv_json_string(&(struct tv_json_lexer){0}, finder->key, &end)) return NULL;
     const size_t size = (size_t)(end - finder->key) - 1;
     if (strlen(rest) < size || memcmp(rest, finder->key + 1, size) != 0) return NULL;
-    return rest[size] == '\0' ? rest + size : rest[size] == '.' && rest[size + 1] ? rest + size + 1 : NULL;
+    rest += size;
+    while (strncmp(rest, "[]", 2) == 0) /* as jq writes a step through an array */
+        rest += 2;
+    return *rest == '\0' ? rest : *rest == '.' && rest[1] ? rest + 1 : NULL;
 }
 
 static void take_in_string(struct tv_json_finder *finder, char c)

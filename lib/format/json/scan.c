@@ -128,10 +128,14 @@ static tv_status prepare_for_value(struct scan *scan, struct tv_json_key *key, e
                                    struct tv_text text)
 {
     if (!(key->allowed_kinds & kind)) {
-        tv_fail(scan->err, TV_ERR_BAD_INPUT, "the key %s has the value %s, and none %sin the first rows",
+        tv_fail(scan->err, TV_ERR_BAD_INPUT, "the key %s has the value %s, and %s",
                 tv_quote(key->name, key->name_bytes).text, tv_quote(text.bytes, text.size).text,
-                key->allowed_kinds ? "of that kind " : "");
-        return tv_hint(scan->err, "names and types came from the first rows: raise --infer");
+                key->allowed_kinds ? "none of that kind in the first rows" : "is not one of the columns");
+        return tv_hint(
+            scan->err,
+            key->allowed_kinds
+                ? "types came from the first rows: raise --infer, or give --type"
+                : "raise --infer, list all keys with --names A,B,C, or drop the others with --ragged");
     }
     TV_NEED(tv_reserve(&key->values, &key->capacity, key->n_values + 1, sizeof *key->values), scan->err);
     if (key->n_values == 0) {

@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "column/objects.h"
 #include "column/text_facts.h"
+#include "format/csv/names.h"
 
 #include <stdlib.h>
 
@@ -11,6 +12,7 @@ struct pass {
     struct tv_context *context;
     struct tv_json_cutter *cutter;
     struct tv_json_survey *survey;
+    struct tv_schema *listed;                  /* by --names, or NULL */
     const struct tv_declaration *declarations; /* by column, once the names are known */
     struct worker {
         struct tv_json_scanner scanner;
@@ -177,6 +179,33 @@ static const char *path_of(const struct tv_json_keys *keys, const struct tv_json
     return path;
 }
 
+static tv_status add_column(struct tv_json_survey *survey, struct tv_json_key *key, struct tv_arena *arena,
+                            struct tv_error *err)
+{
+    const char *const name = tv_arena_text(arena, key->name, key->name_bytes);
+    TV_NEED(name, err);
+    key->column = survey->schema->n_fields;
+    struct tv_field *const field = tv_schema_add(survey->schema, &(struct tv_field){.name = name});
+    if (key->facts.path) TV_NEED(field->path = path_of(&survey->keys, key, arena), err);
+    return TV_OK;
+}
+
+static tv_status add_listed_columns(struct tv_json_survey *survey, const struct tv_schema *listed,
+                                    struct tv_arena *arena, struct tv_error *err)
+{
+    TV_NEED(survey->schema = tv_schema_new(arena, listed->n_fields), err);
+    for (size_t i = 0; i < listed->n_fields; i++) {
+        const char *const name = listed->fields[i].name;
+        struct tv_json_key *key = tv_json_keys_find(&survey->keys, name, strlen(name));
+        if (!key) {
+            TV_NEED(key = tv_json_keys_add(&survey->keys, name, strlen(name)), err);
+            key->facts.profile = tv_profile_for(&(struct tv_declaration){0}, 0);
+        }
+        TV_TRY(add_column(survey, key, arena, err));
+    }
+    return TV_OK;
+}
+
 /* A key that only holds objects, or else null, is no column: its members are. */
 static tv_status name_columns(struct tv_json_survey *survey, struct tv_arena *arena, struct tv_error *err)
 {
@@ -186,12 +215,7 @@ static tv_status name_columns(struct tv_json_survey *survey, struct tv_arena *ar
     if (keys->count > 0) qsort((void *)keys->at, keys->count, sizeof(struct tv_json_key *), by_first_offset);
     for (size_t i = 0; i < keys->count; i++) {
         struct tv_json_key *const key = keys->at[i];
-        if (key->facts.has_members && key->facts.n_values == 0) continue;
-        const char *const name = tv_arena_text(arena, key->name, key->name_bytes);
-        TV_NEED(name, err);
-        key->column = survey->schema->n_fields;
-        struct tv_field *const field = tv_schema_add(survey->schema, &(struct tv_field){.name = name});
-        if (key->facts.path) TV_NEED(field->path = path_of(keys, key, arena), err);
+        if (!key->facts.has_members || key->facts.n_values > 0) TV_TRY(add_column(survey, key, arena, err));
     }
     return TV_OK;
 }
@@ -210,7 +234,8 @@ static tv_status run_pass(struct pass *pass, struct tv_arena *arena, struct tv_e
     }
     TV_TRY(status);
     TV_TRY(count_rows_and_lines(pass->cutter, pass->survey, err));
-    return name_columns(pass->survey, arena, err);
+    return pass->listed ? add_listed_columns(pass->survey, pass->listed, arena, err)
+                        : name_columns(pass->survey, arena, err);
 }
 
 /* A profile gives up on numbers at a value such as "007", unless it knows that numbers were asked for. */
@@ -243,6 +268,11 @@ tv_status tv_json_survey(struct tv_context *context, struct tv_arena *arena, str
                         .context = context,
                         .cutter = cutter,
                         .survey = out};
+    if (options->names && options->infer.given) {
+        const struct tv_csv_naming naming = {
+            .input = "", .option = options->names, .count = tv_csv_count_names(options->names)};
+        TV_TRY(tv_csv_make_names(context, arena, &naming, &pass.listed, err));
+    }
     TV_TRY(run_pass(&pass, arena, err));
     TV_TRY(tv_declare(arena, options, out->schema, &pass.declarations, err));
     out->declarations = pass.declarations;
@@ -266,7 +296,7 @@ tv_status tv_json_survey(struct tv_context *context, struct tv_arena *arena, str
                                              .json_kinds = key->facts.kinds};
         TV_NEED(tv_reading_decide(arena, &evidence, &out->readings[key->column]), err);
         if (out->readings[key->column].field.text.list)
-            TV_NEED(tv_json_tree_shape(arena, &key->facts.arrays, is_partial, &out->lists[key->column]), err);
+            TV_NEED(tv_json_tree_shape(arena, &key->facts.arrays, &evidence, &out->lists[key->column]), err);
         else if (key->facts.kinds == 0)
             out->lists[key->column] = tv_list_of_nulls; /* beside the lists of other files */
         out->schema->fields[key->column].origin = input_name;
