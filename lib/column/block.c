@@ -97,44 +97,56 @@ tv_status tv_block_fill(struct tv_block *block, const struct tv_batch *batch, si
     return TV_OK;
 }
 
-/* What a packed column of a block holds. */
+/* What a packed column of a block holds. A vector takes kilobytes, so the values become one only when they
+ * are unpacked. */
 struct spread {
-    struct tv_vector *values;
-    const uint32_t *rows;
+    struct tv_shared shared;
+    struct tv_sparse_column column;
+    struct tv_batch values;
     size_t n_rows;
 };
 
+static void destroy_spread(struct tv_shared *shared)
+{
+    struct spread *const spread = (struct spread *)shared;
+    empty_column(&spread->column);
+    tv_batch_release(&spread->values);
+    tv_free(spread);
+}
+
 static tv_status spread_out(const struct tv_packed *packed, struct tv_vector **out, struct tv_error *err)
 {
-    const struct spread *const spread = packed->detail;
-    TV_NEED(*out = tv_vector_scatter(spread->values, spread->rows, spread->values->n_rows, spread->n_rows),
+    struct spread *const spread = (struct spread *)packed->detail;
+    if (spread->values.n_rows == 0) TV_TRY(tv_table_finish(&spread->column.values, &spread->values, err));
+    const size_t n_values = spread->values.n_rows;
+    TV_NEED(*out =
+                tv_vector_scatter(spread->values.columns[0], spread->column.rows, n_values, spread->n_rows),
             err);
     uint8_t *const valid = tv_vector_validity(*out);
     TV_NEED(valid, err);
     memset(valid, 0, spread->n_rows);
-    for (size_t i = 0; i < spread->values->n_rows; i++)
-        valid[spread->rows[i]] = 1;
+    for (size_t i = 0; i < n_values; i++)
+        valid[spread->column.rows[i]] = 1;
     return TV_OK;
 }
 
-static tv_status finish_column(struct tv_sparse_column *column, size_t n_rows, struct tv_vector **out,
-                               struct tv_error *err)
+static tv_status finish_column(struct tv_sparse_column *column, enum tv_storage storage, size_t n_rows,
+                               struct tv_vector **out, struct tv_error *err)
 {
-    TV_NEED(column->values.n_rows == n_rows || list_rows(column, 0), err);
-    TV_AUTO_BATCH struct tv_batch values = {0};
-    TV_TRY(tv_table_finish(&column->values, &values, err));
-    if (values.n_rows == n_rows) {
+    if (column->values.n_rows == n_rows) {
+        TV_AUTO_BATCH struct tv_batch values = {0};
+        TV_TRY(tv_table_finish(&column->values, &values, err));
         *out = tv_vector_move(&values.columns[0]);
         return TV_OK;
     }
-    struct tv_vector *const vector = *out = tv_vector_shell(values.columns[0]->storage, TV_PACKED, n_rows);
-    TV_NEED(vector && tv_vector_keep(vector, &values.columns[0]->shared), err);
-    struct spread spread = {values.columns[0], NULL, n_rows};
-    TV_NEED(spread.rows = tv_arena_copy(&vector->heap, column->rows, values.n_rows, sizeof *column->rows),
-            err);
-    vector->packed = (struct tv_packed){.detail = tv_arena_copy(&vector->heap, &spread, 1, sizeof spread),
-                                        .unpack = spread_out};
-    TV_NEED(vector->packed.detail, err);
+    TV_NEED(list_rows(column, 0) && (*out = tv_vector_shell(storage, TV_PACKED, n_rows)), err);
+    struct spread *const spread = tv_alloc(1, sizeof *spread);
+    TV_NEED(spread, err);
+    *spread = (struct spread){.column = *column, .n_rows = n_rows};
+    *column = (struct tv_sparse_column){0};
+    tv_shared_init(&spread->shared, destroy_spread);
+    (*out)->owner = &spread->shared;
+    (*out)->packed = (struct tv_packed){.detail = spread, .unpack = spread_out};
     return TV_OK;
 }
 
@@ -147,12 +159,11 @@ tv_status tv_block_finish(struct tv_block *block, struct tv_batch *out, struct t
     TV_AUTO_NULLS struct tv_nulls nulls = {0};
     TV_NEED(tv_batch_init(&batch, block->schema->n_fields, n_rows), err);
     for (size_t c = 0; c < batch.n_columns; c++) {
+        const enum tv_storage storage = tv_type_storage(&block->schema->fields[c].type);
         if (block->sparse[c].values.n_rows > 0)
-            TV_TRY(finish_column(&block->sparse[c], n_rows, &batch.columns[c], err));
+            TV_TRY(finish_column(&block->sparse[c], storage, n_rows, &batch.columns[c], err));
         else
-            TV_NEED(batch.columns[c] =
-                        tv_nulls_get(&nulls, tv_type_storage(&block->schema->fields[c].type), n_rows),
-                    err);
+            TV_NEED(batch.columns[c] = tv_nulls_get(&nulls, storage, n_rows), err);
         empty_column(&block->sparse[c]);
     }
     *out = tv_batch_move(&batch);

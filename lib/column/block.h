@@ -10,8 +10,8 @@
 struct tv_block_limit {
     size_t n_rows;
     size_t n_bytes; /* by the weights */
-    /* Where values have a weight, nulls take no memory: a column that has some comes out packed or constant,
-     * and there are no origins. Else every column is flat. */
+    /* Where values have a weight, nulls take no memory: a column that has some comes out constant, or packed
+     * for one thread to unpack, and there are no origins. Else every column is flat. */
     struct tv_weights weights;
 };
 

@@ -156,6 +156,8 @@ static tv_status fill_columns(const struct json_source *source, const struct jso
     const struct json_reader *const reader = source->reader;
     const struct tv_field *const fields = reader->base.schema->fields;
     for (const struct tv_json_key *key = local->scanner.filled; key; key = key->next_filled) {
+        const struct tv_json_value *const first = value_from(key, run.first);
+        if (first == key->values + key->n_values || first->row >= run.first + run.n_rows) continue;
         struct tv_vector *const vector = batch->columns[key->column] =
             tv_vector_new(tv_type_storage(&fields[key->column].type), run.n_rows);
         TV_NEED(vector && (vector->storage != TV_STORE_STR || tv_vector_keep(vector, &local->text->shared)),
