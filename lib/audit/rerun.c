@@ -29,7 +29,8 @@ tv_status tv_plan_files(struct tv_arena *arena, const struct tv_node *root, stru
         const struct tv_dataset *const dataset = tv_node_dataset(nodes.at[n]);
         const struct tv_read_options *const options = tv_node_read_options(nodes.at[n]);
         for (size_t i = 0; dataset && i < dataset->paths.count; i++)
-            TV_NEED(tv_text_set_add(arena, &files, tv_path_file(arena, dataset->paths.at[i])) != TV_NO_TEXT, err);
+            TV_NEED(tv_text_set_add(arena, &files, tv_path_file(arena, dataset->paths.at[i])) != TV_NO_TEXT,
+                    err);
         if (options && options->schema_path)
             TV_NEED(tv_text_set_add(arena, &files, options->schema_path) != TV_NO_TEXT, err);
     }

@@ -1,4 +1,5 @@
-/* What a run has written to files, for its receipt. While a context has a log, its outputs hash their bytes. */
+/* What a run has written to files, for its receipt. While a context has a log, its outputs hash their bytes.
+ */
 #ifndef TV_BASE_OUTPUT_LOG_H
 #define TV_BASE_OUTPUT_LOG_H
 

@@ -105,7 +105,8 @@ tv_status tv_hive_key_type(struct tv_arena *arena, struct tv_hive_key *key, stru
     struct tv_reading reading;
     struct tv_vector *values = NULL;
     TV_TRY(tv_text_profile(&profile, key->values, paths.count, 1, simd, err));
-    TV_NEED(tv_reading_decide(arena, &(struct tv_evidence){&profile, .declaration = declaration}, &reading), err);
+    TV_NEED(tv_reading_decide(arena, &(struct tv_evidence){&profile, .declaration = declaration}, &reading),
+            err);
     if (tv_text_read(&reading, key->values, paths.count, simd, &values, err) != TV_OK) {
         const char *const path = err->row < paths.count ? paths.at[err->row] : paths.at[0];
         err->row = TV_NO_ROW;

@@ -13,13 +13,15 @@ static tv_status fail_unused(const char *name, struct tv_error *err)
 static void find_hive_key(struct tv_template_piece *piece, bool is_first, const char *field_name,
                           const char *after)
 {
-    const char *const end = piece->text + piece->n_bytes, *const slash = memrchr(piece->text, '/', piece->n_bytes);
+    const char *const end = piece->text + piece->n_bytes, *const slash =
+                                                              memrchr(piece->text, '/', piece->n_bytes);
     const char *const name = slash ? slash + 1 : piece->text;
     const size_t n_bytes = (size_t)(end - name);
     piece->is_hive_value =
         (slash || is_first) && *after == '/' && n_bytes > 1 && memchr(name, '=', n_bytes) == end - 1;
     piece->is_hive_key = piece->is_hive_value && n_bytes - 1 == strlen(field_name) &&
-                         memcmp(name, field_name, n_bytes - 1) == 0 && name[0] != '.' && !memchr(name, '%', n_bytes);
+                         memcmp(name, field_name, n_bytes - 1) == 0 && name[0] != '.' &&
+                         !memchr(name, '%', n_bytes);
 }
 
 bool tv_template_has_hive_key(const struct tv_template *template, size_t field)
@@ -41,7 +43,8 @@ tv_status tv_template_parse(struct tv_arena *arena, const char *text, const stru
         if (!close) return tv_fail(err, TV_ERR_USAGE, "a { in the template is never closed");
         const char *const name = tv_arena_text(arena, open + 1, (size_t)(close - open - 1));
         TV_NEED(name, err);
-        *piece = (struct tv_template_piece){text, (size_t)(open - text), .field = tv_schema_match(fields, name)};
+        *piece =
+            (struct tv_template_piece){text, (size_t)(open - text), .field = tv_schema_match(fields, name)};
         if (piece->field == TV_NO_COLUMN) {
             tv_fail(err, TV_ERR_USAGE, "{%s} in the template is not a key", name);
             return tv_hint(err, "it takes the keys of --by, or {part} with --rows");

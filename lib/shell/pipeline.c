@@ -33,9 +33,11 @@ static size_t count_commands(const struct tv_shell_pipeline *pipeline)
     return count;
 }
 
-static bool add_word(struct tv_arena *arena, struct tv_stage *stage, const char *word, struct tv_pipeline *side)
+static bool add_word(struct tv_arena *arena, struct tv_stage *stage, const char *word,
+                     struct tv_pipeline *side)
 {
-    if (!word || !tv_list_reserve(arena, (void *)&stage->sides, stage->words.count, sizeof(struct tv_pipeline *)))
+    if (!word ||
+        !tv_list_reserve(arena, (void *)&stage->sides, stage->words.count, sizeof(struct tv_pipeline *)))
         return false;
     stage->sides[stage->words.count] = side;
     return TV_PUSH(arena, stage->words, word);
@@ -64,7 +66,9 @@ static tv_status read_word(struct tv_arena *arena, const struct tv_script *scrip
                            const struct tv_shell_word *word, struct tv_stage *stage, struct tv_error *err)
 {
     if (word->literal || (word->pattern && script->expands_globs)) {
-        TV_NEED(word->literal ? add_word(arena, stage, word->literal, NULL) : add_matches(arena, stage, word->pattern), err);
+        TV_NEED(word->literal ? add_word(arena, stage, word->literal, NULL)
+                              : add_matches(arena, stage, word->pattern),
+                err);
         return TV_OK;
     }
     if (!word->side) return fail_needs_shell(script, word->span, err);
@@ -80,7 +84,8 @@ static tv_status read_stage(struct tv_arena *arena, const struct tv_script *scri
                             struct tv_error *err)
 {
     const char *const name = tv_shell_command_name(command);
-    if (!command->simple || command->appends || command->messages.end > 0 || !*name) return fail_needs_shell(script, command->span, err);
+    if (!command->simple || command->appends || command->messages.end > 0 || !*name)
+        return fail_needs_shell(script, command->span, err);
     stage->verb = tv_verb_named(name);
     if (!stage->verb) return fail_not_a_verb(name, err);
     for (const struct tv_shell_word *word = command->words->next; word; word = word->next)

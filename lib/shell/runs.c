@@ -42,8 +42,7 @@ const char *tv_script_doubt(const struct tv_script *script)
     if (strstr(script->text, "PIPESTATUS")) return "it looks at the status of each stage";
     for (const struct tv_shell_pipeline *pipeline = script->pipelines; pipeline; pipeline = pipeline->next)
         for (const struct tv_shell_command *command = pipeline->commands; command; command = command->next) {
-            if (watches_stages(command))
-                return "tv-audit reports on the stages as they are written";
+            if (watches_stages(command)) return "tv-audit reports on the stages as they are written";
             if (doubt_command(command)) return doubt_command(command);
         }
     return NULL;
@@ -84,7 +83,8 @@ static bool absorb_sides(const struct tv_script *script, const struct tv_shell_c
 static bool messages_agree(const char *text, struct tv_text_span a, struct tv_text_span b)
 {
     return !has_span(a) || !has_span(b) ||
-           (a.end - a.start == b.end - b.start && memcmp(text + a.start, text + b.start, a.end - a.start) == 0);
+           (a.end - a.start == b.end - b.start &&
+            memcmp(text + a.start, text + b.start, a.end - a.start) == 0);
 }
 
 /* Returns the command after the run. */
@@ -122,8 +122,9 @@ static const struct tv_shell_command *find_tee(const struct tv_script *script, c
     const struct tv_shell_command *last = run->first;
     for (size_t i = 1; i < run->n_commands; i++)
         last = last->next;
-    const bool ends = (run->n_before == 0 || run->teed_from) &&
-                      !memmem(script->text + run->span.start, run->span.end - run->span.start, "--live", strlen("--live"));
+    const bool ends =
+        (run->n_before == 0 || run->teed_from) &&
+        !memmem(script->text + run->span.start, run->span.end - run->span.start, "--live", strlen("--live"));
     return script->keeps_receipts && ends && !last->output && is_plain_tee(last->next) ? last->next : NULL;
 }
 
@@ -199,7 +200,8 @@ struct fuser {
     struct tv_error *err;
 };
 
-static const char pipe_suffix[] = "", open_suffix[] = "-open", close_suffix[] = "-close", globs_suffix[] = "-globs";
+static const char pipe_suffix[] = "", open_suffix[] = "-open", close_suffix[] = "-close",
+                  globs_suffix[] = "-globs";
 
 static tv_status put_mark(const struct fuser *fuser, size_t start, size_t end, const char *suffix)
 {
@@ -240,15 +242,16 @@ static void add_globs(struct tv_bytes *out, const char *text, const struct tv_sh
     for (size_t i = 0; command && i < n_commands; i++, command = command->next)
         for (const struct tv_shell_word *word = command->words; word; word = word->next) {
             if (word->side && word->side->absorbed) add_globs(out, text, word->side->commands, SIZE_MAX);
-            if (!word->has_wildcard || strcspn(text + word->span.start, "(`\n") < word->span.end - word->span.start)
+            if (!word->has_wildcard ||
+                strcspn(text + word->span.start, "(`\n") < word->span.end - word->span.start)
                 continue;
             tv_bytes_add_char(out, ' ');
             add_span(out, text, word->span);
         }
 }
 
-/* In place of `RUN | tee FILE | NEXT`, RUN writes the file and holds the pipe open until it ends, and NEXT then
- * reads the file. Both so have files for their receipts, and the pipeline keeps its statuses. */
+/* In place of `RUN | tee FILE | NEXT`, RUN writes the file and holds the pipe open until it ends, and NEXT
+ * then reads the file. Both so have files for their receipts, and the pipeline keeps its statuses. */
 #define HOLD_PIPE " 9>&1 > "
 #define AWAIT_FILE "{ read -r _ || :; "
 
@@ -299,7 +302,8 @@ tv_status tv_run_fuse(struct tv_arena *arena, const struct tv_script *script, co
     size_t end = run->span.start;
     TV_TRY(tv_edits_add(
         arena, edits, (struct tv_text_span){end, end},
-        tv_arena_printf(arena, "%s%s%s ", run->teed_from ? AWAIT_FILE : "", subshell ? " ( " : "", opening), err));
+        tv_arena_printf(arena, "%s%s%s ", run->teed_from ? AWAIT_FILE : "", subshell ? " ( " : "", opening),
+        err));
     TV_TRY(mark_commands(&fuser, run->first, run->n_commands, &end));
     TV_AUTO_BYTES struct tv_bytes ending = {0};
     add_ending(&ending, script, run, mark, subshell);

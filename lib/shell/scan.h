@@ -30,7 +30,7 @@ struct tv_shell_command {
     const struct tv_shell_word *output; /* after `>` or `>>` */
     bool appends;
     struct tv_text_span messages; /* a redirection of standard error alone; empty if it has none */
-    bool simple; /* it has words and those redirections, and nothing else */
+    bool simple;                  /* it has words and those redirections, and nothing else */
 };
 
 struct tv_shell_pipeline {

@@ -346,7 +346,9 @@ static tv_status run(const struct tv_lowering *lowering, const struct tv_node *r
                                   .lowering = lowering,
                                   .write = ((const struct split_args *)lowering->invocation->args)->write,
                                   .parts.context = lowering->plan->context,
-                                  .place = {.template = lowering->invocation->operands.at[0], .looks_like_part = looks_like_part, .state = &splitting}};
+                                  .place = {.template = lowering->invocation->operands.at[0],
+                                            .looks_like_part = looks_like_part,
+                                            .state = &splitting}};
     const tv_status status = split_plan(&splitting, root, err);
     tv_part_set_release(&splitting.parts);
     tv_xlsx_package_free(splitting.write.workbook);
@@ -366,8 +368,10 @@ static tv_status place_batch(void *state, struct tv_batch *batch, struct tv_erro
     struct placing *const placing = state;
     TV_AUTO_ARENA struct tv_arena arena = {0};
     for (size_t i = 0; i < batch->n_selected; i++, placing->n_rows++) {
-        const size_t number = placing->rows_per_part.given ? placing->n_rows / placing->rows_per_part.value : 0;
-        const char *const path = name_file(&placing->namer, &arena, batch, tv_batch_row(batch, i), number + 1);
+        const size_t number =
+            placing->rows_per_part.given ? placing->n_rows / placing->rows_per_part.value : 0;
+        const char *const path =
+            name_file(&placing->namer, &arena, batch, tv_batch_row(batch, i), number + 1);
         TV_NEED(path, err);
         TV_TRY(placing->placer->place(placing->placer, path, err));
     }
@@ -384,7 +388,8 @@ static tv_status place_rows(const struct tv_lowering *lowering, const struct tv_
     TV_TRY(make_namer(lowering, exec, flow, &placing->namer, err));
     return tv_flow_visit(
         exec, flow,
-        (struct tv_visit){place_batch, placing, TV_ACCEPTS_SELECTION | TV_ACCEPTS_ENCODED, .ordered = true}, err);
+        (struct tv_visit){place_batch, placing, TV_ACCEPTS_SELECTION | TV_ACCEPTS_ENCODED, .ordered = true},
+        err);
 }
 
 static tv_status lower(const struct tv_lowering *lowering, const struct tv_node **out, struct tv_error *err)

@@ -49,8 +49,8 @@ struct tv_route {
 /* A route lives in the audit's arena. That to a file is refused unless all its hashes still hold. */
 TV_MUST_CHECK tv_status tv_route_of_pipeline(const struct tv_audit *audit, const char *pipeline,
                                              struct tv_route **out, struct tv_error *err);
-TV_MUST_CHECK tv_status tv_route_to_file(const struct tv_audit *audit, const char *path, struct tv_route **out,
-                                         struct tv_error *err);
+TV_MUST_CHECK tv_status tv_route_to_file(const struct tv_audit *audit, const char *path,
+                                         struct tv_route **out, struct tv_error *err);
 
 /* Marks, at every stop, the rows behind this row of the target. */
 TV_MUST_CHECK tv_status tv_route_follow_back(struct tv_route *route, uint64_t row, struct tv_error *err);
@@ -67,7 +67,8 @@ static inline uint64_t tv_stop_extent(const struct tv_stop *stop)
     return (uint64_t)stop->marks.size * 8;
 }
 /* A scan of all of a stop that has been read, and the number of its rows. */
-TV_MUST_CHECK tv_status tv_stop_scan(const struct tv_stop *stop, const struct tv_node **out, struct tv_error *err);
+TV_MUST_CHECK tv_status tv_stop_scan(const struct tv_stop *stop, const struct tv_node **out,
+                                     struct tv_error *err);
 TV_MUST_CHECK tv_status tv_stop_count(const struct tv_stop *stop, uint64_t *n_rows, struct tv_error *err);
 
 #endif

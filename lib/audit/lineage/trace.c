@@ -67,7 +67,8 @@ static tv_status add_files(struct tv_trace *trace, const struct tv_node *scan, s
     const struct tv_strings paths = tv_node_dataset(scan)->paths;
     for (uint64_t i = 0, n_before = 0; i < paths.count; i++) {
         struct tv_traced_file file = {paths.at[i], scan, trace->result, n_before, UINT64_MAX};
-        if (i + 1 < paths.count) TV_TRY(tv_traced_file_count(trace->rerun.plan.context, &file, &file.n_rows, err));
+        if (i + 1 < paths.count)
+            TV_TRY(tv_traced_file_count(trace->rerun.plan.context, &file, &file.n_rows, err));
         TV_NEED(TV_PUSH(trace->rerun.plan.arena, trace->files, file), err);
         n_before += file.n_rows;
     }

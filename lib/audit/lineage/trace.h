@@ -57,8 +57,8 @@ TV_MUST_CHECK tv_status tv_trace_new(const struct tv_audit *audit, const char *p
 /* Marks the rows to start from, once a run has counted every table. */
 typedef tv_status tv_trace_seed(void *state, struct tv_trace *trace, struct tv_error *err);
 /* Runs the pipeline, and marks all that the seed's rows are made of (`backward`) or that is made of them. */
-TV_MUST_CHECK tv_status tv_trace_follow(struct tv_trace *trace, tv_trace_seed *seed, void *state, bool backward,
-                                        struct tv_error *err);
+TV_MUST_CHECK tv_status tv_trace_follow(struct tv_trace *trace, tv_trace_seed *seed, void *state,
+                                        bool backward, struct tv_error *err);
 /* Runs it once more with all its columns, and leaves the marks as they are. */
 TV_MUST_CHECK tv_status tv_trace_watch(struct tv_trace *trace, struct tv_watcher *watcher,
                                        struct tv_error *err);

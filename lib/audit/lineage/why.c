@@ -33,7 +33,8 @@ static tv_status find_sources(struct tv_arena *arena, const struct tv_route *rou
     for (const struct tv_leg *leg = route->legs; leg < route->legs + route->n_legs; leg++)
         for (size_t i = 0; leg->trace && i < leg->trace->files.count; i++) {
             const struct tv_stop *const stop = leg->inputs[i];
-            if (is_listed[stop->number] || (stop->file && stop->file->maker) || !tv_stop_next(stop, 1)) continue;
+            if (is_listed[stop->number] || (stop->file && stop->file->maker) || !tv_stop_next(stop, 1))
+                continue;
             is_listed[stop->number] = true;
             out->at[out->paths.count] = (struct source){stop, out->paths.count, .all = out};
             out->paths.at[out->paths.count++] = stop->name;
@@ -50,7 +51,8 @@ static tv_status keep_marked(void *state, struct tv_batch *batch, struct tv_erro
     uint32_t *const rows = tv_alloc(batch->n_rows, sizeof *rows);
     TV_NEED(rows, err);
     size_t n_kept = 0;
-    for (uint64_t *row = &source->next_marked; *row && *row <= source->n_seen; *row = tv_stop_next(source->stop, *row + 1))
+    for (uint64_t *row = &source->next_marked; *row && *row <= source->n_seen;
+         *row = tv_stop_next(source->stop, *row + 1))
         rows[n_kept++] = (uint32_t)(*row - first);
     tv_batch_select(batch, rows, n_kept);
     return tv_batch_conform(batch, TV_ACCEPTS_ENCODED, err);
@@ -118,7 +120,8 @@ static tv_status build_rows(const struct tv_node *node, const struct tv_build *b
     if (node->n_inputs > 0)
         *flow = build->inputs[0];
     else
-        TV_TRY(tv_flow_from_ranges(exec, &(struct tv_ranges){tv_stop_extent(source->stop), .fetch = fetch_blanks},
+        TV_TRY(tv_flow_from_ranges(exec,
+                                   &(struct tv_ranges){tv_stop_extent(source->stop), .fetch = fetch_blanks},
                                    &no_columns, flow, err));
     TV_TRY(tv_flow_visit(
         exec, flow,

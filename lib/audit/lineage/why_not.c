@@ -209,7 +209,7 @@ static tv_status add_drop(struct tv_report *report, const struct tv_leg *leg, si
                                                 tv_value_text(leg->trace->rerun.plan.commands.at[stage - 1]),
                                             [REASON] = tv_value_bytes(reason->data, reason->size),
                                             [VALUES] = values,
-[RECIPE] = tv_value_text(leg->recipe->name)};
+                                            [RECIPE] = tv_value_text(leg->recipe->name)};
     return tv_report_add(report, row, err);
 }
 
@@ -290,8 +290,8 @@ static tv_status check_row_exists(const struct tv_stop *stop, struct tv_error *e
     uint64_t n_rows = 0;
     TV_TRY(tv_stop_count(stop, &n_rows, err));
     if (stop->asked_row <= n_rows) return TV_OK;
-    return tv_fail(err, TV_ERR_USAGE, "row %" PRIu64 " is out of range: %s has %" PRIu64 " row%s", stop->asked_row,
-                   stop->name, n_rows, n_rows == 1 ? "" : "s");
+    return tv_fail(err, TV_ERR_USAGE, "row %" PRIu64 " is out of range: %s has %" PRIu64 " row%s",
+                   stop->asked_row, stop->name, n_rows, n_rows == 1 ? "" : "s");
 }
 
 static tv_status fetch_reached(void *state, size_t first, size_t n_rows, struct tv_batch *out,
@@ -302,8 +302,8 @@ static tv_status fetch_reached(void *state, size_t first, size_t n_rows, struct 
     TV_NEED(tv_report_init(&report, schema_of(route)), err);
     for (uint64_t row = first; row < first + n_rows; row++) {
         if (!tv_stop_has(route->target, row)) continue;
-        const struct tv_value cells[N_COLUMNS] = {[OUTCOME] = tv_value_text("reached"),
-                                                  [OUTPUT_ROW] = tv_value_count(true, row)};
+        const struct tv_value cells[N_COLUMNS] = {
+            [OUTCOME] = tv_value_text("reached"), [OUTPUT_ROW] = tv_value_count(true, row)};
         TV_TRY(tv_report_add(&report, cells, err));
     }
     return tv_table_finish(&report.table, out, err);

@@ -5,7 +5,7 @@
 #include "audit/report.h"
 
 /* Each path is a receipt, or a file whose chain of receipts is followed. Writes a row for each check. */
-TV_MUST_CHECK tv_status tv_audit_verify(const struct tv_audit *audit, struct tv_strings paths, bool only_hashes,
-                                        bool *differs, struct tv_error *err);
+TV_MUST_CHECK tv_status tv_audit_verify(const struct tv_audit *audit, struct tv_strings paths,
+                                        bool only_hashes, bool *differs, struct tv_error *err);
 
 #endif

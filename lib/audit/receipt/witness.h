@@ -10,7 +10,8 @@
 /* Sets each file's size and hash from its path. `hashes` has room for them. It allocates in no arena, so it
  * can work beside a run. */
 TV_MUST_CHECK tv_status tv_witness_files(const struct tv_context *context, struct tv_receipt_files files,
-                                         struct tv_hex *hashes, const atomic_bool *stop, struct tv_error *err);
+                                         struct tv_hex *hashes, const atomic_bool *stop,
+                                         struct tv_error *err);
 
 /* Set the first member, and whether the log is dry. */
 struct tv_witness {
@@ -20,7 +21,8 @@ struct tv_witness {
     struct tv_history history;
 };
 
-/* Runs a lowered pipeline as it is written, into its outputs. No reader skips rows, so the counts are whole. */
+/* Runs a lowered pipeline as it is written, into its outputs. No reader skips rows, so the counts are whole.
+ */
 TV_MUST_CHECK tv_status tv_witness_run(struct tv_plan *plan, const struct tv_pipeline *pipeline,
                                        struct tv_witness *witness, struct tv_error *err);
 /* The same for the rows of any plan, with no output. */

@@ -299,7 +299,8 @@ static tv_status merge(void *state, const uint32_t *groups, const struct tv_vect
     struct tv_slots *const slots = state;
     const size_t n_sums = shape_of(slots)->n_sums;
     size_t i = 0;
-    const struct tv_slot_walk tallies = tv_slots_walk(&((struct state *)state)->tallies.slots, groups, n_rows);
+    const struct tv_slot_walk tallies =
+        tv_slots_walk(&((struct state *)state)->tallies.slots, groups, n_rows);
     for (; i < n_rows && ((struct state *)state)->can_tally; i++) {
         (void)tv_slot(&tallies, i); /* fetches ahead */
         if (!tally_saved(state, groups[i], &saved->str[i])) break;

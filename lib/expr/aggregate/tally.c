@@ -135,7 +135,8 @@ bool tv_tallies_add_sum(struct tv_tallies *tallies, uint32_t group, uint64_t cou
     tv_i128 units = sum->units;
     if (!tallies->of_floats && sum->exponent == 0 && units == (int64_t)units) {
         int64_t *const tally = (int64_t *)tallies->slots.at + group, total = 0;
-        if ((uint16_t)*tally + count > UINT16_MAX || __builtin_mul_overflow((int64_t)units, COUNT_UNIT, &total) ||
+        if ((uint16_t)*tally + count > UINT16_MAX ||
+            __builtin_mul_overflow((int64_t)units, COUNT_UNIT, &total) ||
             __builtin_add_overflow(*tally, total | (int64_t)count, &total))
             return false;
         *tally = total;

@@ -118,8 +118,8 @@ static const struct tv_function functions[] = {
      TV_SCALAR, 2, 3, TV_CAN_FAIL, &bucket_class, 0},
     {"now", "", "the instant, in whole seconds, at which the run started; or SOURCE_DATE_EPOCH", TV_SCALAR, 0,
      0, 0, &now_class, 0},
-    {"today", "zone", "that instant's date, in UTC unless a zone is given", TV_SCALAR, 0, 1, 0,
-     &today_class, 0},
+    {"today", "zone", "that instant's date, in UTC unless a zone is given", TV_SCALAR, 0, 1, 0, &today_class,
+     0},
 };
 
 const struct tv_family tv_calendar_family = {"Calendar and clock", TV_COUNT(functions), functions};

@@ -20,7 +20,8 @@ tv_status tv_compression_named(const char *name, const char *format, const struc
     for (size_t i = 0; i < n_offered; i++)
         tv_bytes_printf(&names, "%s%s", i == 0 ? "" : i + 1 < n_offered ? ", " : " or ", offered[i].name);
     TV_NEED(!names.failed, err);
-    tv_fail(err, TV_ERR_USAGE, "%s cannot be written with the compression %s", format, tv_quote_text(name).text);
+    tv_fail(err, TV_ERR_USAGE, "%s cannot be written with the compression %s", format,
+            tv_quote_text(name).text);
     return tv_hint(err, "give %.*s", (int)names.size, names.data);
 }
 

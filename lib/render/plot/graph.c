@@ -36,7 +36,8 @@ void tv_graph_draw_dot(struct tv_bytes *out, const struct tv_graph *graph)
     for (const struct tv_graph_edge *edge = graph->edges; edge < graph->edges + graph->n_edges; edge++) {
         tv_bytes_printf(out, "    n%zu -> n%zu [label=\"", edge->from, edge->to);
         add_dot_text(out, edge->label);
-        tv_bytes_add_text(out, edge->is_broken ? "\", style=dashed, color=\"" BROKEN_COLOUR "\"];\n" : "\"];\n");
+        tv_bytes_add_text(out,
+                          edge->is_broken ? "\", style=dashed, color=\"" BROKEN_COLOUR "\"];\n" : "\"];\n");
     }
     tv_bytes_add_text(out, "}\n");
 }
@@ -95,18 +96,22 @@ void tv_graph_draw_svg(struct tv_bytes *out, const struct tv_graph *graph)
     lay_out(graph, boxes, columns, &width, &height);
     tv_bytes_printf(out,
                     "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%zu\" height=\"%zu\" "
-                    "font-family=\"monospace\" font-size=\"13\">\n<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
+                    "font-family=\"monospace\" font-size=\"13\">\n<rect width=\"100%%\" height=\"100%%\" "
+                    "fill=\"white\"/>\n",
                     width, height);
     for (const struct tv_graph_edge *edge = graph->edges; edge < graph->edges + graph->n_edges; edge++) {
         const struct box *const from = &boxes[edge->from], *const to = &boxes[edge->to];
         const size_t x = from->x + from->width, y = from->y + BOX_HEIGHT / 2;
-        tv_bytes_printf(out, "<path d=\"M%zu %zuH%zuL%zu %zuH%zum-6 -4l6 4l-6 4\" fill=\"none\" stroke=\"%s\"/>\n", x, y,
-                        to->x - 4 * MARGIN, to->x - MARGIN, to->y + BOX_HEIGHT / 2, to->x,
+        tv_bytes_printf(out,
+                        "<path d=\"M%zu %zuH%zuL%zu %zuH%zum-6 -4l6 4l-6 4\" fill=\"none\" stroke=\"%s\"/>\n",
+                        x, y, to->x - 4 * MARGIN, to->x - MARGIN, to->y + BOX_HEIGHT / 2, to->x,
                         edge->is_broken ? BROKEN_COLOUR "\" stroke-dasharray=\"4" : "gray");
         add_svg_text(out, x + CHAR_WIDTH / 2, y - CHAR_WIDTH / 2, edge->label);
     }
     for (size_t i = 0; i < graph->n_nodes; i++) {
-        tv_bytes_printf(out, "<rect x=\"%zu\" y=\"%zu\" width=\"%zu\" height=\"%d\" rx=\"4\" fill=\"white\" stroke=\"black\"/>\n",
+        tv_bytes_printf(out,
+                        "<rect x=\"%zu\" y=\"%zu\" width=\"%zu\" height=\"%d\" rx=\"4\" fill=\"white\" "
+                        "stroke=\"black\"/>\n",
                         boxes[i].x, boxes[i].y, boxes[i].width, BOX_HEIGHT);
         add_svg_text(out, boxes[i].x + CHAR_WIDTH, boxes[i].y + 2 * BOX_HEIGHT / 3, graph->names[i]);
     }
