@@ -29,10 +29,12 @@ TV_CODEGEN = -ffp-contract=off -fno-math-errno -fno-strict-aliasing -ffunction-s
 TV_CFLAGS = -std=c11 $(TV_CODEGEN) $(WARNINGS)
 TV_CXXFLAGS = -std=c++17 $(TV_CODEGEN) -fno-exceptions -fno-rtti -Wall -Wextra -isystem $(DRAGONBOX)
 TV_LDFLAGS = -pthread -static-libgcc -Wl,--as-needed -Wl,--gc-sections
-# Snappy is linked statically, because loading libstdc++ would double a tool's start-up time, and so is
-# what few runs need.
+# Snappy is linked statically, because loading libstdc++ would double a tool's start-up time. So is what few
+# runs need, except in the Debian package, which must get those libraries' security updates.
+RARE_LINKAGE = static
 TV_LIBS = -lcsv -lpcre2-8 -lutf8proc -lsleef -lnettle -lzstd -llz4 \
-	-Wl,-Bstatic -lbrotlidec -lbrotlicommon -lbz2 -llzma -lexpat -lsnappy -lstdc++ -Wl,-Bdynamic -lz -lm
+	-Wl,-B$(RARE_LINKAGE) -lbrotlidec -lbrotlicommon -lbz2 -llzma -lexpat \
+	-Wl,-Bstatic -lsnappy -lstdc++ -Wl,-Bdynamic -lz -lm
 
 LIB_SOURCES = $(sort $(wildcard lib/*/*.c lib/*/*/*.c lib/*/*.cc))
 LIB_OBJECTS = $(patsubst %,$(BUILD)/obj/%.o,$(LIB_SOURCES))
@@ -193,6 +195,7 @@ dist:
 deb:
 	rm -rf $(BUILD)/deb/root
 	$(MAKE) $(JOBS) install BUILD=$(BUILD)/deb PREFIX=/usr DESTDIR='$(abspath $(BUILD))/deb/root' \
+		RARE_LINKAGE=dynamic \
 		CPPFLAGS="$$(dpkg-buildflags --get CPPFLAGS)" CFLAGS="$$(dpkg-buildflags --get CFLAGS) -O3 -g0" \
 		LDFLAGS="$$(dpkg-buildflags --get LDFLAGS) -Wl,-z,now"
 	tools/package/deb $(BUILD)/deb/root $(VERSION) $(BUILD)

@@ -60,6 +60,11 @@ tv_status tv_settings_memory(struct tv_settings *settings, const char *from, con
     return TV_OK;
 }
 
+void tv_settings_tune_allocator(const struct tv_settings *settings)
+{
+    tv_memory_tune_for(settings->memory_limit_bytes);
+}
+
 enum tv_simd_level tv_simd_best(void)
 {
 #if defined(__x86_64__)

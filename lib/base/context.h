@@ -70,6 +70,8 @@ TV_MUST_CHECK tv_status tv_settings_threads(struct tv_settings *settings, const 
                                             struct tv_error *err);
 TV_MUST_CHECK tv_status tv_settings_memory(struct tv_settings *settings, const char *from, const char *text,
                                            struct tv_error *err);
+/* For programs, once their settings stand. */
+void tv_settings_tune_allocator(const struct tv_settings *settings);
 
 /* Gives `clock_seconds`, and notes that the result depends on them. */
 TV_MUST_CHECK tv_status tv_context_clock(struct tv_context *context, int64_t *seconds, struct tv_error *err);

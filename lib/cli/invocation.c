@@ -182,6 +182,6 @@ tv_status tv_invocation_settings(const struct tv_invocation *invocation, struct 
     const struct tv_common *const common = &invocation->common;
     if (common->threads) TV_TRY(tv_settings_threads(settings, "--threads", common->threads, err));
     if (common->memory) TV_TRY(tv_settings_memory(settings, "--memory", common->memory, err));
-    tv_memory_tune_for(settings->memory_limit_bytes);
+    tv_settings_tune_allocator(settings);
     return TV_OK;
 }

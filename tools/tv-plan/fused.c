@@ -73,6 +73,7 @@ static tv_status run_in_jobs(void *state, struct tv_plan *plan, const struct tv_
     const struct jobs *const jobs = state;
     const struct tv_node *root = NULL;
     tv_planner_allow_rewrites(plan, pipeline);
+    plan->optimizing.for_jobs = true;
     TV_TRY(tv_plan_prepare(plan, tv_pipeline_last(pipeline)->node, &root, err));
     const struct tv_cluster cluster = tv_planner_cluster(jobs->tool, plan, pipeline, root);
     return tv_cluster_run(&cluster, jobs->report, err);
@@ -92,7 +93,6 @@ static tv_status run_plan(struct tv_tool *tool, struct tv_plan *plan, struct tv_
     if (receipt.path) return tv_receipt_run(plan, pipeline, &receipt, err);
     if (in_jobs) return run_in_jobs(&jobs, plan, pipeline, err);
     tv_planner_allow_rewrites(plan, pipeline);
-    plan->optimizing.for_jobs = in_jobs;
     /* A profile is of the stages as they were written. */
     plan->takes_demand = !plan->profile && !tool->context.settings.without_demand;
     return tv_verb_run(last->verb, &last->lowering, last->node, err);
