@@ -3,7 +3,8 @@
 faults.py alloc|read|write|short COMMANDS
 
 bash runs each line of the file COMMANDS, in which `faulty` prefixes the tool under test. A line must write
-the file out.csv. With TV_EVERY_FAULT set, every call is failed, and otherwise a sample that thins out.
+the file out.csv, and ends in `# no read` if it reads none. With TV_EVERY_FAULT set, every call is failed,
+and otherwise a sample that thins out.
 """
 
 import os
@@ -57,7 +58,7 @@ def sweep(kind, command):
         if complaint := judge(done, expected):
             return f"{kind}:{nth}: status {done.returncode}: {complaint}\n{done.stderr}"
         if not FIRED.exists():
-            return None if nth > 1 else f"no {kind} fault fired"
+            return None if nth > 1 or command.endswith(f"# no {kind}") else f"no {kind} fault fired"
         nth += 1 if "TV_EVERY_FAULT" in os.environ else 1 + nth // 2
 
 

@@ -147,7 +147,7 @@ static tv_status try_other(struct search *search, const struct tv_kept_receipt *
     struct tv_recipe *recipe = NULL;
     /* A bad receipt of what may be another file is none of this chain's business. */
     if (tv_makers_load(search->makers, kept->path, kept->home, &recipe, err) != TV_OK)
-        return err->status == TV_ERR_MEMORY ? err->status : TV_OK;
+        return err->status == TV_ERR_MEMORY || err->status == TV_ERR_IO ? err->status : TV_OK;
     if (!search->sha256) {
         const atomic_bool never = false;
         uint64_t n_bytes = 0;
