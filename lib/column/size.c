@@ -33,13 +33,22 @@ TV_WIDE_LOOPS static uint64_t sum_long_bytes(const tv_str *texts, size_t n_texts
     return total;
 }
 
+/* Looks once, since a dictionary may serve many batches. */
+static bool has_long_entry(struct tv_vector *dictionary)
+{
+    if (dictionary->long_text == TV_LONG_TEXT_UNKNOWN)
+        dictionary->long_text =
+            tv_str_any_long(dictionary->str, dictionary->n_rows) ? TV_LONG_TEXT_SOME : TV_LONG_TEXT_NONE;
+    return dictionary->long_text == TV_LONG_TEXT_SOME;
+}
+
 static uint64_t long_text_bytes(const struct tv_vector *vector, size_t first, size_t n_rows)
 {
     if (vector->storage != TV_STORE_STR || vector->form == TV_PACKED) return 0;
     if (vector->form == TV_FLAT) return sum_long_bytes(vector->str + first, n_rows);
     if (vector->form == TV_CONSTANT) return long_bytes(vector->str) * n_rows;
-    const struct tv_vector *const entries = vector->dictionary;
-    if (entries->n_rows <= n_rows && !tv_str_any_long(entries->str, entries->n_rows)) return 0;
+    struct tv_vector *const entries = vector->dictionary;
+    if (!has_long_entry(entries)) return 0;
     uint64_t total = 0;
     for (size_t i = first; i < first + n_rows; i++)
         if (!vector->valid || vector->valid[i]) total += long_bytes(&entries->str[vector->codes[i]]);

@@ -53,6 +53,11 @@ struct tv_vector {
     uint8_t *valid; /* a byte for each row, 1 or 0 for null; NULL if no row is null */
     struct tv_vector *dictionary;
     uint64_t id; /* unique in the process: work on a dictionary can be cached under it */
+    _Atomic enum {
+        TV_LONG_TEXT_UNKNOWN,
+        TV_LONG_TEXT_NONE,
+        TV_LONG_TEXT_SOME
+    } long_text; /* of a dictionary */
     struct tv_packed packed;
     struct tv_shared *owner; /* the first thing kept, which so needs no room in the heap */
     struct tv_arena heap;    /* long text, and whatever else lives as long as the vector */

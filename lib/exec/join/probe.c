@@ -10,15 +10,34 @@ struct probe {
     bool one_match; /* tv_join_table_find gives right rows, and not key ids */
 };
 
+/* `codes` may be `rows`. */
+TV_WIDE_LOOPS static void zero_null_rows(uint32_t *codes, const uint32_t *rows, size_t n_rows)
+{
+    for (size_t i = 0; i < n_rows; i++)
+        codes[i] = rows[i] == TV_NULL_ROW ? 0 : rows[i];
+}
+
+TV_WIDE_LOOPS static void mark_valid(uint8_t *restrict valid, const uint32_t *restrict rows, size_t n_rows)
+{
+    for (size_t i = 0; i < n_rows; i++)
+        valid[i] = rows[i] != TV_NULL_ROW;
+}
+
+TV_WIDE_LOOPS static size_t count_found(const uint32_t *rows, size_t n_rows)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < n_rows; i++)
+        count += rows[i] != TV_NULL_ROW;
+    return count;
+}
+
 static struct tv_vector *as_codes(struct tv_vector *dictionary, const uint32_t *rows, size_t n_rows,
                                   bool has_nulls)
 {
     TV_AUTO_VECTOR struct tv_vector *column = tv_vector_coded(dictionary, n_rows);
     if (!column || (has_nulls && !tv_vector_validity(column))) return NULL;
-    for (size_t i = 0; i < n_rows; i++)
-        column->codes[i] = rows[i] == TV_NULL_ROW ? 0 : rows[i];
-    for (size_t i = 0; has_nulls && i < n_rows; i++)
-        column->valid[i] = rows[i] != TV_NULL_ROW;
+    zero_null_rows(column->codes, rows, n_rows);
+    if (has_nulls) mark_valid(column->valid, rows, n_rows);
     return tv_vector_move(&column);
 }
 
@@ -32,13 +51,11 @@ static bool add_right_columns(const struct tv_join_table *table, const uint32_t 
     for (size_t i = 0; i < taken.n_columns; i++)
         if (!tv_batch_add_column(batch, tv_vector_move(&taken.columns[i]))) return false;
 
-    size_t n_nulls = 0;
-    for (size_t i = 0; i < batch->n_rows; i++)
-        n_nulls += rows[i] == TV_NULL_ROW;
+    const bool has_nulls = count_found(rows, batch->n_rows) < batch->n_rows;
     for (size_t i = 0; i < dictionaries->n_columns; i++) {
         struct tv_vector *const column = dictionaries->columns[i];
         if (!tv_batch_add_column(batch, column->valid ? tv_vector_take_or_null(column, rows, batch->n_rows)
-                                                      : as_codes(column, rows, batch->n_rows, n_nulls > 0)))
+                                                      : as_codes(column, rows, batch->n_rows, has_nulls)))
             return false;
     }
     return true;
@@ -91,7 +108,7 @@ static bool select_rows(struct tv_batch *batch, const uint32_t *found, bool matc
     uint32_t *const rows = tv_alloc(batch->n_rows, sizeof *rows);
     if (!rows) return false;
     size_t n_kept = 0;
-    for (uint32_t i = 0; i < batch->n_rows; i++) {
+    for (uint32_t i = 0, n_rows = (uint32_t)batch->n_rows; i < n_rows; i++) {
         rows[n_kept] = i;
         n_kept += (found[i] != TV_NULL_ROW) == matched;
     }
@@ -105,8 +122,7 @@ static tv_status drop_unmatched(const struct probe *probe, struct tv_batch *batc
 {
     TV_NEED(select_rows(batch, found, true), err);
     if (batch->n_selected > batch->n_rows / 4 * 3 && !probe->table->join->exec->keep_hidden) {
-        for (size_t i = 0; i < batch->n_rows; i++)
-            found[i] = found[i] == TV_NULL_ROW ? 0 : found[i];
+        zero_null_rows(found, found, batch->n_rows);
         return TV_OK;
     }
     for (size_t i = 0; i < batch->n_selected; i++)
@@ -117,9 +133,7 @@ static tv_status drop_unmatched(const struct probe *probe, struct tv_batch *batc
 static size_t count_matches(const struct probe *probe, const uint32_t *found, size_t n_rows)
 {
     const struct tv_join_table *const table = probe->table;
-    size_t n_matched = 0;
-    for (size_t i = 0; i < n_rows; i++)
-        n_matched += found[i] != TV_NULL_ROW;
+    const size_t n_matched = count_found(found, n_rows);
     for (size_t i = 0; table->matched && i < n_rows; i++)
         if (found[i] != TV_NULL_ROW) tv_join_table_mark(table, found[i]);
     if (!(probe->request.counts & TV_COUNT_LEFT)) return n_matched;

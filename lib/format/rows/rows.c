@@ -1,5 +1,6 @@
 #include "format/rows/rows.h"
 
+#include "base/lanes.h"
 #include "format/rows/avx512.h"
 #include "format/rows/cells.h"
 
@@ -115,6 +116,17 @@ static void fill(tv_str *cells, size_t n_cells, tv_str cell)
         cells[i] = cell;
 }
 
+/* Scattered nulls would defeat a branch for each row. */
+static void put_nulls(tv_str *cells, const uint8_t *valid, size_t n_rows, tv_str null_cell)
+{
+    for (size_t first = 0; first < n_rows; first += sizeof(tv_lanes)) {
+        const size_t count = TV_MIN(n_rows - first, sizeof(tv_lanes));
+        for (unsigned nulls = tv_lanes_bits(tv_lanes_load(valid + first) == 0) & ((1U << count) - 1); nulls;
+             nulls &= nulls - 1)
+            cells[first + (unsigned)__builtin_ctz(nulls)] = null_cell;
+    }
+}
+
 static bool print_column(const struct rows_writer *writer, struct rows_local *local, size_t column,
                          const struct tv_vector *vector, const struct tile *tile, tv_str *cells)
 {
@@ -144,10 +156,8 @@ static bool print_column(const struct rows_writer *writer, struct rows_local *lo
     if (values && !tv_cells_print(&writer->dialect, field, values, tile->n_rows, &local->pad, cells))
         return false;
 
-    if (!vector->valid) return true;
-    const uint8_t *const valid = tile_items(tile, vector->valid, 1, space);
-    for (size_t i = 0; i < tile->n_rows; i++)
-        if (!valid[i]) cells[i] = writer->null_cell;
+    if (vector->valid)
+        put_nulls(cells, tile_items(tile, vector->valid, 1, space), tile->n_rows, writer->null_cell);
     return true;
 }
 
