@@ -48,6 +48,10 @@ tv_status tv_holistic_save(void *state, const uint32_t *groups, size_t n_groups,
 tv_status tv_holistic_merge(void *state, const uint32_t *groups, const struct tv_vector *saved, size_t n_rows,
                             struct tv_error *err);
 tv_status tv_holistic_seal(void *state, struct tv_error *err);
+/* All of them, for a class whose state has nothing more. */
+#define TV_HOLISTIC_MEMBERS                                                                 \
+    .create = tv_holistic_create, .destroy = tv_holistic_destroy, .grow = tv_holistic_grow, \
+    .save = tv_holistic_save, .merge = tv_holistic_merge, .seal = tv_holistic_seal
 
 void tv_holistic_release(struct tv_holistic_state *held);
 

@@ -242,13 +242,8 @@ static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *agg
 }
 
 static const struct tv_aggregate_class class = {
-    .create = tv_holistic_create,
-    .destroy = tv_holistic_destroy,
-    .grow = tv_holistic_grow,
+    TV_HOLISTIC_MEMBERS,
     .update = update,
-    .save = tv_holistic_save,
-    .merge = tv_holistic_merge,
-    .seal = tv_holistic_seal,
     .final = final,
     .publish = publish,
 };
