@@ -104,7 +104,8 @@ void tv_shape_make_map(struct tv_shape *list)
     key[key->n_nodes].field.name = "value";
 }
 
-bool tv_shape_append(struct tv_arena *arena, struct tv_shape_nodes *nodes, const struct tv_shape *shape)
+/* False without memory. */
+static bool append_tree(struct tv_arena *arena, struct tv_shape_nodes *nodes, const struct tv_shape *shape)
 {
     for (size_t i = 0; i < shape->n_nodes; i++)
         if (!TV_PUSH(arena, *nodes, shape[i])) return false;
@@ -135,7 +136,7 @@ tv_status tv_field_list_of(struct tv_arena *arena, const struct tv_shape *item, 
                            struct tv_error *err)
 {
     struct tv_shape_nodes nodes = {0};
-    TV_NEED(TV_PUSH(arena, nodes, tv_list_of_nulls[0]) && tv_shape_append(arena, &nodes, item), err);
+    TV_NEED(TV_PUSH(arena, nodes, tv_list_of_nulls[0]) && append_tree(arena, &nodes, item), err);
     nodes.at[0].n_nodes = nodes.count;
     nodes.at[1].field.name = "";
     *out = tv_shape_column(nodes.at);
@@ -199,8 +200,8 @@ static bool append_covering(struct tv_arena *arena, struct tv_shape_nodes *nodes
                             const struct tv_shape *b)
 {
     const size_t first = nodes->count;
-    if (!b || is_of_type(b, TV_NULL)) return tv_shape_append(arena, nodes, a);
-    if (is_of_type(a, TV_NULL)) return tv_shape_append(arena, nodes, b);
+    if (!b || is_of_type(b, TV_NULL)) return append_tree(arena, nodes, a);
+    if (is_of_type(a, TV_NULL)) return append_tree(arena, nodes, b);
     const bool are_alike = a->kind == b->kind && a->kind != TV_SHAPE_VALUE;
     if (!TV_PUSH(arena, *nodes, are_alike ? *a : value_covering(a, b))) return false;
     nodes->at[first].field.name = a->field.name;
@@ -210,7 +211,7 @@ static bool append_covering(struct tv_arena *arena, struct tv_shape_nodes *nodes
         if (!append_covering(arena, nodes, child, find_namesake(b, child, &next))) return false;
     next = a + 1;
     TV_EACH_CHILD (child, b)
-        if (!find_namesake(a, child, &next) && !tv_shape_append(arena, nodes, child)) return false;
+        if (!find_namesake(a, child, &next) && !append_tree(arena, nodes, child)) return false;
     nodes->at[first].is_map = a->is_map && b->is_map;
     nodes->at[first].n_nodes = nodes->count - first;
     return true;

@@ -56,9 +56,6 @@ struct tv_shape tv_shape_of_value(const struct tv_field *field);
 struct tv_field tv_shape_column(const struct tv_shape *shape);
 /* For a list of structs with two members. They are named key and value, whatever a file calls them. */
 void tv_shape_make_map(struct tv_shape *list);
-/* Appends a copy of a tree. False without memory. */
-TV_MUST_CHECK bool tv_shape_append(struct tv_arena *arena, struct tv_shape_nodes *nodes,
-                                   const struct tv_shape *shape);
 /* A copy in which verbatim text is read as its values. NULL without memory. */
 TV_MUST_CHECK const struct tv_shape *tv_shape_shown(struct tv_arena *arena, const struct tv_shape *shape);
 /* The field of lists with these items. */

@@ -92,15 +92,6 @@ struct tv_count tv_dataset_rows(const struct tv_dataset *dataset)
     return dataset->reader && !dataset->reader->is_text ? dataset->reader->n_rows : (struct tv_count){0};
 }
 
-tv_status tv_dataset_measure(const struct tv_dataset *dataset, size_t column, struct tv_arena *arena,
-                             struct tv_zone *out, struct tv_error *err)
-{
-    const struct tv_reader *const reader = dataset->reader;
-    *out = (struct tv_zone){.n_rows = tv_dataset_rows(dataset).value, .n_nulls = SIZE_MAX};
-    if (!tv_dataset_abilities(dataset).knows_types || !reader->class->measure) return TV_OK;
-    return reader->class->measure(reader, column, arena, out, err);
-}
-
 uint64_t tv_dataset_estimate(const struct tv_dataset *dataset)
 {
     if (!dataset->reader || dataset->n_bytes == UINT64_MAX) return UINT64_MAX;

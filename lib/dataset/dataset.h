@@ -49,10 +49,6 @@ bool tv_dataset_skips_files_by(const struct tv_dataset *dataset, size_t column);
 
 /* Its number of rows, if it is open and its files state that. */
 struct tv_count tv_dataset_rows(const struct tv_dataset *dataset);
-/* What an open dataset's statistics say of a column, by its place; a zone says what it does not know. The
- * bounds have the column's type, and `n_distinct` is only an estimate. */
-TV_MUST_CHECK tv_status tv_dataset_measure(const struct tv_dataset *dataset, size_t column,
-                                           struct tv_arena *arena, struct tv_zone *out, struct tv_error *err);
 /* A guess at its number of rows; UINT64_MAX for a pipe. */
 uint64_t tv_dataset_estimate(const struct tv_dataset *dataset);
 

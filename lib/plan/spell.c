@@ -114,14 +114,14 @@ static void print_expr(struct tv_speller *speller, const struct tv_expr *expr, e
     tv_bytes_add_char(&speller->word, ')');
 }
 
-void tv_spell_expr(struct tv_speller *speller, const struct tv_expr *expr)
+static void spell_expr(struct tv_speller *speller, const struct tv_expr *expr)
 {
     print_expr(speller, expr, TV_AS_KEY);
 }
 
 void tv_spell_condition(struct tv_speller *speller, const char *option, const struct tv_expr *condition)
 {
-    tv_spell_expr(speller, condition);
+    spell_expr(speller, condition);
     tv_spell_word(speller, option);
 }
 
@@ -196,7 +196,7 @@ void tv_spell_key(struct tv_speller *speller, const struct tv_term *key)
         return;
     }
     const size_t start = speller->word.size;
-    tv_spell_expr(speller, key->expr);
+    spell_expr(speller, key->expr);
     /* A column of that very name would win. */
     const char *const word = tv_bytes_keep(&speller->word, speller->plan->arena);
     speller->out->failed |= !word;

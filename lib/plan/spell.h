@@ -53,7 +53,6 @@ void tv_spell_columns(struct tv_speller *speller, const struct tv_node *node, co
 const struct tv_schema *tv_spell_side(struct tv_speller *speller, const struct tv_node *node, size_t input);
 
 /* These append to the word. */
-void tv_spell_expr(struct tv_speller *speller, const struct tv_expr *expr);
 /* NAME=EXPR, or a bare name where that says the same. `beside` has the columns that it must differ from, and
  * gains its own. With `is_read`, later terms name it, so it differs from the stream's too. */
 void tv_spell_term(struct tv_speller *speller, const struct tv_term *term, bool is_read, bool may_be_bare,

@@ -128,7 +128,8 @@ bool tv_exact_units(const struct tv_exact *x, int exponent, tv_i128 *units)
     return true;
 }
 
-double tv_round_binary(tv_u128 magnitude, int exponent, bool inexact)
+/* magnitude * 2^exponent; `inexact` says that it lies a little above, and needs a magnitude of 55 bits. */
+static double round_binary(tv_u128 magnitude, int exponent, bool inexact)
 {
     if (magnitude == 0) return 0;
     const int length = tv_bit_length(magnitude);
@@ -160,7 +161,7 @@ double tv_round_quotient(tv_i128 units, int exponent, uint64_t divisor)
         inexact = magnitude * divisor != dividend;
         exponent -= shift;
     }
-    const double value = tv_round_binary(magnitude, exponent, inexact);
+    const double value = round_binary(magnitude, exponent, inexact);
     return units < 0 ? -value : value;
 }
 
@@ -221,7 +222,7 @@ double tv_exact_ratio(const struct tv_exact *dividend, const struct tv_exact *di
 {
     if (dividend->n_limbs == 0) return 0;
     const struct quotient quotient = divide(dividend, divisor);
-    const double magnitude = tv_round_binary(quotient.units, quotient.exponent, quotient.inexact);
+    const double magnitude = round_binary(quotient.units, quotient.exponent, quotient.inexact);
     return dividend->negative ? -magnitude : magnitude;
 }
 
@@ -233,5 +234,5 @@ double tv_exact_root(const struct tv_exact *dividend, const struct tv_exact *div
     uint64_t root = (uint64_t)sqrt((double)square.units);
     root = (root + (uint64_t)(square.units / root)) / 2;
     root -= (tv_u128)root * root > square.units;
-    return tv_round_binary(root, square.exponent / 2, square.inexact || (tv_u128)root * root != square.units);
+    return round_binary(root, square.exponent / 2, square.inexact || (tv_u128)root * root != square.units);
 }

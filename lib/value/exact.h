@@ -43,8 +43,6 @@ bool tv_exact_units(const struct tv_exact *x, int exponent, tv_i128 *units);
 
 /* These round once, to nearest with ties to even. A divisor is positive. */
 
-/* magnitude * 2^exponent; `inexact` says that it lies a little above, and needs a magnitude of 55 bits. */
-double tv_round_binary(tv_u128 magnitude, int exponent, bool inexact);
 /* units * 2^exponent / divisor */
 double tv_round_quotient(tv_i128 units, int exponent, uint64_t divisor);
 double tv_exact_ratio(const struct tv_exact *dividend, const struct tv_exact *divisor);

@@ -46,27 +46,6 @@ static tv_status measure_member(const struct tv_stack *stack, const struct tv_st
     return TV_OK;
 }
 
-tv_status tv_stack_measure(const struct tv_reader *reader, size_t column, struct tv_arena *arena,
-                           struct tv_zone *out, struct tv_error *err)
-{
-    const struct tv_stack *const stack = (const struct tv_stack *)reader;
-    if (reader->by_input[column]) {
-        tv_zone_measure(reader->by_input[column], stack->n_members, out);
-        out->n_rows = reader->n_rows.value;
-        out->n_nulls = out->n_nulls == 0 ? 0 : SIZE_MAX;
-        out->sorted = false;
-        return TV_OK;
-    }
-    *out = (struct tv_zone){0};
-    for (const struct tv_stack_member *member = stack->members; member < stack->members + stack->n_members;
-         member++) {
-        struct tv_zone zone;
-        TV_TRY(measure_member(stack, member, column, arena, &zone, err));
-        tv_zone_merge(out, &zone, tv_type_storage(&reader->schema->fields[column].type));
-    }
-    return TV_OK;
-}
-
 /* A key that the files hold too, as Polars writes it, is the files' word. Their statistics show whether it is
  * constant in each. If not, *out stays NULL. */
 static tv_status find_stored_key(const struct tv_stack *stack, size_t position, struct tv_vector **out,

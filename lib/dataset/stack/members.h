@@ -51,8 +51,6 @@ TV_MUST_CHECK tv_status tv_stack_join_names(struct tv_stack *stack, const char *
 
 /* keys.c */
 TV_MUST_CHECK tv_status tv_stack_fill_by_keys(const struct tv_stack *stack, struct tv_error *err);
-TV_MUST_CHECK tv_status tv_stack_measure(const struct tv_reader *reader, size_t column,
-                                         struct tv_arena *arena, struct tv_zone *out, struct tv_error *err);
 /* A key that no member needs is left without values. */
 TV_MUST_CHECK tv_status tv_stack_type_keys(struct tv_stack *stack, struct tv_strings paths,
                                            struct tv_strings null_words, struct tv_error *err);

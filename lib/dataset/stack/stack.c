@@ -127,7 +127,7 @@ tv_status tv_stack_open(const struct tv_context *context, struct tv_arena *arena
                         const struct tv_opened *opened, struct tv_strings paths, struct tv_hive_keys keys,
                         const struct tv_read_options *options, struct tv_reader **out, struct tv_error *err)
 {
-    static const struct tv_reader_class class = {.start = start, .measure = tv_stack_measure};
+    static const struct tv_reader_class class = {.start = start};
     const size_t n_opened = paths.count;
     struct tv_stack *const stack = TV_NEW(arena, struct tv_stack);
     struct tv_stack_member *const members = tv_arena_array(arena, n_opened, sizeof *members);
