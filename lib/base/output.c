@@ -21,7 +21,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
@@ -451,32 +450,4 @@ bool tv_output_mark_failure(int exit_status)
 {
     return tv_file_set_mark(STDOUT_FILENO,
                             (struct tv_pipe_mark){exit_status, tv_file_mark(STDOUT_FILENO).is_unfinished});
-}
-
-static void die_cleanly(int number)
-{
-    tv_draft_remove_all();
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-static sighandler_t inherited_pipe_action, inherited_size_action;
-
-void tv_output_restore_signals(void)
-{
-    signal(SIGPIPE, inherited_pipe_action);
-    signal(SIGXFSZ, inherited_size_action);
-}
-
-void tv_output_handle_signals(void)
-{
-    inherited_pipe_action = signal(SIGPIPE, SIG_IGN);
-    inherited_size_action = signal(SIGXFSZ, SIG_IGN);
-    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
-    struct sigaction action = {.sa_handler = die_cleanly}, before;
-    sigfillset(&action.sa_mask);
-    /* A signal that nohup or a shell has switched off stays off. */
-    for (size_t i = 0; i < TV_COUNT(fatal); i++)
-        if (!sigaction(fatal[i], NULL, &before) && before.sa_handler != SIG_IGN)
-            sigaction(fatal[i], &action, NULL);
 }

@@ -83,10 +83,4 @@ const char *tv_output_redirected_name(const struct tv_output *output, struct tv_
  * unfinished. */
 bool tv_output_mark_failure(int exit_status);
 
-/* For programs, not for the library's callers: ignores SIGPIPE and SIGXFSZ, and makes SIGINT, SIGTERM and
- * SIGHUP remove uncommitted files before they take effect. */
-void tv_output_handle_signals(void);
-/* Before an exec, since the next program would inherit what is ignored. */
-void tv_output_restore_signals(void);
-
 #endif

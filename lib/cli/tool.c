@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "base/receipt_place.h"
 #include "base/relay.h"
+#include "base/signals.h"
 #include "cli/progress.h"
 
 #include <stdio.h>
@@ -90,7 +91,7 @@ int tv_tool_main(const struct tv_command *command, tv_tool_work *work, int argc,
 {
     tv_relay_enter(argc, argv);
     tv_memory_tune();
-    tv_output_handle_signals();
+    tv_signals_handle();
     struct tv_tool tool = {0};
     struct tv_error err = {0};
     const struct tv_strings words = {argc > 0 ? (size_t)argc - 1 : 0, (const char **)argv + 1};

@@ -4,6 +4,7 @@
 #include "base/input.h"
 #include "base/memory.h"
 #include "base/output.h"
+#include "base/signals.h"
 #include "base/spool.h"
 #include "check.h"
 
@@ -159,7 +160,7 @@ static void replaces_only_on_success(void)
     const pid_t child = fork();
     if (child == 0) {
         struct tv_output *output = NULL;
-        tv_output_handle_signals();
+        tv_signals_handle();
         CHECK(tv_output_open(&context, "d/link", &output, &err) == TV_OK);
         raise(SIGTERM);
     }

@@ -2,6 +2,7 @@
 #include "audit/rerun.h"
 #include "base/path.h"
 #include "base/receipt_place.h"
+#include "base/signals.h"
 #include "tv-plan/planner.h"
 
 #include <inttypes.h>
@@ -45,7 +46,7 @@ static tv_status exec_bash(struct tv_tool *tool, const char *text, struct tv_str
     TV_NEED(!common->threads || setenv("TV_THREADS", common->threads, 1) == 0, err);
     TV_NEED(!common->memory || setenv("TV_MEMORY", common->memory, 1) == 0, err);
     TV_NEED(tv_receipt_mark_start(&tool->context, &tool->arena), err);
-    tv_output_restore_signals();
+    tv_signals_restore();
     execvp(argv[0], (char *const *)argv);
     return tv_fail_errno(err, "cannot run bash");
 }
