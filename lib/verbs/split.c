@@ -1,14 +1,11 @@
 #include "exec/split.h"
 #include "base/member.h"
-#include "cli/verb.h"
+#include "cli/parts.h"
 #include "column/text_facts.h"
 #include "dataset/naming.h"
 #include "dataset/part_set.h"
-#include "dataset/template.h"
 #include "exec/visit.h"
 #include "format/xlsx/package.h"
-#include "plan/bind.h"
-#include "plan/compute.h"
 
 #define MAX_FILES ((size_t)100000)
 
@@ -29,42 +26,17 @@ static const struct tv_option options[] = {
     {0},
 };
 
-/* What names a row's file. It lasts as long as its flow. */
-struct namer {
-    struct tv_columns keys;
-    struct tv_template template;
-};
-
 struct splitting {
     struct tv_drain drain;
     const struct tv_lowering *lowering;
     const struct tv_format *format;
     struct tv_write_options write;
     size_t n_sheets;
-    struct namer namer;
+    struct tv_part_namer namer;
     struct tv_part_set parts;
     struct tv_part_place place;
-    bool leaves_keys_out;  /* of the files, since the names of their folders give them */
-    const char *header;    /* the columns' names, for comparing */
-    const char *next_path; /* with --rows, that of the part after the last */
+    struct tv_part_likeness likeness;
 };
-
-/* `batch` is read only for keys, and `number` only without them. NULL without memory. */
-static const char *name_file(const struct namer *namer, struct tv_arena *arena, const struct tv_batch *batch,
-                             size_t row, size_t number)
-{
-    const size_t n_fields = namer->template.fields->n_fields;
-    TV_AUTO_FREE union tv_cell *cells = tv_alloc(n_fields, sizeof *cells);
-    TV_AUTO_FREE const union tv_cell **values = tv_alloc(n_fields, sizeof(union tv_cell *));
-    if (!cells || !values) return NULL;
-    cells[0].i64 = (int64_t)number;
-    values[0] = cells;
-    for (size_t i = 0; i < namer->keys.count; i++)
-        values[i] = tv_vector_get(batch->columns[namer->keys.at[i]], row, &cells[i]) ? &cells[i] : NULL;
-    TV_AUTO_BYTES struct tv_bytes path = {0};
-    tv_template_fill(&namer->template, values, &path);
-    return tv_bytes_keep(&path, arena);
-}
 
 static tv_status open_file(void *state, const struct tv_batch *batch, size_t row, struct tv_output **out,
                            struct tv_error *err)
@@ -75,8 +47,8 @@ static tv_status open_file(void *state, const struct tv_batch *batch, size_t row
         return tv_hint(err, "split by a coarser key, or into longer parts");
     }
     TV_AUTO_ARENA struct tv_arena arena = {0};
-    const char *const path =
-        name_file(&splitting->namer, &arena, batch, row, splitting->parts.n_parts + splitting->n_sheets + 1);
+    const char *const path = tv_part_name(&splitting->namer, &arena, batch, row,
+                                          splitting->parts.n_parts + splitting->n_sheets + 1);
     TV_NEED(path, err);
     if (splitting->write.workbook) {
         const char *const template = splitting->lowering->invocation->operands.at[0];
@@ -87,36 +59,8 @@ static tv_status open_file(void *state, const struct tv_batch *batch, size_t row
     return tv_part_set_add(&splitting->parts, path, out, err);
 }
 
-/* Adds the keys that are computed to the flow. */
-static tv_status make_namer(const struct tv_lowering *lowering, const struct tv_exec *exec,
-                            struct tv_flow **flow, struct namer *out, struct tv_error *err)
-{
-    const struct split_args *const args = lowering->invocation->args;
-    struct tv_schema *const columns = tv_plan_columns(lowering->plan, (*flow)->schema);
-    struct tv_terms terms;
-    TV_NEED(columns, err);
-    TV_TRY(tv_lower_keys(lowering, args->by, &terms, err));
-    TV_TRY(tv_bind_keys(lowering->plan, &terms, columns, err));
-    TV_TRY(tv_flow_relabel(exec, flow, columns, err));
-    TV_TRY(tv_terms_compute_keys(exec, flow, terms, &out->keys, err));
-    struct tv_schema *const fields = tv_schema_new(exec->arena, terms.count + 1);
-    TV_NEED(fields, err);
-    for (size_t i = 0; i < terms.count; i++)
-        tv_schema_add(fields, &(*flow)->schema->fields[out->keys.at[i]])->name = terms.at[i].name;
-    if (!args->by) tv_schema_add(fields, &(struct tv_field){.name = "part", .type = {.id = TV_INT}});
-    return tv_template_parse(exec->arena, lowering->invocation->operands.at[0], fields, &out->template, err);
-}
-
-static const char *header_of(struct tv_arena *arena, const struct tv_schema *schema)
-{
-    TV_AUTO_BYTES struct tv_bytes names = {0};
-    for (size_t i = 0; i < schema->n_fields; i++)
-        tv_bytes_printf(&names, "%s\n", schema->fields[i].name);
-    return tv_bytes_keep(&names, arena);
-}
-
 /* Whether a column is a key that its folder's name gives back. */
-static bool is_in_folder_name(const struct namer *namer, size_t column)
+static bool is_in_folder_name(const struct tv_part_namer *namer, size_t column)
 {
     for (size_t k = 0; k < namer->keys.count; k++)
         if (namer->keys.at[k] == column && tv_template_has_hive_key(&namer->template, k)) return true;
@@ -144,7 +88,7 @@ static tv_status choose_columns(const struct tv_exec *exec, struct tv_flow **flo
         picked[schema->n_fields] = i;
         tv_schema_add(schema, tv_format_takes_values(splitting->format) ? &shown : &all->fields[i]);
     }
-    splitting->leaves_keys_out = schema->n_fields < all->n_fields;
+    splitting->likeness.leaves_keys_out = schema->n_fields < all->n_fields;
     const size_t n_columns = schema->n_fields;
     TV_NEED(request->schema = tv_schema_copy(exec->arena, schema, 0), err);
     for (size_t k = 0; k < keys->count; k++)
@@ -168,7 +112,9 @@ static tv_status split_flow(struct tv_drain *drain, const struct tv_exec *exec, 
                                            splitting->format->open_writer == tv_parquet_open_writer,
                                        .open_output = open_file,
                                        .state = splitting};
-    TV_TRY(make_namer(splitting->lowering, exec, &flow, &splitting->namer, err));
+    splitting->likeness =
+        (struct tv_part_likeness){splitting->lowering, args->by, .format = splitting->format};
+    TV_TRY(tv_part_namer_init(splitting->lowering, args->by, exec, &flow, &splitting->namer, err));
     TV_TRY(choose_columns(exec, &flow, splitting, &request, err));
     request.keys = splitting->namer.keys;
     TV_TRY(tv_flow_split(exec, flow, &request, err));
@@ -181,10 +127,10 @@ static tv_status split_flow(struct tv_drain *drain, const struct tv_exec *exec, 
         return tv_flow_write(exec, flow, request.open_writer, &header, err);
     }
 
-    TV_NEED(splitting->header = header_of(arena, request.schema), err);
+    TV_NEED(splitting->likeness.header = tv_part_header(arena, request.schema), err);
     if (!args->by)
-        TV_NEED(splitting->next_path =
-                    name_file(&splitting->namer, arena, NULL, 0, splitting->parts.n_parts + 1),
+        TV_NEED(splitting->likeness.next_path =
+                    tv_part_name(&splitting->namer, arena, NULL, 0, splitting->parts.n_parts + 1),
                 err);
     TV_NEED(tv_template_glob(&splitting->namer.template, arena, &splitting->place.folder,
                              &splitting->place.pattern),
@@ -201,69 +147,6 @@ static tv_status restart(struct tv_drain *drain, struct tv_error *err)
     splitting->n_sheets = 0;
     TV_NEED(splitting->write.workbook = tv_xlsx_package_new(splitting->parts.context), err);
     return TV_OK;
-}
-
-/* A look at the first row of a file that may be an old part. */
-struct probe {
-    struct tv_drain drain;
-    const struct splitting *splitting;
-    const char *path; /* which its key must give, or NULL */
-    bool is_part;
-};
-
-static tv_status probe_flow(struct tv_drain *drain, const struct tv_exec *exec, struct tv_flow *flow,
-                            const struct tv_history *history, struct tv_error *err)
-{
-    (void)history;
-    struct probe *const probe = (struct probe *)drain;
-    const char *const header = header_of(exec->arena, flow->schema);
-    TV_NEED(header, err);
-    probe->is_part = strcmp(header, probe->splitting->header) == 0;
-    if (!probe->is_part || !probe->path) return TV_OK;
-
-    struct namer namer;
-    TV_AUTO_BATCH struct tv_batch first = {0};
-    TV_TRY(tv_flow_slice(exec, &flow, 0, 1, err));
-    TV_TRY(make_namer(probe->splitting->lowering, exec, &flow, &namer, err));
-    TV_TRY(tv_flow_collect(exec, flow, "a look at an old part", &first, err));
-    const char *const name = first.n_rows > 0 ? name_file(&namer, exec->arena, &first, 0, 0) : "";
-    TV_NEED(name, err);
-    probe->is_part = strcmp(name, probe->path) == 0;
-    return TV_OK;
-}
-
-/* A part has the table's columns. One that is not known to have been written also has the name that its first
- * row's key gives or, with --rows, the next number. */
-static tv_status looks_like_part(void *state, const char *path, bool was_part, bool *out,
-                                 struct tv_error *err)
-{
-    const struct splitting *const splitting = state;
-    const bool has_next_number = splitting->next_path && strcmp(path, splitting->next_path) == 0;
-    *out = was_part || has_next_number;
-    /* Any text could be lines, so their content shows nothing. */
-    if (!splitting->format->open_reader || splitting->format->open_writer == tv_lines_open_writer ||
-        (splitting->next_path && !*out))
-        return TV_OK;
-
-    /* Its own context keeps the notes about the file from the user. */
-    struct tv_context context;
-    tv_status status = tv_context_init(&context, err);
-    struct tv_arena arena = {0};
-    const struct tv_read_options first_row = {.from = splitting->format->name, .rows = {true, 1}};
-    const struct tv_node *scan = NULL;
-    struct probe probe = {.drain.run = probe_flow,
-                          .splitting = splitting,
-                          .path = *out || splitting->leaves_keys_out ? NULL : path};
-    if (status == TV_OK)
-        status = tv_scan_new(&arena, tv_dataset_new(&arena, (struct tv_strings){1, &path}, &first_row), 0,
-                             &scan, err);
-    if (status == TV_OK)
-        status =
-            tv_plan_run(&(struct tv_plan){.context = &context, .arena = &arena}, scan, &probe.drain, err);
-    tv_arena_release(&arena);
-    tv_context_release(&context);
-    *out = status == TV_OK && probe.is_part;
-    return status == TV_ERR_MEMORY ? status : TV_OK;
 }
 
 static tv_status choose_format(const struct tv_invocation *invocation, const struct tv_format **out,
@@ -347,8 +230,8 @@ static tv_status run(const struct tv_lowering *lowering, const struct tv_node *r
                                   .write = ((const struct split_args *)lowering->invocation->args)->write,
                                   .parts.context = lowering->plan->context,
                                   .place = {.template = lowering->invocation->operands.at[0],
-                                            .looks_like_part = looks_like_part,
-                                            .state = &splitting}};
+                                            .looks_like_part = tv_looks_like_part,
+                                            .state = &splitting.likeness}};
     const tv_status status = split_plan(&splitting, root, err);
     tv_part_set_release(&splitting.parts);
     tv_xlsx_package_free(splitting.write.workbook);
@@ -357,7 +240,7 @@ static tv_status run(const struct tv_lowering *lowering, const struct tv_node *r
 }
 
 struct placing {
-    struct namer namer;
+    struct tv_part_namer namer;
     struct tv_count rows_per_part;
     uint64_t n_rows;
     struct tv_row_placer *placer;
@@ -371,7 +254,7 @@ static tv_status place_batch(void *state, struct tv_batch *batch, struct tv_erro
         const size_t number =
             placing->rows_per_part.given ? placing->n_rows / placing->rows_per_part.value : 0;
         const char *const path =
-            name_file(&placing->namer, &arena, batch, tv_batch_row(batch, i), number + 1);
+            tv_part_name(&placing->namer, &arena, batch, tv_batch_row(batch, i), number + 1);
         TV_NEED(path, err);
         TV_TRY(placing->placer->place(placing->placer, path, err));
     }
@@ -385,7 +268,7 @@ static tv_status place_rows(const struct tv_lowering *lowering, const struct tv_
     struct placing *const placing = TV_NEW(exec->arena, struct placing);
     TV_NEED(placing, err);
     *placing = (struct placing){.rows_per_part = args->n_rows, .placer = placer};
-    TV_TRY(make_namer(lowering, exec, flow, &placing->namer, err));
+    TV_TRY(tv_part_namer_init(lowering, args->by, exec, flow, &placing->namer, err));
     return tv_flow_visit(
         exec, flow,
         (struct tv_visit){place_batch, placing, TV_ACCEPTS_SELECTION | TV_ACCEPTS_ENCODED, .ordered = true},
