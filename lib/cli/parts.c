@@ -30,7 +30,7 @@ tv_status tv_part_namer_init(const struct tv_lowering *lowering, const char *by,
     TV_TRY(tv_lower_keys(lowering, by, &terms, err));
     TV_TRY(tv_bind_keys(lowering->plan, &terms, columns, err));
     TV_TRY(tv_flow_relabel(exec, flow, columns, err));
-    TV_TRY(tv_terms_compute_keys(exec, flow, terms, &out->keys, err));
+    TV_TRY(tv_terms_compute_typed_keys(exec, flow, terms, &out->typed_keys, &out->keys, err));
     struct tv_schema *const fields = tv_schema_new(exec->arena, terms.count + 1);
     TV_NEED(fields, err);
     for (size_t i = 0; i < terms.count; i++)

@@ -8,6 +8,7 @@
 /* What names a row's file. It lasts as long as its flow. */
 struct tv_part_namer {
     struct tv_columns keys;
+    struct tv_columns typed_keys; /* among the columns of the table */
     struct tv_template template;
 };
 

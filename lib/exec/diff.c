@@ -201,7 +201,7 @@ static tv_status pair_columns(struct tv_arena *arena, const struct tv_diff_side 
         pairing->partner[side] = tv_arena_array(arena, sides[side].n_own, sizeof(size_t));
         TV_NEED(pairing->is_key[side] && pairing->partner[side], err);
         for (size_t k = 0; k < sides[side].keys.count; k++)
-            pairing->is_key[side][sides[side].keys.at[k]] = true;
+            pairing->is_key[side][sides[side].typed_keys.at[k]] = true;
     }
     for (int side = OLD; side <= NEW; side++) {
         TV_AUTO_NAME_INDEX struct tv_name_index other = {0};

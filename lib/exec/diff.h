@@ -11,6 +11,7 @@ struct tv_diff_side {
     struct tv_flow *flow;
     size_t n_own;
     struct tv_columns keys;
+    struct tv_columns typed_keys; /* the same before their spellings were settled */
 };
 
 /* Gives the keys under `key_names`, then `change`, `column`, `old` and `new`, as tv-diff(1) describes. Any

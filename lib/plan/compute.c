@@ -61,7 +61,15 @@ tv_status tv_terms_compute(const struct tv_exec *exec, struct tv_flow **flow, st
 tv_status tv_terms_compute_keys(const struct tv_exec *exec, struct tv_flow **flow, struct tv_terms keys,
                                 struct tv_columns *out, struct tv_error *err)
 {
-    TV_TRY(tv_terms_compute(exec, flow, keys, (struct tv_columns){0}, out, err));
+    struct tv_columns typed;
+    return tv_terms_compute_typed_keys(exec, flow, keys, &typed, out, err);
+}
+
+tv_status tv_terms_compute_typed_keys(const struct tv_exec *exec, struct tv_flow **flow, struct tv_terms keys,
+                                      struct tv_columns *typed, struct tv_columns *out, struct tv_error *err)
+{
+    TV_TRY(tv_terms_compute(exec, flow, keys, (struct tv_columns){0}, typed, err));
+    *out = *typed;
     return tv_flow_settle_keys(exec, flow, out, err);
 }
 

@@ -13,6 +13,10 @@ TV_MUST_CHECK tv_status tv_terms_compute(const struct tv_exec *exec, struct tv_f
 TV_MUST_CHECK tv_status tv_terms_compute_keys(const struct tv_exec *exec, struct tv_flow **flow,
                                               struct tv_terms keys, struct tv_columns *out,
                                               struct tv_error *err);
+/* `typed` also gets where each key lay before exec/as_typed.h gave it a column with one spelling. */
+TV_MUST_CHECK tv_status tv_terms_compute_typed_keys(const struct tv_exec *exec, struct tv_flow **flow,
+                                                    struct tv_terms keys, struct tv_columns *typed,
+                                                    struct tv_columns *out, struct tv_error *err);
 /* The same for keys to sort by, which go into the request. */
 TV_MUST_CHECK tv_status tv_terms_compute_order(const struct tv_exec *exec, struct tv_flow **flow,
                                                struct tv_terms order, struct tv_sort_request *request,

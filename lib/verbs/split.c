@@ -63,7 +63,7 @@ static tv_status open_file(void *state, const struct tv_batch *batch, size_t row
 static bool is_in_folder_name(const struct tv_part_namer *namer, size_t column)
 {
     for (size_t k = 0; k < namer->keys.count; k++)
-        if (namer->keys.at[k] == column && tv_template_has_hive_key(&namer->template, k)) return true;
+        if (namer->typed_keys.at[k] == column && tv_template_has_hive_key(&namer->template, k)) return true;
     return false;
 }
 

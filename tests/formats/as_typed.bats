@@ -307,3 +307,13 @@ END
     fails 2 '1e30.*float\(parse_number' "tv-mutate 'v=parse_number(v)' -i t.csv"
     every_way "tv-group 'v=max(parse_number(\"1e30\"))'" 1e+30
 }
+
+@test "a key that is held as typed is still its column, to tv-diff and in Hive folders" {
+    printf 'k,v\n3.9,a\n3.10,b\n' > t.csv
+    printf 'k,v\n3.90,a\n3.10,b\n' > fixed.csv
+    tv-diff --by k t.csv fixed.csv --to csv | gives k,change,column,old,new
+    tv-diff --by k fixed.csv t.csv --to csv | gives k,change,column,old,new
+    tv-split --by k 'lake/k={k}/part.csv' -i t.csv
+    gives v a < lake/k=3.9/part.csv
+    tv-read lake --to csv | gives v,k b,3.10 a,3.9
+}

@@ -35,8 +35,8 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     for (size_t side = TV_DIFF_OLD; side <= TV_DIFF_NEW; side++) {
         sides[side] =
             (struct tv_diff_side){.flow = build->inputs[side], .n_own = node->inputs[side]->schema->n_fields};
-        if (tv_terms_compute_keys(exec, &sides[side].flow, node->lists[side], &sides[side].keys, err) !=
-            TV_OK)
+        if (tv_terms_compute_typed_keys(exec, &sides[side].flow, node->lists[side], &sides[side].typed_keys,
+                                        &sides[side].keys, err) != TV_OK)
             return fail_in_table(side, err);
     }
     const char **const names = tv_arena_array(exec->arena, node->keys.count, sizeof *names);
