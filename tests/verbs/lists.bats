@@ -156,3 +156,11 @@ type_of() {
     fails 2 'truncated' 'head -c 72 t.json | tv-read --records data.rows -o t.csv'
     fails 2 'does not apply' "tv-read --records a '$DATA/examples/sales.csv' -o t.csv"
 }
+
+@test "lists beside a fill that is not the empty list are text" {
+    echo '{"id":1,"k":"a","v":[1]} {"id":2,"k":"b","v":[2]}' > t.json
+    tv-wider --names-from k --values-from v --fill '[]' -i t.json --to ndjson |
+        gives '{"id":1,"a":[1],"b":[]}' '{"id":2,"a":[],"b":[2]}'
+    tv-wider --names-from k --values-from v --fill none -i t.json --to ndjson |
+        gives '{"id":1,"a":"[1]","b":"none"}' '{"id":2,"a":"none","b":"[2]"}'
+}

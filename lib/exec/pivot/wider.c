@@ -247,6 +247,7 @@ static tv_status bind_fill(struct wider *wider, struct tv_flow **flow, const cha
     if (!is_like_values) field = tv_field_shown(&field);
     if (!is_like_values && tv_field_has_values(&field))
         field.text = (struct tv_text_facts){.kind = TV_TEXT_UNORDERED};
+    if (strcmp(text, "[]") != 0) field.text.list = NULL; /* as in a choice, lists beside text are text */
     if (tv_bound_beside(exec->arena, &fill, &field.type, err) != TV_OK ||
         !tv_type_unify(&field.type, &fill->field.type, &type)) {
         return tv_fail(err, TV_ERR_TYPE_MISMATCH, "--fill %s does not fit values of type %s",
