@@ -229,7 +229,7 @@ tv_status tv_bound_expect(struct tv_arena *arena, const struct tv_expr *call, co
 {
     if ((*arg)->field.type.id == TV_NULL) return TV_OK;
     const char small = (char)(letter | 0x20);
-    if (small != 'p' && small != 'w')
+    if (!strchr("pwk", small))
         TV_TRY(tv_bound_use(arena, arg, strchr("inf", small) ? TV_USE_NUMBER : TV_USE_VALUE, err));
     if (small == 'n' || small == 'f') TV_TRY(tv_bound_as_printed(arena, arg, err));
     if (small == 'p') TV_TRY(tv_bound_print(arena, arg, err));

@@ -75,7 +75,7 @@ struct tv_scalar_class {
     /* A letter for each argument, the last one repeating. The binder checks and converts:
      *   b bool    i int    n any number    f any number, as a float    t date or time
      *   s text, or a factor as text    p any value, as its printed text    a anything, as it is
-     *   w any value, as tv_print_within_text gives it
+     *   w any value, as tv_print_within_text gives it    k anything, and as typed if it is held so
      * A capital also asks for a constant, which `bind` finds in args[i]->cell. */
     const char *takes;
     enum tv_type_id result; /* TV_NULL if `bind` decides */

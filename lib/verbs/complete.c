@@ -26,7 +26,7 @@ static tv_status add_fill(struct tv_arena *arena, const char *columns, const cha
     const char **const given = TV_NEW(arena, const char *);
     const struct tv_term term = {
         TV_TERM_ACROSS, TV_ACROSS_PLACEHOLDER, .across = columns,
-        .text = tv_arena_printf(arena, "coalesce(" TV_ACROSS_PLACEHOLDER ", @fill%zu)", number),
+        .text = tv_arena_printf(arena, "fill_with(" TV_ACROSS_PLACEHOLDER ", @fill%zu)", number),
         .arguments = tv_arena_copy(arena, &(struct tv_arguments){1, given}, 1, sizeof(struct tv_arguments))};
     TV_NEED(columns && value && given && (*given = tv_arena_printf(arena, "fill%zu=%s", number, value)) &&
                 term.text && term.arguments && TV_PUSH(arena, *results, term),

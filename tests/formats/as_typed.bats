@@ -317,3 +317,18 @@ END
     gives v a < lake/k=3.9/part.csv
     tv-read lake --to csv | gives v,k b,3.10 a,3.9
 }
+
+@test "the fill of tv-complete leaves the other values as typed" {
+    printf 'k,v\n1,3.9\n2,3.10\n4,4\n' > t.csv
+    every_way 'tv-complete k --step 1 --fill v=0' '3.9|3.10|0|4'
+    tv-complete k --step 1 --fill v=1 -i t.csv | tv-group 'v=sum(v)' | values | gives 12.00
+    fails 2 'the fill "none" does not fit v, which is dec' 'tv-complete k --fill v=none -i t.csv'
+    printf 'k,v\n1,1.5\n3,2.25\n4,3\n' > t.csv
+    every_way 'tv-complete k --step 1 --fill v=0' '1.5|0|2.25|3'
+    printf 'k,v\n1,7\n3,8\n' > t.csv
+    every_way 'tv-complete k --step 1 --fill v=0.5' '7|0.5|8'
+    printf 'k,v\n1,$5.00\n3,$12.50\n' > t.csv
+    every_way 'tv-complete k --step 1 --fill v=0' '$5.00|0|$12.50'
+    printf 'k,v\n1,31.01.2024\n3,13.02.2024\n' > t.csv
+    every_way 'tv-complete k --step 1 --fill v=2024-03-20' '31.01.2024|20.03.2024|13.02.2024'
+}

@@ -1,5 +1,7 @@
 /* Functions that see nulls, or that choose among values. A row reaches only the branch that it takes. */
+#include "column/text_facts.h"
 #include "expr/scalar.h"
+#include "format/text/values.h"
 
 /* The rows that have no value yet, by their places in the scope. */
 struct choosing {
@@ -194,6 +196,37 @@ static tv_status bind_choice(const struct tv_binder *binder, struct tv_bound *ca
     return TV_OK;
 }
 
+/* Whether the fill can stand among values that are held as typed. */
+static bool is_typed_alike(const struct tv_field *column, const char *fill)
+{
+    return fill && tv_field_has_values(column) &&
+           tv_text_is_among_values(tv_str_view(fill, strlen(fill)), column);
+}
+
+static tv_status bind_fill(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
+{
+    const struct tv_field *const column = &call->args[0]->field;
+    const char *const fill = call->args[1]->literal;
+    if (is_typed_alike(column, fill)) {
+        TV_TRY(tv_bound_beside(binder->arena, &call->args[1], &column->type, err));
+        call->field =
+            (struct tv_field){.type = column->type, .spelling = column->spelling, .text = column->text};
+        call->can_fail = false;
+        return TV_OK;
+    }
+    const tv_status status = bind_choice(binder, call, err);
+    if (status == TV_ERR_TYPE_MISMATCH && fill)
+        return tv_fail(err, status, "the fill %s does not fit %s, which is %s", tv_quote_text(fill).text,
+                       tv_expr_brief(call->args[0]->expr).text, tv_field_type_name(column));
+    const struct tv_type *const type = &call->field.type;
+    /* A layout may not show all of a time. */
+    if (status != TV_OK || type->id == TV_TIME || type->id == TV_STR) return status;
+    if (type->id == column->type.id && !column->spelling.is_single) call->field.spelling = column->spelling;
+    if (type->id == TV_DEC && column->type.id == TV_INT)
+        call->field.spelling = (struct tv_spelling){.kept = true};
+    return TV_OK;
+}
+
 static tv_status bind_null_if(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
 {
     const struct tv_bound *args[] = {
@@ -263,6 +296,8 @@ static tv_status is_nan(const struct tv_call *call, struct tv_error *err)
 
 static const struct tv_scalar_class choice_class = {"a", TV_NULL, .bind = bind_choice,
                                                     .evaluate = evaluate_choice};
+static const struct tv_scalar_class fill_class = {"k", TV_NULL, .bind = bind_fill,
+                                                  .evaluate = evaluate_choice};
 static const struct tv_scalar_class null_if_class = {"a", TV_NULL, .bind = bind_null_if,
                                                      .evaluate = evaluate_choice};
 static const struct tv_scalar_class recode_class = {"a", TV_NULL, .bind = bind_recode,
@@ -278,6 +313,8 @@ static const struct tv_function functions[] = {
     {"is_nan", "x", "whether x is NaN", TV_SCALAR, 1, 1, 0, &is_nan_class, 0},
     {"coalesce", "x, ...", "the first that is not null", TV_SCALAR, 1, TV_ANY_NUMBER,
      TV_CAN_FAIL | TV_TESTS_NULL, &choice_class, COALESCE},
+    {"fill_with", "x, value", "as coalesce, but the values of x keep their spelling", TV_SCALAR, 2, 2,
+     TV_CAN_FAIL | TV_TESTS_NULL, &fill_class, COALESCE},
     {"null_if", "x, y", "null where x == y, and else x", TV_SCALAR, 2, 2, 0, &null_if_class, 0},
     {"if_else", "condition, yes, no, missing",
      "yes or no; for a null condition, missing, which is null unless given", TV_SCALAR, 3, 4, TV_CAN_FAIL,
