@@ -164,3 +164,11 @@ type_of() {
     tv-wider --names-from k --values-from v --fill none -i t.json --to ndjson |
         gives '{"id":1,"a":"[1]","b":"none"}' '{"id":2,"a":"none","b":"[2]"}'
 }
+
+@test "the whole numbers of --live are counts, and short items of a list" {
+    printf 'n\n2\n1\n' > t.csv
+    tv-read --live t.csv | tv-longer n --uncount --to csv | gives n 1 2 1
+    tv-read --live t.csv | tv-mutate 'n=list_of(n, 7)' --to ndjson | gives '{"n":[2,7]}' '{"n":[1,7]}'
+    echo 1.5 >> t.csv
+    fails 2 'is not an int' 'tv-read --live t.csv | tv-longer n --uncount -o out.csv'
+}

@@ -1,5 +1,8 @@
 /* As many copies of each row as one of its columns says. */
+#include "column/text_facts.h"
+#include "exec/calls.h"
 #include "exec/pivot/pivot.h"
+#include "expr/scalar.h"
 
 struct repeat {
     struct tv_op op;
@@ -62,16 +65,32 @@ static tv_status process(struct tv_op *op, void *local, struct tv_batch *batch, 
     return TV_OK;
 }
 
+/* Replaces the last column by ints, where a function that needs an int would take it. */
+static tv_status read_counts(const struct tv_exec *exec, struct tv_flow **flow, size_t column,
+                             struct tv_error *err)
+{
+    const struct tv_field *const field = &(*flow)->schema->fields[column];
+    const struct tv_bound **const counts = TV_NEW(exec->arena, const struct tv_bound *);
+    const struct tv_expr *const leaf = tv_expr_leaf(exec->arena, TV_EXPR_COLUMN, field->name);
+    TV_NEED(counts && leaf, err);
+    TV_TRY(tv_bind(exec->context, exec->arena, leaf, (*flow)->schema, counts, err));
+    const tv_status status = tv_bound_expect(exec->arena, leaf, counts, 'i', err);
+    if (status == TV_ERR_TYPE_MISMATCH) {
+        tv_fail(err, status, "--uncount needs ints, and %s is %s", tv_quote_text(field->name).text,
+                tv_field_type_name(field));
+        return tv_hint(err, "convert it first, with tv-mutate and int()");
+    }
+    TV_TRY(status);
+    TV_TRY(tv_flow_extend(exec, flow, counts, 1, err));
+    return tv_flow_keep_then(exec, flow, column, (struct tv_columns){1, &(size_t){column + 1}}, NULL, err);
+}
+
 tv_status tv_flow_repeat(const struct tv_exec *exec, struct tv_flow **flow, size_t column,
                          struct tv_error *err)
 {
     static const struct tv_op_class class = {.accepts = TV_ACCEPTS_ENCODED, .process = process};
     const struct tv_field *const field = &(*flow)->schema->fields[column];
-    if (field->type.id != TV_INT && field->type.id != TV_NULL) {
-        tv_fail(err, TV_ERR_TYPE_MISMATCH, "--uncount needs ints, and %s is %s",
-                tv_quote_text(field->name).text, tv_type_name(field->type.id));
-        return tv_hint(err, "convert it first, with tv-mutate and int()");
-    }
+    if (field->type.id != TV_INT && field->type.id != TV_NULL) TV_TRY(read_counts(exec, flow, column, err));
     struct repeat *const repeat = TV_NEW(exec->arena, struct repeat);
     struct tv_schema *const schema = tv_schema_copy(exec->arena, (*flow)->schema, 0);
     TV_NEED(repeat && schema, err);

@@ -223,6 +223,8 @@ static tv_status bind_of(const struct tv_binder *binder, struct tv_bound *call, 
         if (item.type.id == TV_STR) item.text = tv_bound_common_text(call->args, call->n_args).text;
         for (size_t i = 0; i < call->n_args; i++)
             TV_TRY(tv_bound_widen(binder->arena, &call->args[i], &item.type, err));
+        for (size_t i = 0; item.type.id == TV_DEC && i < call->n_args; i++)
+            tv_spelling_inherit(&item.spelling, &call->args[i]->field.spelling);
     }
     if (item.type.id == TV_FACTOR)
         for (size_t i = 0; i < call->n_args; i++)
