@@ -9,8 +9,7 @@ static bool is_mark(char c)
     return c == TV_PATH_OBJECT || c == TV_PATH_NULLABLE_OBJECT;
 }
 
-/* How much of a path still holds for a name, which may have changed. */
-static size_t holding_bytes(const char *path, const char *name)
+size_t tv_path_holding_bytes(const char *path, const char *name)
 {
     size_t n_bytes = 0;
     for (size_t i = 0; path && path[i] && name[i] == (is_mark(path[i]) ? '.' : path[i]); i++)
@@ -22,7 +21,7 @@ const char *tv_path_below(struct tv_arena *arena, const char *name, const char *
 {
     char *const below =
         tv_arena_printf(arena, "%s%c", name, is_nullable ? TV_PATH_NULLABLE_OBJECT : TV_PATH_OBJECT);
-    if (below && path) memcpy(below, path, holding_bytes(path, name));
+    if (below && path) memcpy(below, path, tv_path_holding_bytes(path, name));
     return below;
 }
 
@@ -137,7 +136,7 @@ tv_status tv_nesting_of(struct tv_arena *arena, const struct tv_schema *schema, 
     for (size_t c = 0; c < schema->n_fields; c++) {
         const struct tv_field *const field = &schema->fields[c];
         members[c] = (struct member){c, field->name, field->path,
-                                     .n_path_bytes = holding_bytes(field->path, field->name)};
+                                     .n_path_bytes = tv_path_holding_bytes(field->path, field->name)};
     }
     struct builder builder = {.arena = arena, .schema = schema};
     TV_TRY(add_object(&builder, (struct tv_field){.name = ""}, members, schema->n_fields, 0, err));

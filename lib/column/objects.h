@@ -10,6 +10,8 @@
 #define TV_PATH_OBJECT '\xff'
 #define TV_PATH_NULLABLE_OBJECT '\xfe'
 
+/* How much of a path, or of NULL, still holds for a name, which may have changed. */
+size_t tv_path_holding_bytes(const char *path, const char *name);
 /* The path of the members of an object, given its own name and path. NULL without memory. */
 TV_MUST_CHECK const char *tv_path_below(struct tv_arena *arena, const char *name, const char *path,
                                         bool is_nullable);

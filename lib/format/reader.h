@@ -119,6 +119,7 @@ struct tv_reader {
     /* For each column, or NULL. For one that is constant within each input, as a Hive key is, a flat vector
      * of those values. */
     struct tv_vector *const *by_input;
+    const bool *is_all_null; /* or NULL: for each column of text, whether that is known on opening */
     bool is_text;
     bool is_live;      /* by --live, here or in the tool that writes its pipe */
     bool has_zones;    /* it skips rows that fail the hints' tests */

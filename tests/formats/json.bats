@@ -84,3 +84,17 @@ records() {
     seq 100001 | sed 's/.*/{"k&":1}/' > wide.json
     fails 2 'capacity-exceeded' 'tv-write -i wide.json'
 }
+
+@test "an object that is null throughout one of several files adds no column" {
+    echo '{"id":1,"s":null}' > a.json
+    echo '{"id":2,"s":{"t":null}}' > b.json
+    echo '{"id":3,"s":{"t":{"l":[4],"n":5}}}' > c.json
+    for name in a b c; do tv-read $name.json -o $name.parquet; done
+    for type in json parquet; do
+        tv-read {a,b,c}.$type --to csv | gives id,s.t.l,s.t.n 1,, 2,, '3,[4],5'
+        tv-read {c,a}.$type --to ndjson | gives '{"id":3,"s":{"t":{"l":[4],"n":5}}}' '{"id":1,"s":null}'
+        tv-read {a,c}.$type | tv-select s.t.l --to ndjson | gives '{"s":null}' '{"s":{"t":{"l":[4]}}}'
+    done
+    echo '{"id":4,"s":null,"s.t":6}' > flat.json
+    tv-read flat.json b.json --to csv | gives id,s,s.t 4,,6 2,,
+}

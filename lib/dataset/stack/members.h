@@ -49,6 +49,10 @@ TV_MUST_CHECK tv_status tv_stack_join_types(const struct tv_stack *stack, const 
 TV_MUST_CHECK tv_status tv_stack_join_names(struct tv_stack *stack, const char *source_column,
                                             struct tv_error *err);
 
+/* objects.c */
+/* Takes out of `names` those that are only null, where they name an object of some member. */
+TV_MUST_CHECK bool tv_stack_drop_null_objects(const struct tv_stack *stack, struct tv_name_index *names);
+
 /* keys.c */
 TV_MUST_CHECK tv_status tv_stack_fill_by_keys(const struct tv_stack *stack, struct tv_error *err);
 /* A key that no member needs is left without values. */

@@ -76,8 +76,10 @@ tv_status tv_stack_join_types(const struct tv_stack *stack, const bool *wanted, 
         TV_TRY(add_type(stack, key, key->origin, position, joint, n_having, err));
         n_having[position] = stack->n_members;
     }
-    for (size_t i = 0; i < joint->n_fields; i++)
+    for (size_t i = 0; i < joint->n_fields; i++) {
         joint->fields[i].nullable |= n_having[i] < stack->n_members;
+        if (stack->names->fields[i].path) joint->fields[i].path = stack->names->fields[i].path;
+    }
     const size_t last = joint->n_fields - 1;
     if (stack->has_source_column && (!wanted || wanted[last]))
         joint->fields[last] = (struct tv_field){.name = joint->fields[last].name, .type.id = TV_STR};
@@ -122,6 +124,7 @@ tv_status tv_stack_join_names(struct tv_stack *stack, const char *source_column,
     for (size_t i = 0; i < stack->n_members; i++)
         TV_NEED(add_names(stack->arena, &stack->members[i], i > 0 ? &stack->members[i - 1] : NULL, &index),
                 err);
+    TV_NEED(tv_stack_drop_null_objects(stack, &index), err);
     struct tv_schema *const names = tv_schema_copy(stack->arena, &index.schema, stack->keys.count + 1);
     TV_NEED(names, err);
     stack->n_stored = names->n_fields;

@@ -342,14 +342,23 @@ static tv_status survey_input(struct json_reader *reader, struct tv_input *input
 
     struct tv_schema *const names = tv_schema_copy(reader->arena, reader->survey.schema, 0);
     const char **const inputs = TV_NEW(reader->arena, const char *);
-    TV_NEED(names && inputs, err);
+    bool *const is_all_null = tv_arena_array(reader->arena, reader->survey.schema->n_fields, sizeof(bool));
+    TV_NEED(names && inputs && is_all_null, err);
+    for (size_t i = 0; !reader->is_partial && !options->names && i < reader->survey.keys.count; i++) {
+        const struct tv_json_key *const key = reader->survey.keys.at[i];
+        if (key->column != TV_NO_COLUMN) is_all_null[key->column] = key->facts.n_values == 0;
+    }
     for (size_t i = 0; i < names->n_fields; i++) {
         const struct tv_shape *const list = list_of(&reader->survey, i);
-        names->fields[i] = (struct tv_field){
-            names->fields[i].name, {.id = list ? TV_STR : TV_NULL}, .nullable = true, .text.list = list};
+        names->fields[i] = (struct tv_field){names->fields[i].name,
+                                             {.id = list ? TV_STR : TV_NULL},
+                                             .nullable = true,
+                                             .text.list = list,
+                                             .path = names->fields[i].path};
     }
     inputs[0] = tv_input_name(input);
     reader->base.schema = names;
+    reader->base.is_all_null = is_all_null;
     reader->base.history = (struct tv_history){.n_inputs = 1, .inputs = inputs};
     reader->base.rewindable = !reader->is_partial;
     reader->pass =
