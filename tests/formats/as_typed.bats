@@ -332,3 +332,20 @@ END
     printf 'k,v\n1,31.01.2024\n3,13.02.2024\n' > t.csv
     every_way 'tv-complete k --step 1 --fill v=2024-03-20' '31.01.2024|20.03.2024|13.02.2024'
 }
+
+@test "a layout is given up where it would hide part of a new value" {
+    printf 'k,n,v\n1,a,2024-01-01 10:00\n3,b,2024-01-01 10:01\n' > t.csv
+    local first=2024-01-01T10:00:00 half=2024-01-01T10:00:30 last=2024-01-01T10:01:00
+    every_way "tv-complete v --step '30 seconds'" "$first|$half|$last"
+    every_way "tv-complete v --step '1 minute'" '2024-01-01 10:00|2024-01-01 10:01'
+    every_way "tv-complete k --step 1 --fill v=$half" "$first|$half|$last"
+    every_way "tv-complete k --step 1 --fill v=$last" '2024-01-01 10:00|2024-01-01 10:01|2024-01-01 10:01'
+    every_way "tv-group 'v=mean(v)'" $half
+    every_way "tv-group 'v=median(v)'" $half
+    every_way "tv-mutate 'v=lag(v, 1, \"$half\")'" "$half|$first"
+    tv-wider --names-from n --values-from v --fill $half -i t.csv --to csv |
+        gives k,a,b "1,$first,$half" "3,$half,$last"
+    printf 'k,v\n1,12/31/24\n3,01/13/25\n' > t.csv
+    tv-complete k --step 1 --fill v=1900-01-01 --type v=date:%m/%d/%y -i t.csv | values |
+        gives '2024-12-31|1900-01-01|2025-01-13'
+}

@@ -229,7 +229,10 @@ tv_status tv_flow_complete(const struct tv_exec *exec, struct tv_flow **flow,
         const bool runs = request->step && key + 1 == n_keys;
         struct tv_flow *values;
         TV_TRY((runs ? list_ends : list_values)(&job, key, &values, err));
-        if (runs) TV_TRY(tv_flow_runs(exec, &values, &schema->fields[key], request->step, err));
+        if (runs) {
+            TV_TRY(tv_flow_runs(exec, &values, &schema->fields[key], request->step, err));
+            result->fields[key].spelling = values->schema->fields[job.n_by].spelling;
+        }
         if (key > job.n_by)
             TV_TRY(join_on_first(&job, TV_JOIN_INNER, flow, values, job.n_by, err));
         else

@@ -1,5 +1,6 @@
 #include "exec/pivot/run.h"
 
+#include "column/layout_fit.h"
 #include "column/text_facts.h"
 #include "expr/scalar.h"
 #include "value/period.h"
@@ -126,6 +127,7 @@ tv_status tv_flow_runs(const struct tv_exec *exec, struct tv_flow **flow, const 
     *runs = (struct runs){{&class}, field->type, .batch_rows = exec->context->settings.batch_rows};
     TV_TRY(bind_step(exec, field, step, runs, err));
     schema->n_fields -= 2;
-    tv_schema_add(schema, field);
+    /* A layout that shows months shows any number of them. */
+    TV_TRY(tv_layout_fit_step(tv_schema_add(schema, field), (int64_t)TV_MIN(runs->step, INT64_MAX), err));
     return tv_flow_step(exec, flow, &runs->op, schema, err);
 }

@@ -1,5 +1,6 @@
 /* Cells go into a grid as they come. If that outgrows memory, they are spilled and sorted by the first row
  * of their ids, after which a small grid takes a few ids at a time. */
+#include "column/layout_fit.h"
 #include "column/show.h"
 #include "column/text_facts.h"
 #include "exec/calls.h"
@@ -258,6 +259,7 @@ static tv_status bind_fill(struct wider *wider, struct tv_flow **flow, const cha
         return tv_fail(err, TV_ERR_OVERFLOW, "--fill %s is out of range", tv_quote_text(text).text);
     if (type.id != field.type.id) field.spelling = (struct tv_spelling){0};
     field.type = type;
+    TV_TRY(tv_layout_fit_value(&field, wider->shape.fill, err));
     return tv_flow_keep_then(exec, flow, last, (struct tv_columns){1, &last}, &field, err);
 }
 

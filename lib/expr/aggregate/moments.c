@@ -1,4 +1,5 @@
 #include "expr/aggregate/moments.h"
+#include "column/layout_fit.h"
 #include "expr/scalar/exact.h"
 
 #include <math.h>
@@ -36,7 +37,7 @@ tv_status tv_moments_bind(const struct tv_group_call *call, enum tv_statistic st
     if (input->id == TV_DATE || input->id == TV_TIME) shape->result = tv_group_call_same(call);
     if (statistic == TV_SUM)
         tv_spelling_inherit(&shape->result.spelling, &tv_group_call_field(call, 0)->spelling);
-    return TV_OK;
+    return tv_layout_fit_step(&shape->result, 1, err);
 }
 
 static void set_exact(struct tv_exact *exact, struct tv_addend x)

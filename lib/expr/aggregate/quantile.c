@@ -1,5 +1,6 @@
 /* The quantiles and iqr. A record is a value's order word. Interpolation is exact, and rounded once. */
 #include "expr/aggregate/quantile.h"
+#include "column/layout_fit.h"
 
 #include "column/print.h"
 #include "expr/aggregate/holistic.h"
@@ -237,6 +238,7 @@ static tv_status bind(const struct tv_group_call *call, struct tv_aggregate *agg
             (int64_t)(tv_period_unit_nanoseconds(type) / tv_period_unit_nanoseconds(&time));
         aggregate->result = tv_group_call_result(call, time);
     }
+    if (!picks) TV_TRY(tv_layout_fit_step(&aggregate->result, 1, err));
     return tv_holistic_init(call, &quantile->holistic,
                             TV_MAX(sizeof(uint64_t), tv_storage_width(quantile->storage)), err);
 }

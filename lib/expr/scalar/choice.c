@@ -1,4 +1,5 @@
 /* Functions that see nulls, or that choose among values. A row reaches only the branch that it takes. */
+#include "column/layout_fit.h"
 #include "column/text_facts.h"
 #include "expr/scalar.h"
 #include "format/text/values.h"
@@ -219,12 +220,12 @@ static tv_status bind_fill(const struct tv_binder *binder, struct tv_bound *call
         return tv_fail(err, status, "the fill %s does not fit %s, which is %s", tv_quote_text(fill).text,
                        tv_expr_brief(call->args[0]->expr).text, tv_field_type_name(column));
     const struct tv_type *const type = &call->field.type;
-    /* A layout may not show all of a time. */
-    if (status != TV_OK || type->id == TV_TIME || type->id == TV_STR) return status;
+    const union tv_cell *value;
+    if (status != TV_OK || type->id == TV_STR || !tv_bound_constant(call->args[1], &value)) return status;
     if (type->id == column->type.id && !column->spelling.is_single) call->field.spelling = column->spelling;
     if (type->id == TV_DEC && column->type.id == TV_INT)
         call->field.spelling = (struct tv_spelling){.kept = true};
-    return TV_OK;
+    return tv_layout_fit_value(&call->field, value, err);
 }
 
 static tv_status bind_null_if(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)

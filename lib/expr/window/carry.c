@@ -1,4 +1,5 @@
 /* The windows that carry a value to another row: lag, lead, the fills, and running and rolling extremes. */
+#include "column/layout_fit.h"
 #include "expr/scalar.h"
 #include "expr/window/kinds.h"
 
@@ -109,7 +110,13 @@ static tv_status bind_default(const struct tv_group_call *call, struct tv_window
     for (size_t i = 0; type.id == TV_DEC && i < 2; i++)
         tv_spelling_inherit(&window->result.spelling, &window->inputs[i]->field.spelling);
     TV_TRY(tv_bound_widen(call->arena, &window->inputs[0], &type, err));
-    return tv_bound_widen(call->arena, &window->inputs[1], &type, err);
+    TV_TRY(tv_bound_widen(call->arena, &window->inputs[1], &type, err));
+    const union tv_cell *value;
+    if (tv_bound_constant(window->inputs[1], &value)) return tv_layout_fit_value(&window->result, value, err);
+    if ((type.id == TV_DATE || type.id == TV_TIME) &&
+        !tv_spelling_equal(&window->result.spelling, &window->inputs[1]->field.spelling))
+        window->result.spelling = (struct tv_spelling){0};
+    return TV_OK;
 }
 
 static tv_status bind(const struct tv_group_call *call, struct tv_window *window, struct tv_error *err)
