@@ -243,3 +243,13 @@ print(*sorted(text.text for text in tree.parse('chain.svg').iter() if text.text 
     tv-plan -c 'tv-sort x -i in/jan.csv --to csv -o /dev/stdout > out.csv'
     holds null.json out.csv
 }
+
+@test "why-not names the sheet of a workbook that no later recipe reads" {
+    project
+    printf 'k,v\na,1\nb,2\n' > t.csv
+    tv-plan -c "tv-split --by k 'book.xlsx#{k}' -i t.csv"
+    tv-plan -c "tv-read 'book.xlsx#a' -o a.csv"
+    tv-audit why-not t.csv:1 a.csv | tv-select outcome,output_row --to csv | gives outcome,output_row reached,1
+    tv-audit why-not t.csv:2 a.csv | tv-select outcome,reason --to csv |
+        gives outcome,reason 'dropped,it went to book.xlsx#b'
+}

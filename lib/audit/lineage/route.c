@@ -366,6 +366,22 @@ static tv_status fail_unread(const struct tv_route *route, const char *path, str
                    trace->files.count > 1 ? " and others" : "");
 }
 
+/* Of a workbook between two recipes, only the sheets that are read are on the way. */
+static void find_dead_end(struct tv_leg *leg)
+{
+    const struct tv_route *const route = leg->route;
+    const struct tv_stop *unread = NULL;
+    for (struct tv_stop *const *at = route->stops.at; at != TV_END(route->stops); at++) {
+        const struct tv_stop *const stop = *at;
+        if (stop->marks.size == 0 || !stop->file || stop->file->maker != leg->recipe) continue;
+        if (stop == route->target || stop->reading) return;
+        if (!unread) unread = stop;
+    }
+    if (!unread) return;
+    leg->passes_marks_on = false;
+    if (!leg->went_to) leg->went_to = unread;
+}
+
 tv_status tv_route_follow_on(struct tv_route *route, const char *path, uint64_t row, struct tv_stop **start,
                              struct tv_error *err)
 {
@@ -380,6 +396,8 @@ tv_status tv_route_follow_on(struct tv_route *route, const char *path, uint64_t 
             if ((*stop)->file && has_marks(*stop)) is_marked[(*stop)->file->number] = true;
         if (reads(leg, NULL, is_marked)) TV_TRY(visit(leg, follow_leg_on, err));
     }
+    for (struct tv_leg *leg = route->legs; leg < route->legs + route->n_legs; leg++)
+        if (leg->passes_marks_on) find_dead_end(leg);
     return check_numbering(route, err);
 }
 
