@@ -172,3 +172,17 @@ type_of() {
     echo 1.5 >> t.csv
     fails 2 'is not an int' 'tv-read --live t.csv | tv-longer n --uncount -o out.csv'
 }
+
+@test "bytes do not order the amounts, times of day or numbers in a list" {
+    printf 'g,cost,at,when\na,$12.50,10:15,25/03/2024\na,$5.00,9:30,02/11/2024\nb,$9.00,9:45,TBD\n' > t.csv
+    tv-group 'cost=list(cost)' 'at=list(at)' -i t.csv | tv-mutate 'cost=list_sort(cost)' 'at=list_sort(at)' --to ndjson |
+        gives '{"cost":["$5.00","$9.00","$12.50"],"at":["9:30","9:45","10:15"]}'
+    tv-group --by g 'cost=list(cost)' -i t.csv | tv-sort cost | tv-select g --to csv | gives g b a
+    fails 2 'cannot be put in order' "tv-group 'w=list_sort(list(when))' -i t.csv"
+    printf 'x\n"[""b"",""a""]"\n"[3,2]"\n' > t.csv
+    tv-mutate 'x=list_min(x)' -i t.csv --to csv | gives x a 2
+    echo '"[3,10]"' >> t.csv
+    for name in min max sort; do
+        fails 2 'row 3.*ordered by their bytes' "tv-mutate 'x=list_$name(x)' -i t.csv -o out.csv"
+    done
+}

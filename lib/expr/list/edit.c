@@ -79,8 +79,12 @@ static tv_status bind_edit(const struct tv_binder *binder, struct tv_bound *call
         return tv_fail_type(call->expr, call->args[0], "a list of lists", err);
     edit->list.parts[1] = TV_PART_APART;
     edit->list.parts[edit->node] = TV_PART_WHOLE;
-    if (call->variant == TV_LIST_SORT || call->variant == TV_LIST_UNIQUE)
+    if (call->variant == TV_LIST_UNIQUE)
         TV_NEED(edit->values.shape = tv_shape_shown(binder->arena, shape), err);
+    if (call->variant == TV_LIST_SORT) {
+        edit->values.shape = shape;
+        TV_TRY(tv_list_bind_order(binder->arena, &edit->values.shape, err));
+    }
     return tv_list_result(binder, call, shape + edit->node, err);
 }
 
@@ -148,6 +152,10 @@ static tv_status edit_lists(const struct tv_bound *call, const struct tv_scope *
     __attribute__((cleanup(release_work))) struct work work = {0};
     if (edit->values.shape) {
         TV_TRY(tv_list_operand_split(call, 0, &edit->values, scope, &work.arrays, err));
+        if (call->variant == TV_LIST_SORT) {
+            TV_TRY(tv_list_check_text_order(call, work.arrays.at, scope, err));
+            TV_TRY(tv_list_read_ranks(edit->values.shape, work.arrays.at, err));
+        }
         TV_TRY(tv_list_order_keys(edit->values.shape + 1, work.arrays.at + 1, &work.keys, err));
         tv_arrays_release(&work.arrays);
     }

@@ -57,6 +57,15 @@ extern const struct tv_scalar_class tv_list_length_class, tv_list_get_class, tv_
     tv_list_reduce_class, tv_list_join_class, tv_list_edit_class, tv_list_slice_class, tv_list_pluck_class,
     tv_list_concat_class, tv_list_of_class;
 
+/* The shape in which lists are split to be ordered. It fails if bytes would misplace their text. */
+TV_MUST_CHECK tv_status tv_list_bind_order(struct tv_arena *arena, const struct tv_shape **shape,
+                                           struct tv_error *err);
+/* Replaces the arrays of amounts, times of day and the like by those of their values. */
+TV_MUST_CHECK tv_status tv_list_read_ranks(const struct tv_shape *shape, struct tv_array *arrays,
+                                           struct tv_error *err);
+/* Fails where the first argument is text, and so are its items, but those of some row are numbers. */
+TV_MUST_CHECK tv_status tv_list_check_text_order(const struct tv_bound *call, const struct tv_array *arrays,
+                                                 const struct tv_scope *scope, struct tv_error *err);
 /* For each row of a node, bytes whose order is that of the values, item by item and with nulls last. */
 TV_MUST_CHECK tv_status tv_list_order_keys(const struct tv_shape *shape, const struct tv_array *arrays,
                                            struct tv_vector **out, struct tv_error *err);

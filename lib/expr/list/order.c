@@ -1,6 +1,9 @@
 /* The order of lists, as bytes that sort so. */
+#include "column/text_facts.h"
 #include "expr/list/operand.h"
 #include "format/json/join.h"
+#include "format/text/values.h"
+#include "value/parse.h"
 
 /* What comes first in each key. A list that ends comes before any that goes on. */
 enum { END, VALUE, NULL_VALUE };
@@ -65,14 +68,77 @@ tv_status tv_list_order_keys(const struct tv_shape *shape, const struct tv_array
     return TV_OK;
 }
 
+tv_status tv_list_bind_order(struct tv_arena *arena, const struct tv_shape **shape, struct tv_error *err)
+{
+    TV_NEED(*shape = tv_shape_shown(arena, *shape), err);
+    for (size_t i = 0; i < (*shape)->n_nodes; i++) {
+        struct tv_field item = (*shape)[i].field;
+        item.name = "an item of the list";
+        if ((*shape)[i].kind == TV_SHAPE_VALUE) TV_TRY(tv_field_check_order(&item, err));
+    }
+    return TV_OK;
+}
+
+tv_status tv_list_read_ranks(const struct tv_shape *shape, struct tv_array *arrays, struct tv_error *err)
+{
+    for (size_t i = 0; i < shape->n_nodes; i++) {
+        if (!arrays[i].values || !tv_field_has_values(&shape[i].field)) continue;
+        const struct tv_field field = tv_field_of_values(&shape[i].field);
+        struct tv_vector *values = NULL;
+        const tv_status status = tv_values_convert(arrays[i].values, arrays[i].n_rows, &shape[i].field,
+                                                   &field, tv_simd_best(), &values, err);
+        if (status != TV_OK) {
+            err->row = TV_NO_ROW;
+            return status;
+        }
+        TV_NEED(tv_vector_replace(&arrays[i].values, values), err);
+    }
+    return TV_OK;
+}
+
+/* Bytes order numbers only if those are digits alone, and of one width. */
+static bool are_uneven_numbers(const struct tv_vector *items, size_t first, size_t end)
+{
+    size_t count = 0, width = 0;
+    bool are_even = true;
+    for (size_t item = first; item < end; item++) {
+        union tv_cell cell;
+        double unused = 0;
+        if (!tv_vector_get(items, item, &cell)) continue;
+        const char *const text = tv_str_data(&cell.str);
+        const size_t size = tv_str_size(&cell.str);
+        if (!tv_parse_float(text, size, &unused)) return false;
+        if (count++ == 0) width = size;
+        are_even &= size == width;
+        for (size_t i = 0; i < size; i++)
+            are_even &= text[i] >= '0' && text[i] <= '9';
+    }
+    return count > 1 && !are_even;
+}
+
+tv_status tv_list_check_text_order(const struct tv_bound *call, const struct tv_array *arrays,
+                                   const struct tv_scope *scope, struct tv_error *err)
+{
+    const struct tv_field *const field = &call->args[0]->field;
+    for (size_t row = 0; field->type.id == TV_STR && !field->text.list && row < arrays->n_rows; row++) {
+        if (!are_uneven_numbers(arrays[1].values, arrays->offsets[row], arrays->offsets[row + 1])) continue;
+        tv_fail(err, TV_ERR_BAD_INPUT,
+                "in %s, the list is text, so its numbers would be ordered by their bytes",
+                tv_expr_brief(call->expr).text);
+        err->row = tv_scope_row(scope, row);
+        return tv_hint(err,
+                       "keep lists in JSON, Parquet or Arrow; or use tv-unnest, and then parse_number()");
+    }
+    return TV_OK;
+}
+
 static tv_status bind_key(const struct tv_binder *binder, struct tv_bound *call, struct tv_error *err)
 {
     struct tv_list_operand *const list = TV_NEW(binder->arena, struct tv_list_operand);
     TV_NEED(call->data = list, err);
     TV_TRY(tv_list_operand_bind(binder, call, 0, list, err));
     list->parts = NULL;
-    TV_NEED(list->shape = tv_shape_shown(binder->arena, list->shape), err);
-    return TV_OK;
+    return tv_list_bind_order(binder->arena, &list->shape, err);
 }
 
 static tv_status make_keys(const struct tv_bound *call, const struct tv_scope *scope, struct tv_vector **out,
@@ -81,6 +147,7 @@ static tv_status make_keys(const struct tv_bound *call, const struct tv_scope *s
     const struct tv_list_operand *const list = call->data;
     TV_AUTO_ARRAYS struct tv_arrays arrays = {0};
     TV_TRY(tv_list_operand_split(call, 0, list, scope, &arrays, err));
+    TV_TRY(tv_list_read_ranks(list->shape, arrays.at, err));
     TV_TRY(tv_list_order_keys(list->shape, arrays.at, out, err));
     for (size_t row = 0; row < scope->n_rows; row++)
         TV_NEED(!tv_list_is_null(arrays.at, row) || tv_vector_set_null(*out, row), err);

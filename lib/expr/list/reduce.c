@@ -52,6 +52,8 @@ static tv_status reduce(const struct tv_bound *call, const struct tv_scope *scop
     TV_AUTO_ARRAYS struct tv_arrays arrays = {0};
     TV_AUTO_VECTOR struct tv_vector *items = NULL;
     TV_TRY(tv_list_operand_split(call, 0, &reduction->list, scope, &arrays, err));
+    if (call->variant == TV_LIST_MIN || call->variant == TV_LIST_MAX)
+        TV_TRY(tv_list_check_text_order(call, arrays.at, scope, err));
     const struct tv_scope of_items = {NULL, &arrays.at[1].values, .n_rows = arrays.at[1].n_rows};
     TV_TRY(tv_list_blame_row(tv_scope_evaluate(reduction->input, &of_items, &items, err), arrays.at, scope,
                              err));
