@@ -186,3 +186,10 @@ type_of() {
         fails 2 'row 3.*ordered by their bytes' "tv-mutate 'x=list_$name(x)' -i t.csv -o out.csv"
     done
 }
+
+@test "an update gives lists the type that holds the items of both sides" {
+    echo '{"id":1,"l":[1],"o":[{"a":1}]} {"id":2,"l":[2],"o":[{"a":2}]}' > t.json
+    echo '{"id":2,"l":[2.5],"o":[{"b":"x"}]}' > new.json
+    tv-join --upsert --by id new.json -i t.json --to ndjson |
+        gives '{"id":1,"l":[1],"o":[{"a":1}]}' '{"id":2,"l":[2.5],"o":[{"b":"x"}]}'
+}

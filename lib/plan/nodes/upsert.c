@@ -1,5 +1,6 @@
 /* A join, after which each column that both sides have takes the right value in the rows that have a right
  * row. */
+#include "column/shape.h"
 #include "column/unify.h"
 #include "exec/visit.h"
 #include "plan/bind.h"
@@ -122,9 +123,11 @@ static tv_status update(void *state, struct tv_batch *batch, struct tv_error *er
     return TV_OK;
 }
 
-static tv_status meet(struct tv_field *old, struct tv_field *new, struct tv_error *err)
+static tv_status meet(struct tv_arena *arena, struct tv_field *old, struct tv_field *new,
+                      struct tv_error *err)
 {
     struct tv_field common = *old;
+    TV_NEED(tv_field_cover_list(arena, &common, new), err);
     if (!tv_field_stack(&common, new)) {
         tv_fail(err, TV_ERR_TYPE_MISMATCH, "%s is %s on the left and %s on the right",
                 tv_quote_text(old->name).text, tv_type_name(tv_field_shown(old).type.id),
@@ -155,7 +158,7 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     TV_NEED(common && all, err);
     for (size_t i = 0; i < upsert->n_left; i++) {
         if (upsert->updates[i] != TV_NO_COLUMN)
-            TV_TRY(meet(&common->fields[i], &common->fields[upsert->updates[i]], err));
+            TV_TRY(meet(exec->arena, &common->fields[i], &common->fields[upsert->updates[i]], err));
         common->fields[i].id = node->schema->fields[i].id;
     }
     TV_TRY(tv_flow_pick(exec, out, (struct tv_columns){joined->n_fields, all}, common, err));
