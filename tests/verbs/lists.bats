@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Lists and nested objects: their type, their formats, their functions and tv-unnest.
+# shellcheck disable=SC2016 # a $ in single quotes is a currency sign
 
 load ../helper
 
