@@ -96,6 +96,7 @@ struct writing {
     struct tv_output *output;
     const struct tv_schema *table; /* all its columns, if the next tool needs only some */
     bool reader_restarts;
+    bool packs_lists;
 };
 
 static tv_status write_flow(struct tv_drain *drain, const struct tv_exec *exec, struct tv_flow *flow,
@@ -121,6 +122,7 @@ static tv_status write_flow(struct tv_drain *drain, const struct tv_exec *exec, 
     /* The table counts the rows that it does not show. */
     if (destination->options.max_rows.given && writing->format->open_writer != tv_terminal_open_writer)
         TV_TRY(tv_flow_slice(exec, &flow, 0, destination->options.max_rows.value, err));
+    if (writing->packs_lists) TV_TRY(tv_flow_pack_lists(exec, &flow, err));
     return tv_flow_write(exec, flow, writing->format->open_writer, &request, err);
 }
 
@@ -144,6 +146,7 @@ static tv_status meet_demand(struct tv_plan *plan, const struct tv_node **root, 
     TV_TRY(tv_hear_demand(plan, writing->output, (*root)->schema, &demand, err));
     writing->table = demand.columns ? (*root)->schema : NULL;
     writing->reader_restarts = demand.can_restart;
+    writing->packs_lists = demand.ignores_history; /* since that drops the hidden rows */
     writing->drain.restart = demand.can_restart ? restart : NULL;
     writing->drain.origins = !demand.ignores_origins;
     writing->drain.ignores_nullable = demand.ignores_nullable;

@@ -14,6 +14,7 @@ enum tv_form {
 };
 
 struct tv_array;
+struct tv_arrays;
 struct tv_shape;
 struct tv_vector;
 
@@ -30,10 +31,12 @@ struct tv_packed {
      * releases *out in any case. */
     tv_status (*load)(const struct tv_vector *deferred, const uint32_t *rows, size_t n_rows,
                       bool keeps_places, struct tv_vector **out, struct tv_error *err);
-    /* Optional, for a deferred list that is stored apart: lends the arrays of all its rows, as far as `parts`
-     * needs them (column/arrays.h). It gives none if its own shape is another. */
-    tv_status (*lend_arrays)(const struct tv_vector *deferred, const struct tv_shape *shape,
-                             const uint8_t *parts, const struct tv_array **out, struct tv_error *err);
+    /* Optional, for a list that is stored apart: lends the arrays of all its rows, as far as `parts` needs
+     * them (column/arrays.h). They may lie in `room`, which is empty. It gives none if its own shape is
+     * another. */
+    tv_status (*lend_arrays)(const struct tv_vector *lists, const struct tv_shape *shape,
+                             const uint8_t *parts, struct tv_arrays *room, const struct tv_array **out,
+                             struct tv_error *err);
 };
 
 struct tv_vector {

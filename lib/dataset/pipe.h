@@ -5,8 +5,8 @@
 
 #include "dataset/dataset.h"
 
-/* If the dataset is one such pipe, sets its `schema` and its `backchannel`. No type is known, and no row is
- * taken. */
+/* If the dataset is one such pipe, sets its `schema` and its `backchannel`. Only lists have types, and no
+ * row is taken. */
 TV_MUST_CHECK tv_status tv_dataset_hear_names(struct tv_context *context, struct tv_arena *arena,
                                               struct tv_dataset *dataset, struct tv_error *err);
 /* Gives the writer its one answer. If that does not arrive, the whole table comes. */

@@ -79,6 +79,10 @@ uint64_t tv_store_rows(const struct tv_store *store);
 TV_MUST_CHECK tv_status tv_store_replay(const struct tv_exec *exec, struct tv_store *store, bool last,
                                         struct tv_flow **out, struct tv_error *err);
 
+/* Just before the stream's writer: lists that their reader holds as arrays are sent as those. */
+TV_MUST_CHECK tv_status tv_flow_pack_lists(const struct tv_exec *exec, struct tv_flow **flow,
+                                           struct tv_error *err);
+
 /* Opens a writer and runs the flow into it. The caller commits the output. */
 TV_MUST_CHECK tv_status tv_flow_write(const struct tv_exec *exec, struct tv_flow *flow,
                                       tv_writer_opener *open, const struct tv_write_request *request,

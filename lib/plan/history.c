@@ -84,7 +84,8 @@ static tv_status fill_counts(struct tv_op *op, struct tv_flow **out, struct tv_e
 tv_status tv_history_count(struct tv_plan *plan, struct tv_nodes nodes, const struct tv_exec *exec,
                            struct tv_flow **flow, struct tv_history *history, struct tv_error *err)
 {
-    static const struct tv_op_class class = {.accepts = TV_ACCEPTS_ANY, .process = pass, .rest = fill_counts};
+    static const struct tv_op_class class = {
+        .accepts = TV_ACCEPTS_ANY, .defers = true, .process = pass, .rest = fill_counts};
     struct ending *const ending = TV_NEW(exec->arena, struct ending);
     TV_NEED(ending, err);
     *ending =

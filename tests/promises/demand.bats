@@ -146,3 +146,28 @@ END
 @test "stages that start late or are killed give the table or fail" {
     "$ROOT/tests/pipelines/mishaps.py" --count 60
 }
+
+@test "demand passes through tv-unnest, and lists cross the pipe as arrays" {
+    awk 'BEGIN {
+        for (i = 1; i <= 3000; i++) {
+            printf "{\"id\":%d,\"l\":%s", i, i % 7 ? "[" : "null"
+            for (k = 0; i % 7 && k < i % 4; k++)
+                printf "%s%s", k ? "," : "", (i + k) % 11 ? "{\"s\":\"text of item " i "\",\"n\":[" k ",null]}" : "null"
+            print i % 7 ? "]}" : "}"
+        }
+    }' > t.ndjson
+    tv-read t.ndjson -o t.parquet
+    tv-read t.parquet | python3 "$ROOT/tests/promises/demand.py" itself no-history > sent.tv
+    lacks '"n":' sent.tv
+    tv-read t.parquet | tv-unnest l | python3 "$ROOT/tests/promises/demand.py" itself no-history 2> names > /dev/null
+    gives 'id l.s l.n' < names
+
+    export TV_BATCH_ROWS=500
+    tv-read t.parquet | tv-write --to ndjson | cmp - t.ndjson
+    tv-read t.parquet | tv-filter 'id % 10 == 3' | tv-sort id --to ndjson | cmp - <(grep '^{"id":[0-9]*3,' t.ndjson)
+    tv-read t.parquet | tv-mutate 'k=list_length(l)' | tv-unnest l | tv-group 's=sum(list_sum(l.n))' --to csv |
+        gives s "$(grep -o '\[[12],' t.ndjson | tr -d '[,' | awk '{ s += $1 } END { print s }')"
+    tv-read --keep-hidden sent.tv -o kept.tv
+    grep -qaF '"n":' kept.tv
+    tv-read kept.tv --to ndjson | cmp - t.ndjson
+}

@@ -39,5 +39,6 @@ try:
     names = channel.recv(struct.unpack("<I", heard)[0], socket.MSG_WAITALL) if heard else b""
 except ConnectionResetError:
     names = b""
-print(*names.decode().split("\0")[1:-1], file=sys.stderr)
+n_list_bytes = int(names.split(b"\0")[0].split()[1]) if names else 0
+print(*names[:len(names) - n_list_bytes].decode().split("\0")[1:-1], file=sys.stderr)
 sys.stdout.buffer.write(opening + sys.stdin.buffer.read())

@@ -335,7 +335,8 @@ tv_status tv_json_split(const struct tv_shape *shape, const uint8_t *parts, stru
 {
     const struct tv_packed *const packed = lists->form == TV_PACKED ? &lists->packed : NULL;
     const struct tv_array *stored = NULL;
-    if (packed && packed->lend_arrays) TV_TRY(packed->lend_arrays(lists, shape, parts, &stored, err));
+    TV_AUTO_ARRAYS struct tv_arrays room = {0};
+    if (packed && packed->lend_arrays) TV_TRY(packed->lend_arrays(lists, shape, parts, &room, &stored, err));
     if (stored) return tv_json_take(shape, parts, stored, rows, n_rows, arrays, err);
 
     TV_AUTO_VECTOR struct tv_vector *texts = NULL;

@@ -279,8 +279,10 @@ static tv_status load_deferred(const struct tv_vector *deferred, const uint32_t 
 }
 
 static tv_status lend_arrays(const struct tv_vector *deferred, const struct tv_shape *shape,
-                             const uint8_t *parts, const struct tv_array **out, struct tv_error *err)
+                             const uint8_t *parts, struct tv_arrays *room, const struct tv_array **out,
+                             struct tv_error *err)
 {
+    (void)room;
     const struct column *const column = deferred->packed.detail;
     if (!column->list || !tv_shape_equal(shape, column->cursor.file->columns[column->cursor.column].list))
         return TV_OK;

@@ -1,9 +1,10 @@
 #include "format/stream/batch_frame.h"
 
+#include "format/stream/lists.h"
 #include "format/stream/stream.h"
 
-static const char *const encoding_names[TV_N_ENCODINGS] = {"none",     "bitmap", "plain",      "offsets",
-                                                           "sequence", "text",   "dictionary", "list"};
+static const char *const encoding_names[TV_N_ENCODINGS] = {
+    "none", "bitmap", "plain", "offsets", "sequence", "text", "dictionary", "list", "arrays"};
 
 static void seal_chunk(struct tv_chunk *chunk, const struct tv_bytes *out, size_t start)
 {
@@ -15,6 +16,8 @@ static const struct tv_packed_detail *wire_detail(const struct tv_vector *vector
 {
     if (vector->packed.unpack != tv_unpack_chunk) return NULL;
     const struct tv_packed_detail *const detail = vector->packed.detail;
+    /* Arrays that came in have the shape of their own schema, which a step may have widened since. */
+    if (detail->chunk.encoding == TV_ENCODING_ARRAYS && !detail->is_outgoing) return NULL;
     return detail->n_rows == n_rows ? detail : NULL;
 }
 
@@ -164,8 +167,10 @@ static struct tv_vector *packed_vector(struct backing *backing, const struct tv_
     TV_AUTO_VECTOR struct tv_vector *vector =
         tv_vector_shell(tv_type_storage(&detail->field->type), TV_PACKED, detail->n_rows);
     if (!vector || !tv_vector_keep(vector, &backing->shared)) return NULL;
+    const bool has_arrays = detail->chunk.encoding == TV_ENCODING_ARRAYS;
     if (vector->form == TV_PACKED)
-        vector->packed = (struct tv_packed){bytes, detail->chunk.n_bytes, detail, .unpack = tv_unpack_chunk};
+        vector->packed = (struct tv_packed){bytes, detail->chunk.n_bytes, detail, .unpack = tv_unpack_chunk,
+                                            .lend_arrays = has_arrays ? tv_lend_chunk_arrays : NULL};
     return tv_vector_move(&vector);
 }
 
@@ -185,7 +190,8 @@ static tv_status fill_batch(const struct tv_batch_reading *reading, const struct
                 i < n_columns ? &reading->schema->fields[i] : &origins,
                 reading->input_name,
                 &backing->buffer->shared,
-                i < n_columns && reading->last_dictionaries ? &reading->last_dictionaries[i] : NULL};
+                .last_dictionary =
+                    i < n_columns && reading->last_dictionaries ? &reading->last_dictionaries[i] : NULL};
             struct tv_vector **const slot = i < n_columns ? &out->columns[i] : &out->origins;
             TV_NEED(tv_vector_replace(slot, packed_vector(backing, &backing->details[i], bytes)), err);
         }

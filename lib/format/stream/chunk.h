@@ -39,10 +39,15 @@ struct tv_packed_detail {
     const char *input_name;
     struct tv_shared *memory;                   /* holds the bytes */
     struct tv_last_dictionary *last_dictionary; /* may be NULL */
+    bool is_outgoing;                           /* made for the writer, in the terms of its schema */
 };
 
 TV_MUST_CHECK tv_status tv_unpack_chunk(const struct tv_packed *packed, struct tv_vector **out,
                                         struct tv_error *err);
 TV_MUST_CHECK tv_status tv_verify_chunk(const struct tv_packed *packed, struct tv_error *err);
+/* Unpacks the values of a chunk that has been verified. They may lie in its bytes. */
+TV_MUST_CHECK tv_status tv_read_chunk(const struct tv_packed_detail *detail, const char *bytes,
+                                      struct tv_vector **out, struct tv_error *err);
+tv_status tv_fail_chunk(const struct tv_packed_detail *detail, struct tv_error *err);
 
 #endif

@@ -1,6 +1,7 @@
 /* A column's bytes to a vector. No length, code or value is trusted, even under a good checksum. */
 #include "column/bits.h"
 #include "format/stream/chunk.h"
+#include "format/stream/lists.h"
 
 #include <stdio.h>
 
@@ -275,7 +276,7 @@ static enum outcome read_vector(struct unpacker *from, struct tv_vector **out)
     return from->n_left == 0 && fit_type(*out, from->type) ? UNPACKED : DAMAGED;
 }
 
-static tv_status fail_column(const struct tv_packed_detail *detail, struct tv_error *err)
+tv_status tv_fail_chunk(const struct tv_packed_detail *detail, struct tv_error *err)
 {
     const char *const name = detail->field->name;
     char part[sizeof "column " + sizeof(struct tv_quoted)];
@@ -287,19 +288,26 @@ tv_status tv_verify_chunk(const struct tv_packed *packed, struct tv_error *err)
 {
     const struct tv_packed_detail *const detail = packed->detail;
     return tv_checksum(packed->bytes, packed->n_bytes) == detail->chunk.checksum ? TV_OK
-                                                                                 : fail_column(detail, err);
+                                                                                 : tv_fail_chunk(detail, err);
+}
+
+tv_status tv_read_chunk(const struct tv_packed_detail *detail, const char *bytes, struct tv_vector **out,
+                        struct tv_error *err)
+{
+    struct unpacker from = {&detail->chunk, &detail->field->type,  detail->n_rows,         detail->memory,
+                            bytes,          detail->chunk.n_bytes, detail->last_dictionary};
+    TV_AUTO_VECTOR struct tv_vector *vector = NULL;
+    const enum outcome outcome = read_vector(&from, &vector);
+    if (outcome == DAMAGED) return tv_fail_chunk(detail, err);
+    TV_NEED(outcome == UNPACKED, err);
+    *out = tv_vector_move(&vector);
+    return TV_OK;
 }
 
 tv_status tv_unpack_chunk(const struct tv_packed *packed, struct tv_vector **out, struct tv_error *err)
 {
-    TV_TRY(tv_verify_chunk(packed, err));
     const struct tv_packed_detail *const detail = packed->detail;
-    struct unpacker from = {&detail->chunk, &detail->field->type, detail->n_rows,         detail->memory,
-                            packed->bytes,  packed->n_bytes,      detail->last_dictionary};
-    TV_AUTO_VECTOR struct tv_vector *vector = NULL;
-    const enum outcome outcome = read_vector(&from, &vector);
-    if (outcome == DAMAGED) return fail_column(detail, err);
-    TV_NEED(outcome == UNPACKED, err);
-    *out = tv_vector_move(&vector);
-    return TV_OK;
+    if (detail->chunk.encoding == TV_ENCODING_ARRAYS) return tv_unpack_arrays(packed, out, err);
+    TV_TRY(tv_verify_chunk(packed, err));
+    return tv_read_chunk(detail, packed->bytes, out, err);
 }

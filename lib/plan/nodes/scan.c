@@ -45,7 +45,7 @@ static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_erro
     const struct tv_scan_spec spec = {.dataset = dataset, .all = all};
     TV_NEED((node->schema = all) && (node->spec = tv_arena_copy(plan->arena, &spec, 1, sizeof spec)), err);
     for (size_t i = 0; !tv_dataset_abilities(dataset).knows_types && i < all->n_fields; i++)
-        if (!all->fields[i].text.list || !dataset->reader || dataset->reader->retyping)
+        if (!all->fields[i].text.list || (dataset->reader && dataset->reader->retyping))
             all->fields[i] =
                 (struct tv_field){all->fields[i].name, .nullable = true, .id = all->fields[i].id};
     return TV_OK;
