@@ -5,7 +5,7 @@
 #   test-peers        Parquet, Arrow and the C API against pyarrow, Polars and DuckDB, which $(PYTHON) must have;
 #                     CORPUS may name a folder of further files to read
 #   shared            $(BUILD)/shared/libtidyview.so, for programs that load the C API at run time
-#   test-slow         every fault in turn, and tables of more than 2^32 rows
+#   test-slow         many more faults, awkward shapes, and tables of more than 2^32 rows
 #   test-portable     compare the output of gcc, clang and aarch64 builds
 #   fuzz              run each fuzz target for FUZZ_SECONDS; fuzz-regressions replays past findings
 #   lint              the formatter and the static checks

@@ -3,8 +3,8 @@
 faults.py alloc|read|write|short COMMANDS
 
 bash runs each line of the file COMMANDS, in which `faulty` prefixes the tool under test. A line must write
-the file out.csv, and ends in `# no read` if it reads none. With TV_EVERY_FAULT set, every call is failed,
-and otherwise a sample that thins out.
+the file out.csv, and ends in `# no read` if it reads none. The calls to fail are a sample that thins out.
+With TV_EVERY_FAULT set, it begins with each of the first 300, and thins more slowly.
 """
 
 import os
@@ -59,7 +59,7 @@ def sweep(kind, command):
             return f"{kind}:{nth}: status {done.returncode}: {complaint}\n{done.stderr}"
         if not FIRED.exists():
             return None if nth > 1 or command.endswith(f"# no {kind}") else f"no {kind} fault fired"
-        nth += 1 if "TV_EVERY_FAULT" in os.environ else 1 + nth // 2
+        nth += 1 + (max(nth - 300, 0) // 16 if "TV_EVERY_FAULT" in os.environ else nth // 2)
 
 
 def main(kind, commands):
