@@ -91,10 +91,10 @@ tv_status tv_terms_compute_order(const struct tv_exec *exec, struct tv_flow **fl
 tv_status tv_flow_label(const struct tv_exec *exec, struct tv_flow **flow, size_t first,
                         const struct tv_schema *labels, struct tv_error *err)
 {
-    const struct tv_field *const fields = (*flow)->schema->fields + first;
+    const struct tv_field *const fields = (*flow)->schema->fields;
     size_t n_same = 0;
-    while (n_same < labels->n_fields && fields[n_same].name == labels->fields[n_same].name &&
-           fields[n_same].id == labels->fields[n_same].id)
+    while (n_same < labels->n_fields && fields[first + n_same].name == labels->fields[n_same].name &&
+           fields[first + n_same].id == labels->fields[n_same].id)
         n_same++;
     if (n_same > 0 && n_same == labels->n_fields) return TV_OK;
     struct tv_schema *const schema = tv_schema_copy(exec->arena, (*flow)->schema, 0);
