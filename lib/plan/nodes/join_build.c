@@ -121,7 +121,8 @@ static tv_status compute_keys(const struct tv_exec *exec, struct tv_flow **flow,
     /* To compare their spellings, a live side would have to remember all its keys. */
     if (!tv_flow_is_live(*flow)) TV_TRY(tv_flow_settle_keys(exec, flow, &parts[0], err));
     TV_TRY(tv_flow_add_values(exec, flow, TV_USE_VALUE, &parts[0], err));
-    TV_TRY(tv_terms_compute(exec, flow, (struct tv_terms){terms.count - n_equal, terms.at + n_equal},
+    TV_TRY(tv_terms_compute(exec, flow,
+                            (struct tv_terms){terms.count - n_equal, n_equal ? terms.at + n_equal : terms.at},
                             (struct tv_columns){0}, &parts[1], err));
     TV_TRY(tv_flow_add_values(exec, flow, TV_USE_ORDER, &parts[1], err));
     size_t *const at = tv_arena_array(exec->arena, terms.count, sizeof *at);
