@@ -60,6 +60,7 @@ struct tv_text_facts {
     const char *hint;
     const struct tv_shape *list; /* if each value is the JSON of a list: see column/shape.h */
     bool is_binary;              /* it stands for bytes: see format/columnar/binary.h */
+    bool is_cut; /* plain text that was cut out of other text, so no reader has seen whether it is numbers */
 };
 
 /* Tells a column from all others of a plan, whatever its name or place. 0 is none. */

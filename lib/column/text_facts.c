@@ -4,7 +4,7 @@
 
 #define N_DATE_ORDERS 3
 
-enum { WIDE = 1, UTC = 2, DECIMAL_COMMA = 4, ORDER_SHIFT = 3, BINARY = 32 };
+enum { WIDE = 1, UTC = 2, DECIMAL_COMMA = 4, ORDER_SHIFT = 3, BINARY = 32, CUT = 64 };
 
 struct tv_field tv_field_of_values(const struct tv_field *field)
 {
@@ -36,10 +36,18 @@ void tv_field_hold_as_text(struct tv_field *field, enum tv_text_kind kind)
 
 struct tv_text_facts tv_text_facts_after_edit(const struct tv_field *field)
 {
-    if (tv_field_text_kind(field) < TV_TEXT_UNORDERED) return (struct tv_text_facts){0};
+    if (tv_field_text_kind(field) < TV_TEXT_UNORDERED)
+        return (struct tv_text_facts){.is_cut = tv_field_is_cut(field)};
     return (struct tv_text_facts){.kind = TV_TEXT_UNORDERED,
                                   .cause = "it was made from text that is mostly numbers or dates",
                                   .hint = "convert it by int(), parse_number() or parse_date()"};
+}
+
+struct tv_text_facts tv_text_facts_of_piece(const struct tv_field *field)
+{
+    struct tv_text_facts facts = tv_text_facts_after_edit(field);
+    facts.is_cut = facts.kind == TV_TEXT_PLAIN;
+    return facts;
 }
 
 /* No code is told from another by the sign of a zero or by a word for NaN. */
@@ -130,7 +138,7 @@ uint64_t tv_text_facts_pack(const struct tv_text_facts *facts)
 {
     const uint32_t flags = (facts->wide ? WIDE : 0) | (facts->utc ? UTC : 0) |
                            (facts->has_decimal_comma ? DECIMAL_COMMA : 0) | facts->date_order << ORDER_SHIFT |
-                           (facts->is_binary ? BINARY : 0);
+                           (facts->is_binary ? BINARY : 0) | (facts->is_cut ? CUT : 0);
     return facts->kind | (uint32_t)facts->id << 8 | (uint32_t)facts->scale << 16 | flags << 24 |
            (uint64_t)facts->unit << 32;
 }
@@ -142,7 +150,7 @@ bool tv_text_facts_unpack(uint64_t word, struct tv_text_facts *facts)
     const unsigned max_scale = id == TV_DEC || kind == TV_TEXT_ALIGNED ? TV_DEC_MAX_DIGITS
                                : id == TV_TIME                         ? TV_TIME_MAX_SCALE
                                                                        : 0;
-    const unsigned order = (flags & ~(unsigned)BINARY) >> ORDER_SHIFT;
+    const unsigned order = (flags & ~(unsigned)(BINARY | CUT)) >> ORDER_SHIFT;
     const bool has_type = id != TV_NULL && id != TV_STR && id <= TV_TIME;
     if (kind >= TV_N_TEXT_KINDS || (kind >= TV_TEXT_RANKED ? !has_type : id != TV_NULL) ||
         scale > max_scale || order >= N_DATE_ORDERS || word >> 32 > INT32_MAX)
@@ -156,5 +164,6 @@ bool tv_text_facts_unpack(uint64_t word, struct tv_text_facts *facts)
     facts->has_decimal_comma = flags & DECIMAL_COMMA;
     facts->date_order = (uint8_t)order;
     facts->is_binary = flags & BINARY;
+    facts->is_cut = kind == TV_TEXT_PLAIN && (flags & CUT);
     return true;
 }

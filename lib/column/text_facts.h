@@ -27,6 +27,12 @@ static inline bool tv_field_is_near_miss(const struct tv_field *field)
     return field->type.id == TV_STR && (field->text.hint || field->text.kind != TV_TEXT_PLAIN);
 }
 
+/* Whether only its values can tell if bytes give its order: see exec/cut_order.h. */
+static inline bool tv_field_is_cut(const struct tv_field *field)
+{
+    return field->type.id == TV_STR && field->text.is_cut;
+}
+
 /* The field of the values that the text stands for, or else the field itself. */
 struct tv_field tv_field_of_values(const struct tv_field *field);
 /* The field as users know it. */
@@ -38,6 +44,8 @@ void tv_field_hold_as_text(struct tv_field *field, enum tv_text_kind kind);
 
 /* The facts of text that is made from the field's by replacing or cutting out some of it. */
 struct tv_text_facts tv_text_facts_after_edit(const struct tv_field *field);
+/* The same for a piece that may be numbers or dates though the whole is not. */
+struct tv_text_facts tv_text_facts_of_piece(const struct tv_field *field);
 
 /* Fails if two texts of one number could be two codes, as 3.1 and 3.10 could. */
 TV_MUST_CHECK tv_status tv_check_key_spellings(const char *key, const tv_str *first, const tv_str *other,

@@ -63,6 +63,7 @@ static void unify_texts(struct tv_field *into, const struct tv_field *other)
         into->text = (struct tv_text_facts){.kind = is_in_order                 ? TV_TEXT_PLAIN
                                                     : most == TV_TEXT_UNSETTLED ? most
                                                                                 : TV_TEXT_UNORDERED};
+        into->text.is_cut = is_in_order && (ours.is_cut || theirs->is_cut);
     }
     const struct tv_text_facts *const explained =
         !ours.cause || (!ours.hint && theirs->hint) ? theirs : &ours;

@@ -3,6 +3,7 @@
 #include "column/shape.h"
 #include "column/text_facts.h"
 #include "exec/calls.h"
+#include "exec/cut_order.h"
 #include "exec/visit.h"
 
 tv_status tv_flow_read_values(const struct tv_exec *exec, struct tv_flow **flow, enum tv_use use,
@@ -56,6 +57,8 @@ tv_status tv_flow_add_values(const struct tv_exec *exec, struct tv_flow **flow, 
         if (!*field.name) field.name = field.origin;
         const bool orders_list = use == TV_USE_ORDER && tv_field_list(&field);
         if (use == TV_USE_ORDER && !orders_list) TV_TRY(tv_field_check_order(&field, err));
+        if (use == TV_USE_ORDER && tv_field_is_cut(&field))
+            TV_TRY(tv_flow_check_cut_order(exec, flow, at[i], err));
         if (!tv_use_reads(use, &field) && !orders_list) continue;
         TV_TRY((orders_list ? add_list_key : add_values)(exec, flow, at[i], err));
         at[i] = (*flow)->schema->n_fields - 1;

@@ -1,6 +1,7 @@
 #include "exec/calls.h"
 
 #include "base/list.h"
+#include "exec/cut_order.h"
 #include "expr/frame.h"
 #include "expr/window.h"
 
@@ -111,9 +112,11 @@ tv_status tv_provider_add(struct tv_provider *provider, const struct tv_bound *c
     TV_NEED(*columns = found, err);
     for (size_t i = 0; i < n_bounds; i++) {
         found[i] = tv_bound_column(bounds[i]);
-        if (found[i] != TV_NO_COLUMN) continue;
-        found[i] = (*provider->flow)->schema->n_fields + provider->computed.count;
-        TV_NEED(TV_PUSH(arena, provider->computed, bounds[i]), err);
+        if (found[i] == TV_NO_COLUMN) {
+            found[i] = (*provider->flow)->schema->n_fields + provider->computed.count;
+            TV_NEED(TV_PUSH(arena, provider->computed, bounds[i]), err);
+        }
+        if (tv_bound_orders_cut(bounds[i])) TV_NEED(TV_PUSH(arena, provider->ordered_cuts, found[i]), err);
     }
     return TV_OK;
 }
@@ -125,6 +128,8 @@ tv_status tv_provider_finish(struct tv_provider *provider, struct tv_error *err)
     const size_t n_computed = provider->computed.count;
     if (n_computed > 0 && !exec->keep_hidden) TV_TRY(drop_unselected(exec, flow, err));
     TV_TRY(tv_flow_extend(exec, flow, provider->computed.at, n_computed, err));
+    for (size_t i = 0; i < provider->ordered_cuts.count; i++)
+        TV_TRY(tv_flow_check_cut_order(exec, flow, provider->ordered_cuts.at[i], err));
     /* No later expression may mean one of these by its name. */
     const struct tv_schema *const schema = (*flow)->schema;
     for (size_t i = schema->n_fields - n_computed; i < schema->n_fields; i++)

@@ -41,6 +41,10 @@ struct tv_provider {
         const struct tv_bound **at;
         size_t count;
     } computed;
+    struct {
+        size_t *at;
+        size_t count;
+    } ordered_cuts; /* columns for exec/cut_order.h */
 };
 
 /* Finds a column for each expression, at the end of the flow unless it merely names one. */

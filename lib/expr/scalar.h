@@ -46,6 +46,7 @@ struct tv_bound {
     size_t n_nodes;  /* counting a shared argument each time */
     bool can_fail;   /* with these types, here or in an argument */
     bool reads_void; /* it reads a column of type null */
+    bool orders_cut; /* it is text that was cut out, and is wanted for its order */
 
     /* A constant. It is null if field.nullable. */
     union tv_cell cell;

@@ -29,9 +29,23 @@ static tv_status evaluate_values(const struct tv_bound *bound, const struct tv_s
     return tv_error_prefix(err, "in %s, ", tv_expr_brief(bound->expr).text);
 }
 
+static tv_status mark_ordered(struct tv_arena *arena, const struct tv_bound **arg, struct tv_error *err)
+{
+    struct tv_bound *const copy = tv_arena_copy(arena, *arg, 1, sizeof *copy);
+    TV_NEED(*arg = copy, err);
+    copy->orders_cut = true;
+    return TV_OK;
+}
+
+bool tv_bound_orders_cut(const struct tv_bound *bound)
+{
+    return bound->orders_cut;
+}
+
 tv_status tv_bound_use(struct tv_arena *arena, const struct tv_bound **arg, enum tv_use use,
                        struct tv_error *err)
 {
+    if (use == TV_USE_ORDER && tv_field_is_cut(&(*arg)->field)) return mark_ordered(arena, arg, err);
     if (tv_field_text_kind(&(*arg)->field) == TV_TEXT_PLAIN && !(*arg)->field.text.list) return TV_OK;
     struct tv_field field = (*arg)->field;
     const struct tv_quoted brief = tv_expr_brief((*arg)->expr);

@@ -26,5 +26,7 @@ TV_MUST_CHECK tv_status tv_bound_meet_single(struct tv_arena *arena, const struc
                                              const struct tv_bound **constant, struct tv_error *err);
 /* What text is known for that is chosen from these, or trimmed. */
 struct tv_field tv_bound_common_text(const struct tv_bound *const *args, size_t n_args);
+/* Whether a use took it for its order, which exec/cut_order.h has yet to check. */
+bool tv_bound_orders_cut(const struct tv_bound *bound);
 
 #endif

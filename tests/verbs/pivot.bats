@@ -127,3 +127,24 @@ pivot_in_awk() {
                 printf "%d,int,0,3,%d,%.1f,%.1f,%.1f,%d,%.1f,100.0,%d\n", c, c + 100, c + 150, c + 200, c + 250, c + 300, c + 200, c + 100 }')
     done
 }
+
+@test "numbers that a verb cuts out of text are not ordered by their bytes" {
+    printf '%s\n' k,x,j 'a,n-1,[1]' 'b,n-10,[10]' 'c,n-2,[2]' > t.csv
+    local cut use
+    for cut in 'tv-separate x --into ,n --delim -' 'tv-separate x --into n --pattern "([0-9]+)"' \
+        'tv-rename n=x | tv-longer n --split - | tv-filter "n != \"n\""' 'tv-rename n=j | tv-unnest n' \
+        'tv-mutate "n=str_split(str_sub(x, 3, 9), \";\")" | tv-unnest n'; do
+        for use in 'tv-sort n' 'tv-sort n | tv-head -n 1' 'tv-group "m=max(n)"' 'tv-mutate "r=min_rank(n)"' \
+            'tv-write --to parquet | tv-sort n'; do
+            fails 2 'cannot be put in order.*cut out.*str\(x\)' "tv-read t.csv | $cut | $use --to csv"
+        done
+        bash -c "tv-read t.csv | $cut" > cut.tv
+        tv-sort 'int(n)' -i cut.tv | tv-select n --to csv | gives n 1 2 10
+        tv-sort 'str(n)' -i cut.tv | tv-select n --to csv | gives n 1 10 2
+    done
+    # Bytes are right for words and for numbers of one width, and they are what SQL means.
+    printf '%s\n' x b-10 a-02 c-01 | tv-separate x --into w,n --delim - > cut.tv
+    tv-sort w -i cut.tv --to csv | gives w,n a,02 b,10 c,01
+    tv-sort n -i cut.tv --to csv | gives w,n c,01 a,02 b,10
+    tv-sql --to csv "SELECT unnest(string_split('2;10;1', ';')) AS n ORDER BY n" | gives n 1 10 2
+}

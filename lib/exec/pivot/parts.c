@@ -80,7 +80,7 @@ tv_status tv_flow_parts(const struct tv_exec *exec, struct tv_flow **flow, size_
                                                .type = {.id = TV_STR},
                                                .nullable = field->nullable,
                                                .origin = field->origin,
-                                               .text = tv_text_facts_after_edit(field)};
+                                               .text = tv_text_facts_of_piece(field)};
     *parts =
         (struct parts){{&class}, column, separator, strlen(separator), exec->context->settings.batch_rows};
     TV_TRY(tv_bind(exec->context, exec->arena, leaf, (*flow)->schema, text, err));

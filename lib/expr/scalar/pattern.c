@@ -381,6 +381,7 @@ static tv_status bind_pattern(const struct tv_binder *binder, struct tv_bound *c
     if (call->variant == LIKE && call->n_args > 2 && tv_str_size(&call->args[2]->cell.str) > 1)
         return tv_fail_constant(call, 2, "one ASCII character", err);
     if (call->field.type.id == TV_STR) call->field.text = tv_text_facts_after_edit(&call->args[0]->field);
+    if (call->variant == MATCH) call->field.text = tv_text_facts_of_piece(&call->args[0]->field);
     if (call->variant == SPLIT_ALL) {
         const struct tv_shape piece = tv_shape_of_value(&call->field);
         TV_TRY(tv_field_list_of(binder->arena, &piece, &call->field, err));

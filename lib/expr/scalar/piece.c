@@ -101,7 +101,7 @@ static tv_status bind(const struct tv_binder *binder, struct tv_bound *call, str
     if (how.too_few > TO_END) return tv_fail_constant(call, TOO_FEW, "\"error\", \"start\" or \"end\"", err);
     if (how.too_many > DROP) return tv_fail_constant(call, TOO_MANY, "\"error\", \"merge\" or \"drop\"", err);
     call->field.nullable |= how.too_few != FEW_FAIL;
-    call->field.text = tv_text_facts_after_edit(&call->args[TEXT]->field);
+    call->field.text = tv_text_facts_of_piece(&call->args[TEXT]->field);
     TV_NEED(call->data = tv_arena_copy(binder->arena, &how, 1, sizeof how), err);
     return TV_OK;
 }

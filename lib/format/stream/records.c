@@ -126,7 +126,8 @@ void tv_schema_frame_add(struct tv_bytes *out, const struct tv_schema *schema, b
         put_text(&head, history->stages[i].command);
     for (size_t i = 0; i < schema->n_fields; i++) {
         const struct tv_field *const field = &schema->fields[i];
-        if (field->type.id != TV_STR || (field->text.kind == TV_TEXT_PLAIN && !field->text.is_binary))
+        if (field->type.id != TV_STR ||
+            (field->text.kind == TV_TEXT_PLAIN && !field->text.is_binary && !field->text.is_cut))
             continue;
         put_u32(&head, i + 1);
         put_facts(&head, field);

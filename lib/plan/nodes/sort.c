@@ -1,4 +1,5 @@
 #include "base/list.h"
+#include "column/text_facts.h"
 #include "plan/bind.h"
 #include "plan/compute.h"
 #include "plan/explain.h"
@@ -46,6 +47,13 @@ static struct tv_traits traits(const struct tv_node *node)
                               .sharding = TV_SHARDS_AS_SORT};
 }
 
+static bool has_cut_key(const struct tv_sort_request *request, const struct tv_schema *schema)
+{
+    for (size_t i = 0; i < request->n_keys; i++)
+        if (tv_field_is_cut(&schema->fields[request->keys[i].column])) return true;
+    return false;
+}
+
 static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                        struct tv_error *err)
 {
@@ -54,6 +62,15 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     *out = build->inputs[0];
     const tv_status status = tv_terms_compute_order(build->exec, out, node->order, &request, err);
     if (status != TV_OK) return node->stage == TV_DEMANDED && status != TV_ERR_MEMORY ? TV_OK : status;
+    if (has_cut_key(&request, (*out)->schema)) {
+        /* Whether such a key has an order depends on all rows, so none is skipped before the sort that was
+         * asked for. */
+        request.bound = NULL;
+        if (node->stage == TV_DEMANDED) {
+            *out = build->inputs[0];
+            return TV_OK;
+        }
+    }
     TV_TRY(tv_terms_compute_keys(build->exec, out, node->keys, &request.by, err));
     return tv_flow_sort(build->exec, out, &request, err);
 }

@@ -22,6 +22,19 @@ static struct tv_schema *result_of(struct tv_arena *arena, const struct tv_node 
     return schema;
 }
 
+static tv_status find_items(struct tv_arena *arena, const struct tv_unnest_spec *spec,
+                            const struct tv_field *list, struct tv_item_columns *out, struct tv_error *err)
+{
+    TV_TRY(
+        tv_item_columns_of(arena, list, spec->name ? spec->name : list->name, spec->keeps_structs, out, err));
+    /* SQL orders the pieces of a text by their bytes. */
+    const struct tv_shape *const item = out->shape + 1;
+    if (spec->column && item->kind == TV_SHAPE_VALUE && item->field.type.id == TV_STR &&
+        item->field.text.kind == TV_TEXT_PLAIN && !item->field.text.is_binary)
+        out->schema->fields[0].text.is_cut = true;
+    return TV_OK;
+}
+
 static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_error *err)
 {
     const struct tv_schema *const input = node->inputs[0]->schema;
@@ -39,8 +52,7 @@ static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_erro
     spec->keeps_structs |= list->type.id == TV_NULL && spec->name;
     if (list->type.id == TV_NULL && !spec->name) return TV_OK;
     struct tv_item_columns items;
-    TV_TRY(tv_item_columns_of(plan->arena, list, spec->name ? spec->name : list->name, spec->keeps_structs,
-                              &items, err));
+    TV_TRY(find_items(plan->arena, spec, list, &items, err));
     TV_NEED((spec->made = tv_plan_columns(plan, items.schema)) &&
                 (node->schema = result_of(plan->arena, node, input, spec->made)),
             err);
@@ -105,8 +117,7 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
         list.text = node->keys.at->column->text;
     }
     struct tv_item_columns items;
-    TV_TRY(tv_item_columns_of(exec->arena, &list, spec->name ? spec->name : list.name, spec->keeps_structs,
-                              &items, err));
+    TV_TRY(find_items(exec->arena, spec, &list, &items, err));
     if (node->schema) TV_TRY(keep_needed(node, &list, &items, err));
     for (size_t c = 0; !node->schema && c < items.schema->n_fields; c++)
         items.schema->fields[c].id = build->last_id + 1 + (tv_column_id)c;
