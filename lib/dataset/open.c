@@ -134,6 +134,28 @@ static tv_status check_options(const struct inputs *inputs, struct tv_error *err
     return tv_hint(err, "give it to the tool that reads that file, as in <(tv-read %s ... FILE)", option);
 }
 
+/* Text shows its lists on opening. Those of other inputs are checked as they are retyped. */
+static tv_status check_lists(struct tv_arena *arena, const struct inputs *inputs, struct tv_error *err)
+{
+    const struct tv_schema_file *const file = inputs->options.schema_file;
+    bool has_list = false;
+    for (size_t i = 0; file && i < file->names->n_fields; i++)
+        has_list |= file->declarations[i].is_list;
+    for (size_t i = 0; has_list && i < inputs->count; i++) {
+        const struct tv_reader *const reader = inputs->opened[i].reader;
+        if (!reader->is_text) continue;
+        const struct tv_declaration *declarations = NULL;
+        TV_TRY(tv_declare(arena, &inputs->options, reader->schema, &declarations, err));
+        for (size_t c = 0; c < reader->schema->n_fields; c++) {
+            const struct tv_field *const field = &reader->schema->fields[c];
+            if (declarations[c].is_list && !field->text.list &&
+                !(reader->is_all_null && reader->is_all_null[c]))
+                return tv_declare_fail_list(field->name, tv_input_name(inputs->opened[i].input), err);
+        }
+    }
+    return TV_OK;
+}
+
 static tv_status check_paths(const struct tv_strings *paths, struct tv_error *err)
 {
     size_t n_standard = 0;
@@ -182,6 +204,7 @@ tv_status tv_reader_open(struct tv_context *context, struct tv_arena *arena, con
     TV_TRY(tv_parallel_for(context, paths->count, open_input, inputs, err));
     TV_TRY(check_empty_files(inputs, err));
     TV_TRY(check_options(inputs, err));
+    TV_TRY(check_lists(arena, inputs, err));
 
     *out = inputs->opened[0].reader;
     const bool is_stack = are_many(inputs) || keys.count > 0 || options->source_column || options->share;

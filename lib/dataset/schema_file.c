@@ -82,11 +82,11 @@ tv_status tv_schema_file_read(struct tv_context *context, struct tv_arena *arena
                                                                  type_at(arena, types, details, row);
         TV_NEED(name && type, err);
         tv_schema_add(declared, &(struct tv_field){.name = name});
-        /* The values say what a list holds. */
         const bool is_list =
             strcspn(type, ":") == strlen("list") && strncmp(type, "list", strlen("list")) == 0;
         if (!is_list && tv_declaration_parse(type, &declarations[row], err) != TV_OK)
             return tv_error_prefix(err, "%s, row %zu: ", path, row + 1);
+        declarations[row].is_list = is_list;
         union tv_cell nullable;
         declarations[row].never_null = nullables && tv_vector_get(nullables, row, &nullable) && !nullable.u8;
     }

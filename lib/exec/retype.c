@@ -1,5 +1,6 @@
 #include "exec/retype.h"
 
+#include "column/shape.h"
 #include "column/text_facts.h"
 #include "exec/fault.h"
 #include "exec/lift.h"
@@ -177,6 +178,9 @@ tv_status tv_flow_retype(const struct tv_exec *exec, struct tv_flow **flow, cons
     bool needs_profiles = false;
     for (size_t i = 0; i < n_columns; i++) {
         struct change *const change = &retype->changes[retype->n_changes];
+        const struct tv_field *const field = &schema->fields[i];
+        if (request->declarations[i].is_list && field->type.id != TV_NULL && !tv_field_list(field))
+            return tv_declare_fail_list(field->name, "the input", err);
         if (schema->fields[i].type.id == TV_NULL ||
             !plan_change(&schema->fields[i], &request->declarations[i], request->nulls.count > 0, change))
             continue;

@@ -93,3 +93,20 @@ each_input() {
     fails 2 'twice, with different' "tv-filter --arg a=1 --arg a=2 'v == @a' -i t.csv"
     tv-read t.csv --sep , --sep , --type v:w=str --type w=int --to ndjson | gives '{"v":"1","w":2}'
 }
+
+@test "a list in --schema is read as one, or refused" {
+    echo '{"k":1,"l":[1,2]}' > t.json
+    printf '%s\n' name,type,detail k,int, l,list,int > schema.csv
+    printf '%s\n' k,l '1,"[1,2]"' > t.csv
+    tv-read t.json -o list.parquet
+    tv-read t.csv -o text.parquet
+    echo '{"k":1,"l":"[1,2]"}' > text.json
+    local file
+    for file in t.json list.parquet; do
+        tv-read --schema schema.csv "$file" --to ndjson | gives '{"k":1,"l":[1,2]}'
+    done
+    for file in t.csv text.parquet text.json 't.json t.csv'; do
+        fails 2 '"l" is declared a list.*--type' "tv-read --schema schema.csv $file --to csv"
+    done
+    tv-read --schema schema.csv --type l=str t.csv --to csv | gives k,l '1,"[1,2]"'
+}

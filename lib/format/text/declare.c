@@ -137,6 +137,15 @@ tv_status tv_declare(struct tv_arena *arena, const struct tv_read_options *optio
     return TV_OK;
 }
 
+tv_status tv_declare_fail_list(const char *column, const char *input, struct tv_error *err)
+{
+    tv_fail(err, TV_ERR_TYPE_MISMATCH, "--schema: column %s is declared a list, but is none in %s",
+            tv_quote_text(column).text, input);
+    return tv_hint(
+        err, "--type %s=str reads it as text, in which tv-unnest and the list_ functions find JSON arrays",
+        tv_quote_text(column).text);
+}
+
 tv_status tv_declare_check_names(const struct tv_read_options *options, const struct tv_schema *const *tables,
                                  size_t n_tables, struct tv_error *err)
 {

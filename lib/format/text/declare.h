@@ -12,6 +12,7 @@ struct tv_declaration {
     bool has_scale;
     uint8_t scale;
     bool never_null;
+    bool is_list;       /* and not `given`: the values say what a list holds */
     bool is_live;       /* what it leaves open is to be as wide as is safe */
     const char *layout; /* or NULL */
     struct tv_layout_parts parts;
@@ -40,6 +41,9 @@ TV_MUST_CHECK tv_status tv_declare(struct tv_arena *arena, const struct tv_read_
 TV_MUST_CHECK tv_status tv_declare_check_names(const struct tv_read_options *options,
                                                const struct tv_schema *const *tables, size_t n_tables,
                                                struct tv_error *err);
+
+/* The error for a column that --schema calls a list, and that is none. */
+tv_status tv_declare_fail_list(const char *column, const char *input, struct tv_error *err);
 
 /* Whether it settles the column without a look at any value. */
 bool tv_declaration_is_complete(const struct tv_declaration *declaration);
