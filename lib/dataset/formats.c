@@ -6,21 +6,21 @@
 #include <strings.h>
 
 const struct tv_format tv_formats[] = {
-    {"csv", {"csv"}, tv_csv_open_reader, tv_csv_open_writer, false},
-    {"tsv", {"tsv", "tab"}, tv_tsv_open_reader, tv_tsv_open_writer, false},
-    {"json", {"json"}, tv_json_open_reader, tv_json_open_writer, false},
-    {"ndjson", {"ndjson", "jsonl"}, tv_json_open_reader, tv_ndjson_open_writer, false},
-    {"logfmt", {NULL}, tv_lines_open_reader, tv_logfmt_open_writer, false},
-    {"lines", {NULL}, tv_lines_open_reader, tv_lines_open_writer, false},
-    {"nul", {NULL}, NULL, tv_nul_open_writer, false},
-    {"markdown", {"md", "markdown"}, NULL, tv_markdown_open_writer, false},
-    {"html", {"html", "htm"}, NULL, tv_html_open_writer, false},
-    {"table", {NULL}, NULL, tv_terminal_open_writer, false},
-    {"parquet", {"parquet", "pq"}, tv_parquet_open_reader, tv_parquet_open_writer, true},
-    {"arrow", {"arrow", "feather", "ipc"}, tv_arrow_open_reader, tv_arrow_open_writer, true},
-    {"arrows", {"arrows"}, tv_arrow_open_reader, tv_arrow_stream_open_writer, true},
-    {"xlsx", {"xlsx", "xlsm"}, tv_xlsx_open_reader, tv_xlsx_open_writer, true},
-    {"tv", {"tv"}, tv_stream_open_reader, tv_stream_open_writer, true},
+    {"csv", {"csv"}, tv_csv_open_reader, tv_csv_open_writer, false, false},
+    {"tsv", {"tsv", "tab"}, tv_tsv_open_reader, tv_tsv_open_writer, false, false},
+    {"json", {"json"}, tv_json_open_reader, tv_json_open_writer, false, false},
+    {"ndjson", {"ndjson", "jsonl"}, tv_json_open_reader, tv_ndjson_open_writer, false, false},
+    {"logfmt", {NULL}, tv_lines_open_reader, tv_logfmt_open_writer, false, false},
+    {"lines", {NULL}, tv_lines_open_reader, tv_lines_open_writer, false, false},
+    {"nul", {NULL}, NULL, tv_nul_open_writer, false, false},
+    {"markdown", {"md", "markdown"}, NULL, tv_markdown_open_writer, false, false},
+    {"html", {"html", "htm"}, NULL, tv_html_open_writer, false, false},
+    {"table", {NULL}, NULL, tv_terminal_open_writer, false, false},
+    {"parquet", {"parquet", "pq"}, tv_parquet_open_reader, tv_parquet_open_writer, true, true},
+    {"arrow", {"arrow", "feather", "ipc"}, tv_arrow_open_reader, tv_arrow_open_writer, true, false},
+    {"arrows", {"arrows"}, tv_arrow_open_reader, tv_arrow_stream_open_writer, true, false},
+    {"xlsx", {"xlsx", "xlsm"}, tv_xlsx_open_reader, tv_xlsx_open_writer, true, true},
+    {"tv", {"tv"}, tv_stream_open_reader, tv_stream_open_writer, true, false},
 };
 const size_t tv_n_formats = TV_COUNT(tv_formats);
 

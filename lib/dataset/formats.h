@@ -10,7 +10,8 @@ struct tv_format {
     const char *extensions[3];     /* without the dot */
     tv_reader_opener *open_reader; /* NULL if it is only written */
     tv_writer_opener *open_writer;
-    bool typed; /* it stores types, and whether a column can hold nulls */
+    bool typed;     /* it stores types, and whether a column can hold nulls */
+    bool needs_end; /* no row can be read before its last bytes */
 };
 
 extern const struct tv_format tv_formats[];

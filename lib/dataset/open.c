@@ -23,6 +23,7 @@ struct inputs {
     struct tv_read_options options;
     struct tv_opened *opened;
     bool *is_empty;
+    atomic_bool can_be_live; /* some input can give rows before its end */
     struct tv_arena *arenas; /* one each, so that threads can open them at once */
     struct tv_archive_cache archives;
     /* Parquet, which may come in thousands of files, takes nothing from its arena in parallel once it is
@@ -82,6 +83,7 @@ static tv_status open_input(void *argument, size_t index, size_t worker, struct 
     }
     TV_TRY(inputs->is_empty[index] ? tv_format_named("json", &format, err)
                                    : tv_detect_format(opened->input, name, options, &format, err));
+    if (!format->needs_end) inputs->can_be_live = true;
     if (must_hold(inputs, format)) TV_TRY(tv_input_hold(opened->input, err));
     struct tv_arena *const arena = format->open_reader == tv_parquet_open_reader
                                        ? &inputs->worker_arenas[worker]
@@ -121,6 +123,11 @@ static tv_status check_options(const struct inputs *inputs, struct tv_error *err
                  : tv_reader_is_csv(reader)     ? TV_DELIMITED_INPUT
                  : reader->is_text              ? TV_JSON_INPUT
                                                 : 0;
+    }
+    if (inputs->options.live && !inputs->can_be_live) {
+        tv_fail(err, TV_ERR_USAGE, "--live does not apply to %s, which has no rows before it is whole",
+                tv_input_name(inputs->opened[0].input));
+        return tv_hint(err, "leave it out for Parquet and workbooks");
     }
     const char *const option = tv_read_option_unused(&inputs->options, kinds);
     if (!option) return TV_OK;

@@ -100,3 +100,14 @@ live() {
     fails 2 'needs --by' "printf 'k\n1\n' | tv-group --sorted"
     fails 2 'group k=2: ' "printf 'k,x\n1,1\n2,9223372036854775807\n2,1\n3,1\n' | tv-group --sorted --by k 's=sum(x)' -o out.csv"
 }
+
+@test "--live is refused where no row can come before the end" {
+    local file
+    for file in t.parquet t.xlsx; do
+        printf '%s\n' a 1 | tv-read -o "$file"
+        fails 2 "--live does not apply to $file" "tv-read --live $file --to csv"
+        fails 2 "--live does not apply to $file" "tv-filter --live 'a > 0' -i $file --to csv"
+        printf '%s\n' a 1 | tv-join --live --by a "$file" --to csv | gives a 1
+        printf '%s\n' a 2 | tv-bind --live "$file" --to csv | gives a 2 1
+    done
+}
