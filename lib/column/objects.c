@@ -25,6 +25,50 @@ const char *tv_path_below(struct tv_arena *arena, const char *name, const char *
     return below;
 }
 
+bool tv_field_is_member(const struct tv_field *field, const char *object)
+{
+    const size_t n_bytes = strlen(object);
+    return tv_path_holding_bytes(field->path, field->name) > n_bytes && is_mark(field->path[n_bytes]) &&
+           memcmp(field->name, object, n_bytes) == 0;
+}
+
+bool tv_objects_find(const struct tv_schema *columns, bool by_path, const struct tv_name_index *names,
+                     bool *is_object)
+{
+    TV_AUTO_ARENA struct tv_arena scratch = {0};
+    for (size_t c = 0; c < columns->n_fields; c++) {
+        const struct tv_field *const field = &columns->fields[c];
+        if (!strchr(field->name, '.')) continue;
+        const size_t n_bytes =
+            by_path ? tv_path_holding_bytes(field->path, field->name) : strlen(field->name);
+        char *const start = tv_arena_text(&scratch, field->name, n_bytes);
+        if (!start) return false;
+        for (size_t i = n_bytes; i-- > 0;) {
+            if (by_path ? !is_mark(field->path[i]) : start[i] != '.') continue;
+            start[i] = '\0';
+            const size_t object = tv_name_index_exact(names, start);
+            if (object != TV_NO_COLUMN) is_object[object] = true;
+        }
+    }
+    return true;
+}
+
+bool tv_path_allow_nulls(struct tv_arena *arena, struct tv_field *field, const struct tv_name_index *names)
+{
+    const size_t n_bytes = tv_path_holding_bytes(field->path, field->name);
+    if (n_bytes == 0) return true;
+    char *const path = tv_arena_text(arena, field->path, n_bytes);
+    char *const object = tv_arena_text(arena, field->name, n_bytes);
+    if (!path || !object) return false;
+    for (size_t i = n_bytes; i-- > 0;) {
+        if (!is_mark(path[i])) continue;
+        object[i] = '\0';
+        if (tv_name_index_exact(names, object) != TV_NO_COLUMN) path[i] = TV_PATH_NULLABLE_OBJECT;
+    }
+    field->path = path;
+    return true;
+}
+
 /* A column, seen from within some object. */
 struct member {
     size_t column;

@@ -16,6 +16,16 @@ size_t tv_path_holding_bytes(const char *path, const char *name);
 TV_MUST_CHECK const char *tv_path_below(struct tv_arena *arena, const char *name, const char *path,
                                         bool is_nullable);
 
+/* Whether the column came from an object of this name, at any depth. */
+bool tv_field_is_member(const struct tv_field *field, const char *object);
+/* Sets the flag of each of the names that is the start of a column's name, up to a dot. With `by_path`, that
+ * dot must be nesting. False without memory. */
+TV_MUST_CHECK bool tv_objects_find(const struct tv_schema *columns, bool by_path,
+                                   const struct tv_name_index *names, bool *is_object);
+/* Lets those objects around a column be null that are among the names. False without memory. */
+TV_MUST_CHECK bool tv_path_allow_nulls(struct tv_arena *arena, struct tv_field *field,
+                                       const struct tv_name_index *names);
+
 /* A table as one struct. */
 struct tv_nesting {
     const struct tv_shape *shape; /* each column is a value, with its field under its name as a member */

@@ -246,6 +246,11 @@ struct tv_multi_join_spec {
 };
 extern const struct tv_node_class tv_multi_join_node;
 
+/* Optional, for a stack. */
+struct tv_stack_spec {
+    bool drops_null_objects; /* a column of type null is none beside the members of an object of its name */
+};
+
 /* Any number of inputs: one after another with columns matched by name, or of one length and side by side. */
 extern const struct tv_node_class tv_stack_node, tv_beside_node;
 /* A stack in which values beside text become text, as in UNION. */

@@ -40,9 +40,11 @@ static tv_status lower(const struct tv_lowering *lowering, const struct tv_node 
     const struct tv_node_class *const class = args->beside    ? &tv_beside_node
                                               : args->as_text ? &tv_text_stack_node
                                                               : &tv_stack_node;
-    return tv_node_new(lowering->arena,
-                       (struct tv_node){class, NULL, lowering->stage, n_tables, .inputs = tables}, 0, out,
-                       err);
+    static const struct tv_stack_spec spec = {.drops_null_objects = true};
+    return tv_node_new(
+        lowering->arena,
+        (struct tv_node){class, args->beside ? NULL : &spec, lowering->stage, n_tables, .inputs = tables}, 0,
+        out, err);
 }
 
 const struct tv_verb tv_verb_bind = {

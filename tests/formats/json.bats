@@ -98,3 +98,15 @@ records() {
     echo '{"id":4,"s":null,"s.t":6}' > flat.json
     tv-read flat.json b.json --to csv | gives id,s,s.t 4,,6 2,,
 }
+
+@test "tv-bind and tv-diff take an object that is null throughout one table for its members" {
+    echo '{"k":1,"u":null}' > null.json
+    echo '{"k":1,"u":{"a":5,"b":null}}' > full.json
+    echo '{"k":1,"u":7}' > value.json
+    tv-bind -i null.json full.json --to csv | gives k,u.a,u.b 1,, 1,5,
+    tv-read null.json | tv-bind full.json | tv-select u.a --to ndjson | gives '{"u":null}' '{"u":{"a":5}}'
+    tv-plan --run 'tv-read full.json | tv-bind null.json | tv-select k,u.a --to csv' | gives k,u.a 1,5 1,
+    tv-bind -i value.json full.json --to csv | gives k,u,u.a,u.b 1,7,, 1,,5,
+    { tv-diff --by k null.json full.json --to csv || (($? == 1)); } | gives k,change,column,old,new 1,changed,u.a,,5
+    { tv-diff --by k full.json null.json --to csv || (($? == 1)); } | gives k,change,column,old,new 1,changed,u.a,5,
+}

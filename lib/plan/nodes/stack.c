@@ -1,3 +1,4 @@
+#include "column/objects.h"
 #include "column/shape.h"
 #include "column/unify.h"
 #include "exec/lift.h"
@@ -13,7 +14,7 @@ struct stack {
         const struct tv_schema *schema;
         size_t *places; /* of its columns among all */
     } * parts;
-    size_t n_columns;
+    const struct tv_schema *columns; /* all, with any that may turn out to be null objects */
 };
 
 /* New names come last. */
@@ -31,6 +32,15 @@ static tv_status place_columns(struct tv_arena *arena, struct part *part, struct
     return TV_OK;
 }
 
+/* Whether some name may be that of an object whose members are columns too. */
+static tv_status may_have_object(const struct tv_name_index *all, bool *out, struct tv_error *err)
+{
+    TV_AUTO_FREE bool *is_object = tv_alloc_zeroed(all->schema.n_fields, sizeof *is_object);
+    TV_NEED(is_object && tv_objects_find(&all->schema, false, all, is_object), err);
+    *out = memchr(is_object, true, all->schema.n_fields);
+    return TV_OK;
+}
+
 static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_error *err)
 {
     TV_AUTO_NAME_INDEX struct tv_name_index all = {0};
@@ -41,17 +51,19 @@ static tv_status bind(struct tv_plan *plan, struct tv_node *node, struct tv_erro
         stack.parts[i].schema = node->inputs[i]->schema;
         TV_TRY(place_columns(plan->arena, &stack.parts[i], &all, err));
     }
-    stack.n_columns = all.schema.n_fields;
+    const struct tv_stack_spec *const spec = node->spec;
+    bool needs_types = false;
+    if (spec && spec->drops_null_objects) TV_TRY(may_have_object(&all, &needs_types, err));
+    TV_NEED(stack.columns = tv_plan_columns(plan, &all.schema), err);
     TV_NEED(node->spec = tv_arena_copy(plan->arena, &stack, 1, sizeof stack), err);
-    TV_NEED(node->schema = tv_plan_columns(plan, &all.schema), err);
+    node->schema = needs_types ? NULL : stack.columns;
     return TV_OK;
 }
 
 static struct tv_traits traits(const struct tv_node *node)
 {
-    (void)node;
     return (struct tv_traits){
-        .uses_named_columns = true, .matches_names = true, .lineage = TV_LINEAGE_STACKED};
+        .uses_named_columns = node->schema != NULL, .matches_names = true, .lineage = TV_LINEAGE_STACKED};
 }
 
 static void mark_uses(const struct tv_node *node, bool *used)
@@ -113,10 +125,10 @@ static tv_status print_mixed(const struct tv_exec *exec, struct tv_flow **flow, 
 }
 
 /* A column that has text and values that do not stack with it becomes text in every input. */
-static tv_status settle_as_text(const struct tv_node *node, const struct tv_build *build,
+static tv_status settle_as_text(const struct tv_node *node, const struct tv_build *build, size_t n_columns,
                                 size_t *const *targets, struct tv_error *err)
 {
-    TV_AUTO_FREE struct mixture *mixtures = tv_alloc_zeroed(node->schema->n_fields, sizeof *mixtures);
+    TV_AUTO_FREE struct mixture *mixtures = tv_alloc_zeroed(n_columns, sizeof *mixtures);
     TV_NEED(mixtures, err);
     for (size_t i = 0; i < node->n_inputs; i++) {
         const struct tv_schema *const input = build->inputs[i]->schema;
@@ -133,15 +145,51 @@ static tv_status settle_as_text(const struct tv_node *node, const struct tv_buil
     return TV_OK;
 }
 
+/* The columns without the objects that are null throughout some inputs, and have members in others. */
+static tv_status drop_null_objects(const struct stack *stack, const struct tv_build *build,
+                                   const struct tv_schema **out, struct tv_error *err)
+{
+    struct tv_arena *const arena = build->exec->arena;
+    TV_AUTO_NAME_INDEX struct tv_name_index names = {0};
+    TV_AUTO_FREE bool *is_dropped = tv_alloc_zeroed(stack->columns->n_fields, sizeof *is_dropped);
+    struct tv_schema *const kept = tv_schema_new(arena, stack->columns->n_fields);
+    TV_NEED((*out = kept) && is_dropped && tv_name_index_init(&names, stack->columns), err);
+    for (size_t i = 0; i < stack->n_inputs; i++)
+        TV_NEED(tv_objects_find(build->inputs[i]->schema, true, &names, is_dropped), err);
+    for (size_t i = 0; i < stack->n_inputs; i++) {
+        const struct tv_schema *const input = build->inputs[i]->schema;
+        const size_t *const own = tv_schema_places(arena, stack->parts[i].schema, input);
+        TV_NEED(own, err);
+        for (size_t c = 0; c < input->n_fields; c++)
+            is_dropped[stack->parts[i].places[own[c]]] &= input->fields[c].type.id == TV_NULL;
+    }
+    for (size_t c = 0; c < stack->columns->n_fields; c++)
+        if (!is_dropped[c]) tv_schema_add(kept, &stack->columns->fields[c]);
+    return TV_OK;
+}
+
+/* An object that was a column, and is dropped, may be null. */
+static tv_status allow_null_objects(struct tv_arena *arena, const struct stack *stack, struct tv_schema *all,
+                                    struct tv_error *err)
+{
+    TV_AUTO_NAME_INDEX struct tv_name_index names = {0};
+    TV_NEED(tv_name_index_init(&names, stack->columns), err);
+    for (size_t c = 0; c < all->n_fields; c++)
+        TV_NEED(tv_path_allow_nulls(arena, &all->fields[c], &names), err);
+    return TV_OK;
+}
+
 static tv_status build(const struct tv_node *node, const struct tv_build *build, struct tv_flow **out,
                        struct tv_error *err)
 {
     const struct tv_exec *const exec = build->exec;
-    struct tv_schema *const all = tv_schema_copy(exec->arena, node->schema, 0);
     const struct stack *const stack = node->spec;
+    const struct tv_schema *result = node->schema;
+    if (!result) TV_TRY(drop_null_objects(stack, build, &result, err));
+    struct tv_schema *const all = tv_schema_copy(exec->arena, result, 0);
     size_t **const targets = tv_arena_array(exec->arena, node->n_inputs, sizeof *targets);
-    TV_AUTO_FREE size_t *numbers = tv_alloc_zeroed(stack->n_columns, sizeof *numbers);
-    TV_AUTO_FREE size_t *n_having = tv_alloc_zeroed(node->schema->n_fields, sizeof *n_having);
+    TV_AUTO_FREE size_t *numbers = tv_alloc_zeroed(stack->columns->n_fields, sizeof *numbers);
+    TV_AUTO_FREE size_t *n_having = tv_alloc_zeroed(result->n_fields, sizeof *n_having);
     TV_NEED(all && targets && numbers && n_having, err);
     for (size_t c = 0; c < all->n_fields; c++) {
         all->fields[c].nullable = false;
@@ -150,7 +198,7 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
     for (size_t i = 0; i < node->n_inputs; i++)
         TV_NEED(targets[i] = find_targets(exec->arena, &stack->parts[i], build->inputs[i]->schema, numbers),
                 err);
-    if (node->class == &tv_text_stack_node) TV_TRY(settle_as_text(node, build, targets, err));
+    if (node->class == &tv_text_stack_node) TV_TRY(settle_as_text(node, build, all->n_fields, targets, err));
     for (size_t i = 0; i < node->n_inputs; i++) {
         const struct tv_schema *const input = build->inputs[i]->schema;
         for (size_t own = 0; own < input->n_fields; own++) {
@@ -159,12 +207,14 @@ static tv_status build(const struct tv_node *node, const struct tv_build *build,
             struct tv_field *const field = &all->fields[c];
             if (!field->origin) field->origin = input->fields[own].origin;
             TV_TRY(add_field(exec->arena, field, &input->fields[own], "table", i, err));
-            field->id = node->schema->fields[c].id;
+            field->id = result->fields[c].id;
             n_having[c]++;
         }
     }
     for (size_t c = 0; c < all->n_fields; c++)
         all->fields[c].nullable |= n_having[c] < node->n_inputs;
+    if (all->n_fields < stack->columns->n_fields && !node->schema)
+        TV_TRY(allow_null_objects(exec->arena, stack, all, err));
     for (size_t i = 0; i < node->n_inputs; i++)
         TV_TRY(tv_flow_place(exec, &build->inputs[i], targets[i], all, err));
     return tv_flow_concat(exec, build->inputs, node->n_inputs, all, out, err);
