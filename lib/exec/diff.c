@@ -5,6 +5,8 @@
 #include "column/table.h"
 #include "column/unify.h"
 #include "exec/visit.h"
+#include "format/json/join.h"
+#include "format/json/split.h"
 #include "format/text/values.h"
 
 enum { OLD = TV_DIFF_OLD, NEW = TV_DIFF_NEW };
@@ -19,6 +21,7 @@ struct diff {
     enum tv_simd_level simd;
     struct tv_field *keys; /* as they are compared */
     const struct tv_schema *sides[2];
+    const struct tv_shape **lists; /* for each shared column, the shape in which two lists meet, or NULL */
     const struct tv_schema *result;
 };
 
@@ -90,6 +93,20 @@ static bool cells_differ(const struct tv_vector *old, const struct tv_vector *ne
            tv_cell_compare(old->storage, &a, &b) != 0;
 }
 
+/* Writes the lists anew, so that neither the order of members, nor one that is left out, nor the spelling of
+ * a number shows. */
+static tv_status respell_lists(const struct tv_shape *shape, struct tv_vector **lists, size_t n_rows,
+                               struct tv_error *err)
+{
+    TV_AUTO_ARRAYS struct tv_arrays arrays = {0};
+    TV_AUTO_VECTOR struct tv_vector *joined = NULL;
+    TV_NEED(tv_arrays_init(&arrays, shape->n_nodes), err);
+    TV_TRY(tv_json_split(shape, NULL, *lists, NULL, n_rows, arrays.at, err));
+    TV_TRY(tv_json_join(shape, arrays.at, NULL, n_rows, &joined, err));
+    TV_NEED(tv_vector_replace(lists, tv_vector_move(&joined)), err);
+    return TV_OK;
+}
+
 /* Sets differs[row * n_shared + column]. */
 static tv_status compare_cells(const struct diff *diff, const struct tv_batch *batch, bool *differs,
                                struct tv_error *err)
@@ -98,8 +115,14 @@ static tv_status compare_cells(const struct diff *diff, const struct tv_batch *b
         TV_AUTO_VECTOR struct tv_vector *old = NULL;
         TV_AUTO_VECTOR struct tv_vector *new = NULL;
         TV_TRY(make_comparable(diff, batch, shared, &old, &new, err));
+        bool has_difference = false;
         for (size_t row = 0; row < batch->n_rows; row++)
-            differs[row * diff->n_shared + shared] = cells_differ(old, new, row);
+            has_difference |= differs[row * diff->n_shared + shared] = cells_differ(old, new, row);
+        if (!has_difference || !diff->lists[shared]) continue;
+        TV_TRY(respell_lists(diff->lists[shared], &old, batch->n_rows, err));
+        TV_TRY(respell_lists(diff->lists[shared], &new, batch->n_rows, err));
+        for (size_t row = 0; row < batch->n_rows; row++)
+            differs[row * diff->n_shared + shared] &= cells_differ(old, new, row);
     }
     return TV_OK;
 }
@@ -274,6 +297,22 @@ static tv_status prepare_side(const struct tv_exec *exec, const struct tv_diff_s
     return TV_OK;
 }
 
+static tv_status meet_lists(struct tv_arena *arena, struct diff *diff, struct tv_error *err)
+{
+    TV_NEED(diff->lists =
+                (const struct tv_shape **)tv_arena_array(arena, diff->n_shared, sizeof *diff->lists),
+            err);
+    for (size_t shared = 0; shared < diff->n_shared; shared++) {
+        struct tv_field both = *shared_field(diff, OLD, shared);
+        const struct tv_field *const new = shared_field(diff, NEW, shared);
+        if (!tv_field_list(&both) || !tv_field_list(new)) continue;
+        TV_NEED(tv_field_cover_list(arena, &both, new) &&
+                    (diff->lists[shared] = tv_shape_shown(arena, both.text.list)),
+                err);
+    }
+    return TV_OK;
+}
+
 static tv_status list_lone_columns(const struct tv_exec *exec, const struct tv_diff_side *sides,
                                    const struct pairing *pairing, const struct diff *diff,
                                    struct tv_flow **out, struct tv_error *err)
@@ -319,6 +358,7 @@ tv_status tv_flow_diff(const struct tv_exec *exec, const struct tv_diff_side sid
     TV_TRY(list_lone_columns(exec, sides, &pairing, diff, &parts[0], err));
     TV_TRY(prepare_side(exec, sides, OLD, &pairing, diff, &parts[1], err));
     TV_TRY(prepare_side(exec, sides, NEW, &pairing, diff, &new, err));
+    TV_TRY(meet_lists(exec->arena, diff, err));
     TV_TRY(tv_flow_join(exec, &parts[1], new, join, err));
     TV_TRY(
         tv_flow_visit(exec, &parts[1], (struct tv_visit){list_changes, diff, .schema = diff->result}, err));

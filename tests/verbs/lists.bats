@@ -194,3 +194,11 @@ type_of() {
     tv-join --upsert --by id new.json -i t.json --to ndjson |
         gives '{"id":1,"l":[1],"o":[{"a":1}]}' '{"id":2,"l":[2.5],"o":[{"b":"x"}]}'
 }
+
+@test "tv-diff compares lists by their values" {
+    printf '%s\n' '{"k":1,"l":[{"b":1},{"a":2}],"n":[1.5,2]}' '{"k":2,"l":null,"n":[]}' > t.json
+    tv-read t.json -o t.parquet
+    tv-diff --by k t.json t.parquet --to csv | gives k,change,column,old,new
+    printf '%s\n' '{"k":1,"l":[{"a":null,"b":1},{"a":2}],"n":[1.50,2.0]}' '{"k":2,"l":[],"n":[null]}' > u.json
+    { tv-diff --by k t.json u.json || (($? == 1)); } | tv-select k,column --to csv | gives k,column 2,l 2,n
+}
