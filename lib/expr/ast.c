@@ -1,6 +1,7 @@
 #include "expr/ast.h"
 
 #include "base/list.h"
+#include "expr/frame.h"
 #include "expr/function.h"
 #include "expr/literal.h"
 #include "value/regex/syntax.h"
@@ -47,12 +48,25 @@ static tv_status new_call(struct tv_arena *arena, const struct tv_function *func
     return TV_OK;
 }
 
+static tv_status call_form(struct tv_arena *arena, const struct tv_function *function,
+                           const struct tv_expr *const *args, const struct tv_expr **out,
+                           struct tv_error *err)
+{
+    TV_TRY(tv_expr_fill(arena, function->implementation, args, out, err));
+    struct tv_expr *const root = tv_arena_copy(arena, *out, 1, sizeof *root);
+    TV_NEED(*out = root, err);
+    root->form = function;
+    return TV_OK;
+}
+
 tv_status tv_expr_call(struct tv_arena *arena, const char *name, const struct tv_expr *const *args,
                        size_t n_args, const struct tv_expr **out, struct tv_error *err)
 {
     const struct tv_function *function = NULL;
     TV_TRY(tv_function_find(name, n_args, &function, err));
-    if (function->traits & TV_IS_FORM) return tv_expr_fill(arena, function->implementation, args, out, err);
+    if (function->traits & TV_IS_FORM) return call_form(arena, function, args, out, err);
+    if (tv_function_takes_aggregate(function))
+        TV_TRY(tv_frame_refuse_form(function, args[TV_OVER_AGGREGATE], err));
     const struct tv_expr *const *const copy =
         n_args ? (const struct tv_expr *const *)tv_arena_copy(arena, (const void *)args, n_args, sizeof *args)
                : NULL;

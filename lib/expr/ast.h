@@ -26,6 +26,7 @@ struct tv_expr {
     const char *written; /* a literal as a user spelled it, for expr/resolve.h; NULL for any other */
     const struct tv_field *column; /* once a column is bound */
     const struct tv_function *function;
+    const struct tv_function *form; /* the function that was called, if it has just become this, its form */
     size_t n_args;
     const struct tv_expr *const *args;
     size_t depth; /* 1 for a leaf */

@@ -46,6 +46,9 @@ struct tv_framed {
 bool tv_function_is_framed(const struct tv_function *function);
 /* Whether its first argument is an aggregate, which it computes for each frame. */
 bool tv_function_takes_aggregate(const struct tv_function *function);
+/* Fails, by the name that was written, if such a function is given a form that is no single aggregate. */
+TV_MUST_CHECK tv_status tv_frame_refuse_form(const struct tv_function *over, const struct tv_expr *aggregate,
+                                             struct tv_error *err);
 /* How many of the call's arguments, from *first on, are keys. Each may stand in desc(). */
 size_t tv_framed_keys(const struct tv_expr *call, size_t *first);
 const struct tv_expr *tv_framed_bare_key(const struct tv_expr *call, size_t arg);

@@ -97,3 +97,10 @@ END
         interval 1 month preceding and current row exclude current row) n from 't.csv'"
     bash -c "$(tv-sql --pipeline "$query")" | tv-write --no-header | paste -sd' ' | gives '1 1 1 1 0 0'
 }
+
+@test "a function that no frame takes is refused by its name" {
+    printf '%s\n' x 1 > t.csv
+    fails 2 'skewness is not supported over a frame' "tv-mutate 'y=over_rows(skewness(x), -2, 0)' -i t.csv"
+    fails 2 'kurtosis is not supported over a frame' "tv-mutate 'y=over_range(kurtosis(x), -2, 0, x)' -i t.csv"
+    fails 2 'needs an aggregate first, not cume_dist' "tv-mutate 'y=over_rows(cume_dist(x), -2, 0)' -i t.csv"
+}

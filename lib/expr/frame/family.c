@@ -73,17 +73,34 @@ static bool is_distinct(const struct tv_expr *aggregate)
     return aggregate->n_args > 0 && is_unique(aggregate->args[0]);
 }
 
+static bool is_aggregate(const struct tv_expr *expr)
+{
+    return expr->function && expr->function->kind == TV_AGGREGATE;
+}
+
+static tv_status fail_no_aggregate(const struct tv_function *over, const char *given, struct tv_error *err)
+{
+    tv_fail(err, TV_ERR_USAGE, "%s needs an aggregate first, not %s", over->name, given);
+    return tv_hint(err, "write, for example, %s(mean(x), -2, 0) in tv-mutate", over->name);
+}
+
+tv_status tv_frame_refuse_form(const struct tv_function *over, const struct tv_expr *aggregate,
+                               struct tv_error *err)
+{
+    if (!aggregate || !aggregate->form || is_aggregate(aggregate)) return TV_OK;
+    if (aggregate->form->kind != TV_AGGREGATE) return fail_no_aggregate(over, aggregate->form->name, err);
+    tv_fail(err, TV_ERR_UNSUPPORTED, "%s is not supported over a frame", aggregate->form->name);
+    return tv_hint(err, "join the table with itself, and group the pairs");
+}
+
 tv_status tv_framed_operands(struct tv_arena *arena, const struct tv_expr *call, struct tv_exprs *out,
                              struct tv_error *err)
 {
     size_t first = 0;
     const size_t n_keys = tv_framed_keys(call, &first);
     const struct tv_expr *const aggregate = call->args[TV_OVER_AGGREGATE];
-    if (first > 0 && (!aggregate->function || aggregate->function->kind != TV_AGGREGATE)) {
-        tv_fail(err, TV_ERR_USAGE, "%s needs an aggregate first, not %s", call->function->name,
-                tv_expr_brief(aggregate).text);
-        return tv_hint(err, "write, for example, %s(mean(x), -2, 0) in tv-mutate", call->function->name);
-    }
+    if (first > 0 && !is_aggregate(aggregate))
+        return fail_no_aggregate(call->function, tv_expr_brief(aggregate).text, err);
     for (size_t i = 0; first > 0 && i < aggregate->n_args; i++) {
         const struct tv_expr *const arg = aggregate->args[i];
         TV_NEED(TV_PUSH(arena, *out, i == 0 && is_distinct(aggregate) ? arg->args[0] : arg), err);
