@@ -44,13 +44,14 @@ static struct job *job_of(struct tv_context *context)
 struct result_writer {
     struct tv_writer writer;
     struct job *job;
+    struct tv_nested nested;
 };
 
 static tv_status encode(struct tv_writer *writer, void *local, struct tv_batch *batch, struct tv_bytes *out,
                         struct tv_error *err)
 {
     (void)local;
-    return tv_result_encode(((struct result_writer *)writer)->job->result, batch, out, err);
+    return tv_result_encode(&((struct result_writer *)writer)->nested, batch, out, err);
 }
 
 static tv_status hand_over(struct tv_writer *writer, struct tv_bytes *encoded, struct tv_error *err)
@@ -79,10 +80,17 @@ static tv_status open_result(const struct tv_write_request *request, struct tv_w
     struct job *job = job_of(request->context);
     struct result_writer *writer = TV_NEW(request->arena, struct result_writer);
     TV_NEED(writer, err);
-    *writer = (struct result_writer){{&class, tv_flat_blocks(request->schema, TV_ARROW_BLOCK_ROWS)}, job};
+    *writer =
+        (struct result_writer){{&class, tv_flat_blocks(request->schema, TV_ARROW_BLOCK_ROWS)}, .job = job};
+    /* The members of objects stay columns of their own, as programs find them by their dotted names. */
+    struct tv_schema *flat = tv_schema_copy(request->arena, request->schema, 0);
+    TV_NEED(flat, err);
+    for (size_t c = 0; c < flat->n_fields; c++)
+        flat->fields[c].path = NULL;
+    TV_TRY(tv_nested_of(request->arena, flat, &writer->nested, err));
     *out = &writer->writer;
     pthread_mutex_lock(&job->lock);
-    job->result = tv_result_new(request->schema);
+    job->result = tv_result_new(&writer->nested);
     unlock_changed(job);
     TV_NEED(job->result, err);
     return TV_OK;

@@ -12,14 +12,14 @@ struct backing {
 
 struct tv_result {
     struct backing backing; /* its buffers are those of the levels */
-    struct tv_schema *schema;
-    struct tv_arrow_extents *levels; /* by column */
+    struct tv_shape *table;
+    struct tv_arrow_extents *levels; /* by node */
 };
 
 /* What comes before a batch's buffers. */
 struct contents {
     size_t n_rows;
-    struct tv_arrow_extents columns[];
+    struct tv_arrow_extents nodes[];
 };
 
 static void destroy_backing(struct tv_shared *shared)
@@ -41,34 +41,35 @@ static struct backing *new_backing(struct tv_result *result)
     return backing;
 }
 
-static bool fill_result(struct tv_result *result, const struct tv_schema *schema)
+/* Keeps of each node only what its structs need, since they outlive the run. */
+static bool fill_result(struct tv_result *result, const struct tv_shape *table)
 {
     struct tv_arena *arena = &result->backing.arena;
-    result->schema = tv_schema_new(arena, schema->n_fields);
-    result->levels = tv_arena_array(arena, schema->n_fields, sizeof *result->levels);
-    if (!result->schema || !result->levels) return false;
-    for (size_t c = 0; c < schema->n_fields; c++) {
-        const struct tv_field *field = &schema->fields[c];
-        struct tv_field copy = {.name = tv_arena_text(arena, field->name, strlen(field->name)),
-                                .type = field->type,
-                                .nullable = field->nullable};
-        copy.type.levels = NULL;
-        tv_schema_add(result->schema, &copy);
+    result->table = tv_arena_copy(arena, table, table->n_nodes, sizeof *table);
+    result->levels = tv_arena_array(arena, table->n_nodes, sizeof *result->levels);
+    if (!result->table || !result->levels) return false;
+    for (size_t node = 0; node < table->n_nodes; node++) {
+        const struct tv_field *field = &table[node].field;
+        struct tv_field *copy = &result->table[node].field;
+        *copy = (struct tv_field){.name = tv_arena_text(arena, field->name, strlen(field->name)),
+                                  .type = field->type,
+                                  .nullable = field->nullable};
+        copy->type.levels = NULL;
         struct tv_error err;
-        if (!copy.name ||
+        if (!copy->name ||
             (field->type.id == TV_FACTOR && tv_arrow_export_levels(&field->type, &result->backing.buffers,
-                                                                   &result->levels[c], &err) != TV_OK))
+                                                                   &result->levels[node], &err) != TV_OK))
             return false;
     }
     return true;
 }
 
-struct tv_result *tv_result_new(const struct tv_schema *schema)
+struct tv_result *tv_result_new(const struct tv_nested *nested)
 {
     struct tv_result *result = tv_alloc_zeroed(1, sizeof *result);
     if (!result) return NULL;
     tv_shared_init(&result->backing.shared, destroy_backing);
-    if (fill_result(result, schema)) return result;
+    if (fill_result(result, nested->shape)) return result;
     tv_result_release(result);
     return NULL;
 }
@@ -94,8 +95,11 @@ static struct ArrowSchema new_schema(struct backing *backing, const char *format
         .format = format, .name = name, .release = release_schema, .private_data = backing};
 }
 
-static const char *format_of(struct tv_arena *arena, const struct tv_type *type)
+static const char *format_of(struct tv_arena *arena, const struct tv_shape *node)
 {
+    if (node->kind != TV_SHAPE_VALUE)
+        return node->kind == TV_SHAPE_STRUCT ? "+s" : node->is_map ? "+m" : "+l";
+    const struct tv_type *type = &node->field.type;
     static const char *const formats[] = {
         [TV_NULL] = "n", [TV_BOOL] = "b",   [TV_INT] = "l",    [TV_FLOAT] = "g",
         [TV_STR] = "U",  [TV_DATE] = "tdD", [TV_FACTOR] = "i", [TV_BYTES] = "Z"};
@@ -105,20 +109,21 @@ static const char *format_of(struct tv_arena *arena, const struct tv_type *type)
     return tv_arena_printf(arena, "ts%c:%s", unit, type->utc ? TV_ARROW_TIME_ZONE : "");
 }
 
-static bool fill_schema(struct backing *backing, struct ArrowSchema *root)
+static bool fill_schema(struct backing *backing, const struct tv_shape *parent, struct ArrowSchema *out)
 {
-    const struct tv_schema *schema = backing->result->schema;
-    root->children = tv_arena_array(&backing->arena, schema->n_fields, sizeof(struct ArrowSchema *));
-    if (!root->children) return false;
-    for (size_t c = 0; c < schema->n_fields; c++) {
-        const struct tv_field *field = &schema->fields[c];
-        const bool is_factor = field->type.id == TV_FACTOR;
-        const char *format = format_of(&backing->arena, &field->type);
+    out->children =
+        tv_arena_array(&backing->arena, tv_shape_count_children(parent), sizeof(struct ArrowSchema *));
+    if (!out->children) return false;
+    TV_EACH_CHILD (node, parent) {
+        const struct tv_field *field = &node->field;
+        const bool is_value = node->kind == TV_SHAPE_VALUE, is_factor = field->type.id == TV_FACTOR;
+        const char *format = format_of(&backing->arena, node);
         struct ArrowSchema *child = tv_arena_array(&backing->arena, 1 + is_factor, sizeof *child);
         if (!format || !child) return false;
-        root->children[root->n_children++] = child;
+        out->children[out->n_children++] = child;
         *child = new_schema(backing, format, field->name);
-        child->flags = tv_outgoing_nullable(field) ? ARROW_FLAG_NULLABLE : 0;
+        child->flags = (is_value ? tv_outgoing_nullable(field) : field->nullable) ? ARROW_FLAG_NULLABLE : 0;
+        if (!is_value && !fill_schema(backing, node, child)) return false;
         if (!is_factor) continue;
         child->flags |= ARROW_FLAG_DICTIONARY_ORDERED;
         child->dictionary = child + 1;
@@ -132,25 +137,29 @@ bool tv_result_schema(struct tv_result *result, struct ArrowSchema *out)
     struct backing *backing = new_backing(result);
     if (!backing) return false;
     *out = new_schema(backing, "+s", "");
-    const bool filled = fill_schema(backing, out);
+    const bool filled = fill_schema(backing, result->table, out);
     if (!filled) release_schema(out);
     tv_shared_release(&backing->shared);
     return filled;
 }
 
-tv_status tv_result_encode(const struct tv_result *result, struct tv_batch *batch, struct tv_bytes *out,
+tv_status tv_result_encode(const struct tv_nested *nested, const struct tv_batch *batch, struct tv_bytes *out,
                            struct tv_error *err)
 {
-    size_t n_bytes = sizeof(struct contents) + batch->n_columns * sizeof(struct tv_arrow_extents);
+    const struct tv_shape *table = nested->shape;
+    size_t n_bytes = sizeof(struct contents) + table->n_nodes * sizeof(struct tv_arrow_extents);
     n_bytes += -n_bytes % TV_ARROW_ALIGNMENT;
     TV_NEED(tv_bytes_reserve(out, n_bytes), err);
     out->size = n_bytes;
     ((struct contents *)out->data)->n_rows = batch->n_rows;
-    for (size_t c = 0; c < batch->n_columns; c++) {
-        struct tv_arrow_extents extents;
-        TV_TRY(tv_arrow_export(&result->schema->fields[c], &batch->columns[c], batch->n_rows, out, &extents,
-                               err));
-        ((struct contents *)out->data)->columns[c] = extents;
+    TV_EACH_CHILD (member, table) {
+        TV_AUTO_ARRAYS struct tv_arrays arrays = {0};
+        TV_TRY(tv_nested_arrays(nested, member, batch, &arrays, err));
+        for (size_t i = 0; i < member->n_nodes; i++) {
+            struct tv_arrow_extents extents;
+            TV_TRY(tv_arrow_export_node(&member[i], &arrays.at[i], out, &extents, err));
+            ((struct contents *)out->data)->nodes[&member[i] - table] = extents;
+        }
     }
     return TV_OK;
 }
@@ -182,17 +191,22 @@ static struct ArrowArray *new_array(struct backing *backing, const struct tv_byt
     return array;
 }
 
-static bool add_columns(struct backing *backing, const struct contents *contents, struct ArrowArray *root)
+static bool add_children(struct backing *backing, const struct contents *contents,
+                         const struct tv_shape *parent, struct ArrowArray *out)
 {
     const struct tv_result *result = backing->result;
-    root->children = tv_arena_array(&backing->arena, result->schema->n_fields, sizeof(struct ArrowArray *));
-    if (!root->children) return false;
-    for (size_t c = 0; c < result->schema->n_fields; c++) {
-        struct ArrowArray *child = new_array(backing, &backing->buffers, &contents->columns[c]);
+    out->children =
+        tv_arena_array(&backing->arena, tv_shape_count_children(parent), sizeof(struct ArrowArray *));
+    if (!out->children) return false;
+    TV_EACH_CHILD (node, parent) {
+        struct ArrowArray *child =
+            new_array(backing, &backing->buffers, &contents->nodes[node - result->table]);
         if (!child) return false;
-        root->children[root->n_children++] = child;
-        if (result->schema->fields[c].type.id != TV_FACTOR) continue;
-        child->dictionary = new_array(backing, &result->backing.buffers, &result->levels[c]);
+        out->children[out->n_children++] = child;
+        if (node->kind != TV_SHAPE_VALUE && !add_children(backing, contents, node, child)) return false;
+        if (node->field.type.id != TV_FACTOR) continue;
+        child->dictionary =
+            new_array(backing, &result->backing.buffers, &result->levels[node - result->table]);
         if (!child->dictionary) return false;
     }
     return true;
@@ -207,7 +221,7 @@ bool tv_result_array(struct tv_result *result, struct tv_bytes *encoded, struct 
     const struct contents *contents = (const struct contents *)backing->buffers.data;
     struct ArrowArray *root = new_array(
         backing, &backing->buffers, &(struct tv_arrow_extents){.n_rows = contents->n_rows, .n_buffers = 1});
-    const bool filled = root && add_columns(backing, contents, root);
+    const bool filled = root && add_children(backing, contents, result->table, root);
     if (filled)
         *out = *root;
     else if (root)

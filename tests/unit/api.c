@@ -100,6 +100,23 @@ static void check_chained_calls(void)
     totals.release(&totals);
 }
 
+static void check_lists(void)
+{
+    struct numbers numbers = {.n_batches = 1};
+    struct ArrowArrayStream input = stream_of(&numbers), result;
+    CHECK(tidyview_run("tv-head -n 3 | tv-group --by 'k=x % 2' 'l=list(x)'", &input, &result, NULL) == 0);
+    struct ArrowSchema schema;
+    struct ArrowArray batch;
+    CHECK(result.get_schema(&result, &schema) == 0 && result.get_next(&result, &batch) == 0);
+    result.release(&result);
+    CHECK(strcmp(schema.children[1]->format, "+l") == 0 && *schema.children[1]->children[0]->format == 'l');
+    const struct ArrowArray *lists = batch.children[1];
+    CHECK(memcmp(lists->buffers[1], (int32_t[]){0, 2, 3}, 3 * sizeof(int32_t)) == 0);
+    CHECK(memcmp(lists->children[0]->buffers[1], (int64_t[]){0, 2, 1}, 3 * sizeof(int64_t)) == 0);
+    schema.release(&schema);
+    batch.release(&batch);
+}
+
 static void check_endless_input(void)
 {
     for (int n_taken = 0; n_taken < 3; n_taken++) {
@@ -149,6 +166,7 @@ int main(void)
     for (size_t i = 0; i < BATCH_ROWS; i++)
         values[i] = (int64_t)i;
     check_chained_calls();
+    check_lists();
     check_endless_input();
     check_late_failure();
     check_refusal("tv-head | tv-sort xx", "column-not-found", "stage 2 (tv-sort)");

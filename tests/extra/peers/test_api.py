@@ -47,11 +47,20 @@ class Api(unittest.TestCase):
         result = call(LIBRARY.tidyview_query, query, data.to_reader()).read_all()
         self.assertEqual(result.to_pydict(), {"k": ["a", "b"], "total": [5, 2]})
 
+    def test_lists_go_both_ways(self):
+        data = pa.table({
+            "l": [[1, None], [], None],
+            "s": [[{"a": ["x"], "b": b"\xff"}, None], None, [{"a": None, "b": None}]],
+            "m": pa.array([[("k", 1)], None, []], pa.map_(pa.string(), pa.int64())),
+        })
+        self.assertEqual(run("tv-read", data).to_pylist(), data.to_pylist())
+
     def test_failures_are_values(self):
-        data = pa.table({"x": [1, 2**62], "list": [[1], []]})
+        spans = pa.array([(1, 2, 3), None], pa.month_day_nano_interval())
+        data = pa.table({"x": [1, 2**62], "span": spans})
         with self.assertRaisesRegex(ValueError, r'"y".*\[column-not-found\]'):
             run("tv-select y", data)
-        with self.assertRaisesRegex(ValueError, r'"list" has type list'):
+        with self.assertRaisesRegex(ValueError, r'"span" has type'):
             run("tv-read", data)
         with self.assertRaisesRegex(pa.ArrowInvalid, r"\[overflow\]"):
             run("tv-select x | tv-mutate 'x=x * 4'", data)
