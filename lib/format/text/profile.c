@@ -2,6 +2,7 @@
 
 #include "format/text/alike.h"
 #include "format/text/amount.h"
+#include "value/currency.h"
 #include "value/parse.h"
 
 #define MIN_PROSE_VALUES 256
@@ -191,6 +192,19 @@ static void find_nulls(struct tv_profile *profile, const struct tv_cells *cells)
     }
 }
 
+/* In a column that is text for good, a value that needs no trimming and is no null word only counts. */
+static void count_words(struct tv_text_stats *stats, const struct tv_cells *cells, struct tv_cell_set *left)
+{
+    for (size_t i = 0; i < cells->count; i++) {
+        const struct tv_text text = tv_cells_text(cells, i);
+        if (text.size <= strlen("null") || !tv_is_letter(text.bytes[0]) ||
+            (uint8_t)text.bytes[text.size - 1] <= ' ')
+            continue;
+        tv_text_stats_add(stats, text);
+        left->words[i / 64] &= ~((uint64_t)1 << i % 64);
+    }
+}
+
 /* Whether plain numbers could only add to the counts, or else settle the decimal mark. */
 static bool takes_plain_numbers(const struct tv_profile *profile)
 {
@@ -276,6 +290,9 @@ void tv_profile_add_cells(struct tv_profile *profile, const struct tv_cells *cel
         uint8_t unused[TV_MAX_CELLS];
         tv_alike_read_bools(cells, unused, &left);
         profile->stats.n_values += cells->count - tv_cell_set_count(&left);
+    } else if (profile->stats.n_values > SURE_PROSE_VALUES && tv_text_stats_is_varied_text(&profile->stats) &&
+               tv_profile_is_text(profile)) {
+        count_words(&profile->stats, cells, &left);
     }
     tv_profile_add_some(profile, cells, &left);
 }

@@ -80,6 +80,10 @@ static bool try_value(struct tv_text_stats *stats, struct tv_text text)
 {
     if (!tv_is_letter(text.bytes[0]))
         return try_number(stats, text) || try_clock(stats, text) || try_date(stats, text);
+    /* Codes such as A17 and id042 are common, and only a quarter or an amount starts so. */
+    if (text.size > 2 && text.bytes[0] != 'Q' && (tv_is_digit(text.bytes[1]) || tv_is_digit(text.bytes[2])))
+        return tv_is_digit(text.bytes[text.size - 1]) && tv_currency_size(text.bytes, text.size) &&
+               try_number(stats, text);
     /* A value that starts with a word ends in a digit, or else has a time of day. */
     if (tv_is_digit(text.bytes[text.size - 1]))
         return (tv_currency_size(text.bytes, text.size) && try_number(stats, text)) || try_date(stats, text);
