@@ -34,7 +34,7 @@ files_of() {
     tv-audit schema -i lake | tv-select name --to csv | gives name v late year shop
     tv-audit rows -i 'lake/*2023' | tv-select source,row --to csv | gives source,row lake/year=2023/shop=007/p.parquet,{1,2}
     printf 'year\n2023\n' | tv-join --by year lake | tv-select v --to csv | gives v 1 2
-    tv-plan 'tv-read lake | tv-select v | tv-filter "v > 1"' | grep -q '^tv-read lake '
+    tv-plan 'tv-read lake | tv-select v | tv-filter "v > 1"' | grep '^tv-read lake '
 }
 
 @test "keys are typed as CSV is, and by --type and --null" {
@@ -80,7 +80,7 @@ files_of() {
     part t/k=1/p.csv v 1 2 3
     part t/k=x/p.csv v 4
     fails 2 '"x"' "tv-filter -i t 'int(k) == 1' -o out.csv"
-    tv-filter -i t 'k == "x"' | tv-audit | grep -q '3 rows skipped unread'
+    tv-filter -i t 'k == "x"' | tv-audit | grep '3 rows skipped unread'
 }
 
 @test "what a folder cannot be read as is refused" {

@@ -61,8 +61,8 @@ profile() {
         tv-sql "select count(*) as n from '$FILES/bloom.parquet' where even = $value and word = 'w$value'" --to csv |
             gives n 12
     done
-    profile "tv-read $FILES/bloom.parquet | tv-filter 'even == 51'" | grep -q 'Bloom filters'
-    profile "tv-read $FILES/bloom.parquet | tv-filter 'word == \"w51\"'" | grep -q 'Bloom filters'
+    profile "tv-read $FILES/bloom.parquet | tv-filter 'even == 51'" | grep 'Bloom filters'
+    profile "tv-read $FILES/bloom.parquet | tv-filter 'word == \"w51\"'" | grep 'Bloom filters'
 }
 
 @test "ordered categories of pandas and the old calendar of Spark are honoured" {

@@ -129,8 +129,8 @@ stays() {
     tv-plan --explain "$text" | grep -e '-into-reader' -e skipping | gives '  read n.tv, skipping by n > 2500' \
         '  fired   filter-into-reader: filter n > 2500: the reader skips what fails it' \
         '  blocked filter-into-reader: filter n != str_length(s): statistics cannot answer it'
-    tv-plan --run --profile "$text" 2>&1 | grep -q '2 batches skipped'
-    tv-plan --explain 'tv-read n.tv | tv-slice 3:5' | grep -q '^  read n.tv, at most 5 rows$'
+    tv-plan --run --profile "$text" 2>&1 | grep '2 batches skipped'
+    tv-plan --explain 'tv-read n.tv | tv-slice 3:5' | grep '^  read n.tv, at most 5 rows$'
 }
 
 @test "a run, with its sides, is one process" {
@@ -171,7 +171,7 @@ stays() {
     grep -q '4 rows in, 3 rows out' step
     grep -Eq ' [0-9]{1,5}\.[0-9] ms, .* key collisions, .* layout [0-9a-f]{16}' step
     grep -q 'used: ' step
-    tail -n 1 profile | grep -Eq '^ +[0-9]{1,5}\.[0-9] ms'
+    tail -n 1 profile | grep -E '^ +[0-9]{1,5}\.[0-9] ms'
 }
 
 @test "--receipt and TV_RECEIPTS write receipts that verify" {
@@ -190,7 +190,7 @@ stays() {
     run tv-audit verify "${receipts[1]}" --to csv
     [[ $status -eq 1 && $output == *u.csv* ]]
     fails 2 'has several' "tv-plan --run --receipt s.json 'tv-read t.csv -o x.tv; tv-read u.csv -o y.tv'"
-    TV_RECEIPTS=kept tv-plan -c 'cat t.csv | tv-sort x -o d.csv' 2>&1 | grep -q 'no receipt for d.csv'
+    TV_RECEIPTS=kept tv-plan -c 'cat t.csv | tv-sort x -o d.csv' 2>&1 | grep 'no receipt for d.csv'
 }
 
 @test "wrong calls are refused" {
@@ -213,7 +213,7 @@ stays() {
         and (name = 'x' and c = 1 or name = 'y' and c = 0) group by name"
     tv-sql "$query" --to csv | gives name,n x,300 y,300
     tv-sql --explain "$query" | sed -n '/^after/,/^rules/p' > plan
-    grep -A1 'read few.csv' plan | grep -q 'filter name == "x" || name == "y"'
-    grep -A2 'read facts.csv' plan | grep -q 'keep a among the keys a'
+    grep -A1 'read few.csv' plan | grep 'filter name == "x" || name == "y"'
+    grep -A2 'read facts.csv' plan | grep 'keep a among the keys a'
     tv-sql --explain "$query" -o out.tv | lacks 'among the keys' -
 }

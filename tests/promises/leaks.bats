@@ -24,7 +24,7 @@ people() {
 
 @test "--keep-hidden keeps levels and arguments, and a plain copy keeps the levels that its input has" {
     people
-    tv-filter --keep-hidden --arg who=carl 'name != @who' -i t.csv | grep -aq who=carl
+    tv-filter --keep-hidden --arg who=carl 'name != @who' -i t.csv | grep -ac who=carl
     tv-mutate 'name=factor(name)' -i t.csv | tv-filter 'keep == 1' --keep-hidden -o all.arrow
     tv-read all.arrow | tv-write -o copy.parquet
     grep -aq SECRET copy.parquet

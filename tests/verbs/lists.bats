@@ -142,7 +142,7 @@ type_of() {
     tv-audit why 3 'tv-read o.ndjson | tv-unnest items' --to csv | gives source,row o.ndjson,2
     tv-audit why 1 "tv-unnest items -i o.ndjson | tv-group --by items.sku 'l=list(id)'" --to csv |
         gives source,row o.ndjson,1 o.ndjson,2
-    tv-audit why-not o.ndjson:3 'tv-read o.ndjson | tv-unnest items' --to csv | grep -q 'its list is null or empty'
+    tv-audit why-not o.ndjson:3 'tv-read o.ndjson | tv-unnest items' --to csv | grep 'its list is null or empty'
 }
 
 @test "--records finds the rows in a document" {

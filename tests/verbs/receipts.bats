@@ -92,7 +92,7 @@ differs() {
     tv-write -i table.tv | diff table.csv -
     tv-write < <(cat table.tv) | diff table.csv -
     tv-filter 'id >= 11' -i table.tv | tv-select id --to csv | gives id 11 12
-    tv-audit verify receipt.json 2>&1 > /dev/null | grep -q 'holds no hash of the output'
+    tv-audit verify receipt.json 2>&1 > /dev/null | grep 'holds no hash of the output'
 }
 
 @test "where only the release can have changed a result, verify says so" {

@@ -109,7 +109,7 @@ numbers() {
     for n in 0 1 2 5 9; do
         for ends in "head -n -$n" "tail -n +$n" "tail -n -$n"; do
             pipeline="tv-read i.csv | tv-$ends | tv-write --no-header"
-            seq 5 | bash -c "$ends" > expected
+            bash -c "$ends" < <(seq 5) > expected
             bash -c "$pipeline" | diff expected -
             bash -c "$(tv-plan "$pipeline")" | diff expected -
         done

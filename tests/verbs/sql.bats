@@ -88,7 +88,7 @@ refuses() {
     cp "$DATA/sql/people.csv" .
     local query='select id from stdin where age > (select avg(age) from stdin)'
     local fused="tv-filter 'id > 2' -i people.csv | tv-sql '$query' | tv-head -n 1 --to csv"
-    tv-plan --explain "$fused" | grep -q 'keep for another use'
+    tv-plan --explain "$fused" | grep 'keep for another use'
     tv-plan --run "$fused" | gives id 3
     tv-plan --run "tv-filter 'id > 2' | tv-sql '$query' --to csv" < <(cat people.csv) | gives id 3 7
     tv-plan --run "tv-wider --names-from id --values-from age --by city -i people.csv |
@@ -115,10 +115,10 @@ refuses() {
         'join (inner) on key = buyer' \
         '    read items.csv' \
         'join (inner) on id = order'
-    tv-sql --explain "select price from 'items.csv'" | grep -q '1 of 2 columns: price'
+    tv-sql --explain "select price from 'items.csv'" | grep '1 of 2 columns: price'
     tv-read buyers.csv -o buyers.parquet
-    tv-sql --explain "select 1 from 'buyers.csv' where key > 1" | grep -q 'blocked filter-into-reader'
-    tv-sql --explain "select 1 from 'buyers.parquet' where key > 1" | grep -q 'fired   filter-into-reader'
+    tv-sql --explain "select 1 from 'buyers.csv' where key > 1" | grep 'blocked filter-into-reader'
+    tv-sql --explain "select 1 from 'buyers.parquet' where key > 1" | grep 'fired   filter-into-reader'
 }
 
 @test "what is not supported is refused by name, with a caret" {
@@ -254,7 +254,7 @@ behind() {
 @test "a bound on row_number makes the sort keep only the top rows of each partition" {
     local query='with r as (select id, row_number() over (partition by city order by age desc) n from people)
         select id, n from r where n <= 2 and id > 1'
-    sql --explain "$query" | grep -q 'sort age:desc, top 2 by city'
+    sql --explain "$query" | grep 'sort age:desc, top 2 by city'
     rows "$query" | gives '2,1 3,1 4,2 5,1 6,1 7,2'
     rows 'select id from people qualify row_number() over (partition by city order by age nulls first, id) <= 1' | gives '1 4 5 6'
 }
