@@ -188,3 +188,13 @@ keeps() {
 @test "generated tables read as Python reads them" {
     python3 "$ROOT/tests/models/read_model.py" 1 6
 }
+
+@test "an 18th digit is noticed late among floats of 17" {
+    awk 'BEGIN { print "x\n1.5e-05"; for (i = 1; i <= 40000; i++) printf "%.17g\n", 1 + i / 7 }' > t.csv
+    tv-audit schema -i t.csv | tv-select type --to csv | gives type float
+    for late in 1.00000000000000001 9007199254740993; do
+        { cat t.csv; echo "$late"; tail -n 99 t.csv; } > u.csv
+        tv-read u.csv -o u.parquet
+        tv-read u.parquet --to csv | grep -xF "$late"
+    done
+}

@@ -184,6 +184,7 @@ static void read_numbers(const struct conversion *job, enum tv_simd_level simd, 
         .type = type->id,
         .scale = scale,
         .checks_digits = type->id == TV_FLOAT && profile && tv_profile_checks_digits(profile),
+        .allows_extra_digits = profile && tv_profile_has_extra_digits(profile, job->reading->decimal_mark),
         .values = type->wide ? narrow : job->vector->i64 + job->first_row};
     struct tv_plain_result plain;
     tv_plain_read(simd, job->cells, &request, &plain);

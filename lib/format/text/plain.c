@@ -86,6 +86,8 @@ TV_INLINE bool store(const struct tv_plain_request *request, size_t i, const str
 TV_INLINE bool loses_digits(const struct tv_plain_request *request, const struct numeral *numeral)
 {
     if (numeral->units < FLOAT_EXACT_UNITS || !request->checks_digits) return false;
+    if (numeral->n_decimals > 0 && request->allows_extra_digits && numeral->units < TV_UNITS_OF_18_DIGITS)
+        return false;
     if (numeral->n_decimals > 0) return !tv_float_gives_back(numeral->units, numeral->n_decimals);
     return numeral->units > FLOAT_EXACT_INTS;
 }

@@ -5,12 +5,15 @@
 #include "base/context.h"
 #include "format/text/number.h"
 
+#define TV_UNITS_OF_18_DIGITS INT64_C(100000000000000000)
+
 struct tv_plain_request {
     char decimal_mark;    /* 0 to take whole numbers only */
     enum tv_type_id type; /* of the values: int, dec or float; null for none */
     unsigned scale;
-    bool checks_digits; /* leave the numbers that a float would not give back as they were written */
-    void *values;       /* eight bytes for each cell */
+    bool checks_digits;       /* leave the numbers that a float would not give back as they were written */
+    bool allows_extra_digits; /* but take decimals of up to 17 digits, as printf gives for a float */
+    void *values;             /* eight bytes for each cell */
 };
 
 struct tv_plain_result {

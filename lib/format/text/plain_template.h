@@ -258,7 +258,8 @@ KERNEL void read_lanes(const struct tv_cells *cells, size_t count, const struct 
     const lanes mark = EACH_LANE(request->decimal_mark ^ '0');
     const char *const text = cells->text;
     const unsigned scale = request->scale;
-    const bool checks_digits = request->checks_digits;
+    const bool counts_digits = request->checks_digits && request->allows_extra_digits;
+    const bool checks_digits = request->checks_digits && !counts_digits;
     int64_t *const values = request->values;
     lanes maxima = {0};
     for (size_t first = 0; first < count; first += 64) {
@@ -272,6 +273,11 @@ KERNEL void read_lanes(const struct tv_cells *cells, size_t count, const struct 
                 memcpy(&values[first + i], &value, sizeof value);
             } else if (has_marks && numbers.is_long && checks_digits) {
                 value_of(&numbers, units_of(&numbers, n_words, has_marks), TV_FLOAT, 0, true);
+            }
+            if (numbers.is_long && counts_digits) {
+                const lanes units = units_of(&numbers, n_words, has_marks);
+                numbers.wrong |= (units < 0) | (units >= TV_UNITS_OF_18_DIGITS) |
+                                 ((numbers.n_decimals == 0) & (units > FLOAT_EXACT_UNITS));
             }
             const lanes is_plain = numbers.wrong == 0;
             maxima = WIDE(max_epu8)(maxima, describe(&numbers, has_marks) & is_plain);

@@ -271,9 +271,10 @@ void tv_profile_add_cells(struct tv_profile *profile, const struct tv_cells *cel
     if (takes_plain_numbers(profile)) {
         const char mark = TV_DECIMAL_MARKS[!tv_profile_allows_mark(profile, 0) && may_be_numbers(profile)];
         const bool has_marks = profile->witnesses[TV_FIRST_MARKED].place != 0 || !may_be_numbers(profile);
-        const struct tv_plain_request request = {.decimal_mark = has_marks ? mark : (char)0,
-                                                 .checks_digits = may_be_numbers(profile) &&
-                                                                  tv_profile_checks_digits(profile)};
+        const struct tv_plain_request request = {
+            .decimal_mark = has_marks ? mark : (char)0,
+            .checks_digits = may_be_numbers(profile) && tv_profile_checks_digits(profile),
+            .allows_extra_digits = tv_profile_has_extra_digits(profile, mark)};
         struct tv_plain_result plain;
         tv_plain_read(simd, cells, &request, &plain);
         tv_profile_add_plain(profile, cells, mark, &plain);

@@ -91,6 +91,11 @@ static inline bool tv_profile_checks_digits(const struct tv_profile *profile)
 {
     return profile->declared == TV_NULL && !profile->witnesses[TV_FLOAT_CHANGES].place;
 }
+/* Whether some number is already known not to be the shortest form of a float. */
+static inline bool tv_profile_has_extra_digits(const struct tv_profile *profile, char decimal_mark)
+{
+    return profile->numbers[decimal_mark == ','].signs & TV_HAS_EXTRA_DIGITS;
+}
 /* Whether every value so far is a number, with the decimal mark of this index. */
 bool tv_profile_allows_mark(const struct tv_profile *profile, size_t mark);
 bool tv_profile_allows_order(const struct tv_profile *profile, enum tv_date_order order);
