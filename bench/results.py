@@ -41,9 +41,9 @@ def section(sheets: dict[str, Sheet]) -> str:
 
     def method(name: str) -> str:
         sheet = sheets[name]
-        is_usual = (sheet.setting, sheet.n_rows) == (usual.setting, usual.n_rows)
-        setting = "" if is_usual else f" (`--rows {sheet.n_rows}`. {sheet.setting})"
-        return f"`{name}` {run_counts(sheet)}{setting}"
+        rows = "" if sheet.n_rows == usual.n_rows else f" at `--rows {sheet.n_rows}`"
+        setting = "" if sheet.setting == usual.setting else f" ({sheet.setting})"
+        return f"`{name}` {run_counts(sheet)}{rows}{setting}"
 
     counts = ", ".join(method(suite.name) for suite, _ in saved)
     parts = [
